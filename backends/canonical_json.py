@@ -1,0 +1,63 @@
+"""JSON in the canonical form of RFC 8785.
+
+orjson writes the bytes. It spells floats and orders some keys differently from the RFC, so both are settled first.
+"""
+
+from __future__ import annotations
+
+import math
+from decimal import Decimal
+from typing import Any
+
+import orjson
+
+from purecore.model.json_values import LARGEST_PLAIN_INTEGER, Json
+
+# orjson refuses to nest beyond 255 levels, so a deeper value is written in pieces of this depth.
+_LEVELS_AT_ONCE = 200
+
+
+def canonical_json(value: Json) -> bytes:
+    """The one spelling of a value. Raises ValueError for a number that the RFC does not allow."""
+    return orjson.dumps(_settled(value, 0))
+
+
+def pretty_json(value: Json) -> bytes:
+    """The canonical order and spellings, indented for people to read, with a final newline."""
+    return orjson.dumps(_settled(value, 0), option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
+
+
+def _settled(value: Any, depth: int) -> object:
+    """A copy with each object's keys in order and each float already spelt."""
+    if depth == _LEVELS_AT_ONCE:
+        return orjson.Fragment(canonical_json(value))
+    if isinstance(value, dict):
+        members = {}
+        for key in sorted(value) if "".join(value).isascii() else sorted(value, key=_utf16_units):
+            member = value[key]
+            members[key] = member if type(member) is str else _settled(member, depth + 1)
+        return members
+    if isinstance(value, list | tuple):
+        return [item if type(item) is str else _settled(item, depth + 1) for item in value]
+    if isinstance(value, float):
+        return orjson.Fragment(_float_text(value))
+    if isinstance(value, int) and abs(value) > LARGEST_PLAIN_INTEGER:
+        raise ValueError(f"Canonical JSON cannot hold the integer {value} exactly.")
+    return value
+
+
+def _utf16_units(key: str) -> bytes:
+    return key.encode("utf-16-be")
+
+
+def _float_text(number: float) -> str:
+    """The shortest digits that identify the double, with an exponent only outside 1e-6 to 1e21, as in ECMAScript."""
+    if not math.isfinite(number):
+        raise ValueError(f"JSON cannot hold the number {number}.")
+    if number == 0:
+        return "0"
+    shortest = repr(number)
+    if 1e-6 <= abs(number) < 1e21:
+        return format(Decimal(shortest), "f").removesuffix(".0")
+    digits, exponent = shortest.split("e")
+    return f"{digits}e{int(exponent):+}"

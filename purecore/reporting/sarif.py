@@ -1,0 +1,90 @@
+"""Diagnostics as a SARIF 2.1.0 log, for code-scanning services and viewers."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from urllib.parse import quote
+
+from purecore import __version__
+from purecore.explanations import explanation
+from purecore.model.diagnostics import Diagnostic, Fix
+from purecore.model.source import Span
+from purecore.reporting.records import place_of
+
+_SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+
+
+def render_sarif(diagnostics: Sequence[Diagnostic]) -> str:
+    codes = sorted({str(found.code) for found in diagnostics})
+    run = {
+        "tool": {"driver": {"name": "PureCore", "version": __version__, "rules": [_rule(code) for code in codes]}},
+        "columnKind": "unicodeCodePoints",
+        "results": [_result(found, codes.index(found.code)) for found in diagnostics],
+    }
+    return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2, ensure_ascii=False) + "\n"
+
+
+def _rule(code: str) -> dict[str, object]:
+    rule: dict[str, object] = {"id": code}
+    if page := explanation(code):
+        rule |= {
+            "name": page.name,
+            "shortDescription": {"text": page.name.replace("-", " ").capitalize()},
+            "fullDescription": {"text": page.summary},
+            "help": {"text": page.markdown, "markdown": page.markdown},
+        }
+    return rule
+
+
+def _result(found: Diagnostic, rule_index: int) -> dict[str, object]:
+    result: dict[str, object] = {
+        "ruleId": str(found.code),
+        "ruleIndex": rule_index,
+        "level": str(found.severity),
+        "message": _message(f"{found.message} {found.help}".rstrip()),
+        "locations": [_location(found.span)],
+    }
+    if found.labels:
+        result["relatedLocations"] = [
+            {"id": number, "message": _message(label.message), **_location(label.span)}
+            for number, label in enumerate(found.labels)
+        ]
+    if found.fix and found.fix.edits:
+        result["fixes"] = [_fix(found.fix)]
+    return result
+
+
+def _message(text: str) -> dict[str, str]:
+    # A viewer would take `[text](target)` for a link.
+    return {"text": text.replace("](", "\\](")}
+
+
+def _fix(fix: Fix) -> dict[str, object]:
+    by_path: dict[str, list[object]] = {}
+    for edit in fix.edits:
+        replacement = {"deletedRegion": _region(edit.span), "insertedContent": {"text": edit.replacement}}
+        by_path.setdefault(edit.span.source.path, []).append(replacement)
+    changes = [{"artifactLocation": _artifact(path), "replacements": edits} for path, edits in by_path.items()]
+    return {"description": _message(fix.title), "artifactChanges": changes}
+
+
+def _location(span: Span) -> dict[str, object]:
+    return {"physicalLocation": {"artifactLocation": _artifact(span.source.path), "region": _region(span)}}
+
+
+def _artifact(path: str) -> dict[str, str]:
+    file = Path(path)
+    return {"uri": file.as_uri() if file.is_absolute() else quote(os.fsencode(file.as_posix()))}
+
+
+def _region(span: Span) -> dict[str, int]:
+    place = place_of(span)
+    return {
+        "startLine": place.line,
+        "startColumn": place.column,
+        "endLine": place.end_line,
+        "endColumn": place.end_column,
+    }
