@@ -12,7 +12,7 @@ from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
 from typing import TypeAlias, TypeGuard
 
 Number: TypeAlias = int | Decimal
-Value: TypeAlias = "bool | int | Decimal | str | date | datetime | list[Value] | dict[str, Value] | None"
+Value: TypeAlias = bool | int | Decimal | str | date | datetime | list["Value"] | dict[str, "Value"] | None
 Path: TypeAlias = tuple[str | int, ...]
 
 # Python's operators round a Decimal to 28 digits. Add, subtract and multiply in this context, which never rounds.

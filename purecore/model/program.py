@@ -1,0 +1,31 @@
+"""All that a suite and the files it uses declare."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import attrs
+
+from purecore.model.artifacts import Artifact
+from purecore.model.checks import DatasetTest, Policy, Skip, TemplateTest, WrittenCase
+from purecore.model.services import Credential, Fixture
+from purecore.model.types import Definition, RecordType
+
+
+@attrs.frozen(eq=False, kw_only=True)
+class Program:
+    """No artifact calls itself, even through others, and no fixture needs itself.
+
+    A program read back from a bundle stops at `auth`: the rest has become tests, or is not for running.
+    """
+
+    types: Mapping[str, Definition] = attrs.Factory(dict)
+    entities: Mapping[str, RecordType] = attrs.Factory(dict)
+    artifacts: Mapping[str, Artifact] = attrs.Factory(dict)
+    fixtures: Mapping[str, Fixture] = attrs.Factory(dict)
+    auth: tuple[Credential, ...] = ()
+    cases: tuple[WrittenCase, ...] = ()
+    skips: tuple[Skip, ...] = ()
+    policies: tuple[Policy, ...] = ()
+    dataset_tests: tuple[DatasetTest, ...] = ()
+    template_tests: tuple[TemplateTest, ...] = ()

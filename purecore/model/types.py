@@ -1,0 +1,223 @@
+"""Types: the sets of values that a parameter, a field or an output may hold."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Iterator
+from datetime import date, datetime
+from decimal import Decimal
+from fractions import Fraction
+from math import gcd, lcm
+
+import attrs
+
+from purecore.model.source import Span
+from purecore.model.values import EXACT, Number, Value, identity
+
+# One step beyond the edge of a Decimal that has neither `step` nor `scale`.
+FINEST_STEP = Decimal("0.000001")
+
+
+def span_field() -> Span | None:
+    """Where a thing was written. It is absent from what was read from a bundle or built by the compiler."""
+    return attrs.field(default=None, eq=False, repr=False, kw_only=True)
+
+
+@attrs.frozen(kw_only=True)
+class Type:
+    secret: bool = False
+    fresh: bool = False
+
+
+@attrs.frozen
+class AnyType(Type):
+    pass
+
+
+@attrs.frozen
+class NullType(Type):
+    pass
+
+
+@attrs.frozen
+class BoolType(Type):
+    pass
+
+
+@attrs.frozen
+class StringType(Type):
+    min: int | None = None
+    max: int | None = None
+    pattern: str | None = None
+    format: str | None = None
+
+
+@attrs.frozen
+class IntType(Type):
+    """With `step`, the values are its multiples, counted from zero."""
+
+    min: int | None = None
+    max: int | None = None
+    step: int | None = None
+
+
+@attrs.frozen
+class DecimalType(Type):
+    min: Number | None = None
+    max: Number | None = None
+    above: Number | None = None
+    below: Number | None = None
+    scale: int | None = None
+    step: Number | None = None
+
+    @property
+    def grid(self) -> Decimal | None:
+        """Every value is a multiple of this. It is None when values may have any number of digits."""
+        unit = None if self.scale is None else Decimal(1).scaleb(-self.scale, EXACT)
+        if self.step is None or unit is None:
+            return unit if self.step is None else Decimal(self.step)
+        step, least = Fraction(self.step), Fraction(unit)
+        return EXACT.divide(lcm(step.numerator, least.numerator), gcd(step.denominator, least.denominator))
+
+
+@attrs.frozen
+class DateType(Type):
+    min: date | None = None
+    max: date | None = None
+
+
+@attrs.frozen
+class DateTimeType(Type):
+    # Equal instants in two zones are spelt differently, so they make different types.
+    min: datetime | None = attrs.field(default=None, eq=str)
+    max: datetime | None = attrs.field(default=None, eq=str)
+
+
+def _member_keys(members: tuple[Value, ...]) -> Hashable:
+    return tuple(map(identity, members))
+
+
+@attrs.frozen
+class EnumType(Type):
+    """Members are strings, numbers, booleans or null."""
+
+    members: tuple[Value, ...] = attrs.field(eq=_member_keys)
+
+
+@attrs.frozen
+class ListType(Type):
+    item: Type
+    min: int | None = None
+    max: int | None = None
+    unique: bool = False
+
+
+@attrs.frozen
+class MapType(Type):
+    """Keys are strings."""
+
+    item: Type
+    min: int | None = None
+    max: int | None = None
+
+
+@attrs.frozen
+class Field:
+    name: str
+    type: Type
+    optional: bool = False
+    span: Span | None = span_field()
+
+
+@attrs.frozen
+class RecordType(Type):
+    """A value may have further fields, which nothing reads."""
+
+    fields: tuple[Field, ...]
+
+    def field(self, name: str) -> Field | None:
+        return next((field for field in self.fields if field.name == name), None)
+
+
+@attrs.frozen
+class UnionType(Type):
+    branches: tuple[Type, ...]
+
+
+@attrs.define(eq=False)
+class Definition:
+    """What `type Name = T` declares. It is filled in after it is made, so that `T` can mention `Name`."""
+
+    name: str
+    type: Type = attrs.field(default=AnyType(), repr=False)
+
+
+@attrs.frozen
+class NamedType(Type):
+    """A cycle through names always passes through a record, a list or a map."""
+
+    definition: Definition
+
+
+ANY, NULL, BOOL = AnyType(), NullType(), BoolType()
+STRING, INT, DECIMAL, DATE, DATETIME = StringType(), IntType(), DecimalType(), DateType(), DateTimeType()
+
+
+def _marked_like(inner: Type, outer: Type) -> Type:
+    if not (outer.secret or outer.fresh):
+        return inner
+    return attrs.evolve(inner, secret=inner.secret or outer.secret, fresh=inner.fresh or outer.fresh)
+
+
+def resolved(type: Type) -> Type:
+    """The type behind any names, keeping their `secret` and `fresh` marks."""
+    while isinstance(type, NamedType):
+        type = _marked_like(type.definition.type, type)
+    return type
+
+
+def alternatives(type: Type) -> tuple[Type, ...]:
+    """The resolved types, none of them a union, that a type offers."""
+    type = resolved(type)
+    if not isinstance(type, UnionType):
+        return (type,)
+    found = (inner for branch in type.branches for inner in alternatives(_marked_like(branch, type)))
+    return tuple(dict.fromkeys(found))
+
+
+def either(types: Iterable[Type]) -> Type:
+    branches = tuple(dict.fromkeys(types))
+    return branches[0] if len(branches) == 1 else UnionType(branches)
+
+
+def is_nullable(type: Type) -> bool:
+    """Whether the type names null. `Any` admits null without naming it."""
+    return any(
+        isinstance(branch, NullType) or (isinstance(branch, EnumType) and None in branch.members)
+        for branch in alternatives(type)
+    )
+
+
+def or_null(type: Type) -> Type:
+    return type if is_nullable(type) else UnionType((type, NULL))
+
+
+def without_null(type: Type) -> Type:
+    """The type's other values. A type that has no others stays as it is."""
+    if not is_nullable(type):
+        return type
+    kept = list(_other_than_null(type))
+    return either(kept) if kept else type
+
+
+def _other_than_null(type: Type) -> Iterator[Type]:
+    for branch in alternatives(type):
+        if isinstance(branch, EnumType):
+            if members := tuple(member for member in branch.members if member is not None):
+                yield attrs.evolve(branch, members=members)
+        elif not isinstance(branch, NullType):
+            yield branch
+
+
+def read_type(field: Field) -> Type:
+    """What an expression sees of a field: an absent one reads as null."""
+    return or_null(field.type) if field.optional else field.type
