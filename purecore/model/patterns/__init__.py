@@ -1,0 +1,45 @@
+"""A pattern's text in; its tree and a matcher out, with the meaning that JSON Schema gives to `pattern`.
+
+Matching never backtracks: its time grows at most with the text's length times the pattern's size, which is limited.
+"""
+
+from __future__ import annotations
+
+from functools import cached_property, lru_cache
+
+from purecore.model.patterns.matcher import Matcher
+from purecore.model.patterns.parser import PatternError, parse_pattern
+from purecore.model.patterns.tree import Anchor, Node, Sequence
+
+__all__ = ["Pattern", "PatternError", "compile_pattern"]
+
+
+class Pattern:
+    def __init__(self, text: str, tree: Node) -> None:
+        self.text = text
+        self.tree = tree
+
+    def matches(self, text: str) -> bool:
+        """Whether the pattern matches anywhere in the text."""
+        return self._matcher.matches(text)
+
+    @cached_property
+    def whole(self) -> Pattern:
+        """The pattern that has to match from the text's start to its end."""
+        items = self.tree.items if isinstance(self.tree, Sequence) else ()
+        if items and items[0] is Anchor.START and items[-1] is Anchor.END:
+            return self
+        return Pattern(f"^(?:{self.text})$", Sequence((Anchor.START, self.tree, Anchor.END)))
+
+    @cached_property
+    def _matcher(self) -> Matcher:
+        return Matcher(self.tree)
+
+    def __repr__(self) -> str:
+        return f"<Pattern {self.text}>"
+
+
+@lru_cache(maxsize=1024)
+def compile_pattern(text: str) -> Pattern:
+    """Read an ECMA-262 regular expression, or raise `PatternError`."""
+    return Pattern(text, parse_pattern(text))

@@ -1,0 +1,89 @@
+"""Matching in one pass over the text, plus one for each lookaround."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from purecore.model.patterns.program import AT_END, AT_START, Program, Threads
+from purecore.model.patterns.tree import Node
+
+# Roughly the machine words that one matcher may spend on remembered steps. Past it, steps are worked out each time.
+_MEMORY = 100_000
+
+
+class _State(dict[str, "_State"]):
+    """A state of a deterministic automaton that is built as texts need it. It maps a character to the next state."""
+
+    def __init__(self, matcher: Matcher, threads: Threads | None, context: int = 0) -> None:
+        self.matcher = matcher
+        # None stands for a match that is already found.
+        self.threads = threads
+        self.context = context
+
+    def __missing__(self, character: str) -> _State:
+        if self.threads is None:
+            return self
+        matcher = self.matcher
+        found, threads = matcher.program.advance(matcher.entry, self.threads, self.context, character)
+        key = None if found else threads
+        following = matcher.states.get(key)
+        if following is None:
+            following = _State(matcher, key)
+        if matcher.has_room(threads):
+            self[character] = matcher.states[key] = following
+        return following
+
+    @cached_property
+    def accepts(self) -> bool:
+        matcher = self.matcher
+        return (
+            self.threads is None or matcher.program.advance(matcher.entry, self.threads, self.context | AT_END, "")[0]
+        )
+
+
+class Matcher:
+    def __init__(self, tree: Node) -> None:
+        self.program = Program(reverse_lookaheads=True)
+        self.entry = self.program.add(tree)
+        self.states: dict[Threads | None, _State] = {}
+        self._first = _State(self, (), AT_START)
+        self._steps: dict[tuple[int, Threads, int, str], tuple[bool, Threads]] = {}
+        self._room = _MEMORY
+
+    def matches(self, text: str) -> bool:
+        if self.program.lookarounds:
+            return any(self._scan(self.entry, text, self._contexts(text)))
+        state = self._first
+        for character in text:
+            state = state[character]
+        return state.accepts
+
+    def has_room(self, threads: Threads) -> bool:
+        """Reserve memory for one more remembered step, if any is left."""
+        if self._room > 0:
+            self._room -= 8 + sum(4 + short.bit_length() // 64 for _, short, _ in threads)
+        return self._room > 0
+
+    def _contexts(self, text: str) -> list[int]:
+        """The conditions that hold at each position. A lookahead holds where its mirror image ends, reading back."""
+        contexts = [AT_START] + [0] * len(text)
+        contexts[-1] |= AT_END
+        for condition, entry, behind in self.program.lookarounds.values():
+            way = 1 if behind else -1
+            ends = list(self._scan(entry, text[::way], contexts[::way]))[::way]
+            contexts = [context | condition * holds for context, holds in zip(contexts, ends, strict=True)]
+        return contexts
+
+    def _scan(self, entry: int, text: str, contexts: list[int]) -> Iterator[bool]:
+        """For each position, whether a match ends there."""
+        threads: Threads = ()
+        for character, context in zip([*text, ""], contexts, strict=True):
+            key = (entry, threads, context, character)
+            step = self._steps.get(key)
+            if step is None:
+                step = self.program.advance(*key)
+                if self.has_room(step[1]):
+                    self._steps[key] = step
+            found, threads = step
+            yield found
