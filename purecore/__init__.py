@@ -1,3 +1,30 @@
-"""PureCore: a compiler and runtime for a test language."""
+"""PureCore: a compiler and runtime for a test language.
+
+The public API is what this module exports. Every other module may change in any release.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
+
+__all__ = ["CompileResult", "Diagnostic", "__version__", "compile_file", "compile_source"]
+
+if TYPE_CHECKING:
+    from purecore.api import CompileResult, Diagnostic, compile_file, compile_source
+else:
+    # Every command imports this module, so a name's own module is loaded only when the name is first used.
+    _HOMES = {
+        "CompileResult": "purecore.api",
+        "Diagnostic": "purecore.api",
+        "compile_file": "purecore.api",
+        "compile_source": "purecore.api",
+    }
+
+    def __getattr__(name):
+        if name not in _HOMES:
+            raise AttributeError(f"module 'purecore' has no attribute {name!r}")
+        return getattr(import_module(_HOMES[name]), name)
+
+    def __dir__():
+        return __all__

@@ -13,6 +13,9 @@ from purecore.model.values import Value
 BILLION = 10**9
 LARGEST_SEED = 2**53 - 1
 
+# Each is a header of a suite, and a key of its config.
+IDENTITY_KEYS = ("suite", "agent", "intent")
+
 
 class Kind(StrEnum):
     UNIT = "unit"

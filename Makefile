@@ -1,0 +1,48 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALLED := $(VENV)/.installed
+
+.PHONY: help setup demo test lint format bench clean
+
+help:
+	@echo "make demo    compile the example suites"
+	@echo "make test    run the tests (ARGS='-k word' picks some)"
+	@echo "make lint    check style, types and imports"
+	@echo "make format  format the Python code"
+	@echo "make bench   run every benchmark"
+	@echo "make clean   remove $(VENV) and what was built"
+
+setup: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e ".[dev]"
+	touch $@
+
+demo: $(INSTALLED)
+	$(BIN)/purecore compile specs/examples/orders.pcore --pretty
+	$(BIN)/purecore compile specs/examples -o build/bundles
+
+test: $(INSTALLED)
+	$(BIN)/python -m pytest -q -n auto $(ARGS)
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: $(INSTALLED)
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+bench: $(INSTALLED)
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e ".[dev,bench]"
+	@status=0; for script in tests/benchmarks/bench_*.py; do \
+		name=$$(basename $$script .py); echo "== $$name"; \
+		$(BIN)/python -m tests.benchmarks.$$name || status=1; \
+	done; exit $$status
+
+clean:
+	rm -rf $(VENV) build dist *.egg-info

@@ -1,0 +1,65 @@
+"""The plan as a bundle: a JSON value, and its bytes."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, cast
+
+from purecore.backends.canonical_json import canonical_json, pretty_json
+from purecore.model.json_values import Json, encode_value
+from purecore.model.plan import BUNDLE_SCHEMA, Plan, Test
+from purecore.model.settings import Kind
+
+if TYPE_CHECKING:
+    from purecore.model.program import Program
+
+# What every test of a kind promises, whatever its settings.
+_PROMISES: dict[Kind, dict[str, Json]] = {
+    Kind.UNIT: {"oracle": "runtime-owned"},
+    Kind.LOAD: {"settlement": "idempotent-replay"},
+    Kind.STRESS: {"scheduling": "bounded-fairness"},
+    Kind.CHAOS: {"replay_required": True},
+    Kind.SECURITY: {"secret_handling": "never-export", "terminal_authority": "runtime-owned"},
+}
+_FIXED_MEMBERS = {kind: {"schema": f"pcore.test.{kind}.v1", "kind": kind.value, **_PROMISES[kind]} for kind in Kind}
+
+
+def bundle_bytes(plan: Plan, *, pretty: bool = False) -> bytes:
+    return (pretty_json if pretty else canonical_json)(bundle_value(plan))
+
+
+def bundle_value(plan: Plan) -> dict[str, Json]:
+    bundle: dict[str, Json] = {
+        "schema": BUNDLE_SCHEMA,
+        "suite": plan.suite,
+        "agent": plan.agent,
+        "intent": plan.intent,
+        "tests": [_test_value(test) for test in plan.tests],
+    }
+    if plan.program is not None:
+        bundle["seed"] = plan.seed
+        bundle["execution"] = {"test": True, "ephemeral": True, "persist_payload": False, "persist_events": False}
+        bundle |= _declared_members(plan.program)
+    return bundle
+
+
+def _test_value(test: Test) -> Json:
+    members: dict[str, Json] = {"name": test.name, **_FIXED_MEMBERS[test.kind]}
+    for name, value in test.settings.items():
+        members[name] = encode_value(value)
+    if test.scenario or test.cases is not None or test.dataset_test or test.template_test:
+        # A plain suite starts faster for never loading this.
+        from purecore.model import wire
+
+        members |= wire.test_members(test)
+    return members
+
+
+def _declared_members(program: Program) -> dict[str, Json]:
+    from purecore.backends.input_schema import input_schema
+    from purecore.model import wire
+
+    members: dict[str, Json] = wire.program_members(program)
+    artifacts = cast("dict[str, dict[str, Json]]", members.get("artifacts", {}))
+    for name, artifact in program.artifacts.items():
+        artifacts[name]["input_schema"] = input_schema(artifact)
+    return members

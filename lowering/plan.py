@@ -1,0 +1,36 @@
+"""A checked suite to its plan: one test for each test line, and one of each kind for each scenario."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+
+from purecore.model.diagnostics import Diagnostic
+from purecore.model.plan import Plan, Test
+from purecore.model.suite import ScenarioRequest, Suite, TestRequest
+
+
+def lower_suite(suite: Suite) -> tuple[Plan, list[Diagnostic]]:
+    """The plan, and what could only be found wrong by generating its cases."""
+    if suite.program is None:
+        return Plan(suite.name, suite.agent, suite.intent, tuple(test for _, test in _tests(suite)), suite.seed), []
+
+    from purecore.lowering.declared import lower_declared
+
+    tests, program, diagnostics = lower_declared(suite, list(_tests(suite)))
+    return Plan(suite.name, suite.agent, suite.intent, tests, suite.seed, program), diagnostics
+
+
+def _tests(suite: Suite) -> Iterator[tuple[TestRequest | ScenarioRequest, Test]]:
+    scenario_names: Counter[str] = Counter()
+    for request in suite.requests:
+        if isinstance(request, TestRequest):
+            yield request, Test(request.kind, request.name, {**suite.defaults[request.kind], **request.settings})
+            continue
+        scenario = request.scenario
+        name = f"{scenario.entity}.{scenario.runs[0].action}"
+        scenario_names[name] += 1
+        if scenario_names[name] > 1:
+            name = f"{name}.{scenario_names[name]}"
+        for kind in request.kinds:
+            yield request, Test(kind, name, {**suite.defaults[kind], "subject": scenario.entity}, scenario)

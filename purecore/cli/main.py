@@ -1,0 +1,87 @@
+"""The `purecore` command."""
+
+from __future__ import annotations
+
+import gc
+import io
+import os
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import click
+
+from purecore import __version__
+from purecore.cli import commands
+from purecore.cli.status import Status, Unable, describe_os_error
+
+
+class Commands(click.Group):
+    """Finds each command in its module, and gives every command the same ways to fail."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        modules = Path(commands.__file__).parent.glob("[a-z]*.py")
+        return sorted(module.stem.removesuffix("_") for module in modules)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        for module in Path(commands.__file__).parent.glob("[a-z]*.py"):
+            if module.stem.removesuffix("_") == cmd_name:
+                command: click.Command = import_module(f"{commands.__name__}.{module.stem}").command
+                return command
+        return None
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        known = self.list_commands(ctx)
+        if args[0] not in known and not ctx.resilient_parsing:
+            from purecore.model.spelling import nearest_word
+
+            if nearest := nearest_word(args[0], known):
+                ctx.fail(f"No such command {args[0]!r}. Did you mean {nearest!r}?")
+        return super().resolve_command(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            try:
+                return super().invoke(ctx)
+            finally:
+                sys.stdout.flush()
+        except KeyboardInterrupt:
+            ctx.exit(Status.INTERRUPTED)
+        except BrokenPipeError:
+            ctx.exit(Status.PIPE_CLOSED)
+        except OSError as error:
+            raise Unable(describe_os_error(error)) from error
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, "--version", "-V", message="purecore %(version)s")
+def cli() -> None:
+    """Check, compile and run PureCore test suites.
+
+    The exit status is 0 when all is well, 1 when something was found, and 2 when the job could not be done.
+    """
+
+
+def main() -> None:
+    # Compiling makes many small objects and few cycles, so frequent collections would be wasted.
+    gc.set_threshold(100_000)
+    # Output is UTF-8 under any locale. A file name that is not text is still shown.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        cli(prog_name="purecore")
+    finally:
+        _drop_unwritable_output()
+
+
+def _drop_unwritable_output() -> None:
+    """Python flushes once more on leaving, and would complain again of a closed pipe or a full disk."""
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -1,0 +1,41 @@
+"""The arguments and options that several commands take."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+import click
+
+from purecore.model.settings import LARGEST_SEED
+
+_Command = TypeVar("_Command", bound=Callable[..., object])
+
+# A path that cannot be read is reported later, so that it does not stop the others.
+SOURCE_PATH = click.Path(path_type=Path, allow_dash=True, readable=False)
+
+paths_argument = click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=SOURCE_PATH)
+path_argument = click.argument("path", type=SOURCE_PATH)
+
+config_option = click.option(
+    "--config",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Use this config, not the one beside the suite.",
+)
+seed_option = click.option(
+    "--seed", type=click.IntRange(0, LARGEST_SEED), metavar="N", help="Override the config's seed."
+)
+watch_option = click.option("--watch", is_flag=True, help="Run again whenever a suite, config or used file changes.")
+
+
+def format_option(*choices: str) -> Callable[[_Command], _Command]:
+    """`--format`, passed as `output_format`. The first choice is the default."""
+    return click.option(
+        "--format",
+        "output_format",
+        type=click.Choice(choices),
+        default=choices[0],
+        show_default=True,
+        help="How to print the results.",
+    )

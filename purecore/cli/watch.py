@@ -1,0 +1,71 @@
+"""`--watch`: doing a job again whenever a file that it depends on changes."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import NoReturn
+
+import click
+import watchfiles
+
+from purecore.cli.status import Unable
+from purecore.workspace.files import SUITE_SUFFIXES, find_suites, real_path
+
+# Events only make the answer prompt. This much later a change is noticed anyway, as on a network disk.
+_LOOK_AGAIN_MS = 1000
+
+_Stamps = dict[Path, tuple[int, int, int] | None]
+
+
+def watch(paths: Sequence[Path], job: Callable[[], Iterable[Path]]) -> NoReturn:
+    """Run the job, which returns the files that it read or looked for, until Ctrl-C."""
+    if any(str(path) == "-" for path in paths):
+        raise click.UsageError("Standard input cannot be watched.")
+    depends_on: set[Path] = set()
+    while True:
+        before = _stamps(paths, depends_on)
+        try:
+            depends_on = set(job())
+        except Unable as problem:
+            problem.show()
+        click.echo(f"[{time.strftime('%H:%M:%S')}] Watching for changes. Press Ctrl-C to stop.", err=True)
+        # A file saved while the job ran keeps its older stamp, and so counts as changed.
+        stamps = {path: before.get(path, stamp) for path, stamp in _stamps(paths, depends_on).items()}
+        _wait(paths, depends_on, stamps)
+        click.echo(err=True)
+
+
+def _wait(paths: Sequence[Path], depends_on: set[Path], stamps: _Stamps) -> None:
+    # Editors save by replacing a file, so it is the folders that are watched.
+    folders = {path.parent for path in stamps if path.parent.is_dir()} or {Path.cwd()}
+    events = watchfiles.watch(
+        *folders,
+        watch_filter=lambda _, name: Path(name) in stamps or name.endswith(SUITE_SUFFIXES),
+        recursive=False,
+        rust_timeout=_LOOK_AGAIN_MS,
+        yield_on_timeout=True,
+        ignore_permission_denied=True,
+    )
+    while _stamps(paths, depends_on) == stamps:
+        next(events)
+
+
+def _stamps(paths: Sequence[Path], depends_on: set[Path]) -> _Stamps:
+    files = set(depends_on)
+    for path in paths:
+        try:
+            files.update(map(real_path, find_suites(path) if path.is_dir() else [path]))
+        except OSError:
+            # The job reports it, and runs again when the folder can be read.
+            continue
+    return {file: _stamp(file) for file in files}
+
+
+def _stamp(file: Path) -> tuple[int, int, int] | None:
+    try:
+        status = file.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size, status.st_ino

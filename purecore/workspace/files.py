@@ -1,0 +1,80 @@
+"""Reading, finding and writing files."""
+
+from __future__ import annotations
+
+import os
+import stat
+from pathlib import Path
+from typing import BinaryIO
+
+from purecore.model.diagnostics import Diagnostic
+from purecore.model.source import Source
+from purecore.workspace.codes import FileCode
+
+SUITE_SUFFIXES = (".pcore", ".pct")
+CONFIG_SUFFIXES = (".yaml", ".yml")
+LARGEST_SOURCE = 64 * 1024 * 1024
+
+# Other people's packages, whose suites are not this project's.
+_SKIPPED_FOLDERS = ("node_modules", "site-packages")
+
+
+def read_limited(stream: BinaryIO) -> bytes:
+    """One byte more than a source may have is enough to refuse it."""
+    return stream.read(LARGEST_SOURCE + 1)
+
+
+def decode_source(path: str, content: bytes) -> Source | Diagnostic:
+    """The text of a file, or why it has none."""
+    nowhere = Source(path, "").span(0, 0)
+    if len(content) > LARGEST_SOURCE:
+        message = f"This file is larger than {LARGEST_SOURCE >> 20} MiB, the most that a source may be."
+        return Diagnostic(FileCode.FILE_TOO_LARGE, message, nowhere, help="Split it into several suites.")
+    if b"\0" in content:
+        message = "This file holds NUL bytes, so it is binary or UTF-16, not UTF-8 text."
+        return Diagnostic(FileCode.BINARY_FILE, message, nowhere, help="If it is text, save it as UTF-8.")
+    try:
+        return Source(path, content.decode("utf-8"))
+    except UnicodeDecodeError as error:
+        at = len(content[: error.start].decode("utf-8"))
+        span = Source(path, content.decode("utf-8", "replace")).span(at, at + 1)
+        message = f"This file is not UTF-8 text: the byte 0x{content[error.start]:02X} cannot stand here."
+        return Diagnostic(FileCode.NOT_UTF8, message, span, help="Save the file as UTF-8.")
+
+
+def find_suites(folder: Path) -> list[Path]:
+    """The source files under a folder, in order. Hidden files and folders are left out; links to folders too."""
+
+    def refuse(error: OSError) -> None:
+        raise error
+
+    found = []
+    for parent, folders, names in os.walk(folder, onerror=refuse):
+        folders[:] = [name for name in folders if not name.startswith(".") and name not in _SKIPPED_FOLDERS]
+        found += [Path(parent, name) for name in names if name.lower().endswith(SUITE_SUFFIXES) and name[0] != "."]
+    return sorted(found)
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Replace a file in one step, so that a failure leaves the old one whole. Its mode and any link to it stay."""
+    target = real_path(path)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = target.with_name(f".purecore-{os.urandom(8).hex()}.tmp")
+    try:
+        with draft.open("xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        if target.exists():
+            draft.chmod(stat.S_IMODE(target.stat().st_mode))
+        draft.replace(target)
+    except OSError as error:
+        # The user named the file, not its draft.
+        raise OSError(error.errno, error.strerror, str(path)) from error
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def real_path(path: Path | str) -> Path:
+    """The one name of a file, whether or not it exists. Unlike `Path.resolve`, it survives a loop of links."""
+    return Path(os.path.realpath(path))

@@ -1,0 +1,116 @@
+"""The one way from files to checked and compiled suites."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from purecore.grammar.nodes.document import Document
+from purecore.lowering.plan import lower_suite
+from purecore.model.diagnostics import Diagnostic, has_errors
+from purecore.model.source import Source
+from purecore.semantics.draft import is_library
+from purecore.semantics.pipeline import check_document
+from purecore.workspace.codes import FileCode
+from purecore.workspace.files import CONFIG_SUFFIXES, SUITE_SUFFIXES, real_path
+from purecore.workspace.results import Checked, Compiled, in_reading_order
+from purecore.workspace.store import Store
+from purecore.workspace.uses import Libraries
+
+if TYPE_CHECKING:
+    from purecore.semantics.config import Config
+
+
+class Workspace:
+    """Keeps each file's parse and memo, so that checking again after an edit is cheap. It is for one thread.
+
+    A file's diagnostics name it as the caller spelt it. With `within`, no file outside that folder is read.
+    """
+
+    def __init__(self, *, within: Path | None = None) -> None:
+        self._store = Store(within)
+
+    def set_overlay(self, path: Path, content: str | bytes) -> None:
+        """Take this in place of the file, which need not exist."""
+        # Half a character in a buffer is then reported like any other text that is not UTF-8.
+        encoded = content.encode("utf-8", "surrogatepass") if isinstance(content, str) else content
+        self._store.overlays[real_path(path)] = encoded
+
+    def drop_overlay(self, path: Path) -> None:
+        self._store.overlays.pop(real_path(path), None)
+
+    def forget(self, path: Path) -> None:
+        """Free what is kept about a file."""
+        self._store.forget(path)
+
+    def source(self, path: Path) -> Source | Diagnostic:
+        """A file's text, or why it has none. Like the methods below, it raises OSError if the file cannot be read."""
+        return self._store.read(path).source
+
+    def parse(self, path: Path) -> Document | Diagnostic:
+        return self._store.read(path).document
+
+    def suites_beside(self, config: Path) -> list[Path]:
+        """The sources that would take this YAML file as their config."""
+        return [path for suffix in SUITE_SUFFIXES if self._store.is_file(path := config.with_suffix(suffix))]
+
+    def check(self, path: Path, *, config: Path | None = None, seed: int | None = None) -> Checked:
+        """The fast front end. `config` replaces the config beside the file, and `seed` the config's seed."""
+        version = self._store.read(path)
+        document = version.document
+        if isinstance(document, Diagnostic):
+            return Checked(path, (document,), frozenset({real_path(path)}))
+
+        candidates = [config] if config else [path.with_suffix(suffix) for suffix in CONFIG_SUFFIXES]
+        if config is None:
+            found = self._config_among(candidates)
+        else:
+            found = None if is_library(document) else self._store.read(config).config
+        usable, problems = (None, [found]) if isinstance(found, Diagnostic) else (found, [])
+
+        libraries = Libraries(self._store, path, document)
+        meaning = check_document(
+            document,
+            config=usable,
+            libraries=libraries.documents,
+            memo=version.memo,
+            incomplete=libraries.incomplete,
+            seed=seed,
+        )
+        diagnostics = in_reading_order([*problems, *libraries.diagnostics, *meaning.diagnostics], path)
+        return Checked(
+            path,
+            diagnostics,
+            frozenset({*libraries.sought, *map(real_path, candidates)}),
+            document,
+            usable,
+            tuple(libraries.documents),
+            meaning.declared,
+            None if has_errors(diagnostics) else meaning.suite,
+        )
+
+    def compile(self, path: Path, *, config: Path | None = None, seed: int | None = None) -> Compiled:
+        """Every stage, up to the plan."""
+        return self.finish(self.check(path, config=config, seed=seed))
+
+    @staticmethod
+    def finish(checked: Checked) -> Compiled:
+        """The slow stages: the solver's findings, then lowering. Each runs only if all before it found no error."""
+        diagnostics, plan = list(checked.diagnostics), None
+        if checked.program is not None and not has_errors(diagnostics):
+            from purecore.analysis.findings import find
+
+            diagnostics += find(checked.program)
+        if checked.suite is not None and not has_errors(diagnostics):
+            plan, found = lower_suite(checked.suite)
+            diagnostics += found
+        return Compiled(checked, in_reading_order(diagnostics, checked.path), None if has_errors(diagnostics) else plan)
+
+    def _config_among(self, candidates: list[Path]) -> Config | Diagnostic | None:
+        versions = {path: self._store.read(path) for path in candidates if self._store.is_file(path)}
+        configs = [path for path, version in versions.items() if version.may_be_config]
+        if len(configs) > 1:
+            message = f"Both `{configs[0].name}` and `{configs[1].name}` are configs for this suite."
+            span = Source(str(configs[1]), "").span(0, 0)
+            return Diagnostic(FileCode.TWO_CONFIGS, message, span, help="Keep one, or choose with `--config`.")
+        return versions[configs[0]].config if configs else None
