@@ -1,0 +1,181 @@
+"""Source text to a `Document`, one top-level item at a time."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from purecore.grammar.chunks import REST_OF_LINE, Chunk, comment_at, end_of, first_word, span_between
+from purecore.grammar.codes import MOST_ERRORS, Mistake, SyntaxCode
+from purecore.grammar.keywords import DECLARATIONS, SCENARIO_LINES, SCENARIO_START, TOP_LEVEL, TOP_LEVEL_LINES
+from purecore.grammar.line_reader import read_line
+from purecore.grammar.literals import shown
+from purecore.grammar.misspelling import meant_keyword, unknown_keyword
+from purecore.grammar.nodes.document import Damaged, Document
+from purecore.grammar.nodes.lines import Header, KindsLine, Scenario, TestLine, Use, Word
+from purecore.grammar.scenario_reader import continues_scenario, read_scenario
+from purecore.model.diagnostics import Diagnostic, Severity, has_errors
+from purecore.model.source import Anchor, Source, Span
+
+if TYPE_CHECKING:
+    from purecore.grammar.nodes.expressions import Expression
+
+_LEADING = re.compile(r"\ufeff?\s*")
+_BETWEEN_CHUNKS = re.compile(r"[\r\n]\s*|\Z")
+_TOP_LEVEL_LINE = (TestLine, Header, KindsLine, Use)
+
+
+def parse(source: Source) -> Document:
+    """Read a file. What cannot be read becomes a diagnostic and a `Damaged` item."""
+    return Parser().parse(source)
+
+
+def parse_expression(word: Word) -> Expression | None:
+    """The text of an `Expect` line as an expression, if it is one."""
+    from purecore.grammar.declaration_reader import read_expression
+
+    return read_expression(word)
+
+
+class Parser:
+    """Parses one file again and again, keeping the very nodes of the items whose text did not change.
+
+    Their anchors move to the new source, so each call spoils the positions in the `Document` of the call before.
+    """
+
+    def __init__(self) -> None:
+        self._chunks: list[Chunk] = []
+
+    def parse(self, source: Source) -> Document:
+        text = source.text
+        earlier = _Earlier(self._chunks)
+        chunks: list[Chunk] = []
+        sound: list[Chunk] = []
+        diagnostics: list[Diagnostic] = []
+        errors = 0
+        start = end_of(_LEADING, text, 0)
+        while start < len(text):
+            if errors >= MOST_ERRORS:
+                chunk = _give_up(Anchor(source, start))
+            else:
+                chunk = earlier.take(source, start) or _read_chunk(Anchor(source, start))
+            chunks.append(chunk)
+            if chunk.diagnostics:
+                diagnostics += chunk.diagnostics
+                errors += sum(found.severity is Severity.ERROR for found in chunk.diagnostics)
+            # Where a damaged item ends depends on the text after it, so it is read afresh each time.
+            if not (chunk.diagnostics and has_errors(chunk.diagnostics)):
+                sound.append(chunk)
+            start = end_of(_BETWEEN_CHUNKS, text, start + len(chunk.text))
+        self._chunks = sound
+        return Document(
+            source,
+            tuple([chunk.item for chunk in chunks if chunk.item]),
+            tuple([comment for chunk in chunks if chunk.comments for comment in chunk.comments]),
+            (*diagnostics, *_forbidden_character(source)),
+        )
+
+
+class _Earlier:
+    """The chunks of the last parse, each of which can be taken once."""
+
+    def __init__(self, chunks: list[Chunk]) -> None:
+        self._chunks: list[Chunk | None] = [*chunks, None]
+        self._next = 0
+        self._by_first_line: dict[str, list[int]] | None = None if chunks else {}
+
+    def take(self, source: Source, start: int) -> Chunk | None:
+        # Nearly always, what comes next is what came next before.
+        if chunk := self._claim(self._next, source, start):
+            return chunk
+        if self._by_first_line is None:
+            self._by_first_line = {}
+            for index, chunk in reversed(list(enumerate(self._chunks))):
+                if chunk:
+                    self._by_first_line.setdefault(_first_line(chunk.text), []).append(index)
+        if not self._by_first_line:
+            return None
+        candidates = self._by_first_line.get(source.text[start : end_of(REST_OF_LINE, source.text, start)], [])
+        while candidates and self._chunks[candidates[-1]] is None:
+            candidates.pop()
+        # Many scenarios may share a first line, and trying them all would be quadratic.
+        for index in candidates[:-9:-1]:
+            if chunk := self._claim(index, source, start):
+                return chunk
+        return None
+
+    def _claim(self, index: int, source: Source, start: int) -> Chunk | None:
+        chunk = self._chunks[index]
+        text = source.text
+        if chunk is None or not text.startswith(chunk.text, start):
+            return None
+        end = start + len(chunk.text)
+        if text[end : end + 1] not in "\r\n" or (type(chunk.item) is Scenario and continues_scenario(text, end)):
+            return None
+        self._chunks[index] = None
+        self._next = index + 1
+        chunk.anchor.source = source
+        chunk.anchor.offset = start
+        return chunk
+
+
+def _first_line(text: str) -> str:
+    return text.partition("\n")[0].partition("\r")[0]
+
+
+def _read_chunk(anchor: Anchor) -> Chunk:
+    text, start = anchor.source.text, anchor.offset
+    line = text[start : end_of(REST_OF_LINE, text, start)]
+    word = first_word(line, 0)
+    if word in TOP_LEVEL_LINES:
+        return _read_top_level_line(anchor, word, line)
+    if line[0] == "#":
+        return Chunk(line, anchor, None, (comment_at(anchor, start),))
+    meant = meant_keyword(text, start)
+    if meant == SCENARIO_START or meant in SCENARIO_LINES:
+        return read_scenario(anchor)
+
+    # The rest is imported late, so that a plain suite never pays for it.
+    if word in DECLARATIONS:
+        from purecore.grammar.declaration_reader import read_declaration
+
+        return read_declaration(anchor, word)
+    mistake = unknown_keyword(Span(anchor, 0, len(line)), TOP_LEVEL)
+    if meant in TOP_LEVEL_LINES:
+        return _damaged_line(anchor, meant, line, mistake)
+    from purecore.grammar.recovery import damaged_chunk
+
+    return damaged_chunk(anchor, meant, [mistake.diagnostic])
+
+
+def _read_top_level_line(anchor: Anchor, keyword: str, line: str) -> Chunk:
+    written = line.rstrip()
+    try:
+        node, comment = read_line(keyword, written, Span(anchor, 0, len(written)))
+    except Mistake as mistake:
+        return _damaged_line(anchor, keyword, line, mistake)
+    assert isinstance(node, _TOP_LEVEL_LINE)
+    return Chunk(line, anchor, node, (comment_at(anchor, comment.start),) if comment else ())
+
+
+def _damaged_line(anchor: Anchor, keyword: str, line: str, mistake: Mistake) -> Chunk:
+    found = re.match(r"\S+\s+(`([^`]+)`|[^\s=#][^\s=]*)(?!\S)", line)
+    name = Word(found[2] or found[1], Span(anchor, *found.span(1))) if found else None
+    return Chunk(line, anchor, Damaged(keyword, name, Span(anchor, 0, len(line.rstrip()))), (), (mistake.diagnostic,))
+
+
+def _give_up(anchor: Anchor) -> Chunk:
+    rest = anchor.source.text[anchor.offset :]
+    message = f"There are {MOST_ERRORS} syntax errors above this line, so the rest of the file was not read."
+    refusal = Diagnostic(SyntaxCode.PAST_LIMIT, message, Span(anchor, 0, 1))
+    return Chunk(rest, anchor, Damaged("", None, Span(anchor, 0, len(rest))), (), (refusal,))
+
+
+def _forbidden_character(source: Source) -> list[Diagnostic]:
+    """Half a surrogate pair cannot come from a file, but an editor or a program can send one."""
+    try:
+        source.text.encode()
+    except UnicodeEncodeError as error:
+        span = span_between(Anchor(source, 0), error.start, error.start + 1)
+        return [Diagnostic(SyntaxCode.UNEXPECTED_TEXT, f"Text cannot hold {shown(span.text)}.", span)]
+    return []
