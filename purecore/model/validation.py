@@ -1,0 +1,205 @@
+"""The one validator. The generator, the runtime and repair all judge values with it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from datetime import date, datetime
+from decimal import Decimal
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from purecore.model import types as t
+from purecore.model.formats import FORMATS
+from purecore.model.moments import as_date, as_instant
+from purecore.model.patterns import compile_pattern
+from purecore.model.spelling import counted
+from purecore.model.values import EXACT, Path, Value, identity, is_number, path_text, same, value_text
+from purecore.model.wording import type_text
+
+
+class Breach(StrEnum):
+    BELOW_MIN = "below_min"
+    ABOVE_MAX = "above_max"
+    TOO_SHORT = "too_short"
+    TOO_LONG = "too_long"
+    WRONG_TYPE = "wrong_type"
+    MISSING = "missing"
+    NOT_IN_ENUM = "not_in_enum"
+    PATTERN_MISMATCH = "pattern_mismatch"
+    BAD_FORMAT = "bad_format"
+    BAD_STEP = "bad_step"
+    NOT_UNIQUE = "not_unique"
+    INVARIANT_FAILED = "invariant_failed"
+
+
+class Violation(NamedTuple):
+    """One broken rule. `expected` completes "it must be ...". For a `require`, `path` is the first value it reads."""
+
+    code: Breach
+    path: Path
+    expected: str
+    actual: Value
+    rule: str | None = None
+
+    @property
+    def parameter(self) -> str:
+        return path_text(self.path)
+
+
+def validate(type: t.Type, value: Value, path: Path = ()) -> list[Violation]:
+    """Every rule of the type that the value breaks. A date may be a `date` or its ISO text."""
+    return list(_Validator().check(type, value, path))
+
+
+def fits(type: t.Type, value: Value) -> bool:
+    return next(_Validator().check(type, value, ()), None) is None
+
+
+def typed(type: t.Type, value: Value) -> Value:
+    """A value from JSON as its type has it: `date`, `datetime`, `Decimal` or `int`. What does not fit stays as it is."""
+    type = t.resolved(type)
+    match type:
+        case t.UnionType():
+            branch = next((each for each in t.alternatives(type) if fits(each, value)), None)
+            branch = branch or next((each for each in t.alternatives(type) if has_shape(each, value)), t.ANY)
+            return typed(branch, value)
+        case t.DateType():
+            return as_date(value) or value
+        case t.DateTimeType():
+            return as_instant(value) or value
+        case t.IntType() if isinstance(value, Decimal) and value == int(value):
+            return int(value)
+        case t.DecimalType() if is_number(value):
+            return Decimal(value)
+        case t.ListType() if isinstance(value, list):
+            return [typed(type.item, item) for item in value]
+        case t.MapType() if isinstance(value, dict):
+            return {key: typed(type.item, item) for key, item in value.items()}
+        case t.RecordType() if isinstance(value, dict):
+            return value | {f.name: typed(f.type, value[f.name]) for f in type.fields if f.name in value}
+    return value
+
+
+def _json_kind(value: Value) -> type:
+    return int if is_number(value) else str if isinstance(value, date) else type(value)
+
+
+_SHAPES: Mapping[type, Callable[[Any, Value], bool]] = {
+    t.AnyType: lambda type, value: True,
+    t.NullType: lambda type, value: value is None,
+    t.BoolType: lambda type, value: isinstance(value, bool),
+    t.StringType: lambda type, value: isinstance(value, str),
+    t.IntType: lambda type, value: is_number(value) and (isinstance(value, int) or value == value.to_integral_value()),
+    t.DecimalType: lambda type, value: is_number(value),
+    t.DateType: lambda type, value: isinstance(value, str | date),
+    t.DateTimeType: lambda type, value: isinstance(value, str | date),
+    t.EnumType: lambda type, value: _json_kind(value) in map(_json_kind, type.members),
+    t.ListType: lambda type, value: isinstance(value, list),
+    t.MapType: lambda type, value: isinstance(value, dict),
+    t.RecordType: lambda type, value: isinstance(value, dict),
+}
+
+
+def has_shape(alternative: t.Type, value: Value) -> bool:
+    """Whether a value is of the right sort for one of a type's `alternatives`, whatever its bounds."""
+    return _SHAPES[type(alternative)](alternative, value)
+
+
+class _Validator:
+    def __init__(self) -> None:
+        # Recursive unions of records would otherwise take time exponential in the depth.
+        self._unions: dict[tuple[t.Type, Path], list[Violation]] = {}
+
+    def check(self, declared: t.Type, value: Value, path: Path) -> Iterator[Violation]:
+        type = t.resolved(declared)
+        if isinstance(type, t.UnionType):
+            if (type, path) not in self._unions:
+                self._unions[type, path] = self._nearest_branch(type, value, path)
+            yield from self._unions[type, path]
+            return
+        if not has_shape(type, value):
+            yield Violation(Breach.WRONG_TYPE, path, type_text(declared), value)
+            return
+        for code, expected in _own_breaches(type, value):
+            yield Violation(code, path, expected, value)
+        if isinstance(type, t.RecordType) and isinstance(value, dict):
+            for field in type.fields:
+                if field.name in value:
+                    yield from self.check(field.type, value[field.name], (*path, field.name))
+                elif not field.optional:
+                    yield Violation(Breach.MISSING, (*path, field.name), "present", None)
+        elif isinstance(type, t.ListType | t.MapType) and isinstance(value, list | dict):
+            for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+                yield from self.check(type.item, item, (*path, key))
+
+    def _nearest_branch(self, union: t.UnionType, value: Value, path: Path) -> list[Violation]:
+        """A value that fits no branch is judged by the one that it comes nearest to."""
+        verdicts = []
+        for branch in t.alternatives(union):
+            if has_shape(branch, value):
+                if not (found := list(self.check(branch, value, path))):
+                    return []
+                verdicts.append(found)
+        if not verdicts:
+            return [Violation(Breach.WRONG_TYPE, path, type_text(union), value)]
+        # A record whose tag is another branch's was hardly meant for this one.
+        return min(verdicts, key=lambda found: (len(found), sum(v.code is Breach.NOT_IN_ENUM for v in found)))
+
+
+def _own_breaches(type: t.Type, value: Any) -> Iterator[tuple[Breach, str]]:
+    match type:
+        case t.StringType():
+            yield from _length_breaches(type, len(value), "character")
+            if type.pattern is not None and not compile_pattern(type.pattern).matches(value):
+                yield Breach.PATTERN_MISMATCH, f"a match for {type.pattern}"
+            if type.format is not None and not FORMATS[type.format].accepts(value):
+                yield Breach.BAD_FORMAT, f"a valid {type.format}"
+        case t.IntType():
+            yield from _range_breaches(type, value)
+            if type.step is not None and int(value) % type.step:
+                yield Breach.BAD_STEP, f"a multiple of {type.step}"
+        case t.DecimalType():
+            yield from _range_breaches(type, value)
+            if type.above is not None and value <= type.above:
+                yield Breach.BELOW_MIN, f"above {value_text(type.above)}"
+            if type.below is not None and value >= type.below:
+                yield Breach.ABOVE_MAX, f"below {value_text(type.below)}"
+            if (grid := type.grid) is not None and EXACT.remainder(value, grid):
+                yield Breach.BAD_STEP, f"a multiple of {value_text(grid)}"
+        case t.DateType():
+            yield from _moment_breaches(type, as_date(value), "a date such as 2024-01-31")
+        case t.DateTimeType():
+            yield from _moment_breaches(type, as_instant(value), "an instant such as 2024-01-31T09:30:00Z")
+        case t.EnumType() if not any(same(value, member) for member in type.members):
+            yield Breach.NOT_IN_ENUM, "one of " + ", ".join(map(value_text, type.members))
+        case t.ListType():
+            yield from _length_breaches(type, len(value), "item")
+            if type.unique and len({identity(item) for item in value}) < len(value):
+                yield Breach.NOT_UNIQUE, "free of repeated items"
+        case t.MapType():
+            yield from _length_breaches(type, len(value), "key")
+
+
+def _length_breaches(type: t.StringType | t.ListType | t.MapType, size: int, noun: str) -> Iterator[tuple[Breach, str]]:
+    if type.min is not None and size < type.min:
+        yield Breach.TOO_SHORT, f"at least {counted(type.min, noun)} long"
+    if type.max is not None and size > type.max:
+        yield Breach.TOO_LONG, f"at most {counted(type.max, noun)} long"
+
+
+def _range_breaches(
+    type: t.IntType | t.DecimalType | t.DateType | t.DateTimeType, value: Any
+) -> Iterator[tuple[Breach, str]]:
+    if type.min is not None and value < type.min:
+        yield Breach.BELOW_MIN, f"at least {value_text(type.min)}"
+    if type.max is not None and value > type.max:
+        yield Breach.ABOVE_MAX, f"at most {value_text(type.max)}"
+
+
+def _moment_breaches(
+    type: t.DateType | t.DateTimeType, moment: date | datetime | None, expected: str
+) -> Iterator[tuple[Breach, str]]:
+    if moment is None:
+        yield Breach.BAD_FORMAT, expected
+    else:
+        yield from _range_breaches(type, moment)
