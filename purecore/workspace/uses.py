@@ -54,7 +54,7 @@ class Libraries:
                 self.diagnostics.append(_circle(use, real, chain))
             elif len(chain) > LONGEST_CHAIN:
                 message = f"This `use` makes a chain of more than {LONGEST_CHAIN} files."
-                self._fail(Diagnostic(FileCode.USE_TOO_DEEP, message, use.path.span))
+                self._fail(Diagnostic(FileCode.UNREADABLE_USE, message, use.path.span))
             elif real not in self._loaded and (library := self._read(use, target)):
                 self._loaded.add(real)
                 self._follow(target, library, chain | {real: use})
