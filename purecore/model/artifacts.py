@@ -10,7 +10,7 @@ import attrs
 
 from purecore.model.expressions import ArtifactCall, Expression
 from purecore.model.source import Span
-from purecore.model.types import ANY, Field, RecordType, Type, span_field
+from purecore.model.types import ANY, Field, RecordType, Type
 from purecore.model.values import Value
 
 RESULT = "result"
@@ -48,14 +48,14 @@ class Route:
 class Rule:
     name: str
     condition: Expression
-    span: Span | None = span_field()
+    span: Span | None = attrs.field(default=None, repr=False, kw_only=True)
 
 
 @attrs.frozen(eq=False)
 class Assignment:
     name: str
     value: Expression
-    span: Span | None = span_field()
+    span: Span | None = attrs.field(default=None, repr=False, kw_only=True)
 
 
 @attrs.frozen(eq=False, kw_only=True)
@@ -70,7 +70,7 @@ class Artifact:
     outputs: tuple[Field, ...]
     named_outputs: bool = False
     http: Route | None = None
-    span: Span | None = span_field()
+    span: Span | None = attrs.field(default=None, repr=False, kw_only=True)
 
     @property
     def input_type(self) -> RecordType:
@@ -141,7 +141,7 @@ class Row:
     label: str
     conditions: tuple[Expression | None, ...]
     outputs: Mapping[str, Expression]
-    span: Span | None = span_field()
+    span: Span | None = attrs.field(default=None, repr=False, kw_only=True)
 
 
 @attrs.frozen(eq=False, kw_only=True)
@@ -167,7 +167,7 @@ class Branch:
     condition: Expression | None = None
     branches: tuple[Branch, ...] = ()
     outputs: Mapping[str, Expression] = attrs.Factory(dict)
-    span: Span | None = span_field()
+    span: Span | None = attrs.field(default=None, repr=False, kw_only=True)
 
 
 @attrs.frozen(eq=False, kw_only=True)

@@ -9,7 +9,7 @@ import attrs
 from purecore.model.cases import Rejection, Save
 from purecore.model.expressions import Expression
 from purecore.model.source import Span
-from purecore.model.types import Field, span_field
+from purecore.model.types import Field
 from purecore.model.values import Value
 
 
@@ -19,7 +19,7 @@ class Claim:
 
     expected: Expression
     when: Expression | None = None
-    span: Span | None = span_field()
+    span: Span | None = attrs.field(default=None, repr=False, kw_only=True)
 
 
 @attrs.frozen(eq=False)
@@ -28,7 +28,7 @@ class WrittenStep:
 
     label: str
     arguments: Mapping[str, Value]
-    span: Span | None = span_field()
+    span: Span | None = attrs.field(default=None, repr=False, kw_only=True)
 
 
 @attrs.frozen(eq=False, kw_only=True)
@@ -74,7 +74,7 @@ class Dataset:
     key: str | None = None
     encoding: str | None = None
     sheet: str | None = None
-    span: Span | None = span_field()
+    span: Span | None = attrs.field(default=None, repr=False, kw_only=True)
 
 
 @attrs.frozen(eq=False, kw_only=True)
@@ -88,7 +88,7 @@ class DatasetTest:
     dataset: Dataset
     columns: tuple[Field, ...]
     claims: tuple[Claim, ...]
-    span: Span | None = span_field()
+    span: Span | None = attrs.field(default=None, repr=False, kw_only=True)
 
 
 @attrs.frozen(eq=False, kw_only=True)
@@ -105,4 +105,4 @@ class TemplateTest:
     given: Mapping[str, Expression] = attrs.Factory(dict)
     claims: tuple[Claim, ...] = ()
     snapshots: tuple[str, ...] = ()
-    span: Span | None = span_field()
+    span: Span | None = attrs.field(default=None, repr=False, kw_only=True)

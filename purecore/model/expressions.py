@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 import attrs
 
 from purecore.model.source import Span
-from purecore.model.types import span_field
 from purecore.model.values import Value
 
 ARITHMETIC = ("+", "-", "*", "/", "%")
@@ -21,7 +20,8 @@ AGGREGATES = ("sum", "count", "any", "all")
 
 @attrs.frozen(eq=False)
 class Expression:
-    span: Span | None = span_field()
+    # It is absent from what was read from a bundle or built by the compiler.
+    span: Span | None = attrs.field(default=None, repr=False, kw_only=True)
 
 
 @attrs.frozen(eq=False)

@@ -11,7 +11,7 @@ import attrs
 from purecore.model.artifacts import Artifact
 from purecore.model.expressions import ArtifactCall, Expression
 from purecore.model.source import Span
-from purecore.model.types import Field, Type, span_field
+from purecore.model.types import Field, Type
 
 
 @attrs.frozen(eq=False)
@@ -19,12 +19,12 @@ class Variable:
     name: str
     type: Type
     initial: Expression
-    span: Span | None = span_field()
+    span: Span | None = attrs.field(default=None, repr=False, kw_only=True)
 
 
 @attrs.frozen(eq=False)
 class Effect:
-    span: Span | None = span_field()
+    span: Span | None = attrs.field(default=None, repr=False, kw_only=True)
 
 
 @attrs.frozen(eq=False)
@@ -58,7 +58,7 @@ class Transition:
     parameters: tuple[Field, ...] = ()
     guard: Expression | None = None
     effects: tuple[Effect, ...] = ()
-    span: Span | None = span_field()
+    span: Span | None = attrs.field(default=None, repr=False, kw_only=True)
 
     @property
     def id(self) -> str:

@@ -71,6 +71,13 @@ def _extreme(beats: str) -> Callable[..., Value]:
     return extreme
 
 
+def _sum(items: Value) -> Value:
+    total: Value = 0
+    for item in items_of(items):
+        total = add(total, number(item))
+    return total
+
+
 def _round(value: Value, places: Value = None) -> Value:
     digits = 0 if places is None else _whole(places)
     if abs(digits) > MOST_DIGITS:
@@ -120,9 +127,7 @@ FUNCTIONS: Mapping[str, Function] = {
     "abs": Function(_absolute, ("(Number) -> Number",), "The number without its sign."),
     "min": Function(_extreme("<"), _EXTREMES, "The least value."),
     "max": Function(_extreme(">"), _EXTREMES, "The greatest value."),
-    "sum": Function(
-        lambda items: reduce(add, map(number, items_of(items)), 0), ("(List(Number)) -> Number",), "The total."
-    ),
+    "sum": Function(_sum, ("(List(Number)) -> Number",), "The total."),
     "count": Function(lambda items: len(items_of(items)), ("(List(T)) -> Int",), "How many items there are."),
     "any": Function(lambda items: any(map(truth, items_of(items))), ("(List(Bool)) -> Bool",), "Whether one is true."),
     "all": Function(lambda items: all(map(truth, items_of(items))), ("(List(Bool)) -> Bool",), "Whether all are true."),

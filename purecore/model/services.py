@@ -9,7 +9,6 @@ import attrs
 
 from purecore.model.expressions import ArtifactCall, Expression
 from purecore.model.source import Span
-from purecore.model.types import span_field
 from purecore.model.values import Value
 
 # `env("NAME")` is a call of this function. Only the runtime can evaluate it.
@@ -30,7 +29,7 @@ class Fixture:
     per: Lifetime
     cleanup: ArtifactCall | None = None
     generated: Mapping[str, Value] = attrs.Factory(dict)
-    span: Span | None = span_field()
+    span: Span | None = attrs.field(default=None, repr=False, kw_only=True)
 
 
 class Carrier(StrEnum):
@@ -48,4 +47,4 @@ class Credential:
     name: str
     values: tuple[Expression, ...]
     prefix: str = ""
-    span: Span | None = span_field()
+    span: Span | None = attrs.field(default=None, repr=False, kw_only=True)

@@ -17,11 +17,6 @@ from purecore.model.values import EXACT, Number, Value, identity
 FINEST_STEP = Decimal("0.000001")
 
 
-def span_field() -> Span | None:
-    """Where a thing was written. It is absent from what was read from a bundle or built by the compiler."""
-    return attrs.field(default=None, eq=False, repr=False, kw_only=True)
-
-
 @attrs.frozen(kw_only=True)
 class Type:
     secret: bool = False
@@ -125,7 +120,7 @@ class Field:
     name: str
     type: Type
     optional: bool = False
-    span: Span | None = span_field()
+    span: Span | None = attrs.field(default=None, eq=False, repr=False, kw_only=True)
 
 
 @attrs.frozen

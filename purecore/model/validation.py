@@ -56,7 +56,7 @@ def fits(type: t.Type, value: Value) -> bool:
 
 
 def typed(type: t.Type, value: Value) -> Value:
-    """A value from JSON as its type has it: `date`, `datetime`, `Decimal` or `int`. What does not fit stays as it is."""
+    """A value from JSON as its type has it: `date`, `datetime`, `Decimal` or `int`. A misfit stays as it is."""
     type = t.resolved(type)
     match type:
         case t.UnionType():
