@@ -1,0 +1,110 @@
+"""An artifact's parameters as JSON Schema 2020-12. It is plain JSON: nothing in it is escaped."""
+
+from __future__ import annotations
+
+from urllib.parse import quote
+
+from purecore.model import types as t
+from purecore.model.artifacts import Artifact
+from purecore.model.json_values import Json, encode_value, plain_number
+from purecore.model.values import Number, is_number, moment_text, number_text
+
+DIALECT = "https://json-schema.org/draft/2020-12/schema"
+
+# Where a number goes, as a string, when no plain JSON number holds it.
+_EXACT_KEYWORDS = {
+    "minimum": "x-exact-minimum",
+    "maximum": "x-exact-maximum",
+    "exclusiveMinimum": "x-exact-exclusive-minimum",
+    "exclusiveMaximum": "x-exact-exclusive-maximum",
+    "multipleOf": "x-exact-multiple-of",
+}
+
+
+def input_schema(artifact: Artifact) -> dict[str, Json]:
+    """The schema of the object that holds the inputs by name. It has the types, but not the `require` lines."""
+    writer = _Writer()
+    schema: dict[str, Json] = {"$schema": DIALECT, **writer.schema(artifact.input_type)}
+    definitions: dict[str, Json] = {}
+    while writer.pending:
+        definition = writer.pending.pop()
+        if definition.name not in definitions:
+            definitions[definition.name] = writer.schema(definition.type)
+    return schema | {"$defs": definitions} if definitions else schema
+
+
+class _Writer:
+    def __init__(self) -> None:
+        self.pending: list[t.Definition] = []
+
+    def schema(self, type: t.Type) -> dict[str, Json]:
+        match type:
+            case t.NamedType():
+                self.pending.append(type.definition)
+                pointer = type.definition.name.replace("~", "~0").replace("/", "~1")
+                return {"$ref": f"#/$defs/{quote(pointer, safe='')}"}
+            case t.UnionType():
+                return {"anyOf": [self.schema(branch) for branch in type.branches]}
+            case t.RecordType():
+                properties: Json = {field.name: self.schema(field.type) for field in type.fields}
+                required: Json = [field.name for field in type.fields if not field.optional]
+                return _given(type="object", properties=properties, required=required or None)
+            case t.ListType():
+                items, unique = self.schema(type.item), type.unique or None
+                return _given(type="array", items=items, minItems=type.min, maxItems=type.max, uniqueItems=unique)
+            case t.MapType():
+                sizes = _given(minProperties=type.min, maxProperties=type.max)
+                return {"type": "object", "additionalProperties": self.schema(type.item), **sizes}
+        return _scalar_schema(type)
+
+
+def _scalar_schema(type: t.Type) -> dict[str, Json]:
+    match type:
+        case t.NullType():
+            return {"type": "null"}
+        case t.BoolType():
+            return {"type": "boolean"}
+        case t.StringType():
+            lengths = _given(minLength=type.min, maxLength=type.max)
+            return _given(type="string", pattern=type.pattern, format=type.format) | lengths
+        case t.IntType():
+            return _numeric("integer", minimum=type.min, maximum=type.max, multipleOf=type.step)
+        case t.DecimalType():
+            exclusive = {"exclusiveMinimum": type.above, "exclusiveMaximum": type.below}
+            return _numeric("number", minimum=type.min, maximum=type.max, multipleOf=type.grid, **exclusive)
+        case t.DateType() | t.DateTimeType():
+            first, last = (None if edge is None else moment_text(edge) for edge in (type.min, type.max))
+            format = "date" if isinstance(type, t.DateType) else "date-time"
+            return _given(type="string", format=format, formatMinimum=first, formatMaximum=last)
+        case t.EnumType():
+            return _enum_schema(type)
+    return {}
+
+
+def _enum_schema(type: t.EnumType) -> dict[str, Json]:
+    plain: list[Json] = []
+    exact: list[Json] = []
+    for member in type.members:
+        if is_number(member) and plain_number(member) is None:
+            exact.append(_numeric("number", minimum=member, maximum=member))
+        else:
+            plain.append(encode_value(member))
+    if not exact:
+        return {"enum": plain}
+    return {"anyOf": [{"enum": plain}, *exact] if plain else exact}
+
+
+def _given(**keywords: Json) -> dict[str, Json]:
+    return {keyword: value for keyword, value in keywords.items() if value is not None}
+
+
+def _numeric(name: str, **limits: Number | None) -> dict[str, Json]:
+    schema: dict[str, Json] = {"type": name}
+    for keyword, limit in limits.items():
+        if limit is None:
+            continue
+        if (plain := plain_number(limit)) is None:
+            schema[_EXACT_KEYWORDS[keyword]] = number_text(limit)
+        else:
+            schema[keyword] = plain
+    return schema
