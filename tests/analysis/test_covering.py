@@ -69,6 +69,13 @@ def test_random_problems_agree_with_brute_force(strength, tables, monkeypatch):
     assert min(heights) == 0 < max(heights)
 
 
+def test_running_out_of_steps_for_fitting_loses_no_tuple(monkeypatch):
+    monkeypatch.setattr(solver, "FITTING_STEPS", 0)
+    for seed in range(150, 250):
+        levels, constraints = random_problem(seed)
+        assert_covers(levels, 2 + seed % 2, constraints)
+
+
 @pytest.mark.parametrize("steps", [0, 10, 100])
 def test_a_spent_budget_never_gives_a_forbidden_row_or_a_false_claim(steps, monkeypatch):
     monkeypatch.setattr(solver, "TOTAL_STEPS", steps)
@@ -114,7 +121,7 @@ def test_prime_powers_give_orthogonal_arrays(order, strength):
         *[(2, width, 2) for width in (4, 5, 11, 16, 36)],
         *[(3, width, 2) for width in (5, 15, 16, 54)],
         *[(4, 24, 2), (5, 35, 2), (6, 5, 2)],
-        *[(2, 4, 3), (2, 12, 3), (3, 8, 3), (3, 14, 3), (4, 6, 3), (4, 12, 3), (5, 10, 3), (6, 5, 3)],
+        *[(2, 4, 3), (2, 12, 3), (3, 8, 3), (3, 14, 3), (4, 6, 3), (4, 12, 3), (4, 20, 3), (5, 10, 3), (6, 5, 3)],
     ],
 )
 def test_uniform_shapes_are_covered(count, width, strength):

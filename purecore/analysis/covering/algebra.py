@@ -1,9 +1,16 @@
-"""Covering arrays that are written down, not searched for. They know nothing of constraints or mixed levels."""
+"""Covering arrays from finite fields and set systems. They know nothing of constraints or mixed levels."""
 
 from collections.abc import Iterator
 from functools import cache
 from itertools import combinations, count, islice, product
 from math import comb
+
+from purecore.analysis.covering.bits import lowest
+from purecore.analysis.covering.dice import Dice
+
+# Each column of a layered array for triples is the best of a few, drawn from a set of at most this many.
+NAMES_TRIED = 8
+MOST_NAMES = 120_000
 
 Table = list[list[int]]
 # Each column lists one factor's level in every row.
@@ -18,7 +25,7 @@ def field_orders(least: int) -> Iterator[int]:
 
 
 def constructions(order: int, strength: int, width: int) -> Iterator[Columns]:
-    """Ever taller arrays with `order` levels, each with more columns than the last, up to `width`."""
+    """Ever taller arrays with `order` levels, until one has `width` columns or the next would cost too much."""
     if strength == 2 and order == 2:
         yield _binary_pairs(width)
     elif strength == 2:
@@ -28,7 +35,13 @@ def constructions(order: int, strength: int, width: int) -> Iterator[Columns]:
             if len(columns) == width:
                 return
     elif strength == 3:
-        yield _polynomial_triples(order, width)
+        columns = _polynomial_triples(order, width)
+        yield columns
+        for layers in count(2):
+            if len(columns) == width or order ** (2 * layers) > MOST_NAMES:
+                return
+            columns = _layered_triples(order, layers, width)
+            yield columns
 
 
 def _binary_pairs(width: int) -> Columns:
@@ -57,13 +70,61 @@ def _layered_pairs(order: int, layers: int, width: int) -> Columns:
 
 def _polynomial_triples(order: int, width: int) -> Columns:
     """Bush's orthogonal array: a row for each quadratic, which any three of its values determine."""
-    add, multiply = _field(order)
+    _, multiply = _field(order)
     points = [(multiply[x][x], x, 1) for x in range(order)] + [(1, 0, 0)]
     if order % 2 == 0:
         points.append((0, 1, 0))
-    return [
-        [add[add[a][b]][c] for a, b, c in product(multiply[x], multiply[y], multiply[z])] for x, y, z in points[:width]
-    ]
+    return [_read_linear_forms(order, *point) for point in points[:width]]
+
+
+def _layered_triples(order: int, layers: int, width: int) -> Columns:
+    """A column is a point of the plane in each layer. Three columns are covered in a layer where they are not in line.
+
+    The first `order` rows of every layer are the same constant rows, and are kept once.
+    """
+    plane = order**2
+    names: list[list[int]] = []
+    available = (1 << plane**layers) - 1
+    dice = Dice()
+    while available and len(names) < width:
+        options = []
+        for _ in range(NAMES_TRIED):
+            start = dice.below(available.bit_length())
+            number = start + lowest(available >> start)
+            name = [number // plane**layer % plane for layer in range(layers)]
+            left = available & ~(1 << number)
+            for other in names:
+                left &= ~_names_in_line(order, name, other)
+            options.append((name, left))
+        name, available = max(options, key=lambda option: option[1].bit_count())
+        names.append(name)
+    readings = [_read_linear_forms(order, *divmod(point, order), 1)[order:] for point in range(plane)]
+    return [[*range(order), *[value for point in name for value in readings[point]]] for name in names]
+
+
+def _names_in_line(order: int, first: list[int], second: list[int]) -> int:
+    """The columns that are in line with these two in every layer, as bits."""
+    names, stride = 1, 1
+    for one, other in zip(first, second, strict=True):
+        names = sum([names << point * stride for point in _points_in_line(order, one, other)])
+        stride *= order**2
+    return names
+
+
+@cache
+def _points_in_line(order: int, one: int, other: int) -> list[int]:
+    if one == other:
+        return list(range(order**2))
+    add, multiply = _field(order)
+    (x, y), (other_x, other_y) = divmod(one, order), divmod(other, order)
+    across, up = add[x].index(other_x), add[y].index(other_y)
+    return [add[x][multiply[step][across]] * order + add[y][multiply[step][up]] for step in range(order)]
+
+
+def _read_linear_forms(order: int, x: int, y: int, z: int) -> list[int]:
+    """`a * x + b * y + c * z`, with a row for each `a`, `b` and `c`."""
+    add, multiply = _field(order)
+    return [add[add[a][b]][c] for a, b, c in product(multiply[x], multiply[y], multiply[z])]
 
 
 @cache

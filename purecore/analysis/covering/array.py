@@ -90,9 +90,13 @@ def _write_down(counts: Sequence[int], strength: int) -> Columns | None:
     order, width = counts[0], len(counts)
     if counts[-1] != order or next(field_orders(order)) != order:
         return None
+    if strength == 3 or order == 2:
+        # The first construction is the shortest possible. The later ones for triples are often beaten.
+        columns = next(constructions(order, strength, width), [])
+        return columns if len(columns) == width else None
     for columns in constructions(order, strength, 2 * width + 1):
         if len(columns) >= width:
-            return columns[:width] if len(columns) <= 2 * width or len(columns[0]) == order**strength else None
+            return columns[:width] if len(columns) <= 2 * width or len(columns[0]) == order**2 else None
     return None
 
 
@@ -105,11 +109,11 @@ def _grow(
     rows, undecided = growth.grow([]), growth.undecided
     grown = 0
     for order in _promising_orders(counts, strength):
-        if order**strength >= len(rows):
+        if len(rows) <= max(order**strength, prod(counts[:strength])) or grown > GROWTH_CELLS:
             continue
         for start in constructions(order, strength, len(factors)):
             grown += len(rows) * len(factors)
-            if len(start[0]) >= len(rows) or len(rows) <= prod(counts[:strength]) or grown > GROWTH_CELLS:
+            if len(start[0]) >= len(rows) or grown > GROWTH_CELLS or not solver.can_fit:
                 break
             growth = Growth(levels, factors, strength, solver, allowed)
             other = growth.grow(start)

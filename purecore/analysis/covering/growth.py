@@ -2,10 +2,14 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import islice
 
 from purecore.analysis.covering.algebra import Columns
 from purecore.analysis.covering.bits import lowest, members
 from purecore.analysis.covering.solver import Cells, Failure, Solver
+
+# Once the solver has no steps left for fitting, a tuple is offered to only this many rows.
+LAST_RESORT_ROWS = 16
 
 
 class Draft:
@@ -92,7 +96,7 @@ class Growth:
         fitting = (1 << len(self._drafts)) - 1
         for factor, level in cells:
             fitting &= self._rows_with_cell[self._first_cell[factor] + level] | ~self._rows_with_factor[factor]
-        for number in members(fitting):
+        for number in islice(members(fitting), None if self._solver.can_fit else LAST_RESORT_ROWS):
             if self._try_cells(self._drafts[number], cells):
                 return self._drafts[number]
         draft = self._add_draft(witness)

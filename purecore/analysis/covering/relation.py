@@ -25,8 +25,13 @@ class Relation:
         self._allows = constraint.allows
         self._places = [self.factors.index(factor) for factor in constraint.factors]
         self._answers: dict[tuple[int, ...], bool] = {}
+        self._narrowed: dict[tuple[int, ...], list[int]] = {}
         # For each factor and level, the allowed combinations that hold it, as bits.
         self.table: list[list[int]] | None = None
+
+    @property
+    def questions(self) -> int:
+        return len(self._answers)
 
     def holds(self, row: Sequence[int]) -> bool:
         return self._ask(tuple([row[factor] for factor in self.factors]))
@@ -43,7 +48,12 @@ class Relation:
     def narrow(self, domains: list[int]) -> list[int] | None:
         """Drop levels that cannot be part of a solution. Return the factors that lost some, or None if one lost all."""
         before = [domains[factor] for factor in self.factors]
-        after = self._narrow_by_asking(before) if self.table is None else _narrow_by_table(self.table, before)
+        if self.table is None:
+            after = self._narrow_by_asking(before)
+        elif not (after := self._narrowed.get(key := tuple(before), [])):
+            after = self._narrowed[key] = _narrow_by_table(self.table, before)
+        if after == before:
+            return []
         if not all(after):
             return None
         changed = []

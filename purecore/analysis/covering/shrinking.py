@@ -123,15 +123,17 @@ class Shrinking:
             row = self._rows[number].copy()
             row[factor] = level
             relations = self._solver.relations_of[factor]
-            self._work += len(relations)
+            self._work += sum([len(relation.factors) for relation in relations])
             if all(relation.holds(row) for relation in relations):
                 self._rewrite(number, row)
                 return
         # No row is one allowed change away, so any row will do, with whatever else the constraints then demand.
         numbers = list(members(self._alive))
         number = numbers[self._dice.below(len(numbers))]
-        self._work += len(numbers) + MOVE_WORK * len(wanted)
-        if adjusted := self._solver.adjust(self._rows[number], tuple(self._cells[cell] for cell in wanted), {}):
+        before = self._solver.fitting_steps
+        adjusted = self._solver.adjust(self._rows[number], tuple(self._cells[cell] for cell in wanted), {})
+        self._work += len(numbers) + MOVE_WORK * len(wanted) + self._solver.fitting_steps - before
+        if adjusted:
             self._rewrite(number, adjusted)
 
     def _rate_moves(self, wanted: tuple[int, ...]) -> list[tuple[int, int, int, int]]:

@@ -1,6 +1,6 @@
 """Complete a partial row so that every constraint holds, or show that nothing can.
 
-A step is one look at one constraint.
+A look at a constraint costs one step for each of its factors, and more if it has to call `allows`.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,16 +11,20 @@ from purecore.analysis.covering.bits import lowest
 from purecore.analysis.covering.dice import Dice
 from purecore.analysis.covering.relation import Constraint, Relation
 
+# The steps charged for a call of `allows`.
+QUESTION_STEPS = 16
 # A constraint with this few combinations is listed in full at the start.
 SMALL_TABLE = 256
 # One with up to this many is listed once a quick search has failed to settle a tuple.
 LARGE_TABLE = 2**17
-# The steps of a quick search, for each constraint in the group that it searches.
-QUICK_STEPS = 100
+# A quick search may look at each constraint of its group this many times.
+QUICK_LOOKS = 40
 # The steps of the thorough search for one tuple.
-THOROUGH_STEPS = 150_000
-# The steps of all searches and large tables together. After them, only a few guesses are tried for each tuple.
-TOTAL_STEPS = 600_000
+THOROUGH_STEPS = 1_000_000
+# The steps for settling all tuples, large tables included. After them, only a few guesses are tried for each.
+TOTAL_STEPS = 4_000_000
+# The steps for fitting tuples into rows that exist. They are counted apart, since running out costs only rows.
+FITTING_STEPS = 1_000_000
 SCATTERED_GUESSES = 64
 
 # Pairs of a factor and its level.
@@ -38,6 +42,7 @@ class Group:
     def __init__(self, factors: list[int], relations: list[Relation]) -> None:
         self.factors = factors
         self.relations = relations
+        self.quick_steps = QUICK_LOOKS * sum(len(relation.factors) + QUESTION_STEPS for relation in relations)
         self.answers: dict[Cells, Sequence[int] | Failure] = {}
 
 
@@ -46,6 +51,7 @@ class Solver:
         self._levels = levels
         self._domains = [(1 << count) - 1 for count in levels]
         self._steps = 0
+        self.fitting_steps = 0
         self._dice = Dice()
         self.relations_of: list[list[Relation]] = [[] for _ in levels]
         for constraint in constraints:
@@ -59,6 +65,10 @@ class Solver:
             if relations and factor not in self._group_of:
                 group = self._gather_group(factor)
                 self._group_of.update(dict.fromkeys(group.factors, group))
+
+    @property
+    def can_fit(self) -> bool:
+        return self.fitting_steps < FITTING_STEPS
 
     def find_any_row(self) -> list[int] | Failure:
         row = [0] * len(self._levels)
@@ -91,8 +101,12 @@ class Solver:
         for group, own in self._split(cells).items():
             if all(relation.holds(adjusted) for factor, _ in own for relation in self.relations_of[factor]):
                 continue
+            if not self.can_fit:
+                return None
             fixed = (*own, *[(factor, kept[factor]) for factor in group.factors if factor in kept])
-            answer = self._search(group, fixed, adjusted, QUICK_STEPS * len(group.relations))
+            before = self._steps
+            answer = self._search(group, fixed, adjusted, group.quick_steps)
+            self.fitting_steps += self._steps - before
             if isinstance(answer, Failure):
                 return None
             adjusted = answer
@@ -129,27 +143,33 @@ class Solver:
                 return answer
             if not isinstance(answer, Failure):
                 starts.append(answer)
-        answer = self._search(group, cells, near, QUICK_STEPS * len(group.relations))
+        answer = self._search(group, cells, near, min(group.quick_steps, self._steps_left()))
         if answer is not Failure.UNDECIDED:
             return answer
         for guess in self._guess_rows(group, starts):
             for factor, level in cells:
                 guess[factor] = level
-            self._steps += 1
-            if all(relation.holds(guess) for relation in group.relations):
+            if self._find_broken(group, guess) is None:
                 return guess
         for relation in group.relations:
-            if relation.table is None and relation.size <= min(LARGE_TABLE, TOTAL_STEPS - self._steps):
-                self._steps += relation.size
+            cost = (relation.size - relation.questions) * QUESTION_STEPS
+            if relation.table is None and relation.size <= LARGE_TABLE and cost <= self._steps_left():
+                self._steps += cost
                 relation.tabulate()
-        return self._search(group, cells, near, THOROUGH_STEPS)
+        return self._search(group, cells, near, min(THOROUGH_STEPS, self._steps_left()))
+
+    def _charge(self, relation: Relation, asked_before: int) -> None:
+        self._steps += len(relation.factors) + (relation.questions - asked_before) * QUESTION_STEPS
+
+    def _steps_left(self) -> int:
+        return TOTAL_STEPS - (self._steps - self.fitting_steps)
 
     def _guess_rows(self, group: Group, starts: list[Sequence[int]]) -> Iterator[list[int]]:
         """Spread tries over a wide constraint, where a search in order would only ever vary the last few factors."""
         yield from map(list, starts)
         for level in range(max(self._levels[factor] for factor in group.factors)):
             yield [min(level, count - 1) for count in self._levels]
-        if self._steps >= TOTAL_STEPS:
+        if self._steps_left() <= 0:
             return
         for start in starts:
             for factor in group.factors:
@@ -160,7 +180,7 @@ class Solver:
 
     def _search(self, group: Group, cells: Cells, near: Sequence[int], steps: int) -> list[int] | Failure:
         """Backtrack over the group, keeping the levels of `near` wherever they do no harm."""
-        last_step = min(self._steps + steps, TOTAL_STEPS)
+        last_step = self._steps + steps
         domains = self._domains.copy()
         for factor, level in cells:
             domains[factor] = 1 << level
@@ -189,8 +209,10 @@ class Solver:
 
     def _find_broken(self, group: Group, row: Sequence[int]) -> Relation | None:
         for relation in group.relations:
-            self._steps += 1
-            if not relation.holds(row):
+            asked = relation.questions
+            holds = relation.holds(row)
+            self._charge(relation, asked)
+            if not holds:
                 return relation
         return None
 
@@ -198,8 +220,9 @@ class Solver:
         pending = dict.fromkeys(relation for factor in changed for relation in self.relations_of[factor])
         while pending:
             relation, _ = pending.popitem()
-            self._steps += 1
+            asked = relation.questions
             narrowed = relation.narrow(domains)
+            self._charge(relation, asked)
             if narrowed is None:
                 return False
             for factor in narrowed:
