@@ -6,7 +6,7 @@ from itertools import combinations, count, islice, product
 from math import comb
 
 from purecore.analysis.covering.bits import lowest
-from purecore.analysis.covering.dice import Dice
+from purecore.analysis.seeding import Key
 
 # Each column of a layered array for triples is the best of a few, drawn from a set of at most this many.
 NAMES_TRIED = 8
@@ -85,11 +85,11 @@ def _layered_triples(order: int, layers: int, width: int) -> Columns:
     plane = order**2
     names: list[list[int]] = []
     available = (1 << plane**layers) - 1
-    dice = Dice()
+    draws = Key(0).stream()
     while available and len(names) < width:
         options = []
         for _ in range(NAMES_TRIED):
-            start = dice.below(available.bit_length())
+            start = next(draws) % available.bit_length()
             number = start + lowest(available >> start)
             name = [number // plane**layer % plane for layer in range(layers)]
             left = available & ~(1 << number)

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from purecore.analysis.covering.bits import members
-from purecore.analysis.covering.dice import Dice
 from purecore.analysis.covering.solver import Solver
+from purecore.analysis.seeding import Key
 
 # A changed cell is left alone for this many moves, or the search would undo what it has just done.
 REST = 4
@@ -25,7 +25,7 @@ class Shrinking:
         self._factors = factors
         self._strength = strength
         self._solver = solver
-        self._dice = Dice()
+        self._draws = Key(0).stream()
         self._work = 0
         self._moves = 0
         self._cells = [(factor, level) for factor in factors for level in range(levels[factor])]
@@ -57,7 +57,7 @@ class Shrinking:
             while self._missing:
                 if self._work >= work:
                     return best
-                self._restore(list(self._missing)[self._dice.below(len(self._missing))])
+                self._restore(list(self._missing)[next(self._draws) % len(self._missing)])
 
     def _count_sole(self, number: int) -> list[int]:
         sole = [0] * len(self._factors)
@@ -129,7 +129,7 @@ class Shrinking:
                 return
         # No row is one allowed change away, so any row will do, with whatever else the constraints then demand.
         numbers = list(members(self._alive))
-        number = numbers[self._dice.below(len(numbers))]
+        number = numbers[next(self._draws) % len(numbers)]
         before = self._solver.fitting_steps
         adjusted = self._solver.adjust(self._rows[number], tuple(self._cells[cell] for cell in wanted), {})
         self._work += len(numbers) + MOVE_WORK * len(wanted) + self._solver.fitting_steps - before

@@ -8,8 +8,8 @@ from enum import Enum, auto
 from itertools import combinations
 
 from purecore.analysis.covering.bits import lowest
-from purecore.analysis.covering.dice import Dice
 from purecore.analysis.covering.relation import Constraint, Relation
+from purecore.analysis.seeding import Key
 
 # The steps charged for a call of `allows`.
 QUESTION_STEPS = 16
@@ -52,7 +52,7 @@ class Solver:
         self._domains = [(1 << count) - 1 for count in levels]
         self._steps = 0
         self.fitting_steps = 0
-        self._dice = Dice()
+        self._draws = Key(0).stream()
         self.relations_of: list[list[Relation]] = [[] for _ in levels]
         for constraint in constraints:
             relation = Relation(constraint, levels)
@@ -176,7 +176,7 @@ class Solver:
                 for level in range(self._levels[factor]):
                     yield [*start[:factor], level, *start[factor + 1 :]]
         for _ in range(SCATTERED_GUESSES):
-            yield [self._dice.below(count) for count in self._levels]
+            yield [next(self._draws) % count for count in self._levels]
 
     def _search(self, group: Group, cells: Cells, near: Sequence[int], steps: int) -> list[int] | Failure:
         """Backtrack over the group, keeping the levels of `near` wherever they do no harm."""
