@@ -1,0 +1,11 @@
+"""A length window, patterns and formats in; a string that looks like data out, or the reason why there is none.
+
+Every string is confirmed by the matcher and the format. A key changes which string is found, never whether one is.
+"""
+
+from purecore.analysis.strings.finder import find_string, wide_string
+from purecore.analysis.strings.markers import security_markers
+from purecore.analysis.strings.misses import near_misses
+from purecore.analysis.strings.wanted import MAX_BYTES, Preference, Wanted
+
+__all__ = ["MAX_BYTES", "Preference", "Wanted", "find_string", "near_misses", "security_markers", "wide_string"]

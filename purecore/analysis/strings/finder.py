@@ -1,0 +1,225 @@
+"""Finds a string: an everyday value if one fits, and otherwise one spelt by an automaton."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import lru_cache, partial
+
+from purecore.analysis.seeding import Key
+from purecore.analysis.strings.alphabet import WIDE
+from purecore.analysis.strings.automaton import Constraints
+from purecore.analysis.strings.hints import VARIED, Style, style_of
+from purecore.analysis.strings.language import Language, language_of
+from purecore.analysis.strings.plans import Attempt, Plan, choose_plan
+from purecore.analysis.strings.recipes import RECIPES, Edit, in_the_middle
+from purecore.analysis.strings.wanted import MAX_BYTES, Preference, Wanted
+from purecore.analysis.strings.words import Draws
+from purecore.model.coverage import Reason
+from purecore.model.formats import FORMATS
+from purecore.model.patterns import compile_pattern
+
+# A line break comes last, for patterns such as `^.*$` that refuse nothing else.
+_WRONG_CHARACTERS = "!x7 é\n"
+# The length of a wide string whose type has no maximum.
+_WIDE_LENGTH = 12
+
+
+def find_string(wanted: Wanted, key: Key, *, hint: str = "", prefer: Preference = "typical") -> str | Reason:
+    """A string, or why there is none. `Reason` is a `str` too, so tell them apart with `isinstance(x, Reason)`."""
+    style = VARIED if prefer == "varied" else style_of(hint)
+    least, most = wanted.min_length, wanted.max_length
+    if most is not None and least > most:
+        return Reason.INFEASIBLE
+    if not wanted.is_plain:
+        plan = plan_for(wanted, style, prefer)
+        return plan if isinstance(plan, Reason) else plan.make(key.stream())
+    if prefer == "shortest":
+        most = least
+    elif prefer == "longest":
+        least = MAX_BYTES + 1 if most is None else most
+    return Reason.BOUND if least > MAX_BYTES else style.draft(key.stream(), least, most)
+
+
+def wide_string(wanted: Wanted, key: Key) -> str | None:
+    """A string of the greatest length with characters beyond ASCII, and beyond 16 bits where they are allowed."""
+    plan = _wide_plan(wanted)
+    return plan.make(key.stream()) if isinstance(plan, Plan) else None
+
+
+@lru_cache(maxsize=4096)
+def plan_for(wanted: Wanted, style: Style, prefer: Preference = "typical") -> Plan | Reason:
+    possible = _within(wanted, 0, FORMATS[wanted.format].max_length if wanted.format else None)
+    if _is_empty(possible):
+        return Reason.INFEASIBLE
+    if wanted.format and not wanted.disputed:
+        wanted = _within(possible, RECIPES[wanted.format].shortest, RECIPES[wanted.format].longest)
+    else:
+        wanted = possible
+    if wanted.min_length > MAX_BYTES:
+        plan: Plan | Reason = Reason.BOUND
+    elif _is_empty(wanted):
+        plan = Reason.UNDECIDED
+    elif prefer in ("shortest", "longest"):
+        plan = _extreme_plan(wanted, style, longest=prefer == "longest")
+    else:
+        plan = choose_plan(wanted, _attempts(wanted, style, varied=prefer == "varied"))
+    if isinstance(plan, Plan):
+        return plan
+    first = next(language_of(_necessary(possible)).lengths(possible.min_length, possible.max_length))
+    return first if first is Reason.INFEASIBLE or first is Reason.BOUND else plan
+
+
+def unbroken(wanted: Wanted) -> Wanted:
+    """The strings that a miss should be near to: those that keep the rule which it has to break."""
+    if wanted.not_format is not None:
+        return wanted._replace(format=wanted.format or wanted.not_format, not_format=None)
+    return wanted._replace(pattern=wanted.not_pattern if wanted.pattern is None else wanted.pattern, not_pattern=None)
+
+
+def edited(base: Plan, edit: Edit) -> Attempt:
+    return lambda draws: edit(base.make(draws))
+
+
+def _within(wanted: Wanted, least: int, most: int | None) -> Wanted:
+    if most is None or (wanted.max_length is not None and wanted.max_length < most):
+        most = wanted.max_length
+    return wanted._replace(min_length=max(least, wanted.min_length), max_length=most)
+
+
+def _is_empty(wanted: Wanted) -> bool:
+    return wanted.max_length is not None and wanted.min_length > wanted.max_length
+
+
+def _necessary(wanted: Wanted) -> Constraints:
+    """Constraints that every wanted string meets, so that if nothing meets them, nothing is wanted."""
+    constraints = []
+    if wanted.format is not None:
+        constraints.append((compile_pattern(FORMATS[wanted.format].grammar).whole, True))
+    if wanted.not_format is not None and FORMATS[wanted.not_format].check is None:
+        constraints.append((compile_pattern(FORMATS[wanted.not_format].grammar).whole, False))
+    for text, holds in ((wanted.pattern, True), (wanted.not_pattern, False)):
+        if text is not None:
+            constraints.append((compile_pattern(text), holds))
+    return tuple(constraints)
+
+
+def _languages(wanted: Wanted, *, whole_first: bool) -> Iterator[Language]:
+    """The sets of strings to choose from, the safest first."""
+    necessary = _necessary(wanted)
+    readings = [necessary]
+    if whole_first and wanted.pattern is not None:
+        # Many targets match a pattern against the whole string, and such a match is valid on either reading.
+        pattern = compile_pattern(wanted.pattern)
+        readings.insert(
+            0, tuple((each.whole if each is pattern and holds else each, holds) for each, holds in necessary)
+        )
+    narrowings: list[Constraints] = [()]
+    if wanted.format is not None:
+        recipe = RECIPES[wanted.format]
+        shapes = [*recipe.shapes, recipe.demanded] if wanted.pattern is not None else recipe.shapes
+        narrowings = [((compile_pattern(shape).whole, True),) for shape in shapes] + [()] * wanted.disputed
+    elif wanted.not_format is not None:
+        narrowings.append(((compile_pattern(FORMATS[wanted.not_format].grammar).whole, False),))
+    for narrowing in dict.fromkeys(narrowings):
+        for reading in dict.fromkeys(readings):
+            yield language_of(narrowing + reading)
+
+
+def _extreme_plan(wanted: Wanted, style: Style, *, longest: bool) -> Plan | Reason:
+    # The window's own edge is usually possible, and trying it first often needs no automaton.
+    edge = wanted.max_length if longest else wanted.min_length
+    if edge is not None and edge <= MAX_BYTES and isinstance(plan := plan_for(wanted.exactly(edge), style), Plan):
+        return plan
+    extremes = set()
+    for language in _languages(wanted, whole_first=False):
+        lengths = language.lengths(wanted.min_length, wanted.max_length)
+        *found, ending = lengths if longest else (next(lengths), Reason.INFEASIBLE)
+        if ending is Reason.BOUND:
+            return ending
+        if found and ending is Reason.INFEASIBLE and isinstance(found[-1], int):
+            extremes.add(found[-1])
+    result: Plan | Reason = Reason.UNDECIDED
+    for length in sorted(extremes, reverse=longest):
+        result = plan_for(wanted.exactly(length), style)
+        if result is not Reason.UNDECIDED:
+            break
+    return Reason.UNDECIDED if result is Reason.INFEASIBLE else result
+
+
+def _attempts(wanted: Wanted, style: Style, *, varied: bool) -> Iterator[Attempt]:
+    """Ways to try for a string, the most natural first. Each is set up only if those before it fall short."""
+    mend: Edit = str
+    if wanted.format is not None:
+        recipe = RECIPES[wanted.format]
+        mend = recipe.mend
+        style = Style(recipe.sample, recipe.sized, len(recipe.sample(Key(0).stream())))
+        yield partial(style.draft, least=wanted.min_length, most=wanted.max_length) if recipe.sized else recipe.sample
+        if not recipe.sized:
+            style = style._replace(sized=lambda draws, _: recipe.sample(draws))
+    else:
+        # Editing a string that has to keep a format could turn a reserved host into a real one.
+        yield from _edits(wanted, style)
+        yield partial(_whole_draft, wanted, style)
+    for language in _languages(wanted, whole_first=True):
+        if lengths := _lengths_near(language, wanted, style.aim):
+            yield partial(_spell, language, [max(lengths)] if varied else lengths, style, mend)
+
+
+def _edits(wanted: Wanted, style: Style) -> Iterator[Attempt]:
+    if wanted.not_pattern is None and wanted.not_format is None:
+        return
+    base = plan_for(unbroken(wanted), style)
+    if isinstance(base, Plan):
+        breaks = RECIPES[wanted.not_format].breaks.values() if wanted.not_format else ()
+        for edit in (*breaks, *map(in_the_middle, _WRONG_CHARACTERS)):
+            yield edited(base, edit)
+
+
+def _whole_draft(wanted: Wanted, style: Style, draws: Draws) -> str | None:
+    text = style.draft(draws, wanted.min_length, wanted.max_length)
+    return text if wanted.pattern is None or compile_pattern(wanted.pattern).whole.matches(text) else None
+
+
+def _lengths_near(language: Language, wanted: Wanted, aim: int) -> list[int]:
+    """A few possible lengths near the aim. Taking several lets `^(GET|DELETE)$` give both its words."""
+    lengths = (each for each in language.lengths(wanted.min_length, wanted.max_length) if isinstance(each, int))
+    first = next(lengths, None)
+    if first is None:
+        return []
+    limit = wanted.clamp(max(first, aim) + 16)
+    near = [first, *(each for each in language.lengths(first + 1, limit) if isinstance(each, int))]
+    return sorted(filter(None, near), key=lambda length: abs(length - aim))[:8] or near
+
+
+def _spell(language: Language, lengths: list[int], style: Style, mend: Edit, draws: Draws) -> str:
+    length = lengths[next(draws) % len(lengths)]
+    return mend(language.spell(length, draws, style.draft(draws, length, length)))
+
+
+@lru_cache(maxsize=1024)
+def _wide_plan(wanted: Wanted) -> Plan | Reason:
+    if wanted.format is not None or _is_empty(wanted):
+        return Reason.INFEASIBLE
+    most = wanted.clamp(_WIDE_LENGTH) if wanted.max_length is None else wanted.max_length
+    longest = plan_for(wanted._replace(max_length=most), VARIED, "longest")
+    if isinstance(longest, Reason):
+        return longest
+    length = len(longest.witness)
+
+    def cycled(draws: Draws) -> str | None:
+        # The first character is astral, so that even a string of one is longer in UTF-16.
+        start = WIDE.index("😀𠮷🌍"[next(draws) % 3])
+        return (WIDE * (length // len(WIDE) + 2))[start : start + length] or None
+
+    def spelt(language: Language, draws: Draws) -> str | None:
+        text = language.spell(length, draws, wide=True)
+        return None if text.isascii() else text
+
+    def attempts() -> Iterator[Attempt]:
+        yield cycled
+        for language in _languages(wanted, whole_first=True):
+            if next(language.lengths(length, length)) == length:
+                yield partial(spelt, language)
+                return
+
+    return choose_plan(wanted, attempts(), patient=False)

@@ -1,0 +1,128 @@
+"""What a field's name says about its values."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from purecore.analysis.strings import samples
+from purecore.analysis.strings.words import (
+    CITIES,
+    COUNTRIES,
+    CURRENCIES,
+    FIRST_NAMES,
+    LANGUAGES,
+    LAST_NAMES,
+    WORDS,
+    Draws,
+    Maker,
+    Sizer,
+    between,
+    digits,
+    phrase,
+    pick,
+    slug,
+    token,
+)
+
+
+class Style(NamedTuple):
+    make: Maker
+    # Makes a value of an exact length. Without it, a value is cut short or gets more words.
+    sized: Sizer | None = None
+    # The length to aim for under a pattern.
+    aim: int = 8
+
+    def draft(self, draws: Draws, least: int, most: int | None) -> str:
+        text = self.make(draws)
+        length = max(least, len(text) if most is None else min(len(text), most))
+        if length == len(text):
+            return text
+        return self.sized(draws, length) if self.sized else phrase(draws, length, " ", text)
+
+
+def _one_of(options: tuple[str, ...]) -> Maker:
+    return lambda draws: pick(draws, options)
+
+
+def _full_name(draws: Draws) -> str:
+    return f"{pick(draws, FIRST_NAMES)} {pick(draws, LAST_NAMES)}"
+
+
+def _sized_name(draws: Draws, length: int) -> str:
+    text = _full_name(draws)
+    while len(text) < length:
+        text += f" {pick(draws, LAST_NAMES)}"
+    return phrase(draws, length, " ", text)
+
+
+def _title(draws: Draws) -> str:
+    return f"{pick(draws, WORDS)} {pick(draws, WORDS)} {pick(draws, WORDS)}".title()
+
+
+def _sentence(draws: Draws) -> str:
+    return "The {} by the {} {} near {}".format(*(pick(draws, words) for words in (WORDS, WORDS, WORDS, CITIES)))
+
+
+def _street(draws: Draws) -> str:
+    return f"{between(draws, 1, 999)} {pick(draws, WORDS).title()} {pick(draws, ('Street', 'Road', 'Avenue'))}"
+
+
+def _password(draws: Draws, length: int = 14) -> str:
+    # Each sort of character comes early, so that the shortest password still meets a target's unstated rules.
+    return f"{token(draws, 1).upper()}{token(draws, 1)}{digits(draws, 1)}!{slug(draws, max(0, length - 4))}"[:length]
+
+
+def _number(draws: Draws, length: int) -> str:
+    return f"{between(draws, 1, 9)}{digits(draws, length)}"[:length]
+
+
+def _code(draws: Draws, length: int = 8) -> str:
+    return slug(draws, length).upper()
+
+
+VARIED = Style(lambda draws: f"{pick(draws, WORDS)}-{token(draws, 7)}", slug)
+
+_STYLES = {
+    name: style
+    for names, style in {
+        "name fullname holder author owner recipient nome": Style(_full_name, _sized_name, 12),
+        "firstname givenname middlename forename nickname": Style(_one_of(FIRST_NAMES), _sized_name),
+        "lastname familyname surname": Style(_one_of(LAST_NAMES), _sized_name),
+        "title subject label company companyname productname brand brandname": Style(_title, aim=18),
+        "description comment note notes message text summary reason bio details": Style(_sentence, aim=36),
+        "street streetname address addressline line logradouro": Style(_street, aim=16),
+        "city cityname town cidade": Style(_one_of(CITIES)),
+        "country countrycode nationality": Style(_one_of(COUNTRIES), aim=2),
+        "currency currencycode": Style(_one_of(CURRENCIES), aim=3),
+        "language languagecode lang locale": Style(_one_of(LANGUAGES), aim=2),
+        "zip zipcode postcode postalcode cep": Style(lambda draws: _number(draws, 5), _number),
+        "number pin": Style(lambda draws: _number(draws, 8), _number),
+        "amount price": Style(lambda draws: f"{_number(draws, 3)}.{digits(draws, 2)}", _number, 6),
+        "password passphrase secret senha": Style(_password, _password, 14),
+        "id key token username login": Style(lambda draws: token(draws, 11), slug, 10),
+        "code sku reference ref": Style(_code, _code),
+        "filename": Style(lambda draws: f"{VARIED.make(draws)}.txt", slug, 16),
+        "phone phonenumber telephone mobile": Style(samples.phone, _number, 12),
+        "email emailaddress": Style(samples.email, samples.sized_email, 28),
+        "url uri link href website": Style(samples.uri, samples.sized_uri, 32),
+        "host hostname domain domainname": Style(samples.hostname, samples.sized_hostname, 24),
+        "ip ipaddress": Style(samples.ipv4, slug, 12),
+        "uuid guid": Style(samples.uuid, slug, 36),
+        "date birthdate": Style(samples.date, slug, 10),
+        "time timestamp datetime at": Style(samples.date_time, slug, 20),
+        "cpf": Style(samples.cpf, _number, 11),
+        "cnpj": Style(samples.cnpj, _number, 14),
+        "iban": Style(samples.iban, _code, 22),
+        "cardnumber": Style(samples.card, _number, 16),
+    }.items()
+    for name in names.split()
+}
+
+
+@lru_cache(maxsize=4096)
+def style_of(hint: str) -> Style:
+    """A name's last words say what it is: `billingCountryCode` is a country, and `country_id` an identifier."""
+    words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", hint)]
+    return _STYLES.get("".join(words[-2:])) or _STYLES.get("".join(words[-1:])) or VARIED
