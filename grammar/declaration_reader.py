@@ -6,12 +6,13 @@ import re
 from functools import cache
 from typing import Any, NamedTuple
 
+from attrs import evolve
 from lark import Lark, UnexpectedToken
 
 from purecore.grammar import messages
 from purecore.grammar.builder import Builder, Part
 from purecore.grammar.chunks import TO_NEXT_STATEMENT, Chunk, comment_at, end_of, span_between
-from purecore.grammar.codes import MOST_ERRORS, MOST_NESTING, Mistake, too_deep
+from purecore.grammar.codes import MOST_ERRORS, MOST_NESTING, Mistake, SyntaxCode, too_deep
 from purecore.grammar.literals import QUOTED, moment_value, number_value, string_value, unclosed_string
 from purecore.grammar.nodes.document import Comment
 from purecore.grammar.nodes.expressions import Expression, Literal
@@ -25,7 +26,6 @@ from purecore.model.source import Anchor, Span
 _TABLE_RULE = re.compile(r"\|(?:[ \t]*+(?::-++:?|-++:|--++)[ \t]*+\|)++(?=[ \t]*+(?:[\r\n#]|\Z))")
 # Where either could stand, a word before one of these is a name and not a keyword.
 _AFTER_A_NAME = (":", "=", "->", "?")
-_UNSEEN = (Kind.COMMENT, Kind.NEWLINE)
 
 
 class _Grammar(NamedTuple):
@@ -60,7 +60,10 @@ def read_declaration(anchor: Anchor, keyword: str) -> Chunk:
         # Reading again, only as far as the declaration seems to go, blames it and not the item after it.
         end, balanced = declaration_extent(text, anchor.offset)
         found = Reader(anchor, keyword, anchor.offset, end).mistakes(MOST_ERRORS if balanced else 1)
-        return damaged_chunk(anchor, keyword, found or [mistake.diagnostic], end)
+        found = found or [mistake.diagnostic]
+        if not balanced and found[0].code is not SyntaxCode.UNCLOSED_BRACKET:
+            found = [evolve(found[0], help=f"The braces of this `{keyword}` do not pair up. {found[0].help}".strip())]
+        return damaged_chunk(anchor, keyword, found, end)
     return Chunk(text[anchor.offset : reader.position], anchor, node, tuple(reader.comments))
 
 
@@ -82,14 +85,13 @@ class Reader:
         self.tokens: list[Token] = []
         self._anchor, self._keyword, self._text, self._limit = anchor, keyword, anchor.source.text, limit
         parser, self._terminals = _grammar()
-        self._parser = parser.parse_interactive("", "declaration" if keyword else "expression")
-        self._state: Any = self._parser.parser_state
+        self._parser: Any = parser.parse_interactive("", "declaration" if keyword else "expression")
+        self._state = self._parser.parser_state
         self._previous = Token(Kind.NEWLINE, "", start, start)
         self._opened: list[Token] = []
         self._starts_statement = False
-        self._checkpoint: _Checkpoint | None = None
-        # The statement being read in each open block, by the number of brackets around it.
-        self._outer: dict[int, _Checkpoint] = {}
+        # The statement being read in each open block, outermost first.
+        self._statements: list[_Checkpoint] = []
         # How many brackets were open at the start of the table row being read.
         self._row_depth: int | None = None
         self._open_conditionals = 0
@@ -113,6 +115,7 @@ class Reader:
             elif self._breaks_at(token):
                 self._feed(token, "NEWLINE", None)
                 self.tokens.append(token)
+                self._end_statement()
                 self._begin_statement()
 
     def mistakes(self, most: int) -> list[Diagnostic]:
@@ -129,23 +132,24 @@ class Reader:
         return found
 
     def _skip_statement(self) -> bool:
-        checkpoint, self._checkpoint = self._checkpoint, None
-        end = checkpoint and statement_end(self._text, checkpoint.statement.start)
-        if checkpoint is None or end is None or end < self._previous.end or self._text.startswith("}", end):
-            return False
-        self.position = end
-        self._state.state_stack[:], self._state.value_stack[:] = checkpoint.states, checkpoint.values
-        self._opened = checkpoint.opened[:]
-        self._outer = {depth: outer for depth, outer in self._outer.items() if depth < len(self._opened)}
-        self._has_skipped = True
-        self._begin_statement()
-        # The block may not be valid without the skipped line, and that is no news.
-        return next_token(self._text, end_of(TO_NEXT_STATEMENT, self._text, end)).text != "}" or self._leave_block()
+        """Go back to before the broken statement and on to after it. If it ends its block, skip the one around it."""
+        while self._statements:
+            checkpoint = self._statements.pop()
+            end = statement_end(self._text, checkpoint.statement.start)
+            if end is None or end < self._previous.end:
+                return False
+            if not self._text.startswith("}", end_of(TO_NEXT_STATEMENT, self._text, end)):
+                self.position = end
+                self._state.state_stack[:], self._state.value_stack[:] = checkpoint.states, checkpoint.values
+                self._opened = checkpoint.opened
+                self._has_skipped = True
+                self._begin_statement()
+                return True
+        return False
 
-    def _leave_block(self) -> bool:
-        """Skip the whole statement that holds the block just read, if there is one."""
-        self._checkpoint = self._outer[max(self._outer)] if self._outer else None
-        return self._skip_statement()
+    def _end_statement(self) -> None:
+        if self._statements and len(self._statements[-1].opened) == len(self._opened):
+            self._statements.pop()
 
     def _begin_statement(self) -> None:
         self._starts_statement = True
@@ -167,14 +171,14 @@ class Reader:
         following = next_token(self._text, end_of(TO_NEXT_STATEMENT, self._text, newline.start))
         if following.text not in ("then", "else") or self._precedes_as_a_name(following):
             return True
-        # Go straight there, so that a long run of blank lines is crossed only once.
+        # The line breaks before it then pass at once, so that a long run of them is searched only once.
         self._previous = previous._replace(kind=Kind.KEYWORD, text="then")
         return False
 
     def _take(self, token: Token) -> None:
         if self._starts_statement and token.text != "}":
             stacks = self._state.state_stack[:], self._state.value_stack[:]
-            self._checkpoint = self._outer[len(self._opened)] = _Checkpoint(token, *stacks, self._opened[:])
+            self._statements.append(_Checkpoint(token, *stacks, self._opened[:]))
         token, terminal, value = self._fit(token)
         self.position = token.end
         self._feed(token, terminal, value)
@@ -197,9 +201,8 @@ class Reader:
         self._starts_statement = bracket.text == "{" and self._row_depth is None
 
     def _close(self) -> None:
-        self._outer.pop(len(self._opened), None)
+        self._end_statement()
         self._opened.pop()
-        self._checkpoint = self._outer[max(self._outer)] if self._outer else None
         if self._row_depth is not None and len(self._opened) < self._row_depth:
             self._row_depth = None
 
@@ -223,7 +226,7 @@ class Reader:
             if "DASHED" in choices and token.text[0] != "`" and (end := dashed_end(text, token.end)) > token.end:
                 token = Token(Kind.TEXT, text[token.start : end], token.start, end)
                 return token, "DASHED", self._word(token)
-            keyword = self._terminals.get(token.text)
+            keyword = self._terminals.get(token.text, "")
             if keyword in choices and not ("NAME" in choices and self._precedes_as_a_name(token)):
                 whole_cell = token.text == "not" and "NOT_CELL" in choices and _fills_cell(text, token.end)
                 return token._replace(kind=Kind.KEYWORD), "NOT_CELL" if whole_cell else keyword, None
@@ -257,11 +260,12 @@ class Reader:
     def _explain(self, found: Token) -> Mistake:
         written = {name: text for text, name in self._terminals.items()}
         accepted = {written.get(name, name) for name in self._parser.accepts()}
-        previous = next(
-            token for token in reversed([found, *self.tokens]) if token.kind not in _UNSEEN or token is found
+        seen = (token for token in reversed(self.tokens) if token.kind not in (Kind.COMMENT, Kind.NEWLINE))
+        previous = next(seen, found)
+        statement = self._statements[-1].statement if self._statements else None
+        stuck = messages.Stuck(
+            self._anchor, self._keyword, statement, next(seen, previous), previous, found, accepted, self._opened
         )
-        statement = self._checkpoint.statement if self._checkpoint else None
-        stuck = messages.Stuck(self._anchor, self._keyword, statement, previous, found, accepted, self._opened)
         return messages.unfinished(stuck) if found.kind is Kind.END else messages.unexpected(stuck)
 
 

@@ -14,7 +14,7 @@ from purecore.model.diagnostics import Diagnostic, Edit, Fix
 from purecore.model.source import Span
 from purecore.model.values import Value
 
-_PLAIN_NUMBER = r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?"
+PLAIN_NUMBER = r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?"
 _STRING_OR_BRACKET = r'"(?:[^"\\]|\\.)*+"?|[\[\]{}]'
 
 
@@ -22,7 +22,7 @@ def input_value(written: Word) -> Value:
     text, span = written
     if text in CONSTANTS:
         return CONSTANTS[text]
-    if re.fullmatch(_PLAIN_NUMBER, text):
+    if re.fullmatch(PLAIN_NUMBER, text):
         return number_value(text, span)
     if re.fullmatch(QUOTED, text):
         return string_value(text, span)

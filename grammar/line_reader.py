@@ -44,7 +44,7 @@ _EXPECTED = {
     "KIND_LIST": "a list of kinds",
     "PATH": "a path in quotes",
     "VALUE": "a value",
-    "PREDICATE": "what to expect",
+    "PREDICATE": "a condition",
     "COLON": "`:`",
     "EQUALS": "`=`",
     "OPEN": "`(`",
@@ -60,6 +60,8 @@ _line: ContextVar[Span] = ContextVar("line")
 
 def read_line(keyword: str, text: str, span: Span) -> tuple[Line, Span | None]:
     """The node for a line that has no blanks at either end, and the place of its comment."""
+    if keyword in KINDS and (found := _whole_test_line().fullmatch(text)):
+        return _test_line(span, found[1], found[2], found.start(2), found[3], found.start(3)), None
     reading = _line.set(span)
     try:
         result: Any = _parser().parse(text)
@@ -74,6 +76,33 @@ def read_line(keyword: str, text: str, span: Span) -> tuple[Line, Span | None]:
 @cache
 def _parser() -> Lark:
     return load_parser("lines", _Builder())
+
+
+@cache
+def _whole_test_line() -> re.Pattern[str]:
+    """The grammar's rule for a test with no comment, as one pattern, which is several times as fast as the parser."""
+    kind, name, attributes = (
+        _parser().get_terminal(each).pattern.to_regexp() for each in ("KIND", "NAME", "ATTRIBUTES")
+    )
+    return re.compile(rf"({kind})\s++({name})\s*+({attributes})?")
+
+
+def _test_line(line: Span, kind: str, name: str, name_at: int, written: str | None, written_at: int) -> TestLine:
+    anchor, base, _ = line
+    # A large suite spends most of its time here, and `tuple.__new__` skips a call in Python for each node.
+    new = tuple.__new__
+    end = base + name_at + len(name)
+    kind_word = new(Word, (str(kind), new(Span, (anchor, base, base + len(kind)))))
+    name_word = new(Word, (name[1:-1] if name[0] == "`" else str(name), new(Span, (anchor, base + name_at, end))))
+    attributes = []
+    for found in _ATTRIBUTE.finditer(written or ""):
+        key, value = found.groups()
+        start = base + written_at + found.start()
+        equals = start + len(key)
+        end = equals + 1 + len(value)
+        key_word = new(Word, (key, new(Span, (anchor, start, equals))))
+        attributes.append(new(Attribute, (key_word, new(Word, (value, new(Span, (anchor, equals + 1, end)))))))
+    return new(TestLine, (kind_word, name_word, tuple(attributes), new(Span, (anchor, base, end))))
 
 
 def _span(first: Any, last: Any) -> Span:
@@ -98,24 +127,10 @@ class _Builder:
         return Header(_word(keyword), _name(name), _span(keyword, name)), comment
 
     def test(self, children: list[Any]) -> tuple[Line, Token]:
-        kind, name, written, comment = children
-        anchor, base, _ = _line.get()
-        # A large suite spends most of its time here, and `tuple.__new__` skips a call in Python for each node.
-        new = tuple.__new__
-        attributes = []
-        end = base + name.end_pos
-        if written:
-            first = base + written.start_pos
-            for found in _ATTRIBUTE.finditer(written):
-                key, value = found.groups()
-                start = first + found.start()
-                equals = start + len(key)
-                end = equals + 1 + len(value)
-                key_word = new(Word, (key, new(Span, (anchor, start, equals))))
-                value_word = new(Word, (value, new(Span, (anchor, equals + 1, end))))
-                attributes.append(new(Attribute, (key_word, value_word)))
-        kind_word = new(Word, (kind.value, new(Span, (anchor, base, base + kind.end_pos))))
-        return new(TestLine, (kind_word, _name(name), tuple(attributes), new(Span, (anchor, base, end)))), comment
+        kind, name, attributes, comment = children
+        return _test_line(
+            _line.get(), kind, name, name.start_pos, attributes, attributes and attributes.start_pos
+        ), comment
 
     def kinds(self, children: list[Token]) -> tuple[Line, Token]:
         keyword, written, comment = children
@@ -156,7 +171,8 @@ class _Builder:
 def _explain(error: UnexpectedCharacters | UnexpectedToken, keyword: str, text: str, span: Span) -> Mistake:
     ended = isinstance(error, UnexpectedToken) and error.token.type == "$END"
     at = len(text) if ended else error.pos_in_stream or 0
-    accepted = error.interactive_parser.accepts()
+    stopped: Any = error.interactive_parser
+    accepted = stopped.accepts()
     hint = f"The line has the form `{(TOP_LEVEL | SCENARIO_LINES)[keyword]}`."
     if at == 0:
         message = f"Expected a blank after `{keyword}`."
@@ -174,7 +190,7 @@ def _explain(error: UnexpectedCharacters | UnexpectedToken, keyword: str, text: 
         place = span.part(len(before) - len(previous), len(before))
         return Mistake(SyntaxCode.UNEXPECTED_TEXT, f"Expected {wanted} after {shown(previous)}.", place, hint)
 
-    if keyword in KINDS and "ATTRIBUTES" in accepted:
+    if keyword in KINDS and "$END" in accepted:
         hint = "An attribute has no blanks, except after a comma. A name with blanks goes in backticks."
     elif "NAME" in accepted and "=" in found:
         hint = f"A name has no `=`. {hint}"

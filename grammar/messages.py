@@ -10,9 +10,9 @@ from purecore.grammar.codes import Mistake, SyntaxCode
 from purecore.grammar.keywords import BODY_LINES, CONSTANTS, DECLARATIONS, EFFECTS
 from purecore.grammar.literals import shown
 from purecore.grammar.misspelling import CONTINUATION_HELP
-from purecore.grammar.tokens import CLOSERS, OPENERS, OPERATORS, Kind, Token
+from purecore.grammar.tokens import CLOSERS, CONTINUING, OPENERS, OPERATORS, Kind, Token
 from purecore.model.diagnostics import Edit, Fix, Label
-from purecore.model.source import Anchor, Span
+from purecore.model.source import LINE_BREAK, Anchor, Span
 from purecore.model.spelling import nearest_word
 
 _CLASSES = {
@@ -52,6 +52,7 @@ class Stuck(NamedTuple):
     anchor: Anchor
     keyword: str
     statement: Token | None
+    earlier: Token
     previous: Token
     found: Token
     accepted: set[str]
@@ -59,6 +60,9 @@ class Stuck(NamedTuple):
 
     def starts_statement(self, token: Token) -> bool:
         return self.statement is not None and self.statement.start == token.start
+
+    def on_a_later_line(self, first: Token, second: Token) -> bool:
+        return LINE_BREAK.search(self.anchor.source.text, first.end, second.start) is not None
 
     def span(self, token: Token) -> Span:
         return span_between(self.anchor, token.start, token.end)
@@ -78,13 +82,11 @@ def unexpected(stuck: Stuck) -> Mistake:
     found, previous, accepted = stuck.found, stuck.previous, stuck.accepted
     text = stuck.anchor.source.text
     between = text[previous.end : found.start]
-    on_a_later_line = "\n" in between or "\r" in between
     ends_statement = bool({"NEWLINE", "$END"} & accepted)
-    if found.kind is Kind.NEWLINE or (
-        on_a_later_line and not stuck.starts_statement(found) and found.kind is not Kind.UNKNOWN
-    ):
+    ran_on = stuck.on_a_later_line(previous, found) and not stuck.starts_statement(found)
+    if found.kind is Kind.NEWLINE or (ran_on and found.kind is not Kind.UNKNOWN):
         return _missing(stuck)
-    if mistake := _misspelt(stuck) or _foreign(stuck):
+    if mistake := _swallowed(stuck) or _misspelt(stuck) or _foreign(stuck):
         return mistake
 
     span, hint, labels = stuck.span(found), _form(stuck), _opened_here(stuck)
@@ -117,6 +119,18 @@ def _opened_here(stuck: Stuck) -> tuple[Label, ...]:
     if stuck.opened and (opener := stuck.opened[-1]).text != "{" and OPENERS[opener.text] in stuck.accepted:
         return (Label(stuck.span(opener), f"This `{opener.text}` is still open."),)
     return ()
+
+
+def _swallowed(stuck: Stuck) -> Mistake | None:
+    """A half-typed line ends with an operator, and takes the first word of the next statement for its operand."""
+    last, word = stuck.earlier, stuck.previous
+    is_statement = stuck.found.text in (":", "?", "->") or word.text in (*BODY_LINES.get(stuck.keyword, ()), *EFFECTS)
+    if is_statement and last.text in CONTINUING - {","} and stuck.on_a_later_line(last, word) and stuck.statement:
+        if stuck.starts_statement(word):
+            return None
+        message = f"Expected more after `{last.text}`, but the line ends there."
+        return Mistake(SyntaxCode.UNEXPECTED_TEXT, message, stuck.span(last), _form(stuck))
+    return None
 
 
 def _misspelt(stuck: Stuck) -> Mistake | None:

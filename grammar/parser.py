@@ -48,7 +48,7 @@ class Parser:
 
     def parse(self, source: Source) -> Document:
         text = source.text
-        earlier = _Earlier(self._chunks)
+        earlier = _Earlier(self._chunks) if self._chunks else None
         chunks: list[Chunk] = []
         sound: list[Chunk] = []
         diagnostics: list[Diagnostic] = []
@@ -58,7 +58,7 @@ class Parser:
             if errors >= MOST_ERRORS:
                 chunk = _give_up(Anchor(source, start))
             else:
-                chunk = earlier.take(source, start) or _read_chunk(Anchor(source, start))
+                chunk = (earlier and earlier.take(source, start)) or _read_chunk(Anchor(source, start))
             chunks.append(chunk)
             if chunk.diagnostics:
                 diagnostics += chunk.diagnostics
@@ -82,7 +82,7 @@ class _Earlier:
     def __init__(self, chunks: list[Chunk]) -> None:
         self._chunks: list[Chunk | None] = [*chunks, None]
         self._next = 0
-        self._by_first_line: dict[str, list[int]] | None = None if chunks else {}
+        self._by_first_line: dict[str, list[int]] | None = None
 
     def take(self, source: Source, start: int) -> Chunk | None:
         # Nearly always, what comes next is what came next before.
@@ -93,8 +93,6 @@ class _Earlier:
             for index, chunk in reversed(list(enumerate(self._chunks))):
                 if chunk:
                     self._by_first_line.setdefault(_first_line(chunk.text), []).append(index)
-        if not self._by_first_line:
-            return None
         candidates = self._by_first_line.get(source.text[start : end_of(REST_OF_LINE, source.text, start)], [])
         while candidates and self._chunks[candidates[-1]] is None:
             candidates.pop()

@@ -98,7 +98,12 @@ def _declared_name(anchor: Anchor, keyword: str) -> Word | None:
     word = first_word(text, anchor.offset)
     joined = word.startswith(keyword) and word[len(keyword) :][:1].isupper()
     name = next_token(text, anchor.offset + len(keyword if joined else word))
-    if name.kind is not Kind.NAME or not word or keyword in ("http", "auth", "case", "skip"):
+    if (
+        name.kind is not Kind.NAME
+        or not word[:1].isalpha()
+        or word in EXPRESSION_WORDS
+        or keyword in ("http", "auth", "case", "skip")
+    ):
         return None
     return Word(name.text.strip("`"), span_between(anchor, name.start, name.end))
 
