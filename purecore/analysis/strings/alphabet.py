@@ -13,7 +13,7 @@ from purecore.model.patterns.ranges import LAST_CODE_POINT, Ranges, contains, in
 # Letters and symbols of two, three and four bytes that no normal form changes.
 WIDE = "é😀日𠮷ñßЖ🌍λ語"
 # The characters to choose from, the best first.
-_FAVOURITES = (ascii_letters + digits, "-_.", punctuation, " ", WIDE)
+_FAVOURITES = (ascii_letters + digits, "-_.", punctuation, " ")
 # A lone surrogate has no spelling in UTF-8.
 _SCALARS: Ranges = ((0, 0xD7FF), (0xE000, LAST_CODE_POINT))
 
@@ -38,7 +38,7 @@ class Alphabet:
         # A class is named by its first character.
         self.names = [chr(ranges[0][0]) for ranges in self.classes]
         self.name_of: dict[str, str] = {}
-        favourites = sorted(set("".join(_FAVOURITES)))
+        favourites = sorted(set("".join(_FAVOURITES) + WIDE))
         for name, ranges in zip(self.names, self.classes, strict=True):
             for low, high in ranges:
                 first = bisect_left(favourites, chr(low))

@@ -8,12 +8,12 @@ from functools import lru_cache, partial
 from purecore.analysis.seeding import Key
 from purecore.analysis.strings.alphabet import WIDE
 from purecore.analysis.strings.automaton import Constraints
-from purecore.analysis.strings.hints import VARIED, Style, style_of
+from purecore.analysis.strings.hints import VARIED, WORDINGS, Style, style_of
 from purecore.analysis.strings.language import Language, language_of
-from purecore.analysis.strings.plans import Attempt, Plan, choose_plan
+from purecore.analysis.strings.plans import Attempt, Plan, choose_plan, is_rich, lucky_plan
 from purecore.analysis.strings.recipes import RECIPES, Edit, in_the_middle
 from purecore.analysis.strings.wanted import MAX_BYTES, Preference, Wanted
-from purecore.analysis.strings.words import Draws
+from purecore.analysis.strings.words import Draws, Maker
 from purecore.model.coverage import Reason
 from purecore.model.formats import FORMATS
 from purecore.model.patterns import compile_pattern
@@ -55,18 +55,20 @@ def plan_for(wanted: Wanted, style: Style, prefer: Preference = "typical") -> Pl
         wanted = _within(possible, RECIPES[wanted.format].shortest, RECIPES[wanted.format].longest)
     else:
         wanted = possible
-    if wanted.min_length > MAX_BYTES:
-        plan: Plan | Reason = Reason.BOUND
-    elif _is_empty(wanted):
-        plan = Reason.UNDECIDED
-    elif prefer in ("shortest", "longest"):
-        plan = _extreme_plan(wanted, style, longest=prefer == "longest")
-    else:
-        plan = choose_plan(wanted, _attempts(wanted, style, varied=prefer == "varied"))
-    if isinstance(plan, Plan):
+    attempts = partial(_attempts, wanted, style, varied=prefer == "varied")
+    is_extreme = prefer in ("shortest", "longest")
+    is_open = not _is_empty(wanted) and wanted.min_length <= MAX_BYTES
+    plan: Plan | Reason = Reason.UNDECIDED
+    if is_open:
+        plan = (
+            _extreme_plan(wanted, style, longest=prefer == "longest") if is_extreme else choose_plan(wanted, attempts())
+        )
+    if plan is not Reason.UNDECIDED:
         return plan
     first = next(language_of(_necessary(possible)).lengths(possible.min_length, possible.max_length))
-    return first if first is Reason.INFEASIBLE or first is Reason.BOUND else plan
+    if first is Reason.INFEASIBLE or first is Reason.BOUND:
+        return first
+    return lucky_plan(wanted, attempts()) if is_open and not is_extreme else plan
 
 
 def unbroken(wanted: Wanted) -> Wanted:
@@ -152,17 +154,27 @@ def _attempts(wanted: Wanted, style: Style, *, varied: bool) -> Iterator[Attempt
     if wanted.format is not None:
         recipe = RECIPES[wanted.format]
         mend = recipe.mend
-        style = Style(recipe.sample, recipe.sized, len(recipe.sample(Key(0).stream())))
-        yield partial(style.draft, least=wanted.min_length, most=wanted.max_length) if recipe.sized else recipe.sample
-        if not recipe.sized:
-            style = style._replace(sized=lambda draws, _: recipe.sample(draws))
+        sized = recipe.sized or (lambda draws, _: recipe.sample(draws))
+        style = Style(recipe.sample, sized, len(recipe.sample(Key(0).stream())))
+        yield partial(style.draft, least=wanted.min_length, most=wanted.max_length)
     else:
         # Editing a string that has to keep a format could turn a reserved host into a real one.
         yield from _edits(wanted, style)
-        yield partial(_whole_draft, wanted, style)
+        draft = partial(style.draft, least=wanted.min_length, most=wanted.max_length)
+        if wanted.pattern is None:
+            yield draft
+        else:
+            for make in (draft, *WORDINGS) if style is VARIED and not varied else (draft,):
+                yield partial(_matching_whole, wanted.pattern, make)
+            if implied := _implied_format(wanted.pattern):
+                plan = plan_for(wanted._replace(format=implied, disputed=False), style)
+                if isinstance(plan, Plan):
+                    yield plan.make
     for language in _languages(wanted, whole_first=True):
         if lengths := _lengths_near(language, wanted, style.aim):
-            yield partial(_spell, language, [max(lengths)] if varied else lengths, style, mend)
+            nearest = partial(_spell, language, lengths[:1], style, mend)
+            # Where one length has few strings, the others are needed too, as for `^(GET|DELETE)$`.
+            yield nearest if len(lengths) == 1 or is_rich(nearest) else partial(_spell, language, lengths, style, mend)
 
 
 def _edits(wanted: Wanted, style: Style) -> Iterator[Attempt]:
@@ -175,20 +187,30 @@ def _edits(wanted: Wanted, style: Style) -> Iterator[Attempt]:
             yield edited(base, edit)
 
 
-def _whole_draft(wanted: Wanted, style: Style, draws: Draws) -> str | None:
-    text = style.draft(draws, wanted.min_length, wanted.max_length)
-    return text if wanted.pattern is None or compile_pattern(wanted.pattern).whole.matches(text) else None
+def _matching_whole(pattern: str, make: Maker, draws: Draws) -> str | None:
+    text = make(draws)
+    return text if compile_pattern(pattern).whole.matches(text) else None
+
+
+def _implied_format(pattern: str) -> str | None:
+    """The format that a pattern spells out. Its values are real dates and reserved hosts, which a pattern's are not."""
+    whole = compile_pattern(pattern).whole
+    for name in ("date-time", "date", "email", "uri", "uuid", "ipv4", "phone"):
+        sample = RECIPES[name].sample(Key(0).stream())
+        if whole.matches(sample) and not whole.matches("".join(filter(str.isalnum, sample))):
+            return name
+    return None
 
 
 def _lengths_near(language: Language, wanted: Wanted, aim: int) -> list[int]:
-    """A few possible lengths near the aim. Taking several lets `^(GET|DELETE)$` give both its words."""
+    """Some possible lengths, the nearest to the aim first."""
     lengths = (each for each in language.lengths(wanted.min_length, wanted.max_length) if isinstance(each, int))
     first = next(lengths, None)
     if first is None:
         return []
     limit = wanted.clamp(max(first, aim) + 16)
     near = [first, *(each for each in language.lengths(first + 1, limit) if isinstance(each, int))]
-    return sorted(filter(None, near), key=lambda length: abs(length - aim))[:8] or near
+    return sorted(filter(None, near), key=lambda length: abs(length - aim))[:16] or near
 
 
 def _spell(language: Language, lengths: list[int], style: Style, mend: Edit, draws: Draws) -> str:
@@ -222,4 +244,4 @@ def _wide_plan(wanted: Wanted) -> Plan | Reason:
                 yield partial(spelt, language)
                 return
 
-    return choose_plan(wanted, attempts(), patient=False)
+    return choose_plan(wanted, attempts())

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from purecore.analysis.strings import samples
@@ -83,6 +84,16 @@ def _code(draws: Draws, length: int = 8) -> str:
 
 
 VARIED = Style(lambda draws: f"{pick(draws, WORDS)}-{token(draws, 7)}", slug)
+
+
+def _three_words(gap: str, case: Callable[[str], str], draws: Draws) -> str:
+    return case(gap.join(pick(draws, WORDS) for _ in range(3)))
+
+
+# For a field whose name says nothing, under a pattern that refuses the varied style.
+WORDINGS: tuple[Maker, ...] = tuple(
+    partial(_three_words, gap, case) for gap in ("_", " ", "-", "") for case in (str.lower, str.upper)
+)
 
 _STYLES = {
     name: style

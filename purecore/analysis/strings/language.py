@@ -80,7 +80,11 @@ class Language:
                     # No letter fits here, so the rest of the draft would only be noise.
                     wishes = iter("")
                     break
-            character = character or pool[next(draws) % len(pool)]
+            if not character:
+                if index == 0 and length > 3:
+                    # A target that reads the string as a number would drop a leading zero.
+                    pool = pool.replace("0", "") or pool
+                character = pool[next(draws) % len(pool)]
             states = moves[alphabet.class_of(character)]
             text.append(character)
         return "".join(text)

@@ -34,7 +34,7 @@ def _plans(wanted: Wanted, style: Style) -> list[tuple[str, Plan]]:
     plans = []
     for label, edit in breaks:
         bases = (plan_for(window, style) for window in windows)
-        plan = choose_plan(wanted, (edited(base, edit) for base in bases if isinstance(base, Plan)), patient=False)
+        plan = choose_plan(wanted, (edited(base, edit) for base in bases if isinstance(base, Plan)))
         if isinstance(plan, Plan):
             plans.append((label, plan))
     return plans

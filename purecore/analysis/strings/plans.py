@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice, repeat
 from typing import NamedTuple, TypeAlias
 
 from purecore.analysis.seeding import Key
@@ -14,9 +15,8 @@ from purecore.model.coverage import Reason
 Attempt: TypeAlias = Callable[[Draws], str | None]
 
 _TRIALS = 4
-# Some attempts succeed only by luck, as when a pattern fixes the check digits.
-_PATIENCE = 400
-# The characters that may be spent on luck.
+_MOST_TRIES = 400
+# The characters that may be spent on trying again.
 _EFFORT = 10_000
 
 
@@ -34,42 +34,42 @@ class Plan(NamedTuple):
         return self.witness
 
 
-def choose_plan(wanted: Wanted, attempts: Iterable[Attempt], *, patient: bool = True) -> Plan | Reason:
+def choose_plan(wanted: Wanted, attempts: Iterable[Attempt]) -> Plan | Reason:
     """The first attempt that reliably gives different strings, or else the first that gives any."""
     fallback: Plan | Reason = Reason.UNDECIDED
-    failed = []
     for attempt in attempts:
-        found = _confirmed(wanted, attempt, _TRIALS)
+        found = [text for text in islice(_results(attempt), _TRIALS) if text is not None and wanted.admits(text)]
         small = list(filter(_is_small, found))
         if len(small) >= _TRIALS - 1 and len(set(small)) > 1:
             return Plan(wanted, attempt, small[0])
-        if not found:
-            failed.append(attempt)
-        elif not isinstance(fallback, Plan):
+        if found and not isinstance(fallback, Plan):
             fallback = Plan(wanted, attempt, small[0]) if small else Reason.BOUND
-    if fallback is Reason.UNDECIDED and patient:
-        for attempt in failed:
-            for text in filter(_is_small, _confirmed(wanted, attempt, _tries(wanted.min_length))):
-                return Plan(wanted, attempt, text)
     return fallback
 
 
-def _confirmed(wanted: Wanted, attempt: Attempt, tries: int) -> list[str]:
-    draws = Key(0).stream()
-    found = []
-    effort = _EFFORT
-    for number in range(tries):
-        text = attempt(draws)
-        if text is not None and wanted.admits(text):
-            found.append(text)
-        effort -= len(text or "")
-        if effort < 0 and number >= _TRIALS:
-            break
-    return found
+def lucky_plan(wanted: Wanted, attempts: Iterable[Attempt]) -> Plan | Reason:
+    """The first attempt that succeeds now and then, as when a pattern fixes the check digits."""
+    for attempt in attempts:
+        for text in islice(_results(attempt), _tries(wanted.min_length)):
+            if text is not None and wanted.admits(text) and _is_small(text):
+                return Plan(wanted, attempt, text)
+    return Reason.UNDECIDED
+
+
+def is_rich(attempt: Attempt) -> bool:
+    """Whether an attempt seems to have hundreds of results or more."""
+    results = _results(attempt)
+    first = next(results)
+    count = min(32, _tries(len(first or "")))
+    return len({first, *islice(results, count)}) > count
+
+
+def _results(attempt: Attempt) -> Iterator[str | None]:
+    return map(attempt, repeat(Key(0).stream()))
 
 
 def _tries(length: int) -> int:
-    return max(_TRIALS, min(_PATIENCE, _EFFORT // (length + 1)))
+    return max(_TRIALS, min(_MOST_TRIES, _EFFORT // (length + 1)))
 
 
 def _is_small(text: str) -> bool:

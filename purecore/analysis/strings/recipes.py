@@ -164,7 +164,7 @@ RECIPES: Mapping[str, Recipe] = {
     ),
     "iban": Recipe(
         samples.iban,
-        {"wrong_last_digit": _replace(r"\d(?=\D*$)", "!"), "wrong_check_digit": _next_digit(3)},
+        {"wrong_check_digit": _next_digit(3), "no_country": _replace("..", "00")},
         shapes=(r"DE\d{20}|GB\d\d[A-Z]{4}\d{14}|NL\d\d[A-Z]{4}\d{10}|AT\d{18}|CH\d{19}|SE\d{22}|BR\d{25}C1",),
         mend=samples.mend_iban,
     ),

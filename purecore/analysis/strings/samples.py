@@ -25,11 +25,13 @@ def email(draws: Draws) -> str:
 
 
 def sized_email(draws: Draws, length: int) -> str:
+    if length < len("a@b"):
+        return token(draws, length)
     local = min(64, length - 12) if length > 12 else max(1, length - 5)
     if length - local == 13:
         # There is no subdomain of `example.com` with twelve characters.
         local -= 1
-    return f"{slug(draws, local, '.')}@{sized_hostname(draws, max(1, length - local - 1))}"
+    return f"{slug(draws, local, '.')}@{sized_hostname(draws, length - local - 1)}"
 
 
 def hostname(draws: Draws) -> str:
@@ -51,8 +53,10 @@ def uri(draws: Draws) -> str:
 
 
 def sized_uri(draws: Draws, length: int) -> str:
+    if length < len("http://a"):
+        return token(draws, length)
     if length < len("https://example.com/"):
-        return f"http://{sized_hostname(draws, max(1, length - 7))}"
+        return f"http://{sized_hostname(draws, length - 7)}"
     return f"https://example.com{sized_path(draws, length - 19)}"
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from string import ascii_lowercase
 from typing import TypeAlias
 
 # The numbers of `Key.stream`.
@@ -41,8 +42,7 @@ CURRENCIES = _words("AUD BRL CAD CHF CZK DKK EUR GBP HKD INR JPY MXN NOK NZD PLN
 LANGUAGES = _words("da de en es fi fr hi it ja ko nl pl pt sv tr zh")
 AREA_CODES = _words("202 206 212 213 214 303 305 312 313 404 412 415 503 504 512 602 612 615 617 702 713 801 808 919")
 
-_LETTERS = "abcdefghijkmnpqrstuvwxyz"
-_SYMBOLS = _LETTERS + "23456789"
+_SYMBOLS = "abcdefghijkmnpqrstuvwxyz23456789"
 _PAIRS = tuple(first + second for first in _SYMBOLS for second in _SYMBOLS)
 
 
@@ -63,7 +63,7 @@ def digits(draws: Draws, length: int) -> str:
 
 def token(draws: Draws, length: int) -> str:
     """Small letters and digits. A letter comes first, so that nothing reads it as a number."""
-    text = pick(draws, _LETTERS)
+    text = pick(draws, ascii_lowercase)
     while len(text) < length:
         bits = next(draws)
         text += _PAIRS[bits & 1023] + _PAIRS[bits >> 10 & 1023] + _PAIRS[bits >> 20 & 1023]
