@@ -68,14 +68,27 @@ def cli() -> None:
 def main() -> None:
     # Compiling makes many small objects and few cycles, so frequent collections would be wasted.
     gc.set_threshold(100_000)
-    # Output is UTF-8 under any locale. A file name that is not text is still shown.
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    _prepare_streams()
     try:
         cli(prog_name="purecore")
     finally:
         _drop_unwritable_output()
+        # Nor is there any need to search for cycles on the way out.
+        gc.freeze()
+
+
+def _prepare_streams() -> None:
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:
+            # The caller closed it.
+            setattr(sys, name, Path(os.devnull).open("r+", encoding="utf-8"))  # noqa: SIM115
+    if isinstance(raw := sys.stdout.buffer, io.FileIO):
+        # Under PYTHONUNBUFFERED a write may stop short in silence. A buffer finishes it or raises.
+        sys.stdout = io.TextIOWrapper(io.BufferedWriter(raw), line_buffering=True)
+    # Output is UTF-8 under any locale. A file name that is not text is still shown.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
 def _drop_unwritable_output() -> None:

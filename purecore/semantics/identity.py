@@ -45,8 +45,10 @@ def check_identity(draft: Draft) -> Iterator[Diagnostic]:
 
     if draft.config:
         yield from _check_config_present(draft.config, headers)
+        # Of two clashing headers, the config may well agree with the one that the author will keep.
+        written = {(header.keyword.text, header.name.text) for header in draft.document.headers}
         for key, name in draft.config.identity.items():
-            if key in headers and name.text != headers[key].name.text:
+            if key in headers and (key, name.text) not in written:
                 yield _mismatch(key, name, headers[key].name)
 
 

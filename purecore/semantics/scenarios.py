@@ -39,7 +39,7 @@ def check_scenario(node: nodes.Scenario, draft: Draft) -> Iterator[Diagnostic]:
     scenario = _build(node, inputs)
     # The line that could not be read may be the one that would seem to be missing.
     if not node.damaged:
-        problems = [*_check_complete(node)] or [*_check_runs(node, inputs)]
+        problems = [*_check_complete(node), *_check_runs(node, inputs)]
         yield from problems
         if not problems:
             yield from _check_inputs_used(node, inputs)

@@ -5,6 +5,7 @@ It reads the parser's events, not a composed tree, so that it can stop at a limi
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple, TypeAlias
 
 import yaml
@@ -17,6 +18,7 @@ from purecore.semantics.codes import SuiteCode
 LONGEST_CONFIG = 250_000
 DEEPEST_NESTING = 64
 
+_AROUND_VALUE = r"(?m)^\ufeff?[ \xa0]*+(?:\w++[ \xa0]*+:|-)?[ \xa0]*+|(?<![ \xa0])[ \xa0]++(?=\r|$)"
 _SHAPE = "Each line is `key: value`, with a space after the colon. Put a value in quotes if it holds `: ` or ` #`."
 
 
@@ -78,6 +80,10 @@ def _syntax_error(source: Source, error: yaml.MarkedYAMLError) -> Diagnostic:
         cause = "this quote is never closed"
     elif "block" in str(error.context) or "document start" in str(error.problem):
         cause = "this does not line up with the keys above it, or follows a finished value"
+    elif "cannot start" in str(error.problem):
+        cause = f"no key or value may start with {source.text[at : at + 1]!r}"
+    elif "mapping values" in str(error.problem):
+        cause = "a second `: ` stands in one entry, or this line is indented under a value"
     else:
         cause = str(error.problem)
     span = source.span(at, min(at + 1, len(source.text)))
@@ -109,11 +115,18 @@ def _size(node: Node) -> int:
     return len(node.text) + 1 if isinstance(node, Word) else node.size
 
 
+def _with_plain_spaces(text: str) -> str:
+    """Tabs become spaces, as do the no-break spaces that pasting leaves around a key or a value. No offset moves."""
+    text = text.replace("\t", " ")
+    if "\xa0" not in text:
+        return text
+    return re.sub(_AROUND_VALUE, lambda found: found.group().replace("\xa0", " "), text)
+
+
 class _Reader:
     def __init__(self, source: Source) -> None:
         self._source = source
-        # A tab and a space are one character each, so offsets stay right.
-        self._events = yaml.parse(source.text.replace("\t", " "), Loader=yaml.BaseLoader)
+        self._events = yaml.parse(_with_plain_spaces(source.text), Loader=yaml.BaseLoader)
         self._anchors: dict[str, Node] = {}
         self._expanded = 0
 

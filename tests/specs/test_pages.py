@@ -1,0 +1,99 @@
+"""Every example in an explanation page or in the docs is compiled."""
+
+import ast
+import re
+import textwrap
+from typing import NamedTuple
+
+import pytest
+
+import purecore
+from purecore.explanations import explained_codes, explanation
+from tests.support import ROOT, write_files
+
+FENCE = re.compile(r"^([ ]*)```(\w+)([^\n]*)\n(.*?)^\1```", re.MULTILINE | re.DOTALL)
+PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/**/*.md"), *ROOT.glob("specs/**/*.md")])
+
+
+class Block(NamedTuple):
+    language: str
+    file: str | None
+    content: bytes
+    line: int
+
+
+def blocks(markdown):
+    """A fence may say `file=NAME`, `encoding=NAME` or `repeat=COUNT` after its language."""
+    for fence in FENCE.finditer(markdown):
+        options = dict(word.split("=", 1) for word in fence[3].split() if "=" in word)
+        content = textwrap.dedent(fence[4]).encode(options.get("encoding", "utf-8")) * int(options.get("repeat", 1))
+        yield Block(fence[2], options.get("file"), content, markdown.count("\n", 0, fence.start()) + 1)
+
+
+def compile_section(markdown, folder):
+    files = {}
+    for block in blocks(markdown):
+        files.setdefault(block.file or f"suite.{block.language}", block.content)
+    return purecore.compile_file(write_files(folder, files) / "suite.pcore")
+
+
+def declared_codes():
+    """The members of every table of codes, found without importing each stage."""
+    for path in sorted(path for stage in (ROOT / "purecore").iterdir() for path in stage.glob("**/*.py")):
+        if "(Code)" not in (text := path.read_text(encoding="utf-8")):
+            continue
+        for node in ast.walk(ast.parse(text)):
+            if isinstance(node, ast.ClassDef) and [ast.unparse(base) for base in node.bases] == ["Code"]:
+                yield from (member.value.value for member in node.body if isinstance(member, ast.Assign))
+
+
+def test_each_code_has_one_meaning_and_one_page():
+    codes = list(declared_codes())
+
+    assert len({code[1:] for code in codes}) == len(codes)
+    assert sorted(codes) == sorted(explained_codes())
+    assert len({explanation(code).name for code in codes}) == len(codes)
+
+
+@pytest.mark.parametrize("code", explained_codes())
+def test_the_wrong_example_gives_the_code_and_the_right_one_nothing(code, tmp_path):
+    page = explanation(code).markdown
+    shape = re.fullmatch(rf"# {code}: [a-z0-9-]+\n\n\S.*?\n## Wrong\n(.*)\n## Right\n(.*)", page, re.DOTALL)
+    assert shape, "A page is a heading, an explanation, `## Wrong` and `## Right`."
+
+    assert code in [found.code for found in compile_section(shape[1], tmp_path / "wrong").diagnostics]
+    assert compile_section(shape[2], tmp_path / "right").diagnostics == ()
+
+
+@pytest.mark.parametrize(
+    ("page", "block"),
+    [
+        pytest.param(page, block, id=f"{page.relative_to(ROOT)}:{block.line}")
+        for page in PAGES
+        for block in blocks(page.read_text(encoding="utf-8"))
+        if block.language == "pcore"
+    ],
+)
+def test_an_example_in_the_docs_has_no_error(page, block, tmp_path):
+    files = {each.file: each.content for each in blocks(page.read_text(encoding="utf-8")) if each.file}
+    name = block.file or "example.pcore"
+
+    result = purecore.compile_file(write_files(tmp_path, files | {name: block.content}) / name)
+
+    assert result.ok, "\n".join(map(str, result.diagnostics))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_links_lead_to_files(page):
+    prose = re.sub(r"`[^`\n]*`", "", FENCE.sub("", page.read_text(encoding="utf-8")))
+    targets = re.findall(r"\]\(([^):#\s]+)(?:#[^)]*)?\)", prose)
+
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_python_example_runs(capsys):
+    example = next(blocks((ROOT / "docs" / "python-api.md").read_text(encoding="utf-8")))
+
+    exec(example.content, {})
+
+    assert capsys.readouterr().out == "['unit', 'load', 'stress', 'chaos', 'security']\n"
