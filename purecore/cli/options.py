@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import click
 
@@ -12,8 +12,18 @@ from purecore.model.settings import LARGEST_SEED
 
 _Command = TypeVar("_Command", bound=Callable[..., object])
 
+
+class _NamedPath(click.Path):
+    """An empty path, such as an unset shell variable leaves, would otherwise mean the current folder."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if value == "":
+            self.fail("The path is empty.", param, ctx)
+        return super().convert(value, param, ctx)
+
+
 # A path that cannot be read is reported later, so that it does not stop the others.
-SOURCE_PATH = click.Path(path_type=Path, allow_dash=True, readable=False)
+SOURCE_PATH = _NamedPath(path_type=Path, allow_dash=True, readable=False)
 
 paths_argument = click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=SOURCE_PATH)
 path_argument = click.argument("path", type=SOURCE_PATH)

@@ -76,6 +76,12 @@ def test_a_folder_with_no_suite_is_not_a_success(tmp_path):
     assert (result.exit_code, result.stderr) == (2, "error: `.` holds no `.pcore` or `.pct` file.\n")
 
 
+def test_an_empty_path_is_not_the_current_folder(tmp_path):
+    write_files(tmp_path, {"shop.pcore": GOOD})
+
+    assert invoke("check", "").exit_code == 2
+
+
 def test_a_config_stands_for_its_suite(tmp_path):
     write_files(tmp_path, {"shop.pct": GOOD, "shop.yaml": IDENTITY + "sed: 1\n", "lone.yaml": IDENTITY})
 
