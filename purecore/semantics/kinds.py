@@ -53,8 +53,6 @@ def check_required_kinds(draft: Draft) -> Iterator[Diagnostic]:
     present.update(kind for request in draft.scenarios for kind in request.kinds)
     if draft.incomplete or (draft.declared and draft.declared.has_unit_test):
         present.add(Kind.UNIT)
-    if any(map(draft.may_have_lost, ("case", "test", "template"))):
-        present.add(Kind.UNIT)
     missing = [kind for kind in draft.required_kinds if kind not in present and not draft.may_have_lost(kind)]
     if missing:
         yield _missing_kinds(draft, missing, [kind for kind in Kind if kind in present])

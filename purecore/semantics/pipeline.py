@@ -55,7 +55,7 @@ def report_config(draft: Draft) -> Iterator[Diagnostic]:
 
 def check_declarations(draft: Draft) -> Iterator[Diagnostic]:
     document = draft.document
-    damaged = any(item.name and item.keyword and item.keyword not in SUITE_KEYWORDS for item in document.damaged)
+    damaged = any(item.keyword and item.keyword not in SUITE_KEYWORDS for item in document.damaged)
     if damaged or draft.libraries or document.declarations:
         # A suite that declares nothing starts faster for never loading this.
         from purecore.semantics import declarations

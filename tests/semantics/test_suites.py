@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 import purecore
@@ -49,7 +51,7 @@ def test_three_mistakes_give_three_diagnostics_in_plain_words():
     diagnostics = purecore.compile_source(HEADER + "unit A subjct=a\nlaod B\nstress C workers\nchaos D\n").diagnostics
 
     assert [found.line for found in diagnostics] == [5, 6, 7]
-    assert not any(word.isupper() and len(word) > 3 for found in diagnostics for word in found.message.split())
+    assert [found.message for found in diagnostics if re.search(r"[A-Z_]{4}", re.sub("`.*?`", "", found.message))] == []
 
 
 def test_an_opaque_name_warns_only_among_declared_artifacts():

@@ -3,6 +3,7 @@
 import ast
 import re
 import textwrap
+from collections import Counter
 from typing import NamedTuple
 
 import pytest
@@ -47,12 +48,16 @@ def declared_codes():
                 yield from (member.value.value for member in node.body if isinstance(member, ast.Assign))
 
 
+def repeats(words):
+    return [word for word, count in Counter(words).items() if count > 1]
+
+
 def test_each_code_has_one_meaning_and_one_page():
     codes = list(declared_codes())
 
-    assert len({code[1:] for code in codes}) == len(codes)
-    assert sorted(codes) == sorted(explained_codes())
-    assert len({explanation(code).name for code in codes}) == len(codes)
+    assert repeats(code[1:] for code in codes) == []
+    assert set(codes) == set(explained_codes())
+    assert repeats(explanation(code).name for code in codes) == []
 
 
 @pytest.mark.parametrize("code", explained_codes())
