@@ -227,7 +227,11 @@ class Reader:
                 token = Token(Kind.TEXT, text[token.start : end], token.start, end)
                 return token, "DASHED", self._word(token)
             keyword = self._terminals.get(token.text, "")
-            if keyword in choices and not ("NAME" in choices and self._precedes_as_a_name(token)):
+            # The choices include what follows similar states, so only `accepts` can tell that a name really fits.
+            is_name = keyword not in choices or (
+                "NAME" in choices and self._precedes_as_a_name(token) and "NAME" in self._parser.accepts()
+            )
+            if not is_name:
                 whole_cell = token.text == "not" and "NOT_CELL" in choices and _fills_cell(text, token.end)
                 return token._replace(kind=Kind.KEYWORD), "NOT_CELL" if whole_cell else keyword, None
             return token, "NAME", self._word(token)

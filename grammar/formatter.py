@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from purecore.grammar.codes import SyntaxCode
 from purecore.grammar.layout import COMMENT_GAP, lay_out
 from purecore.grammar.nodes.document import Damaged, Document
 from purecore.grammar.nodes.lines import ExpectLine, Header, InputLine, KindsLine, RunLine, Scenario, TestLine, Use
@@ -18,10 +17,11 @@ _MOST_PASSES = 5
 
 
 class Formatted(NamedTuple):
-    """The formatted text, or `None` and the errors that stood in the way."""
+    """The formatted text, or `None` and either the syntax errors or why the result failed its own checks."""
 
     text: str | None
     diagnostics: tuple[Diagnostic, ...] = ()
+    refusal: str = ""
 
 
 class _Paragraph(NamedTuple):
@@ -43,18 +43,16 @@ def format_source(source: Source) -> Formatted:
             return Formatted(text)
         document = parse(Source(source.path, text))
         if has_errors(document.diagnostics) or _content(document) != _content(original):
-            return _refusal(source, "would change its meaning or its comments")
-    return _refusal(source, "does not settle on one layout")
+            return _refusal("would change the meaning or the comments")
+    return _refusal("does not settle on one layout")
 
 
 def _content(document: Document) -> object:
     return shape(document.items), [comment.text for comment in document.comments]
 
 
-def _refusal(source: Source, reason: str) -> Formatted:
-    message = f"Formatting this file {reason}, so it was left as it is."
-    hint = "This is a fault in the formatter. Please report it, with the file."
-    return Formatted(None, (Diagnostic(SyntaxCode.UNSAFE_FORMATTING, message, source.span(0, 0), help=hint),))
+def _refusal(reason: str) -> Formatted:
+    return Formatted(None, refusal=f"Formatting {reason}. This is a fault in the formatter; please report it.")
 
 
 def _formatted_text(document: Document) -> str:

@@ -13,6 +13,7 @@ from purecore.grammar.nodes.document import Comment, Item
 from purecore.grammar.nodes.expressions import Binding
 from purecore.grammar.nodes.lines import Word
 from purecore.grammar.nodes.types import Field
+from purecore.grammar.parser import parse
 from purecore.grammar.quoting import Unprintable, bare_text, id_text, key_text, line_name_text, name_text, string_text
 from purecore.model.source import LINE_BREAK, Source
 
@@ -36,7 +37,9 @@ def print_items(items: Iterable[Item | Comment]) -> str:
         kind = lines.Header if isinstance(item, lines.KindsLine) else type(item)
         written += [*([""] if kind is not previous or comments else []), *comments, _item(item)]
         previous, comments = kind, []
-    text, errors = format_source(Source("", "\n".join([*written, "", *comments])))
+    text, errors, refusal = format_source(Source("", "\n".join([*written, "", *comments])))
+    if refusal:
+        raise Unprintable(refusal)
     if text is None:
         place = errors[0].span
         line = place.source.line_text(place.source.position(place.start).line)
@@ -219,15 +222,22 @@ def _scenario_line(line: lines.InputLine | lines.RunLine | lines.ExpectLine | li
 
     match line:
         case lines.InputLine(name, written):
-            return f"Input {field(name)} = {_verbatim(written, _ONE_LINE)}"
+            return _whole_line("Input", f"{field(name)} = {_verbatim(written, _ONE_LINE)}")
         case lines.RunLine(action, arguments, result):
             given = ", ".join(".".join(map(field, path)) for path in arguments)
             naming = f" as {field(result)}" if result else ""
             return f"Run {line_name_text(action.text, also_special='(),')}({given}){naming}"
         case lines.ExpectLine(predicate):
-            return f"Expect {_verbatim(predicate, _ONE_LINE)}"
+            return _whole_line("Expect", _verbatim(predicate, _ONE_LINE))
         case lines.KindsLine(kinds):
             return f"Kinds {_kinds(kinds)}"
+
+
+def _whole_line(keyword: str, rest: str) -> str:
+    line = f"{keyword} {rest}"
+    if "#" in rest and parse(Source("", f"Entity: _\n{line}")).comments:
+        raise Unprintable(f"A `#` outside quotes would start a comment in {string_text(line)}.")
+    return line
 
 
 def _verbatim(written: Word, allowed: str) -> str:
