@@ -23,8 +23,8 @@ class Explanation(NamedTuple):
 
 def explained_codes() -> list[str]:
     """Every code, in the order of their numbers."""
-    pages = (page.name for page in files(__name__).iterdir())
-    return sorted((name.removesuffix(".md") for name in pages if name.endswith(".md")), key=lambda code: code[1:])
+    codes = (page.name.removesuffix(".md") for page in files(__name__).iterdir() if page.name.endswith(".md"))
+    return sorted(codes, key=lambda code: (code[1:], code))
 
 
 def explanation(code: str) -> Explanation | None:

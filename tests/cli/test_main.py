@@ -32,7 +32,7 @@ def test_a_misspelt_command_gets_the_nearest():
     assert "Did you mean 'check'?" in result.stderr
 
 
-@pytest.mark.parametrize("word", ["E2004", "e2004", "2004", "missing-kind"])
+@pytest.mark.parametrize("word", ["E2004", "e2004", "missing-kind"])
 def test_explain_finds_a_page(word):
     assert re.fullmatch(r"# E2004: missing-kind\n.*## Wrong.*## Right.*", invoke("explain", word).stdout, re.DOTALL)
 

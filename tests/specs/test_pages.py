@@ -55,7 +55,7 @@ def repeats(words):
 def test_each_code_has_one_meaning_and_one_page():
     codes = list(declared_codes())
 
-    assert repeats(code[1:] for code in codes) == []
+    assert repeats(codes) == []
     assert set(codes) == set(explained_codes())
     assert repeats(explanation(code).name for code in codes) == []
 

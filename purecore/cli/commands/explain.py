@@ -23,13 +23,13 @@ def _complete(context: click.Context, parameter: click.Parameter, typed: str) ->
 def command(code: str | None) -> None:
     """Explain a diagnostic, with a wrong and a right example.
 
-    CODE is a code such as E2003, or the name of the problem. With none, all are listed.
+    CODE is a code such as E2004, or the name of the problem. With none, all are listed.
     """
     pages = _pages()
     if code is None:
         click.echo("\n".join(f"{page.code}  {page.name}" for page in pages))
         return
-    by_word = {word: page for page in pages for word in (page.code[1:], page.code, page.name.upper())}
+    by_word = {word: page for page in pages for word in (page.code, page.name.upper())}
     if page := by_word.get(code.upper()):
         _show(page)
         return
