@@ -1,0 +1,57 @@
+"""New values that test what an old one tested, for a type marked `fresh`."""
+
+from __future__ import annotations
+
+from purecore.analysis.edges import line_of
+from purecore.analysis.samples.scalars import many, scalar, wanted_of
+from purecore.analysis.seeding import Key
+from purecore.analysis.strings import find_string, wide_string
+from purecore.model import types as t
+from purecore.model.coverage import Reason
+from purecore.model.validation import fits, typed
+from purecore.model.values import Value, same
+
+_TRIES = 8
+
+
+def varied(type: t.Type, key: Key, *, like: Value, hint: str = "") -> Value:
+    """Another valid value with the branches, fields and lengths of `like`.
+
+    What is a class to itself stays as it is: a number or a date at an edge, a member of an enum, a boolean, null, and
+    whatever is invalid. So `like` itself comes back when there is no other such value.
+    """
+    like = typed(type, like)
+    if not fits(type, like):
+        return like
+    for attempt in range(_TRIES):
+        value = _varied(type, key.child(attempt), like, hint)
+        if not same(value, like) and fits(type, value):
+            return value
+    return like
+
+
+def _varied(declared: t.Type, key: Key, like: Value, hint: str) -> Value:
+    type = next(branch for branch in t.alternatives(declared) if fits(branch, like))
+    match type:
+        case t.StringType() | t.AnyType() if isinstance(like, str):
+            wanted = wanted_of(type if isinstance(type, t.StringType) else t.STRING).exactly(len(like))
+            wide = None if like.isascii() else wide_string(wanted, key)
+            text = find_string(wanted, key, hint=hint, prefer="varied")
+            if isinstance(text, Reason):
+                return wide or like
+            # A wide string has few forms, so its second half is an ordinary one's where that is valid.
+            mixed = text if wide is None else wide[: (len(like) + 1) // 2] + text[(len(like) + 1) // 2 :]
+            return mixed if wide is None or wanted.admits(mixed) else wide
+        case t.IntType() | t.DecimalType() | t.DateType() | t.DateTimeType():
+            line = line_of(type)
+            if like in (line.least, line.greatest) or like == 0:
+                return like
+            return scalar(type, key, hint, many(type))
+        case t.ListType() if isinstance(like, list):
+            return [_varied(type.item, key.child(index), item, hint) for index, item in enumerate(like)]
+        case t.MapType() if isinstance(like, dict):
+            return {name: _varied(type.item, key.child(name), item, hint) for name, item in like.items()}
+        case t.RecordType() if isinstance(like, dict):
+            present = (field for field in type.fields if field.name in like)
+            return like | {f.name: _varied(f.type, key.child(f.name), like[f.name], f.name) for f in present}
+    return like
