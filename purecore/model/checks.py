@@ -63,6 +63,8 @@ class Policy:
     artifact: str
     claims: tuple[Claim, ...]
     span: Span
+    title: str = ""
+    description: str = ""
 
 
 @attrs.frozen(eq=False)

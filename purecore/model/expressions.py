@@ -26,7 +26,10 @@ class Expression:
 
 @attrs.frozen(eq=False)
 class Literal(Expression):
+    """A decimal that a template shows is `written` too, since a bundle's numbers lose their trailing zeros."""
+
     value: Value
+    written: str | None = None
 
 
 @attrs.frozen(eq=False)

@@ -5,6 +5,7 @@ The text comes from the checked model, so it does not depend on how the source w
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 
 import attrs
@@ -27,7 +28,7 @@ TYPE_CLASSES: dict[str, type[t.Type]] = {
     "Map": t.MapType,
 }
 _TYPE_NAMES = {type_class: name for name, type_class in TYPE_CLASSES.items()}
-_MARKS = ("secret", "fresh")
+MARKS = ("secret", "fresh")
 
 _CONDITIONAL, _OR, _AND, _NOT, _COMPARISON, _SUM, _PRODUCT, _NEGATION, _ATOM = range(9)
 _LEVELS = {"+": _SUM, "-": _SUM, "*": _PRODUCT, "/": _PRODUCT, "%": _PRODUCT}
@@ -36,7 +37,7 @@ _LEVELS = {"+": _SUM, "-": _SUM, "*": _PRODUCT, "/": _PRODUCT, "%": _PRODUCT}
 def type_arguments(type_class: type[t.Type]) -> tuple[str, ...]:
     """The `key=value` arguments that a sort of type takes."""
     own = (field.name for field in attrs.fields(type_class) if field.default is not attrs.NOTHING)
-    return (*(name for name in own if name not in _MARKS), *_MARKS)
+    return (*(name for name in own if name not in MARKS), *MARKS)
 
 
 def name_text(name: str) -> str:
@@ -127,3 +128,9 @@ def _text_and_level(node: e.Expression) -> tuple[str, int]:
     condition = "" if node.condition is None else f" if {expression_text(node.condition)}"
     loop = f"for {name_text(node.variable)} in {_within(node.source, _OR)}"
     return f"{node.function}({expression_text(node.element)} {loop}{condition})", _ATOM
+
+
+def label_text(text: str) -> str:
+    """Text as part of an id, which has no blanks and no quotes: `score >= 700 and vip` gives `score>=700_and_vip`."""
+    unquoted = re.sub(r'[`"\\]', "", text.replace('""', "''"))
+    return re.sub(r"\s+", "_", re.sub(r" ?([<>=!,+*/%-]+) ?", r"\1", unquoted))

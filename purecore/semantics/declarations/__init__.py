@@ -1,0 +1,174 @@
+"""Checks declarations: the documents of a suite and of the files it uses in; a program and diagnostics out.
+
+One mistake gives one diagnostic. What has an error stays in the program where it can, so that an editor still knows it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+from purecore.grammar.nodes import checks
+from purecore.grammar.nodes import declarations as nodes
+from purecore.grammar.nodes.document import Damaged, Document
+from purecore.model.diagnostics import Diagnostic, Label
+from purecore.model.program import Program
+from purecore.model.source import Span
+from purecore.model.types import Definition
+from purecore.semantics.declarations import artifacts, cases, claims, services, types
+from purecore.semantics.declarations.codes import DeclarationCode
+from purecore.semantics.declarations.cycles import check_cycles
+from purecore.semantics.declarations.scope import Scope, Work
+from purecore.semantics.declarations.signatures import ARTIFACT_KEYWORDS
+from purecore.semantics.declarations.symbols import Reference, Sort
+
+_Result = TypeVar("_Result")
+
+_KEYWORDS: Mapping[type, str] = {
+    nodes.TypeDeclaration: "type",
+    nodes.Entity: "entity",
+    nodes.Fixture: "fixture",
+    checks.Dataset: "dataset",
+    checks.Policy: "policy",
+    checks.DatasetTest: "test",
+    checks.Template: "template",
+    **ARTIFACT_KEYWORDS,
+}
+_SORTS: Mapping[str, Sort] = {
+    **{sort.value: sort for sort in (Sort.TYPE, Sort.ENTITY, Sort.FIXTURE, Sort.DATASET, Sort.POLICY, Sort.TEST)},
+    "template": Sort.TEST,
+    **dict.fromkeys(ARTIFACT_KEYWORDS.values(), Sort.ARTIFACT),
+}
+
+
+class Declared(NamedTuple):
+    """`artifact_keywords` includes damaged artifacts. `tested` are those with a written case, dataset or template."""
+
+    program: Program
+    diagnostics: list[Diagnostic]
+    artifact_keywords: Mapping[str, str]
+    has_unit_test: bool
+    tested: frozenset[str]
+    scope: Scope
+    scenario_references: list[Reference]
+
+    def references(self) -> Iterator[Reference]:
+        for work in self.scope.work.values():
+            yield from work.references
+        yield from self.scenario_references
+
+
+def check_declarations(
+    document: Document, libraries: Sequence[Document], memo: dict[object, object], *, incomplete: bool = False
+) -> Declared:
+    """`memo` is kept from one edit of the file to the next. With `incomplete`, an unknown name is not reported."""
+    documents = (*libraries, document)
+    items = [item for each in documents for item in each.items]
+    names, diagnostics = _index(items)
+    earlier = memo.get(Scope)
+    scope = memo[Scope] = Scope(
+        names,
+        items,
+        suite_path=document.source.path,
+        incomplete=incomplete,
+        earlier=earlier if isinstance(earlier, Scope) else None,
+    )
+
+    def by_name(sort: Sort, check: Callable[[Any, Work], _Result | None], only: type = object) -> dict[str, _Result]:
+        readable = {name: node for name, node in names[sort].items() if not isinstance(node, Damaged)}
+        results = {name: scope.result(check, node) for name, node in readable.items() if isinstance(node, only)}
+        return {name: result for name, result in results.items() if result is not None}
+
+    def each(sort: type, check: Callable[[Any, Work], _Result | None]) -> tuple[_Result, ...]:
+        results = (scope.result(check, item) for item in items if type(item) is sort)
+        return tuple(result for result in results if result is not None)
+
+    diagnostics += _cut_type_cycles(scope)
+    definitions = by_name(Sort.TYPE, types.fill_definition)
+    diagnostics += _check_types_end(definitions, scope)
+    checked = by_name(Sort.ARTIFACT, artifacts.check_artifact)
+    each(nodes.Route, artifacts.check_route)
+    by_name(Sort.DATASET, claims.check_dataset)
+    program = Program(
+        types=definitions,
+        entities=by_name(Sort.ENTITY, types.check_entity),
+        artifacts={name: result.artifact for name, result in checked.items()},
+        fixtures=by_name(Sort.FIXTURE, services.check_fixture),
+        auth=each(nodes.Auth, services.check_auth),
+        cases=each(checks.Case, cases.check_case),
+        skips=each(checks.Skip, cases.check_skip),
+        policies=tuple(by_name(Sort.POLICY, claims.check_policy).values()),
+        dataset_tests=tuple(by_name(Sort.TEST, claims.check_dataset_test, checks.DatasetTest).values()),
+        template_tests=tuple(by_name(Sort.TEST, claims.check_template, checks.Template).values()),
+    )
+    calls = {name: result.calls for name, result in checked.items()}
+    diagnostics += (found for _, found in check_cycles(calls, "calls", "Logic must end, so it has no recursion."))
+    diagnostics += services.check_fixture_needs(program.fixtures, program.artifacts)
+    diagnostics += _check_case_ids(program)
+    diagnostics += (found for work in scope.work.values() for found in work.diagnostics)
+    order = {each.source.path: index for index, each in enumerate(documents)}
+    diagnostics.sort(key=lambda found: (order[found.span.source.path], found.span.start, found.code, found.message))
+
+    tests = [item for item in items if isinstance(item, checks.Case | checks.DatasetTest | checks.Template)]
+    lost = any(isinstance(item, Damaged) and item.keyword in ("case", "test", "template") for item in items)
+    keywords = {name: _keyword(node) for name, node in names[Sort.ARTIFACT].items()}
+    tested = frozenset(test.artifact.text for test in tests if test.artifact)
+    return Declared(program, diagnostics, keywords, bool(tests) or lost, tested, scope, [])
+
+
+def _keyword(item: Any) -> str:
+    return item.keyword if isinstance(item, Damaged) else _KEYWORDS.get(type(item), "")
+
+
+def _index(items: Sequence[Any]) -> tuple[dict[Sort, dict[str, Any]], list[Diagnostic]]:
+    names: dict[Sort, dict[str, Any]] = {sort: {} for sort in Sort}
+    repeats = []
+    for item in items:
+        if isinstance(item, nodes.Route):
+            names[Sort.ROUTE].setdefault(item.artifact.text, item)
+        elif (sort := _SORTS.get(_keyword(item))) and item.name:
+            first = names[sort].setdefault(item.name.text, item)
+            if first is not item:
+                repeats.append(_repeat(f"`{item.name.text}` is already declared.", item.name.span, first.name.span))
+    return names, repeats
+
+
+def _repeat(message: str, span: Span, first: Span) -> Diagnostic:
+    return Diagnostic(DeclarationCode.REPEATED_NAME, message, span, labels=(Label(first, "first here"),))
+
+
+def _cut_type_cycles(scope: Scope) -> Iterator[Diagnostic]:
+    readable = {name: node for name, node in scope.nodes[Sort.TYPE].items() if not isinstance(node, Damaged)}
+    needs = {
+        name: {word.text: word.span for word in types.needed_at_once(node.type)} for name, node in readable.items()
+    }
+    hint = "A type may mention itself only inside a record, a list or a map, and without arguments."
+    for name, found in check_cycles(needs, "is defined by", hint):
+        scope.cut_types.add(name)
+        yield found
+
+
+def _check_types_end(definitions: Mapping[str, Definition], scope: Scope) -> Iterator[Diagnostic]:
+    endless = {each.name: each for each in types.endless_definitions(definitions.values())}
+    # The types that merely contain an endless one are mended with it.
+    needs = {
+        name: {each.span.text.strip("`"): each.span for each in _type_references(name, scope)}
+        for name in definitions
+        if name in endless
+    }
+    for name, found in check_cycles(needs, "contains", ""):
+        message = f"No value has the type `{name}`: each would have to contain another, without end."
+        hint = "Make the field optional with `?`, or allow `| Null` or an empty list."
+        yield Diagnostic(DeclarationCode.EMPTY_TYPE, message, found.span, help=hint)
+
+
+def _type_references(name: str, scope: Scope) -> Iterator[Reference]:
+    work = scope.work[types.fill_definition, id(scope.nodes[Sort.TYPE][name])]
+    return (each for each in work.references if each.sort is Sort.TYPE and each.span is not each.definition)
+
+
+def _check_case_ids(program: Program) -> Iterator[Diagnostic]:
+    seen: dict[tuple[str, str], Span] = {}
+    for id, artifact, span in ((each.id, each.artifact, each.span) for each in (*program.cases, *program.skips)):
+        if (first := seen.setdefault((artifact, id), span)) is not span:
+            yield _repeat(f"`{artifact}` already has a `case` or a `skip` for `{id}`.", span, first)
