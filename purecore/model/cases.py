@@ -13,6 +13,8 @@ from purecore.model.values import Value
 
 # The code of a flow's refusal of an event. The rejection's parameter is then the event.
 REFUSED = "refused"
+# In a written case, this name is the status of the HTTP response.
+STATUS = "status"
 
 
 class CaseKind(StrEnum):
@@ -86,6 +88,8 @@ class Case:
     marker: str | None = None
     # The case is sent without credentials.
     anonymous: bool = False
+    # The author gave these inputs, so they are sent as they are in spite of `fresh` or `from`.
+    verbatim: tuple[str, ...] = ()
 
 
 @attrs.frozen

@@ -7,6 +7,7 @@ from datetime import date, datetime
 from decimal import Decimal
 from fractions import Fraction
 from math import gcd, lcm
+from typing import Literal
 
 import attrs
 
@@ -216,3 +217,24 @@ def _other_than_null(type: Type) -> Iterator[Type]:
 def read_type(field: Field) -> Type:
     """What an expression sees of a field: an absent one reads as null."""
     return or_null(field.type) if field.optional else field.type
+
+
+def mentions_mark(type: Type, mark: Literal["secret", "fresh"]) -> bool:
+    """Whether the type, or any type inside it, has the mark."""
+    pending, seen = [type], set()
+    while pending:
+        if (each := pending.pop()) in seen:
+            continue
+        if getattr(each, mark):
+            return True
+        seen.add(each)
+        match each:
+            case NamedType():
+                pending.append(each.definition.type)
+            case UnionType():
+                pending += each.branches
+            case RecordType():
+                pending += (field.type for field in each.fields)
+            case ListType() | MapType():
+                pending.append(each.item)
+    return False

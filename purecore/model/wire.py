@@ -201,7 +201,7 @@ def _class_writer(sort: Any, converter: Converter) -> Callable[[Any], Any]:
 def _register_family(family: type, converter: Converter) -> None:
     member, classes = _FAMILIES[family]
     tags = {sort: tag for tag, sort in classes.items()}
-    writer = cache(lambda sort: _class_writer(sort, converter))
+    writer: Callable[[type], Any] = cache(lambda sort: _class_writer(sort, converter))
 
     def write(node: Any) -> Any:
         if isinstance(node, e.Literal) and isinstance(node.value, date):

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 from purecore.grammar.nodes import checks
 from purecore.grammar.nodes import declarations as nodes
 from purecore.grammar.nodes.document import Damaged, Document
+from purecore.model.checks import Skip, WrittenCase
 from purecore.model.diagnostics import Diagnostic, Label
 from purecore.model.program import Program
 from purecore.model.source import Span
@@ -169,6 +170,7 @@ def _type_references(name: str, scope: Scope) -> Iterator[Reference]:
 
 def _check_case_ids(program: Program) -> Iterator[Diagnostic]:
     seen: dict[tuple[str, str], Span] = {}
-    for id, artifact, span in ((each.id, each.artifact, each.span) for each in (*program.cases, *program.skips)):
-        if (first := seen.setdefault((artifact, id), span)) is not span:
-            yield _repeat(f"`{artifact}` already has a `case` or a `skip` for `{id}`.", span, first)
+    written: list[WrittenCase | Skip] = [*program.cases, *program.skips]
+    for each in written:
+        if (first := seen.setdefault((each.artifact, each.id), each.span)) is not each.span:
+            yield _repeat(f"`{each.artifact}` already has a `case` or a `skip` for `{each.id}`.", each.span, first)

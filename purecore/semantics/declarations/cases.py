@@ -12,7 +12,7 @@ from purecore.grammar.nodes.expressions import Binding
 from purecore.grammar.nodes.lines import Word
 from purecore.model import types as t
 from purecore.model.artifacts import RESULT
-from purecore.model.cases import REFUSED, Rejection, Save
+from purecore.model.cases import REFUSED, STATUS, Rejection, Save
 from purecore.model.checks import Skip, WrittenCase, WrittenStep
 from purecore.model.flows import Flow
 from purecore.model.source import Span
@@ -28,8 +28,6 @@ from purecore.semantics.declarations.scope import Work
 from purecore.semantics.declarations.signatures import Signature, find_signature
 from purecore.semantics.declarations.states import name_definitions
 from purecore.semantics.declarations.symbols import Sort
-
-STATUS = "status"
 
 
 def check_skip(node: nodes.Skip, work: Work) -> Skip:

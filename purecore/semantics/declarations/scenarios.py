@@ -149,8 +149,8 @@ def _read_expect(text: lines.Word, expect: Expect, context: Context, work: Work)
         work.references += attempt.references
         return read
     if not _ONE_WORD.fullmatch(text.text) and (attempt.references or RESULT in text.text or called):
-        hint = "As it stands, the whole line is taken as the name of the target's own predicate."
-        work.report(attrs.evolve(unknown, code=DeclarationCode.EXPECT_LEFT_TO_TARGET, help=hint))
+        advice = "As it stands, the whole line is taken as the name of the target's own predicate."
+        work.report(attrs.evolve(unknown, code=DeclarationCode.EXPECT_LEFT_TO_TARGET, help=advice))
     return expect
 
 

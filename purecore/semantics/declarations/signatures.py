@@ -128,9 +128,9 @@ def _declared_outputs(node: Artifact, keyword: str, work: Work) -> tuple[t.Field
 
 
 def _hit_policy(node: logic.Table, work: Work) -> HitPolicy:
-    for option in node.options:
-        if option.key.text != "hit":
-            work.unknown(DeclarationCode.BAD_OPTION, f"A table has no option `{option.key.text}`.", option.key, ["hit"])
+    for key, _, _ in node.options:
+        if key.text != "hit":
+            work.unknown(DeclarationCode.BAD_OPTION, f"A table has no option `{key.text}`.", key, ["hit"])
     option = work.only((each for each in node.options if each.key.text == "hit"), "hit")
     if option is None:
         return HitPolicy.UNIQUE

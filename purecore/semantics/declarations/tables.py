@@ -160,8 +160,9 @@ def _cell_test(test: logic.CellTest, column: _Column, checker: Checker, context:
         bounds = [comparison := against(operator, operand, test.span)]
         text = ("" if operator == "==" else operator) + expression_text(comparison.right)
         if operator not in e.ORDERINGS:
-            literal = comparison.right if isinstance(comparison.right, e.Literal) else None
-            return _Test(comparison, text, literal and (literal.value is None) == (operator == "=="))
+            other = comparison.right
+            on_null = (other.value is None) == (operator == "==") if isinstance(other, e.Literal) else None
+            return _Test(comparison, text, on_null)
     if t.is_nullable(declared):
         # Null is in no range, rather than a fault.
         bounds.insert(0, e.Binary("!=", subject, e.Literal(None), span=test.span))

@@ -1,0 +1,86 @@
+"""Turns a case's `steps`, which are labels and events, into transitions."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from purecore.analysis.samples import typical_inputs
+from purecore.analysis.seeding import Key
+from purecore.model.cases import REFUSED, Rejection, Step
+from purecore.model.checks import WrittenCase, WrittenStep
+from purecore.model.coverage import Reason
+from purecore.model.flows import Flow
+from purecore.model.interpreter import Interpreter, Outcome, Walk
+from purecore.model.source import Span
+from purecore.model.values import Value
+
+
+class Departure(Exception):
+    """The steps leave the way that the flow goes."""
+
+    def __init__(self, message: str, span: Span) -> None:
+        super().__init__(message)
+        self.message = message
+        self.span = span
+
+
+def follow_logic(
+    written: WrittenCase, flow: Flow, inputs: Mapping[str, Value], interpreter: Interpreter, key: Key
+) -> tuple[Outcome, tuple[Step, ...]]:
+    """Walk the flow as its guards decide. Automatic transitions need not be listed, but those that are must be taken."""
+    walk = Walk(flow, inputs, interpreter)
+    matched = 0
+    for index, step in enumerate(written.steps or ()):
+        span, state = step.span or written.span, walk.state
+        ahead = [taken.label for taken in walk.steps[matched:]]
+        if step.label in ahead:
+            matched += ahead.index(step.label) + 1
+            continue
+        if (event := _event_of(step, flow, state)) is None:
+            instead = f"it takes `{ahead[0]}`" if ahead else f"it is in `{state}`"
+            raise Departure(f"With these inputs `{flow.name}` does not take `{step.label}` here: {instead}.", span)
+        arguments = _arguments(step, flow, event, key.child(index))
+        matched = len(walk.steps) + 1
+        allowed = walk.send(event, arguments)
+        if _is_refusal(written, step, event):
+            if allowed:
+                raise Departure(f"`{flow.name}` allows `{event}` here, in the state `{state}`.", span)
+            return walk.outcome(), (*walk.steps, Step(state, event, state, event, arguments, refused=True))
+        if not allowed:
+            raise Departure(f"`{flow.name}` refuses `{event}` here, in the state `{state}`.", span)
+        if step.label not in (event, label := walk.steps[matched - 1].label):
+            raise Departure(f"Here `{event}` takes the transition `{label}`, not `{step.label}`.", span)
+    if written.rejected is not None:
+        raise Departure(f"The steps must end with the refused event, `{written.rejected.parameter}`.", written.span)
+    return walk.outcome(), tuple(walk.steps)
+
+
+def follow_graph(written: WrittenCase, flow: Flow, key: Key) -> tuple[Step, ...]:
+    """Walk the flow as the steps say, whatever its guards would."""
+    state, steps = flow.start, []
+    for index, step in enumerate(written.steps or ()):
+        event = _event_of(step, flow, state)
+        arguments = {} if event is None else _arguments(step, flow, event, key.child(index))
+        if event is not None and _is_refusal(written, step, event):
+            return (*steps, Step(state, event, state, event, arguments, refused=True))
+        taken = next((each for each in flow.outgoing[state] if step.label in (each.label, each.event)), None)
+        if taken is None:
+            raise Departure(f"No transition `{step.label}` leaves the state `{state}`.", step.span or written.span)
+        steps.append(Step(state, taken.label, taken.target, taken.event, arguments))
+        state = taken.target
+    return tuple(steps)
+
+
+def _event_of(step: WrittenStep, flow: Flow, state: str) -> str | None:
+    labelled = next((each for each in flow.outgoing[state] if each.label == step.label), None)
+    return labelled.event if labelled else step.label if step.label in flow.events else None
+
+
+def _is_refusal(written: WrittenCase, step: WrittenStep, event: str) -> bool:
+    return written.rejected == Rejection(event, REFUSED) and bool(written.steps and step is written.steps[-1])
+
+
+def _arguments(step: WrittenStep, flow: Flow, event: str, key: Key) -> dict[str, Value]:
+    missing = [each for each in flow.events[event] if not each.optional and each.name not in step.arguments]
+    generated = typical_inputs(missing, key)
+    return {**({} if isinstance(generated, Reason) else generated), **step.arguments}
