@@ -60,6 +60,7 @@ def _declared_members(program: Program) -> dict[str, Json]:
 
     members: dict[str, Json] = wire.program_members(program)
     artifacts = cast("dict[str, dict[str, Json]]", members.get("artifacts", {}))
-    for name, artifact in program.artifacts.items():
-        artifacts[name]["input_schema"] = input_schema(artifact)
+    # They are paired by order, since a name that starts with `$` is escaped in the bundle.
+    for artifact, written in zip(program.artifacts.values(), artifacts.values(), strict=True):
+        written["input_schema"] = input_schema(artifact)
     return members
