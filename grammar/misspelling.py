@@ -64,7 +64,9 @@ def unknown_keyword(line: Span, choices: Iterable[str]) -> Mistake:
         rest = word.removeprefix(meant)
         mended = f"{meant} {rest}" if rest != word and rest[:1].isupper() else meant
         fix = Fix(f"Change to `{mended}`", (Edit(place, mended),))
-        if word in ("entity", "expect"):
+        if word == "expect":
+            message = f"`expect` belongs between the braces of {listed(_owners(word))}. A scenario has `Expect`."
+        if word == "entity":
             message = f"In a scenario, `{word}` is written with a capital."
         return Mistake(SyntaxCode.UNKNOWN_KEYWORD, f"{message} Did you mean {shown(mended)}?", place, fix=fix)
     if owners := _owners(word):

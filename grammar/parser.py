@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from purecore.grammar.chunks import REST_OF_LINE, Chunk, comment_at, end_of, first_word, span_between
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 _LEADING = re.compile(r"\ufeff?\s*")
 _BETWEEN_CHUNKS = re.compile(r"[\r\n]\s*|\Z")
 _TOP_LEVEL_LINE = (TestLine, Header, KindsLine, Use)
+# Many scenarios may share a first line, and trying them all would be quadratic.
+_MOST_CANDIDATES = 8
 
 
 def parse(source: Source) -> Document:
@@ -51,28 +54,30 @@ class Parser:
         earlier = _Earlier(self._chunks) if self._chunks else None
         chunks: list[Chunk] = []
         sound: list[Chunk] = []
-        diagnostics: list[Diagnostic] = []
         errors = 0
         start = end_of(_LEADING, text, 0)
         while start < len(text):
             if errors >= MOST_ERRORS:
-                chunk = _give_up(Anchor(source, start))
+                chunks.append(_give_up(Anchor(source, start)))
+                break
+            if earlier and (run := earlier.take(source, start)):
+                chunks += run
+                sound += run
             else:
-                chunk = (earlier and earlier.take(source, start)) or _read_chunk(Anchor(source, start))
-            chunks.append(chunk)
-            if chunk.diagnostics:
-                diagnostics += chunk.diagnostics
-                errors += sum(found.severity is Severity.ERROR for found in chunk.diagnostics)
-            # Where a damaged item ends depends on the text after it, so it is read afresh each time.
-            if not (chunk.diagnostics and has_errors(chunk.diagnostics)):
-                sound.append(chunk)
-            start = end_of(_BETWEEN_CHUNKS, text, start + len(chunk.text))
+                chunks.append(chunk := _read_chunk(Anchor(source, start)))
+                # Where a damaged item ends depends on the text after it, so it is read afresh each time.
+                if chunk.diagnostics and has_errors(chunk.diagnostics):
+                    errors += sum(found.severity is Severity.ERROR for found in chunk.diagnostics)
+                else:
+                    sound.append(chunk)
+            start = end_of(_BETWEEN_CHUNKS, text, chunks[-1].anchor.offset + len(chunks[-1].text))
         self._chunks = sound
+        remarked = [chunk for chunk in chunks if chunk.comments or chunk.diagnostics]
         return Document(
             source,
             tuple([chunk.item for chunk in chunks if chunk.item]),
-            tuple([comment for chunk in chunks if chunk.comments for comment in chunk.comments]),
-            (*diagnostics, *_forbidden_character(source)),
+            tuple([comment for chunk in remarked for comment in chunk.comments]),
+            (*[found for chunk in remarked for found in chunk.diagnostics], *_forbidden_character(source)),
         )
 
 
@@ -80,45 +85,48 @@ class _Earlier:
     """The chunks of the last parse, each of which can be taken once."""
 
     def __init__(self, chunks: list[Chunk]) -> None:
-        self._chunks: list[Chunk | None] = [*chunks, None]
+        self._chunks: list[Chunk | None] = [*chunks]
         self._next = 0
         self._by_first_line: dict[str, list[int]] | None = None
 
-    def take(self, source: Source, start: int) -> Chunk | None:
-        # Nearly always, what comes next is what came next before.
-        if chunk := self._claim(self._next, source, start):
-            return chunk
+    def take(self, source: Source, start: int) -> list[Chunk]:
+        """The chunks that stand unchanged from here on, with their anchors moved."""
+        for index in self._candidates(source.text, start):
+            if run := self._run(index, source, start):
+                return run
+        return []
+
+    def _candidates(self, text: str, start: int) -> Iterator[int]:
+        # After a keystroke, what comes next is what came next before, or the one after that.
+        yield from (self._next, self._next + 1)
         if self._by_first_line is None:
             self._by_first_line = {}
             for index, chunk in reversed(list(enumerate(self._chunks))):
                 if chunk:
-                    self._by_first_line.setdefault(_first_line(chunk.text), []).append(index)
-        candidates = self._by_first_line.get(source.text[start : end_of(REST_OF_LINE, source.text, start)], [])
-        while candidates and self._chunks[candidates[-1]] is None:
-            candidates.pop()
-        # Many scenarios may share a first line, and trying them all would be quadratic.
-        for index in candidates[:-9:-1]:
-            if chunk := self._claim(index, source, start):
-                return chunk
-        return None
+                    line = chunk.text.partition("\n")[0].partition("\r")[0]
+                    self._by_first_line.setdefault(line, []).append(index)
+        indexes = self._by_first_line.get(text[start : end_of(REST_OF_LINE, text, start)], [])
+        while indexes and self._chunks[indexes[-1]] is None:
+            indexes.pop()
+        yield from indexes[: -_MOST_CANDIDATES - 1 : -1]
 
-    def _claim(self, index: int, source: Source, start: int) -> Chunk | None:
-        chunk = self._chunks[index]
-        text = source.text
-        if chunk is None or not text.startswith(chunk.text, start):
-            return None
-        end = start + len(chunk.text)
-        if text[end : end + 1] not in "\r\n" or (type(chunk.item) is Scenario and continues_scenario(text, end)):
-            return None
-        self._chunks[index] = None
-        self._next = index + 1
-        chunk.anchor.source = source
-        chunk.anchor.offset = start
-        return chunk
-
-
-def _first_line(text: str) -> str:
-    return text.partition("\n")[0].partition("\r")[0]
+    def _run(self, first: int, source: Source, start: int) -> list[Chunk]:
+        text, chunks, between = source.text, self._chunks, _BETWEEN_CHUNKS.match
+        run = []
+        for index in range(first, len(chunks)):
+            chunk = chunks[index]
+            if chunk is None or not text.startswith(chunk.text, start):
+                break
+            gap = between(text, start + len(chunk.text))
+            if gap is None or (type(chunk.item) is Scenario and continues_scenario(text, gap.start())):
+                break
+            anchor = chunk.anchor
+            anchor.source, anchor.offset, start = source, start, gap.end()
+            chunks[index] = None
+            run.append(chunk)
+        if run:
+            self._next = first + len(run)
+        return run
 
 
 def _read_chunk(anchor: Anchor) -> Chunk:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from typing import NamedTuple
 
 from purecore.grammar.chunks import REST_OF_LINE, TO_NEXT_STATEMENT, Chunk, comment_at, end_of, first_word, span_between
@@ -22,7 +21,7 @@ _ITEM_START = re.compile(
     | auth[ \t]++(?!none\b)(?:header|query|cookie|basic|bearer)\b""",
     re.VERBOSE,
 )
-_LINES_SEARCHED_FOR_A_STRAY_BRACE = 100
+_LINES_SEARCHED_FOR_A_CLOSER = 100
 # A line may hold millions of brackets, and past this many the rest of it tells nothing more.
 _MOST_OPEN = 1_000
 
@@ -42,6 +41,8 @@ class _Line(NamedTuple):
     open_braces: int
     # The first `}` on it that closes nothing opened since the first line.
     stray: int | None
+    # Whether it starts with a bracket that closes nothing.
+    is_left_over: bool
 
 
 def starts_item(text: str, start: int) -> bool:
@@ -54,19 +55,17 @@ def starts_item(text: str, start: int) -> bool:
 
 
 def declaration_extent(text: str, start: int) -> Extent:
-    lines = _lines(text, start)
-    last = next(lines)
-    balanced = last.stray is None
-    while not last.settled or _hangs_on(text, last.end):
-        if (line := next(lines, None)) is None:
-            return Extent(last.end, balanced and not last.open_braces)
-        last = line
-        balanced = balanced and line.stray is None
-    # After a missing `{`, the declaration seems to end early, and its last `}` is left over.
-    for line in islice(lines, _LINES_SEARCHED_FOR_A_STRAY_BRACE):
-        if line.stray is not None and text[line.start] == "}":
-            last, balanced = line, False
-    return Extent(last.end, balanced)
+    end, open_braces, balanced = start, 0, True
+    # After a missing `(` or `{` the declaration seems to end early, so the next lines are searched for its closer.
+    searched: int | None = None
+    for line in _lines(text, start):
+        if searched is None or line.is_left_over:
+            end, open_braces = line.end, line.open_braces
+            balanced = balanced and line.stray is None
+            searched = 0 if line.settled and not _hangs_on(text, line.end) else None
+        elif (searched := searched + 1) > _LINES_SEARCHED_FOR_A_CLOSER:
+            break
+    return Extent(end, balanced and not open_braces)
 
 
 def statement_end(text: str, start: int) -> int | None:
@@ -121,6 +120,7 @@ def _lines(text: str, start: int) -> Iterator[_Line]:
     while True:
         end = end_of(REST_OF_LINE, text, position)
         is_row = text.startswith("|", position)
+        is_left_over = text[position] in ")}" and not opened
         stray = None
         last: Token | None = None
         for token in loose_tokens(text[position:end], 0):
@@ -139,7 +139,7 @@ def _lines(text: str, start: int) -> Iterator[_Line]:
             elif token.text == "}" and not _close_brace(opened) and stray is None:
                 stray = position + token.start
         goes_on = not is_row and last is not None and last.text in CONTINUING
-        yield _Line(position, end, not opened and not goes_on, opened.count("{"), stray)
+        yield _Line(position, end, not opened and not goes_on, opened.count("{"), stray, is_left_over)
         position = end_of(TO_NEXT_STATEMENT, text, end)
         if position == len(text) or starts_item(text, position):
             return
