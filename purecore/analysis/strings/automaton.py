@@ -50,6 +50,7 @@ class Automaton:
         self.alphabet = Alphabet(step.ranges for step in program.steps if isinstance(step, Run))
         self._behind = [look for look in program.lookarounds.values() if look.behind]
         self._ahead = {look.condition: look.entry for look in program.lookarounds.values() if not look.behind}
+        self.lookarounds = len(program.lookarounds)
         self._states: list[State] = [(tuple(claims), ((),) * len(self._behind), AT_START)]
         self._numbers = {self._states[0]: 0}
         self._ways: dict[tuple[int, int, int], list[Way]] = {}

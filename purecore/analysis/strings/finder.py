@@ -13,15 +13,18 @@ from purecore.analysis.strings.language import Language, language_of
 from purecore.analysis.strings.plans import Attempt, Plan, choose_plan, is_rich, lucky_plan
 from purecore.analysis.strings.recipes import RECIPES, Edit, in_the_middle
 from purecore.analysis.strings.wanted import MAX_BYTES, Preference, Wanted
-from purecore.analysis.strings.words import Draws, Maker
+from purecore.analysis.strings.words import Draws, Maker, pick
 from purecore.model.coverage import Reason
 from purecore.model.formats import FORMATS
 from purecore.model.patterns import compile_pattern
+from purecore.model.patterns.tree import unrolled_size
 
 # A line break comes last, for patterns such as `^.*$` that refuse nothing else.
 _WRONG_CHARACTERS = "!x7 é\n"
 # The length of a wide string whose type has no maximum.
 _WIDE_LENGTH = 12
+# The steps that confirming one string may take.
+_MATCHING_STEPS = 400_000
 
 
 def find_string(wanted: Wanted, key: Key, *, hint: str = "", prefer: Preference = "typical") -> str | Reason:
@@ -57,7 +60,7 @@ def plan_for(wanted: Wanted, style: Style, prefer: Preference = "typical") -> Pl
         wanted = possible
     attempts = partial(_attempts, wanted, style, varied=prefer == "varied")
     is_extreme = prefer in ("shortest", "longest")
-    is_open = not _is_empty(wanted) and wanted.min_length <= MAX_BYTES
+    is_open = not _is_empty(wanted) and wanted.min_length <= MAX_BYTES and _is_affordable(wanted)
     plan: Plan | Reason = Reason.UNDECIDED
     if is_open:
         plan = (
@@ -90,6 +93,18 @@ def _within(wanted: Wanted, least: int, most: int | None) -> Wanted:
 
 def _is_empty(wanted: Wanted) -> bool:
     return wanted.max_length is not None and wanted.min_length > wanted.max_length
+
+
+def _is_affordable(wanted: Wanted) -> bool:
+    """Whether confirming a string is quick. A long one under a pattern that matches in many ways at once is not."""
+    length = wanted.min_length
+    for text in filter(None, (wanted.pattern, wanted.not_pattern)):
+        pattern = compile_pattern(text)
+        if length * unrolled_size(pattern.tree) > _MATCHING_STEPS:
+            width = language_of(((pattern, True),)).width(length)
+            if width is None or length * width > _MATCHING_STEPS:
+                return False
+    return True
 
 
 def _necessary(wanted: Wanted) -> Constraints:
@@ -188,8 +203,9 @@ def _edits(wanted: Wanted, style: Style) -> Iterator[Attempt]:
 
 
 def _matching_whole(pattern: str, make: Maker, draws: Draws) -> str | None:
-    text = make(draws)
-    return text if compile_pattern(pattern).whole.matches(text) else None
+    text, compiled = make(draws), compile_pattern(pattern)
+    # An anchored pattern is left to the confirmation that every string gets.
+    return text if compiled.whole is compiled or compiled.whole.matches(text) else None
 
 
 def _implied_format(pattern: str) -> str | None:
@@ -227,18 +243,20 @@ def _wide_plan(wanted: Wanted) -> Plan | Reason:
     if isinstance(longest, Reason):
         return longest
     length = len(longest.witness)
+    # Wide characters average nearly three bytes.
+    if length * 3 > MAX_BYTES:
+        return Reason.BOUND
 
-    def cycled(draws: Draws) -> str | None:
+    def unconstrained(draws: Draws) -> str | None:
         # The first character is astral, so that even a string of one is longer in UTF-16.
-        start = WIDE.index("😀𠮷🌍"[next(draws) % 3])
-        return (WIDE * (length // len(WIDE) + 2))[start : start + length] or None
+        return "".join(pick(draws, WIDE if index else "😀𠮷🌍") for index in range(length)) or None
 
     def spelt(language: Language, draws: Draws) -> str | None:
         text = language.spell(length, draws, wide=True)
         return None if text.isascii() else text
 
     def attempts() -> Iterator[Attempt]:
-        yield cycled
+        yield unconstrained
         for language in _languages(wanted, whole_first=True):
             if next(language.lengths(length, length)) == length:
                 yield partial(spelt, language)

@@ -58,6 +58,12 @@ class Language:
             length += 1
         yield Reason.INFEASIBLE
 
+    def width(self, length: int) -> int | None:
+        """About how many places in the patterns a string of this length is at, at most. None if that is unknown."""
+        if self._layer(length) is None:
+            return None
+        return max(map(len, self._layers[: length + 1])) + self._automaton.lookarounds
+
     def spell(self, length: int, draws: Draws, draft: str = "", *, wide: bool = False) -> str:
         """A string of one of the `lengths`. It copies the draft for as long as the patterns allow."""
         alphabet = self._automaton.alphabet

@@ -14,8 +14,6 @@ from purecore.model.coverage import Reason
 # One way to try for a string. What it gives is unconfirmed.
 Attempt: TypeAlias = Callable[[Draws], str | None]
 
-_TRIALS = 4
-_MOST_TRIES = 400
 # The characters that may be spent on trying again.
 _EFFORT = 10_000
 
@@ -37,10 +35,11 @@ class Plan(NamedTuple):
 def choose_plan(wanted: Wanted, attempts: Iterable[Attempt]) -> Plan | Reason:
     """The first attempt that reliably gives different strings, or else the first that gives any."""
     fallback: Plan | Reason = Reason.UNDECIDED
+    trials = _tries(wanted.min_length, most=4)
     for attempt in attempts:
-        found = [text for text in islice(_results(attempt), _TRIALS) if text is not None and wanted.admits(text)]
+        found = [text for text in islice(_results(attempt), trials) if text is not None and wanted.admits(text)]
         small = list(filter(_is_small, found))
-        if len(small) >= _TRIALS - 1 and len(set(small)) > 1:
+        if len(small) >= trials - 1 and len(set(small)) > 1:
             return Plan(wanted, attempt, small[0])
         if found and not isinstance(fallback, Plan):
             fallback = Plan(wanted, attempt, small[0]) if small else Reason.BOUND
@@ -60,7 +59,7 @@ def is_rich(attempt: Attempt) -> bool:
     """Whether an attempt seems to have hundreds of results or more."""
     results = _results(attempt)
     first = next(results)
-    count = min(32, _tries(len(first or "")))
+    count = _tries(len(first or ""), most=32)
     return len({first, *islice(results, count)}) > count
 
 
@@ -68,8 +67,8 @@ def _results(attempt: Attempt) -> Iterator[str | None]:
     return map(attempt, repeat(Key(0).stream()))
 
 
-def _tries(length: int) -> int:
-    return max(_TRIALS, min(_MOST_TRIES, _EFFORT // (length + 1)))
+def _tries(length: int, most: int = 400) -> int:
+    return max(2, min(most, _EFFORT // (length + 1)))
 
 
 def _is_small(text: str) -> bool:

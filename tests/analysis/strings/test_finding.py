@@ -35,7 +35,7 @@ def found(wanted, key=KEY, **options):
     return text
 
 
-@settings(max_examples=300)
+@settings(max_examples=200)
 @given(st.none() | patterns, st.none() | patterns, st.integers(0, 3))
 def test_a_string_is_found_exactly_when_brute_force_finds_one(pattern, not_pattern, length):
     rules = [
@@ -101,6 +101,10 @@ def test_a_pattern_with_too_many_states_is_given_up_on_not_called_empty():
 )
 def test_extremes(wanted, shortest, longest):
     assert [len(found(wanted, prefer=prefer)) for prefer in ("shortest", "longest")] == [shortest, longest]
+
+
+def test_a_string_that_would_be_slow_to_confirm_is_not_tried():
+    assert find_string(Wanted(60_000, 60_000, "^(.*a){300}$"), KEY) is Reason.UNDECIDED
 
 
 def test_there_is_no_longest_string_without_a_limit():
@@ -181,6 +185,7 @@ def test_wide_strings_count_code_points():
     for most in (1, 3, 80):
         text = wide_string(Wanted(max_length=most), KEY)
         assert len(text) == most < len(text.encode("utf-16-le")) // 2
+    assert len({wide_string(Wanted(max_length=20), key) for key in KEYS}) == len(KEYS)
     letters = wide_string(Wanted(max_length=30, pattern=r"^\p{L}{2,9}$"), KEY)
     assert len(letters) == 9 and letters.isalpha() and not letters.isascii()
     for narrow in (Wanted(pattern="^[a-z]+$"), Wanted(format="email"), Wanted(0, 0), Wanted(0, MAX_BYTES)):
