@@ -179,7 +179,8 @@ def _attempts(wanted: Wanted, style: Style, *, varied: bool) -> Iterator[Attempt
         if wanted.pattern is None:
             yield draft
         else:
-            for make in (draft, *WORDINGS) if style is VARIED and not varied else (draft,):
+            makers: tuple[Maker, ...] = (draft, *WORDINGS) if style is VARIED and not varied else (draft,)
+            for make in makers:
                 yield partial(_matching_whole, wanted.pattern, make)
             if implied := _implied_format(wanted.pattern):
                 plan = plan_for(wanted._replace(format=implied, disputed=False), style)
