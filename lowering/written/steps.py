@@ -27,7 +27,7 @@ class Departure(Exception):
 def follow_logic(
     written: WrittenCase, flow: Flow, inputs: Mapping[str, Value], interpreter: Interpreter, key: Key
 ) -> tuple[Outcome, tuple[Step, ...]]:
-    """Walk the flow as its guards decide. Automatic transitions need not be listed, but those that are must be taken."""
+    """Walk the flow as its guards decide. Automatic transitions may be left out, but a listed one must be taken."""
     walk = Walk(flow, inputs, interpreter)
     matched = 0
     for index, step in enumerate(written.steps or ()):

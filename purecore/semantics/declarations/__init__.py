@@ -69,7 +69,8 @@ def check_declarations(
     earlier = memo.get(Scope)
     scope = memo[Scope] = Scope(
         names,
-        items,
+        # A repeat is not checked, even if it was the first of its name a moment ago.
+        [*(node for named in names.values() for node in named.values()), *(i for i in items if not _keyword(i))],
         suite_path=document.source.path,
         incomplete=incomplete,
         earlier=earlier if isinstance(earlier, Scope) else None,

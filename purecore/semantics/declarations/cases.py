@@ -11,7 +11,6 @@ from purecore.grammar.nodes.declarations import NoAuth
 from purecore.grammar.nodes.expressions import Binding
 from purecore.grammar.nodes.lines import Word
 from purecore.model import types as t
-from purecore.model.artifacts import RESULT
 from purecore.model.cases import REFUSED, STATUS, Rejection, Save
 from purecore.model.checks import Skip, WrittenCase, WrittenStep
 from purecore.model.flows import Flow
@@ -52,12 +51,9 @@ def check_case(node: nodes.Case, work: Work) -> WrittenCase | None:
             message = f"`{signature.name}` is not a flow, so its cases have no `steps`."
             work.error(DeclarationCode.LINE_DOES_NOT_APPLY, message, step_lines[0].span)
 
-    checker = Checker(work)
+    checker = Checker(work, unguarded=True)
     context = outcome_context(signature, work)
     context = context._replace(names={STATUS: Local(t.INT), **context.names})
-    # A case is one run, in which a null that was not expected simply fails it.
-    context = context.with_names({RESULT: Local(_without_nulls(signature.result_type))})
-    context = context.knowing(frozenset(("name", key) for key, value in given.items() if value is not None))
     conditions = tuple(checker.condition(line.claim, context) for line in lines_of(node.body, nodes.Expectation))
 
     rejects = work.only(lines_of(node.body, nodes.Rejects), "rejects")
@@ -81,12 +77,6 @@ def check_case(node: nodes.Case, work: Work) -> WrittenCase | None:
         anonymous=work.only(lines_of(node.body, NoAuth), "auth none") is not None,
         span=node.id.span,
     )
-
-
-def _without_nulls(result: t.Type) -> t.Type:
-    if isinstance(result, t.RecordType):
-        return t.RecordType(tuple(t.Field(f.name, t.without_null(f.type), span=f.span) for f in result.fields))
-    return t.without_null(result)
 
 
 def _values(bindings: Iterable[Binding], fields: Sequence[t.Field], owner: str, work: Work) -> dict[str, Value]:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import codecs
-import os
+import posixpath
+import re
 from collections.abc import Iterable, Sequence
-from pathlib import PurePath, PureWindowsPath
 from typing import Any, TypeVar
 
 from purecore.grammar.nodes import checks as nodes
@@ -86,13 +86,14 @@ def check_policy(node: nodes.Policy, work: Work) -> Policy | None:
 
 
 def _relative_to_suite(path: Word, work: Work) -> str:
-    written = PureWindowsPath(path.text)
-    if not path.text or written.anchor or "\0" in path.text:
+    if not path.text or re.match(r"[/\\]|[A-Za-z]:", path.text) or "\0" in path.text:
         message = "A file is named by its path from the folder of this file, so that the suite runs anywhere."
         work.error(DeclarationCode.BAD_FILE_NAME, message, path.span)
         return path.text
-    target = PurePath(path.span.source.path).parent / written.as_posix()
-    return PurePath(os.path.relpath(target, PurePath(work.scope.suite_path).parent)).as_posix()
+    here, suite = (
+        posixpath.dirname(each.replace("\\", "/")) for each in (path.span.source.path, work.scope.suite_path)
+    )
+    return posixpath.relpath(posixpath.join(here, path.text.replace("\\", "/")), suite or ".")
 
 
 def check_dataset(node: nodes.Dataset, work: Work) -> Dataset:

@@ -40,10 +40,17 @@ _OTHER_SPELLINGS = {"True": "true", "False": "false", "None": "null", "nil": "nu
 
 
 class Checker:
-    """A written case's inputs `may_be_invalid` on purpose. A template's values `keep_digits`, as in `1.50`."""
+    """Checks the expressions of one declaration.
 
-    def __init__(self, work: Work, *, may_be_invalid: bool = False, keep_digits: bool = False) -> None:
+    A written case's inputs `may_be_invalid` on purpose. Its expectations may be `unguarded`: it is one run, which an
+    unexpected null simply fails. A template's values `keep_digits`, as in `1.50`.
+    """
+
+    def __init__(
+        self, work: Work, *, may_be_invalid: bool = False, unguarded: bool = False, keep_digits: bool = False
+    ) -> None:
         self.work = work
+        self.unguarded = unguarded
         self.may_be_invalid = may_be_invalid
         self.keep_digits = keep_digits
 
@@ -114,7 +121,7 @@ class Checker:
     def infer(self, node: nodes.Expression, context: Context, hint: t.Type | None = None) -> Typed:
         """`hint` is the type that the surroundings suggest. It makes a quoted date a date, and types a column."""
         found = self._infer(node, context, hint)
-        if context.not_null and t.is_nullable(found.type) and place_of(node) in context.not_null:
+        if self.unguarded or (context.not_null and place_of(node) in context.not_null):
             return Typed(found.expression, t.without_null(found.type))
         return found
 

@@ -85,6 +85,11 @@ def compare(
             and checker.has_shape(second, ORDERED, user, second_span)
         ):
             return comparison
+        for each, place in (left, right):
+            if len(found := shapes(each.type) - {Shape.ANY}) > 1 and found != NUMBERS:
+                message = f"{user} needs values of one type, but this is {describe(found)}."
+                checker.work.error(DeclarationCode.TYPE_MISMATCH, message, place)
+                return comparison
         if any(isinstance(member, str) for each in (first, second) for member in members_of(each.type)):
             hint = 'List the members instead, as in `tier in ["silver", "gold"]`.'
             checker.work.error(DeclarationCode.TYPE_MISMATCH, "The members of an enum have no order.", span, hint)
