@@ -1,10 +1,18 @@
-"""What no case covers, and why."""
+"""What cases cover, what none does, and why."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from enum import StrEnum
+from fractions import Fraction
+from typing import TYPE_CHECKING, NamedTuple
 
 import attrs
+
+if TYPE_CHECKING:
+    from purecore.model.artifacts import Artifact
+    from purecore.model.cases import Case
+    from purecore.model.settings import Kind
 
 
 class Reason(StrEnum):
@@ -23,3 +31,29 @@ class Uncovered:
     target: str
     reason: Reason
     detail: str = ""
+
+
+class Coverage(NamedTuple):
+    """One artifact's unit cases, and which of its `parts` (rows, leaves, transitions or outcomes) they miss."""
+
+    artifact: Artifact
+    kinds: tuple[Kind, ...]
+    cases: tuple[Case, ...]
+    part_noun: str
+    parts: tuple[str, ...]
+    missed: tuple[str, ...]
+    uncovered: tuple[Uncovered, ...]
+
+    @property
+    def total(self) -> int:
+        """An action or a formula has no parts, and counts as one, which any test covers."""
+        return len(self.parts) or 1
+
+    @property
+    def covered(self) -> int:
+        return len(self.parts) - len(self.missed) if self.parts else int(bool(self.kinds))
+
+
+def percent_covered(reports: Iterable[Coverage]) -> Fraction:
+    counts = [(report.covered, report.total) for report in reports]
+    return Fraction(100 * sum(covered for covered, _ in counts), sum(total for _, total in counts) or 1)

@@ -1,0 +1,102 @@
+"""Makes generated cases and counterexamples the author's own, by writing them into the source."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import attrs
+
+from purecore.analysis.proofs import Proof
+from purecore.grammar.nodes import checks as nodes
+from purecore.lowering.contracts import default_inputs
+from purecore.lowering.generated import generate
+from purecore.model.artifacts import Artifact
+from purecore.model.cases import Case, CaseKind, Expectation, Origin
+from purecore.model.coverage import Reason
+from purecore.model.diagnostics import Severity
+from purecore.model.program import Program
+from purecore.model.settings import Kind
+from purecore.model.types import mentions_mark
+from purecore.model.values import same
+from purecore.semantics.declarations import Declared
+from purecore.semantics.declarations.symbols import Sort
+from purecore.workspace.case_blocks import case_block, with_blocks
+from purecore.workspace.files import write_atomically
+from purecore.workspace.results import Checked, Compiled
+from purecore.workspace.workspace import Workspace
+
+
+class NotPinned(Exception):
+    """The source was left as it was, for the reason given."""
+
+
+def generated_cases(compiled: Compiled, program: Program, artifact: Artifact) -> list[Case]:
+    """The cases that the artifact's unit tests generate, or that a plain `unit` line would, less those now written."""
+    tests = compiled.plan.tests if compiled.plan else ()
+    cases = [
+        case for test in tests if (test.kind, test.name) == (Kind.UNIT, artifact.name) for case in test.cases or ()
+    ]
+    if all(case.origin is Origin.WRITTEN for case in cases):
+        cases = list(generate(Kind.UNIT, artifact, program.artifacts, _seed(compiled), {}).cases)
+    taken = {each.id for each in program.cases if each.artifact == artifact.name}
+    taken |= {each.id for each in program.skips if each.artifact == artifact.name}
+    return list({case.id: case for case in cases if case.id.removesuffix(".generated") not in taken}.values())
+
+
+def blocks_for(cases: Sequence[Case], compiled: Compiled, program: Program, artifact: Artifact) -> list[nodes.Case]:
+    """A written input is sent as it stands, so one that the runtime should still supply is left unwritten."""
+    defaults = default_inputs(artifact, program.artifacts, _seed(compiled))
+    supplied = {
+        each.name: defaults[each.name]
+        for each in artifact.parameters
+        if not isinstance(defaults, Reason) and not each.optional and (each.source or mentions_mark(each.type, "fresh"))
+    }
+    blocks = []
+    for case in cases:
+        inputs = {name: v for name, v in case.inputs.items() if name not in supplied or not same(v, supplied[name])}
+        blocks.append(case_block(attrs.evolve(case, inputs=inputs), artifact))
+    return blocks
+
+
+def _seed(compiled: Compiled) -> int:
+    return compiled.plan.seed if compiled.plan else 0
+
+
+def counterexample_id(proof: Proof) -> str:
+    return f"policy.{proof.policy.name}"
+
+
+def counterexample_block(proof: Proof, declared: Declared) -> nodes.Case | None:
+    """The refuting inputs, with what the policy expected of them. None if the policy has a pinned case already."""
+    policy, id = proof.policy, counterexample_id(proof)
+    if any((each.id, each.artifact) == (id, policy.artifact) for each in declared.program.cases):
+        return None
+    assert proof.claim is not None and proof.inputs is not None
+    lines = declared.scope.nodes[Sort.POLICY][policy.name].body
+    claim = next(line.claim for line in lines if line.span == proof.claim.span)
+    # The automatic transitions are the very ones that a mended flow would not take.
+    events = tuple(attrs.evolve(step, label=step.event) for step in proof.steps if step.event is not None)
+    name = policy.title or f"A counterexample to {policy.name}"
+    case = Case(id, name, "", CaseKind.VALID, Origin.WRITTEN, proof.inputs, Expectation(), steps=events)
+    return case_block(case, declared.program.artifacts[policy.artifact], [claim])
+
+
+def text_with(blocks: Sequence[nodes.Case], checked: Checked, config: Path | None) -> str:
+    """The source with the blocks added, provided that it still has no error."""
+    assert checked.document is not None
+    text = with_blocks(checked.document.source, blocks)
+    trial = Workspace()
+    trial.set_overlay(checked.path, text)
+    for found in trial.check(checked.path, config=config).diagnostics:
+        if found.severity is Severity.ERROR:
+            raise NotPinned(f"With the new cases it would have an error, at `{found.span.text}`. {found.message}")
+    return text
+
+
+def save(text: str, checked: Checked) -> None:
+    assert checked.document is not None
+    # Generating and proving take a while, in which an editor may have saved.
+    if checked.path.read_bytes() != checked.document.source.text.encode():
+        raise NotPinned("It changed while the cases were being made.")
+    write_atomically(checked.path, text.encode())
