@@ -1,0 +1,178 @@
+"""What a flow's walks are meant to meet: its transitions, their pairs, and the goals of its guards and effects."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
+from itertools import chain, zip_longest
+
+import attrs
+
+from purecore.analysis.goals import Attempt, Goal, Survey
+from purecore.analysis.seeding import Key
+from purecore.analysis.solving import substitute
+from purecore.analysis.walks.explorer import Explorer, Probe
+from purecore.analysis.walks.machine import Machine
+from purecore.analysis.walks.passages import Chart, Passage, values_of
+from purecore.analysis.walks.summaries import Summary
+from purecore.analysis.walks.terms import Bindings, Conditions
+from purecore.analysis.walks.twins import names_at
+from purecore.lowering.contracts.naming import word
+from purecore.model import expressions as e
+from purecore.model.cases import CaseKind
+from purecore.model.flows import Flow, Transition
+
+
+@attrs.frozen(eq=False)
+class Aim:
+    """Any of the `probes` meets it, and the first is the best. They are made on demand, since most are never needed.
+
+    A `listed` aim is reported when no walk can meet it, and any other only when that could not be decided.
+    """
+
+    id: str
+    name: str
+    state: str
+    probes: Sequence[Callable[[], Probe]]
+    kind: CaseKind = CaseKind.BOUNDARY
+    listed: bool = False
+
+
+def transition_word(transition: Transition) -> str:
+    return ".".join(map(word, (transition.source, transition.label, transition.target)))
+
+
+def _in_order(chart: Chart) -> Iterator[Transition]:
+    """The transitions whose arrows lie on a way from the start to a terminal, those nearest the start first."""
+    return (each for state in chart.depths for each in chart.flow.outgoing[state] if each.target in chart.remaining)
+
+
+def taking(transition: Transition) -> Probe:
+    return Probe(transition.source, (), transition.event, (transition,))
+
+
+def transition_aims(chart: Chart) -> dict[Transition, Aim]:
+    aims = {}
+    for each in _in_order(chart):
+        name = f"takes `{each.label}` from `{each.source}` to `{each.target}`"
+        probes = [partial(taking, each)]
+        aims[each] = Aim(f"transition.{transition_word(each)}", name, each.source, probes, CaseKind.VALID)
+    return aims
+
+
+def pair_aims(chart: Chart) -> Iterator[Aim]:
+    for first in _in_order(chart):
+        for second in chart.flow.outgoing[first.target]:
+            if second.target in chart.remaining:
+                id = f"pair.{transition_word(first)}.{word(second.label)}.{word(second.target)}"
+                name = f"takes `{first.label}` from `{first.source}`, then `{second.label}` to `{second.target}`"
+                yield Aim(id, name, first.source, [partial(taking(first)._replace, then=second)], CaseKind.VALID)
+
+
+class GoalAims:
+    """The goals of each guard and value, and of the blocks and flows that they call."""
+
+    def __init__(self, survey: Survey) -> None:
+        self._survey = survey
+        self._inner: dict[str, tuple[Summary, list[Aim]]] = {}
+
+    def of(self, chart: Chart, *, refusals: bool) -> list[Aim]:
+        """With `refusals`, a guard's goal may be met by an event that is refused."""
+        found = list(self._of_effects(chart, chart.opening(chart.flow), Probe(chart.flow.start), "start"))
+        for state in chart.depths:
+            for passage in chart.passages(state):
+                transition = passage.transition
+                found += self._of_guard(chart, passage, refusals)
+                if transition.effects and transition.target in chart.remaining:
+                    found += self._of_effects(chart, passage, taking(transition), transition_word(transition))
+        return _merged(found)
+
+    def _of_guard(self, chart: Chart, passage: Passage, refusals: bool) -> Iterator[Aim]:
+        transition = passage.transition
+        state, event = transition.source, transition.event
+        if transition.guard is None or state not in chart.remaining:
+            return
+        rivals = [each for each in chart.flow.outgoing[state] if each.event == event]
+        places = [Probe(state, passage.asked, event, tuple(rivals[rivals.index(transition) :]))]
+        if refusals and event is not None and all(each.guard is not None for each in rivals):
+            places.append(Probe(state, chart.refusal(state, event), event))
+        yield from self._of_subject(chart, transition, transition.guard, transition_word(transition), places, {})
+
+    def _of_effects(self, chart: Chart, passage: Passage, place: Probe, scope: str) -> Iterator[Aim]:
+        for effect, _, earlier in passage.stages:
+            for name, value in values_of(effect).items():
+                inner_scope = f"{scope}.{word(name)}"
+                yield from self._of_subject(chart, passage.transition, value, inner_scope, [place], earlier)
+                for call, evaluated in _calls_in(value, ()):
+                    if isinstance(callee := self._survey.artifacts[call.artifact], Flow):
+                        yield from self._of_sub_flow(callee, call, partial(_narrowed, place, earlier), evaluated)
+
+    def _of_subject(
+        self,
+        chart: Chart,
+        transition: Transition,
+        subject: e.Expression,
+        scope: str,
+        places: Sequence[Probe],
+        earlier: Bindings,
+    ) -> Iterator[Aim]:
+        def probe(goal: Goal, attempt: Attempt, place: Probe) -> Probe:
+            return _narrowed(place, earlier, self._survey.conditions(subject, goal, attempt))
+
+        if isinstance(subject, e.Literal):
+            return
+        for goal in self._survey.goals(subject, names_at(chart.flow, transition), scope):
+            probes = [cache(partial(probe, goal, attempt, place)) for attempt in goal.attempts for place in places]
+            yield Aim(goal.id, goal.name, places[0].state, probes, listed=goal.listed and goal.callee is None)
+
+    def _of_sub_flow(
+        self, callee: Flow, call: e.ArtifactCall, place: Callable[[Conditions], Probe], evaluated: Conditions
+    ) -> Iterator[Aim]:
+        if callee.name not in self._inner:
+            machine = Machine(callee, self._survey.artifacts, Key(0, callee.name))
+            aims = [*transition_aims(machine.chart).values(), *self.of(machine.chart, refusals=False)]
+            self._inner[callee.name] = Summary(Explorer(machine)), aims
+        summary, aims = self._inner[callee.name]
+        arguments = {each.name: call.arguments.get(each.name, e.NOTHING) for each in callee.parameters}
+
+        def probe(inner: Callable[[], Probe]) -> Probe:
+            return place((*evaluated, substitute(summary.meeting(inner()), arguments)))
+
+        for aim in aims:
+            id = aim.id if aim.id.startswith("call.") else f"call.{word(callee.name)}.{aim.id}"
+            probes = [cache(partial(probe, inner)) for inner in aim.probes]
+            yield Aim(id, f"in `{callee.name}`, {aim.name}", place(()).state, probes, aim.kind)
+
+
+def _narrowed(place: Probe, earlier: Bindings, conditions: Sequence[e.Expression]) -> Probe:
+    more = (substitute(condition, earlier) for condition in conditions) if earlier else conditions
+    return place._replace(conditions=(*place.conditions, *more))
+
+
+def _calls_in(node: e.Expression, evaluated: Conditions) -> Iterator[tuple[e.ArtifactCall, Conditions]]:
+    """Each call outside a comprehension, with the conditions under which it is evaluated."""
+    if isinstance(node, e.ArtifactCall):
+        yield node, evaluated
+    parts = (node.source,) if isinstance(node, e.Aggregate) else e.children(node)
+    for place, part in enumerate(parts):
+        before: Conditions = ()
+        if isinstance(node, e.And | e.Or):
+            before = parts[:place] if isinstance(node, e.And) else tuple(map(e.Not, parts[:place]))
+        elif isinstance(node, e.Conditional) and place:
+            before = (node.condition if place == 1 else e.Not(node.condition),)
+        yield from _calls_in(part, (*evaluated, *before))
+
+
+def _merged(aims: Sequence[Aim]) -> list[Aim]:
+    """A called artifact's goal needs meeting only once, at whichever call meets it best."""
+    by_id: dict[str, list[Aim]] = {}
+    for aim in aims:
+        by_id.setdefault(aim.id, []).append(aim)
+    merged = []
+    for alike in by_id.values():
+        if not alike[0].id.startswith("call."):
+            merged += alike
+            continue
+        probes = chain.from_iterable(zip_longest(*(aim.probes for aim in alike)))
+        merged.append(attrs.evolve(alike[0], probes=[probe for probe in probes if probe is not None]))
+    return merged

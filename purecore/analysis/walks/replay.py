@@ -1,0 +1,39 @@
+"""Confirms a walk on the interpreter."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+
+from purecore.model.artifacts import Artifact
+from purecore.model.cases import Step
+from purecore.model.flows import Flow
+from purecore.model.interpreter import Interpreter, Outcome, Walk
+from purecore.model.operators import Fault
+from purecore.model.values import Value
+
+
+def play(
+    flow: Flow,
+    artifacts: Mapping[str, Artifact],
+    inputs: Mapping[str, Value],
+    sends: Iterable[Step],
+    *,
+    effort: int | None = None,
+) -> Outcome | None:
+    """What the flow does when it is sent the events among the steps.
+
+    It is None if the flow faults, is in another state than a step's own when the event comes, refuses one that it
+    should accept, or accepts one that it should refuse. `effort` lowers the interpreter's limit on its work.
+    """
+    interpreter = Interpreter(artifacts)
+    interpreter.steps_left = effort or interpreter.steps_left
+    try:
+        walk = Walk(flow, inputs, interpreter)
+        for step in sends:
+            if step.event is None:
+                continue
+            if walk.state != step.source or walk.send(step.event, step.arguments) == step.refused:
+                return None
+    except Fault:
+        return None
+    return walk.outcome()
