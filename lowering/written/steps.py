@@ -57,7 +57,7 @@ def follow_logic(
 
 def follow_graph(written: WrittenCase, flow: Flow, key: Key) -> tuple[Step, ...]:
     """Walk the flow as the steps say, whatever its guards would."""
-    state, steps = flow.start, []
+    state, steps = flow.start, list[Step]()
     for index, step in enumerate(written.steps or ()):
         event = _event_of(step, flow, state)
         arguments = {} if event is None else _arguments(step, flow, event, key.child(index))

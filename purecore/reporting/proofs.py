@@ -92,9 +92,10 @@ def _proof_value(proof: Proof, program: Program) -> Json:
     if proof.reason:
         members["reason"] = proof.reason
     if isinstance(artifact, Flow) and proof.steps:
-        members["steps"] = [
-            {"from": step.source, "label": step.label, "to": step.target}
-            | ({"arguments": encode_value(_arguments(step, artifact))} if step.arguments else {})
-            for step in proof.steps
-        ]
+        members["steps"] = [_step_value(step, artifact) for step in proof.steps]
     return members
+
+
+def _step_value(step: Step, flow: Flow) -> Json:
+    arguments = {"arguments": encode_value(_arguments(step, flow))} if step.arguments else {}
+    return {"from": step.source, "label": step.label, "to": step.target, **arguments}

@@ -29,8 +29,8 @@ def case_block(case: Case, artifact: Artifact, claims: Sequence[expressions.Expr
     if expect.rejected:
         body.append(nodes.Rejects(word(expect.rejected.parameter), word(expect.rejected.code), NOWHERE))
     if expect.saves is not None:
-        records = [(Record(word(save.entity), _bindings(save.fields), NOWHERE),) for save in expect.saves]
-        body += (nodes.Saves(record, NOWHERE) for record in records or [()])
+        records = [Record(word(save.entity), _bindings(save.fields), NOWHERE) for save in expect.saves]
+        body += [nodes.Saves((record,), NOWHERE) for record in records] or [nodes.Saves((), NOWHERE)]
     if expect.called_artifacts is not None:
         body.append(nodes.Calls(tuple(map(word, expect.called_artifacts)), NOWHERE))
     return nodes.Case(word(case.id), word(artifact.name), tuple(body), NOWHERE)
