@@ -67,11 +67,10 @@ def check_declarations(draft: Draft) -> Iterator[Diagnostic]:
 
 
 def check_scenarios(draft: Draft) -> Iterator[Diagnostic]:
-    if scenarios := draft.document.scenarios:
-        from purecore.semantics.scenarios import check_scenario
+    if draft.document.scenarios:
+        from purecore.semantics.scenarios import read_scenarios
 
-        for scenario in scenarios:
-            yield from check_scenario(scenario, draft)
+        yield from read_scenarios(draft)
 
 
 PASSES: tuple[Callable[[Draft], Iterator[Diagnostic]], ...] = (

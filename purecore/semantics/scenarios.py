@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import TypeVar
+from typing import TypeAlias, TypeVar, cast
 
 from purecore.grammar.nodes import lines as nodes
 from purecore.grammar.nodes.lines import ExpectLine, InputLine, KindsLine, RunLine, Word
@@ -20,32 +20,45 @@ from purecore.semantics.kinds import read_kinds
 
 _Line = TypeVar("_Line")
 
+# By the identity of each scenario's node, which the entry keeps alive.
+_ReadScenarios: TypeAlias = dict[int, tuple[nodes.Scenario, Scenario]]
+
 _NEEDED = {"Input": InputLine, "Run": RunLine, "Expect": ExpectLine}
 
 
-def check_scenario(node: nodes.Scenario, draft: Draft) -> Iterator[Diagnostic]:
-    """Check one scenario, and add it to the draft."""
+def read_scenarios(draft: Draft) -> Iterator[Diagnostic]:
+    """With no declarations, a clean scenario depends only on its own text, so it is read once between its edits."""
+    before = cast(_ReadScenarios, draft.memo.get(read_scenarios, {})) if draft.declared is None else {}
+    clean: _ReadScenarios = {}
+    for node in draft.document.scenarios:
+        kinds = draft.required_kinds
+        if kinds_lines := _every(node, KindsLine):
+            kinds = yield from read_kinds(kinds_lines, "Kinds")
+        scenario, problems = (before[id(node)][1], []) if id(node) in before else _read_scenario(node, draft)
+        yield from problems
+        if not problems and draft.declared is None:
+            clean[id(node)] = (node, scenario)
+        draft.scenarios.append(ScenarioRequest(scenario, kinds, node.span))
+    draft.memo[read_scenarios] = clean
+
+
+def _read_scenario(node: nodes.Scenario, draft: Draft) -> tuple[Scenario, list[Diagnostic]]:
+    problems = []
     inputs: dict[str, InputLine] = {}
     for line in _every(node, InputLine):
         if (first := inputs.setdefault(line.name.text, line)) is not line:
             message = f"This scenario has two inputs named `{line.name.text}`."
             exact = first.written.text == line.written.text
-            yield repeated(SuiteCode.REPEATED_INPUT, message, first.span, line.span, exact=exact)
-
-    kinds = draft.required_kinds
-    if kinds_lines := _every(node, KindsLine):
-        kinds = yield from read_kinds(kinds_lines, "Kinds")
+            problems.append(repeated(SuiteCode.REPEATED_INPUT, message, first.span, line.span, exact=exact))
 
     scenario = _build(node, inputs)
-    # The line that could not be read may be the one that would seem to be missing.
-    if not node.damaged:
-        problems = [*_check_complete(node), *_check_runs(node, inputs)]
-        yield from problems
-        if not problems:
-            yield from _check_inputs_used(node, inputs)
-            scenario, found = bind_scenario(node, scenario, draft.declared)
-            yield from found
-    draft.scenarios.append(ScenarioRequest(scenario, kinds, node.span))
+    if node.damaged:
+        # The line that could not be read may be the one that would seem to be missing.
+        return scenario, problems
+    if faults := [*_check_complete(node), *_check_runs(node, inputs)]:
+        return scenario, problems + faults
+    scenario, found = bind_scenario(node, scenario, draft.declared)
+    return scenario, [*problems, *_check_inputs_used(node, inputs), *found]
 
 
 def _every(node: nodes.Scenario, line_class: type[_Line]) -> list[_Line]:
