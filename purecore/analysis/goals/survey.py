@@ -1,0 +1,67 @@
+"""The goals of an expression or a block, and the conditions under which each is met."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from purecore.analysis.goals.collector import Collector
+from purecore.analysis.goals.goal import Attempt, Goal, Part
+from purecore.analysis.goals.measures import Measures
+from purecore.analysis.goals.place import Place
+from purecore.analysis.goals.trials import Trial
+from purecore.analysis.goals.twins import Twins
+from purecore.analysis.solving import Faults
+from purecore.model import artifacts as a
+from purecore.model import expressions as e
+from purecore.model.evaluator import Names
+from purecore.model.types import Type
+
+
+def outcome_of(block: a.Artifact) -> e.Expression:
+    """All that a test of a block observes, in terms of its parameters."""
+    if isinstance(block, a.Validation):
+        return block.condition
+    if isinstance(block, a.ValidationSet):
+        return e.ListOf(tuple(rule.condition for rule in block.rules))
+    return e.ArtifactCall(block.name, {each.name: e.Name(each.name) for each in block.parameters})
+
+
+class Survey:
+    """A subject is an expression whose value a test observes. Conditions may call twins, which only `artifacts` has."""
+
+    def __init__(self, artifacts: Mapping[str, a.Artifact]) -> None:
+        self.artifacts = dict(artifacts)
+        self._twins = Twins(self.artifacts)
+        self._made: dict[tuple[e.Expression, Part, Attempt], e.Expression] = {}
+        self._has_value: dict[e.Expression, e.Expression] = {}
+
+    def goals(self, subject: e.Expression, names: Mapping[str, Type], scope: str = "") -> list[Goal]:
+        """`scope` ends the ids of the subject's own goals, but not of those within the blocks that it calls."""
+        collector = Collector(self.artifacts)
+        collector.expression(subject, Place(Measures(names, self.artifacts), scope))
+        return collector.finish()
+
+    def block_goals(self, block: a.Artifact) -> list[Goal]:
+        """Their subject is `outcome_of(block)`."""
+        collector = Collector(self.artifacts)
+        collector.block(block)
+        return collector.finish()
+
+    def conditions(self, subject: e.Expression, goal: Goal, attempt: Attempt) -> list[e.Expression]:
+        """They read the names that the subject reads, and hold only where it has a value."""
+        if subject not in self._has_value:
+            self._has_value[subject] = e.Not(Faults(subject))
+        twin = self._twin(subject, goal, attempt)
+        met = e.Or((Faults(twin), e.Binary("!=", subject, twin))) if attempt.decides else Faults(twin)
+        return [self._has_value[subject], met]
+
+    def meets(self, subject: e.Expression, goal: Goal, attempt: Attempt, values: Names | Trial) -> bool:
+        """To ask about the same values many times, pass a `Trial` of them."""
+        trial = values if isinstance(values, Trial) else Trial(self.artifacts, subject, values)
+        return trial.may_meet(goal.target, attempt) and trial.differs_from(self._twin(subject, goal, attempt))
+
+    def _twin(self, subject: e.Expression, goal: Goal, attempt: Attempt) -> e.Expression:
+        key = subject, goal.target, attempt
+        if key not in self._made:
+            self._made[key] = self._twins.of(*key)
+        return self._made[key]

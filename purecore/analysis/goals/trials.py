@@ -1,0 +1,72 @@
+"""One run of a subject on given values, kept so that many goals can be checked against it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from purecore.analysis.goals.goal import Attempt, Part
+from purecore.model import artifacts as a
+from purecore.model import expressions as e
+from purecore.model.evaluator import Names
+from purecore.model.interpreter import Interpreter
+from purecore.model.operators import Fault
+from purecore.model.values import Value, same
+
+
+class _Tracer(Interpreter):
+    """Notes the names under which each node is evaluated."""
+
+    def __init__(self, artifacts: Mapping[str, a.Artifact]) -> None:
+        super().__init__(artifacts)
+        self.visits: dict[e.Expression, list[Names]] = {}
+        self._comprehensions = 0
+
+    def evaluate(self, expression: e.Expression, names: Names) -> Value:
+        # A comprehension keeps one map of names, and changes it for each item.
+        self.visits.setdefault(expression, []).append(dict(names) if self._comprehensions else names)
+        is_comprehension = isinstance(expression, e.Aggregate)
+        self._comprehensions += is_comprehension
+        value = super().evaluate(expression, names)
+        self._comprehensions -= is_comprehension
+        return value
+
+
+class Trial:
+    def __init__(self, artifacts: Mapping[str, a.Artifact], subject: e.Expression, values: Names) -> None:
+        self._artifacts, self._values = artifacts, values
+        tracer = _Tracer(artifacts)
+        try:
+            self._outcome: Value | Fault = tracer.evaluate(subject, values)
+        except Fault as fault:
+            self._outcome = fault
+        self._visits = tracer.visits
+
+    def may_meet(self, target: Part, attempt: Attempt) -> bool:
+        """False if the run shows, with no twin, that the attempt is not met."""
+        if isinstance(self._outcome, Fault):
+            return False
+        if isinstance(target, a.Row | a.Branch) and not attempt.swaps:
+            return all(value in self._visits for value in target.outputs.values())
+        if not isinstance(target, e.Expression):
+            return True
+        try:
+            return any(self._changes(target, attempt, names) for names in self._visits.get(target, ()))
+        except Fault:
+            return True
+
+    def _changes(self, target: e.Expression, attempt: Attempt, names: Names) -> bool:
+        interpreter = Interpreter(self._artifacts)
+        if not interpreter.holds(attempt.when, names):
+            return False
+        if not isinstance(attempt.instead, e.Expression):
+            return True
+        return not same(interpreter.evaluate(target, names), interpreter.evaluate(attempt.instead, names))
+
+    def differs_from(self, twin: e.Expression) -> bool:
+        """Whether the subject has a value here, and the twin has another or none."""
+        if isinstance(self._outcome, Fault):
+            return False
+        try:
+            return not same(self._outcome, Interpreter(self._artifacts).evaluate(twin, self._values))
+        except Fault:
+            return True
