@@ -129,7 +129,7 @@ class Collector:
             label = f"order.{first.label}.before.{second.label}"
             name = f"the {noun} `{first.label}` comes before `{second.label}`"
             swap = Attempt(instead=second, swaps=True)
-            self._goals.append(place._replace(site=first).goal(label, name, Need.SHARED, first, [swap]))
+            self._goals.append(place._replace(site=first).goal(label, name, Need.SLIP, first, [swap]))
 
     def _outputs(self, outputs: Mapping[str, e.Expression], expected: Mapping[str, t.Type], place: Place) -> None:
         for name, value in outputs.items():

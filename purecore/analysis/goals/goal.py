@@ -25,8 +25,10 @@ class Need(IntEnum):
     PLACE = 2
     # A predicate that settles a condition by itself.
     SIDE = 3
-    # Anything that needs a case only if no other meets it.
+    # What needs a case only if no other case of the logic meets it.
     SHARED = 4
+    # A mistake to expose, which any case at all may do.
+    SLIP = 5
 
 
 class Attempt(NamedTuple):

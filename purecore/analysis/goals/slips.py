@@ -39,7 +39,7 @@ def slip_goals(node: e.Expression, expected: t.Type, place: Place) -> Iterator[G
     for wrong in _slips(node, expected, place):
         right, mistaken = phrase(node), phrase(wrong)
         name = f"{right.quoted} is told from {mistaken.quoted}"
-        yield place.goal(f"slip.{right.label}.for.{mistaken.label}", name, Need.SHARED, node, [Attempt(instead=wrong)])
+        yield place.goal(f"slip.{right.label}.for.{mistaken.label}", name, Need.SLIP, node, [Attempt(instead=wrong)])
 
 
 def output_goals(name: str, value: e.Expression, expected: t.Type, place: Place) -> Iterator[Goal]:
@@ -51,7 +51,7 @@ def output_goals(name: str, value: e.Expression, expected: t.Type, place: Place)
     for word, operator in (("high", "+"), ("low", "-")):
         attempt = Attempt(e.Binary("!=", value, e.NOTHING), e.Binary(operator, value, e.Literal(step)))
         label = f"slip.{phrase(e.Name(name)).label}.too_{word}"
-        yield place.goal(label, f"`{name}` would show if it were too {word}", Need.SHARED, value, [attempt])
+        yield place.goal(label, f"`{name}` would show if it were too {word}", Need.SLIP, value, [attempt])
 
 
 def _slips(node: e.Expression, expected: t.Type, place: Place) -> Iterator[e.Expression]:
@@ -112,4 +112,4 @@ def _connective_goals(node: e.And | e.Or, place: Place) -> Iterator[Goal]:
             word, other, wrong = "or", "and", e.any_of((*operands[: at - 1], pair, *operands[at + 1 :]))
         operand = phrase(operands[at])
         name = f"the `{word}` before {operand.quoted} is told from `{other}`"
-        yield place.goal(f"slip.{word}_{operand.label}", name, Need.SHARED, node, [Attempt(instead=wrong)])
+        yield place.goal(f"slip.{word}_{operand.label}", name, Need.SLIP, node, [Attempt(instead=wrong)])

@@ -49,19 +49,26 @@ class Survey:
 
     def conditions(self, subject: e.Expression, goal: Goal, attempt: Attempt) -> list[e.Expression]:
         """They read the names that the subject reads, and hold only where it has a value."""
+        return self.conditions_at(subject, goal.target, attempt)
+
+    def conditions_at(self, subject: e.Expression, target: Part, attempt: Attempt) -> list[e.Expression]:
         if subject not in self._has_value:
             self._has_value[subject] = e.Not(Faults(subject))
-        twin = self._twin(subject, goal, attempt)
+        twin = self._twin(subject, target, attempt)
         met = e.Or((Faults(twin), e.Binary("!=", subject, twin))) if attempt.decides else Faults(twin)
         return [self._has_value[subject], met]
 
     def meets(self, subject: e.Expression, goal: Goal, attempt: Attempt, values: Names | Trial) -> bool:
         """To ask about the same values many times, pass a `Trial` of them."""
         trial = values if isinstance(values, Trial) else Trial(self.artifacts, subject, values)
-        return trial.may_meet(goal.target, attempt) and trial.differs_from(self._twin(subject, goal, attempt))
+        return trial.may_meet(goal.target, attempt) and trial.differs_from(self.twin(subject, goal, attempt))
 
-    def _twin(self, subject: e.Expression, goal: Goal, attempt: Attempt) -> e.Expression:
-        key = subject, goal.target, attempt
+    def twin(self, subject: e.Expression, goal: Goal, attempt: Attempt) -> e.Expression:
+        """Where the attempt is met, this has another value than the subject, or none."""
+        return self._twin(subject, goal.target, attempt)
+
+    def _twin(self, subject: e.Expression, target: Part, attempt: Attempt) -> e.Expression:
+        key = subject, target, attempt
         if key not in self._made:
             self._made[key] = self._twins.of(*key)
         return self._made[key]

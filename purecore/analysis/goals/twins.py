@@ -42,6 +42,20 @@ def parts_of(part: Part, artifacts: Mapping[str, a.Artifact]) -> Iterator[Part]:
             yield from part.branches
 
 
+def size_of(subject: e.Expression, artifacts: Mapping[str, a.Artifact]) -> int:
+    """How many distinct parts it has, with those of the blocks that it calls."""
+    return sum(1 for _ in reachable_parts(subject, artifacts, set()))
+
+
+def reachable_parts(start: Part, artifacts: Mapping[str, a.Artifact], seen: set[Part]) -> Iterator[Part]:
+    pending = [start]
+    while pending:
+        if (part := pending.pop()) not in seen:
+            seen.add(part)
+            yield part
+            pending += reversed(list(parts_of(part, artifacts)))
+
+
 def _changes(target: Part, attempt: Attempt) -> dict[Part, Part]:
     when, instead, swaps = attempt
     if isinstance(target, e.Expression) and isinstance(instead, e.Expression):
@@ -122,10 +136,6 @@ class Twins:
         return name
 
     def _learn(self, subject: e.Expression) -> None:
-        pending: list[Part] = [subject]
-        while pending:
-            if (part := pending.pop()) not in self._known:
-                self._known.add(part)
-                for inner in parts_of(part, self._artifacts):
-                    self._holders[inner].append(part)
-                    pending.append(inner)
+        for part in reachable_parts(subject, self._artifacts, self._known):
+            for inner in parts_of(part, self._artifacts):
+                self._holders[inner].append(part)
