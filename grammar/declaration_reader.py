@@ -86,7 +86,7 @@ class Reader:
         self._anchor, self._keyword, self._text, self._limit = anchor, keyword, anchor.source.text, limit
         parser, self._terminals = _grammar()
         self._parser: Any = parser.parse_interactive("", "declaration" if keyword else "expression")
-        self._state = self._parser.parser_state
+        self._state: Any = self._parser.parser_state
         self._previous = Token(Kind.NEWLINE, "", start, start)
         self._opened: list[Token] = []
         self._starts_statement = False

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from purecore.grammar.chunks import REST_OF_LINE, Chunk, comment_at, end_of, first_word, span_between
@@ -13,8 +12,9 @@ from purecore.grammar.line_reader import read_line
 from purecore.grammar.literals import shown
 from purecore.grammar.misspelling import meant_keyword, unknown_keyword
 from purecore.grammar.nodes.document import Damaged, Document
-from purecore.grammar.nodes.lines import Header, KindsLine, Scenario, TestLine, Use, Word
-from purecore.grammar.scenario_reader import continues_scenario, read_scenario
+from purecore.grammar.nodes.lines import Header, KindsLine, TestLine, Use, Word
+from purecore.grammar.reuse import Earlier
+from purecore.grammar.scenario_reader import read_scenario
 from purecore.model.diagnostics import Diagnostic, Severity, has_errors
 from purecore.model.source import Anchor, Source, Span
 
@@ -24,8 +24,6 @@ if TYPE_CHECKING:
 _LEADING = re.compile(r"\ufeff?\s*")
 _BETWEEN_CHUNKS = re.compile(r"[\r\n]\s*|\Z")
 _TOP_LEVEL_LINE = (TestLine, Header, KindsLine, Use)
-# Many scenarios may share a first line, and trying them all would be quadratic.
-_MOST_CANDIDATES = 8
 
 
 def parse(source: Source) -> Document:
@@ -48,30 +46,29 @@ class Parser:
 
     def __init__(self) -> None:
         self._chunks: list[Chunk] = []
+        self._damaged: list[int] = []
 
     def parse(self, source: Source) -> Document:
         text = source.text
-        earlier = _Earlier(self._chunks) if self._chunks else None
+        earlier = Earlier(self._chunks, self._damaged) if self._chunks else None
         chunks: list[Chunk] = []
-        sound: list[Chunk] = []
+        damaged: list[int] = []
         errors = 0
         start = end_of(_LEADING, text, 0)
         while start < len(text):
             if errors >= MOST_ERRORS:
+                damaged.append(len(chunks))
                 chunks.append(_give_up(Anchor(source, start)))
                 break
             if earlier and (run := earlier.take(source, start)):
                 chunks += run
-                sound += run
             else:
                 chunks.append(chunk := _read_chunk(Anchor(source, start)))
-                # Where a damaged item ends depends on the text after it, so it is read afresh each time.
                 if chunk.diagnostics and has_errors(chunk.diagnostics):
                     errors += sum(found.severity is Severity.ERROR for found in chunk.diagnostics)
-                else:
-                    sound.append(chunk)
+                    damaged.append(len(chunks) - 1)
             start = end_of(_BETWEEN_CHUNKS, text, chunks[-1].anchor.offset + len(chunks[-1].text))
-        self._chunks = sound
+        self._chunks, self._damaged = chunks, damaged
         remarked = [chunk for chunk in chunks if chunk.comments or chunk.diagnostics]
         return Document(
             source,
@@ -79,54 +76,6 @@ class Parser:
             tuple([comment for chunk in remarked for comment in chunk.comments]),
             (*[found for chunk in remarked for found in chunk.diagnostics], *_forbidden_character(source)),
         )
-
-
-class _Earlier:
-    """The chunks of the last parse, each of which can be taken once."""
-
-    def __init__(self, chunks: list[Chunk]) -> None:
-        self._chunks: list[Chunk | None] = [*chunks]
-        self._next = 0
-        self._by_first_line: dict[str, list[int]] | None = None
-
-    def take(self, source: Source, start: int) -> list[Chunk]:
-        """The chunks that stand unchanged from here on, with their anchors moved."""
-        for index in self._candidates(source.text, start):
-            if run := self._run(index, source, start):
-                return run
-        return []
-
-    def _candidates(self, text: str, start: int) -> Iterator[int]:
-        # After a keystroke, what comes next is what came next before, or the one after that.
-        yield from (self._next, self._next + 1)
-        if self._by_first_line is None:
-            self._by_first_line = {}
-            for index, chunk in reversed(list(enumerate(self._chunks))):
-                if chunk:
-                    line = chunk.text.partition("\n")[0].partition("\r")[0]
-                    self._by_first_line.setdefault(line, []).append(index)
-        indexes = self._by_first_line.get(text[start : end_of(REST_OF_LINE, text, start)], [])
-        while indexes and self._chunks[indexes[-1]] is None:
-            indexes.pop()
-        yield from indexes[: -_MOST_CANDIDATES - 1 : -1]
-
-    def _run(self, first: int, source: Source, start: int) -> list[Chunk]:
-        text, chunks, between = source.text, self._chunks, _BETWEEN_CHUNKS.match
-        run = []
-        for index in range(first, len(chunks)):
-            chunk = chunks[index]
-            if chunk is None or not text.startswith(chunk.text, start):
-                break
-            gap = between(text, start + len(chunk.text))
-            if gap is None or (type(chunk.item) is Scenario and continues_scenario(text, gap.start())):
-                break
-            anchor = chunk.anchor
-            anchor.source, anchor.offset, start = source, start, gap.end()
-            chunks[index] = None
-            run.append(chunk)
-        if run:
-            self._next = first + len(run)
-        return run
 
 
 def _read_chunk(anchor: Anchor) -> Chunk:

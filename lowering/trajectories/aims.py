@@ -10,7 +10,7 @@ import attrs
 
 from purecore.analysis.goals import Attempt, Goal, Survey
 from purecore.analysis.seeding import Key
-from purecore.analysis.solving import substitute
+from purecore.analysis.solving import Faults, substitute
 from purecore.analysis.walks.explorer import Explorer, Probe
 from purecore.analysis.walks.machine import Machine
 from purecore.analysis.walks.passages import Chart, Passage, values_of
@@ -21,6 +21,9 @@ from purecore.lowering.contracts.naming import word
 from purecore.model import expressions as e
 from purecore.model.cases import CaseKind
 from purecore.model.flows import Flow, Transition
+
+# Meeting one of these goals matters only if it shows at the end of the walk, which twins of the whole flow see to.
+_LEFT_TO_TWINS = ("slip.", "far.")
 
 
 @attrs.frozen(eq=False)
@@ -117,11 +120,16 @@ class GoalAims:
         earlier: Bindings,
     ) -> Iterator[Aim]:
         def probe(goal: Goal, attempt: Attempt, place: Probe) -> Probe:
+            if goal.target is subject and _always_decides(attempt, subject):
+                # Most guards are one comparison, and then the solver need not see a twin.
+                return _narrowed(place, earlier, (e.Not(Faults(subject)), attempt.when))
             return _narrowed(place, earlier, self._survey.conditions(subject, goal, attempt))
 
         if isinstance(subject, e.Literal):
             return
         for goal in self._survey.goals(subject, names_at(chart.flow, transition), scope):
+            if goal.callee is None and goal.id.startswith(_LEFT_TO_TWINS):
+                continue
             probes = [cache(partial(probe, goal, attempt, place)) for attempt in goal.attempts for place in places]
             yield Aim(goal.id, goal.name, places[0].state, probes, listed=goal.listed and goal.callee is None)
 
@@ -142,6 +150,10 @@ class GoalAims:
             id = aim.id if aim.id.startswith("call.") else f"call.{word(callee.name)}.{aim.id}"
             probes = [cache(partial(probe, inner)) for inner in aim.probes]
             yield Aim(id, f"in `{callee.name}`, {aim.name}", place(()).state, probes, aim.kind)
+
+
+def _always_decides(attempt: Attempt, subject: e.Expression) -> bool:
+    return attempt.instead is None or (isinstance(attempt.instead, e.Not) and attempt.instead.operand is subject)
 
 
 def _narrowed(place: Probe, earlier: Bindings, conditions: Sequence[e.Expression]) -> Probe:

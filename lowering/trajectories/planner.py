@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from typing import Any
 
 import attrs
@@ -75,12 +76,8 @@ class _Planner:
             uncovered += add_refusals(self._explorer, itinerary)
         if itinerary.cases:
             uncovered += self._unmet(GoalAims(self._survey).of(self._chart, refusals=self._refusals))
-            finished = add_revealing_cases(
-                itinerary,
-                lambda: self._new_explorer(observed=None, most_steps=self._most_steps),
-                refusals=self._refusals,
-            )
-            if not finished:
+            keeping_all = partial(self._new_explorer, observed=None, most_steps=self._most_steps)
+            if not add_revealing_cases(itinerary, self._survey, keeping_all, refusals=self._refusals):
                 uncovered.append(
                     Uncovered("reveal", Reason.BOUND, "Not every likely slip was tried against the cases.")
                 )

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 
+from purecore.analysis.goals import Survey
 from purecore.analysis.walks.contrast import Contrast
 from purecore.analysis.walks.explorer import Explorer
 from purecore.analysis.walks.replay import play
@@ -22,28 +23,35 @@ from purecore.model.values import Value, same
 
 # The whole search stops after this much work, counted in transitions run.
 _MOST_WORK = 120_000
+_WORK_OF_A_TWIN = 20
 _WORK_OF_A_PAIR = 20
 _WORK_OF_A_QUESTION = 60
 
 
-def add_revealing_cases(itinerary: Itinerary, make_explorer: Callable[[], Explorer], *, refusals: bool) -> bool:
-    """Whether every slip was looked at. The explorer must keep all the stored names."""
+def add_revealing_cases(
+    itinerary: Itinerary, survey: Survey, make_explorer: Callable[[], Explorer], *, refusals: bool
+) -> bool:
+    """Whether every slip in the flow's own text was tried. The explorer must keep all the stored names.
+
+    Work that is left over goes to the slips of called blocks, which have tests of their own.
+    """
     flow, artifacts = itinerary.flow, itinerary.artifacts
     contrast = cache(lambda: Contrast(make_explorer(), refusals=refusals))
     work = 0
-    for slip in slips(flow):
-        if work > _MOST_WORK or itinerary.is_full:
-            return False
-        state = slip.original.source if isinstance(slip.original, Transition) else None
-        twin = slip.twin(flow)
-        work += len(flow.transitions) // 8
-        cases = itinerary.by_state[flow.start if state is None else state]
-        for case in reversed(cases):
-            work += len(case.steps or ())
-            if _notices(twin, artifacts, case.inputs, case.steps or (), case.expect):
-                break
-        else:
-            if cases:
+    for in_callees in (False, True):
+        for slip in slips(flow, survey, in_callees=in_callees):
+            state = slip.original.source if isinstance(slip.original, Transition) else None
+            if not (cases := itinerary.by_state[flow.start if state is None else state]):
+                continue
+            if work > _MOST_WORK or itinerary.is_full:
+                return in_callees
+            twin = slip.twin(flow)
+            work += _WORK_OF_A_TWIN + len(flow.transitions) // 8
+            for case in reversed(cases):
+                work += len(case.steps or ())
+                if _notices(twin, artifacts, case.inputs, case.steps or (), case.expect):
+                    break
+            else:
                 work += _reveal(itinerary, contrast(), slip, twin, state)
     return True
 
@@ -59,7 +67,7 @@ def _reveal(itinerary: Itinerary, contrast: Contrast, slip: Slip, twin: Flow, st
         if outcome is None:
             continue
         steps = sends if any(step.refused for step in sends) else outcome.steps
-        id, name = f"reveal.{place}.{digest(slip.wording)}", f"it would notice {slip.wording}"
+        id, name = f"reveal.{place}.{digest(slip.wording)}", f"{slip.wording}, in a way that shows"
         if _notices(twin, itinerary.artifacts, inputs, steps, outcome.expectation()) and itinerary.add(
             id, name, CaseKind.BOUNDARY, inputs, sends
         ):
@@ -80,14 +88,14 @@ def _notices(
         return True
     if expect.rejected is not None:
         return False
-    expected_calls = set(expect.called_artifacts or ())
-    extra_calls = (name for name in outcome.calls if name not in expected_calls and artifacts[name].type != "block")
+    # The name of a block's twin is the block's own, and then a further line.
+    calls, expected_calls = {name.partition("\n")[0] for name in outcome.calls}, set(expect.called_artifacts or ())
     return not (
         outcome.state == expect.terminal
         and same(dict(outcome.outputs), dict(expect.outputs or {}))
         and same(_as_value(outcome.saves), _as_value(expect.saves or ()))
-        and expected_calls.issubset(outcome.calls)
-        and not any(extra_calls)
+        and expected_calls <= calls
+        and all(artifacts[name].type == "block" for name in calls - expected_calls)
     )
 
 

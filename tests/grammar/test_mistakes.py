@@ -126,7 +126,8 @@ def test_any_text_gives_a_document_in_plain_words_with_nothing_ignored(text):
 
     for found in document.diagnostics:
         assert 0 <= found.span.start <= found.span.end <= len(text)
-        assert not re.search(r"__ANON|\$END|NEWLINE|DASHED|[LR](PAR|BRACE|SQB)|something else", found.message)
+        jargon = re.findall(r"__ANON|\$END|NEWLINE|DASHED|[LR](?:PAR|BRACE|SQB)|something else", found.message)
+        assert all(word in text for word in jargon)
     assert document.diagnostics or not document.damaged
     unread = list(text.removeprefix("\ufeff").rjust(len(text)))
     for node in document.items + document.comments:

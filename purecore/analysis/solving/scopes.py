@@ -18,17 +18,19 @@ _DEEPEST = 60
 class Scope(Generic[Bound, Result]):
     """Some names, and what has been worked out under them. A comprehension makes an inner scope for each item."""
 
-    __slots__ = ("inner", "names", "outer", "results")
+    __slots__ = ("depth", "inner", "names", "outer", "results")
 
-    def __init__(self, names: Mapping[str, Bound], outer: Scope[Bound, Result] | None = None) -> None:
+    def __init__(self, names: Mapping[str, Bound], outer: Scope[Bound, Result] | None = None, depth: int = 0) -> None:
         self.names = names
         self.outer = outer
+        # How many scopes are around it, those of its callers included.
+        self.depth = depth
         self.results: dict[Expression, Result] = {}
         self.inner: dict[object, Scope[Bound, Result]] = {}
 
     def within(self, key: object, variable: str, item: Bound) -> Scope[Bound, Result]:
         if key not in self.inner:
-            self.inner[key] = Scope({variable: item}, self)
+            self.inner[key] = Scope({variable: item}, self, self.depth + 1)
         return self.inner[key]
 
 

@@ -151,7 +151,8 @@ class Contrast:
                 if isinstance(node, e.ArtifactCall):
                     # Only a flow does anything with its arguments that shows outside its result.
                     is_flow = isinstance(self._machine.artifacts[node.artifact], Flow)
-                    calls += (((node.artifact,), terms(e.children(node) if is_flow else (), earlier)),)
+                    name = node.artifact.partition("\n")[0]
+                    calls += (((name,), terms(e.children(node) if is_flow else (), earlier)),)
         store = terms([passage.updates.get(name) or e.Name(name) for name in self._names], {})
         return _Side(passage.transition.target, store, saves, calls)
 

@@ -2,29 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from datetime import date, datetime, timedelta
-from decimal import Decimal
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import attrs
 
-from purecore.analysis.walks.domains import inner_types
+from purecore.analysis.goals import Survey
+from purecore.analysis.walks.domains import few_values
 from purecore.analysis.walks.passages import values_of
 from purecore.model import expressions as e
 from purecore.model.flows import CallEffect, Effect, Flow, SaveEffect, SetEffect, Transition, Variable
-from purecore.model.operators import add, subtract
-from purecore.model.types import EnumType, Type, read_type, resolved
-from purecore.model.values import EXACT, Value, is_number
+from purecore.model.types import Type, read_type, resolved
+from purecore.model.values import is_number, same
 from purecore.model.wording import expression_text
 
-_OTHER_OPERATORS = {"+": "-*", "-": "+", "*": "+", "/": "*", "%": "/"}
-_OTHER_FUNCTIONS = {"min": "max", "max": "min", "floor": "ceil", "ceil": "floor", "any": "all", "all": "any"}
-_MOST_SUBSTITUTES = 4
+_MOST_NAMES = 4
+_MOST_MEMBERS = 12
 
 
 class Slip(NamedTuple):
-    """One transition or variable, and what stands in its place. `wording` completes "the case would notice ..."."""
+    """One transition or variable, and what stands in its place. `wording` says what a case that notices it shows."""
 
     original: Transition | Variable
     changed: Transition | Variable
@@ -44,16 +41,18 @@ def names_at(flow: Flow, transition: Transition | None) -> dict[str, Type]:
     return {each.name: read_type(each) for each in fields} | {each.name: each.type for each in flow.variables}
 
 
-def slips(flow: Flow) -> Iterator[Slip]:
+def slips(flow: Flow, survey: Survey, *, in_callees: bool) -> Iterator[Slip]:
+    """Those in the flow's own text, or those in the blocks that it calls."""
     for variable in flow.variables:
-        for changed, wording in _Changes(names_at(flow, None)).of(variable.initial, is_value=False):
+        changes = _Changes(survey, names_at(flow, None), in_callees)
+        for changed, wording in changes.of_value(variable.initial, variable.name):
             yield Slip(variable, attrs.evolve(variable, initial=changed), wording)
     for transition in flow.transitions:
         if transition.guard is None and not transition.effects:
             continue
-        changes = _Changes(names_at(flow, transition))
+        changes = _Changes(survey, names_at(flow, transition), in_callees)
         if transition.guard is not None:
-            for changed, wording in changes.of(transition.guard, is_value=False):
+            for changed, wording in changes.of(transition.guard):
                 yield Slip(transition, attrs.evolve(transition, guard=changed), wording)
         for place, effect in enumerate(transition.effects):
             for instead, wording in changes.of_effect(effect):
@@ -61,87 +60,54 @@ def slips(flow: Flow) -> Iterator[Slip]:
                 yield Slip(transition, attrs.evolve(transition, effects=effects), wording)
 
 
-class _Changes:
-    def __init__(self, names: Mapping[str, Type]) -> None:
-        self._names = names
-        inner = (each for type in names.values() for each in inner_types(type))
-        self._enums = [each.members for each in inner if isinstance(each, EnumType)]
+class _Changes(NamedTuple):
+    survey: Survey
+    names: Mapping[str, Type]
+    in_callees: bool
+
+    def of(self, subject: e.Expression) -> Iterator[tuple[e.Expression, str]]:
+        for goal in self.survey.goals(subject, self.names):
+            attempt = next((each for each in goal.attempts if each.decides), None)
+            if attempt is not None and (goal.callee is not None) == self.in_callees:
+                yield self.survey.twin(subject, goal, attempt), goal.name
 
     def of_effect(self, effect: Effect) -> Iterator[tuple[tuple[Effect, ...], str]]:
         values = values_of(effect)
         if isinstance(effect, SaveEffect):
-            yield (), f"a missing `save {effect.entity}`"
+            words = f"save {effect.entity}"
+            for name, value in values.items():
+                for changed, wording in self.of_value(value, f"{effect.entity}.{name}"):
+                    yield (attrs.evolve(effect, fields={**values, name: changed}),), wording
+        elif isinstance(effect, SetEffect):
+            words = f"set {effect.name}"
+            for changed, wording in self.of_value(effect.value, effect.name):
+                yield (attrs.evolve(effect, value=changed),), wording
         else:
-            yield (), f"a missing `{'set' if isinstance(effect, SetEffect) else 'call'} {next(iter(values))}`"
-        for name, value in values.items():
-            for changed, wording in self.of(value, is_value=True):
-                if isinstance(effect, SetEffect):
-                    yield (attrs.evolve(effect, value=changed),), f"{wording} in `{name}`"
-                elif isinstance(effect, SaveEffect):
-                    fields = {**effect.fields, name: changed}
-                    yield (attrs.evolve(effect, fields=fields),), f"{wording} in `{effect.entity}.{name}`"
-                elif isinstance(changed, e.ArtifactCall):
-                    yield (CallEffect(changed),), f"{wording} in the call of `{name}`"
+            assert isinstance(effect, CallEffect)
+            words = f"call {effect.call.artifact}"
+            # Only a flow does anything with its arguments that a test of the caller can see.
+            if isinstance(self.survey.artifacts[effect.call.artifact], Flow):
+                for changed, wording in self.of_value(effect.call, effect.call.artifact + "()"):
+                    yield (CallEffect(changed) if isinstance(changed, e.ArtifactCall) else effect,), wording
+        if not self.in_callees:
+            yield (), f"`{words}` is told from nothing"
 
-    def of(self, whole: e.Expression, *, is_value: bool) -> Iterator[tuple[e.Expression, str]]:
-        """In a value, one name may also be taken for another."""
-        for node in e.walk(whole):
-            for other in self._instead_of(node, is_value):
-                changed = _replaced(whole, node, other)
-                yield changed, f"`{expression_text(changed)}` in place of `{expression_text(whole)}`"
+    def of_value(self, value: e.Expression, holder: str) -> Iterator[tuple[e.Expression, str]]:
+        yield from ((changed, f"{wording}, for `{holder}`") for changed, wording in self.of(value))
+        for changed in () if self.in_callees else self._mix_ups(value, holder):
+            yield changed, f"`{expression_text(value)}` is told from `{expression_text(changed)}`, for `{holder}`"
 
-    def _instead_of(self, node: e.Expression, is_value: bool) -> Iterator[e.Expression]:
-        match node:
-            case e.Binary() if node.operator in e.COMPARISONS:
-                ordered = node.operator in e.ORDERINGS or not any(map(self._is_unordered, e.children(node)))
-                others = e.COMPARISONS if ordered else ("==", "!=")
-                yield from (attrs.evolve(node, operator=other) for other in others if other != node.operator)
-            case e.Binary():
-                yield from (attrs.evolve(node, operator=other) for other in _OTHER_OPERATORS.get(node.operator, ""))
-            case e.And() | e.Or():
-                yield from _regrouped(node)
-            case e.Not() | e.Negate():
-                yield node.operand
-            case e.Call() | e.Aggregate() if node.function in _OTHER_FUNCTIONS:
-                yield attrs.evolve(node, function=_OTHER_FUNCTIONS[node.function])
-            case e.Literal():
-                yield from map(e.Literal, self._near(node.value))
-            case e.Name() if is_value and node.name in self._names:
-                sort = type(resolved(self._names[node.name]))
-                alike = [name for name, other in self._names.items() if type(resolved(other)) is sort]
-                yield from [e.Name(name) for name in alike if name != node.name][:_MOST_SUBSTITUTES]
-
-    def _is_unordered(self, node: e.Expression) -> bool:
-        return isinstance(node, e.Literal) and not (is_number(node.value) or isinstance(node.value, date))
-
-    def _near(self, value: Value) -> Sequence[Value]:
-        if isinstance(value, bool):
-            return [not value]
-        if is_number(value):
-            exponent = 0 if isinstance(value, int) else min(int(value.as_tuple().exponent), 0)
-            step = Decimal(1).scaleb(exponent, EXACT) if exponent else 1
-            return [subtract(value, step), add(value, step)]
-        if isinstance(value, date):
-            pace = timedelta(seconds=1) if isinstance(value, datetime) else timedelta(days=1)
-            return [value - pace, value + pace] if date.min.year < value.year < date.max.year else []
-        if isinstance(value, str):
-            members = (member for enum in self._enums if value in enum for member in enum if member != value)
-            return list(dict.fromkeys(members))[:_MOST_SUBSTITUTES] or [value + "x"]
-        return []
-
-
-def _regrouped(node: e.And | e.Or) -> Iterator[e.Expression]:
-    """Each connective of a chain exchanged for the other, and each operand left out."""
-    operands = node.operands
-    join = e.all_of if isinstance(node, e.And) else e.any_of
-    yield (e.Or if isinstance(node, e.And) else e.And)(operands)
-    for place in range(1, len(operands)) if len(operands) > 2 else ():
-        if isinstance(node, e.And):
-            yield e.Or((e.all_of(operands[:place]), e.all_of(operands[place:])))
-        else:
-            yield e.any_of((*operands[: place - 1], e.And(operands[place - 1 : place + 1]), *operands[place + 1 :]))
-    for place in range(len(operands)):
-        yield join(operands[:place] + operands[place + 1 :])
+    def _mix_ups(self, value: e.Expression, holder: str) -> Iterator[e.Expression]:
+        """Another member of the holder's type, or one name taken for another of the same sort."""
+        if isinstance(value, e.Literal) and holder in self.names and not is_number(value.value):
+            members = few_values(self.names[holder], _MOST_MEMBERS)
+            yield from (e.Literal(member) for member in members if not same(member, value.value))
+        for node in e.walk(value):
+            if isinstance(node, e.Name) and node.name in self.names:
+                sort = type(resolved(self.names[node.name]))
+                alike = [name for name, other in self.names.items() if type(resolved(other)) is sort]
+                for name in [name for name in alike if name != node.name][:_MOST_NAMES]:
+                    yield _replaced(value, node, e.Name(name))
 
 
 def _replaced(whole: e.Expression, old: e.Expression, new: e.Expression) -> e.Expression:

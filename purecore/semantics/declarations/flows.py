@@ -85,10 +85,18 @@ def _event_parameters(
         if (taken := context.names.get(parameter.name.text)) and taken.definition:
             message = f"The name `{parameter.name.text}` is already in use here."
             work.clash(DeclarationCode.REPEATED_NAME, message, parameter.name.span, taken.definition)
-    setbacks = work.setbacks
+    setbacks, known = work.setbacks, len(work.references)
     fields = tuple(t.Field(p.name, p.type, p.optional, span=p.span) for p in read_parameters(event.parameters, work))
-    if events.setdefault(event.name.text, fields) != fields and work.setbacks == setbacks:
-        wanted = f"{event.name.text}({fields_text(events[event.name.text])})"
+    if (first := events.setdefault(event.name.text, fields)) == fields:
+        # They are the same parameters, so an editor renames them together.
+        originals = {again.span: original.span for again, original in zip(fields, first, strict=True)}
+        work.references[known:] = (
+            each._replace(definition=originals.get(each.definition) or each.definition)
+            for each in work.references[known:]
+        )
+        return first
+    if work.setbacks == setbacks:
+        wanted = f"{event.name.text}({fields_text(first)})"
         message = f"An event has the same parameters everywhere, and this one was first written as `{wanted}`."
         work.error(DeclarationCode.BAD_TRANSITION, message, event.span)
     return fields

@@ -10,6 +10,7 @@ from purecore.model.types import Type
 
 
 class Sort(StrEnum):
+    IDENTITY = "identity"
     TYPE = "type"
     ENTITY = "entity"
     ARTIFACT = "artifact"

@@ -1,0 +1,10 @@
+"""An artifact's signature and `require` lines in; valid, boundary and isolated invalid cases out.
+
+The validator confirms each case's label, and whatever cannot be made is listed with its reason. The seed changes
+values, but never which cases there are.
+"""
+
+from purecore.lowering.contracts.kinds import cases_for_kind
+from purecore.lowering.contracts.signature import contract_cases, default_inputs
+
+__all__ = ["cases_for_kind", "contract_cases", "default_inputs"]

@@ -1,0 +1,129 @@
+"""The valid values that a careful tester would try at a site."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from datetime import date, datetime, timedelta, timezone
+from decimal import Decimal
+from functools import partial
+
+from purecore.analysis.edges import OrderedType, line_of
+from purecore.analysis.samples import sized, wanted_of
+from purecore.analysis.strings import Preference, Wanted, find_string, wide_string
+from purecore.lowering.contracts.branches import choices_of
+from purecore.lowering.contracts.naming import member_word
+from purecore.lowering.contracts.paths import ABSENT, differences, get
+from purecore.lowering.contracts.sites import Aim, Probe, Site
+from purecore.lowering.contracts.supply import Supply, branch_of
+from purecore.model import types as t
+from purecore.model.coverage import Reason
+from purecore.model.spelling import counted
+from purecore.model.values import Value, value_text
+
+_LEAP_DAY = date(2024, 2, 29)
+_HALF_HOUR_ZONE = timezone(timedelta(hours=5, minutes=30))
+
+
+def member_probes(site: Site) -> Iterator[Probe]:
+    """Each member of an enum, each boolean, and null."""
+    members = choices_of(site.declared).members
+    if len(members) == 1 and site.labels and not choices_of(site.declared).branches:
+        # This is a branch's tag, which the case for the branch has.
+        return
+    for member in members:
+        phrase = "is one of its members" if site.secret and member is not None else f"is {value_text(member)}"
+        yield Probe(site, (member_word(member, secret=site.secret),), phrase, member)
+
+
+def edge_probes(site: Site, supply: Supply) -> Iterator[Probe]:
+    """The edges of one branch."""
+    match type := site.type:
+        case t.StringType():
+            yield from _string_edges(site, type, supply)
+        case t.IntType() | t.DecimalType() | t.DateType() | t.DateTimeType():
+            yield from _ordered_edges(site, type)
+        case t.ListType() | t.MapType():
+            yield from _size_edges(site, type, supply)
+    if isinstance(type, t.RecordType) and (not site.always or (site.field is not None and site.field.optional)):
+        current = get(site.home.inputs, site.path)
+        if current is not ABSENT and differences(current, bare := stripped(type, current)):
+            yield Probe(site, ("minimal",), "has no optional field", bare, aim=Aim.EXAMPLE)
+
+
+def stripped(declared: t.Type, value: Value) -> Value:
+    """A valid value without its optional fields."""
+    if not isinstance(value, list | dict):
+        return value
+    type = branch_of(declared, value)
+    if isinstance(type, t.RecordType) and isinstance(value, dict):
+        return {field.name: stripped(field.type, value[field.name]) for field in type.fields if not field.optional}
+    if isinstance(type, t.MapType) and isinstance(value, dict):
+        return {name: stripped(type.item, item) for name, item in value.items()}
+    if isinstance(type, t.ListType) and isinstance(value, list):
+        items = [stripped(type.item, item) for item in value]
+        if not type.unique or not differences(items, value):
+            return items
+        # The optional fields may be all that tells the items apart.
+        return items[:1] if (type.min or 0) <= 1 else value
+    return value
+
+
+def string_for(site: Site, supply: Supply, wanted: Wanted, prefer: Preference = "typical") -> Value | Reason:
+    return supply.draw(site, partial(find_string, wanted, hint=site.hint, prefer=prefer))
+
+
+def _string_edges(site: Site, type: t.StringType, supply: Supply) -> Iterator[Probe]:
+    wanted = wanted_of(type)
+    ends: tuple[tuple[str, int | None, Preference], ...] = (("min", type.min, "shortest"), ("max", type.max, "longest"))
+    for word, length, prefer in ends:
+        text: Value | Reason = Reason.INFEASIBLE
+        if length is not None:
+            text = string_for(site, supply, wanted.exactly(length))
+            phrase = f"is at its {word}imum length"
+            yield Probe(site, (word,), phrase, text, counted(length, "character"), aim=Aim.LENGTH)
+        if text is Reason.INFEASIBLE and type.pattern is not None and _has_several_lengths(site, supply, wanted):
+            text = string_for(site, supply, wanted, prefer)
+            yield Probe(site, (prefer,), f"is the {prefer} that its pattern allows", text, extra=True)
+    if site.fresh:
+        # These have too few forms to be new on every call.
+        return
+    if type.min is None and type.max != 0 and wanted.is_plain:
+        yield Probe(site, ("empty",), "is empty", "", extra=True)
+    wide = wide_string(wanted, supply.key(site) if site.location is None else supply.steady_key(site))
+    if wide is not None:
+        particulars = f"{counted(len(wide), 'character')}, which take more bytes than that"
+        yield Probe(site, ("wide",), "has characters beyond ASCII", wide, particulars, extra=True)
+
+
+def _has_several_lengths(site: Site, supply: Supply, wanted: Wanted) -> bool:
+    shortest = find_string(wanted, key := supply.steady_key(site), prefer="shortest")
+    if isinstance(shortest, Reason):
+        return False
+    return not isinstance(find_string(wanted._replace(min_length=len(shortest) + 1), key), Reason)
+
+
+def _ordered_edges(site: Site, type: OrderedType) -> Iterator[Probe]:
+    line = line_of(type)
+    for word, edge in (("min", line.least), ("max", line.greatest)):
+        if edge is not None:
+            yield Probe(site, (word,), f"is at its {word}imum", edge, value_text(edge))
+    if site.fresh:
+        return
+    if isinstance(type, t.DateType):
+        if (type.min or date.min) < _LEAP_DAY < (type.max or date.max) and not site.secret:
+            yield Probe(site, ("leap_day",), "is a leap day", _LEAP_DAY, extra=True)
+    elif isinstance(type, t.DateTimeType):
+        moment = get(site.home.inputs, site.path)
+        if isinstance(moment, datetime) and date.min.year < moment.year < date.max.year:
+            yield Probe(site, ("offset",), "has an offset from UTC", moment.astimezone(_HALF_HOUR_ZONE), extra=True)
+    elif 0 not in (line.least, line.greatest) and not site.secret:
+        yield Probe(site, ("zero",), "is zero", 0 if isinstance(type, t.IntType) else Decimal(0), extra=True)
+
+
+def _size_edges(site: Site, type: t.ListType | t.MapType, supply: Supply) -> Iterator[Probe]:
+    for word, size in (("min", type.min), ("max", type.max)):
+        if size is not None:
+            items = supply.draw(site, partial(sized, type, size, hint=site.hint))
+            yield Probe(site, (word,), f"is at its {word}imum size", items, counted(size, "item"), aim=Aim.LENGTH)
+    if type.min is None and type.max != 0:
+        yield Probe(site, ("empty",), "is empty", [] if isinstance(type, t.ListType) else {}, extra=True)

@@ -1,0 +1,262 @@
+"""Turns probes into cases. Nothing enters the book until the validator has confirmed its label."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import cast
+
+from purecore.analysis.samples import size_of
+from purecore.analysis.strings import MAX_BYTES
+from purecore.lowering.contracts.naming import digest
+from purecore.lowering.contracts.paths import ABSENT, Inputs, differences, get, put
+from purecore.lowering.contracts.sending import (
+    SLASH,
+    Obstacle,
+    has_no_wrong_type,
+    obstacle_to_sending,
+    reads_as_valid,
+    text_location,
+)
+from purecore.lowering.contracts.sites import Probe, Site
+from purecore.lowering.contracts.supply import Supply
+from purecore.lowering.contracts.ties import Ties
+from purecore.model import types as t
+from purecore.model.artifacts import Artifact, Location
+from purecore.model.cases import Case, CaseKind, Expectation, Generated, Origin, Rejection
+from purecore.model.coverage import Reason, Uncovered
+from purecore.model.validation import Breach, Violation, fits, validate
+from purecore.model.values import Path, Value, path_text, same
+
+DEFAULT = "valid.default"
+
+_ACCEPTED = Expectation()
+_MOST_BASES_TRIED = 24
+_NO_VALUE = {
+    Reason.INFEASIBLE: "No such value meets the other rules of the type.",
+    Reason.BOUND: "The value would be larger than 64 KiB, or nested too deeply.",
+    Reason.UNDECIDED: "No such value was found.",
+}
+_NO_INPUTS = {
+    Reason.INFEASIBLE: "The `require` lines allow no such inputs.",
+    Reason.BOUND: "Inputs that meet the `require` lines would be too large.",
+    Reason.UNDECIDED: "No such inputs that meet the `require` lines were found.",
+}
+_NOT_ALONE = Obstacle(Reason.INFEASIBLE, "The value would break another rule too, or fit another branch.")
+
+
+def no_value(reason: Reason) -> Obstacle:
+    return Obstacle(reason, _NO_VALUE[reason])
+
+
+def no_inputs(reason: Reason) -> Obstacle:
+    return Obstacle(reason, _NO_INPUTS[reason])
+
+
+def inputs_of(case: Case) -> Inputs:
+    return cast(Inputs, case.inputs)
+
+
+class Casebook:
+    def __init__(self, artifact: Artifact, artifacts: Mapping[str, Artifact], seed: int, *salt: str | int) -> None:
+        self.artifact = artifact
+        self.ties = Ties(artifact, artifacts)
+        self.supply = Supply(seed, (artifact.name, *salt), self.ties.reads)
+        self.cases: list[Case] = []
+        self.uncovered: list[Uncovered] = []
+        # The valid cases that differ in what the rules read, and so may serve where the usual base does not.
+        self.bases: list[Case] = []
+        self._ids: set[str] = set()
+        self._locations = {p.name: place for p in artifact.parameters if (place := text_location(p))}
+
+    def generated(self) -> Generated:
+        """Every base comes before the cases that name it."""
+        cases = sorted(self.cases, key=lambda case: case.kind is CaseKind.INVALID)
+        return Generated(tuple(cases), tuple(self.uncovered))
+
+    def default_inputs(self) -> Inputs | Obstacle:
+        inputs: Inputs = {}
+        for parameter in self.artifact.parameters:
+            name, location = parameter.name, self._locations.get(parameter.name)
+            value = self.supply.typical(parameter.type, (name,), name, location)
+            if isinstance(value, Reason) or not fits(parameter.type, value):
+                reason = value if isinstance(value, Reason) else Reason.UNDECIDED
+                obstacle: Obstacle | None = Obstacle(reason, f"There is no value for `{name}`. {_NO_VALUE[reason]}")
+            else:
+                obstacle = None if location is None else obstacle_to_sending(location, value)
+            if obstacle is None or obstacle is SLASH:
+                inputs[name] = value
+            elif not parameter.optional:
+                return obstacle
+        found = self.ties.default(inputs)
+        if isinstance(found, Reason):
+            return no_inputs(found)
+        return self.obstacle_to_sending(found, inputs) or found
+
+    def obstacle_to_sending(self, inputs: Inputs, known: Mapping[str, Value]) -> Obstacle | None:
+        """Why the parameters that differ from those `known` would not arrive as they are."""
+        for name, location in self._locations.items():
+            if name not in inputs:
+                if location is Location.PATH:
+                    return Obstacle(Reason.INFEASIBLE, "Without the value, the path would not lead to the route.")
+            elif differences(inputs[name], known.get(name, ABSENT)) and (
+                obstacle := obstacle_to_sending(location, inputs[name])
+            ):
+                return obstacle
+        return None
+
+    def omit(self, id: str, obstacle: Obstacle) -> None:
+        self.uncovered.append(Uncovered(self._unique(id, obstacle.detail), *obstacle))
+
+    def accept(
+        self,
+        id: str,
+        name: str,
+        description: str,
+        inputs: Inputs,
+        kind: CaseKind = CaseKind.BOUNDARY,
+        marker: str | None = None,
+    ) -> Case:
+        case = Case(self._unique(id, name), name, description, kind, Origin.GENERATED, inputs, _ACCEPTED, marker=marker)
+        self.cases.append(case)
+        return case
+
+    def reject(
+        self, id: str, name: str, description: str, inputs: Inputs, rejection: Rejection, base: Case, marker: str | None
+    ) -> None:
+        description += f" All else is as in `{base.id}`, so the call must be rejected for this alone."
+        expect = Expectation(rejected=rejection)
+        id = self._unique(id, name)
+        self.cases.append(
+            Case(id, name, description, CaseKind.INVALID, Origin.GENERATED, inputs, expect, base.id, marker=marker)
+        )
+
+    def add_base(self, id: str, inputs: Inputs) -> Case:
+        """Add the valid inputs that the invalid case with this id differs from."""
+        description = f"Valid inputs on which `{id}` changes one value and breaks one rule."
+        name = id.removeprefix("invalid.")
+        base = self.accept(f"valid.base.{name}", f"the valid base of {name}", description, inputs, CaseKind.VALID)
+        self.bases.append(base)
+        return base
+
+    def add(self, probe: Probe) -> Case | None:
+        """Add a probe's case, or say why there is none. Only a valid case is handed back."""
+        if isinstance(probe.content, Reason):
+            result: Case | Obstacle | None = no_value(probe.content)
+        elif isinstance(probe.content, str | list | dict) and size_of(probe.content) > MAX_BYTES:
+            result = no_value(Reason.BOUND)
+        else:
+            result = self._add_valid(probe) if probe.code is None else self._add_invalid(probe, probe.code)
+        if not isinstance(result, Obstacle):
+            return result
+        if not probe.extra:
+            self.omit(probe.id, result)
+        return None
+
+    def _add_valid(self, probe: Probe) -> Case | Obstacle:
+        site, home = probe.site, inputs_of(probe.site.home)
+        inputs = _without_repeats(put(home, site.path, probe.content), home, site)
+        if _violations_near(site, inputs):
+            return _NOT_ALONE if site.judge is None else no_value(Reason.UNDECIDED)
+        is_tied = self.supply.is_read(site.unique_lists[0] if site.unique_lists else site.path)
+        if is_tied:
+            found = self.ties.around(probe, inputs)
+            if isinstance(found, Reason):
+                return no_inputs(found)
+            if found is not inputs and (self.ties.violations(found) or not _leads_to(site, found)):
+                return no_inputs(Reason.UNDECIDED)
+            inputs = found
+        if obstacle := self.obstacle_to_sending(inputs, home):
+            return obstacle
+        kind = CaseKind.BOUNDARY if probe.marker is None else CaseKind.VALID
+        name, description = _words(probe)
+        case = self.accept(probe.id, name, f"{description} The inputs are valid.", inputs, kind, probe.marker)
+        if is_tied and probe.marker is None and not probe.extra:
+            self.bases.append(case)
+        return case
+
+    def _add_invalid(self, probe: Probe, code: Breach) -> Obstacle | None:
+        site = probe.site
+        base, inputs = site.home, put(site.home.inputs, site.path, probe.content)
+        if not _is_only(_violations_near(site, inputs), code, site.path):
+            return _NOT_ALONE
+        if site.location is not None:
+            if code is Breach.WRONG_TYPE and has_no_wrong_type(site.declared):
+                return Obstacle(Reason.INFEASIBLE, f"In a {site.location} all is text, which is of the right type.")
+            if probe.content is not ABSENT and reads_as_valid(site.declared, probe.content):
+                return Obstacle(Reason.INFEASIBLE, f"In a {site.location} all is text, and this text would be valid.")
+            if obstacle := self.obstacle_to_sending(inputs, base.inputs):
+                return obstacle
+        if self.supply.is_read(site.path):
+            found = self._isolating_base(probe, code)
+            if isinstance(found, Obstacle):
+                return found
+            base, inputs = found, put(found.inputs, site.path, probe.content)
+        self.reject(probe.id, *_words(probe), inputs, Rejection(path_text(site.path), code), base, probe.marker)
+        return None
+
+    def _isolating_base(self, probe: Probe, code: Breach) -> Case | Obstacle:
+        site = probe.site
+
+        def isolates(base: Inputs) -> bool:
+            if not _leads_to(site, base):
+                return False
+            return _is_only(self.ties.violations(put(base, site.path, probe.content)), code, site.path)
+
+        for case in (site.home, *self.bases[:_MOST_BASES_TRIED]):
+            if isolates(inputs_of(case)):
+                return case
+        found = Reason.UNDECIDED if probe.extra else self.ties.base_for(probe, inputs_of(site.home))
+        if found is Reason.INFEASIBLE:
+            return Obstacle(found, "The value would break a `require` too.")
+        if isinstance(found, Reason) or self.ties.violations(found) or not isolates(found):
+            return Obstacle(Reason.UNDECIDED, "No inputs were found on which the value breaks no `require` too.")
+        return self.obstacle_to_sending(found, site.home.inputs) or self.add_base(probe.id, found)
+
+    def _unique(self, id: str, content: str) -> str:
+        """Odd names can spell one id twice. The later one then ends in a digest of what it is about."""
+        while id in self._ids:
+            id = f"{id}~{digest(content)}"
+        self._ids.add(id)
+        return id
+
+
+def _words(probe: Probe) -> tuple[str, str]:
+    site = probe.site
+    particulars = f": {probe.particulars}" if probe.particulars and not site.secret else ""
+    title = site.title
+    return f"{title} {probe.phrase}", f"`{title}` {probe.phrase}{particulars}."
+
+
+def _is_only(violations: list[Violation], code: Breach, path: Path) -> bool:
+    return len(violations) == 1 and violations[0].code is code and violations[0].path == path
+
+
+def _violations_near(site: Site, inputs: Inputs) -> list[Violation]:
+    """All the rules of types that inputs break, given that only the site has changed since they were valid."""
+    path, type = site.judge or (site.path, site.declared)
+    content = get(inputs, path)
+    if content is not ABSENT:
+        return validate(type, content, path)
+    assert site.field is not None
+    return validate(t.RecordType((site.field,)), {}, path[:-1])
+
+
+def _leads_to(site: Site, inputs: Inputs) -> bool:
+    """Whether the site is there, in the branches that its id names."""
+    parent = get(inputs, site.path[:-1])
+    if not isinstance(parent, dict | list) or (site.field is None and get(parent, site.path[-1:]) is ABSENT):
+        return False
+    return all((value := get(inputs, path)) is not ABSENT and fits(type, value) for path, type in site.branches)
+
+
+def _without_repeats(inputs: Inputs, home: Inputs, site: Site) -> Inputs:
+    """Where the new first item of a unique list equals a later one, the old first item takes that one's place."""
+    for path in reversed(site.unique_lists):
+        for index in _repeats_of_first(get(inputs, path)):
+            inputs = put(inputs, (*path, index), get(home, (*path, 0)))
+    return inputs
+
+
+def _repeats_of_first(items: object) -> Iterator[int]:
+    if isinstance(items, list):
+        yield from (index for index in range(1, len(items)) if same(items[0], items[index]))

@@ -1,0 +1,191 @@
+"""Values that break exactly one rule of a site's type."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from decimal import Decimal
+from functools import partial
+from itertools import count
+
+from purecore.analysis.edges import OrderedType, line_of, moved, times
+from purecore.analysis.samples import sized, wanted_of
+from purecore.analysis.seeding import Key
+from purecore.analysis.strings import Preference, Wanted, near_misses
+from purecore.lowering.contracts.boundaries import string_for
+from purecore.lowering.contracts.branches import choices_of
+from purecore.lowering.contracts.paths import ABSENT, get
+from purecore.lowering.contracts.sites import Probe, Site
+from purecore.lowering.contracts.supply import Supply
+from purecore.model import types as t
+from purecore.model.coverage import Reason
+from purecore.model.spelling import counted
+from purecore.model.validation import Breach, fits, has_shape, validate
+from purecore.model.values import EXACT, Number, Value, is_number, value_text
+
+_HALF = Decimal("0.5")
+_NOT_A_NUMBER = "not-a-number"
+# Lenient validators turn "12" and true into numbers, 12 into a string or a date, and ["a"] into "a". None turns
+# these into another type.
+_STRANGERS: tuple[tuple[str, Value], ...] = (
+    ("a string", "unexpected-text"),
+    ("a record", {"unexpected": "record"}),
+    ("a list", ["unexpected", "list"]),
+)
+
+
+def type_faults(site: Site) -> Iterator[Probe]:
+    """The faults that concern all of a site's branches at once."""
+    if site.field is not None and not site.field.optional:
+        yield Probe(site, (), "is missing", ABSENT, code=Breach.MISSING)
+    choices = choices_of(site.declared)
+    alternatives = t.alternatives(site.declared)
+    if any(isinstance(branch.type, t.AnyType) for branch in choices.branches):
+        return
+    for noun, stranger in _STRANGERS:
+        if not any(has_shape(branch, stranger) for branch in alternatives):
+            if isinstance(stranger, str) and any(has_shape(branch, 1) for branch in alternatives):
+                stranger = _NOT_A_NUMBER
+            yield Probe(site, (), "has the wrong type", stranger, f"it is {noun}", Breach.WRONG_TYPE)
+            break
+    # Many targets take null for absence, so it is tried only where a value is required.
+    if None not in choices.members and site.location is None and not (site.field is not None and site.field.optional):
+        yield Probe(site, ("null",), "is null, which it may not be", None, code=Breach.WRONG_TYPE, extra=True)
+    if any(isinstance(branch, t.EnumType) for branch in alternatives):
+        for outsider in _outsiders(choices.members):
+            if not fits(site.declared, outsider):
+                yield Probe(site, (), "is none of its members", outsider, value_text(outsider), Breach.NOT_IN_ENUM)
+                break
+
+
+def _outsiders(members: tuple[Value, ...]) -> Iterator[Value]:
+    if any(isinstance(member, str) for member in members):
+        names = ("unknown" + (f"-{number}" if number else "") for number in count())
+        taken = {member.lower() for member in members if isinstance(member, str)}
+        yield next(name for name in names if name not in taken)
+    if numbers := [member for member in members if is_number(member)]:
+        yield moved(max(numbers), 1)
+    yield from (not member for member in members if isinstance(member, bool))
+
+
+def branch_faults(site: Site, supply: Supply) -> Iterator[Probe]:
+    match type := site.type:
+        case t.StringType():
+            yield from _string_faults(site, type, supply)
+        case t.IntType() | t.DecimalType():
+            yield from _range_faults(site, type)
+            yield from _step_faults(site, type)
+        case t.DateType() | t.DateTimeType():
+            yield from _range_faults(site, type)
+            yield from _calendar_faults(site, type)
+        case t.ListType() | t.MapType():
+            yield from _size_faults(site, type, supply)
+
+
+def _string_faults(site: Site, type: t.StringType, supply: Supply) -> Iterator[Probe]:
+    wanted = wanted_of(type)._replace(disputed=True)
+
+    def beyond(length: int, window: Wanted, prefer: Preference) -> Value | Reason:
+        text = string_for(site, supply, wanted.exactly(length))
+        return string_for(site, supply, window, prefer) if text is Reason.INFEASIBLE else text
+
+    if type.min:
+        text = beyond(type.min - 1, wanted._replace(min_length=0, max_length=type.min - 1), "longest")
+        yield Probe(site, (), "is too short", text, _sizes(text, "least", type.min), Breach.TOO_SHORT)
+    if type.max is not None:
+        text = beyond(type.max + 1, wanted._replace(min_length=type.max + 1, max_length=None), "shortest")
+        yield Probe(site, (), "is too long", text, _sizes(text, "most", type.max), Breach.TOO_LONG)
+    if type.pattern is not None:
+        miss = wanted._replace(pattern=None, not_pattern=type.pattern)
+        yield from _misses(site, supply, miss, "does not match its pattern", Breach.PATTERN_MISMATCH)
+    if type.format is not None:
+        miss = wanted._replace(format=None, not_format=type.format)
+        yield from _misses(site, supply, miss, f"is not a valid {type.format}", Breach.BAD_FORMAT)
+
+
+def _misses(site: Site, supply: Supply, wanted: Wanted, phrase: str, code: Breach) -> Iterator[Probe]:
+    yield Probe(site, (), phrase, string_for(site, supply, wanted), wanted.not_pattern or "", code)
+    key = supply.key(site) if site.location is None else supply.steady_key(site)
+    for label, text in near_misses(wanted, key, site.hint):
+        yield Probe(site, (label,), f"{phrase} ({label.replace('_', ' ')})", text, code=code, extra=True)
+
+
+def _sizes(value: Value, end: str, limit: int) -> str:
+    size = (
+        counted(len(value), "character" if isinstance(value, str) else "item")
+        if isinstance(value, str | list | dict)
+        else ""
+    )
+    return f"it has {size}, and the {end} allowed is {limit:,}"
+
+
+def _range_faults(site: Site, type: OrderedType) -> Iterator[Probe]:
+    line = line_of(type)
+    for edge, beyond, phrase, end, code in (
+        (line.least, line.below, "is below its minimum", "least", Breach.BELOW_MIN),
+        (line.greatest, line.above, "is above its maximum", "greatest", Breach.ABOVE_MAX),
+    ):
+        if edge is not None:
+            particulars = f"it is {value_text(beyond)}, and the {end} valid value is {value_text(edge)}"
+            yield Probe(site, (), phrase, Reason.INFEASIBLE if beyond is None else beyond, particulars, code)
+
+
+def _step_faults(site: Site, type: t.IntType | t.DecimalType) -> Iterator[Probe]:
+    line = line_of(type)
+    if isinstance(type, t.IntType):
+        whole = _off_step(site, type, _HALF, Breach.WRONG_TYPE)
+        yield Probe(site, ("fraction",), "is not a whole number", whole, code=Breach.WRONG_TYPE, extra=True)
+    if line.dense or (isinstance(type, t.IntType) and line.step == 1):
+        return
+    nudge: Number = 1
+    if isinstance(type, t.DecimalType):
+        # With both `step` and `scale`, a value that keeps the scale tests the step alone.
+        unit = None if type.scale is None else Decimal(1).scaleb(-type.scale, EXACT)
+        nudge = unit if unit is not None and unit < line.step else EXACT.multiply(line.step, _HALF)
+    phrase = f"is not a multiple of {value_text(line.step)}"
+    yield Probe(site, (), phrase, _off_step(site, type, nudge, Breach.BAD_STEP), code=Breach.BAD_STEP)
+
+
+def _off_step(site: Site, type: t.IntType | t.DecimalType, nudge: Number, code: Breach) -> Value | Reason:
+    """A number between two valid ones, or else beside one, that is within the bounds."""
+    line = line_of(type)
+    bounds = type if isinstance(type, t.DecimalType) else t.DecimalType(min=type.min, max=type.max)
+    for start in (get(site.home.inputs, site.path), line.least, line.greatest):
+        for distance in (nudge, times(nudge, -1)) if is_number(start) else ():
+            assert is_number(start)
+            value = moved(start, distance)
+            is_within = all(found.code is Breach.BAD_STEP for found in validate(bounds, value))
+            if is_within and [found.code for found in validate(site.declared, value)] == [code]:
+                return value
+    return Reason.INFEASIBLE
+
+
+def _calendar_faults(site: Site, type: t.DateType | t.DateTimeType) -> Iterator[Probe]:
+    current = get(site.home.inputs, site.path)
+    text = current if isinstance(current, str) else value_text(None if current is ABSENT else current)
+    impossible = f"{text[:4]}-02-30{text[10:]}"
+    yield Probe(site, (), "is not in the calendar", impossible, "it is on 30 February", Breach.BAD_FORMAT)
+    if isinstance(type, t.DateTimeType):
+        yield Probe(site, ("no_offset",), "has no offset from UTC", text[:19], code=Breach.BAD_FORMAT, extra=True)
+
+
+def _size_faults(site: Site, type: t.ListType | t.MapType, supply: Supply) -> Iterator[Probe]:
+    if type.min:
+        items = supply.draw(site, partial(sized, type, type.min - 1, hint=site.hint))
+        yield Probe(site, (), "has too few items", items, _sizes(items, "least", type.min), Breach.TOO_SHORT)
+    if type.max is not None:
+        items = supply.draw(site, partial(sized, type, type.max + 1, hint=site.hint))
+        yield Probe(site, (), "has too many items", items, _sizes(items, "most", type.max), Breach.TOO_LONG)
+    if isinstance(type, t.ListType) and type.unique:
+        repeating = supply.draw(site, partial(_with_a_repeat, site, type))
+        yield Probe(site, (), "has an item twice", repeating, code=Breach.NOT_UNIQUE)
+
+
+def _with_a_repeat(site: Site, type: t.ListType, key: Key) -> Value | Reason:
+    items = get(site.home.inputs, site.path)
+    if isinstance(items, list) and items and (type.max is None or len(items) < type.max):
+        return [*items, items[0]]
+    size = max(2, type.min or 0)
+    if type.max is not None and type.max < size:
+        return Reason.INFEASIBLE
+    others = sized(type, size - 1, key, site.hint)
+    return [*others, others[0]] if isinstance(others, list) else others

@@ -1,0 +1,250 @@
+"""Cases for `require` lines: both sides of each comparison, and at least one case that breaks each rule alone."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from datetime import date
+from typing import NamedTuple
+
+from purecore.analysis.solving import Faults, Point, Search, substitute
+from purecore.lowering.contracts.branches import choices_of
+from purecore.lowering.contracts.casebook import Casebook, inputs_of, no_inputs
+from purecore.lowering.contracts.naming import digest, without_blanks, word
+from purecore.lowering.contracts.paths import Inputs, common_start, differences
+from purecore.lowering.contracts.sending import Obstacle
+from purecore.model import expressions as e
+from purecore.model import types as t
+from purecore.model.artifacts import Rule
+from purecore.model.cases import Case, Rejection
+from purecore.model.contracts import overlap, read_paths
+from purecore.model.coverage import Reason
+from purecore.model.operators import Fault
+from purecore.model.validation import Breach
+from purecore.model.values import Path, is_number, path_text
+from purecore.model.wording import expression_text
+
+MOST_TESTS_OF_A_RULE = 32
+
+_OPERATOR_WORDS = {"<=": "le", ">=": "ge", "==": "eq", "!=": "ne", "<": "lt", ">": "gt"}
+_SIDES = {"at": "equals", "below": "is just below", "above": "is just above"}
+_NO_BASE = Obstacle(Reason.UNDECIDED, "No valid inputs were found that differ from the invalid ones in one value.")
+_FROM_FIXTURE = Obstacle(Reason.UNDECIDED, "The rule reads a value that a fixture gives only at run time.")
+
+
+class _Test(NamedTuple):
+    """A part of a rule that is true or false, and what makes the rule hang on it.
+
+    Without `before` it is not even evaluated. Without `after`, a later part may still overrule it.
+    """
+
+    condition: e.Expression
+    before: tuple[e.Expression, ...]
+    after: tuple[e.Expression, ...]
+
+
+def add_rule_cases(book: Casebook, default: Case, *, invalid: bool) -> None:
+    for rule in book.ties.rules:
+        _RuleCases(book, rule, default, invalid=invalid).add_all()
+
+
+def _tests(node: e.Expression, before: tuple[e.Expression, ...], after: tuple[e.Expression, ...]) -> Iterator[_Test]:
+    match node:
+        case e.Not():
+            yield from _tests(node.operand, before, after)
+        case e.And() | e.Or():
+            neutral = [operand if isinstance(node, e.And) else e.Not(operand) for operand in node.operands]
+            for at, operand in enumerate(node.operands):
+                yield from _tests(operand, (*before, *neutral[:at]), (*after, *neutral[at + 1 :]))
+        case e.Conditional():
+            yield from _tests(node.condition, before, (*after, e.Binary("!=", node.then, node.otherwise)))
+            yield from _tests(node.then, (*before, node.condition), after)
+            yield from _tests(node.otherwise, (*before, e.Not(node.condition)), after)
+        case e.Aggregate(function="all" | "any"):
+            first = {node.variable: e.Index(node.source, e.Literal(0))}
+            before += (e.Binary(">", e.Call("len", (node.source,)), e.Literal(0)),)
+            before += () if node.condition is None else (substitute(node.condition, first),)
+            yield from _tests(substitute(node.element, first), before, after)
+        case e.Literal():
+            pass
+        case _:
+            yield _Test(node, before, after)
+
+
+def _holds_secret(type: t.Type, seen: set[t.Type]) -> bool:
+    pending = [type]
+    while pending:
+        if (next_type := pending.pop()) in seen:
+            continue
+        seen.add(next_type)
+        choices = choices_of(next_type)
+        if choices.secret:
+            return True
+        for branch in choices.branches:
+            if isinstance(branch.type, t.RecordType):
+                pending += (field.type for field in branch.type.fields)
+            elif isinstance(branch.type, t.ListType | t.MapType):
+                pending.append(branch.type.item)
+    return False
+
+
+class _RuleCases:
+    def __init__(self, book: Casebook, rule: Rule, default: Case, *, invalid: bool) -> None:
+        self._book, self._rule, self._default, self._invalid = book, rule, default, invalid
+        self._reads = read_paths(rule.condition)
+        self._others = [condition for condition in book.ties.conditions if condition is not rule.condition]
+        self._has_value = e.Not(Faults(rule.condition))
+        names = [path[0] for path in self._reads]
+        self._parameters = [parameter for parameter in book.artifact.parameters if parameter.name in names]
+        self._is_secret = any(_holds_secret(parameter.type, set()) for parameter in self._parameters)
+        # The search changes the last field first, and the validator blames the first value that a rule reads.
+        fields = sorted(book.artifact.parameters, key=lambda parameter: parameter.name in names[:1])
+        self._search = Search(fields, book.ties.artifacts)
+        self._broken: list[Inputs] = []
+
+    def add_all(self) -> None:
+        if any(parameter.source is not None for parameter in self._parameters):
+            if self._invalid:
+                self._book.omit(self._invalid_id(self._reads[0]), _FROM_FIXTURE)
+            return
+        for number, test in enumerate(_tests(self._rule.condition, (), ())):
+            if number == MOST_TESTS_OF_A_RULE:
+                detail = f"Only the first {MOST_TESTS_OF_A_RULE} parts of a rule get cases of their own."
+                self._book.omit(f"boundary.{word(self._rule.name)}.*", Obstacle(Reason.BOUND, detail))
+                break
+            self._add_sides(test)
+        if self._invalid and not self._broken:
+            found = self._find([e.Not(self._rule.condition)], inputs_of(self._default))
+            obstacle = no_inputs(found) if isinstance(found, Reason) else self._add_breach(found, (), "")
+            if found is Reason.INFEASIBLE:
+                obstacle = Obstacle(found, "The types and the other rules leave no way to break this one alone.")
+            if obstacle is not None:
+                self._book.omit(self._invalid_id(self._reads[0] if self._reads else ()), obstacle)
+
+    def _find(self, conditions: list[e.Expression], near: Inputs) -> Inputs | Reason:
+        return self._search.find([*self._others, self._has_value, *conditions], near)
+
+    def _add_sides(self, test: _Test) -> None:
+        sides = self._sides(test.condition, [*test.before, *test.after])
+        if test.after and all(isinstance(found, Reason) for found in sides.values()):
+            sides = self._sides(test.condition, list(test.before))
+        label = () if test.condition is self._rule.condition else (self._label(test.condition),)
+        broken = []
+        for side, found in sides.items():
+            words = (*label, side)
+            if isinstance(found, Reason):
+                self._omit(words, no_inputs(found))
+            elif self._book.ties.violations(found):
+                broken.append((found, words, self._phrase(test.condition, side)))
+            else:
+                self._add_valid(found, words, self._phrase(test.condition, side))
+        for found, words, phrase in broken if self._invalid else ():
+            if obstacle := self._add_breach(found, words, phrase):
+                self._omit(words, obstacle)
+
+    def _sides(self, condition: e.Expression, context: list[e.Expression]) -> dict[str, Inputs | Reason]:
+        """Inputs at a comparison's edge and the nearest to either side; for any other test, true and false."""
+        default = inputs_of(self._default)
+        if isinstance(condition, e.Binary) and condition.operator in e.COMPARISONS:
+            equal, less, greater = (e.Binary(sign, condition.left, condition.right) for sign in ("==", "<", ">"))
+            at = self._find([*context, equal], default)
+            if not isinstance(at, Reason):
+                if self._is_ordered(condition, at):
+                    below, above = (self._find([*context, side], at) for side in (less, greater))
+                    return {"at": at, "below": below, "above": above}
+            elif condition.operator in e.ORDERINGS:
+                # Each side is approached from the other, which gives the two values that the edge lies between.
+                below = self._find([*context, less], default)
+                above = self._find([*context, greater], default if isinstance(below, Reason) else below)
+                if not isinstance(below, Reason) and not isinstance(above, Reason):
+                    return {"at": at, "below": self._find([*context, less], above), "above": above}
+        true = self._find([*context, condition], default)
+        false = self._find([*context, e.Not(condition)], default if isinstance(true, Reason) else true)
+        return {"true": true, "false": false}
+
+    def _is_ordered(self, comparison: e.Binary, inputs: Inputs) -> bool:
+        try:
+            value = Point(self._book.ties.artifacts, inputs).value(comparison.left)
+        except Fault:
+            return False
+        return is_number(value) or isinstance(value, date)
+
+    def _add_valid(self, inputs: Inputs, words: tuple[str, ...], phrase: str) -> None:
+        book = self._book
+        # Which value the default happens to have must not hide an edge, but a mere truth value needs no second case.
+        if words[-1] not in _SIDES and any(not differences(inputs_of(case), inputs) for case in book.bases):
+            return
+        if obstacle := book.obstacle_to_sending(inputs, self._default.inputs):
+            self._omit(words, obstacle)
+            return
+        description = f"Here {phrase}, and {self._title()} holds. The inputs are valid."
+        name = f"{self._rule.name} holds where {phrase}".replace("`", "")
+        book.bases.append(book.accept(self._boundary_id(words), name, description, inputs))
+
+    def _add_breach(self, inputs: Inputs, words: tuple[str, ...], phrase: str) -> Obstacle | None:
+        book = self._book
+        if any(not differences(inputs, earlier) for earlier in self._broken):
+            return None
+        if [violation.rule for violation in book.ties.violations(inputs)] != [self._rule.name]:
+            return no_inputs(Reason.UNDECIDED)
+        if obstacle := book.obstacle_to_sending(inputs, self._default.inputs):
+            return obstacle
+        if (found := self._base_for(inputs)) is None:
+            return _NO_BASE
+        base, path = found
+        # The first case that breaks a rule has the plain id, which is the one that people look for.
+        id = self._invalid_id(path, words if self._broken else ())
+        self._broken.append(inputs)
+        name = f"{self._rule.name} fails" + (f" where {phrase}".replace("`", "") if phrase else "")
+        description = f"The value of `{path_text(path)}` breaks {self._title()}" + (f": {phrase}." if phrase else ".")
+        rejection = Rejection(path_text(path), Breach.INVARIANT_FAILED)
+        book.reject(
+            id, name, description, inputs, rejection, base if isinstance(base, Case) else book.add_base(id, base), None
+        )
+        return None
+
+    def _base_for(self, broken: Inputs) -> tuple[Case | Inputs, Path] | None:
+        """Valid inputs that differ in one value that the rule reads; failing that, within one list or record."""
+        book = self._book
+        known = [(case, differences(inputs_of(case), broken)) for case in reversed(book.bases)]
+        spread = None
+        for read in self._reads:
+            for case, paths in known:
+                if len(paths) == 1 and overlap(paths[0], read):
+                    return case, paths[0]
+            found = book.ties.settled(broken, [read])
+            if isinstance(found, Reason) or book.ties.violations(found) or book.obstacle_to_sending(found, broken):
+                continue
+            paths = differences(found, broken)
+            if len(paths) == 1:
+                return found, paths[0]
+            spread = spread or (found, common_start(paths))
+        return spread
+
+    def _omit(self, words: tuple[str, ...], obstacle: Obstacle) -> None:
+        self._book.omit(self._boundary_id(words), obstacle)
+
+    def _boundary_id(self, words: tuple[str, ...]) -> str:
+        return ".".join(("boundary", word(self._rule.name), *words))
+
+    def _invalid_id(self, path: Path, words: tuple[str, ...] = ()) -> str:
+        place = (without_blanks(path_text(path)),) if path else ()
+        return ".".join(("invalid", *place, word(self._rule.name), *words, Breach.INVARIANT_FAILED))
+
+    def _title(self) -> str:
+        text = "" if self._is_secret else f" (`{expression_text(self._rule.condition)}`)"
+        return f"the rule `{self._rule.name}`{text}"
+
+    def _label(self, condition: e.Expression) -> str:
+        text = expression_text(condition)
+        if self._is_secret:
+            return f"part~{digest(text)}"
+        text = re.sub("[<>=!]=|[<>]", lambda sign: _OPERATOR_WORDS[sign[0]], text)
+        return word(re.sub(r"""[ "(),]+""", "_", text).strip("_"))
+
+    def _phrase(self, condition: e.Expression, side: str) -> str:
+        if self._is_secret:
+            return f"one of its parts is {side}" if side not in _SIDES else f"a value is {side} its edge"
+        if side in _SIDES and isinstance(condition, e.Binary):
+            return f"`{expression_text(condition.left)}` {_SIDES[side]} `{expression_text(condition.right)}`"
+        return f"`{expression_text(condition)}` is {side}"

@@ -1,0 +1,79 @@
+"""The cases of a unit test that follow from an artifact's signature and its `require` lines."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from purecore.lowering.contracts.boundaries import edge_probes, member_probes, stripped
+from purecore.lowering.contracts.casebook import DEFAULT, Casebook, inputs_of, no_inputs
+from purecore.lowering.contracts.faults import branch_faults, type_faults
+from purecore.lowering.contracts.paths import Inputs, differences
+from purecore.lowering.contracts.sending import Obstacle
+from purecore.lowering.contracts.survey import survey
+from purecore.model.artifacts import Artifact
+from purecore.model.cases import Case, CaseKind, Generated
+from purecore.model.coverage import Reason
+
+_MINIMAL = "valid.minimal"
+
+
+def default_inputs(artifact: Artifact, artifacts: Mapping[str, Artifact], seed: int) -> Inputs | Reason:
+    """The inputs of `valid.default`."""
+    inputs = Casebook(artifact, artifacts, seed).default_inputs()
+    return inputs.reason if isinstance(inputs, Obstacle) else inputs
+
+
+def contract_cases(
+    artifact: Artifact, artifacts: Mapping[str, Artifact], seed: int, *, invalid: bool, combine: int | None
+) -> Generated:
+    """A valid or boundary case expects only acceptance. For a block or a flow, the caller adds the results."""
+    book = Casebook(artifact, artifacts, seed)
+    if (default := add_default(book)) is None:
+        return book.generated()
+    _add_minimal(book, default)
+    from_fixtures = {parameter.name for parameter in artifact.parameters if parameter.source is not None}
+    sites = []
+    for site, branches in survey(book, default):
+        sites.append((site, branches))
+        if site.path[0] not in from_fixtures:
+            for probe in (*member_probes(site), *(p for each in branches for p in edge_probes(each, book.supply))):
+                book.add(probe)
+    # Each import below is paid for only by the contracts that need it.
+    if book.ties.rules:
+        from purecore.lowering.contracts.rules import add_rule_cases
+
+        add_rule_cases(book, default, invalid=invalid)
+    if combine is not None:
+        from purecore.lowering.contracts.combinations import add_combinations
+
+        add_combinations(book, default, [each for each in sites if each[0].path[0] not in from_fixtures], combine)
+    for site, branches in sites if invalid else ():
+        for probe in (*(p for each in branches for p in branch_faults(each, book.supply)), *type_faults(site)):
+            book.add(probe)
+    return book.generated()
+
+
+def add_default(book: Casebook) -> Case | None:
+    inputs = book.default_inputs()
+    if isinstance(inputs, Obstacle):
+        book.omit(DEFAULT, inputs)
+        return None
+    description = "Everyday values, with the optional ones present. The inputs are valid."
+    default = book.accept(DEFAULT, "typical inputs", description, inputs, CaseKind.VALID)
+    book.bases.append(default)
+    return default
+
+
+def _add_minimal(book: Casebook, default: Case) -> None:
+    full = inputs_of(default)
+    bare = {p.name: stripped(p.type, full[p.name]) for p in book.artifact.parameters if not p.optional}
+    if not differences(bare, full):
+        return
+    inputs = book.ties.minimal(bare)
+    if isinstance(inputs, Reason):
+        book.omit(_MINIMAL, no_inputs(inputs))
+    elif obstacle := book.obstacle_to_sending(inputs, full):
+        book.omit(_MINIMAL, obstacle)
+    else:
+        description = "Every optional value is left out, unless a rule needs it. The inputs are valid."
+        book.bases.append(book.accept(_MINIMAL, "only the required inputs", description, inputs, CaseKind.VALID))

@@ -1,0 +1,93 @@
+"""A site is one place in the inputs, and a probe is one thing to try there."""
+
+from __future__ import annotations
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+from purecore.lowering.contracts.naming import without_blanks
+from purecore.lowering.contracts.paths import Content
+from purecore.model import types as t
+from purecore.model.artifacts import Location
+from purecore.model.cases import Case
+from purecore.model.validation import Breach
+from purecore.model.values import Path, path_text
+
+
+class Scope(NamedTuple):
+    """A type, and where in the inputs its value stands."""
+
+    path: Path
+    type: t.Type
+
+
+class Site(NamedTuple):
+    """`home` is a valid case in which the site's parent is there, in the right branch of each union on the way.
+
+    Once the survey has chosen a branch of `declared`, `type` is that branch and `home` has a value of it.
+    """
+
+    path: Path
+    declared: t.Type
+    type: t.Type
+    home: Case
+    hint: str
+    # The field that holds the value, unless it is an item of a list or a map.
+    field: t.Field | None = None
+    location: Location | None = None
+    secret: bool = False
+    fresh: bool = False
+    # The named types and the union branches on the way.
+    names: tuple[t.Definition, ...] = ()
+    labels: tuple[str, ...] = ()
+    branches: tuple[Scope, ...] = ()
+    # The outermost value around the site that a change here may spoil or excuse: a unique list, or a shared union.
+    judge: Scope | None = None
+    unique_lists: tuple[Path, ...] = ()
+    # Whether `valid.minimal` has a value here.
+    always: bool = True
+    # The seed has no say here, because the values decide which cases there are.
+    steady: bool = False
+
+    def id(self, prefix: str, *words: str) -> str:
+        return ".".join((prefix, without_blanks(path_text(self.path)), *self.labels, *words))
+
+    @property
+    def title(self) -> str:
+        text = path_text(self.path)
+        return f"{text} ({', '.join(self.labels)})" if self.labels else text
+
+
+class Aim(Enum):
+    """What a valid probe is about, and so what must stay if a `require` refuses its first value."""
+
+    VALUE = auto()
+    LENGTH = auto()
+    PRESENCE = auto()
+    EXAMPLE = auto()
+
+
+class Probe(NamedTuple):
+    """`content` is a `Reason` if it could not be found. A probe with a `code` is invalid.
+
+    `phrase` follows the path in the case's name. `particulars` follow it in the description, unless the site is
+    secret. An `extra` is one that no contract calls for, so it is dropped in silence if it cannot be made.
+    """
+
+    site: Site
+    words: tuple[str, ...]
+    phrase: str
+    content: Content
+    particulars: str = ""
+    code: Breach | None = None
+    aim: Aim = Aim.VALUE
+    extra: bool = False
+    marker: str | None = None
+
+    @property
+    def id(self) -> str:
+        if self.marker is not None:
+            return self.site.id("marker", *self.words)
+        if self.code is not None:
+            return self.site.id("invalid", *self.words, self.code)
+        return self.site.id("boundary", *self.words)

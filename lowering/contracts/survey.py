@@ -1,0 +1,115 @@
+"""Walks the parameters' types, outermost sites first, and makes sure that some valid case reaches each site."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterator
+
+from purecore.analysis.samples import sized
+from purecore.lowering.contracts.branches import Branch, Choices, choices_of
+from purecore.lowering.contracts.casebook import Casebook
+from purecore.lowering.contracts.paths import ABSENT, get
+from purecore.lowering.contracts.sending import Obstacle, text_location
+from purecore.lowering.contracts.sites import Aim, Probe, Scope, Site
+from purecore.model import types as t
+from purecore.model.cases import Case
+from purecore.model.coverage import Reason
+from purecore.model.validation import fits, has_shape
+
+# The parameters and their own fields are always surveyed. Deeper sites are, until there have been this many.
+MOST_SITES = 120
+_ALWAYS_SURVEYED_DEPTH = 2
+
+_RECURS = Obstacle(Reason.BOUND, "The type recurs here, and its rules are tested further out.")
+_TOO_WIDE = Obstacle(Reason.BOUND, f"Nested values are tested at no more than {MOST_SITES} places.")
+
+
+def survey(book: Casebook, default: Case) -> Iterator[tuple[Site, list[Site]]]:
+    """Each site, with one more for each of its branches that a valid case reaches."""
+    pending = deque(
+        Site((p.name,), p.type, p.type, default, p.name, field=p, location=text_location(p))
+        for p in book.artifact.parameters
+    )
+    from_fixtures = {p.name for p in book.artifact.parameters if p.source is not None}
+    surveyed = 0
+    while pending:
+        site = pending.popleft()
+        surveyed += 1
+        if surveyed > MOST_SITES and len(site.path) > _ALWAYS_SURVEYED_DEPTH:
+            book.omit(site.id("boundary", "*"), _TOO_WIDE)
+            continue
+        choices = choices_of(site.declared)
+        if choices.secret or choices.fresh or choices.blurred:
+            site = site._replace(
+                secret=site.secret or choices.secret,
+                fresh=site.fresh or choices.fresh,
+                steady=site.steady or choices.blurred,
+            )
+        is_given = site.path[0] in from_fixtures
+        entered = (_enter(book, site, choices, branch, is_given=is_given) for branch in choices.branches)
+        branches = [branch for branch in entered if branch is not None]
+        yield site, branches
+        if not is_given:
+            for branch in branches:
+                pending.extend(_parts(book, branch))
+
+
+def _enter(book: Casebook, site: Site, choices: Choices, branch: Branch, *, is_given: bool) -> Site | None:
+    is_named = len(choices.branches) > 1
+    inner = site._replace(type=branch.type, names=site.names + branch.names)
+    if is_named:
+        inner = inner._replace(labels=(*site.labels, branch.label), always=False)
+        inner = inner._replace(branches=(*site.branches, Scope(site.path, branch.type)))
+    if choices.shared and site.judge is None:
+        inner = inner._replace(judge=Scope(site.path, site.declared))
+    if any(name in site.names for name in branch.names) and isinstance(
+        branch.type, t.RecordType | t.ListType | t.MapType
+    ):
+        book.omit(inner.id("boundary", "*"), _RECURS)
+        return None
+    current = get(site.home.inputs, site.path)
+    is_there = current is not ABSENT and has_shape(branch.type, current)
+    is_there = is_there and (not choices.shared or (current is not ABSENT and fits(branch.type, current)))
+    if is_given or (is_there and not is_named):
+        return inner if is_there else None
+    if not is_there:
+        current = book.supply.typical(branch.type, site.path, site.hint, site.location, steady=site.steady)
+    if is_named:
+        reached = book.add(Probe(inner, (), "takes this branch", current, aim=Aim.EXAMPLE))
+    else:
+        reached = book.add(Probe(inner, ("present",), "has a value", current, aim=Aim.PRESENCE))
+    if is_there:
+        return inner
+    if reached is None or (value := get(reached.inputs, site.path)) is ABSENT or not fits(branch.type, value):
+        return None
+    return inner._replace(home=reached, always=False)
+
+
+def _parts(book: Casebook, site: Site) -> Iterator[Site]:
+    type = site.type
+    if isinstance(type, t.RecordType):
+        always = site.always and not (site.field is not None and site.field.optional)
+        for field in type.fields:
+            path = (*site.path, field.name)
+            yield site._replace(
+                path=path, declared=field.type, type=field.type, hint=field.name, field=field, always=always
+            )
+    elif isinstance(type, t.ListType | t.MapType) and type.max != 0:
+        home: Case | None = site.home
+        if not get(site.home.inputs, site.path):
+            one = sized(type, 1, book.supply.steady_key(site), site.hint)
+            home = book.add(Probe(site, ("one",), "has one item", one, aim=Aim.LENGTH))
+        if home is None or not isinstance(items := get(home.inputs, site.path), list | dict):
+            return
+        if isinstance(type, t.ListType) and type.unique:
+            judge = site.judge or Scope(site.path, type)
+            site = site._replace(judge=judge, unique_lists=(*site.unique_lists, site.path))
+        yield site._replace(
+            path=(*site.path, next(iter(items)) if isinstance(items, dict) else 0),
+            declared=type.item,
+            type=type.item,
+            home=home,
+            hint=site.hint.removesuffix("s"),
+            field=None,
+            always=site.always and not (site.field is not None and site.field.optional),
+        )

@@ -1,0 +1,148 @@
+"""The unknowns at one level of detail, and what can be found or proved at that level."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from purecore.analysis.solving.arithmetic import floor, is_zero
+from purecore.analysis.solving.linear import amount, total
+from purecore.analysis.solving.problem import Problem
+from purecore.analysis.solving.questions import names_read
+from purecore.analysis.solving.scopes import Scope
+from purecore.analysis.solving.spelling import Clash, spell
+from purecore.analysis.solving.symbolic import Scalar, Symbolic, Trail, options
+from purecore.analysis.solving.terms import INFINITY, Store, Term, Variable, conjunction, disjunction
+from purecore.analysis.solving.texts import UnknownText
+from purecore.analysis.solving.translation import Names, Translator
+from purecore.analysis.solving.unknowns import ABSENT, Level, Settling, Space, Spelt, Unknown
+from purecore.model.artifacts import Artifact
+from purecore.model.coverage import Reason
+from purecore.model.expressions import Expression
+from purecore.model.types import ANY, Field
+from purecore.model.values import Path, Value
+
+if TYPE_CHECKING:
+    from purecore.analysis.solving.engine import Engine
+
+# How many times strings may clash, and how many candidates may be turned down, in one search.
+_MOST_CLASHES = 64
+_MOST_REFUSALS = 6
+# An expression that can be made smaller than this has no least value worth having.
+FAR = 10**30
+
+
+class Miss(NamedTuple):
+    """No witness. `INFEASIBLE` holds for the exact meaning; `BOUND` says only that there is none at this level.
+
+    `candidate` is the first point that the encoding allowed and the interpreter did not.
+    """
+
+    reason: Reason
+    candidate: dict[str, Value] | None = None
+    texts: Sequence[Path] = ()
+
+
+class Encoding:
+    def __init__(
+        self,
+        fields: Mapping[str, Field],
+        artifacts: Mapping[str, Artifact],
+        engine: Callable[[], Engine],
+        level: Level,
+        pins: tuple[Mapping[str, Value], Sequence[Path]] | None = None,
+    ) -> None:
+        self._fields, self._engine = fields, engine
+        self._held, free = pins or ({}, None)
+        self._space = Space(level, free, Store())
+        self._translator = Translator(self._space, artifacts)
+        self._unknowns: dict[str, Unknown] = {}
+        self._values: dict[str, Symbolic] = {}
+        self._scope: Names = Scope(self._values)
+        self._formulas: dict[Expression, Term] = {}
+
+    @property
+    def is_approximate(self) -> bool:
+        """Whether it leaves out values for any reason other than their size."""
+        return self._space.is_coarse or self._translator.divider.has_idealised
+
+    def value(self, expression: Expression, trail: Trail) -> Symbolic:
+        for name in sorted(names_read(expression).difference(self._unknowns)):
+            field = self._fields.get(name) or Field(name, ANY)
+            self._unknowns[name] = Unknown(self._space, field, (name,), None, self._held.get(name, ABSENT))
+            self._values[name] = self._unknowns[name].value
+        return self._translator.value(expression, self._scope, trail)
+
+    def formulas(self, conditions: Sequence[Expression]) -> list[Term]:
+        self._translator.begin_question()
+        for condition in conditions:
+            if condition not in self._formulas:
+                trail = Trail()
+                verdict = trail.truth(self.value(condition, trail))
+                self._formulas[condition] = conjunction(trail.is_clear, verdict)
+        return [self._formulas[condition] for condition in conditions]
+
+    def find(
+        self,
+        conditions: Sequence[Expression],
+        near: Mapping[str, Value],
+        names: Sequence[str],
+        confirms: Callable[[dict[str, Value]], bool],
+        goal: tuple[Expression, int] | None = None,
+    ) -> dict[str, Value] | Miss:
+        """Values for the names. With a goal, its expression is first made as small (1) or as great (-1) as can be."""
+        formulas, miss, refusals = self.formulas(conditions), None, 0
+        cost = None if goal is None else self._cost(*goal, formulas)
+        for _ in range(_MOST_CLASHES):
+            with Problem(formulas, self._engine, capped=True) as problem:
+                if not (verdict := problem.is_feasible()):
+                    is_proof = not (self.is_approximate or problem.has_caps)
+                    reason = Reason.UNDECIDED if verdict is None else Reason.INFEASIBLE if is_proof else Reason.BOUND
+                    return miss or Miss(reason)
+                if cost is not None:
+                    problem.pick(cost, max(cost.low, -FAR))
+                settling = Settling(problem)
+                values = self._settle(names, near, settling)
+                if isinstance(spelt := spell(settling.drafts, problem), Clash):
+                    formulas.append(spelt.lemma)
+                    miss = miss or (None if spelt.is_proved else Miss(Reason.UNDECIDED))
+                    continue
+                if spelt:
+                    settling.spelt = spelt
+                    values = self._settle(names, near, settling)
+                if confirms(values):
+                    return values
+                if miss is None or miss.candidate is None:
+                    texts = [path for path, leaf in settling.leaves.items() if isinstance(leaf, Spelt)]
+                    miss = Miss(Reason.UNDECIDED, values, texts)
+                if (refusals := refusals + 1) == _MOST_REFUSALS:
+                    break
+                formulas.append(disjunction(*problem.other_picks(problem.picked)))
+        return miss or Miss(Reason.UNDECIDED)
+
+    def allows(self, conditions: Sequence[Expression]) -> bool | None:
+        """Whether the encoding allows the conditions with values of any size. At the level for proofs, no is a proof."""
+        formulas = self.formulas(conditions)
+        for _ in range(_MOST_CLASHES):
+            with Problem(formulas, self._engine, capped=False) as problem:
+                if not (verdict := problem.is_feasible()):
+                    return verdict
+                drafts = {part: "" for part in problem.involved if isinstance(part, UnknownText)}
+                for text in drafts:
+                    text.pick("", problem)
+                if not isinstance(spelt := spell(drafts, problem), Clash) or not spelt.is_proved:
+                    return True
+                formulas.append(spelt.lemma)
+        return None
+
+    def _cost(self, expression: Expression, sign: int, formulas: list[Term]) -> Variable:
+        number = total(each.amount for _, each in options(self.value(expression, Trail()), Scalar)) * sign
+        steps = floor(number * (10**12 if number.grid is None else 1 / number.grid))
+        cost = Variable(self._space.store, -INFINITY, INFINITY)
+        cost.confine(*steps.numerator_bounds)
+        formulas.append(is_zero(amount(cost) - steps))
+        return cost
+
+    def _settle(self, names: Sequence[str], near: Mapping[str, Value], settling: Settling) -> dict[str, Value]:
+        settled = {name: self._unknowns[name].settle(near.get(name, ABSENT), settling) for name in names}
+        return {name: value for name, value in settled.items() if value is not ABSENT}

@@ -1,0 +1,144 @@
+"""One set of formulas, and the nearest values that satisfy it, chosen one variable at a time.
+
+Z3's examples only shorten the search. Each value is the nearest that is feasible, which any correct solver agrees on.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
+
+from purecore.analysis.solving.terms import FALSE, TRUE, Part, Ranges, Term, Variable, negation, overlap, within
+
+if TYPE_CHECKING:
+    from purecore.analysis.solving.engine import Engine
+
+# After this many questions have run out of budget, the example in hand is taken as it is.
+_MOST_DOUBTS = 2
+
+
+class Problem:
+    """Use it in a `with` block. Unless it is `capped`, the limits on sizes do not apply."""
+
+    def __init__(self, formulas: Iterable[Term], engine: Callable[[], Engine], *, capped: bool) -> None:
+        self._make_engine = engine
+        self._engine: Engine | None = None
+        self._domains: dict[Variable, Ranges] = {}
+        # The formulas that are not ranges of one variable, and the variables in them.
+        self._entangled: list[Term] = []
+        self._shared = 0
+        self._is_contradictory = False
+        self._doubts = 0
+        self.active = 0
+        self.has_caps = False
+        self.involved: dict[Part, None] = {}
+        self.picked: dict[Variable, int] = {}
+        self._gather(list(formulas), capped)
+
+    def __enter__(self) -> Problem:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._engine is not None:
+            self._engine.pop()
+
+    def is_feasible(self) -> bool | None:
+        """Ask this first, and once."""
+        if self._is_contradictory:
+            return False
+        if not self._entangled:
+            return True
+        engine = self._make_engine()
+        engine.push()
+        self._engine = engine
+        for variable, ranges in self._domains.items():
+            if variable.mask & self._shared:
+                engine.confine(variable, ranges)
+        for formula in self._entangled:
+            engine.add(formula)
+        return engine.check()
+
+    def pick(self, variable: Variable, target: int) -> int:
+        """Fix a variable at its nearest feasible value, the greater of two that are equally near."""
+        if variable not in self.picked:
+            domain = self._domains.get(variable) or ((variable.low, variable.high),)
+            value = min((max(low, min(target, high)) for low, high in domain), key=lambda at: (abs(at - target), -at))
+            if self._engine is not None and variable.mask & self._shared:
+                value = self._nearest(self._engine, variable, domain, target, value)
+                self._engine.confine(variable, ((value, value),))
+            self.picked[variable] = value
+        return self.picked[variable]
+
+    def other_picks(self, variables: Iterable[Variable]) -> list[Term]:
+        """For each of these that is involved, that it is not as it was picked."""
+        picks = ((variable, self.picked[variable]) for variable in variables if variable.mask & self.active)
+        return [negation(within(variable, ((value, value),))) for variable, value in picks]
+
+    def _nearest(self, engine: Engine, variable: Variable, domain: Ranges, target: int, hope: int) -> int:
+        def reaches(low: int, high: int) -> bool:
+            if self._doubts >= _MOST_DOUBTS or not overlap(domain, ((low, high),)):
+                return False
+            engine.push()
+            try:
+                engine.confine(variable, ((low, high),))
+                verdict = engine.check()
+            finally:
+                engine.pop()
+            self._doubts += verdict is None
+            return bool(verdict)
+
+        if engine.value(variable) == hope or reaches(hope, hope):
+            return hope
+        # Nothing is feasible nearer than `least`, and the example is at `most`.
+        least, most, probes = abs(hope - target), abs(engine.value(variable) - target), 0
+        while least < most and self._doubts < _MOST_DOUBTS:
+            # An example often lies on the very edge, which one question confirms.
+            distance = most - 1 if probes % 4 == 0 else least + (most - least) // (2 if probes % 4 != 1 else 64)
+            probes += 1
+            if reaches(target - distance, target + distance):
+                most = abs(engine.value(variable) - target)
+            else:
+                least = distance + 1
+        if engine.value(variable) < target:
+            reaches(target + most, target + most)
+        return engine.value(variable)
+
+    def _gather(self, pending: list[Term], capped: bool) -> None:
+        """Take in the formulas, with all that their variables bring along."""
+        seen = {TRUE}
+        pending.reverse()
+        while pending and not self._is_contradictory:
+            while pending:
+                formula = pending.pop()
+                if formula in seen:
+                    continue
+                seen.add(formula)
+                if new := formula.mask & ~self.active:
+                    self.active |= new
+                    for variable in formula.store.among(new):
+                        self._involve(variable)
+                        self.has_caps |= variable.cap is not TRUE
+                        pending += (variable.definition, variable.cap if capped else TRUE)
+                self._sort(formula, pending)
+            pending = [rule for part in self.involved for rule in part.rules(self.active) if rule not in seen]
+
+    def _involve(self, variable: Variable) -> None:
+        self._domains[variable] = ((variable.low, variable.high),)
+        part = variable.owner
+        while part is not None and part not in self.involved:
+            self.involved[part] = None
+            part = part.parent
+
+    def _sort(self, formula: Term, pending: list[Term]) -> None:
+        if formula is FALSE:
+            self._is_contradictory = True
+        elif formula.operator == "all":
+            pending += formula.inputs
+        elif formula.operator == "not" and formula.inputs[0].operator == "any":
+            pending += map(negation, formula.inputs[0].inputs)
+        elif formula.operator == "within" and isinstance(variable := formula.inputs[0], Variable):
+            self._domains[variable] = overlap(self._domains[variable], formula.data)
+            self._is_contradictory |= not self._domains[variable]
+        else:
+            self._entangled.append(formula)
+            self._shared |= formula.mask

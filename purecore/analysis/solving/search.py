@@ -1,0 +1,262 @@
+"""The questions that callers ask."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from purecore.analysis.solving.arithmetic import decimal_of, places_of
+from purecore.analysis.solving.encoding import FAR, Encoding, Miss
+from purecore.analysis.solving.point import Point
+from purecore.analysis.solving.questions import names_read
+from purecore.analysis.solving.symbolic import Kind, Scalar, Trail, options
+from purecore.analysis.solving.terms import TooLarge
+from purecore.analysis.solving.unknowns import ABSENT, Held, Level, NoValue
+from purecore.model import expressions as e
+from purecore.model.artifacts import Artifact
+from purecore.model.coverage import Reason
+from purecore.model.types import Field
+from purecore.model.validation import typed, validate
+from purecore.model.values import Number, Path, Value, is_number
+
+if TYPE_CHECKING:
+    from purecore.analysis.solving.engine import Engine
+
+# Short lists and short decimals are tried first. They are quicker to solve for, and easier to read.
+_LEVELS = (Level(4, 3, 2), Level(12, 5, 6), Level(50, 8, 15))
+_MOST_LONE_TRIES = 4
+_MOST_IMPROVEMENTS = 4
+
+
+class _Question(NamedTuple):
+    """Conditions that share unknowns with one another and with no others, and the names that they read."""
+
+    conditions: Sequence[e.Expression]
+    names: Sequence[str]
+    near: Mapping[str, Value]
+    free: Sequence[Path] | None
+    goal: tuple[e.Expression, int] | None = None
+
+
+class Search:
+    """Questions about some unknowns, each within its type. Work on an expression is kept for as long as the search is.
+
+    A condition holds if it evaluates to true with no fault. Artifacts are looked up when a question first calls them.
+    """
+
+    def __init__(self, fields: Sequence[Field], artifacts: Mapping[str, Artifact]) -> None:
+        self._fields = {field.name: field for field in fields}
+        self._artifacts = artifacts
+        self._started_engine: Engine | None = None
+        self._encodings: dict[Level, Encoding] = {}
+        self._existence: dict[frozenset[e.Expression], bool | None] = {}
+        # The last point that was looked at, with the verdicts there by the names that they depend on.
+        self._point = Point(artifacts, {})
+        self._verdicts: dict[frozenset[str], dict[e.Expression, bool]] = {}
+        self._validity: dict[str, tuple[Held, list[Path]]] = {}
+
+    def declare(self, field: Field) -> None:
+        """Add an unknown, after the others."""
+        if self._fields.get(field.name, field) != field:
+            self._encodings.clear()
+            self._existence.clear()
+            self._validity.clear()
+        self._fields[field.name] = field
+
+    def find(
+        self, conditions: Sequence[e.Expression], near: Mapping[str, Value], *, free: Sequence[Path] | None = None
+    ) -> dict[str, Value] | Reason:
+        """`near`, changed as little as will make the conditions hold and the unknowns that they read valid.
+
+        Earlier unknowns are kept first, and of two values that are equally near the greater is taken. With `free`,
+        only what lies at or beneath those paths may change, and the rest stays even where it is not valid.
+        """
+        values, reason = dict(near), None
+        self._move_to(near)
+        questions = [each for each in self._questions(conditions, near, free) if not self._is_met(each)]
+        for question in questions:
+            found = self._solve(question)
+            if found is Reason.INFEASIBLE:
+                return found
+            if isinstance(found, Reason):
+                reason = reason or found
+            else:
+                values = {name: value for name, value in values.items() if name in found or name not in question.names}
+                values |= found
+        return reason or values
+
+    def exists(self, conditions: Sequence[e.Expression]) -> bool | None:
+        """Whether the conditions can hold, or None if that is not known."""
+        answer: bool | None = True
+        for question in self._questions(conditions, self._point.values, None):
+            key = frozenset(question.conditions)
+            if key not in self._existence:
+                near = {name: value for name, value in question.near.items() if name in self._fields}
+                self._move_to(near)
+                found = {} if self._is_met(question) else self._solve(question._replace(near={}))
+                self._existence[key] = isinstance(found, dict) or (False if found is Reason.INFEASIBLE else None)
+            if self._existence[key] is False:
+                return False
+            answer = answer and self._existence[key]
+        return answer
+
+    def least(self, expression: e.Expression, conditions: Sequence[e.Expression]) -> Value | Reason:
+        """The least number, date or instant that the expression can be. `BOUND` says that none is the least."""
+        return self._extreme(expression, conditions, 1)
+
+    def greatest(self, expression: e.Expression, conditions: Sequence[e.Expression]) -> Value | Reason:
+        return self._extreme(expression, conditions, -1)
+
+    def step_of(self, expression: e.Expression) -> Number | None:
+        """Every value of a numeric expression is a multiple of this. It is one day for a date, a second for an instant."""
+        question = _Question((), sorted(names_read(expression)), {}, None)
+        try:
+            encoding = self._encoding(question, _LEVELS[0]._replace(places=None))
+            scalars = [scalar for _, scalar in options(encoding.value(expression, Trail()), Scalar)]
+        except (TooLarge, NoValue):
+            return None
+        if len(scalars) != 1 or scalars[0].kind is not Kind.NUMBER:
+            return 1 if len(scalars) == 1 else None
+        if (grid := scalars[0].amount.grid) is None or places_of(grid) is None:
+            return None
+        return grid.numerator if grid.denominator == 1 else decimal_of(grid)
+
+    def _extreme(self, expression: e.Expression, conditions: Sequence[e.Expression], sign: int) -> Value | Reason:
+        # Comparing it with itself demands that it has a value, and one that has an order.
+        has_value = e.Binary("<=", expression, expression)
+        questions = list(self._questions([has_value, *conditions], {}, None))
+        question = next(each for each in questions if has_value in each.conditions)._replace(goal=(expression, sign))
+        others = self.exists([x for each in questions if has_value not in each.conditions for x in each.conditions])
+        if not others:
+            return Reason.UNDECIDED if others is None else Reason.INFEASIBLE
+        best: Value = None
+        for _ in range(_MOST_IMPROVEMENTS):
+            better = [] if best is None else [e.Binary("<" if sign > 0 else ">", expression, e.Literal(best))]
+            found = self._solve(question._replace(conditions=[*question.conditions, *better]))
+            if isinstance(found, Reason):
+                return best if found is Reason.INFEASIBLE and best is not None else found
+            best = Point(self._artifacts, found).value(expression)
+            if is_number(best) and abs(best) >= FAR // 10**15:
+                break
+        return Reason.BOUND
+
+    def _questions(
+        self, conditions: Sequence[e.Expression], near: Mapping[str, Value], free: Sequence[Path] | None
+    ) -> Iterator[_Question]:
+        by_names: dict[frozenset[str], list[e.Expression]] = {}
+        for condition in conditions:
+            by_names.setdefault(names_read(condition), []).append(condition)
+        groups: list[tuple[frozenset[str], list[e.Expression]]] = []
+        for names, members in by_names.items():
+            linked = [group for group in groups if not names.isdisjoint(group[0])]
+            groups = [group for group in groups if names.isdisjoint(group[0])]
+            groups.append((names.union(*(x for x, _ in linked)), [x for _, each in linked for x in each] + members))
+        order = {name: place for place, name in enumerate(self._fields)}
+        for names, members in groups:
+            yield _Question(members, sorted(names, key=lambda name: (order.get(name, -1), name)), near, free)
+
+    def _move_to(self, values: Mapping[str, Value]) -> None:
+        """Evaluate at another point, keeping the verdicts that do not depend on what changed."""
+        old = self._point.values
+        changed = {name for name in (*old, *values) if old.get(name) is not values.get(name)}
+        if changed:
+            self._verdicts = {names: kept for names, kept in self._verdicts.items() if changed.isdisjoint(names)}
+        if changed or old.keys() != values.keys():
+            self._point = Point(self._artifacts, dict(values))
+
+    def _is_met(self, question: _Question) -> bool:
+        for condition in reversed(question.conditions):
+            verdicts = self._verdicts.setdefault(names_read(condition), {})
+            if condition not in verdicts:
+                verdicts[condition] = self._point.holds(condition)
+            if not verdicts[condition]:
+                return False
+        breaches = (path for name in question.names if name in self._fields for path in self._breaches(name))
+        if question.free is None:
+            return not any(breaches)
+        return not any(path[: len(each)] == each for path in breaches for each in question.free)
+
+    def _breaches(self, name: str) -> list[Path]:
+        value, field = self._point.values.get(name, ABSENT), self._fields[name]
+        if name not in self._validity or self._validity[name][0] is not value:
+            if value is ABSENT:
+                self._validity[name] = value, [] if field.optional else [(name,)]
+            else:
+                self._validity[name] = value, [found.path for found in validate(field.type, value, (name,))]
+        return self._validity[name][1]
+
+    def _engine(self) -> Engine:
+        if self._started_engine is None:
+            from purecore.analysis.solving.engine import Engine
+
+            self._started_engine = Engine()
+        return self._started_engine
+
+    def _encoding(self, question: _Question, level: Level) -> Encoding:
+        declared = [(name,) for name in question.names if name in self._fields]
+        free = declared if question.free is None else [x for x in question.free if x[0] in self._fields]
+        if all((name,) in free for name in question.names):
+            if level not in self._encodings:
+                self._encodings[level] = Encoding(self._fields, self._artifacts, self._engine, level)
+            return self._encodings[level]
+        return Encoding(self._fields, self._artifacts, self._engine, level, (question.near, free))
+
+    def _solve(self, question: _Question) -> dict[str, Value] | Reason:
+        found = self._attempt(question)
+        if not isinstance(found, Miss):
+            return found
+        if found.reason is Reason.UNDECIDED and question.goal is None:
+            # With all else pinned, a product is linear and a relation between two strings is a test of one.
+            near = {**question.near, **(found.candidate or {})}
+            paths = found.texts or [(name,) for name in question.names]
+            paths = [x for x in paths if question.free is None or any(x[: len(y)] == y for y in question.free)]
+            for path in paths[::-1][: _MOST_LONE_TRIES if len(paths) > 1 else 0]:
+                lone = self._attempt(question._replace(near=near, free=[path]), is_last=True)
+                if not isinstance(lone, Miss) and self._confirms(question, lone):
+                    return lone
+        return found.reason
+
+    def _attempt(self, question: _Question, *, is_last: bool = False) -> dict[str, Value] | Miss:
+        def confirms(values: dict[str, Value]) -> bool:
+            return self._confirms(question, values)
+
+        conditions, near = question.conditions, question.near
+        first = max((_first_level(near.get(name)) for name in question.names), default=0)
+        try:
+            for level in _LEVELS[first:]:
+                encoding = self._encoding(question, level)
+                found = encoding.find(conditions, near, question.names, confirms, question.goal)
+                if not isinstance(found, Miss) or found.reason is Reason.INFEASIBLE or is_last:
+                    return found
+                is_spent = found.reason is Reason.UNDECIDED and found.candidate is None
+                verdict = self._encoding(question, level._replace(places=None)).allows(conditions)
+                if verdict is False:
+                    return Miss(Reason.INFEASIBLE)
+                if is_spent or found.candidate is not None:
+                    return found
+            return Miss(Reason.BOUND if encoding.allows(conditions) else Reason.UNDECIDED)
+        except (TooLarge, OverflowError, RecursionError):
+            return Miss(Reason.BOUND)
+        except NoValue:
+            return Miss(Reason.UNDECIDED)
+
+    def _confirms(self, question: _Question, values: dict[str, Value]) -> bool:
+        # A union may read a value as another of its branches, and that is how the value will be read.
+        values |= {
+            name: typed(self._fields[name].type, value)
+            for name, value in values.items()
+            if name in self._fields and value is not question.near.get(name)
+        }
+        self._move_to({name: value for name, value in question.near.items() if name not in question.names} | values)
+        return self._is_met(question)
+
+
+def _first_level(value: Value) -> int:
+    """The first level that can hold a value as it is, or else the last."""
+    if isinstance(value, list | dict):
+        parts = value.values() if isinstance(value, dict) else value
+        size = len(value) if isinstance(value, list) else 0
+        return max(sum(size > level.items for level in _LEVELS[:-1]), *map(_first_level, parts), 0)
+    if is_number(value) and not isinstance(value, int):
+        return sum(-int(value.normalize().as_tuple().exponent) > (level.places or 0) for level in _LEVELS[:-1])
+    return int(bool(getattr(value, "microsecond", 0)))

@@ -1,0 +1,171 @@
+"""Unknown strings. The solver sees only a length and the truth of each test; `spelling` then makes the string."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from purecore.analysis.solving.arithmetic import is_zero
+from purecore.analysis.solving.dates import DAY_SECONDS, LAST_DAY, MICROSECOND, offset_of, seconds_of
+from purecore.analysis.solving.linear import amount
+from purecore.analysis.solving.problem import Problem
+from purecore.analysis.solving.symbolic import Kind, Scalar, Text
+from purecore.analysis.solving.terms import (
+    FALSE,
+    INFINITY,
+    TRUE,
+    Part,
+    Store,
+    Term,
+    Variable,
+    conjunction,
+    equivalence,
+    implication,
+    negation,
+    within,
+)
+from purecore.analysis.strings import MAX_BYTES
+from purecore.model.formats import FORMATS
+from purecore.model.moments import as_date, as_instant
+from purecore.model.patterns import compile_pattern
+from purecore.model.types import StringType
+from purecore.model.validation import fits
+
+_ANYTHING = r"[\s\S]*"
+_SOME_INSTANT = datetime(2024, 6, 12, tzinfo=UTC)
+
+
+class Test(NamedTuple):
+    """Something that is true or false of one string."""
+
+    name: str
+    operand: str = ""
+
+    def passes(self, text: str) -> bool:
+        match self.name:
+            case "equals":
+                return text == self.operand
+            case "starts_with":
+                return text.startswith(self.operand)
+            case "ends_with":
+                return text.endswith(self.operand)
+            case "contains":
+                return self.operand in text
+            case "below":
+                return text < self.operand
+            case "matches":
+                return compile_pattern(self.operand).matches(text)
+            case "format":
+                return FORMATS[self.operand].accepts(text)
+        return (as_date if self.name == "date" else as_instant)(text) is not None
+
+    @property
+    def pattern(self) -> str | None:
+        """A pattern that matches exactly the strings that pass, if there is one."""
+        spelt = [rf"\u{{{ord(character):x}}}" for character in self.operand]
+        if self.name == "below":
+            options = [f"{''.join(spelt[:place])}(?:$|[^{last}-\\u{{10ffff}}])" for place, last in enumerate(spelt)]
+            return f"^(?:{'|'.join(options)})"
+        forms = {"equals": "^{}$", "starts_with": "^{}", "ends_with": "{}$", "contains": "{}"}
+        if self.name in forms:
+            return forms[self.name].format("".join(spelt))
+        return self.operand if self.name == "matches" else None
+
+
+def tests_of(type: StringType) -> list[Test]:
+    return [Test(name, operand) for name, operand in (("matches", type.pattern), ("format", type.format)) if operand]
+
+
+def all_at_once(patterns: list[tuple[str, bool]]) -> str | None:
+    """One pattern for the strings that match, or do not match, each of several."""
+    if len(patterns) == 1 and patterns[0][1]:
+        return patterns[0][0]
+    looks = "".join(f"(?{'=' if holds else '!'}{_ANYTHING}(?:{pattern}))" for pattern, holds in patterns)
+    return f"^{looks}{_ANYTHING}$" if patterns else None
+
+
+class UnknownText(Part):
+    def __init__(self, store: Store, type: StringType, hint: str, parent: Part | None) -> None:
+        self.type, self.hint, self.parent = type, hint, parent
+        self.store = store
+        limits = (type.max, FORMATS[type.format].max_length if type.format else None)
+        longest = min((limit for limit in limits if limit is not None), default=INFINITY)
+        self.length = Variable(store, type.min or 0, max(longest, type.min or 0), self)
+        self.length.cap = within(self.length, ((0, MAX_BYTES),))
+        # Two strings are equal exactly when these are, which gives the solver the laws of equality.
+        self._identity = Variable(store, -INFINITY, INFINITY, self)
+        self.tests: dict[Test, Variable] = {}
+        self.equalities: dict[UnknownText, Variable] = {}
+        self.moments: dict[str, Variable] = {}
+        # Arbitrary strings that take the place of concatenations which begin with this one.
+        self.stand_ins: dict[Text, UnknownText] = {}
+        # What has been proved while trying to spell it.
+        self.lemmas: list[Term] = []
+
+    def passes(self, test: Test) -> Term:
+        if test not in self.tests:
+            if test in tests_of(self.type):
+                return TRUE
+            if test.name == "equals" and not fits(self.type, test.operand):
+                return FALSE
+            flag = self.tests[test] = Variable(self.store, 0, 1, self)
+            if test.name == "equals":
+                number = self.store.texts.setdefault(test.operand, len(self.store.texts))
+                flag.definition = equivalence(flag.is_set, within(self._identity, ((number, number),)))
+        return self.tests[test].is_set
+
+    def equals(self, other: UnknownText) -> Term:
+        if other not in self.equalities:
+            flag = self.equalities[other] = other.equalities[self] = Variable(self.store, 0, 1, self)
+            flag.definition = equivalence(flag.is_set, is_zero(amount(self._identity) - amount(other._identity)))
+        return self.equalities[other].is_set
+
+    def moment(self, kind: Kind) -> tuple[Term, Scalar]:
+        """Whether it spells a date or an instant, and which."""
+        if kind is Kind.DATE:
+            return self.passes(Test("date")), Scalar(kind, amount(self._part("date", 1, LAST_DAY)))
+        last = int((LAST_DAY + 2) * DAY_SECONDS / MICROSECOND)
+        seconds, offset = amount(self._part("microseconds", 0, last)), amount(self._part("offset", -1439, 1439))
+        return self.passes(Test("instant")), Scalar(kind, seconds * MICROSECOND, offset)
+
+    def pick(self, draft: str, problem: Problem) -> None:
+        """Settle what is asked of it, keeping to the draft where that is feasible."""
+        asked = [test for test, flag in self.tests.items() if flag.mask & problem.active]
+        # The last test that could fail is the one that passes, so the first in the alphabet comes last.
+        for test in sorted(asked, key=lambda test: (test == ("equals", draft), test), reverse=True):
+            problem.pick(self.tests[test], test.passes(draft))
+        if self.length.mask & problem.active:
+            problem.pick(self.length, len(draft))
+        day, instant = as_date(draft), as_instant(draft)
+        targets = {
+            "date": (day or _SOME_INSTANT).toordinal(),
+            "offset": offset_of(instant or _SOME_INSTANT),
+            "microseconds": int(seconds_of(instant or _SOME_INSTANT) / MICROSECOND),
+        }
+        for name, target in targets.items():
+            if name in self.moments:
+                problem.pick(self.moments[name], target)
+
+    def rules(self, active: int) -> Iterator[Term]:
+        yield from (lemma for lemma in self.lemmas if not lemma.mask & ~active)
+        tests = [(test, flag.is_set) for test, flag in self.tests.items() if flag.mask & active]
+        others = [(test, flag) for test, flag in tests if test.name != "equals"]
+        is_measured = self.length.mask & active
+        for test, flag in tests:
+            size = len(test.operand)
+            if test.name == "equals":
+                known = [each if other.passes(test.operand) else negation(each) for other, each in others]
+                if is_measured:
+                    known.append(within(self.length, ((size, size),)))
+                yield implication(flag, conjunction(*known))
+            elif is_measured and test.name in ("starts_with", "ends_with", "contains"):
+                yield implication(flag, within(self.length, ((size, INFINITY),)))
+        for other, equal in self.equalities.items():
+            if is_measured and equal.mask & active:
+                yield implication(equal.is_set, is_zero(amount(self.length) - amount(other.length)))
+
+    def _part(self, name: str, low: int, high: int) -> Variable:
+        if name not in self.moments:
+            self.moments[name] = Variable(self.store, low, high, self)
+        return self.moments[name]

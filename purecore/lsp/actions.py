@@ -1,0 +1,88 @@
+"""Diagnostics as the protocol has them, and the changes that an editor can offer for them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from lsprotocol import types
+
+from purecore.grammar.nodes.lines import RunLine
+from purecore.grammar.quoting import line_name_text
+from purecore.lsp.places import Places
+from purecore.model.diagnostics import Diagnostic, Edit, Severity
+from purecore.model.source import Source
+from purecore.semantics.declarations.symbols import Sort
+from purecore.semantics.edits import insert_below
+from purecore.workspace import Checked
+
+FIX_ALL = "source.fixAll.purecore"
+KINDS = [types.CodeActionKind.QuickFix, FIX_ALL]
+_SEVERITIES = {Severity.ERROR: types.DiagnosticSeverity.Error, Severity.WARNING: types.DiagnosticSeverity.Warning}
+
+
+def editor_diagnostic(found: Diagnostic, places: Places) -> types.Diagnostic:
+    # The help goes beside the message and not in it, so that the message is the one that `check` prints.
+    notes = [*found.labels, *([(found.span, found.help)] if found.help else [])]
+    return types.Diagnostic(
+        range=places.range(found.span),
+        message=found.message,
+        severity=_SEVERITIES[found.severity],
+        code=found.code.value,
+        source="purecore",
+        related_information=[types.DiagnosticRelatedInformation(places.location(at), text) for at, text in notes]
+        or None,
+    )
+
+
+def _workspace_edit(edits: Iterable[Edit], places: Places) -> types.WorkspaceEdit:
+    changes: dict[str, list[types.TextEdit]] = {}
+    for span, replacement in edits:
+        changes.setdefault(places.uri(span.source.path), []).append(types.TextEdit(places.range(span), replacement))
+    return types.WorkspaceEdit(changes=changes)
+
+
+def quick_fixes(diagnostics: Sequence[Diagnostic], wanted: types.Range, places: Places) -> Iterator[types.CodeAction]:
+    """For the diagnostics on the lines asked about, since a cursor is seldom just on the word."""
+    for found in diagnostics:
+        where = places.range(found.span)
+        if found.fix and where.start.line <= wanted.end.line and wanted.start.line <= where.end.line:
+            yield types.CodeAction(
+                found.fix.title,
+                kind=types.CodeActionKind.QuickFix,
+                diagnostics=[editor_diagnostic(found, places)],
+                is_preferred=True,
+                edit=_workspace_edit(found.fix.edits, places),
+            )
+
+
+def fix_all(diagnostics: Sequence[Diagnostic], places: Places) -> Iterator[types.CodeAction]:
+    edits: list[Edit] = []
+    for fix in (found.fix for found in diagnostics if found.fix and found.fix.safe):
+        if not any(
+            new.span.start <= old.span.end and old.span.start <= new.span.end for new in fix.edits for old in edits
+        ):
+            edits += fix.edits
+    if edits:
+        yield types.CodeAction("Apply the safe fixes", kind=FIX_ALL, edit=_workspace_edit(edits, places))
+
+
+def add_tests(checked: Checked, source: Source, start: int, end: int, places: Places) -> Iterator[types.CodeAction]:
+    """For an artifact under the cursor that nothing tests."""
+    document, declared = checked.document, checked.declared
+    if document is None or declared is None or checked.is_library or source.path != document.source.path:
+        return
+    runs = (line.action.text for each in document.scenarios for line in each.lines if isinstance(line, RunLine))
+    tested = {*declared.tested, *runs, *(test.name.text for test in document.tests)}
+    for name, node in declared.scope.nodes[Sort.ARTIFACT].items():
+        if (
+            name not in tested
+            and node.span.source.path == source.path
+            and node.span.start <= end
+            and start <= node.span.end
+        ):
+            line = f"unit {line_name_text(name)}"
+            edit = (
+                insert_below(document.tests[-1].span, [line]) if document.tests else insert_below(node.span, ["", line])
+            )
+            title = f"Add a unit test for `{name}`"
+            yield types.CodeAction(title, kind=types.CodeActionKind.QuickFix, edit=_workspace_edit([edit], places))

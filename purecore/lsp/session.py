@@ -1,0 +1,117 @@
+"""The open buffers, and the latest results for the suites that they belong to."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from lsprotocol import types
+
+from purecore.lsp.analyst import Findings, Summary
+from purecore.lsp.places import Places, path_of
+from purecore.model.diagnostics import Diagnostic
+from purecore.model.source import Source
+from purecore.workspace import Checked, Workspace
+from purecore.workspace.files import CONFIG_SUFFIXES, find_suites, real_path
+
+
+def is_config_path(path: Path) -> bool:
+    return path.suffix in CONFIG_SUFFIXES
+
+
+class Session:
+    """A root is a source that is open, or whose config is. It is checked again when a file that it read changes."""
+
+    def __init__(self, encoding: str) -> None:
+        self.workspace = Workspace()
+        self.places = Places(encoding)
+        self.buffers: dict[Path, Source] = {}
+        self.versions: dict[str, int] = {}
+        self.roots: dict[Path, Checked] = {}
+        # Each root's diagnostics from every stage, once the slow ones have run on its present text.
+        self.finished: dict[Path, tuple[Diagnostic, ...]] = {}
+        self.summaries: dict[Path, dict[str, Summary]] = {}
+
+    def open(self, uri: str, text: str, version: int) -> list[Path]:
+        """Like the other changes, it returns the roots that were checked again."""
+        path = path_of(uri)
+        self.buffers[path], self.versions[uri] = Source(str(path), text), version
+        self.places.open_uris[real_path(path)] = uri
+        self.workspace.set_overlay(path, text)
+        return self.refresh([path])
+
+    def edit(self, uri: str, changes: Sequence[types.TextDocumentContentChangeEvent], version: int) -> list[Path]:
+        # pygls keeps a copy too, but it also breaks lines at characters such as U+2028, where editors do not.
+        source = self.buffers.get(path_of(uri)) or Source("", "")
+        for change in changes:
+            text = change.text
+            if isinstance(change, types.TextDocumentContentChangePartial):
+                start, end = (self.places.offset(source, each) for each in (change.range.start, change.range.end))
+                text = source.text[:start] + text + source.text[end:]
+            source = Source(source.path, text)
+        return self.open(uri, source.text, version)
+
+    def close(self, uri: str) -> list[Path]:
+        path = path_of(uri)
+        self.buffers.pop(path, None)
+        self.versions.pop(uri, None)
+        self.places.open_uris.pop(real_path(path), None)
+        self.workspace.drop_overlay(path)
+        return self.refresh([path])
+
+    def refresh(self, changed: Sequence[Path]) -> list[Path]:
+        wanted = dict.fromkeys(root for path in self.buffers for root in self._roots_of(path))
+        for root in self.roots.keys() - wanted:
+            self._drop(root)
+            self.summaries.pop(root, None)
+            self.workspace.forget(root)
+        touched = set(map(real_path, changed))
+        stale = [root for root in wanted if root not in self.roots or touched & self.roots[root].depends_on]
+        for root in stale:
+            self._drop(root)
+            # A suite that cannot be read has nothing to say about its config.
+            with suppress(OSError):
+                self.roots[root] = self.workspace.check(root)
+        return [root for root in stale if root in self.roots]
+
+    def _drop(self, root: Path) -> None:
+        self.roots.pop(root, None)
+        self.finished.pop(root, None)
+
+    def _roots_of(self, path: Path) -> list[Path]:
+        return self.workspace.suites_beside(path) if is_config_path(path) else [path]
+
+    def accept(self, root: Path, findings: Findings) -> None:
+        self.finished[root], self.summaries[root] = findings
+
+    def checked(self, uri: str) -> Checked | None:
+        """The result for a buffer, or for the suite whose config it is."""
+        return next((self.roots[root] for root in self._roots_of(path_of(uri)) if root in self.roots), None)
+
+    def diagnostics(self) -> dict[str, list[Diagnostic]]:
+        """By URI. One that several roots find in a file that they share is given once."""
+        by_path: dict[str, list[Diagnostic]] = {}
+        for root, checked in self.roots.items():
+            for found in self.finished.get(root, checked.diagnostics):
+                by_path.setdefault(found.span.source.path, []).append(found)
+        by_uri: dict[str, dict[tuple[int, str, str], Diagnostic]] = {}
+        for path, diagnostics in by_path.items():
+            unique = by_uri.setdefault(self.places.uri(path), {})
+            unique |= {(found.span.start, found.code, found.message): found for found in diagnostics}
+        return {uri: [unique[key] for key in sorted(unique)] for uri, unique in by_uri.items()}
+
+    def users_of(self, path: Path, folders: Sequence[Path]) -> Iterator[Checked]:
+        """Every source that reads a file, open or not. The file's own folder is searched if no other holds it."""
+        real = real_path(path)
+        candidates = dict.fromkeys([path, *self.roots])
+        for folder in folders:
+            with suppress(OSError):
+                candidates |= dict.fromkeys(find_suites(folder))
+        if not any(real.is_relative_to(real_path(folder)) for folder in folders):
+            candidates |= dict.fromkeys(sorted(path.parent.glob("*.pcore")))
+        for candidate in candidates:
+            with suppress(OSError):
+                checked = self.roots.get(candidate) or self.workspace.check(candidate)
+                if real in checked.depends_on:
+                    yield checked

@@ -1,0 +1,88 @@
+"""Brute force judges the cases of random small blocks. PURECORE_BLOCK_SEEDS=2000 tries more of them."""
+
+import os
+from decimal import Decimal
+from fractions import Fraction
+
+import pytest
+
+from purecore.lowering.blocks import block_cases
+from purecore.model.coverage import Reason
+from tests.support.small_blocks import POLICIES, SORTS, program_of, random_specification
+
+SEEDS = range(int(os.environ.get("PURECORE_BLOCK_SEEDS", "77")))
+
+
+def plain_inputs(specification, case):
+    values = {name: case.inputs.get(name) for name in specification.inputs}
+    return {name: Fraction(value) if isinstance(value, Decimal) else value for name, value in values.items()}
+
+
+def expected_by(case):
+    expect = case.expect
+    if expect.failed_rules is not None:
+        assert expect.bool_result == (not expect.failed_rules)
+        return list(expect.failed_rules)
+    return expect.bool_result if expect.outputs is None else next(iter(expect.outputs.values()))
+
+
+def leaves_of(branches, labelled):
+    """Each leaf of the specification, with the compiler's label for it."""
+    for branch, twin in zip(branches[1:], labelled, strict=True):
+        yield from leaves_of(branch[2], twin.branches) if twin.branches else [(branch, twin.label)]
+
+
+def places_by_brute_force(specification, block, inputs):
+    """For the id of each row, leaf and rule, whether each of these inputs reaches it."""
+    top = specification.blocks[-1]
+    if top[0] == "table":
+        hits = [specification.matching(top, each) for each in inputs]
+        return {f"row.{row.label}": [index in hit for hit in hits] for index, row in enumerate(block.rows)}
+    if top[0] == "tree":
+        ways = [specification.way(top[3], each) for each in inputs]
+        leaves = leaves_of(top[3], block.branches)
+        return {f"leaf.{label}": [bool(way) and way[-1] is leaf for way in ways] for leaf, label in leaves}
+    if top[0] == "validationset":
+        failed = [specification.run(top, each) for each in inputs]
+        verbs = (("passes", False), ("fails", True))
+        return {f"rule.{rule}.{verb}": [(rule in f) == v for f in failed] for rule in ("one", "two") for verb, v in verbs}
+    return {}
+
+
+def test_the_seeds_reach_every_block_and_hit_policy():
+    tops = [random_specification(seed).blocks[-1] for seed in SEEDS]
+    assert {top[0] for top in tops} == set(SORTS)
+    assert {top[2] for top in tops if top[0] == "table"} == set(POLICIES)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_cases_are_right_complete_and_catch_every_mutant(seed):
+    specification = random_specification(seed)
+    artifacts = program_of(specification.text).artifacts
+    block = artifacts[specification.name]
+
+    generated = block_cases(block, artifacts, seed)
+
+    every = specification.every_input()
+    tried = [(plain_inputs(specification, case), (expected_by(case),)) for case in generated.cases]
+    for inputs, expected in tried:
+        assert inputs in every
+        assert specification.outcome(inputs) == expected, (specification.text, inputs)
+    assert len({case.id for case in generated.cases}) == len(tried)
+
+    defined = [(inputs, outcome) for inputs in every if (outcome := specification.outcome(inputs))]
+    possible = places_by_brute_force(specification, block, [inputs for inputs, _ in defined])
+    reached = places_by_brute_force(specification, block, [inputs for inputs, _ in tried])
+    reasons = {each.target: each.reason for each in generated.uncovered}
+    assert set(reasons.values()) <= {Reason.INFEASIBLE}, (specification.text, generated.uncovered)
+    for id, hits in possible.items():
+        assert any(reached[id]) == any(hits), (specification.text, id)
+        if not id.startswith("rule."):
+            assert (id in reasons) != any(hits), (specification.text, id)
+
+    for mutant in specification.mutants():
+        if all(mutant.outcome(inputs) == expected for inputs, expected in tried):
+            missed = next((inputs for inputs, outcome in defined if mutant.outcome(inputs) != outcome), None)
+            assert missed is None, f"{specification.text}\nis not told from\n{mutant.text}\nthough it is on {missed}"
+    # A block with no comparison still needs a case or two for its arithmetic.
+    assert len(tried) <= 4 * specification.comparisons() + 3, specification.text
