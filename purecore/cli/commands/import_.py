@@ -1,0 +1,113 @@
+"""`purecore import`."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+
+import click
+
+from purecore.cli.loader import STDIN, print_diagnostics
+from purecore.cli.options import SOURCE_PATH
+from purecore.cli.status import Status, Unable
+from purecore.model.diagnostics import Diagnostic, has_errors
+from purecore.model.source import Source
+from purecore.model.spelling import counted
+from purecore.reporting.text import printable
+from purecore.workspace.files import LARGEST_SOURCE, decode_source, read_limited, real_path, write_atomically
+
+
+@click.command("import")
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=SOURCE_PATH)
+@click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file.")
+@click.option("--force", is_flag=True, help="Overwrite the output file if it exists.")
+@click.option(
+    "--check", is_flag=True, help="Write nothing; list how the output file has drifted, and exit 1 if it has."
+)
+@click.option(
+    "--only",
+    multiple=True,
+    metavar="NAME",
+    help="Keep only the operations, decisions or entities of this name. It may hold * and ?, and be repeated.",
+)
+@click.pass_context
+def command(
+    context: click.Context,
+    files: tuple[Path, ...],
+    output: Path | None,
+    force: bool,
+    check: bool,
+    only: tuple[str, ...],
+) -> None:
+    """Translate specifications into PureCore source.
+
+    Each FILE is OpenAPI 3, JSON Schema, DMN with its test files, or Dataverse or OData metadata. The format is
+    recognised from the content.
+    """
+    from purecore.grammar.printer import print_items
+    from purecore.grammar.quoting import Unprintable
+    from purecore.importers import InputFile, Job, Refused, translate
+
+    _check_output(files, output, force, check)
+    given = (InputFile(str(STDIN if str(path) == "-" else path), _read(str(path))) for path in dict.fromkeys(files))
+    try:
+        imported = translate(Job(tuple(given), only, _read))
+        text = print_items(imported.items)
+    except Unprintable as error:
+        raise Unable(str(error)) from error
+    except Refused as refusal:
+        if isinstance(refusal.reason, str):
+            raise Unable(refusal.reason) from refusal
+        print_diagnostics([refusal.reason])
+        context.exit(Status.UNABLE)
+
+    if check and output is not None:
+        context.exit(_report_drift(output, text))
+    print_diagnostics(imported.warnings)
+    if output is None:
+        click.echo(text.encode(), nl=False)
+    else:
+        write_atomically(output, text.encode())
+        warned = f", with {counted(len(imported.warnings), 'warning')}" if imported.warnings else ""
+        click.echo(f"Wrote {printable(str(output))}{warned}.", err=True)
+
+
+def _check_output(files: tuple[Path, ...], output: Path | None, force: bool, check: bool) -> None:
+    if output is None:
+        if check:
+            raise click.UsageError("`--check` needs `-o FILE`, the source to compare with.")
+    elif real_path(output) in map(real_path, files):
+        raise Unable(f"`{output}` is one of the files to import, so it cannot be the output.")
+    elif output.exists() and not (force or check):
+        raise Unable(f"`{output}` already exists. Add `--force` to overwrite it, or `--check` to compare with it.")
+
+
+def _read(path: str) -> bytes:
+    if path == "-":
+        content = read_limited(sys.stdin.buffer)
+    else:
+        with Path(path).open("rb") as file:
+            content = read_limited(file)
+    if len(content) > LARGEST_SOURCE:
+        raise Unable(f"`{path}` is larger than {LARGEST_SOURCE >> 20} MiB, the most that can be imported.")
+    return content
+
+
+def _report_drift(output: Path, text: str) -> Status:
+    from purecore.grammar.parser import parse
+    from purecore.importers.drift import differences
+
+    source = decode_source(str(output), _read(str(output)))
+    if isinstance(source, Diagnostic):
+        print_diagnostics([source])
+        return Status.UNABLE
+    saved = parse(source)
+    if has_errors(saved.diagnostics):
+        print_diagnostics(saved.diagnostics)
+        return Status.UNABLE
+    found = list(differences(saved, parse(Source("", text))))
+    for line in found:
+        click.echo(printable(line))
+    state = f"has drifted in {counted(len(found), 'declaration')}" if found else "is up to date"
+    click.echo(f"{printable(str(output))} {state}.", err=True)
+    return Status.FOUND if found else Status.OK

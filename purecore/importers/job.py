@@ -1,0 +1,59 @@
+"""What an importer is given, and what it gives back."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from purecore.grammar.nodes.document import Comment, Item
+from purecore.model.diagnostics import Diagnostic
+from purecore.model.spelling import nearest_word
+
+# A byte-order mark or blanks, then `<`, in UTF-8 or UTF-16.
+_XML_START = re.compile(rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\x00]*<")
+
+
+class InputFile(NamedTuple):
+    path: str
+    content: bytes
+
+    @property
+    def is_xml(self) -> bool:
+        return _XML_START.match(self.content) is not None
+
+
+class Refused(Exception):
+    """Nothing can be imported. The reason is a diagnostic if it has a place, else a sentence."""
+
+    def __init__(self, reason: Diagnostic | str) -> None:
+        super().__init__(reason if isinstance(reason, str) else reason.message)
+        self.reason = reason
+
+
+class Job(NamedTuple):
+    """The files to import together, the patterns of the names to keep, and how to read a file that one refers to."""
+
+    files: tuple[InputFile, ...]
+    only: tuple[str, ...] = ()
+    read: Callable[[str], bytes] | None = None
+
+    def chosen(self, names: Iterable[str], noun: str) -> list[str]:
+        """The names that `only` keeps, in order and whatever their case. A pattern that keeps none is refused."""
+        known = list(names)
+        kept: set[str] = set()
+        for pattern in self.only:
+            matches = [name for name in known if name == pattern or fnmatchcase(name.lower(), pattern.lower())]
+            if not matches:
+                hint = f" Did you mean `{nearest}`?" if (nearest := nearest_word(pattern, known)) else ""
+                raise Refused(f"`--only {pattern}` matches no {noun}.{hint}")
+            kept.update(matches)
+        return [name for name in known if name in kept or not self.only]
+
+
+class Imported(NamedTuple):
+    """The items to print, and a warning for each thing left out, with its place in the document."""
+
+    items: tuple[Item | Comment, ...]
+    warnings: tuple[Diagnostic, ...] = ()
