@@ -1,0 +1,21 @@
+"""A request that cannot be met."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from purecore.model.diagnostics import Diagnostic
+from purecore.model.spelling import nearest_word
+
+
+class Problem(Exception):
+    """The API gives it as JSON, and a page as a page."""
+
+    def __init__(self, status: int, message: str, diagnostics: Sequence[Diagnostic] = ()) -> None:
+        super().__init__(message)
+        self.status, self.message, self.diagnostics = status, message, diagnostics
+
+
+def not_found(what: str, name: str, known: Iterable[str] = ()) -> Problem:
+    nearest = nearest_word(name, known) if len(name) < 200 else None
+    return Problem(404, f"There is no {what} `{name[:200]}`." + (f" Did you mean `{nearest}`?" if nearest else ""))

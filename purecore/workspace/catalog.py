@@ -1,0 +1,151 @@
+"""Every suite under one path, compiled, and compiled again when a file that it depends on changes."""
+
+from __future__ import annotations
+
+import errno
+import threading
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from hashlib import sha256
+from pathlib import Path
+
+from purecore.grammar.nodes.document import Document
+from purecore.lowering.coverage import tested_by
+from purecore.model.plan import Test
+from purecore.model.program import Program
+from purecore.model.source import Span
+from purecore.workspace.files import find_suites, real_path
+from purecore.workspace.results import Checked, Compiled
+from purecore.workspace.subjects import Subject
+from purecore.workspace.workspace import Workspace
+
+_Stamps = dict[Path, tuple[int, ...]]
+
+
+def _stamps(paths: Iterable[Path]) -> _Stamps:
+    def stamp(path: Path) -> tuple[int, ...]:
+        try:
+            found = path.stat()
+        except OSError:
+            return ()
+        return found.st_mtime_ns, found.st_ctime_ns, found.st_size, found.st_ino
+
+    return {path: stamp(path) for path in paths}
+
+
+class Snapshot:
+    """One source as it was when it was compiled. It has a parse of its own, so later edits never move its spans.
+
+    `name` is its path from the root, with forward slashes. `problem` says why it could not be read.
+    """
+
+    def __init__(self, root: Path, path: Path, overlays: Mapping[Path, str] | None = None) -> None:
+        self.root, self.path, self.problem = root, path, ""
+        self.name = path.relative_to(root).as_posix()
+        workspace = Workspace(within=root)
+        for place, text in (overlays or {}).items():
+            workspace.set_overlay(place, text)
+        self._stamps = _stamps([path])
+        try:
+            # The files are stamped before the reading that counts, so that no change can slip in between.
+            self._stamps |= _stamps(workspace.check(path).depends_on)
+            self.compiled = workspace.compile(path)
+        except OSError as error:
+            self.problem = f"`{Path(error.filename or path).name}` cannot be read. {error.strerror}."
+            self.compiled = Compiled(Checked(path, (), frozenset()), ())
+
+    def is_current(self) -> bool:
+        return self._stamps == _stamps(self._stamps)
+
+    def note_written(self, path: Path) -> None:
+        """The overlay for this file is now on the disk."""
+        self._stamps |= _stamps(each for each in self._stamps if real_path(each) == real_path(path))
+
+    @property
+    def program(self) -> Program:
+        return self.compiled.checked.program or Program()
+
+    @property
+    def tests(self) -> tuple[Test, ...]:
+        return self.compiled.plan.tests if self.compiled.plan else ()
+
+    @property
+    def seed(self) -> int:
+        return self.compiled.plan.seed if self.compiled.plan else 0
+
+    @property
+    def is_broken(self) -> bool:
+        return bool(self.problem) or self.compiled.has_errors
+
+    @property
+    def documents(self) -> list[Document]:
+        checked = self.compiled.checked
+        return [checked.document, *checked.libraries] if checked.document else []
+
+    @cached_property
+    def version(self) -> str:
+        """Changes with the text of the file, of its config, or of any file that it uses."""
+        config = self.compiled.checked.config
+        texts = [*(document.source.text for document in self.documents), config.source.text if config else ""]
+        return sha256("\0".join(texts).encode()).hexdigest()[:32]
+
+    def declares(self, span: Span | None) -> bool:
+        return span is not None and span.source.path == str(self.path)
+
+    def file_of(self, span: Span) -> str:
+        path = real_path(span.source.path)
+        return path.relative_to(self.root).as_posix() if path.is_relative_to(self.root) else path.name
+
+    @cached_property
+    def subjects(self) -> Mapping[str, Subject]:
+        """The artifacts that this file declares or tests."""
+        tests: dict[str, list[Test]] = {}
+        for test in self.tests:
+            for name in dict.fromkeys(tested_by(test)):
+                tests.setdefault(name, []).append(test)
+        return {
+            name: Subject(self, artifact, tests.get(name, []))
+            for name, artifact in self.program.artifacts.items()
+            if name in tests or self.declares(artifact.span)
+        }
+
+
+class Catalog:
+    """Any thread may use it. `root` is the given folder, or the given file's; nothing outside it is read or written."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = real_path(path)
+        if not self.path.exists():
+            raise FileNotFoundError(errno.ENOENT, "No such file or directory", str(path))
+        self.root = self.path if self.path.is_dir() else self.path.parent
+        # Held while compiling, solving or editing.
+        self.lock = threading.RLock()
+        self._snapshots: dict[Path, Snapshot] = {}
+
+    def paths(self) -> list[Path]:
+        return find_suites(self.root) if self.path == self.root else [self.path]
+
+    def suites(self) -> list[Snapshot]:
+        with self.lock:
+            self._snapshots = {path: self._current(path) for path in self.paths()}
+            return list(self._snapshots.values())
+
+    def suite(self, name: str) -> Snapshot | None:
+        """The name is only compared with those of the files that are there. It is never opened."""
+        with self.lock:
+            path = next((path for path in self.paths() if path.relative_to(self.root).as_posix() == name), None)
+            return path and self._current(path)
+
+    def subjects(self) -> list[Subject]:
+        """A library's artifact is listed under each suite that tests it, or under the library if none does."""
+        found = [subject for suite in self.suites() for subject in suite.subjects.values()]
+        borrowed = {subject.home for subject in found if not subject.suite.declares(subject.artifact.span)}
+        return [subject for subject in found if subject.tests or not borrowed or subject.home not in borrowed]
+
+    def adopt(self, snapshot: Snapshot) -> None:
+        self._snapshots[snapshot.path] = snapshot
+
+    def _current(self, path: Path) -> Snapshot:
+        if (known := self._snapshots.get(path)) is None or not known.is_current():
+            known = self._snapshots[path] = Snapshot(self.root, path)
+        return known

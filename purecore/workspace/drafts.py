@@ -1,0 +1,214 @@
+"""A case on its way to and from an editor: shown with its secrets masked, and read back from what was typed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple
+
+import attrs
+
+from purecore.grammar.expression_printer import bindings_text, expression_text
+from purecore.grammar.nodes import checks as nodes
+from purecore.grammar.nodes import expressions as syntax
+from purecore.grammar.nodes.declarations import NoAuth
+from purecore.grammar.nodes.lines import Word
+from purecore.grammar.parser import parse_expression
+from purecore.grammar.quoting import NOWHERE, name_text, value_expression, word
+from purecore.lowering.written.expectations import read_expectation
+from purecore.model import wording
+from purecore.model.artifacts import Artifact
+from purecore.model.cases import Case, CaseKind, Expectation, Origin, Rejection, Save, Step
+from purecore.model.contracts import typed_inputs, validate_inputs
+from purecore.model.expressions import Expression
+from purecore.model.flows import Flow
+from purecore.model.interpreter import Interpreter
+from purecore.model.masking import MASK, masked_fields
+from purecore.model.operators import Fault
+from purecore.model.source import LINE_BREAK, Source
+from purecore.model.types import Field, RecordType, mentions_mark
+from purecore.model.validation import typed
+from purecore.model.values import Value
+from purecore.workspace.case_blocks import case_block
+from purecore.workspace.subjects import Subject
+
+Values = Mapping[str, Value]
+
+
+class Unreadable(ValueError):
+    """What was typed is not what was asked for."""
+
+
+class Draft(NamedTuple):
+    """`conditions` stands for the case's own, as source text. Of each step, only the label and arguments count."""
+
+    case: Case
+    conditions: tuple[str, ...] = ()
+
+
+def new_case(id: str, inputs: Values, expect: Expectation | None = None, steps: Iterable[Step] = ()) -> Case:
+    return Case(id, "", "", CaseKind.VALID, Origin.WRITTEN, inputs, expect or Expectation(), steps=tuple(steps))
+
+
+def shown(case: Case, subject: Subject) -> Draft:
+    masked = _each_record(case, subject, lambda _, fields, values: masked_fields(fields, values))
+    return Draft(masked, tuple(map(_condition_text, case.expect.conditions)))
+
+
+def as_written(id: str, subject: Subject) -> Case | None:
+    """A written case without what the compiler fills in, so that saving it again adds nothing. Else a generated one."""
+    if (written := subject.written.get(id)) is None:
+        return subject.cases.get(id)
+    steps = (Step("", step.label, "", None, step.arguments) for step in written.steps or ())
+    case = new_case(id, written.given, read_expectation(written, subject.artifact), steps)
+    return attrs.evolve(case, name=written.name, description=written.description, anonymous=written.anonymous)
+
+
+def block_of(draft: Draft, subject: Subject, original: Case | None) -> nodes.Case:
+    """A secret that is still masked keeps the value that it has in the `original`."""
+    kept: dict[object, Values] = {}
+    if original is not None:
+        _each_record(original, subject, lambda place, _, values: kept.setdefault(place, values))
+
+    def restored(place: object, fields: tuple[Field, ...], values: Values) -> Values:
+        old = kept.get(place, {})
+        record = typed(RecordType(fields), _unmasked(dict(values), dict(old), masked_fields(fields, old)))
+        assert isinstance(record, dict)
+        return record
+
+    case = _each_record(draft.case, subject, restored)
+    block = case_block(case, subject.artifact, [read_expression(text) for text in draft.conditions])
+    body = [line for line in block.body if case.name or not isinstance(line, nodes.Title)]
+    if case.anonymous and not any(isinstance(line, NoAuth) for line in body):
+        body.append(NoAuth(NOWHERE))
+    return block._replace(body=tuple(body))
+
+
+def with_expected(draft: Draft, subject: Subject) -> Draft:
+    """The draft, expecting what the contract and the declared logic say of its inputs and events."""
+    artifact, artifacts, case = subject.artifact, subject.suite.program.artifacts, draft.case
+    secrets = [each.name for each in artifact.parameters if mentions_mark(each.type, "secret")]
+    typical = subject.typical_inputs()
+    needed = {
+        each.name: typical[each.name] for each in artifact.parameters if not each.optional and each.name in typical
+    }
+    given = {name: value for name, value in case.inputs.items() if name not in secrets or MASK not in repr(value)}
+    inputs = typed_inputs(artifact, needed | given)
+    if violations := validate_inputs(artifact, inputs, artifacts):
+        expect = Expectation(rejected=Rejection(violations[0].parameter, violations[0].code))
+        return draft._replace(case=attrs.evolve(case, expect=expect))
+    events = _events(artifact)
+    sends = [attrs.evolve(step, event=events[step.label]) for step in case.steps or () if step.label in events]
+    try:
+        expect = Interpreter(artifacts).run(artifact, inputs, sends).expectation()
+    except Fault as fault:
+        raise Unreadable(f"`{artifact.name}` has no result for this case: {fault}.") from None
+    return draft._replace(case=attrs.evolve(case, expect=shown(new_case("", {}, expect), subject).case.expect))
+
+
+def _events(artifact: Artifact) -> dict[str, str]:
+    """The event that a step sends, by either of the names that the step may have."""
+    transitions = artifact.transitions if isinstance(artifact, Flow) else ()
+    return {name: each.event for each in transitions if each.event for name in (each.label, each.event)}
+
+
+def _each_record(case: Case, subject: Subject, change: Callable[[object, tuple[Field, ...], Values], Values]) -> Case:
+    """Change each typed group of values: inputs, outputs, a step's arguments, a save's fields."""
+    artifact, entities, expect = subject.artifact, subject.suite.program.entities, case.expect
+    events = _events(artifact)
+    parameters = artifact.events if isinstance(artifact, Flow) else {}
+    steps = (
+        attrs.evolve(
+            step, arguments=change((n, step.label), parameters.get(events.get(step.label, ""), ()), step.arguments)
+        )
+        for n, step in enumerate(case.steps or ())
+    )
+    saves = (
+        Save(save.entity, change(n, entities.get(save.entity, RecordType(())).fields, save.fields))
+        for n, save in enumerate(expect.saves or ())
+    )
+    expect = attrs.evolve(
+        expect,
+        outputs=expect.outputs and change("outputs", artifact.outputs, expect.outputs),
+        saves=expect.saves and tuple(saves),
+    )
+    inputs = change("inputs", artifact.parameters, case.inputs)
+    return attrs.evolve(case, inputs=inputs, expect=expect, steps=case.steps and tuple(steps))
+
+
+def _unmasked(new: Value, old: Value, old_shown: Value) -> Value:
+    if new == old_shown == MASK:
+        return old
+    if isinstance(new, dict) and isinstance(old, dict) and isinstance(old_shown, dict):
+        return {key: _unmasked(member, old.get(key), old_shown.get(key)) for key, member in new.items()}
+    if isinstance(new, list) and isinstance(old, list) and isinstance(old_shown, list):
+        return [*map(_unmasked, new, old, old_shown), *new[len(old) :]]
+    return new
+
+
+def _condition_text(condition: Expression) -> str:
+    text = condition.span.text if condition.span else ""
+    return text if text and not LINE_BREAK.search(text) else wording.expression_text(condition)
+
+
+def read_expression(text: str) -> syntax.Expression:
+    text = text.strip()
+    if not text or (node := parse_expression(Word(text, Source("", text).span(0, len(text))))) is None:
+        raise Unreadable(f"`{text[:80]}` is not an expression.")
+    return node
+
+
+def literal_text(value: Value) -> str:
+    return expression_text(value_expression(value))
+
+
+def read_literal(text: str) -> Value:
+    try:
+        return _constant(read_expression(text))
+    except Unreadable:
+        raise Unreadable('Write one value, such as `12`, `"text"`, `null`, `[1, 2]` or `{a: 1}`.') from None
+
+
+def calls_text(calls: Iterable[tuple[str, Values]]) -> str:
+    def one(name: str, values: Values) -> str:
+        bindings = [syntax.Binding(word(key), value_expression(value), NOWHERE) for key, value in values.items()]
+        return name_text(name) + (f"({bindings_text(bindings)})" if bindings else "")
+
+    return ", ".join(one(*call) for call in calls)
+
+
+def read_calls(text: str) -> list[tuple[str, Values]]:
+    """Names, each with any `(field = value)`, parted by commas: steps and saves are both written so."""
+    refusal = Unreadable("Write names with commas between them, each with any values as in `name(field = 1)`.")
+    try:
+        listed = read_expression(f"[{text}]")
+    except Unreadable:
+        raise refusal from None
+    calls: list[tuple[str, Values]] = []
+    for item in listed.items if isinstance(listed, syntax.ListDisplay) else (listed,):
+        if isinstance(item, syntax.Name):
+            calls.append((item.name.text, {}))
+        elif isinstance(item, syntax.Call) and not item.positional:
+            calls.append((item.function.text, _record(item.named)))
+        else:
+            raise refusal
+    return calls
+
+
+def _record(bindings: Iterable[syntax.Binding]) -> dict[str, Value]:
+    record: dict[str, Value] = {}
+    for each in bindings:
+        if each.name.text in record:
+            raise Unreadable(f"`{each.name.text}` is given twice.")
+        record[each.name.text] = _constant(each.value)
+    return record
+
+
+def _constant(node: syntax.Expression) -> Value:
+    match node:
+        case syntax.Literal():
+            return node.value
+        case syntax.ListDisplay():
+            return [_constant(item) for item in node.items]
+        case syntax.RecordDisplay():
+            return _record(node.fields)
+    raise Unreadable(f"`{node.span.text}` is not a plain value. Text goes in double quotes.")

@@ -1,0 +1,114 @@
+"""An artifact as one suite tests it. Whatever is costly is worked out when it is first wanted, and then kept."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from purecore.lowering.contracts import default_inputs
+from purecore.lowering.coverage import measure
+from purecore.lowering.generated import generate
+from purecore.model.artifacts import Artifact, DecisionTable
+from purecore.model.cases import Case, CaseKind, Origin
+from purecore.model.checks import Skip, WrittenCase
+from purecore.model.coverage import Coverage, Reason
+from purecore.model.diagnostics import Diagnostic
+from purecore.model.plan import Test
+from purecore.model.settings import Kind
+from purecore.model.source import Span
+from purecore.model.values import Value
+from purecore.workspace.table_marks import TableMarks, has_gap, mark_table
+
+if TYPE_CHECKING:
+    from purecore.workspace.catalog import Snapshot
+
+
+class Subject:
+    def __init__(self, suite: Snapshot, artifact: Artifact, tests: Sequence[Test]) -> None:
+        self.suite, self.artifact, self.tests = suite, artifact, tests
+        self.name = artifact.name
+
+    @cached_property
+    def home(self) -> tuple[str, str]:
+        """Equal for the same declaration, whichever suite uses it."""
+        return self.suite.file_of(self.artifact.span) if self.artifact.span else self.suite.name, self.name
+
+    @cached_property
+    def coverage(self) -> Coverage:
+        return measure(self.artifact, self.tests, self.suite.program.artifacts)
+
+    @cached_property
+    def cases(self) -> Mapping[str, Case]:
+        """The unit cases, the written ones first."""
+        return {case.id: case for case in sorted(self.coverage.cases, key=lambda c: c.origin is Origin.GENERATED)}
+
+    @cached_property
+    def kind_counts(self) -> Counter[CaseKind]:
+        return Counter(case.kind for case in self.coverage.cases)
+
+    @cached_property
+    def written(self) -> Mapping[str, WrittenCase]:
+        return {each.id: each for each in self.suite.program.cases if each.artifact == self.name}
+
+    @cached_property
+    def skips(self) -> Mapping[str, Skip]:
+        return {each.id: each for each in self.suite.program.skips if each.artifact == self.name}
+
+    @cached_property
+    def gap_count(self) -> int:
+        """Parts that no case reaches, the want of any test, and a table's want of a row for some inputs."""
+        return self.coverage.total - self.coverage.covered + has_gap(self.diagnostics)
+
+    @cached_property
+    def diagnostics(self) -> list[Diagnostic]:
+        """Those within the declaration, or within one of its written cases."""
+        spans = [self.artifact.span, *(each.span for each in self.written.values())]
+        return [found for found in self.suite.compiled.diagnostics if any(encloses(s, found.span) for s in spans)]
+
+    @cached_property
+    def reach(self) -> Mapping[str, frozenset[str]]:
+        """The parts that each case reaches."""
+        return {id: self._reached_by(case) for id, case in self.cases.items()}
+
+    @cached_property
+    def hits(self) -> Counter[str]:
+        return Counter(part for parts in self.reach.values() for part in parts)
+
+    @cached_property
+    def table_marks(self) -> TableMarks:
+        if not isinstance(self.artifact, DecisionTable) or self.suite.compiled.checked.has_errors:
+            return TableMarks()
+        return mark_table(self.artifact, self.suite.program.artifacts, self.diagnostics)
+
+    def why_missed(self, part: str) -> str:
+        """The compiler's reason, if it gave one."""
+        return self._reasons.get(part, "")
+
+    def case_reaching(self, part: str) -> Case | None:
+        """A case that the compiler could generate for a part, whether or not the suite asks for it."""
+        if self.suite.compiled.checked.has_errors:
+            return None
+        generated = generate(Kind.UNIT, self.artifact, self.suite.program.artifacts, self.suite.seed, {})
+        return next((case for case in generated.cases if part in self._reached_by(case)), None)
+
+    def typical_inputs(self) -> Mapping[str, Value]:
+        if self.suite.compiled.checked.has_errors:
+            return {}
+        inputs = default_inputs(self.artifact, self.suite.program.artifacts, self.suite.seed)
+        return {} if isinstance(inputs, Reason) else inputs
+
+    @cached_property
+    def _reasons(self) -> dict[str, str]:
+        return {each.target.removeprefix("row.").removeprefix("leaf."): each.reason for each in self.coverage.uncovered}
+
+    def _reached_by(self, case: Case) -> frozenset[str]:
+        if not self.coverage.parts:
+            return frozenset()
+        alone = measure(self.artifact, [Test(Kind.UNIT, self.name, {}, cases=(case,))], self.suite.program.artifacts)
+        return frozenset(alone.parts).difference(alone.missed)
+
+
+def encloses(outer: Span | None, inner: Span) -> bool:
+    return outer is not None and outer.source is inner.source and outer.start <= inner.start < outer.end
