@@ -23,6 +23,7 @@ from purecore.lowering.contracts.ties import Ties
 from purecore.model import types as t
 from purecore.model.artifacts import Artifact, Location
 from purecore.model.cases import Case, CaseKind, Expectation, Generated, Origin, Rejection
+from purecore.model.contracts import overlap, read_paths
 from purecore.model.coverage import Reason, Uncovered
 from purecore.model.validation import Breach, Violation, fits, validate
 from purecore.model.values import Path, Value, path_text, same
@@ -41,6 +42,7 @@ _NO_INPUTS = {
     Reason.BOUND: "Inputs that meet the `require` lines would be too large.",
     Reason.UNDECIDED: "No such inputs that meet the `require` lines were found.",
 }
+FROM_FIXTURE = Obstacle(Reason.UNDECIDED, "A rule reads a value that a fixture gives only at run time.")
 _NOT_ALONE = Obstacle(Reason.INFEASIBLE, "The value would break another rule too, or fit another branch.")
 
 
@@ -65,6 +67,11 @@ class Casebook:
         self.uncovered: list[Uncovered] = []
         # The valid cases that differ in what the rules read, and so may serve where the usual base does not.
         self.bases: list[Case] = []
+        self.from_fixtures = {p.name for p in artifact.parameters if p.source is not None}
+        # What these hold is known only at run time, or is compared by a rule with something that is.
+        self._unsure: list[Path] = [(name,) for name in self.from_fixtures]
+        for reads in map(read_paths, self.ties.conditions) if self.from_fixtures else ():
+            self._unsure += reads if any(path[0] in self.from_fixtures for path in reads) else ()
         self._ids: set[str] = set()
         self._locations = {p.name: place for p in artifact.parameters if (place := text_location(p))}
 
@@ -72,6 +79,9 @@ class Casebook:
         """Every base comes before the cases that name it."""
         cases = sorted(self.cases, key=lambda case: case.kind is CaseKind.INVALID)
         return Generated(tuple(cases), tuple(self.uncovered))
+
+    def hangs_on_fixture(self, path: Path) -> bool:
+        return any(overlap(path, unsure) for unsure in self._unsure)
 
     def default_inputs(self) -> Inputs | Obstacle:
         inputs: Inputs = {}
@@ -126,9 +136,11 @@ class Casebook:
         description += f" All else is as in `{base.id}`, so the call must be rejected for this alone."
         expect = Expectation(rejected=rejection)
         id = self._unique(id, name)
-        self.cases.append(
-            Case(id, name, description, CaseKind.INVALID, Origin.GENERATED, inputs, expect, base.id, marker=marker)
-        )
+        # The fixture's value would mend the very fault that the case is about.
+        verbatim = (rejection.parameter,) if rejection.parameter in self.from_fixtures else ()
+        kind, origin = CaseKind.INVALID, Origin.GENERATED
+        case = Case(id, name, description, kind, origin, inputs, expect, base.id, marker=marker, verbatim=verbatim)
+        self.cases.append(case)
 
     def add_base(self, id: str, inputs: Inputs) -> Case:
         """Add the valid inputs that the invalid case with this id differs from."""
@@ -159,6 +171,8 @@ class Casebook:
             return _NOT_ALONE if site.judge is None else no_value(Reason.UNDECIDED)
         is_tied = self.supply.is_read(site.unique_lists[0] if site.unique_lists else site.path)
         if is_tied:
+            if self.hangs_on_fixture(site.path):
+                return FROM_FIXTURE
             found = self.ties.around(probe, inputs)
             if isinstance(found, Reason):
                 return no_inputs(found)

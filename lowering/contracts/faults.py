@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from functools import partial
 from itertools import count
@@ -10,17 +10,17 @@ from itertools import count
 from purecore.analysis.edges import OrderedType, line_of, moved, times
 from purecore.analysis.samples import sized, wanted_of
 from purecore.analysis.seeding import Key
-from purecore.analysis.strings import Preference, Wanted, near_misses
+from purecore.analysis.strings import Preference, Wanted, find_string, near_misses
 from purecore.lowering.contracts.boundaries import string_for
 from purecore.lowering.contracts.branches import choices_of
 from purecore.lowering.contracts.paths import ABSENT, get
-from purecore.lowering.contracts.sites import Probe, Site
+from purecore.lowering.contracts.sites import Probe, Scope, Site
 from purecore.lowering.contracts.supply import Supply
 from purecore.model import types as t
 from purecore.model.coverage import Reason
 from purecore.model.spelling import counted
 from purecore.model.validation import Breach, fits, has_shape, validate
-from purecore.model.values import EXACT, Number, Value, is_number, value_text
+from purecore.model.values import EXACT, Number, Path, Value, is_number, value_text
 
 _HALF = Decimal("0.5")
 _NOT_A_NUMBER = "not-a-number"
@@ -55,6 +55,34 @@ def type_faults(site: Site) -> Iterator[Probe]:
             if not fits(site.declared, outsider):
                 yield Probe(site, (), "is none of its members", outsider, value_text(outsider), Breach.NOT_IN_ENUM)
                 break
+        for member in choices.members if not site.secret else ():
+            if isinstance(member, str) and member.isascii() and not fits(site.declared, other := member.swapcase()):
+                phrase, code = "is a member in the wrong case", Breach.NOT_IN_ENUM
+                yield Probe(site, ("wrong_case",), phrase, other, value_text(other), code, extra=True)
+                break
+
+
+def last_item_faults(faults: Iterable[Probe]) -> Iterator[Probe]:
+    """For each list, one fault of its first item again in its last, which a check that stops early lets through."""
+    chosen: dict[Path, Probe] = {}
+    # A decoder finds a wrong type or a missing field by itself, so a fault that takes a written check is better.
+    for probe in sorted(faults, key=lambda probe: probe.code in (Breach.WRONG_TYPE, Breach.MISSING)):
+        path = probe.site.path
+        if 0 not in path or probe.extra or probe.site.labels or isinstance(probe.content, Reason):
+            continue
+        start, rest = path[: path.index(0)], path[path.index(0) + 1 :]
+        items = get(probe.site.home.inputs, start)
+        if start not in chosen and isinstance(items, list) and len(items) > 1 and get(items[-1], rest) is not ABSENT:
+            last = len(items) - 1
+            site = probe.site._replace(path=(*start, last, *rest), judge=_moved(probe.site.judge, start, last))
+            chosen[start] = probe._replace(site=site, extra=True)
+    return iter(chosen.values())
+
+
+def _moved(judge: Scope | None, start: Path, index: int) -> Scope | None:
+    if judge is None or len(judge.path) <= len(start):
+        return judge
+    return Scope((*start, index, *judge.path[len(start) + 1 :]), judge.type)
 
 
 def _outsiders(members: tuple[Value, ...]) -> Iterator[Value]:
@@ -97,6 +125,7 @@ def _string_faults(site: Site, type: t.StringType, supply: Supply) -> Iterator[P
     if type.pattern is not None:
         miss = wanted._replace(pattern=None, not_pattern=type.pattern)
         yield from _misses(site, supply, miss, "does not match its pattern", Breach.PATTERN_MISMATCH)
+        yield from _miscounts(site, wanted_of(type), supply.steady_key(site))
     if type.format is not None:
         miss = wanted._replace(format=None, not_format=type.format)
         yield from _misses(site, supply, miss, f"is not a valid {type.format}", Breach.BAD_FORMAT)
@@ -107,6 +136,17 @@ def _misses(site: Site, supply: Supply, wanted: Wanted, phrase: str, code: Breac
     key = supply.key(site) if site.location is None else supply.steady_key(site)
     for label, text in near_misses(wanted, key, site.hint):
         yield Probe(site, (label,), f"{phrase} ({label.replace('_', ' ')})", text, code=code, extra=True)
+
+
+def _miscounts(site: Site, wanted: Wanted, key: Key) -> Iterator[Probe]:
+    """One character short of the shortest match and one past the longest, which find a count that is off by one."""
+    shortest, longest = (find_string(wanted, key, hint=site.hint, prefer=end) for end in ("shortest", "longest"))
+    code = Breach.PATTERN_MISMATCH
+    if not isinstance(shortest, Reason) and shortest:
+        yield Probe(site, ("one_fewer",), "is a character short of its pattern", shortest[:-1], code=code, extra=True)
+    if not isinstance(longest, Reason) and longest:
+        text = longest + longest[-1]
+        yield Probe(site, ("one_more",), "is a character longer than its pattern", text, code=code, extra=True)
 
 
 def _sizes(value: Value, end: str, limit: int) -> str:

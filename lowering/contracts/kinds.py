@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from purecore.analysis.strings import security_markers
+from purecore.analysis.strings import security_markers, short_markers
 from purecore.lowering.contracts.casebook import Casebook
 from purecore.lowering.contracts.sending import Obstacle
 from purecore.lowering.contracts.signature import add_default, contract_cases
@@ -19,8 +19,6 @@ from purecore.model.validation import validate
 
 # How many sets of everyday inputs a test takes turns with, so that it does not measure one cached answer.
 _SAMPLES = {Kind.LOAD: 8, Kind.STRESS: 8, Kind.CHAOS: 4}
-# What is left of each marker where a type has no room for the whole.
-_SHORT_MARKERS = {"sql": "'||'", "shell": "$((1))", "path": "a/../b", "template": "{{1}}", "markup": "<x-y>"}
 
 
 def cases_for_kind(kind: Kind, action: Artifact, artifacts: Mapping[str, Artifact], seed: int) -> Generated:
@@ -40,10 +38,9 @@ def cases_for_kind(kind: Kind, action: Artifact, artifacts: Mapping[str, Artifac
 
 
 def _with_markers(book: Casebook, default: Case) -> Generated:
-    from_fixtures = {parameter.name for parameter in book.artifact.parameters if parameter.source is not None}
     for _, branches in survey(book, default):
         for site in branches:
-            if isinstance(site.type, t.StringType | t.AnyType) and site.path[0] not in from_fixtures:
+            if isinstance(site.type, t.StringType | t.AnyType) and site.path[0] not in book.from_fixtures:
                 for shape, marker in security_markers().items():
                     book.add(_marker_probe(book, site, shape, marker))
     generated = book.generated()
@@ -61,8 +58,8 @@ def _marker_probe(book: Casebook, site: Site, shape: str, marker: str) -> Probe:
         return probe
     judged = [
         (text, validate(site.declared, text))
-        for core in (marker, _SHORT_MARKERS[shape])
-        for text in _placings(core, usual)
+        for core in (marker, short_markers()[shape])
+        for text in _placings(core, usual, fresh=site.fresh)
     ]
     text, violations = min(judged, key=lambda pair: len(pair[1]))
     if len(violations) > 1:
@@ -70,7 +67,11 @@ def _marker_probe(book: Casebook, site: Site, shape: str, marker: str) -> Probe:
     return probe._replace(content=text, code=violations[0].code if violations else None, aim=Aim.EXAMPLE)
 
 
-def _placings(marker: str, usual: str) -> Iterator[str]:
-    yield from (marker, marker + usual, usual + marker)
+def _placings(marker: str, usual: str, *, fresh: bool) -> Iterator[str]:
+    """A fresh string needs something beside its marker that can vary."""
+    if not fresh:
+        yield marker
+    yield from (marker + usual, usual + marker)
     if len(marker) < len(usual):
         yield from (marker + usual[len(marker) :], usual[: -len(marker)] + marker)
+    yield marker

@@ -8,8 +8,7 @@ from datetime import date
 from typing import NamedTuple
 
 from purecore.analysis.solving import Faults, Point, Search, substitute
-from purecore.lowering.contracts.branches import choices_of
-from purecore.lowering.contracts.casebook import Casebook, inputs_of, no_inputs
+from purecore.lowering.contracts.casebook import FROM_FIXTURE, Casebook, inputs_of, no_inputs
 from purecore.lowering.contracts.naming import digest, without_blanks, word
 from purecore.lowering.contracts.paths import Inputs, common_start, differences
 from purecore.lowering.contracts.sending import Obstacle
@@ -29,7 +28,6 @@ MOST_TESTS_OF_A_RULE = 32
 _OPERATOR_WORDS = {"<=": "le", ">=": "ge", "==": "eq", "!=": "ne", "<": "lt", ">": "gt"}
 _SIDES = {"at": "equals", "below": "is just below", "above": "is just above"}
 _NO_BASE = Obstacle(Reason.UNDECIDED, "No valid inputs were found that differ from the invalid ones in one value.")
-_FROM_FIXTURE = Obstacle(Reason.UNDECIDED, "The rule reads a value that a fixture gives only at run time.")
 
 
 class _Test(NamedTuple):
@@ -71,23 +69,6 @@ def _tests(node: e.Expression, before: tuple[e.Expression, ...], after: tuple[e.
             yield _Test(node, before, after)
 
 
-def _holds_secret(type: t.Type, seen: set[t.Type]) -> bool:
-    pending = [type]
-    while pending:
-        if (next_type := pending.pop()) in seen:
-            continue
-        seen.add(next_type)
-        choices = choices_of(next_type)
-        if choices.secret:
-            return True
-        for branch in choices.branches:
-            if isinstance(branch.type, t.RecordType):
-                pending += (field.type for field in branch.type.fields)
-            elif isinstance(branch.type, t.ListType | t.MapType):
-                pending.append(branch.type.item)
-    return False
-
-
 class _RuleCases:
     def __init__(self, book: Casebook, rule: Rule, default: Case, *, invalid: bool) -> None:
         self._book, self._rule, self._default, self._invalid = book, rule, default, invalid
@@ -96,16 +77,16 @@ class _RuleCases:
         self._has_value = e.Not(Faults(rule.condition))
         names = [path[0] for path in self._reads]
         self._parameters = [parameter for parameter in book.artifact.parameters if parameter.name in names]
-        self._is_secret = any(_holds_secret(parameter.type, set()) for parameter in self._parameters)
+        self._is_secret = any(t.mentions_mark(parameter.type, "secret") for parameter in self._parameters)
         # The search changes the last field first, and the validator blames the first value that a rule reads.
         fields = sorted(book.artifact.parameters, key=lambda parameter: parameter.name in names[:1])
         self._search = Search(fields, book.ties.artifacts)
         self._broken: list[Inputs] = []
 
     def add_all(self) -> None:
-        if any(parameter.source is not None for parameter in self._parameters):
+        if any(map(self._book.hangs_on_fixture, self._reads)):
             if self._invalid:
-                self._book.omit(self._invalid_id(self._reads[0]), _FROM_FIXTURE)
+                self._book.omit(self._invalid_id(self._reads[0]), FROM_FIXTURE)
             return
         for number, test in enumerate(_tests(self._rule.condition, (), ())):
             if number == MOST_TESTS_OF_A_RULE:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from purecore.lowering.contracts.boundaries import edge_probes, member_probes, stripped
 from purecore.lowering.contracts.casebook import DEFAULT, Casebook, inputs_of, no_inputs
-from purecore.lowering.contracts.faults import branch_faults, type_faults
+from purecore.lowering.contracts.faults import branch_faults, last_item_faults, type_faults
 from purecore.lowering.contracts.paths import Inputs, differences
 from purecore.lowering.contracts.sending import Obstacle
 from purecore.lowering.contracts.survey import survey
@@ -31,11 +31,10 @@ def contract_cases(
     if (default := add_default(book)) is None:
         return book.generated()
     _add_minimal(book, default)
-    from_fixtures = {parameter.name for parameter in artifact.parameters if parameter.source is not None}
     sites = []
     for site, branches in survey(book, default):
         sites.append((site, branches))
-        if site.path[0] not in from_fixtures:
+        if site.path[0] not in book.from_fixtures:
             for probe in (*member_probes(site), *(p for each in branches for p in edge_probes(each, book.supply))):
                 book.add(probe)
     # Each import below is paid for only by the contracts that need it.
@@ -46,10 +45,14 @@ def contract_cases(
     if combine is not None:
         from purecore.lowering.contracts.combinations import add_combinations
 
-        add_combinations(book, default, [each for each in sites if each[0].path[0] not in from_fixtures], combine)
+        add_combinations(book, default, [each for each in sites if not book.hangs_on_fixture(each[0].path)], combine)
+    faults = []
     for site, branches in sites if invalid else ():
         for probe in (*(p for each in branches for p in branch_faults(each, book.supply)), *type_faults(site)):
             book.add(probe)
+            faults.append(probe)
+    for probe in last_item_faults(faults):
+        book.add(probe)
     return book.generated()
 
 

@@ -30,7 +30,6 @@ def survey(book: Casebook, default: Case) -> Iterator[tuple[Site, list[Site]]]:
         Site((p.name,), p.type, p.type, default, p.name, field=p, location=text_location(p))
         for p in book.artifact.parameters
     )
-    from_fixtures = {p.name for p in book.artifact.parameters if p.source is not None}
     surveyed = 0
     while pending:
         site = pending.popleft()
@@ -45,7 +44,7 @@ def survey(book: Casebook, default: Case) -> Iterator[tuple[Site, list[Site]]]:
                 fresh=site.fresh or choices.fresh,
                 steady=site.steady or choices.blurred,
             )
-        is_given = site.path[0] in from_fixtures
+        is_given = site.path[0] in book.from_fixtures
         entered = (_enter(book, site, choices, branch, is_given=is_given) for branch in choices.branches)
         branches = [branch for branch in entered if branch is not None]
         yield site, branches

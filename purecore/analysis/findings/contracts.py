@@ -20,8 +20,8 @@ from purecore.model.wording import type_text
 if TYPE_CHECKING:
     from purecore.analysis.solving import Search
 
-# Among fewer values than this, a hundred draws repeat one more often than once in twenty runs.
-ENOUGH_TO_VARY = 100_000
+# Among fewer values than this, the cases of one unit test are likely to repeat one.
+ENOUGH_TO_VARY = 1000
 
 _KEY = Key(0)
 
@@ -29,7 +29,7 @@ _KEY = Key(0)
 class ContractCode(Code):
     NO_SUCH_VALUE = "E4001"
     UNSATISFIABLE = "E4002"
-    TOO_FEW_TO_VARY = "W4003"
+    TOO_FEW_TO_VARY = "E4003"
 
 
 def find_in_contracts(program: Program, within: Source | None = None) -> list[Diagnostic]:
@@ -72,7 +72,7 @@ def _judge_type(type: t.Type, span: Span) -> Iterator[Diagnostic]:
     if why := _why_empty(type):
         yield Diagnostic(ContractCode.NO_SUCH_VALUE, f"No value has the type `{type_text(type)}`: {why}.", span)
     elif type.fresh and (count := capacity(type)) is not None and 0 < count < ENOUGH_TO_VARY:
-        message = f"`{type_text(type)}` has at most {counted(count, 'value')}, so fresh ones will soon repeat."
+        message = f"`{type_text(type)}` has at most {counted(count, 'value')}, which is too few to make fresh ones."
         yield Diagnostic(ContractCode.TOO_FEW_TO_VARY, message, span, help="Widen the type, or remove `fresh=true`.")
 
 

@@ -8,6 +8,6 @@ apart with `isinstance(result, Reason)`.
 from purecore.analysis.samples.builder import size_of, sized, typical, typical_inputs
 from purecore.analysis.samples.capacity import capacity
 from purecore.analysis.samples.scalars import wanted_of
-from purecore.analysis.samples.variation import varied
+from purecore.analysis.samples.variation import refreshed, varied
 
-__all__ = ["capacity", "size_of", "sized", "typical", "typical_inputs", "varied", "wanted_of"]
+__all__ = ["capacity", "refreshed", "size_of", "sized", "typical", "typical_inputs", "varied", "wanted_of"]

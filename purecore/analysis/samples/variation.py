@@ -2,23 +2,67 @@
 
 from __future__ import annotations
 
+from collections.abc import Container, Mapping
+
 from purecore.analysis.edges import line_of
 from purecore.analysis.samples.scalars import many, scalar, wanted_of
 from purecore.analysis.seeding import Key
-from purecore.analysis.strings import find_string, wide_string
+from purecore.analysis.strings import Wanted, find_string, marker_in, wide_string
 from purecore.model import types as t
+from purecore.model.artifacts import Artifact
+from purecore.model.contracts import validate_inputs
 from purecore.model.coverage import Reason
-from purecore.model.validation import fits, typed
+from purecore.model.validation import fits, has_shape, typed
 from purecore.model.values import Value, same
 
 _TRIES = 8
+
+
+def refreshed(
+    artifact: Artifact,
+    artifacts: Mapping[str, Artifact],
+    inputs: Mapping[str, Value],
+    key: Key,
+    verbatim: Container[str] = (),
+) -> dict[str, Value]:
+    """A case's inputs with each `fresh` value `varied`, as far as they then break just the rules that they broke."""
+
+    def verdict(values: Mapping[str, Value]) -> list[object]:
+        return [(found.code, found.path, found.rule) for found in validate_inputs(artifact, values, artifacts)]
+
+    result = dict(inputs)
+    for each in artifact.parameters:
+        name = each.name
+        if name in inputs and name not in verbatim and each.source is None and t.mentions_mark(each.type, "fresh"):
+            before = verdict(result)
+            for attempt in range(_TRIES):
+                changed = result | {name: _refreshed(each.type, key.child(name, attempt), inputs[name], name)}
+                if verdict(changed) == before:
+                    result = changed
+                    break
+    return result
+
+
+def _refreshed(declared: t.Type, key: Key, value: Value, hint: str) -> Value:
+    shaped = [branch for branch in t.alternatives(declared) if has_shape(branch, value)]
+    type = next((branch for branch in shaped if fits(branch, value)), shaped[0] if shaped else t.NULL)
+    if type.fresh and fits(type, value):
+        return varied(type, key, like=value, hint=hint)
+    if isinstance(type, t.RecordType) and isinstance(value, dict):
+        present = (field for field in type.fields if field.name in value)
+        return value | {f.name: _refreshed(f.type, key.child(f.name), value[f.name], f.name) for f in present}
+    if isinstance(type, t.MapType) and isinstance(value, dict):
+        return {name: _refreshed(type.item, key.child(name), item, hint) for name, item in value.items()}
+    if isinstance(type, t.ListType) and isinstance(value, list):
+        return [_refreshed(type.item, key.child(index), item, hint) for index, item in enumerate(value)]
+    return value
 
 
 def varied(type: t.Type, key: Key, *, like: Value, hint: str = "") -> Value:
     """Another valid value with the branches, fields and lengths of `like`.
 
     What is a class to itself stays as it is: a number or a date at an edge, a member of an enum, a boolean, null, and
-    whatever is invalid. So `like` itself comes back when there is no other such value.
+    whatever is invalid. A security marker stays too. So `like` itself comes back when there is no other such value.
     """
     like = typed(type, like)
     if not fits(type, like):
@@ -35,6 +79,8 @@ def _varied(declared: t.Type, key: Key, like: Value, hint: str) -> Value:
     match type:
         case t.StringType() | t.AnyType() if isinstance(like, str):
             wanted = wanted_of(type if isinstance(type, t.StringType) else t.STRING).exactly(len(like))
+            if (marker := marker_in(like)) is not None:
+                return _around(marker, like, wanted, key, hint)
             wide = None if like.isascii() else wide_string(wanted, key)
             text = find_string(wanted, key, hint=hint, prefer="varied")
             if isinstance(text, Reason):
@@ -55,3 +101,10 @@ def _varied(declared: t.Type, key: Key, like: Value, hint: str) -> Value:
             present = (field for field in type.fields if field.name in like)
             return like | {f.name: _varied(f.type, key.child(f.name), like[f.name], f.name) for f in present}
     return like
+
+
+def _around(marker: str, like: str, wanted: Wanted, key: Key, hint: str) -> str:
+    rest = find_string(wanted.exactly(len(like) - len(marker)), key, hint=hint, prefer="varied")
+    if isinstance(rest, Reason):
+        return like
+    return marker + rest if like.startswith(marker) else rest + marker

@@ -4,8 +4,18 @@ Every string is confirmed by the matcher and the format. A key changes which str
 """
 
 from purecore.analysis.strings.finder import find_string, wide_string
-from purecore.analysis.strings.markers import security_markers
+from purecore.analysis.strings.markers import marker_in, security_markers, short_markers
 from purecore.analysis.strings.misses import near_misses
 from purecore.analysis.strings.wanted import MAX_BYTES, Preference, Wanted
 
-__all__ = ["MAX_BYTES", "Preference", "Wanted", "find_string", "near_misses", "security_markers", "wide_string"]
+__all__ = [
+    "MAX_BYTES",
+    "Preference",
+    "Wanted",
+    "find_string",
+    "marker_in",
+    "near_misses",
+    "security_markers",
+    "short_markers",
+    "wide_string",
+]

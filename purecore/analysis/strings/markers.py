@@ -18,3 +18,12 @@ def security_markers() -> Mapping[str, str]:
         # An unknown element runs and loads nothing. It shows unescaped in a page that trusts it.
         "markup": "<purecore-mark>x</purecore-mark>",
     }
+
+
+def short_markers() -> Mapping[str, str]:
+    """What is left of each marker where a type has no room for the whole."""
+    return {"sql": "'||'", "shell": "$((1))", "path": "a/../b", "template": "{{1}}", "markup": "<x-y>"}
+
+
+def marker_in(text: str) -> str | None:
+    return next((each for each in (*security_markers().values(), *short_markers().values()) if each in text), None)
