@@ -149,7 +149,8 @@ def _http(method: Word, path: Word, *rest: Any) -> declarations.Http:
     *lists, span = rest
     _refuse_repeats([key for key, _ in lists], "on this line")
     statuses = {key.text: numbers for key, numbers in lists}
-    return declarations.Http(method, path, statuses.get("ok", ()), statuses.get("rejects", ()), span)
+    content = statuses.get("content")
+    return declarations.Http(method, path, statuses.get("ok", ()), statuses.get("rejects", ()), span, content)
 
 
 def _table(name: Word, signature: declarations.Signature, options: Any, lines: Any, span: Span) -> logic.Table:
@@ -213,8 +214,8 @@ _FROM_VALUES: dict[str, Callable[..., Any]] = {
     # Signatures and actions
     "signature": declarations.Signature,
     "outputs": lambda *values: declarations.Outputs(values[:-1], values[-1]),
-    "parameter": lambda name, mark, kind, location, origin, span: declarations.Parameter(
-        name, mark is not None, kind, location, origin or (), span
+    "parameter": lambda name, mark, kind, location, style, origin, span: declarations.Parameter(
+        name, mark is not None, kind, location, origin or (), span, style
     ),
     "action": lambda name, signature, body, span: declarations.Action(name, signature, body or (), span),
     "require": declarations.Require,

@@ -72,7 +72,7 @@ BODY_LINES = {
 }
 EFFECTS = {"set": "set name = VALUE", "save": "save entity(field = VALUE)", "call": "call Artifact(VALUE)"}
 
-LOCATIONS = ("query", "header", "form", "body")
+LOCATIONS = ("query", "header", "cookie", "form", "body")
 AUTH_SCHEMES = ("header", "query", "cookie", "basic", "bearer")
 CONSTANTS = {"true": True, "false": False, "null": None}
 EXPRESSION_WORDS = ("and", "or", "not", "in", "if", "then", "else", "for")

@@ -118,10 +118,11 @@ def _line(line: object) -> str:
             return f"require {_name(name)}: {expression_text(condition)}"
         case declarations.Ensure(name, condition):
             return f"ensure {_name(name)}: {expression_text(condition)}"
-        case declarations.Http(method, path, ok, rejects):
+        case declarations.Http(method, path, ok, rejects, _, content):
             lists = {"ok": ok, "rejects": rejects}
             statuses = (f"{key}={','.join(map(expression_text, codes))}" for key, codes in lists.items() if codes)
-            return " ".join(["http", _name(method), _string(path), *statuses])
+            media = [f"content={_string(content)}"] if content else []
+            return " ".join(["http", _name(method), _string(path), *statuses, *media])
         case declarations.NoAuth():
             return "auth none"
         case declarations.Cleanup(call):
@@ -191,8 +192,9 @@ def _head(keyword: str, artifact: Any) -> str:
 def _parameters(parameters: Iterable[declarations.Parameter]) -> str:
     written = (
         f"{_name(name)}{'?' * optional}: {type_text(kind)}{_clause('in', location)}"
+        + (f" style={_name(style)}" if style else "")
         + (f" from {'.'.join(map(_name, origin))}" if origin else "")
-        for name, optional, kind, location, origin, _ in parameters
+        for name, optional, kind, location, origin, _, style in parameters
     )
     return f"({', '.join(written)})"
 

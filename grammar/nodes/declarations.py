@@ -26,7 +26,7 @@ class Entity(NamedTuple):
 
 
 class Parameter(NamedTuple):
-    """`name?: T in query from user.id`. `origin` is the fixture's name and then its fields, or empty."""
+    """`name?: T in query style=comma from user.id`. `origin` is the fixture's name and then its fields, or empty."""
 
     name: Word
     optional: bool
@@ -34,6 +34,7 @@ class Parameter(NamedTuple):
     location: Word | None
     origin: tuple[Word, ...]
     span: Span
+    style: Word | None = None
 
 
 class Outputs(NamedTuple):
@@ -79,6 +80,7 @@ class Http(NamedTuple):
     ok: tuple[Literal, ...]
     rejects: tuple[Literal, ...]
     span: Span
+    content: Word | None = None
 
 
 class NoAuth(NamedTuple):

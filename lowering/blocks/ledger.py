@@ -71,8 +71,8 @@ class Ledger:
         self.cases.append(case)
         self._ids.add(id)
         self._inputs.add(_key(inputs))
-        for each in goals:
-            self.credit(each, case)
+        for met in goals:
+            self.credit(met, case)
         return case
 
 

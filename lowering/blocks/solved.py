@@ -35,7 +35,7 @@ class SolvedGoals:
 
     @cached_property
     def _search(self) -> Search:
-        return Search(self._block.parameters, self._survey.artifacts)
+        return Search(self._block.parameters, self._survey.artifacts, narrow_first=True)
 
     @cached_property
     def _size(self) -> int:

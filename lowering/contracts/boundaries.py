@@ -8,7 +8,7 @@ from decimal import Decimal
 from functools import partial
 
 from purecore.analysis.edges import OrderedType, line_of
-from purecore.analysis.samples import sized, wanted_of
+from purecore.analysis.samples import wanted_of
 from purecore.analysis.strings import Preference, Wanted, find_string, wide_string
 from purecore.lowering.contracts.branches import choices_of
 from purecore.lowering.contracts.naming import member_word
@@ -20,6 +20,8 @@ from purecore.model.coverage import Reason
 from purecore.model.spelling import counted
 from purecore.model.values import Value, value_text
 
+MOST_MEMBERS = 1000
+
 _LEAP_DAY = date(2024, 2, 29)
 _HALF_HOUR_ZONE = timezone(timedelta(hours=5, minutes=30))
 
@@ -30,7 +32,9 @@ def member_probes(site: Site) -> Iterator[Probe]:
     if len(members) == 1 and site.labels and not choices_of(site.declared).branches:
         # This is a branch's tag, which the case for the branch has.
         return
-    for member in members:
+    if len(members) > MOST_MEMBERS:
+        yield Probe(site, ("*",), "", Reason.BOUND, f"Only the first {MOST_MEMBERS:,} members are tried.")
+    for member in members[:MOST_MEMBERS]:
         phrase = "is one of its members" if site.secret and member is not None else f"is {value_text(member)}"
         yield Probe(site, (member_word(member, secret=site.secret),), phrase, member)
 
@@ -123,7 +127,7 @@ def _ordered_edges(site: Site, type: OrderedType) -> Iterator[Probe]:
 def _size_edges(site: Site, type: t.ListType | t.MapType, supply: Supply) -> Iterator[Probe]:
     for word, size in (("min", type.min), ("max", type.max)):
         if size is not None:
-            items = supply.draw(site, partial(sized, type, size, hint=site.hint))
+            items = supply.sized(site, type, size)
             yield Probe(site, (word,), f"is at its {word}imum size", items, counted(size, "item"), aim=Aim.LENGTH)
     if type.min is None and type.max != 0:
         yield Probe(site, ("empty",), "is empty", [] if isinstance(type, t.ListType) else {}, extra=True)

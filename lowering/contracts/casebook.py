@@ -7,7 +7,7 @@ from typing import cast
 
 from purecore.analysis.samples import size_of
 from purecore.analysis.strings import MAX_BYTES
-from purecore.lowering.contracts.naming import digest
+from purecore.lowering.contracts.naming import digest, place_text
 from purecore.lowering.contracts.paths import ABSENT, Inputs, differences, get, put
 from purecore.lowering.contracts.sending import (
     SLASH,
@@ -26,7 +26,7 @@ from purecore.model.cases import Case, CaseKind, Expectation, Generated, Origin,
 from purecore.model.contracts import overlap, read_paths
 from purecore.model.coverage import Reason, Uncovered
 from purecore.model.validation import Breach, Violation, fits, validate
-from purecore.model.values import Path, Value, path_text, same
+from purecore.model.values import Path, Value, same
 
 DEFAULT = "valid.default"
 
@@ -154,6 +154,8 @@ class Casebook:
         """Add a probe's case, or say why there is none. Only a valid case is handed back."""
         if isinstance(probe.content, Reason):
             result: Case | Obstacle | None = no_value(probe.content)
+            if not probe.phrase:
+                result = Obstacle(probe.content, probe.particulars)
         elif isinstance(probe.content, str | list | dict) and size_of(probe.content) > MAX_BYTES:
             result = no_value(Reason.BOUND)
         else:
@@ -205,7 +207,7 @@ class Casebook:
             if isinstance(found, Obstacle):
                 return found
             base, inputs = found, put(found.inputs, site.path, probe.content)
-        self.reject(probe.id, *_words(probe), inputs, Rejection(path_text(site.path), code), base, probe.marker)
+        self.reject(probe.id, *_words(probe), inputs, Rejection(place_text(site.path), code), base, probe.marker)
         return None
 
     def _isolating_base(self, probe: Probe, code: Breach) -> Case | Obstacle:

@@ -210,10 +210,10 @@ def _calendar_faults(site: Site, type: t.DateType | t.DateTimeType) -> Iterator[
 
 def _size_faults(site: Site, type: t.ListType | t.MapType, supply: Supply) -> Iterator[Probe]:
     if type.min:
-        items = supply.draw(site, partial(sized, type, type.min - 1, hint=site.hint))
+        items = supply.sized(site, type, type.min - 1)
         yield Probe(site, (), "has too few items", items, _sizes(items, "least", type.min), Breach.TOO_SHORT)
     if type.max is not None:
-        items = supply.draw(site, partial(sized, type, type.max + 1, hint=site.hint))
+        items = supply.sized(site, type, type.max + 1)
         yield Probe(site, (), "has too many items", items, _sizes(items, "most", type.max), Breach.TOO_LONG)
     if isinstance(type, t.ListType) and type.unique:
         repeating = supply.draw(site, partial(_with_a_repeat, site, type))

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from purecore.analysis.strings import security_markers, short_markers
 from purecore.lowering.contracts.casebook import Casebook
 from purecore.lowering.contracts.sending import Obstacle
-from purecore.lowering.contracts.signature import add_default, contract_cases
+from purecore.lowering.contracts.signature import add_default, add_home, contract_cases
 from purecore.lowering.contracts.sites import Aim, Probe, Site
 from purecore.lowering.contracts.survey import survey
 from purecore.model import types as t
@@ -38,7 +38,7 @@ def cases_for_kind(kind: Kind, action: Artifact, artifacts: Mapping[str, Artifac
 
 
 def _with_markers(book: Casebook, default: Case) -> Generated:
-    for _, branches in survey(book, default):
+    for _, branches in survey(book, add_home(book, default)):
         for site in branches:
             if isinstance(site.type, t.StringType | t.AnyType) and site.path[0] not in book.from_fixtures:
                 for shape, marker in security_markers().items():

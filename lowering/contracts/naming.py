@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from hashlib import blake2b
 
-from purecore.model.values import Value, value_text
+from purecore.model.values import Path, Value, path_text, value_text
 
 _LONGEST_WORD = 60
 # Blanks end an id in a source file, and quotes and `#` have meanings of their own there.
@@ -18,6 +19,15 @@ def digest(text: str, size: int = 3) -> str:
 
 def without_blanks(text: str) -> str:
     return _UNFIT.sub("_", text)
+
+
+# Every case at a site spells its path several times.
+place_text = lru_cache(maxsize=1024)(path_text)
+
+
+@lru_cache(maxsize=1024)
+def place_word(path: Path) -> str:
+    return without_blanks(path_text(path))
 
 
 def word(text: str) -> str:

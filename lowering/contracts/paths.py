@@ -55,6 +55,13 @@ def differences(first: Content, second: Content, path: Path = ()) -> list[Path]:
     return [] if first is not ABSENT and second is not ABSENT and same(first, second) else [path]
 
 
+def count_parts(value: Value) -> int:
+    """How many values a value is made of. Unlike its size in bytes, this is the same for every seed."""
+    if isinstance(value, list | dict):
+        return 1 + sum(map(count_parts, value.values() if isinstance(value, dict) else value))
+    return 1
+
+
 def common_start(paths: list[Path]) -> Path:
     start = paths[0]
     while any(path[: len(start)] != start for path in paths):

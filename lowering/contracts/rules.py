@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from purecore.analysis.solving import Faults, Point, Search, substitute
 from purecore.lowering.contracts.casebook import FROM_FIXTURE, Casebook, inputs_of, no_inputs
-from purecore.lowering.contracts.naming import digest, without_blanks, word
+from purecore.lowering.contracts.naming import digest, place_word, word
 from purecore.lowering.contracts.paths import Inputs, common_start, differences
 from purecore.lowering.contracts.sending import Obstacle
 from purecore.model import expressions as e
@@ -209,7 +209,7 @@ class _RuleCases:
         return ".".join(("boundary", word(self._rule.name), *words))
 
     def _invalid_id(self, path: Path, words: tuple[str, ...] = ()) -> str:
-        place = (without_blanks(path_text(path)),) if path else ()
+        place = (place_word(path),) if path else ()
         return ".".join(("invalid", *place, word(self._rule.name), *words, Breach.INVARIANT_FAILED))
 
     def _title(self) -> str:

@@ -7,12 +7,15 @@ from collections.abc import Mapping
 from purecore.lowering.contracts.boundaries import edge_probes, member_probes, stripped
 from purecore.lowering.contracts.casebook import DEFAULT, Casebook, inputs_of, no_inputs
 from purecore.lowering.contracts.faults import branch_faults, last_item_faults, type_faults
-from purecore.lowering.contracts.paths import Inputs, differences
+from purecore.lowering.contracts.paths import Inputs, count_parts, differences
 from purecore.lowering.contracts.sending import Obstacle
 from purecore.lowering.contracts.survey import survey
 from purecore.model.artifacts import Artifact
 from purecore.model.cases import Case, CaseKind, Generated
 from purecore.model.coverage import Reason
+
+# With more values than this in `valid.default`, the other cases start from `valid.minimal`.
+MOST_VALUES_OF_A_BASE = 100
 
 _MINIMAL = "valid.minimal"
 
@@ -30,9 +33,9 @@ def contract_cases(
     book = Casebook(artifact, artifacts, seed)
     if (default := add_default(book)) is None:
         return book.generated()
-    _add_minimal(book, default)
+    home = add_home(book, default)
     sites = []
-    for site, branches in survey(book, default):
+    for site, branches in survey(book, home):
         sites.append((site, branches))
         if site.path[0] not in book.from_fixtures:
             for probe in (*member_probes(site), *(p for each in branches for p in edge_probes(each, book.supply))):
@@ -41,7 +44,7 @@ def contract_cases(
     if book.ties.rules:
         from purecore.lowering.contracts.rules import add_rule_cases
 
-        add_rule_cases(book, default, invalid=invalid)
+        add_rule_cases(book, home, invalid=invalid)
     if combine is not None:
         from purecore.lowering.contracts.combinations import add_combinations
 
@@ -67,11 +70,20 @@ def add_default(book: Casebook) -> Case | None:
     return default
 
 
-def _add_minimal(book: Casebook, default: Case) -> None:
+def add_home(book: Casebook, default: Case) -> Case:
+    """Add `valid.minimal`, and choose the case that the others start from."""
+    minimal = _add_minimal(book, default)
+    if minimal is None or count_parts(inputs_of(default)) <= MOST_VALUES_OF_A_BASE:
+        return default
+    book.supply.lean = True
+    return minimal
+
+
+def _add_minimal(book: Casebook, default: Case) -> Case | None:
     full = inputs_of(default)
     bare = {p.name: stripped(p.type, full[p.name]) for p in book.artifact.parameters if not p.optional}
     if not differences(bare, full):
-        return
+        return None
     inputs = book.ties.minimal(bare)
     if isinstance(inputs, Reason):
         book.omit(_MINIMAL, no_inputs(inputs))
@@ -80,3 +92,5 @@ def _add_minimal(book: Casebook, default: Case) -> None:
     else:
         description = "Every optional value is left out, unless a rule needs it. The inputs are valid."
         book.bases.append(book.accept(_MINIMAL, "only the required inputs", description, inputs, CaseKind.VALID))
+        return book.bases[-1]
+    return None

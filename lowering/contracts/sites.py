@@ -5,13 +5,13 @@ from __future__ import annotations
 from enum import Enum, auto
 from typing import NamedTuple
 
-from purecore.lowering.contracts.naming import without_blanks
+from purecore.lowering.contracts.naming import place_text, place_word
 from purecore.lowering.contracts.paths import Content
 from purecore.model import types as t
 from purecore.model.artifacts import Location
 from purecore.model.cases import Case
 from purecore.model.validation import Breach
-from purecore.model.values import Path, path_text
+from purecore.model.values import Path
 
 
 class Scope(NamedTuple):
@@ -50,11 +50,11 @@ class Site(NamedTuple):
     steady: bool = False
 
     def id(self, prefix: str, *words: str) -> str:
-        return ".".join((prefix, without_blanks(path_text(self.path)), *self.labels, *words))
+        return ".".join((prefix, place_word(self.path), *self.labels, *words))
 
     @property
     def title(self) -> str:
-        text = path_text(self.path)
+        text = place_text(self.path)
         return f"{text} ({', '.join(self.labels)})" if self.labels else text
 
 
@@ -72,6 +72,7 @@ class Probe(NamedTuple):
 
     `phrase` follows the path in the case's name. `particulars` follow it in the description, unless the site is
     secret. An `extra` is one that no contract calls for, so it is dropped in silence if it cannot be made.
+    One with no phrase stands for probes that are left out, and its particulars say why.
     """
 
     site: Site

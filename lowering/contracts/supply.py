@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cache
+from functools import partial
 
-from purecore.analysis.samples import typical
+from purecore.analysis.samples import sized, typical
 from purecore.analysis.seeding import Key
 from purecore.lowering.contracts.branches import choices_of
 from purecore.lowering.contracts.paths import ABSENT, get
@@ -27,9 +27,11 @@ class Supply:
     def __init__(self, seed: int, names: tuple[str | int, ...], reads: tuple[Path, ...]) -> None:
         self._seeded, self._steady = Key(seed, *names), Key(0, *names)
         self._reads = reads
+        # Whether lists and records get only what is required.
+        self.lean = False
 
     def is_read(self, path: Path) -> bool:
-        return any(overlap(path, read) for read in self._reads)
+        return bool(self._reads) and any(overlap(path, read) for read in self._reads)
 
     def steady_key(self, site: Site) -> Key:
         return self._steady.child(*site.path)
@@ -41,25 +43,30 @@ class Supply:
         """What `make` gives for the site: if possible, a value that can be sent where the site is."""
         return _sendable(site.location, make, self.key(site), self.steady_key(site))
 
+    def sized(self, site: Site, type: t.ListType | t.MapType, size: int) -> Value | Reason:
+        return self.draw(site, partial(sized, type, size, hint=site.hint, lean=self.lean))
+
     def typical(
         self, type: t.Type, path: Path, hint: str, location: Location | None, *, steady: bool = False
     ) -> Value | Reason:
         def make(key: Key) -> Value | Reason:
-            return typical(type, key, hint)
+            return typical(type, key, hint, lean=self.lean)
 
         fixed = self._steady.child(*path)
         value = _sendable(location, make, fixed if steady else self._seeded.child(*path), fixed)
         if steady or self._seeded == self._steady or isinstance(value, Reason):
             return value
-        whole = cache(lambda: _sendable(location, make, fixed, fixed))
+        whole: list[Value] = []
 
         def steady_at(inner: Path) -> Value:
-            found = get(whole(), inner[len(path) :])
+            if not whole:
+                whole.append(_sendable(location, make, fixed, fixed))
+            found = get(whole[0], inner[len(path) :])
             assert found is not ABSENT, "A key never changes a value's shape."
             return found
 
         mixed = self._steadied(type, value, path, steady_at)
-        return mixed if not whole.cache_info().currsize or fits(type, mixed) else whole()
+        return mixed if not whole or fits(type, mixed) else whole[0]
 
     def _steadied(self, type: t.Type, value: Value, path: Path, steady_at: Callable[[Path], Value]) -> Value:
         choices = choices_of(type)

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 from purecore.analysis.samples import sized
 from purecore.lowering.contracts.branches import Branch, Choices, choices_of
-from purecore.lowering.contracts.casebook import Casebook
-from purecore.lowering.contracts.paths import ABSENT, get
+from purecore.lowering.contracts.casebook import Casebook, inputs_of
+from purecore.lowering.contracts.paths import ABSENT, count_parts, get
 from purecore.lowering.contracts.sending import Obstacle, text_location
 from purecore.lowering.contracts.sites import Aim, Probe, Scope, Site
 from purecore.model import types as t
@@ -16,26 +16,33 @@ from purecore.model.cases import Case
 from purecore.model.coverage import Reason
 from purecore.model.validation import fits, has_shape
 
-# The parameters and their own fields are always surveyed. Deeper sites are, until there have been this many.
+# Deep sites are surveyed until there have been this many in all. The parameters and their own fields get more.
 MOST_SITES = 120
-_ALWAYS_SURVEYED_DEPTH = 2
+_SHALLOW = 2
+MOST_SHALLOW_SITES = 1000
+# Each case repeats its base, so the number of sites times the base's values is limited too.
+MOST_REPEATED_VALUES = 100_000
 
 _RECURS = Obstacle(Reason.BOUND, "The type recurs here, and its rules are tested further out.")
-_TOO_WIDE = Obstacle(Reason.BOUND, f"Nested values are tested at no more than {MOST_SITES} places.")
+_TOO_WIDE = Obstacle(Reason.BOUND, "The contract has too many places to test, so some or all of these are left out.")
 
 
-def survey(book: Casebook, default: Case) -> Iterator[tuple[Site, list[Site]]]:
+def survey(book: Casebook, home: Case) -> Iterator[tuple[Site, list[Site]]]:
     """Each site, with one more for each of its branches that a valid case reaches."""
     pending = deque(
-        Site((p.name,), p.type, p.type, default, p.name, field=p, location=text_location(p))
+        Site((p.name,), p.type, p.type, home, p.name, field=p, location=text_location(p))
         for p in book.artifact.parameters
     )
+    most_shallow = min(MOST_SHALLOW_SITES, MOST_REPEATED_VALUES // count_parts(inputs_of(home)) + 1)
     surveyed = 0
+    left_out: set[str] = set()
     while pending:
         site = pending.popleft()
-        surveyed += 1
-        if surveyed > MOST_SITES and len(site.path) > _ALWAYS_SURVEYED_DEPTH:
-            book.omit(site.id("boundary", "*"), _TOO_WIDE)
+        if surveyed >= (most_shallow if len(site.path) <= _SHALLOW else min(MOST_SITES, most_shallow)):
+            parent = site._replace(path=site.path[:-1]).id("boundary", "*") if site.path[1:] else "boundary.*"
+            if parent not in left_out:
+                left_out.add(parent)
+                book.omit(parent, _TOO_WIDE)
             continue
         choices = choices_of(site.declared)
         if choices.secret or choices.fresh or choices.blurred:
@@ -45,7 +52,11 @@ def survey(book: Casebook, default: Case) -> Iterator[tuple[Site, list[Site]]]:
                 steady=site.steady or choices.blurred,
             )
         is_given = site.path[0] in book.from_fixtures
-        entered = (_enter(book, site, choices, branch, is_given=is_given) for branch in choices.branches)
+        new = [branch for branch in choices.branches if not _recurs(site, branch)]
+        if len(new) < len(choices.branches):
+            book.omit(site.id("boundary", "*"), _RECURS)
+        surveyed += max(1, len(new))
+        entered = (_enter(book, site, choices, branch, is_given=is_given) for branch in new)
         branches = [branch for branch in entered if branch is not None]
         yield site, branches
         if not is_given:
@@ -53,19 +64,19 @@ def survey(book: Casebook, default: Case) -> Iterator[tuple[Site, list[Site]]]:
                 pending.extend(_parts(book, branch))
 
 
+def _recurs(site: Site, branch: Branch) -> bool:
+    is_container = isinstance(branch.type, t.RecordType | t.ListType | t.MapType)
+    return is_container and any(name in site.names for name in branch.names)
+
+
 def _enter(book: Casebook, site: Site, choices: Choices, branch: Branch, *, is_given: bool) -> Site | None:
     is_named = len(choices.branches) > 1
-    inner = site._replace(type=branch.type, names=site.names + branch.names)
+    inner = site if branch.type is site.type else site._replace(type=branch.type, names=site.names + branch.names)
     if is_named:
         inner = inner._replace(labels=(*site.labels, branch.label), always=False)
         inner = inner._replace(branches=(*site.branches, Scope(site.path, branch.type)))
     if choices.shared and site.judge is None:
         inner = inner._replace(judge=Scope(site.path, site.declared))
-    if any(name in site.names for name in branch.names) and isinstance(
-        branch.type, t.RecordType | t.ListType | t.MapType
-    ):
-        book.omit(inner.id("boundary", "*"), _RECURS)
-        return None
     current = get(site.home.inputs, site.path)
     is_there = current is not ABSENT and has_shape(branch.type, current)
     is_there = is_there and (not choices.shared or (current is not ABSENT and fits(branch.type, current)))
@@ -96,7 +107,7 @@ def _parts(book: Casebook, site: Site) -> Iterator[Site]:
     elif isinstance(type, t.ListType | t.MapType) and type.max != 0:
         home: Case | None = site.home
         if not get(site.home.inputs, site.path):
-            one = sized(type, 1, book.supply.steady_key(site), site.hint)
+            one = sized(type, 1, book.supply.steady_key(site), site.hint, lean=book.supply.lean)
             home = book.add(Probe(site, ("one",), "has one item", one, aim=Aim.LENGTH))
         if home is None or not isinstance(items := get(home.inputs, site.path), list | dict):
             return

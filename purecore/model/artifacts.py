@@ -22,8 +22,20 @@ class Location(StrEnum):
     PATH = "path"
     QUERY = "query"
     HEADER = "header"
+    COOKIE = "cookie"
     FORM = "form"
     BODY = "body"
+
+
+class Style(StrEnum):
+    """How a parameter's value is written as text, where that is not its location's usual way."""
+
+    COMMA = "comma"
+    SPACE = "space"
+    PIPE = "pipe"
+    DEEP = "deep"
+    JSON = "json"
+    FILE = "file"
 
 
 @attrs.frozen
@@ -32,16 +44,18 @@ class Parameter(Field):
 
     location: Location | None = None
     source: Expression | None = None
+    style: Style | None = None
 
 
 @attrs.frozen
 class Route:
-    """With no `ok`, any 2xx status accepts. With no `rejects`, 400 and 422 reject."""
+    """With no `ok`, any 2xx status accepts. With no `rejects`, 400 and 422 reject. `content` is the body's media type."""
 
     method: str
     path: str
     ok: tuple[int, ...] = ()
     rejects: tuple[int, ...] = ()
+    content: str | None = None
 
 
 @attrs.frozen(eq=False)

@@ -17,7 +17,7 @@ def masked(type: t.Type, value: Value) -> Value:
         return MASK
     for branch in branches:
         if isinstance(branch, t.RecordType) and isinstance(value, dict):
-            value = masked_fields(branch.fields, value)
+            value = masked_fields(branch.fields, value, branch.others or t.ANY)
         elif isinstance(branch, t.MapType) and isinstance(value, dict):
             value = {key: masked(branch.item, item) for key, item in value.items()}
         elif isinstance(branch, t.ListType) and isinstance(value, list):
@@ -25,6 +25,6 @@ def masked(type: t.Type, value: Value) -> Value:
     return value
 
 
-def masked_fields(fields: Iterable[t.Field], values: Mapping[str, Value]) -> dict[str, Value]:
+def masked_fields(fields: Iterable[t.Field], values: Mapping[str, Value], others: t.Type = t.ANY) -> dict[str, Value]:
     types = {field.name: field.type for field in fields}
-    return {name: masked(types.get(name, t.ANY), value) for name, value in values.items()}
+    return {name: masked(types.get(name, others), value) for name, value in values.items()}

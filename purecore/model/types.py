@@ -16,12 +16,17 @@ from purecore.model.values import EXACT, Number, Value, identity
 
 # One step beyond the edge of a Decimal that has neither `step` nor `scale`.
 FINEST_STEP = Decimal("0.000001")
+# The binary forms in which a target may keep a Decimal, and how many significant bits each has.
+BINARY_FORMATS = {"float": 24, "double": 53}
 
 
 @attrs.frozen(kw_only=True)
 class Type:
+    """The values of an `untested` type are accepted, but none is generated."""
+
     secret: bool = False
     fresh: bool = False
+    untested: bool = False
 
 
 @attrs.frozen
@@ -58,12 +63,15 @@ class IntType(Type):
 
 @attrs.frozen
 class DecimalType(Type):
+    """`format` changes no verdict. It keeps the values beside an edge apart from it in a binary form."""
+
     min: Number | None = None
     max: Number | None = None
     above: Number | None = None
     below: Number | None = None
     scale: int | None = None
     step: Number | None = None
+    format: str | None = None
 
     @property
     def grid(self) -> Decimal | None:
@@ -94,9 +102,21 @@ def _member_keys(members: tuple[Value, ...]) -> Hashable:
 
 @attrs.frozen
 class EnumType(Type):
-    """Members are strings, numbers, booleans or null."""
+    """Members are strings, numbers, booleans or null. The other arguments are further rules that they all keep."""
 
     members: tuple[Value, ...] = attrs.field(eq=_member_keys)
+    min: Number | None = None
+    max: Number | None = None
+    pattern: str | None = None
+    format: str | None = None
+
+    @property
+    def domain(self) -> Type:
+        """The strings or the numbers that keep the further rules, members or not."""
+        if any(isinstance(member, str) for member in self.members):
+            least, most = (None if size is None else int(size) for size in (self.min, self.max))
+            return StringType(least, most, self.pattern, self.format)
+        return DecimalType(self.min, self.max)
 
 
 @attrs.frozen
@@ -126,9 +146,11 @@ class Field:
 
 @attrs.frozen
 class RecordType(Type):
-    """A value may have further fields, which nothing reads."""
+    """Unless it is `closed`, a value may have further fields, which nothing reads. They are of the type `others`."""
 
     fields: tuple[Field, ...]
+    closed: bool = False
+    others: Type | None = None
 
     def field(self, name: str) -> Field | None:
         return next((field for field in self.fields if field.name == name), None)
@@ -136,7 +158,16 @@ class RecordType(Type):
 
 @attrs.frozen
 class UnionType(Type):
+    """`OneOf(A, B)` is `exclusive`: a value fits just one branch. `Except(A, B)` has one branch, `without` B."""
+
     branches: tuple[Type, ...]
+    exclusive: bool = False
+    without: Type | None = None
+
+    @property
+    def is_guarded(self) -> bool:
+        """Whether a value may fit a branch and yet not the whole."""
+        return self.exclusive or self.without is not None
 
 
 @attrs.define(eq=False)
@@ -159,20 +190,21 @@ STRING, INT, DECIMAL, DATE, DATETIME = StringType(), IntType(), DecimalType(), D
 
 
 def _marked_like(inner: Type, outer: Type) -> Type:
-    if not (outer.secret or outer.fresh):
+    if not (outer.secret or outer.fresh or outer.untested):
         return inner
-    return attrs.evolve(inner, secret=inner.secret or outer.secret, fresh=inner.fresh or outer.fresh)
+    secret, fresh = inner.secret or outer.secret, inner.fresh or outer.fresh
+    return attrs.evolve(inner, secret=secret, fresh=fresh, untested=inner.untested or outer.untested)
 
 
 def resolved(type: Type) -> Type:
-    """The type behind any names, keeping their `secret` and `fresh` marks."""
+    """The type behind any names, keeping their marks."""
     while isinstance(type, NamedType):
         type = _marked_like(type.definition.type, type)
     return type
 
 
 def alternatives(type: Type) -> tuple[Type, ...]:
-    """The resolved types, none of them a union, that a type offers."""
+    """The resolved types, none of them a union, that a type offers. `OneOf` and `Except` take only some of theirs."""
     type = resolved(type)
     if not isinstance(type, UnionType):
         return (type,)
@@ -228,13 +260,19 @@ def mentions_mark(type: Type, mark: Literal["secret", "fresh"]) -> bool:
         if getattr(each, mark):
             return True
         seen.add(each)
-        match each:
-            case NamedType():
-                pending.append(each.definition.type)
-            case UnionType():
-                pending += each.branches
-            case RecordType():
-                pending += (field.type for field in each.fields)
-            case ListType() | MapType():
-                pending.append(each.item)
+        pending += parts(each)
     return False
+
+
+def parts(type: Type) -> tuple[Type, ...]:
+    """The types directly inside a type, or behind a name."""
+    match type:
+        case NamedType():
+            return (type.definition.type,)
+        case UnionType():
+            return type.branches if type.without is None else (*type.branches, type.without)
+        case RecordType():
+            return (*(field.type for field in type.fields), *(() if type.others is None else (type.others,)))
+        case ListType() | MapType():
+            return (type.item,)
+    return ()

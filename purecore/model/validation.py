@@ -29,6 +29,9 @@ class Breach(StrEnum):
     BAD_FORMAT = "bad_format"
     BAD_STEP = "bad_step"
     NOT_UNIQUE = "not_unique"
+    UNKNOWN_FIELD = "unknown_field"
+    AMBIGUOUS = "ambiguous"
+    EXCLUDED = "excluded"
     INVARIANT_FAILED = "invariant_failed"
 
 
@@ -76,7 +79,8 @@ def typed(type: t.Type, value: Value) -> Value:
         case t.MapType() if isinstance(value, dict):
             return {key: typed(type.item, item) for key, item in value.items()}
         case t.RecordType() if isinstance(value, dict):
-            return value | {f.name: typed(f.type, value[f.name]) for f in type.fields if f.name in value}
+            fields = {field.name: field.type for field in type.fields}
+            return {key: typed(fields.get(key, type.others or t.ANY), item) for key, item in value.items()}
     return value
 
 
@@ -114,7 +118,7 @@ class _Validator:
         type = t.resolved(declared)
         if isinstance(type, t.UnionType):
             if (type, path) not in self._unions:
-                self._unions[type, path] = self._nearest_branch(type, value, path)
+                self._unions[type, path] = self._union(type, value, path)
             yield from self._unions[type, path]
             return
         if not has_shape(type, value):
@@ -128,15 +132,39 @@ class _Validator:
                     yield from self.check(field.type, value[field.name], (*path, field.name))
                 elif not field.optional:
                     yield Violation(Breach.MISSING, (*path, field.name), "present", None)
+            if type.closed or type.others is not None:
+                yield from self._further_fields(type, value, path)
         elif isinstance(type, t.ListType | t.MapType) and isinstance(value, list | dict):
             for key, item in value.items() if isinstance(value, dict) else enumerate(value):
                 yield from self.check(type.item, item, (*path, key))
 
+    def _further_fields(self, type: t.RecordType, value: dict[str, Value], path: Path) -> Iterator[Violation]:
+        declared = {field.name for field in type.fields}
+        for name in (name for name in value if name not in declared):
+            if type.others is None:
+                yield Violation(Breach.UNKNOWN_FIELD, (*path, name), "absent", value[name])
+            else:
+                yield from self.check(type.others, value[name], (*path, name))
+
+    def _fits(self, type: t.Type, value: Value, path: Path) -> bool:
+        return next(self.check(type, value, path), None) is None
+
+    def _union(self, union: t.UnionType, value: Value, path: Path) -> list[Violation]:
+        found = self._nearest_branch(union, value, path)
+        if union.exclusive and not found:
+            fitting = [branch for branch in union.branches if self._fits(branch, value, path)]
+            if len(fitting) > 1:
+                return [Violation(Breach.AMBIGUOUS, path, f"only one of {', '.join(map(type_text, fitting))}", value)]
+        is_hidden = any(each.code is Breach.WRONG_TYPE and each.path == path for each in found)
+        if union.without is not None and not is_hidden and self._fits(union.without, value, path):
+            return [*found, Violation(Breach.EXCLUDED, path, f"other than {type_text(union.without)}", value)]
+        return found
+
     def _nearest_branch(self, union: t.UnionType, value: Value, path: Path) -> list[Violation]:
         """A value that fits no branch is judged by the one that it comes nearest to."""
         verdicts = []
-        for branch in t.alternatives(union):
-            if has_shape(branch, value):
+        for branch in map(t.resolved, union.branches):
+            if self._has_shape(branch, value):
                 if not (found := list(self.check(branch, value, path))):
                     return []
                 verdicts.append(found)
@@ -144,6 +172,11 @@ class _Validator:
             return [Violation(Breach.WRONG_TYPE, path, type_text(union), value)]
         # A record whose tag is another branch's was hardly meant for this one.
         return min(verdicts, key=lambda found: (len(found), sum(v.code is Breach.NOT_IN_ENUM for v in found)))
+
+    def _has_shape(self, branch: t.Type, value: Value) -> bool:
+        if isinstance(branch, t.UnionType):
+            return any(has_shape(each, value) for each in t.alternatives(branch))
+        return has_shape(branch, value)
 
 
 def _own_breaches(type: t.Type, value: Any) -> Iterator[tuple[Breach, str]]:

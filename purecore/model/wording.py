@@ -28,7 +28,11 @@ TYPE_CLASSES: dict[str, type[t.Type]] = {
     "Map": t.MapType,
 }
 _TYPE_NAMES = {type_class: name for name, type_class in TYPE_CLASSES.items()}
-MARKS = ("secret", "fresh")
+# These make a union of other types, which they take by position.
+COMBINATIONS = {"OneOf": "OneOf(TYPE, TYPE)", "Except": "Except(TYPE, EXCLUDED)"}
+BUILT_IN_TYPES = (*TYPE_CLASSES, *COMBINATIONS)
+MARKS = ("secret", "fresh", "untested")
+SWITCHES = (*MARKS, "unique", "closed")
 
 _CONDITIONAL, _OR, _AND, _NOT, _COMPARISON, _SUM, _PRODUCT, _NEGATION, _ATOM = range(9)
 _LEVELS = {"+": _SUM, "-": _SUM, "*": _PRODUCT, "/": _PRODUCT, "%": _PRODUCT}
@@ -36,6 +40,8 @@ _LEVELS = {"+": _SUM, "-": _SUM, "*": _PRODUCT, "/": _PRODUCT, "%": _PRODUCT}
 
 def type_arguments(type_class: type[t.Type]) -> tuple[str, ...]:
     """The `key=value` arguments that a sort of type takes."""
+    if type_class is t.UnionType:
+        return MARKS
     own = (field.name for field in attrs.fields(type_class) if field.default is not attrs.NOTHING)
     return (*(name for name in own if name not in MARKS), *MARKS)
 
@@ -55,6 +61,9 @@ def type_text(type: t.Type) -> str:
             head = name_text(type.definition.name)
         case t.RecordType():
             head = f"{{ {fields_text(type.fields)} }}" if type.fields else "{}"
+        case t.UnionType() if type.is_guarded:
+            head = "OneOf" if type.exclusive else "Except"
+            arguments[:0] = map(type_text, t.parts(type))
         case t.UnionType():
             head = " | ".join(map(type_text, type.branches))
             head = f"({head})" if arguments else head
@@ -67,7 +76,9 @@ def type_text(type: t.Type) -> str:
     return f"{head}({', '.join(arguments)})" if arguments else head
 
 
-def _argument_text(value: Value, *, bare: bool) -> str:
+def _argument_text(value: Value | t.Type, *, bare: bool) -> str:
+    if isinstance(value, t.Type):
+        return type_text(value)
     if bare and isinstance(value, str) and value.isidentifier() and value not in ("true", "false", "null"):
         return value
     return value_text(value)

@@ -201,4 +201,5 @@ def _path(chain: Sequence[Box], heights: Sequence[float]) -> str:
 
 def _loop(state: Box, label: Box) -> str:
     side, far = state.x + state.width / 2, label.x - label.width / 2 + 6
-    return f"M{side:.1f} {state.y - 8:.1f}C{far:.1f} {label.y - 16:.1f} {far:.1f} {label.y + 16:.1f} {side + 1:.1f} {state.y + 8:.1f}"
+    bend = f"C{far:.1f} {label.y - 16:.1f} {far:.1f} {label.y + 16:.1f}"
+    return f"M{side:.1f} {state.y - 8:.1f}{bend} {side + 1:.1f} {state.y + 8:.1f}"

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import errno
+import os
 import threading
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
 
+from purecore.analysis.proofs import Proof, prove
 from purecore.grammar.nodes.document import Document
 from purecore.lowering.coverage import tested_by
+from purecore.model.checks import Policy, TemplateTest
 from purecore.model.plan import Test
 from purecore.model.program import Program
 from purecore.model.source import Span
@@ -33,6 +36,10 @@ def _stamps(paths: Iterable[Path]) -> _Stamps:
     return {path: stamp(path) for path in paths}
 
 
+def _name_within(root: Path, path: str) -> str:
+    return Path(os.path.relpath(path, root)).as_posix()
+
+
 class Snapshot:
     """One source as it was when it was compiled. It has a parse of its own, so later edits never move its spans.
 
@@ -45,6 +52,7 @@ class Snapshot:
         workspace = Workspace(within=root)
         for place, text in (overlays or {}).items():
             workspace.set_overlay(place, text)
+        self._proofs: dict[Policy, Proof] = {}
         self._stamps = _stamps([path])
         try:
             # The files are stamped before the reading that counts, so that no change can slip in between.
@@ -89,17 +97,31 @@ class Snapshot:
         texts = [*(document.source.text for document in self.documents), config.source.text if config else ""]
         return sha256("\0".join(texts).encode()).hexdigest()[:32]
 
+    def proof(self, policy: Policy) -> Proof:
+        if policy not in self._proofs:
+            self._proofs[policy] = prove(policy, self.program, self.seed)
+        return self._proofs[policy]
+
+    @property
+    def policies(self) -> dict[str, Policy]:
+        """Those on its subjects. A file with errors has none."""
+        every = () if self.compiled.checked.has_errors else self.program.policies
+        return {each.name: each for each in every if each.artifact in self.subjects}
+
+    @property
+    def templates(self) -> dict[str, TemplateTest]:
+        return {test.name: test.template_test for test in self.tests if test.template_test}
+
     def declares(self, span: Span | None) -> bool:
         return span is not None and span.source.path == str(self.path)
 
     def file_of(self, span: Span) -> str:
-        path = real_path(span.source.path)
-        return path.relative_to(self.root).as_posix() if path.is_relative_to(self.root) else path.name
+        return _name_within(self.root, span.source.path)
 
     @cached_property
     def subjects(self) -> Mapping[str, Subject]:
-        """The artifacts that this file declares or tests."""
-        tests: dict[str, list[Test]] = {}
+        """The artifacts that this file declares, tests or has a policy on."""
+        tests: dict[str, list[Test]] = {each.artifact: [] for each in self.program.policies if self.declares(each.span)}
         for test in self.tests:
             for name in dict.fromkeys(tested_by(test)):
                 tests.setdefault(name, []).append(test)
@@ -141,6 +163,9 @@ class Catalog:
         found = [subject for suite in self.suites() for subject in suite.subjects.values()]
         borrowed = {subject.home for subject in found if not subject.suite.declares(subject.artifact.span)}
         return [subject for subject in found if subject.tests or not borrowed or subject.home not in borrowed]
+
+    def file_of(self, span: Span) -> str:
+        return _name_within(self.root, span.source.path)
 
     def adopt(self, snapshot: Snapshot) -> None:
         self._snapshots[snapshot.path] = snapshot

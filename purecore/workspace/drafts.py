@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import attrs
 
+from purecore.analysis.proofs import Proof
 from purecore.grammar.expression_printer import bindings_text, expression_text
 from purecore.grammar.nodes import checks as nodes
 from purecore.grammar.nodes import expressions as syntax
@@ -52,6 +53,12 @@ def new_case(id: str, inputs: Values, expect: Expectation | None = None, steps: 
 def shown(case: Case, subject: Subject) -> Draft:
     masked = _each_record(case, subject, lambda _, fields, values: masked_fields(fields, values))
     return Draft(masked, tuple(map(_condition_text, case.expect.conditions)))
+
+
+def counterexample_of(proof: Proof, subject: Subject) -> Case:
+    """A proof's inputs as a case to show, whose expectation is what the logic gives for them."""
+    gives = proof.outcome.expectation() if proof.outcome else None
+    return shown(new_case("", proof.inputs or {}, gives, proof.steps), subject).case
 
 
 def as_written(id: str, subject: Subject) -> Case | None:

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from purecore.grammar.expression_printer import cell_text
+from purecore.grammar.nodes.logic import Table
 from purecore.lowering.contracts import default_inputs
 from purecore.lowering.coverage import measure
 from purecore.lowering.generated import generate
+from purecore.lowering.written import lower_case
 from purecore.model.artifacts import Artifact, DecisionTable
 from purecore.model.cases import Case, CaseKind, Origin
 from purecore.model.checks import Skip, WrittenCase
 from purecore.model.coverage import Coverage, Reason
 from purecore.model.diagnostics import Diagnostic
+from purecore.model.masking import masked_fields
 from purecore.model.plan import Test
 from purecore.model.settings import Kind
 from purecore.model.source import Span
@@ -42,7 +46,15 @@ class Subject:
     @cached_property
     def cases(self) -> Mapping[str, Case]:
         """The unit cases, the written ones first."""
-        return {case.id: case for case in sorted(self.coverage.cases, key=lambda c: c.origin is Origin.GENERATED)}
+        cases: Iterable[Case | None] = self.coverage.cases
+        if self.suite.compiled.plan is None and not self.suite.compiled.checked.has_errors:
+            # A library has no plan, but may have written cases for the suites that use it.
+            cases = (lower_case(each, self.suite.program.artifacts, 0, []) for each in self.written.values())
+        return {case.id: case for case in sorted(filter(None, cases), key=lambda c: c.origin is Origin.GENERATED)}
+
+    @cached_property
+    def written_count(self) -> int:
+        return sum(case.origin is Origin.WRITTEN for case in self.coverage.cases)
 
     @cached_property
     def kind_counts(self) -> Counter[CaseKind]:
@@ -81,6 +93,19 @@ class Subject:
         if not isinstance(self.artifact, DecisionTable) or self.suite.compiled.checked.has_errors:
             return TableMarks()
         return mark_table(self.artifact, self.suite.program.artifacts, self.diagnostics)
+
+    def table_cells(self) -> tuple[list[str], list[list[str]]]:
+        """A table's headings and the cells of each row, as they are written."""
+        node = next(table for each in self.suite.documents for table in each.every(Table) if table.name.text == self.name)
+        headings = [".".join(part.text for part in column.path) for column in node.header.columns]
+        return headings, [list(map(cell_text, row.cells)) for row in node.rows]
+
+    def diagnostics_of(self, id: str) -> list[Diagnostic]:
+        written = self.written.get(id)
+        return [found for found in self.diagnostics if encloses(written.span, found.span)] if written else []
+
+    def masked(self, inputs: Mapping[str, Value]) -> dict[str, Value]:
+        return masked_fields(self.artifact.parameters, inputs)
 
     def why_missed(self, part: str) -> str:
         """The compiler's reason, if it gave one."""

@@ -45,7 +45,9 @@ def places_by_brute_force(specification, block, inputs):
     if top[0] == "validationset":
         failed = [specification.run(top, each) for each in inputs]
         verbs = (("passes", False), ("fails", True))
-        return {f"rule.{rule}.{verb}": [(rule in f) == v for f in failed] for rule in ("one", "two") for verb, v in verbs}
+        return {
+            f"rule.{rule}.{verb}": [(rule in f) == v for f in failed] for rule in ("one", "two") for verb, v in verbs
+        }
     return {}
 
 

@@ -1,4 +1,4 @@
-"""Random contracts, each as PureCore source and as a JSON Schema, and a judge of inputs that shares no code with ours."""
+"""Random contracts, each as PureCore source and as a JSON Schema, and a judge that shares no code with ours."""
 
 import ipaddress
 import json

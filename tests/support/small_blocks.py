@@ -118,7 +118,12 @@ class Maker:
             return self.test_of(self.pick(*self.blocks))
         if sort == "input" and (test := self.input_test(self.pick(*self.inputs[1:]))):
             return test
-        return ("compare", self.pick(*COMPARE), self.number(depth), self.pick(self.whole(), self.whole(), self.variable()))
+        return (
+            "compare",
+            self.pick(*COMPARE),
+            self.number(depth),
+            self.pick(self.whole(), self.whole(), self.variable()),
+        )
 
     def input_test(self, name):
         return {
@@ -168,7 +173,9 @@ class Maker:
 
     def branches(self, depth):
         def outcome():
-            return self.branches(depth - 1) if depth and self.dice.random() < 0.4 else self.output(False, self.pick(0, 1))
+            return (
+                self.branches(depth - 1) if depth and self.dice.random() < 0.4 else self.output(False, self.pick(0, 1))
+            )
 
         found = [("when", self.condition(1), outcome()) for _ in range(self.pick(1, 2))]
         return ("branches", *found, *([("when", None, outcome())] if self.dice.random() < 0.8 else []))
@@ -271,7 +278,8 @@ class Specification:
             case ("list", item):
                 return f"[{text(item)}]"
             case ("each", name, element, test):
-                return f"{name}({'x' if name == 'count' else text(element)} for x in xs{f' if {text(test)}' if test else ''})"
+                filter = f" if {text(test)}" if test else ""
+                return f"{name}({'x' if name == 'count' else text(element)} for x in xs{filter})"
             case ("call", name, first):
                 return f"{name}({', '.join((text(first), *self.inputs[1:]))})"
             case ("out", call):
@@ -374,7 +382,9 @@ class Specification:
             case ("list", item):
                 return [self.value(item, names)]
             case ("each", name, element, test):
-                kept = (inner for x in names["xs"] if (inner := {**names, "x": x}) and (not test or self.value(test, inner)))
+                kept = (
+                    inner for x in names["xs"] if (inner := {**names, "x": x}) and (not test or self.value(test, inner))
+                )
                 values = (1 if name == "count" else self.value(element, inner) for inner in kept)
                 return {"any": any, "all": all}.get(name, sum)(values)
             case ("call", name, first):
@@ -398,7 +408,9 @@ class Specification:
         """A predicate, a member of a list, a row and a leaf count as one each, and so does a hidden comparison."""
         weights = {"compare": 1, "is": 1, "range": 2, "in": 2, "fn": 1, "present": 1, "each": 1}
         nodes = [node for block in self.used_blocks() for node in nodes_of(block)]
-        return sum(weights.get(node[0], 0) + (node == ("name", "v") or node[:2] == ("arithmetic", "%")) for node in nodes)
+        return sum(
+            weights.get(node[0], 0) + (node == ("name", "v") or node[:2] == ("arithmetic", "%")) for node in nodes
+        )
 
     def mutants(self):
         for block in self.used_blocks():

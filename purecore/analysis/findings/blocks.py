@@ -89,8 +89,8 @@ def _dead_conditionals(inquiry: Inquiry) -> Iterator[Diagnostic]:
     """An `if` that is never reached is left to the finding about what holds it."""
     conditionals = [part for part in inquiry.own_parts if isinstance(part, e.Conditional)]
     for node in conditionals[:_MOST_CONDITIONALS]:
-        sides = [inquiry.reaching(node, Attempt(when)) for when in (node.condition, e.Not(node.condition))]
-        for word, branch, mine, other in (("then", node.then, *sides), ("else", node.otherwise, *reversed(sides))):
+        yes, no = (inquiry.reaching(node, Attempt(when)) for when in (node.condition, e.Not(node.condition)))
+        for word, branch, mine, other in (("then", node.then, yes, no), ("else", node.otherwise, no, yes)):
             if inquiry.is_impossible(mine) and not isinstance(found := inquiry.find(other), Reason):
                 truth = "false" if branch is node.then else "true"
                 message = f"This `{word}` never gives `{inquiry.block.name}` a result: the condition is always {truth}"

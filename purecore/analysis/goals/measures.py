@@ -279,6 +279,6 @@ def rounding_unit(call: e.Call) -> Fraction | None:
     if len(call.arguments) == 1:
         return Fraction(1)
     places = constant_of(call.arguments[1])
-    if places is None or not is_number(places.value) or abs(places.value) > 50:
+    if places is None or not is_number(places.value) or not -50 <= places.value <= 50:
         return None
     return Fraction(10) ** -int(places.value)

@@ -44,7 +44,7 @@ def branch_goals(node: e.Conditional, place: Place) -> Iterator[Goal]:
 def list_goals(node: e.Aggregate | e.Call, source: e.Expression, place: Place) -> Iterator[Goal]:
     """What works through a list is tried on no items, and on several, so that stopping at the first one shows."""
     text, items, size = phrase(node), phrase(source), e.Call("len", (source,))
-    wrong = e.Not(node) if place.measures.sort(node) is Sort.BOOL else None
+    wrong: e.Expression | None = e.Not(node) if place.measures.sort(node) is Sort.BOOL else None
     if place.measures.sort(node) is Sort.NUMBER:
         wrong = e.Binary("+", node, e.Literal(1))
     empty = e.Binary("==", size, e.Literal(0))

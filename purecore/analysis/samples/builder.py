@@ -47,19 +47,19 @@ class _TooLarge(Exception):
     pass
 
 
-def typical(type: t.Type, key: Key, hint: str = "") -> Value | Reason:
+def typical(type: t.Type, key: Key, hint: str = "", *, lean: bool = False) -> Value | Reason:
     """A value away from the edges, with every optional field but for those deep within a recursive or vast type.
 
-    `hint` is the name of the field that will hold it.
+    `hint` is the name of the field that will hold it. A `lean` value has only what is required.
     """
     if isinstance(plain := t.resolved(type), (*_CONTAINERS, t.UnionType)):
-        return _fitted(type, key, hint, None)
+        return _fitted(type, key, hint, None, lean=lean)
     return scalar(plain, key, hint)
 
 
-def sized(type: t.ListType | t.MapType, size: int, key: Key, hint: str = "") -> Value | Reason:
+def sized(type: t.ListType | t.MapType, size: int, key: Key, hint: str = "", *, lean: bool = False) -> Value | Reason:
     """A list or a map of so many valid items, whatever the type says of its size."""
-    return Reason.BOUND if size > MAX_BYTES // 2 else _fitted(type, key, hint, size)
+    return Reason.BOUND if size > MAX_BYTES // 2 else _fitted(type, key, hint, size, lean=lean)
 
 
 def typical_inputs(fields: Iterable[t.Field], key: Key) -> dict[str, Value] | Reason:
@@ -85,9 +85,9 @@ def size_of(value: Value) -> int:
     return len(str(value) if type(value) is int and abs(value) < 10**100 else value_text(value))
 
 
-def _fitted(type: t.Type, key: Key, hint: str, size: int | None) -> Value | Reason:
+def _fitted(type: t.Type, key: Key, hint: str, size: int | None, *, lean: bool) -> Value | Reason:
     value: Value | Reason = Reason.BOUND
-    for levels, parts in _TRIES:
+    for levels, parts in _TRIES[-1:] if lean else _TRIES:
         builder, place = _Builder(parts), _Place(hint, levels)
         try:
             if size is not None and isinstance(type, t.ListType | t.MapType):

@@ -39,6 +39,7 @@ class _Holder(Branch):
     def __init__(self, owner: Unknown, type: t.Type) -> None:
         super().__init__(owner, type)
         self.store = owner.space.store
+        self.known_type: t.Type | None = type
         self.is_deep = owner.above.count(type) >= 2
 
     def child(self, field: t.Field, key: str | int, held: Held = ABSENT) -> Unknown:
@@ -97,7 +98,7 @@ class UnknownList(_Holder, Items):
     def settle(self, near: Any, settling: Settling) -> Held:
         length = settling.problem.pick(self._length, len(near))
         spare = self.samples(self.type, length) if length > len(near) else []
-        items = []
+        items: list[Any] = []
         for place, draft in enumerate([*near, *spare[len(near) :]][:length]):
             is_sample = place >= len(near) and place not in self._items
             items.append(draft if is_sample else self._item(place).settle(draft, settling))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from calendar import mdays
 from datetime import UTC, date, datetime, timedelta, timezone
 from fractions import Fraction
 from itertools import accumulate
@@ -16,7 +15,8 @@ DAY_SECONDS = 86_400
 MICROSECOND = Fraction(1, 10**6)
 
 _FIRST_INSTANT = datetime.min.replace(tzinfo=UTC)
-_DAYS_BEFORE = tuple(accumulate(mdays))
+_MONTH_DAYS = (0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)
+_DAYS_BEFORE = tuple(accumulate(_MONTH_DAYS))
 
 
 def seconds_of(instant: datetime) -> Fraction:
@@ -83,6 +83,6 @@ def _day_of_year(month: Linear, day: Linear, is_leap: Term) -> tuple[Linear, Ter
     months = [(is_zero(month - number), number) for number in range(1, 13)]
     before = choice([(guard, exactly(_DAYS_BEFORE[number - 1])) for guard, number in months])
     leap_day = either(conjunction(is_leap, below(exactly(2), month)), ONE, ZERO)
-    fits = [conjunction(guard, at_most(day, exactly(mdays[number]))) for guard, number in months]
+    fits = [conjunction(guard, at_most(day, exactly(_MONTH_DAYS[number]))) for guard, number in months]
     fits.append(conjunction(is_leap, is_zero(month - 2), is_zero(day - 29)))
     return total((before, leap_day, day)), conjunction(at_most(ONE, day), disjunction(*fits))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from purecore.analysis.solving.arithmetic import floor, is_zero
 from purecore.analysis.solving.linear import amount, total
-from purecore.analysis.solving.problem import Problem
+from purecore.analysis.solving.problem import Problem, WrongFactor
 from purecore.analysis.solving.questions import names_read
 from purecore.analysis.solving.scopes import Scope
 from purecore.analysis.solving.spelling import Clash, spell
@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 # How many times strings may clash, and how many candidates may be turned down, in one search.
 _MOST_CLASHES = 64
 _MOST_REFUSALS = 6
+# Factors take the values nearest to their own in turn, and then rounder ones, whose products are rounder too.
+_ROUNDNESS = (0,) * 12 + (1, 2, 3, 4)
 # An expression that can be made smaller than this has no least value worth having.
 FAR = 10**30
 
@@ -53,7 +55,8 @@ class Encoding:
         pins: tuple[Mapping[str, Value], Sequence[Path]] | None = None,
     ) -> None:
         self._fields, self._engine = fields, engine
-        self._held, free = pins or ({}, None)
+        self._held: Mapping[str, Value] = pins[0] if pins else {}
+        free = pins[1] if pins else None
         self._space = Space(level, free, Store())
         self._translator = Translator(self._space, artifacts)
         self._unknowns: dict[str, Unknown] = {}
@@ -89,12 +92,15 @@ class Encoding:
         names: Sequence[str],
         confirms: Callable[[dict[str, Value]], bool],
         goal: tuple[Expression, int] | None = None,
+        *,
+        narrow_first: bool = False,
     ) -> dict[str, Value] | Miss:
         """Values for the names. With a goal, its expression is first made as small (1) or as great (-1) as can be."""
         formulas, miss, refusals = self.formulas(conditions), None, 0
         cost = None if goal is None else self._cost(*goal, formulas)
-        for _ in range(_MOST_CLASHES):
-            with Problem(formulas, self._engine, capped=True) as problem:
+        roundness = list(_ROUNDNESS if goal is None else ())
+        for _ in range(_MOST_CLASHES + len(roundness)):
+            with Problem(formulas, self._engine, capped=True, exact=not roundness) as problem:
                 if not (verdict := problem.is_feasible()):
                     is_proof = not (self.is_approximate or problem.has_caps)
                     reason = Reason.UNDECIDED if verdict is None else Reason.INFEASIBLE if is_proof else Reason.BOUND
@@ -102,7 +108,17 @@ class Encoding:
                 if cost is not None:
                     problem.pick(cost, max(cost.low, -FAR))
                 settling = Settling(problem)
-                values = self._settle(names, near, settling)
+                try:
+                    if narrow_first or problem.products:
+                        settling.put_off = {}
+                        self._settle(names, near, settling)
+                        problem.pick_numbers(settling.put_off, roundness[0] if roundness else 0)
+                        settling.put_off = None
+                    values = self._settle(names, near, settling)
+                except WrongFactor:
+                    formulas += problem.ties
+                    del roundness[0]
+                    continue
                 if isinstance(spelt := spell(settling.drafts, problem), Clash):
                     formulas.append(spelt.lemma)
                     miss = miss or (None if spelt.is_proved else Miss(Reason.UNDECIDED))
@@ -112,6 +128,10 @@ class Encoding:
                     values = self._settle(names, near, settling)
                 if confirms(values):
                     return values
+                if problem.products and roundness:
+                    # Some product has no factor that could be picked.
+                    roundness.clear()
+                    continue
                 if miss is None or miss.candidate is None:
                     texts = [path for path, leaf in settling.leaves.items() if isinstance(leaf, Spelt)]
                     miss = Miss(Reason.UNDECIDED, values, texts)
@@ -121,7 +141,7 @@ class Encoding:
         return miss or Miss(Reason.UNDECIDED)
 
     def allows(self, conditions: Sequence[Expression]) -> bool | None:
-        """Whether the encoding allows the conditions with values of any size. At the level for proofs, no is a proof."""
+        """Whether the encoding allows the conditions with values of any size. At the proofs' level, no is a proof."""
         formulas = self.formulas(conditions)
         for _ in range(_MOST_CLASHES):
             with Problem(formulas, self._engine, capped=False) as problem:

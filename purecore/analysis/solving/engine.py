@@ -49,10 +49,16 @@ class Engine:
     def add(self, formula: Term) -> None:
         z3.Z3_solver_assert(self._context, self._solver, self._ast(formula))
 
-    def confine(self, variable: Variable, ranges: Ranges) -> None:
+    def confine(self, variable: Term, ranges: Ranges) -> None:
         if ranges != ((-INFINITY, INFINITY),) and not (_is_flag(variable) and ranges == ((0, 1),)):
             self._ast(variable)
             z3.Z3_solver_assert(self._context, self._solver, self._within(variable, ranges))
+
+    def multiply(self, product: Term) -> None:
+        """Until this is said, a product is a number that has nothing to do with its factors."""
+        number = self._ast(product)
+        exact = self._join(z3.Z3_mk_mul, [self._number(each, product.real) for each in product.inputs])
+        z3.Z3_solver_assert(self._context, self._solver, self._make(z3.Z3_mk_eq, number, exact))
 
     def check(self) -> bool | None:
         """Whether what was added can hold, or None if the budget ran out. After a yes, `value` gives an example."""
@@ -65,7 +71,7 @@ class Engine:
             self._models.append(model)
         return bool(verdict > 0) if verdict else None
 
-    def value(self, variable: Variable) -> int:
+    def value(self, variable: Term) -> int:
         result = (z3.Ast * 1)()
         z3.Z3_model_eval(self._context, self._models[0], variable.ast, True, result)
         if _is_flag(variable):
@@ -118,8 +124,6 @@ class Engine:
                 return self._make(z3.Z3_mk_not, inputs[0].ast)
             case "sum":
                 return self._sum(term.data, term.real)
-            case "product":
-                return self._join(z3.Z3_mk_mul, [self._number(each, term.real) for each in inputs])
             case "choice":
                 *leaves, chosen = (self._sum(leaf, term.real) for leaf in term.data[0])
                 for guard, leaf in reversed(list(zip(inputs, leaves, strict=False))):

@@ -5,10 +5,11 @@ Z3's examples only shorten the search. Each value is the nearest that is feasibl
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING
 
-from purecore.analysis.solving.terms import FALSE, TRUE, Part, Ranges, Term, Variable, negation, overlap, within
+from purecore.analysis.solving.products import breadth, leading_factor, outer_ties, tie
+from purecore.analysis.solving.terms import FALSE, TRUE, Part, Ranges, Term, Variable, bits, negation, overlap, within
 
 if TYPE_CHECKING:
     from purecore.analysis.solving.engine import Engine
@@ -17,10 +18,19 @@ if TYPE_CHECKING:
 _MOST_DOUBTS = 2
 
 
-class Problem:
-    """Use it in a `with` block. Unless it is `capped`, the limits on sizes do not apply."""
+class WrongFactor(Exception):
+    """What was picked for a factor leaves no solution. With the problem's `ties`, it would not be picked again."""
 
-    def __init__(self, formulas: Iterable[Term], engine: Callable[[], Engine], *, capped: bool) -> None:
+
+class Problem:
+    """Use it in a `with` block. Unless it is `capped`, the limits on sizes do not apply.
+
+    Unless it is `exact`, a product is tied to its factors only as they are picked, so a yes may be taken back.
+    """
+
+    def __init__(
+        self, formulas: Iterable[Term], engine: Callable[[], Engine], *, capped: bool, exact: bool = True
+    ) -> None:
         self._make_engine = engine
         self._engine: Engine | None = None
         self._domains: dict[Variable, Ranges] = {}
@@ -33,7 +43,13 @@ class Problem:
         self.has_caps = False
         self.involved: dict[Part, None] = {}
         self.picked: dict[Variable, int] = {}
+        self.ties: list[Term] = []
         self._gather(list(formulas), capped)
+        self._is_exact = exact
+        found = {place: each.store for each in self._entangled for place in bits(each.products)}
+        self.products = [found[place].products[place] for place in sorted(found)]
+        self._untied = {each: factor for each in self.products if not exact and (factor := leading_factor(each))}
+        self._unpicked = self.active
 
     def __enter__(self) -> Problem:
         return self
@@ -56,7 +72,28 @@ class Problem:
                 engine.confine(variable, ranges)
         for formula in self._entangled:
             engine.add(formula)
+        for product in self.products:
+            engine.confine(product, ((product.low, product.high),))
+            for formula in outer_ties(product):
+                engine.add(formula)
+        verdict = engine.check()
+        if verdict is False or not (self.products and self._is_exact):
+            return verdict
+        for product in self.products:
+            engine.multiply(product)
         return engine.check()
+
+    def pick_numbers(self, targets: Mapping[Variable, int], roundness: int = 0) -> None:
+        """Factors come first, aiming at a multiple of `10 ** roundness`; then those with the fewest values.
+
+        A variable with many values can nearly always make up for the others, which so stay as they are.
+        """
+        factors = 0
+        for factor in self._untied.values():
+            factors |= factor.mask
+        for variable in sorted(targets, key=lambda each: (not each.mask & factors, breadth(each))):
+            target = targets[variable]
+            self.pick(variable, (round(target, -roundness) or target) if variable.mask & factors else target)
 
     def pick(self, variable: Variable, target: int) -> int:
         """Fix a variable at its nearest feasible value, the greater of two that are equally near."""
@@ -66,6 +103,8 @@ class Problem:
             if self._engine is not None and variable.mask & self._shared:
                 value = self._nearest(self._engine, variable, domain, target, value)
                 self._engine.confine(variable, ((value, value),))
+                self._unpicked &= ~variable.mask
+                self._tie_products(self._engine)
             self.picked[variable] = value
         return self.picked[variable]
 
@@ -73,6 +112,18 @@ class Problem:
         """For each of these that is involved, that it is not as it was picked."""
         picks = ((variable, self.picked[variable]) for variable in variables if variable.mask & self.active)
         return [negation(within(variable, ((value, value),))) for variable, value in picks]
+
+    def _tie_products(self, engine: Engine) -> None:
+        # Inner products come first, so that a factor that holds one has its true value.
+        for product, factor in list(self._untied.items()):
+            if not factor.mask & self._unpicked and not any(
+                factor.store.products[place] in self._untied for place in bits(factor.products)
+            ):
+                del self._untied[product]
+                self.ties.append(tie(product, factor, engine.value(factor)))
+                engine.add(self.ties[-1])
+                if not engine.check():
+                    raise WrongFactor
 
     def _nearest(self, engine: Engine, variable: Variable, domain: Ranges, target: int, hope: int) -> int:
         def reaches(low: int, high: int) -> bool:

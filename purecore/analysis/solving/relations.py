@@ -200,7 +200,7 @@ def _has_size(size: Linear, type: t.StringType | t.ListType | t.MapType) -> Term
 
 
 def _list_fits(store: Store, items: Items, type: t.ListType) -> Term:
-    verdicts, own = [_has_size(items.size, type)], items.type
+    verdicts, own = [_has_size(items.size, type)], items.known_type
     if not (isinstance(own, t.ListType) and own.item == type.item):
         if items.is_deep:
             return conjunction(*verdicts, store.flag("fits", items, type))
@@ -214,7 +214,7 @@ def _list_fits(store: Store, items: Items, type: t.ListType) -> Term:
 
 
 def _members_fit(store: Store, members: Members, type: t.MapType | t.RecordType) -> Term:
-    if members.type == type:
+    if members.known_type == type:
         return TRUE
     if members.is_deep:
         return store.flag("fits", members, type)
@@ -224,7 +224,7 @@ def _members_fit(store: Store, members: Members, type: t.MapType | t.RecordType)
     else:
         verdicts.append(_has_size(members.size(), type))
         fields = tuple(t.Field(key, type.item, optional=True) for key in members.keys() or ())
-        if isinstance(members.type, t.MapType) and members.type.item != type.item:
+        if isinstance(members.known_type, t.MapType) and members.known_type.item != type.item:
             verdicts.append(disjunction(is_zero(members.size()), store.flag("fits", members, type)))
     for field in fields:
         has, value = members.member(field.name)

@@ -42,9 +42,11 @@ class Search:
     """Questions about some unknowns, each within its type. Work on an expression is kept for as long as the search is.
 
     A condition holds if it evaluates to true with no fault. Artifacts are looked up when a question first calls them.
+    With `narrow_first`, it is the numbers with the fewest values that are kept first, and not the earlier ones.
     """
 
-    def __init__(self, fields: Sequence[Field], artifacts: Mapping[str, Artifact]) -> None:
+    def __init__(self, fields: Sequence[Field], artifacts: Mapping[str, Artifact], *, narrow_first: bool = False) -> None:
+        self._narrow_first = narrow_first
         self._fields = {field.name: field for field in fields}
         self._artifacts = artifacts
         self._started_engine: Engine | None = None
@@ -108,7 +110,7 @@ class Search:
         return self._extreme(expression, conditions, -1)
 
     def step_of(self, expression: e.Expression) -> Number | None:
-        """Every value of a numeric expression is a multiple of this. It is one day for a date, a second for an instant."""
+        """Every value of a numeric expression is a multiple of this: a day for a date, a second for an instant."""
         question = _Question((), sorted(names_read(expression)), {}, None)
         try:
             encoding = self._encoding(question, _LEVELS[0]._replace(places=None))
@@ -136,7 +138,7 @@ class Search:
             if isinstance(found, Reason):
                 return best if found is Reason.INFEASIBLE and best is not None else found
             best = Point(self._artifacts, found).value(expression)
-            if is_number(best) and abs(best) >= FAR // 10**15:
+            if is_number(best) and abs(int(best)) >= FAR // 10**15:
                 break
         return Reason.BOUND
 
@@ -225,7 +227,7 @@ class Search:
         try:
             for level in _LEVELS[first:]:
                 encoding = self._encoding(question, level)
-                found = encoding.find(conditions, near, question.names, confirms, question.goal)
+                found = encoding.find(conditions, near, question.names, confirms, question.goal, narrow_first=self._narrow_first)
                 if not isinstance(found, Miss) or found.reason is Reason.INFEASIBLE or is_last:
                     return found
                 is_spent = found.reason is Reason.UNDECIDED and found.candidate is None

@@ -50,7 +50,7 @@ class Tail(NamedTuple):
 
 class Container:
     # The type that an unknown is known to have.
-    type: Type | None = None
+    known_type: Type | None = None
     # Whether it lies so deep in a recursive type that it is not compared part by part.
     is_deep = False
 

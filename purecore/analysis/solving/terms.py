@@ -26,20 +26,25 @@ class TooLarge(Exception):
     """A question outgrew the limits on its encoding."""
 
 
+def bits(mask: int) -> Iterator[int]:
+    while mask:
+        lowest = mask & -mask
+        yield lowest.bit_length() - 1
+        mask ^= lowest
+
+
 class Store:
     """The terms of one encoding."""
 
     def __init__(self) -> None:
         self.terms: dict[Hashable, Term] = {}
         self.variables: list[Variable] = []
+        self.products: list[Term] = []
         self.texts: dict[str, int] = {}
         self.made = 0
 
     def among(self, mask: int) -> Iterator[Variable]:
-        while mask:
-            lowest = mask & -mask
-            mask ^= lowest
-            yield self.variables[lowest.bit_length() - 1]
+        return (self.variables[place] for place in bits(mask))
 
     def flag(self, *key: Hashable) -> Term:
         """A truth that the encoding leaves open. The same key always gives the same one."""
@@ -49,9 +54,12 @@ class Store:
 
 
 class Term:
-    """A formula or a number. `mask` has a bit for each variable in it, and a number always lies in `low..high`."""
+    """A formula or a number, which always lies in `low..high`.
 
-    __slots__ = ("ast", "data", "high", "inputs", "low", "mask", "opposite", "operator", "real", "serial", "store")
+    `mask` has a bit for each variable in it, and `products` one for each product.
+    """
+
+    __slots__ = ("ast", "data", "high", "inputs", "low", "mask", "products", "opposite", "operator", "real", "serial", "store")
 
     def __init__(self, store: Store, operator: str, inputs: tuple[Term, ...] = (), data: Any = None) -> None:
         self.store = store
@@ -59,10 +67,15 @@ class Term:
         self.inputs = inputs
         self.data = data
         self.serial = store.made = store.made + 1
-        mask = 0
+        mask = products = 0
         for each in inputs:
             mask |= each.mask
-        self.mask = mask
+            products |= each.products
+        if operator == "product":
+            products |= 1 << len(store.products)
+            store.products.append(self)
+        self.mask: int = mask
+        self.products: int = products
         self.low: Bound = -INFINITY
         self.high: Bound = INFINITY
         self.real = False

@@ -72,13 +72,17 @@ class Space:
 
 
 class Settling:
-    """One walk over the unknowns, which picks their values. Strings are spelt after it, for a second walk to use."""
+    """One walk over the unknowns, which picks their values. Strings are spelt after it, for a second walk to use.
+
+    While there is a `put_off`, numbers are not picked, but noted there with their targets.
+    """
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.drafts: dict[UnknownText, str] = {}
         self.spelt: dict[UnknownText, str] = {}
         self.leaves: dict[Path, Branch] = {}
+        self.put_off: dict[Variable, int] | None = None
 
 
 class Branch(Part):
@@ -227,7 +231,8 @@ class Measured(Branch):
         places = space.level.places
         self._unit = Fraction(line.step)
         self._offset: Variable | None = None
-        kind, ends = Kind.NUMBER, (-INFINITY, INFINITY)
+        kind = Kind.NUMBER
+        ends: Sequence[Any] = (-INFINITY, INFINITY)
         if isinstance(type, t.DateType):
             kind, ends = Kind.DATE, (1, LAST_DAY)
         elif isinstance(type, t.DateTimeType):
@@ -266,7 +271,11 @@ class Measured(Branch):
             return near  # type: ignore[no-any-return]
         settling.leaves[self.owner.path] = self
         offset = 0 if self._offset is None else problem.pick(self._offset, offset_of(near))
-        position = problem.pick(self._count, round(_position(near) / self._unit)) * self._unit
+        target = round(_position(near) / self._unit)
+        if settling.put_off is not None:
+            settling.put_off[self._count] = target
+            return near  # type: ignore[no-any-return]
+        position = problem.pick(self._count, target) * self._unit
         if isinstance(self.type, t.DateTimeType):
             try:
                 return instant_at(position, offset)

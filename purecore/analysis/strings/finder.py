@@ -45,6 +45,10 @@ def find_string(wanted: Wanted, key: Key, *, hint: str = "", prefer: Preference 
 
 def wide_string(wanted: Wanted, key: Key) -> str | None:
     """A string of the greatest length with characters beyond ASCII, and beyond 16 bits where they are allowed."""
+    if wanted.is_plain:
+        length = wanted.clamp(_WIDE_LENGTH) if wanted.max_length is None else wanted.max_length
+        if wanted.min_length <= length and length * 4 <= MAX_BYTES:
+            return _any_wide(length, key.stream())
     plan = _wide_plan(wanted)
     return plan.make(key.stream()) if isinstance(plan, Plan) else None
 
@@ -235,6 +239,12 @@ def _spell(language: Language, lengths: list[int], style: Style, mend: Edit, dra
     return mend(language.spell(length, draws, style.draft(draws, length, length)))
 
 
+def _any_wide(length: int, draws: Draws) -> str | None:
+    # The first character is astral, so that even a string of one is longer in UTF-16.
+    run = pick(draws, "😀𠮷🌍") + "".join([pick(draws, WIDE) for _ in range(min(length, _WIDE_LENGTH) - 1)])
+    return (run * (length // len(run) + 1))[:length] or None
+
+
 @lru_cache(maxsize=1024)
 def _wide_plan(wanted: Wanted) -> Plan | Reason:
     if wanted.format is not None or _is_empty(wanted):
@@ -248,16 +258,12 @@ def _wide_plan(wanted: Wanted) -> Plan | Reason:
     if length * 3 > MAX_BYTES:
         return Reason.BOUND
 
-    def unconstrained(draws: Draws) -> str | None:
-        # The first character is astral, so that even a string of one is longer in UTF-16.
-        return "".join(pick(draws, WIDE if index else "😀𠮷🌍") for index in range(length)) or None
-
     def spelt(language: Language, draws: Draws) -> str | None:
         text = language.spell(length, draws, wide=True)
         return None if text.isascii() else text
 
     def attempts() -> Iterator[Attempt]:
-        yield unconstrained
+        yield partial(_any_wide, length)
         for language in _languages(wanted, whole_first=True):
             if next(language.lengths(length, length)) == length:
                 yield partial(spelt, language)

@@ -7,23 +7,37 @@ from collections.abc import Iterable
 
 import attrs
 
+from purecore.grammar.nodes import declarations as nodes
 from purecore.grammar.nodes.declarations import Http
 from purecore.grammar.nodes.expressions import Literal
 from purecore.grammar.nodes.lines import Word
-from purecore.model.artifacts import Artifact, Location, Parameter, Route
+from purecore.model.artifacts import Artifact, Location, Parameter, Route, Style
+from purecore.model.media import FORM, MULTIPART, essence, is_json
 from purecore.semantics.declarations.codes import DeclarationCode
 from purecore.semantics.declarations.scope import Work
 from purecore.semantics.declarations.symbols import Sort
 
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS", "TRACE", "QUERY")
 HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
+MEDIA_TYPE = re.compile(r"[\w!#$&^.+-]+/[\w!#$&^.+-]+(?: ?;[ -~]*[!-~])?", re.ASCII)
+ROUTE_PATH = re.compile(r"/(?!/)[^\s{}#\\\x00-\x1f]*")
+_IN_PAIRS = (Location.QUERY, Location.FORM)
+STYLE_LOCATIONS = {
+    Style.COMMA: _IN_PAIRS,
+    Style.SPACE: _IN_PAIRS,
+    Style.PIPE: _IN_PAIRS,
+    Style.DEEP: _IN_PAIRS,
+    Style.JSON: (*_IN_PAIRS, Location.HEADER, Location.COOKIE),
+    Style.FILE: (Location.FORM,),
+}
 _PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 
 
 def with_route(artifact: Artifact, line: Http, work: Work) -> Artifact:
     if line.method.text not in METHODS:
         work.unknown(DeclarationCode.BAD_ROUTE, f"`{line.method.text}` is not an HTTP method.", line.method, METHODS)
-    route = Route(line.method.text, line.path.text, _statuses(line.ok, work), _statuses(line.rejects, work))
+    content = line.content.text if line.content else None
+    route = Route(line.method.text, line.path.text, _statuses(line.ok, work), _statuses(line.rejects, work), content)
     for status in line.rejects:
         if status.value in route.ok:
             work.error(DeclarationCode.BAD_ROUTE, f"{status.written} cannot both accept and reject.", status.span)
@@ -32,7 +46,43 @@ def with_route(artifact: Artifact, line: Http, work: Work) -> Artifact:
         attrs.evolve(each, location=Location.PATH) if each.name in in_path else each for each in artifact.parameters
     )
     _check_locations(parameters, line, work)
+    _check_content(parameters, line, work)
     return attrs.evolve(artifact, http=route, parameters=parameters)
+
+
+def read_style(parameter: nodes.Parameter, work: Work) -> Style | None:
+    if (word := parameter.style) is None:
+        return None
+    if word.text not in tuple(Style):
+        work.unknown(DeclarationCode.BAD_ROUTE, f"There is no style `{word.text}`.", word, map(str, Style))
+        return None
+    allowed = STYLE_LOCATIONS[Style(word.text)]
+    if parameter.location is None or parameter.location.text not in allowed:
+        places = " or ".join(f"`in {location}`" for location in allowed)
+        work.error(DeclarationCode.BAD_ROUTE, f"`style={word.text}` is for a parameter {places}.", word.span)
+    return Style(word.text)
+
+
+def _check_content(parameters: tuple[Parameter, ...], line: Http, work: Work) -> None:
+    content = line.content.text if line.content else None
+    for each in parameters:
+        if each.style is Style.FILE and essence(content or "") != MULTIPART:
+            message = f'`{each.name}` is a file, so the route needs `content="{MULTIPART}"`.'
+            work.error(DeclarationCode.BAD_ROUTE, message, line.span)
+    if line.content is None or content is None:
+        return
+    locations = {each.location for each in parameters}
+    if not MEDIA_TYPE.fullmatch(content):
+        message = "`content` is a media type, such as `application/merge-patch+json`."
+    elif essence(content) in (FORM, MULTIPART):
+        message = "A form holds the parameters that are `in form`." if locations & {None, Location.BODY} else ""
+    elif Location.FORM in locations:
+        message = f"Parameters `in form` are sent as `{FORM}` or `{MULTIPART}`."
+    else:
+        is_sound = is_json(content) or None not in locations
+        message = "" if is_sound else "A body that is neither JSON nor a form is one parameter, `in body`."
+    if message:
+        work.error(DeclarationCode.BAD_ROUTE, message, line.content.span)
 
 
 def _statuses(written: Iterable[Literal], work: Work) -> tuple[int, ...]:
@@ -47,7 +97,7 @@ def _statuses(written: Iterable[Literal], work: Work) -> tuple[int, ...]:
 
 def _check_path(path: Word, artifact: Artifact, work: Work) -> set[str]:
     """The parameters that the path names."""
-    if not re.fullmatch(r"/(?!/)[^\s{}#\\\x00-\x1f]*", _PLACEHOLDER.sub("x", path.text)):
+    if not ROUTE_PATH.fullmatch(_PLACEHOLDER.sub("x", path.text)):
         message = "A route's path starts with one `/`, and has no blank, `#`, backslash or unpaired brace."
         work.error(DeclarationCode.BAD_ROUTE, message, path.span, "The host comes from `--target` at run time.")
     parameters = {each.name: each for each in artifact.parameters}
@@ -75,8 +125,8 @@ def _check_locations(parameters: Iterable[Parameter], line: Http, work: Work) ->
     first: Parameter | None = None
     for each in parameters:
         span = each.span or line.span
-        if each.location is Location.HEADER and not HEADER_NAME.fullmatch(each.name):
-            work.error(DeclarationCode.BAD_ROUTE, f"`{each.name}` cannot be the name of a header.", span)
+        if each.location in (Location.HEADER, Location.COOKIE) and not HEADER_NAME.fullmatch(each.name):
+            work.error(DeclarationCode.BAD_ROUTE, f"`{each.name}` cannot be the name of a {each.location}.", span)
         if each.location not in ways:
             continue
         first = first or each

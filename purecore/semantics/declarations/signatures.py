@@ -17,6 +17,7 @@ from purecore.model import types as t
 from purecore.model.artifacts import LISTING_POLICIES, RESULT, HitPolicy, Location, Parameter
 from purecore.model.source import Span
 from purecore.semantics.declarations.codes import DeclarationCode
+from purecore.semantics.declarations.routes import read_style
 from purecore.semantics.declarations.scope import Work
 from purecore.semantics.declarations.shapes import Shape, item_type, shapes
 from purecore.semantics.declarations.symbols import Sort
@@ -94,7 +95,8 @@ def read_parameters(parameters: Iterable[nodes.Parameter], work: Work) -> tuple[
         if work.is_first(node.name, seen, "a parameter"):
             work.define(node.name, Sort.PARAMETER, type)
             location = Location(node.location.text) if node.location else None
-            found.append(Parameter(node.name.text, type, node.optional, location, _source(node), span=node.name.span))
+            source, style = _source(node), read_style(node, work)
+            found.append(Parameter(node.name.text, type, node.optional, location, source, style, span=node.name.span))
     return tuple(found)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 from typing import Any
 
@@ -17,8 +17,9 @@ from purecore.model.formats import FORMATS
 from purecore.model.moments import as_date, as_instant
 from purecore.model.patterns import PatternError, compile_pattern
 from purecore.model.source import Span
+from purecore.model.validation import validate
 from purecore.model.values import Value, is_number, value_text
-from purecore.model.wording import MARKS, type_arguments, type_text
+from purecore.model.wording import SWITCHES, type_arguments, type_text
 from purecore.semantics.declarations.codes import DeclarationCode
 from purecore.semantics.declarations.scope import Work
 
@@ -29,7 +30,10 @@ def option_value(option: Option) -> Value:
     return option.value.value if isinstance(option.value, Literal) else option.value.text
 
 
-def apply_options(type: t.Type, options: Iterable[Option], span: Span, work: Work) -> t.Type:
+def apply_options(
+    type: t.Type, options: Iterable[Option], span: Span, work: Work, named: Callable[[Word], t.Type]
+) -> t.Type:
+    """`named` looks up the type that an argument names."""
     known = type_arguments(type.__class__)
     seen: dict[str, Span] = {}
     changes: dict[str, Any] = {}
@@ -38,7 +42,11 @@ def apply_options(type: t.Type, options: Iterable[Option], span: Span, work: Wor
         if key not in known:
             sort = "A record" if isinstance(type, t.RecordType) else f"`{type_text(type).partition('(')[0]}`"
             work.unknown(DeclarationCode.BAD_TYPE_ARGUMENT, f"{sort} has no argument `{key}`.", option.key, known)
-        elif work.is_first(option.key, seen, "an argument") and (value := _read(type, option, work)) is not None:
+        elif not work.is_first(option.key, seen, "an argument"):
+            continue
+        elif key == "others" and isinstance(option.value, Word):
+            changes[key] = named(option.value)
+        elif (value := _read(type, option, work)) is not None:
             changes[key] = value
     if not changes:
         return type
@@ -46,20 +54,38 @@ def apply_options(type: t.Type, options: Iterable[Option], span: Span, work: Wor
     if reason := _why_empty(changed):
         work.error(DeclarationCode.EMPTY_TYPE, f"No value has this type: {reason}.", span)
         return type
+    if reason := _why_at_odds(changed):
+        work.error(DeclarationCode.BAD_TYPE_ARGUMENT, reason, span)
+        return type
     return changed
+
+
+def _why_at_odds(type: t.Type) -> str:
+    if isinstance(type, t.RecordType) and type.closed and type.others is not None:
+        return "A closed record has no further fields, so it takes no `others`."
+    if isinstance(type, t.EnumType) and (type.min, type.max, type.pattern, type.format) != (None,) * 4:
+        if isinstance(type.domain, t.DecimalType) and (type.pattern, type.format) != (None, None):
+            return "Only an `Enum` of strings takes `pattern` and `format`."
+        for member in (member for member in type.members if member is not None):
+            if broken := validate(type.domain, member):
+                return f"The member {value_text(member)} is not {broken[0].expected}."
+    return ""
 
 
 def _read(type: t.Type, option: Option, work: Work) -> Value:
     key, value = option.key.text, option_value(option)
     whole = int(value) if is_number(value) and value == int(value) else None
     read: Value
-    if key in (*MARKS, "unique"):
+    if key in SWITCHES:
         needed, read = "`true` or `false`", value if isinstance(value, bool) else None
+    elif key == "others":
+        needed, read = "the name of a type", None
     elif key == "format":
-        if value in FORMATS:
+        formats = t.BINARY_FORMATS if isinstance(type, t.DecimalType) else FORMATS
+        if value in formats:
             return value
         word = Word(str(value), option.value.span)
-        work.unknown(DeclarationCode.BAD_TYPE_ARGUMENT, f"There is no format `{word.text}`.", word, FORMATS)
+        work.unknown(DeclarationCode.BAD_TYPE_ARGUMENT, f"There is no format `{word.text}`.", word, formats)
         return None
     elif key == "pattern":
         needed, read = "a pattern in quotes", value if isinstance(value, str) else None
@@ -78,7 +104,7 @@ def _read(type: t.Type, option: Option, work: Work) -> Value:
         needed, read = "a whole number above 0", whole if whole and whole > 0 else None
     elif key == "step":
         needed, read = "a number above 0", value if is_number(value) and value > 0 else None
-    elif isinstance(type, t.DecimalType):
+    elif isinstance(type.domain if isinstance(type, t.EnumType) else type, t.DecimalType):
         needed, read = "a number", value if is_number(value) else None
     elif isinstance(type, t.IntType):
         needed, read = "a whole number", whole

@@ -12,7 +12,7 @@ from purecore.model import types as t
 from purecore.model.moments import as_date
 from purecore.model.source import Span
 from purecore.model.values import Value, identity, value_text
-from purecore.model.wording import MARKS, TYPE_CLASSES
+from purecore.model.wording import BUILT_IN_TYPES, COMBINATIONS, MARKS, TYPE_CLASSES
 from purecore.semantics.declarations.codes import DeclarationCode
 from purecore.semantics.declarations.scope import Work
 from purecore.semantics.declarations.symbols import Sort
@@ -27,7 +27,7 @@ def make_definition(node: TypeDeclaration, work: Work) -> t.Definition:
 
 def fill_definition(node: TypeDeclaration, work: Work) -> t.Definition:
     definition = work.need(make_definition, node)
-    if node.name.text in TYPE_CLASSES:
+    if node.name.text in BUILT_IN_TYPES:
         work.error(DeclarationCode.REPEATED_NAME, f"`{node.name.text}` is a built-in type.", node.name.span)
     if node.name.text in work.scope.cut_types:
         work.setbacks += 1
@@ -59,19 +59,28 @@ def read_type(node: nodes.TypeExpression, work: Work) -> t.Type:
     if isinstance(node, nodes.UnionType):
         return t.either([read_type(branch, work) for branch in node.branches])
     if isinstance(node, nodes.RecordType):
-        return apply_options(t.RecordType(read_fields(node.fields, work, Sort.FIELD)), node.options, node.span, work)
+        return _with_options(t.RecordType(read_fields(node.fields, work, Sort.FIELD)), node, work)
     name = node.name.text
     bare: t.Type | None
     if name == "Enum":
         bare = _enum(node, work)
     elif name in ("List", "Map"):
         bare = _container(node, work)
+    elif name in COMBINATIONS:
+        bare = _combination(node, work)
     else:
         if node.arguments:
             message = f"`{name}` takes its arguments by name, as in `min=1`."
             work.error(DeclarationCode.BAD_TYPE_ARGUMENT, message, node.arguments[0].span)
         bare = TYPE_CLASSES[name]() if name in TYPE_CLASSES else _named(node, work)
-    return t.ANY if bare is None else apply_options(bare, node.options, node.span, work)
+    return t.ANY if bare is None else _with_options(bare, node, work)
+
+
+def _with_options(bare: t.Type, node: nodes.NamedType | nodes.RecordType, work: Work) -> t.Type:
+    def named(name: Word) -> t.Type:
+        return read_type(nodes.NamedType(name, (), (), name.span), work)
+
+    return apply_options(bare, node.options, node.span, work, named)
 
 
 def _is_refined(node: nodes.NamedType) -> bool:
@@ -79,7 +88,7 @@ def _is_refined(node: nodes.NamedType) -> bool:
 
 
 def _named(node: nodes.NamedType, work: Work) -> t.Type | None:
-    if (declaration := work.find(Sort.TYPE, node.name, also_known=TYPE_CLASSES)) is None:
+    if (declaration := work.find(Sort.TYPE, node.name, also_known=BUILT_IN_TYPES)) is None:
         return None
     named = t.NamedType(work.need(make_definition, declaration))
     if not _is_refined(node):
@@ -98,6 +107,16 @@ def _container(node: nodes.NamedType, work: Work) -> t.Type | None:
         work.error(DeclarationCode.BAD_TYPE_ARGUMENT, f"`{name}` takes one type, as in `{name}(String)`.", node.span)
         return None
     return (t.ListType if name == "List" else t.MapType)(read_type(node.arguments[0], work))
+
+
+def _combination(node: nodes.NamedType, work: Work) -> t.Type | None:
+    name = node.name.text
+    given = [read_type(argument, work) for argument in node.arguments if not isinstance(argument, Literal)]
+    if len(given) != len(node.arguments) or len(given) < 2 or (name == "Except" and len(given) > 2):
+        message = f"`{name}` takes two types{' or more' * (name == 'OneOf')}, as in `{COMBINATIONS[name]}`."
+        work.error(DeclarationCode.BAD_TYPE_ARGUMENT, message, node.span)
+        return None
+    return t.UnionType(tuple(given), exclusive=True) if name == "OneOf" else t.UnionType((given[0],), without=given[1])
 
 
 def _enum(node: nodes.NamedType, work: Work) -> t.Type | None:
@@ -136,6 +155,9 @@ def needed_at_once(node: nodes.TypeExpression | Literal, *, inside: bool = False
         if node.name.text in ("List", "Map"):
             for argument in node.arguments:
                 yield from needed_at_once(argument, inside=True)
+        elif node.name.text in COMBINATIONS:
+            for argument in node.arguments:
+                yield from needed_at_once(argument, inside=inside)
         elif node.name.text not in TYPE_CLASSES and (not inside or _is_refined(node)):
             yield node.name
 

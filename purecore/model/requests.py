@@ -1,0 +1,145 @@
+"""The HTTP request that carries an artifact's inputs. Whatever a value holds, it stays within its own part."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Mapping
+from datetime import date
+from hashlib import blake2b
+from typing import NamedTuple
+from urllib.parse import quote
+
+from purecore.model.artifacts import Artifact, Location, Parameter, Style
+from purecore.model.media import FORM, JSON, MULTIPART, essence, is_json
+from purecore.model.values import Value, is_number, moment_text, number_text, value_text
+
+SEPARATORS = {Style.COMMA: ",", Style.SPACE: " ", Style.PIPE: "|"}
+
+
+class Request(NamedTuple):
+    """`target` is the path and the query, already percent-encoded. The headers include `Content-Type` and `Cookie`."""
+
+    method: str
+    target: str
+    headers: dict[str, str]
+    body: bytes | None
+
+
+def request_for(artifact: Artifact, inputs: Mapping[str, Value]) -> Request:
+    """An input that no parameter declares is a field of the JSON body. Null is left out wherever all is text."""
+    route = artifact.http
+    assert route is not None
+    declared = {each.name: each for each in artifact.parameters}
+
+    def given(location: Location) -> list[tuple[Parameter, Value]]:
+        here = (each for each in artifact.parameters if each.location is location and each.name in inputs)
+        return [(each, inputs[each.name]) for each in here if inputs[each.name] is not None]
+
+    path = quote(route.path, safe="/?%{}:@!$&'()*+,;=")
+    for parameter in (each for each in artifact.parameters if each.location is Location.PATH):
+        items = _items(inputs.get(parameter.name))
+        placeholder = "{" + quote(parameter.name, safe="/?%:@!$&'()*+,;=") + "}"
+        path = path.replace(placeholder, ",".join(map(_escaped, items)))
+    if query := _encoded(given(Location.QUERY)):
+        path += ("&" if "?" in path else "?") + query
+    headers = {each.name: ",".join(_texts(each, value)) for each, value in given(Location.HEADER)}
+    if cookies := given(Location.COOKIE):
+        crumbs = (f"{each.name}={','.join(map(_escaped, _texts(each, value)))}" for each, value in cookies)
+        headers["Cookie"] = "; ".join(crumbs)
+
+    locations = {each.location for each in artifact.parameters}
+    fields = {name: value for name, value in inputs.items() if name not in declared or not declared[name].location}
+    whole = next((each.name for each in artifact.parameters if each.location is Location.BODY), None)
+    content = route.content or (FORM if Location.FORM in locations else JSON)
+    if essence(content) == MULTIPART:
+        content, body = _multipart(given(Location.FORM))
+    elif essence(content) == FORM:
+        body = _encoded(given(Location.FORM)).encode()
+    elif whole is not None and whole in inputs:
+        body = (json_text if is_json(content) else as_text)(inputs[whole]).encode()
+    elif whole is None and (fields or None in locations):
+        body = json_text(fields).encode()
+    else:
+        return Request(route.method, path, headers, None)
+    return Request(route.method, path, headers | {"Content-Type": content}, body)
+
+
+def json_text(value: Value) -> str:
+    """Compact JSON in which a number keeps every digit."""
+    if isinstance(value, list):
+        return f"[{','.join(map(json_text, value))}]"
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{json_text(name)}:{json_text(member)}" for name, member in value.items()) + "}"
+    if is_number(value):
+        return number_text(value)
+    return json.dumps(moment_text(value) if isinstance(value, date) else value, ensure_ascii=False)
+
+
+def as_text(value: Value) -> str:
+    return (
+        value if isinstance(value, str) else json_text(value) if isinstance(value, list | dict) else value_text(value)
+    )
+
+
+def _escaped(text: str) -> str:
+    return quote(text, safe="")
+
+
+def _items(value: Value) -> list[str]:
+    """A list's items, or a record's names and values in turn."""
+    if isinstance(value, dict):
+        return [as_text(part) for pair in value.items() for part in pair]
+    return [as_text(item) for item in value] if isinstance(value, list) else [as_text(value)]
+
+
+def _texts(parameter: Parameter, value: Value) -> list[str]:
+    return [json_text(value)] if parameter.style is Style.JSON else _items(value)
+
+
+def _pairs(parameter: Parameter, value: Value) -> Iterator[tuple[str, list[str]]]:
+    """Each name, with the texts that the style's separator joins."""
+    if parameter.style is Style.DEEP:
+        yield from _deep(parameter.name, value)
+    elif parameter.style in (*SEPARATORS, Style.JSON):
+        yield parameter.name, _texts(parameter, value)
+    else:
+        for name, member in value.items() if isinstance(value, dict) else [(parameter.name, value)]:
+            yield from ((name, [as_text(item)]) for item in (member if isinstance(member, list) else [member]))
+
+
+def _deep(name: str, value: Value) -> Iterator[tuple[str, list[str]]]:
+    if isinstance(value, list | dict):
+        for key, member in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _deep(f"{name}[{key}]", member)
+    else:
+        yield name, [as_text(value)]
+
+
+def _separator(parameter: Parameter) -> str:
+    return SEPARATORS.get(parameter.style or Style.COMMA, ",")
+
+
+def _encoded(given: list[tuple[Parameter, Value]]) -> str:
+    return "&".join(
+        f"{_escaped(name)}={quote(_separator(parameter), safe=',').join(map(_escaped, texts))}"
+        for parameter, value in given
+        for name, texts in _pairs(parameter, value)
+    )
+
+
+def _multipart(given: list[tuple[Parameter, Value]]) -> tuple[str, bytes]:
+    """The media type with its boundary, and the body."""
+    parts = []
+    for parameter, value in given:
+        for name, texts in _pairs(parameter, value):
+            quoted = name.replace('"', "%22").replace("\r", "%0D").replace("\n", "%0A")
+            head = f'Content-Disposition: form-data; name="{quoted}"'
+            if parameter.style is Style.FILE:
+                head += f'; filename="{quoted}"\r\nContent-Type: application/octet-stream'
+            elif parameter.style is Style.JSON:
+                head += f"\r\nContent-Type: {JSON}"
+            parts.append(f"{head}\r\n\r\n{_separator(parameter).join(texts)}\r\n")
+    # No part can hold a digest of itself.
+    boundary = blake2b("".join(parts).encode(), digest_size=16).hexdigest()
+    body = "".join(f"--{boundary}\r\n{part}" for part in parts) + f"--{boundary}--\r\n"
+    return f"{MULTIPART}; boundary={boundary}", body.encode()

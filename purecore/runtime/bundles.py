@@ -1,0 +1,68 @@
+"""Reading a bundle."""
+
+from __future__ import annotations
+
+import hashlib
+from pathlib import Path
+from typing import NamedTuple
+
+import orjson
+
+from purecore.model.plan import BUNDLE_SCHEMA, Plan
+from purecore.model.settings import LINE_SETTINGS, RUN_SETTINGS, Form, Setting
+from purecore.model.values import Value, is_number
+from purecore.model.wire import read_plan
+from purecore.runtime.results import Unrunnable
+
+
+class Bundle(NamedTuple):
+    """`path` is the file that the user named. The files that tests name are found under `root`."""
+
+    plan: Plan
+    digest: str
+    path: Path
+    root: Path
+
+
+def read_bundle(content: bytes, path: Path, root: Path | None = None) -> Bundle:
+    try:
+        document = orjson.loads(content.removeprefix(b"\xef\xbb\xbf"))
+    except orjson.JSONDecodeError as error:
+        raise Unrunnable(f"`{path}:{error.lineno}:{error.colno}` is not JSON in UTF-8: {error.msg}.") from None
+    if not isinstance(document, dict) or "schema" not in document:
+        raise Unrunnable(f"`{path}` is not a bundle: it has no `schema`.")
+    if document["schema"] != BUNDLE_SCHEMA:
+        raise Unrunnable(f"`{path}` has the schema `{document['schema']}`, but this release reads `{BUNDLE_SCHEMA}`.")
+    try:
+        for test in document["tests"]:
+            if test["schema"] != f"pcore.test.{test['kind']}.v1":
+                raise Unrunnable(f"In `{path}`, `{test['name']}` has the unknown schema `{test['schema']}`.")
+        plan = read_plan(document)
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
+        raise Unrunnable(f"`{path}` is damaged: {cause}. Compile it again.") from None
+    _check(plan, path)
+    # Indenting a bundle does not make it another one.
+    digest = hashlib.sha256(orjson.dumps(document, option=orjson.OPT_SORT_KEYS)).hexdigest()
+    return Bundle(plan, digest, path, path.parent if root is None else root)
+
+
+def _check(plan: Plan, path: Path) -> None:
+    artifacts = plan.program.artifacts if plan.program else {}
+    for test in plan.tests:
+        if test.cases is not None and test.name not in artifacts:
+            raise Unrunnable(f"`{path}` is damaged: `{test.name}` has cases but no artifact. Compile it again.")
+        for setting in LINE_SETTINGS[test.kind].values():
+            if setting in RUN_SETTINGS and not _suits(setting, test.settings.get(setting.name)):
+                raise Unrunnable(f"`{path}` is damaged: `{test.name}` has no proper `{setting.name}`. Compile it again.")
+
+
+def _suits(setting: Setting, value: Value) -> bool:
+    match setting.form:
+        case Form.WHOLE_NUMBER:
+            return type(value) is int and setting.least <= value <= setting.most
+        case Form.POSITIVE_NUMBER:
+            return value is None or (is_number(value) and value > 0)
+        case Form.WORDS:
+            return isinstance(value, list) and all(isinstance(word, str) for word in value)
+    return isinstance(value, str)

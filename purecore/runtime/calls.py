@@ -1,0 +1,107 @@
+"""What is sent to a target, and what comes back, whatever the target is."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from enum import StrEnum
+from typing import NamedTuple
+
+import attrs
+
+from purecore.model.artifacts import Artifact
+from purecore.model.cases import Save, Step
+from purecore.model.services import Carrier
+from purecore.model.values import Value
+
+EXECUTION = {"test": True, "ephemeral": True, "persist_payload": False, "persist_events": False}
+LARGEST_REPLY = 16 * 2**20
+
+
+class Pass(NamedTuple):
+    """One credential, ready to send: `prefix + secret`."""
+
+    carrier: Carrier
+    name: str
+    prefix: str
+    secret: str
+
+
+class Manner(NamedTuple):
+    """How a call is made. `crash_at` ends a Python target at that line of the call, or else just before it replies."""
+
+    concurrent: bool = False
+    count_lines: bool = False
+    crash_at: int | None = None
+
+
+PLAINLY = Manner()
+CONCURRENTLY = Manner(concurrent=True)
+
+
+@attrs.define
+class Call:
+    """`artifact` is None for a name that the suite does not declare.
+
+    A scenario gives `arguments` by position. They are then the first of `inputs`, if the artifact is declared.
+    """
+
+    name: str
+    artifact: Artifact | None
+    inputs: Mapping[str, Value]
+    key: str
+    arguments: Sequence[Value] | None = None
+    events: Sequence[Step] | None = None
+    passes: Sequence[Pass] = ()
+    anonymous: bool = False
+    denials: Sequence[str] = ()
+    manner: Manner = PLAINLY
+
+
+class Answer(StrEnum):
+    ACCEPTED = "accepted"
+    REJECTED = "rejected"
+    # An exception, or a status that the route does not name.
+    CRASHED = "crashed"
+    # The target hung, exited or answered garbage, or lacks what was called.
+    BROKEN = "broken"
+    # This sort of target has no way to do what was asked.
+    UNKNOWN = "unknown"
+
+
+@attrs.define
+class Reply:
+    """Whatever is None could not be observed. For a declared artifact, `result` and `outputs` have its types."""
+
+    answer: Answer
+    result: Value = None
+    message: str = ""
+    # A rejection's, where the target says. For `BROKEN`, the code is `timeout`, `exited`, `garbage` and so on.
+    parameter: str | None = None
+    code: str | None = None
+    # A `TypeError` rejects only a value that is missing or of the wrong type.
+    type_error: bool = False
+    traceback: str = ""
+    outputs: Mapping[str, Value] | None = None
+    failed_rules: Sequence[str] | None = None
+    state: str | None = None
+    # A flow's state at its start, and after each event that it took.
+    states: Sequence[str] = ()
+    saves: Sequence[Save] | None = None
+    calls: Sequence[str] | None = None
+    events: Sequence[str] = ()
+    # Each denial that the target ran into, with what it tried.
+    denied: Sequence[tuple[str, str]] = ()
+    status: int | None = None
+    headers: Mapping[str, str] | None = None
+    # The body of a response, or what a Python target logged.
+    text: str = ""
+    lines: int = 0
+    seconds: float = 0.0
+
+    @property
+    def accepted(self) -> bool:
+        return self.answer is Answer.ACCEPTED
+
+
+def broken(code: str, message: str) -> Reply:
+    return Reply(Answer.BROKEN, code=code, message=message)

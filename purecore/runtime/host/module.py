@@ -1,0 +1,113 @@
+"""Finds a target's functions by the names that a suite uses, and sees them call each other."""
+
+from __future__ import annotations
+
+import inspect
+import keyword
+import re
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache, wraps
+from importlib import import_module, util
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from purecore.runtime.observing import observation
+
+
+class NoSuchModule(Exception):
+    pass
+
+
+@cache
+def snake_case(name: str) -> str:
+    spaced = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name)
+    spelt = re.sub(r"\W+", "_", spaced).strip("_").lower()
+    return spelt + "_" if keyword.iskeyword(spelt) else spelt
+
+
+def member(owner: object, name: str) -> Any:
+    found = getattr(owner, name, None)
+    return getattr(owner, snake_case(name), None) if found is None else found
+
+
+def load(spec: str) -> ModuleType:
+    sys.path.insert(0, str(Path.cwd()))
+    if not spec.endswith(".py"):
+        try:
+            return import_module(spec)
+        except ModuleNotFoundError as error:
+            if error.name and f"{spec}.".startswith(f"{error.name}."):
+                raise NoSuchModule(f"There is no module `{spec}`. The name of a file ends in `.py`.") from None
+            raise
+    path = Path(spec).absolute()
+    if not path.is_file():
+        raise NoSuchModule(f"There is no file `{spec}`.")
+    sys.path.insert(0, str(path.parent))
+    name = f"target_{path.stem}" if path.stem in sys.modules else path.stem
+    found = util.spec_from_file_location(name, path)
+    assert found is not None and found.loader is not None
+    module = sys.modules[name] = util.module_from_spec(found)
+    found.loader.exec_module(module)
+    return module
+
+
+class Functions:
+    def __init__(self, module: ModuleType, artifacts: Iterable[str]) -> None:
+        self.module = module
+        self._found: dict[str, Any] = {}
+        self._parameters: dict[Any, Mapping[str, object]] = {}
+        for name in artifacts:
+            function = self._found[name] = self._search(name)
+            if function is not None and not inspect.isclass(function):
+                self._observe(name, function)
+
+    def find(self, name: str) -> Any:
+        if name not in self._found:
+            self._found[name] = self._search(name)
+        return self._found[name]
+
+    def keywords(self, function: Any, inputs: Mapping[str, Any]) -> Mapping[str, Any]:
+        """An input goes by its own name, unless the function spells it in snake case."""
+        known = getattr(function, "__func__", function)
+        if known not in self._parameters:
+            try:
+                self._parameters[known] = inspect.signature(function).parameters
+            except (TypeError, ValueError):
+                self._parameters[known] = {}
+        names = self._parameters[known]
+        return {n if n in names or snake_case(n) not in names else snake_case(n): value for n, value in inputs.items()}
+
+    def _search(self, name: str) -> Any:
+        """`Orders.Validate` may be an attribute of `Orders`, `orders_validate`, or `validate`."""
+        nested: Any = self.module
+        for part in name.split("."):
+            nested = member(nested, part)
+        last = name.rpartition(".")[2]
+        choices = (nested, *(getattr(self.module, each, None) for each in (snake_case(name), last, snake_case(last))))
+        found = [each for each in choices if callable(each)]
+        # A class of the artifact's name may only be the record that the function takes.
+        return next((each for each in found if not inspect.isclass(each)), found[0] if found else None)
+
+    def _observe(self, name: str, function: Callable[..., Any]) -> None:
+        def note() -> None:
+            if observed := observation():
+                observed.calls[name] = None
+
+        @wraps(function)
+        def observed(*arguments: Any, **keywords: Any) -> Any:
+            note()
+            return function(*arguments, **keywords)
+
+        @wraps(function)
+        async def awaited(*arguments: Any, **keywords: Any) -> Any:
+            note()
+            return await function(*arguments, **keywords)
+
+        # Each module that has imported the function holds its own reference.
+        homes = {self.module.__name__} | {getattr(each, "__module__", "") for each in vars(self.module).values()}
+        for home in homes - set(sys.stdlib_module_names):
+            names = vars(sys.modules[home]) if home in sys.modules else {}
+            for known in [known for known, value in names.items() if value is function]:
+                names[known] = awaited if inspect.iscoroutinefunction(function) else observed

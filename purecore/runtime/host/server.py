@@ -1,0 +1,229 @@
+"""Reads requests and answers them: in turn on the main thread, or each on a thread of its own if it says so."""
+
+from __future__ import annotations
+
+import inspect
+import json
+import os
+import sys
+import threading
+import traceback
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import nullcontext
+from enum import Enum
+from functools import cached_property
+from pathlib import Path
+from time import perf_counter
+from typing import IO, TYPE_CHECKING, Any
+
+from purecore.runtime.host.crashes import Tripwire
+from purecore.runtime.host.guard import DENIALS, Guard
+from purecore.runtime.host.module import Functions, NoSuchModule, load, member, snake_case
+from purecore.runtime.host.values import plain, untagged
+from purecore.runtime.observing import IN_PROGRESS, OBSERVATION, CurrentCall, Observation, Rejected
+
+if TYPE_CHECKING:
+    from asyncio import AbstractEventLoop
+    from concurrent.futures import ThreadPoolExecutor
+
+MOST_THREADS = 1024
+_HERE = str(Path(__file__).parent)
+_compact = json.JSONEncoder(separators=(",", ":")).encode
+
+Message = dict[str, Any]
+
+
+class _Absent(Exception):
+    pass
+
+
+def serve(spec: str) -> None:
+    # The protocol moves off the standard streams, so that the target may print and cannot read our requests.
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    host = Host(spec, replies)
+    parse = json.JSONDecoder(object_hook=untagged).decode
+    for line in requests:
+        host.take(parse(line.decode()))
+
+
+class Host:
+    def __init__(self, spec: str, replies: IO[bytes]) -> None:
+        self._spec, self._replies = spec, replies
+        self._lock = threading.Lock()
+        self._guard = Guard()
+        self._event_loop: AbstractEventLoop | None = None
+
+    def take(self, request: Message) -> None:
+        if request["op"] != "call":
+            self._write(request, self._attempt(lambda: self._hook(request)))
+            return
+        self._guard.deny(request.get("deny", []))
+        if request.get("concurrent"):
+            self._threads.submit(self._call, request)
+        else:
+            self._call(request)
+
+    @cached_property
+    def _threads(self) -> ThreadPoolExecutor:
+        from concurrent.futures import ThreadPoolExecutor
+
+        # Threads take turns far more often than usual, to bring out races.
+        sys.setswitchinterval(1e-5)
+        return ThreadPoolExecutor(MOST_THREADS)
+
+    def _hook(self, request: Message) -> Message:
+        if request["op"] == "start":
+            try:
+                module = load(self._spec)
+            except NoSuchModule as reason:
+                return {"error": str(reason)}
+            except (ValueError, TypeError) as error:
+                return _crash(error)
+            self._functions, self._artifacts = Functions(module, request["artifacts"]), request["artifacts"]
+            return {"result": {"denials": DENIALS}}
+        name = f"{request['op']}_{snake_case(request['name']).rstrip('_')}" if request["name"] else request["op"]
+        function = getattr(self._functions.module, name, None)
+        if function is None and request["op"] == "predicate":
+            function = self._functions.find(request["name"])
+        if not callable(function):
+            raise _Absent(f"The target has no function `{name}`.")
+        takes_none = not inspect.signature(function).parameters
+        try:
+            return {"result": plain(self._settled(function(*(() if takes_none else request["arguments"]))))}
+        except (ValueError, TypeError) as error:
+            return _crash(error)
+
+    def _call(self, request: Message) -> None:
+        reply: Message = {"saves": []}
+        crash_at = request.get("crash_at")
+
+        def on_save(entity: str, fields: Mapping[str, object]) -> None:
+            reply["saves"].append({"entity": str(entity), "fields": plain(fields)})
+            if crash_at:
+                self._write(request, {"saved": reply["saves"][-1]})
+
+        observed = Observation(CurrentCall(request["key"], request.get("auth", {})), on_save)
+        traced = crash_at or request.get("count_lines")
+        wire = Tripwire(self._functions.module, crash_at) if traced else None
+        token = OBSERVATION.set(observed)
+        IN_PROGRESS.append(observed)
+        began = perf_counter()
+        with wire or nullcontext():
+            reply |= self._attempt(lambda: self._perform(request, reply, wire))
+        reply["seconds"] = perf_counter() - began
+        IN_PROGRESS.remove(observed)
+        OBSERVATION.reset(token)
+        if wire:
+            if crash_at:
+                wire.crash()
+            reply["lines"] = wire.lines
+        reply["calls"] = list(observed.calls)
+        if observed.events:
+            reply["events"] = observed.events
+        if observed.denied:
+            reply["denied"] = [{"denial": denial, "what": what} for denial, what in observed.denied]
+        if observed.logged:
+            reply["log"] = "\n".join(observed.logged)
+        self._write(request, reply)
+
+    def _perform(self, request: Message, reply: Message, wire: Tripwire | None) -> Message:
+        name, functions = request["name"], self._functions
+        if (function := functions.find(name)) is None:
+            spellings = " or ".join(f"`{each}`" for each in dict.fromkeys((name, snake_case(name))))
+            raise _Absent(f"`{self._spec}` has no {spellings}.")
+        arguments = request.get("arguments", ())
+        inputs = dict(list(request["inputs"].items())[len(arguments) :]) if arguments else request["inputs"]
+        outputs = self._artifacts[name]["outputs"] if name in self._artifacts else []
+        made = self._settled(function(*arguments, **functions.keywords(function, inputs)), wire)
+        if "events" not in request:
+            return _returned(made, outputs)
+        states = reply["states"] = [_state(made)]
+        try:
+            for event in request["events"]:
+                if not callable(method := member(made, event["name"])):
+                    raise _Absent(f"`{name}` has no method `{snake_case(event['name'])}`.")
+                self._settled(method(**functions.keywords(method, event["arguments"])), wire)
+                states.append(_state(made))
+        finally:
+            reply["state"] = _state(made)
+        return _returned({output: member(made, output) for output in outputs}, ())
+
+    def _settled(self, value: Any, wire: Tripwire | None = None) -> Any:
+        """Every coroutine runs on one loop, which lasts as long as the process."""
+        if not inspect.isawaitable(value):
+            return value
+        import asyncio
+
+        async def awaited(awaitable: Awaitable[Any]) -> tuple[Any, BaseException | None]:
+            try:
+                with wire or nullcontext():
+                    return await awaitable, None
+            except BaseException as error:
+                # `SystemExit` would stop the loop.
+                return None, error
+
+        with self._lock:
+            if self._event_loop is None:
+                self._event_loop = asyncio.new_event_loop()
+                threading.Thread(target=self._event_loop.run_forever, daemon=True).start()
+        result, error = asyncio.run_coroutine_threadsafe(awaited(value), self._event_loop).result()
+        if error is not None:
+            raise error
+        return result
+
+    def _attempt(self, work: Callable[[], Message]) -> Message:
+        try:
+            return work()
+        except _Absent as absent:
+            return {"unknown": True, "message": str(absent)}
+        except Rejected as rejected:
+            said = {"parameter": rejected.parameter, "code": rejected.code, "message": rejected.message}
+            return {"rejected": plain(said)}
+        except (ValueError, TypeError) as error:
+            return {"rejected": {"message": _summary(error), "type_error": not isinstance(error, ValueError)}}
+        except SystemExit as error:
+            try:
+                self._guard.block_if_denied("direct_terminal_event", "it called sys.exit")
+            except PermissionError as denied:
+                return {"error": str(denied)}
+            return {"exited": f"The target called sys.exit({error.code!r})."}
+        except BaseException as error:
+            return _crash(error)
+
+    def _write(self, request: Message, reply: Message) -> None:
+        try:
+            line = _compact({"id": request["id"], **reply})
+        except ValueError as error:
+            line = _compact({"id": request["id"], "error": f"The result cannot be sent: {error}"})
+        with self._lock:
+            self._replies.write(line.encode() + b"\n")
+            self._replies.flush()
+
+
+def _returned(value: Any, outputs: Any) -> Message:
+    try:
+        return {"result": plain(value, outputs)}
+    except (ValueError, TypeError, RecursionError) as error:
+        return {"error": f"The result cannot be read as data: {_summary(error)}"}
+
+
+def _state(flow: object) -> str:
+    if not hasattr(flow, "state"):
+        raise _Absent(f"A flow that waits for events is a class with a `state`, which `{type(flow).__name__}` lacks.")
+    state = flow.state
+    if isinstance(state, Enum):
+        return state.value if isinstance(state.value, str) else state.name
+    return str(state)
+
+
+def _summary(error: BaseException) -> str:
+    return traceback.format_exception_only(error)[-1].strip()
+
+
+def _crash(error: BaseException) -> Message:
+    frames = traceback.extract_tb(error.__traceback__)
+    theirs = [frame for frame in frames if not frame.filename.startswith((_HERE, "<frozen"))]
+    place = f'  File "{error.filename}", line {error.lineno}\n' if isinstance(error, SyntaxError) else ""
+    return {"error": _summary(error), "traceback": ("".join(traceback.format_list(theirs[-8:])) + place).rstrip()}

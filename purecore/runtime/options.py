@@ -1,0 +1,67 @@
+"""What the user chooses about a run."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+import attrs
+
+from purecore.model.plan import Test
+from purecore.model.settings import Kind
+
+MODEL = "model"
+SEPARATOR = "::"
+
+
+@attrs.frozen
+class Selection:
+    """A pattern is a part of a test's name or a case's id, in any letter case, or exactly `TEST::CASE` or `TEST::`."""
+
+    kinds: frozenset[Kind] = frozenset()
+    patterns: tuple[str, ...] = ()
+
+    def wants_whole(self, test: Test) -> bool:
+        if self.kinds and test.kind not in self.kinds:
+            return False
+        whole = test.name + SEPARATOR
+        return not self.patterns or any(each == whole or _within(each, test.name) for each in self.patterns)
+
+    def wants(self, test: Test, case: str) -> bool:
+        if self.wants_whole(test):
+            return True
+        exact = test.name + SEPARATOR + case
+        in_kind = not self.kinds or test.kind in self.kinds
+        return in_kind and any(each == exact or _within(each, case) for each in self.patterns)
+
+    def wants_part_of(self, test: Test) -> bool:
+        if self.wants_whole(test):
+            return True
+        if self.kinds and test.kind not in self.kinds:
+            return False
+        if any(each.startswith(test.name + SEPARATOR) for each in self.patterns):
+            return True
+        if test.dataset_test or (test.template_test and test.template_test.dataset):
+            # The keys are known only once the file is read.
+            return any(SEPARATOR not in each for each in self.patterns)
+        return test.kind in (Kind.UNIT, Kind.SECURITY) and any(self.wants(test, case.id) for case in test.cases or ())
+
+
+def _within(pattern: str, name: str) -> bool:
+    return SEPARATOR not in pattern and pattern.casefold() in name.casefold()
+
+
+@attrs.frozen(kw_only=True)
+class Options:
+    """`target` is spelt as on the command line. `seed` decides the fresh values. `timeout` is in seconds, a call."""
+
+    target: str = MODEL
+    headers: tuple[tuple[str, str], ...] = ()
+    serve: str | None = None
+    hooks: str | None = None
+    timeout: float = 10.0
+    selection: Selection = Selection()
+    seed: int = attrs.Factory(lambda: int.from_bytes(os.urandom(4)))
+    keep_values: bool = False
+    update_snapshots: bool = False
+    rendered: Path | None = None

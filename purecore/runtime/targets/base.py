@@ -1,0 +1,54 @@
+"""What every target offers."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from purecore.model.values import Value
+from purecore.runtime.calls import Answer, Call, Reply
+
+if TYPE_CHECKING:
+    from purecore.runtime.targets.children import Child
+
+
+class Target(ABC):
+    # The declared logic stands in for real code, so an action has no result.
+    is_model = False
+    is_http = False
+    # A call can be ended at a chosen line.
+    can_crash_at_line = False
+    # The denials that the target watches for and blocks.
+    watches: frozenset[str] = frozenset()
+    # The process that the runtime started, and may stop.
+    child: Child | None = None
+    # How many times that process has started. What a fixture made may not outlive it.
+    generation = 0
+
+    @abstractmethod
+    async def call(self, call: Call) -> Reply: ...
+
+    async def call_each(self, calls: Sequence[Call]) -> list[Reply]:
+        """One after another."""
+        return [await self.call(call) for call in calls]
+
+    async def hook(self, hook: str, name: str = "", *arguments: Value) -> Reply:
+        """Run one of the target's own `setup`, `teardown`, `probe`, `invariant`, `predicate`, `fault`, `recover`,
+        `input` and `repair`. The answer is `UNKNOWN` if it has none of that name."""
+        return Reply(Answer.UNKNOWN)
+
+    async def start(self) -> None:
+        """Start the process if it is not running, or raise `Unrunnable`."""
+        return
+
+    async def close(self) -> None:
+        return
+
+    def output(self) -> str:
+        """The latest of what the target's process has printed."""
+        return ""
+
+    def repeat_command(self, call: Call) -> str | None:
+        """A shell command that makes the same call, with variables in place of its secrets."""
+        return None

@@ -1,0 +1,165 @@
+"""A server, reached through each artifact's route."""
+
+from __future__ import annotations
+
+import asyncio
+from pathlib import Path
+from time import perf_counter
+
+import aiohttp
+from yarl import URL
+
+from purecore.model.artifacts import Route
+from purecore.model.values import Value
+from purecore.runtime.calls import LARGEST_REPLY, Answer, Call, Reply, broken
+from purecore.runtime.options import Options
+from purecore.runtime.results import Unrunnable
+from purecore.runtime.targets.base import Target
+from purecore.runtime.targets.children import STARTING_SECONDS, Child, Output
+from purecore.runtime.targets.protocol import MALFORMED, parse_json
+from purecore.runtime.targets.requests import curl_command, request_for
+
+_REJECTS = (400, 422)
+
+
+class HttpTarget(Target):
+    is_http = True
+
+    def __init__(self, options: Options, hooks: Target | None, scratch: Path) -> None:
+        self._options, self._hooks, self._scratch = options, hooks, scratch
+        try:
+            self._url = URL(options.target)
+        except ValueError as error:
+            raise Unrunnable(f"The target is no address: {error}.") from None
+        if not self._url.host or self._url.query_string or self._url.fragment or self._url.user or self._url.password:
+            raise Unrunnable("An address has a host, and perhaps a port and a path. Credentials go in `auth` lines.")
+        self._base = str(self._url).rstrip("/")
+        self._output = Output()
+        self._starting = asyncio.Lock()
+        self._session: aiohttp.ClientSession | None = None
+
+    async def start(self) -> None:
+        async with self._starting:
+            if self._hooks is not None:
+                await self._hooks.start()
+            if self._options.serve is not None:
+                if self.child is not None and self.child.running and self._session is not None:
+                    return
+                await self._serve(self._options.serve)
+            elif self._session is not None:
+                return
+            elif cause := await self._why_unreachable():
+                raise Unrunnable(f"Nothing answers at {self._base}: {cause}. Start the server, or use `--serve`.")
+            # No cookie is kept, so that a case sends only what it says.
+            self._session = aiohttp.ClientSession(
+                connector=aiohttp.TCPConnector(limit=0),
+                cookie_jar=aiohttp.DummyCookieJar(),
+                timeout=aiohttp.ClientTimeout(total=None),
+            )
+
+    async def _serve(self, command: str) -> None:
+        if self._session is not None:
+            # Its connections led to the last process.
+            await self._session.close()
+            self._session = None
+        if self.child is not None:
+            await self.child.kill()
+        elif not await self._why_unreachable():
+            raise Unrunnable(f"Something already answers at {self._base}, so `--serve` cannot start the server there.")
+        child = self.child = await Child.start(["sh", "-c", command], self._scratch, self._output)
+        self.generation += 1
+        deadline = perf_counter() + STARTING_SECONDS
+        while await self._why_unreachable():
+            await asyncio.wait([child.ended], timeout=0.02)
+            if child.ended.done() or perf_counter() > deadline:
+                cause = child.ending if child.ended.done() else f"was not listening after {STARTING_SECONDS} s"
+                await child.kill()
+                raise Unrunnable(f"The server for {self._base} {cause}.{self._output.ending()}")
+
+    async def _why_unreachable(self) -> str:
+        try:
+            async with asyncio.timeout(self._options.timeout):
+                _, writer = await asyncio.open_connection(self._url.raw_host, self._url.port)
+        except TimeoutError:
+            return "the connection timed out"
+        except OSError as error:
+            return "the connection was refused" if isinstance(error, ConnectionRefusedError) else str(error)
+        writer.close()
+        return ""
+
+    async def call(self, call: Call) -> Reply:
+        if call.artifact is None or (route := call.artifact.http) is None:
+            return Reply(Answer.UNKNOWN, message=f"`{call.name}` has no `http` route.")
+        if call.events is not None:
+            return Reply(Answer.UNKNOWN, message=f"`{call.name}` waits for events, which a route cannot carry.")
+        if self._session is None or (self.child is not None and not self.child.running):
+            try:
+                await self.start()
+            except Unrunnable as reason:
+                return broken("not_started", str(reason))
+        began = perf_counter()
+        reply = await self._exchange(call, route)
+        reply.seconds = perf_counter() - began
+        if reply.code == "disconnected" and self.child is not None:
+            # A server that is dying must be seen to be dead before the next call.
+            await asyncio.wait([self.child.ended], timeout=0.1)
+        return reply
+
+    async def _exchange(self, call: Call, route: Route) -> Reply:
+        assert self._session is not None
+        request = request_for(call, route, self._options.headers)
+        try:
+            url = URL(self._base + request.path, encoded=True)
+            async with (
+                asyncio.timeout(self._options.timeout),
+                self._session.request(
+                    request.method, url, headers=request.headers, data=request.body, allow_redirects=False
+                ) as response,
+            ):
+                body = bytearray()
+                while chunk := await response.content.readany():
+                    body += chunk
+                    if len(body) > LARGEST_REPLY:
+                        return broken("garbage", f"The response is longer than {LARGEST_REPLY >> 20} MiB.")
+        except TimeoutError:
+            return broken("timeout", f"The server gave no response within {self._options.timeout:g} s.")
+        except (aiohttp.ClientError, OSError) as error:
+            return broken("disconnected", f"The request failed: {error or type(error).__name__}.")
+        except (ValueError, RuntimeError) as error:
+            return broken("unsendable", f"The request cannot be sent: {error}")
+        return _reply(route, response, body.decode("utf-8-sig", "replace"))
+
+    async def hook(self, hook: str, name: str = "", *arguments: Value) -> Reply:
+        return await (self._hooks or super()).hook(hook, name, *arguments)
+
+    async def close(self) -> None:
+        if self._session is not None:
+            await self._session.close()
+        if self.child is not None:
+            await self.child.stop()
+        if self._hooks is not None:
+            await self._hooks.close()
+
+    def output(self) -> str:
+        return self._output.text()
+
+    def repeat_command(self, call: Call) -> str | None:
+        if call.artifact is None or call.artifact.http is None:
+            return None
+        headers = self._options.headers
+        return curl_command(call, request_for(call, call.artifact.http, headers), self._base, headers)
+
+
+def _reply(route: Route, response: aiohttp.ClientResponse, text: str) -> Reply:
+    status = response.status
+    reply = Reply(Answer.ACCEPTED, status=status, headers=response.headers, text=text)
+    if not (status in route.ok if route.ok else 200 <= status < 300):
+        reply.answer = Answer.REJECTED if status in (route.rejects or _REJECTS) else Answer.CRASHED
+        reply.message = f"The status is {status}"
+    try:
+        reply.result = parse_json(text) if text else None
+    except MALFORMED as error:
+        reply.result = text
+        if reply.accepted and "json" in response.content_type:
+            reply.answer, reply.code, reply.message = Answer.BROKEN, "garbage", f"The body is not JSON: {error}."
+    return reply

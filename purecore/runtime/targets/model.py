@@ -1,0 +1,68 @@
+"""The declared logic, as a target."""
+
+from __future__ import annotations
+
+from purecore.model.artifacts import Action, Artifact, ValidationSet
+from purecore.model.cases import REFUSED
+from purecore.model.contracts import validate_inputs
+from purecore.model.flows import Flow
+from purecore.model.interpreter import Interpreter, Outcome, Walk
+from purecore.model.operators import Fault
+from purecore.model.plan import Plan
+from purecore.model.types import RecordType
+from purecore.model.validation import validate
+from purecore.runtime.calls import Answer, Call, Reply
+from purecore.runtime.targets.base import Target
+
+
+class ModelTarget(Target):
+    is_model = True
+
+    def __init__(self, plan: Plan) -> None:
+        self._artifacts = plan.program.artifacts if plan.program else {}
+
+    async def call(self, call: Call) -> Reply:
+        artifact = call.artifact
+        if artifact is None:
+            return Reply(Answer.UNKNOWN, message=f"`{call.name}` is not declared, so only real code can run it.")
+        if violations := validate_inputs(artifact, call.inputs, self._artifacts):
+            first = violations[0]
+            message = f"`{first.parameter}` must be {first.expected}"
+            return Reply(Answer.REJECTED, message=message, parameter=first.parameter, code=first.code.value)
+        if isinstance(artifact, Action):
+            return Reply(Answer.ACCEPTED)
+        interpreter = Interpreter(self._artifacts)
+        try:
+            if isinstance(artifact, Flow) and call.events is not None:
+                return _walk(artifact, call, interpreter)
+            return _reply(artifact, interpreter.run(artifact, call.inputs))
+        except Fault as fault:
+            return Reply(Answer.CRASHED, message=f"The declared logic has no result: {fault}")
+
+
+def _walk(flow: Flow, call: Call, interpreter: Interpreter) -> Reply:
+    walk = Walk(flow, call.inputs, interpreter)
+    states = [walk.state]
+    for step in call.events or ():
+        assert step.event is not None
+        unfit = validate(RecordType(flow.events.get(step.event, ())), dict(step.arguments))
+        if unfit or not walk.send(step.event, step.arguments):
+            reply = _reply(flow, walk.outcome())
+            reply.answer, reply.parameter, reply.code, reply.states = Answer.REJECTED, step.event, REFUSED, states
+            return reply
+        states.append(walk.state)
+    reply = _reply(flow, walk.outcome())
+    reply.states = states
+    return reply
+
+
+def _reply(artifact: Artifact, outcome: Outcome) -> Reply:
+    return Reply(
+        Answer.ACCEPTED,
+        outcome.result,
+        outputs=outcome.outputs,
+        failed_rules=outcome.failed_rules if isinstance(artifact, ValidationSet) else None,
+        state=outcome.state,
+        saves=outcome.saves,
+        calls=outcome.calls,
+    )

@@ -1,0 +1,204 @@
+"""A process that answers requests in JSON Lines: any command, or our own host for a Python module."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+import sys
+from collections.abc import Sequence
+from itertools import count
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+from purecore.model.cases import Save
+from purecore.model.json_values import Json, encode_value
+from purecore.model.plan import Plan
+from purecore.model.values import Value
+from purecore.runtime.calls import EXECUTION, LARGEST_REPLY, Answer, Call, Reply, broken
+from purecore.runtime.results import Unrunnable
+from purecore.runtime.targets import protocol
+from purecore.runtime.targets.base import Target
+from purecore.runtime.targets.children import STARTING_SECONDS, Child, Output
+
+_compact = json.JSONEncoder(separators=(",", ":")).encode
+
+
+class ProcessTarget(Target):
+    """A process that hangs or exits is started again for the next call."""
+
+    encode = staticmethod(encode_value)
+    watches = frozenset({"direct_terminal_event"})
+
+    def __init__(self, command: Sequence[str], plan: Plan, timeout: float, scratch: Path) -> None:
+        self._command, self._plan, self._timeout, self._scratch = command, plan, timeout, scratch
+        self._output = Output()
+        self._ids = count(1)
+        self._pending: dict[int, asyncio.Future[Reply]] = {}
+        self._saved: dict[int, list[Save]] = {}
+        self._partial = bytearray()
+        self._starting = asyncio.Lock()
+        self._ready = self._is_set_up = False
+
+    async def start(self) -> None:
+        async with self._starting:
+            await self._start()
+
+    async def call(self, call: Call) -> Reply:
+        began = perf_counter()
+        return _of_call(call, await self._ask(protocol.call_request(call, self.encode)), began)
+
+    async def hook(self, hook: str, name: str = "", *arguments: Value) -> Reply:
+        reply = await self._ask({"op": hook, "name": name, "arguments": self.encode(list(arguments))})
+        self._is_set_up |= hook == "setup"
+        return reply
+
+    async def close(self) -> None:
+        if self.child is not None:
+            await (self.child.kill() if self._pending else self.child.stop())
+
+    def output(self) -> str:
+        return self._output.text()
+
+    async def _start(self) -> None:
+        if self.child is not None:
+            if self._ready and self.child.running:
+                return
+            await self.child.kill()
+        self._ready = False
+        self._partial.clear()
+        child = self.child = await Child.start(self._command, self._scratch, self._output, self._receive)
+        child.ended.add_done_callback(lambda _: self._fail_all(child))
+        self.generation += 1
+        artifacts = self._plan.program.artifacts if self._plan.program else {}
+        described: Json = {name: {"outputs": [each.name for each in it.outputs]} for name, it in artifacts.items()}
+        request: dict[str, Json] = {"op": "start", "protocol": protocol.PROTOCOL, "suite": self._plan.suite}
+        (future,) = self._send([request | {"execution": dict(EXECUTION), "artifacts": described}])
+        reply = await self._wait(future, STARTING_SECONDS)
+        if reply.answer in (Answer.BROKEN, Answer.CRASHED):
+            await child.kill()
+            cause = f"{reply.message}\n{reply.traceback}".strip()
+            raise Unrunnable(f"The target did not start. {cause}{self._output.ending()}")
+        if isinstance(reply.result, dict) and isinstance(watched := reply.result.get("denials"), list):
+            self.watches |= frozenset(map(str, watched))
+        self._ready = True
+
+    async def _revive(self) -> Reply | None:
+        """Start the process again after an accident, or say why that failed."""
+        async with self._starting:
+            if self._ready and self.child is not None and self.child.running:
+                return None
+            try:
+                await self._start()
+            except Unrunnable as reason:
+                return broken("not_started", str(reason))
+            if self._is_set_up:
+                await self._wait(self._send([{"op": "setup", "name": "", "arguments": []}])[0], self._timeout)
+        return None
+
+    async def _ask(self, request: dict[str, Json]) -> Reply:
+        return await self._revive() or await self._wait(self._send([request])[0], self._timeout)
+
+    def _send(self, requests: Sequence[dict[str, Json]]) -> list[asyncio.Future[Reply]]:
+        assert self.child is not None
+        loop, futures = asyncio.get_running_loop(), []
+        for request in requests:
+            request["id"] = id = next(self._ids)
+            futures.append(self._pending.setdefault(id, loop.create_future()))
+        self.child.write("".join([_compact(request) + "\n" for request in requests]).encode())
+        return futures
+
+    async def _wait(self, future: asyncio.Future[Reply], seconds: float) -> Reply:
+        if future.done():
+            return future.result()
+        child = self.child
+        assert child is not None
+        try:
+            async with asyncio.timeout(seconds):
+                return await future
+        except TimeoutError:
+            self._ready = self._ready and child is not self.child
+            await child.kill()
+            return broken("timeout", f"The target gave no reply within {seconds:g} s.")
+
+    def _receive(self, data: bytes) -> None:
+        self._partial += data
+        if b"\n" in data:
+            *lines, self._partial = self._partial.split(b"\n")
+            for line in lines:
+                if line.strip():
+                    self._read(line)
+        elif len(self._partial) > LARGEST_REPLY:
+            self._partial.clear()
+            self._answer_oldest(broken("garbage", f"The reply is longer than {LARGEST_REPLY >> 20} MiB."))
+            assert self.child is not None
+            self._ready = False
+            self.child.signal(9)
+
+    def _read(self, text: bytearray) -> None:
+        try:
+            line: Any = protocol.parse_line(text.decode())
+            if type(id := line["id"]) is not int:
+                raise TypeError("its `id` is not a request's")
+            if "saved" in line:
+                self._saved.setdefault(id, []).append(protocol.read_save(line["saved"]))
+                return
+            reply = protocol.read_reply(line)
+        except protocol.MALFORMED:
+            self._output.add(bytes(text) + b"\n")
+            # Launchers print banners, so what comes before the first reply is only output.
+            if self._ready:
+                message = "The target wrote a line to standard output that is not a reply. Logs go to standard error."
+                garbage = broken("garbage", message)
+                garbage.text = text.decode("utf-8", "replace")
+                self._answer_oldest(garbage)
+            return
+        self._answer(id, reply)
+
+    def _answer(self, id: int, reply: Reply) -> None:
+        if (future := self._pending.pop(id, None)) is not None and not future.done():
+            future.set_result(reply)
+
+    def _answer_oldest(self, reply: Reply) -> None:
+        if (id := next((id for id, future in self._pending.items() if not future.done()), None)) is not None:
+            self._answer(id, reply)
+
+    def _fail_all(self, child: Child) -> None:
+        if child is self.child:
+            for id in list(self._pending):
+                reply = broken("exited", f"The target {child.ending} before it replied.")
+                reply.saves = self._saved.get(id)
+                self._answer(id, reply)
+            self._saved.clear()
+
+
+class PythonTarget(ProcessTarget):
+    encode = staticmethod(protocol.tagged)
+    can_crash_at_line = True
+
+    def __init__(self, module: str, plan: Plan, timeout: float, scratch: Path) -> None:
+        # With -P, a file in the user's folder cannot stand in for a module that the host needs.
+        super().__init__([sys.executable, "-P", "-m", "purecore.runtime.host", module], plan, timeout, scratch)
+
+    async def call_each(self, calls: Sequence[Call]) -> list[Reply]:
+        """The host takes requests in turn, so all can be written at once. Those behind an accident never began."""
+        replies: list[Reply] = []
+        while rest := calls[len(replies) :]:
+            if failure := await self._revive():
+                return replies + [failure] * len(rest)
+            futures = self._send([protocol.call_request(call, self.encode) for call in rest])
+            for call, future in zip(rest, futures, strict=True):
+                began = perf_counter()
+                reply = await self._wait(future, self._timeout)
+                replies.append(_of_call(call, reply, began if reply.answer is Answer.BROKEN else None))
+                if reply.answer is Answer.BROKEN and reply.code in ("timeout", "exited"):
+                    break
+        return replies
+
+
+def _of_call(call: Call, reply: Reply, began: float | None) -> Reply:
+    if began is not None:
+        reply.seconds = perf_counter() - began
+    if reply.answer is Answer.UNKNOWN:
+        return broken("missing", reply.message or f"The target has no `{call.name}`.")
+    return reply

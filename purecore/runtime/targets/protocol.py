@@ -1,0 +1,121 @@
+"""The lines of the JSON Lines protocol, as the runtime writes and reads them."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Mapping
+from datetime import date, datetime
+from decimal import Decimal
+from typing import Any, NoReturn
+
+from purecore.model.cases import Save
+from purecore.model.json_values import Json, decode_value
+from purecore.model.operators import MOST_DIGITS
+from purecore.model.values import Value, value_text
+from purecore.runtime.calls import Answer, Call, Reply
+
+PROTOCOL = 1
+# What `decode_value`, `json` and the readers below raise for text that is not what it should be.
+MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
+
+Encode = Callable[[Value], Json]
+
+
+def _exact(text: str) -> Decimal:
+    number = Decimal(text)
+    if not number.is_finite() or abs(number.adjusted()) > MOST_DIGITS:
+        raise ValueError(f"{text[:20]} is no number that can be compared")
+    return number
+
+
+def _no_constant(text: str) -> NoReturn:
+    raise ValueError(f"{text} is not JSON")
+
+
+def _checked_number(members: dict[str, Any]) -> dict[str, Any]:
+    if "$number" in members:
+        _exact(members["$number"])
+    return members
+
+
+parse_json = json.JSONDecoder(parse_float=_exact, parse_constant=_no_constant).decode
+parse_line = json.JSONDecoder(parse_float=_exact, parse_constant=_no_constant, object_hook=_checked_number).decode
+
+
+def tagged(value: Value) -> Json:
+    """For a Python target, which gets a `Decimal`, a `date` or a `datetime` back as such."""
+    if isinstance(value, dict):
+        return {f"${key}" if key.startswith("$") else key: tagged(member) for key, member in value.items()}
+    if isinstance(value, list):
+        return [tagged(item) for item in value]
+    if isinstance(value, Decimal):
+        return {"$decimal": format(value, "f")}
+    if isinstance(value, date):
+        return {"$datetime" if isinstance(value, datetime) else "$date": value.isoformat()}
+    return value
+
+
+def call_request(call: Call, encode: Encode) -> dict[str, Json]:
+    request: dict[str, Json] = {"op": "call", "name": call.name, "inputs": encode(dict(call.inputs)), "key": call.key}
+    if call.arguments is not None:
+        request["arguments"] = encode(list(call.arguments))
+    if call.events is not None:
+        request["events"] = [{"name": step.event, "arguments": encode(dict(step.arguments))} for step in call.events]
+    if call.passes:
+        request["auth"] = {each.name: each.prefix + each.secret for each in call.passes}
+    if call.denials:
+        request["deny"] = list(call.denials)
+    return request | {name: value for name, value in call.manner._asdict().items() if value}
+
+
+def read_reply(line: Mapping[str, Any]) -> Reply:
+    reply = Reply(Answer.ACCEPTED, decode_value(line.get("outputs", line.get("result"))))
+    if line.get("unknown"):
+        reply.answer, reply.message = Answer.UNKNOWN, _text(line.get("message", ""))
+    elif "exited" in line:
+        reply.answer, reply.code, reply.message = Answer.BROKEN, "gave_up", _text(line["exited"])
+    elif line.get("error") is not None:
+        reply.answer, reply.message = Answer.CRASHED, _text(line["error"])
+    elif (rejected := line.get("rejected")) not in (None, False):
+        said = {} if rejected is True else rejected
+        reply.answer, reply.message = Answer.REJECTED, _text(said.get("message") or "")
+        reply.parameter, reply.code = (None if said.get(n) is None else _text(said[n]) for n in ("parameter", "code"))
+        reply.type_error = bool(said.get("type_error"))
+    if "saves" in line:
+        reply.saves = [read_save(save) for save in _listed(line["saves"])]
+    if "calls" in line:
+        reply.calls = _texts(line["calls"])
+    if "failed_rules" in line:
+        reply.failed_rules = _texts(line["failed_rules"])
+    if "states" in line:
+        reply.states = _texts(line["states"])
+    if "events" in line:
+        reply.events = _texts(line["events"])
+    if "denied" in line:
+        reply.denied = [(_text(each["denial"]), _text(each["what"])) for each in _listed(line["denied"])]
+    if line.get("state") is not None or reply.states:
+        reply.state = _text(line.get("state") or reply.states[-1])
+    reply.traceback, reply.text = _text(line.get("traceback", "")), _text(line.get("log", ""))
+    reply.lines, reply.seconds = int(line.get("lines", 0)), float(line.get("seconds", 0))
+    return reply
+
+
+def read_save(save: Mapping[str, Any]) -> Save:
+    fields = decode_value(save["fields"])
+    if not isinstance(fields, dict):
+        raise TypeError("a save's `fields` must be an object")
+    return Save(_text(save["entity"]), fields)
+
+
+def _listed(items: Any) -> list[Any]:
+    if not isinstance(items, list):
+        raise TypeError("a list is needed")
+    return items
+
+
+def _texts(items: Any) -> list[str]:
+    return [_text(item) for item in _listed(items)]
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else value_text(decode_value(value))

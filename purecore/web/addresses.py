@@ -1,0 +1,23 @@
+"""Names in addresses. Each is one segment, percent-encoded, so it may hold a slash."""
+
+from __future__ import annotations
+
+from typing import Annotated
+from urllib.parse import quote, unquote, urlencode
+
+from pydantic import AfterValidator
+
+from purecore.workspace.subjects import Subject
+
+Name = Annotated[str, AfterValidator(lambda segment: unquote(segment))]
+
+
+def address(*segments: object, **query: object) -> str:
+    """A query parameter with no value is left out."""
+    given = urlencode({key: value for key, value in query.items() if value})
+    path = "/".join(quote(str(segment), safe="", errors="replace") for segment in segments)
+    return f"/{path}?{given}" if given else f"/{path}"
+
+
+def subject_address(subject: Subject, *segments: object, **query: object) -> str:
+    return address("suites", subject.suite.name, "artifacts", subject.name, *segments, **query)

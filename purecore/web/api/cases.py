@@ -1,0 +1,184 @@
+"""Fetching, writing and deleting cases. A case has the members that it has in a bundle."""
+
+from typing import Annotated, Any
+
+import attrs
+from fastapi import Query, Response
+from pydantic import BaseModel, ConfigDict, Field, StrictBool
+
+from purecore.model import cases as model
+from purecore.model.json_values import decode_value, encode_value
+from purecore.model.values import Value
+from purecore.web.addresses import Name
+from purecore.web.api.base import Diagnostic, Listing, Paged, Version, api_router, diagnostics, tag
+from purecore.web.bench import InTurn
+from purecore.web.problems import Problem
+from purecore.workspace.drafts import Draft, Values, new_case, shown
+from purecore.workspace.subjects import Subject
+
+router = api_router("Cases")
+_CASES = "/suites/{suite}/artifacts/{artifact}/cases"
+
+JsonValues = Annotated[dict[str, Any], Field(description="Values by name, spelt as in a bundle. A secret reads `***`.")]
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", validate_by_name=True)
+
+
+class Rejection(_Strict):
+    parameter: str
+    code: str
+
+
+class Save(_Strict):
+    entity: str
+    fields: JsonValues
+
+
+class Step(_Strict):
+    label: str = Field(description="A transition's label, or an event.")
+    arguments: JsonValues | None = None
+    source: str | None = Field(None, alias="from", json_schema_extra={"readOnly": True})
+    to: str | None = Field(None, json_schema_extra={"readOnly": True})
+    event: str | None = Field(None, json_schema_extra={"readOnly": True})
+    refused: bool | None = Field(None, json_schema_extra={"readOnly": True})
+
+
+class Expectation(_Strict):
+    """What is absent is not checked. A case that expects nothing expects what the declared logic gives."""
+
+    rejected: Rejection | None = None
+    bool_result: StrictBool | None = None
+    failed_rules: list[str] | None = None
+    outputs: JsonValues | None = None
+    terminal: str | None = None
+    saves: list[Save] | None = None
+    called_artifacts: list[str] | None = None
+    conditions: list[str] | None = Field(None, description="Further `expect` lines, as source text.")
+
+
+class Case(_Strict):
+    """A case that was fetched can be sent back: the members that are read-only are passed over."""
+
+    name: str = ""
+    description: str = ""
+    inputs: JsonValues = {}
+    steps: list[Step] | None = None
+    expect: Expectation = Expectation()
+    anonymous: StrictBool = Field(False, description="It is sent without credentials.")
+    id: str | None = Field(None, json_schema_extra={"readOnly": True})
+    kind: model.CaseKind | None = Field(None, json_schema_extra={"readOnly": True})
+    origin: model.Origin | None = Field(None, json_schema_extra={"readOnly": True})
+    base: str | None = Field(None, json_schema_extra={"readOnly": True})
+    diagnostics: list[Diagnostic] | None = Field(None, json_schema_extra={"readOnly": True})
+
+
+def encoded(values: Values) -> dict[str, Any]:
+    members = encode_value(dict(values))
+    assert isinstance(members, dict)
+    return members
+
+
+def _decoded(members: dict[str, Any] | None) -> dict[str, Value]:
+    try:
+        values = decode_value(members or {})
+    except (ArithmeticError, ValueError, RecursionError):
+        values = None
+    if not isinstance(values, dict):
+        raise Problem(422, 'A value is nested too deeply, or has a `$number` that is not digits such as `"12.5"`.')
+    return values
+
+
+def step_of(step: model.Step) -> Step:
+    arguments = encoded(step.arguments) or None
+    members = {"label": step.label, "from": step.source, "to": step.target, "event": step.event}
+    return Step.model_validate(members | {"arguments": arguments, "refused": step.refused or None})
+
+
+def case_of(original: model.Case, subject: Subject) -> Case:
+    case, conditions = shown(original, subject)
+    expect = case.expect
+    stated = attrs.asdict(expect, recurse=False) | {
+        "rejected": expect.rejected and attrs.asdict(expect.rejected),
+        "outputs": expect.outputs and encoded(expect.outputs),
+        "saves": expect.saves and [Save(entity=save.entity, fields=encoded(save.fields)) for save in expect.saves],
+        "conditions": conditions or None,
+    }
+    return Case(
+        id=case.id,
+        name=case.name,
+        description=case.description,
+        kind=case.kind,
+        origin=case.origin,
+        base=case.base,
+        inputs=encoded(case.inputs),
+        steps=None if case.steps is None else list(map(step_of, case.steps)),
+        expect=Expectation.model_validate(stated),
+        anonymous=case.anonymous,
+        diagnostics=diagnostics(subject.diagnostics_of(case.id), subject.suite.file_of) or None,
+    )
+
+
+def _draft(id: str, body: Case) -> Draft:
+    if body.id not in (None, id):
+        raise Problem(422, f"The body's id is `{body.id}`, but the address says `{id}`.")
+    given = body.expect
+    expect = model.Expectation(
+        rejected=given.rejected and model.Rejection(given.rejected.parameter, given.rejected.code),
+        bool_result=given.bool_result,
+        failed_rules=None if given.failed_rules is None else tuple(given.failed_rules),
+        outputs=_decoded(given.outputs) or None,
+        terminal=given.terminal,
+        saves=None if given.saves is None else tuple(model.Save(s.entity, _decoded(s.fields)) for s in given.saves),
+        called_artifacts=None if given.called_artifacts is None else tuple(given.called_artifacts),
+    )
+    steps = (model.Step("", step.label, "", None, _decoded(step.arguments)) for step in body.steps or ())
+    case = new_case(id, _decoded(body.inputs), expect, steps)
+    case = attrs.evolve(case, name=body.name, description=body.description, anonymous=body.anonymous)
+    return Draft(case, tuple(given.conditions or ()))
+
+
+@router.get(_CASES, response_model_exclude_none=True)
+def list_cases(suite: Name, artifact: Name, window: Paged, bench: InTurn, response: Response) -> Listing[Case]:
+    """An artifact's unit cases, the written ones first."""
+    subject = bench.subject(suite, artifact)
+    tag(response, subject.suite)
+    cases = list(subject.cases.values())
+    return Listing(total=len(cases), items=[case_of(case, subject) for case in window.of(cases)])
+
+
+@router.get(_CASES + "/{case}", response_model_exclude_none=True)
+def get_case(suite: Name, artifact: Name, case: Name, bench: InTurn, response: Response) -> Case:
+    """One case."""
+    subject = bench.subject(suite, artifact)
+    tag(response, subject.suite)
+    return case_of(bench.case(subject, case), subject)
+
+
+@router.put(
+    _CASES + "/{case}", response_model_exclude_none=True, responses={201: {"model": Case, "description": "Added."}}
+)
+def put_case(
+    suite: Name, artifact: Name, case: Name, body: Case, version: Version, bench: InTurn, response: Response
+) -> Case:
+    """Add a case or replace one, as a `case` block in the source. A secret sent as `***` keeps its value."""
+    before = bench.subject(suite, artifact)
+    subject = bench.save_case(before, version, _draft(case, body), original=case, copy=False)
+    tag(response, subject.suite)
+    response.status_code = 200 if case in before.cases else 201
+    return case_of(bench.case(subject, case), subject)
+
+
+@router.delete(_CASES + "/{case}", status_code=204)
+def delete_case(
+    suite: Name,
+    artifact: Name,
+    case: Name,
+    version: Version,
+    bench: InTurn,
+    response: Response,
+    reason: Annotated[str, Query(description="For the `skip` line.")] = "",
+) -> None:
+    """Take a written case out of the source, or add a `skip` line for a generated one."""
+    tag(response, bench.delete_case(bench.subject(suite, artifact), version, case, reason))

@@ -1,0 +1,191 @@
+"""Suites, their artifacts and their policies."""
+
+from typing import Annotated, Any, Literal
+
+from fastapi import Query, Response
+from pydantic import BaseModel, Field
+
+from purecore.analysis.proofs import Verdict
+from purecore.backends.input_schema import input_schema
+from purecore.model.coverage import Reason
+from purecore.model.settings import Kind
+from purecore.web.addresses import Name, subject_address
+from purecore.web.api.base import Diagnostic, Listing, Paged, Version, api_router, diagnostics, tag
+from purecore.web.api.cases import Case, JsonValues, Step, case_of, encoded, step_of
+from purecore.web.bench import Bench, InTurn
+from purecore.web.problems import not_found
+from purecore.workspace.catalog import Snapshot
+from purecore.workspace.drafts import counterexample_of
+from purecore.workspace.subjects import Subject
+
+router = api_router("Suites")
+
+
+class Test(BaseModel):
+    kind: Kind
+    name: str
+
+
+class Suite(BaseModel):
+    name: str = Field(description="Its path within the folder that is served. In an address, `/` is `%2F`.")
+    compiles: bool
+    diagnostics: list[Diagnostic]
+    artifacts: list[str]
+    tests: list[Test]
+    policies: list[str]
+    templates: list[str]
+
+
+class ArtifactSummary(BaseModel):
+    suite: str
+    name: str
+    type: Literal["action", "block", "flow"]
+    logic_type: str
+    kinds: list[Kind] = Field(description="The kinds of test that it has.")
+    generated: int
+    written: int
+    covered: int
+    total: int = Field(description="Its rows, leaves, transitions or outcomes. An action or a formula counts as one.")
+    gaps: int = Field(description="What no case covers, and one more for a table that has no row for some inputs.")
+    verdicts: dict[str, int] = Field(description="How many results of each verdict its tests had when last run.")
+
+
+class Part(BaseModel):
+    """A row, leaf, transition or outcome."""
+
+    id: str
+    hits: int = Field(description="How many cases reach it.")
+
+
+class Uncovered(BaseModel):
+    target: str
+    reason: Reason
+    detail: str
+
+
+class Overlap(BaseModel):
+    rows: list[str]
+    inputs: JsonValues
+
+
+class Artifact(ArtifactSummary):
+    input_schema: dict[str, Any] = Field(description="JSON Schema 2020-12.")
+    parts: list[Part]
+    uncovered: list[Uncovered]
+    unmatched: JsonValues | None = Field(description="Inputs that no row of a table matches.")
+    overlaps: list[Overlap]
+    diagnostics: list[Diagnostic]
+
+
+class Policy(BaseModel):
+    name: str
+    artifact: str
+    verdict: Verdict
+    reason: str = Field(description="Why it is undecided.")
+    inputs: JsonValues | None = Field(description="The counterexample's.")
+    steps: list[Step]
+
+
+def _suite(suite: Snapshot) -> Suite:
+    return Suite(
+        name=suite.name,
+        compiles=not suite.is_broken,
+        diagnostics=diagnostics(suite.compiled.diagnostics, suite.file_of),
+        artifacts=list(suite.subjects),
+        tests=[Test(kind=test.kind, name=test.name) for test in suite.tests],
+        policies=list(suite.policies),
+        templates=list(suite.templates),
+    )
+
+
+def _summary(subject: Subject, bench: Bench) -> dict[str, Any]:
+    report = subject.coverage
+    return {
+        "suite": subject.suite.name,
+        "name": subject.name,
+        "type": subject.artifact.type,
+        "logic_type": subject.artifact.logic_type,
+        "kinds": report.kinds,
+        "generated": len(report.cases) - subject.written_count,
+        "written": subject.written_count,
+        "covered": report.covered,
+        "total": report.total,
+        "gaps": subject.gap_count,
+        "verdicts": bench.runs.standing(subject).counts,
+    }
+
+
+@router.get("/suites")
+def list_suites(window: Paged, bench: InTurn) -> Listing[Suite]:
+    """Every source that is served, libraries included."""
+    suites = bench.catalog.suites()
+    return Listing(total=len(suites), items=list(map(_suite, window.of(suites))))
+
+
+@router.get("/suites/{suite}")
+def get_suite(suite: Name, bench: InTurn, response: Response) -> Suite:
+    """One suite. Its `ETag`, which comes with anything in it, changes whenever its sources do."""
+    found = bench.suite(suite)
+    tag(response, found)
+    return _suite(found)
+
+
+@router.get("/artifacts")
+def list_artifacts(
+    window: Paged,
+    bench: InTurn,
+    q: Annotated[str, Query(description="Words to find in the name, the logic type or the suite.")] = "",
+    gaps: Annotated[bool, Query(description="Only those with a gap.")] = False,
+    failing: Annotated[bool, Query(description="Only those with a failure or an error when last run.")] = False,
+) -> Listing[ArtifactSummary]:
+    """The artifacts of every suite."""
+    found = bench.search(q, gaps=gaps, failing=failing)
+    return Listing(total=len(found), items=[ArtifactSummary(**_summary(each, bench)) for each in window.of(found)])
+
+
+@router.get("/suites/{suite}/artifacts/{artifact}")
+def get_artifact(suite: Name, artifact: Name, bench: InTurn, response: Response) -> Artifact:
+    """One artifact, with its contract and what its cases reach."""
+    subject = bench.subject(suite, artifact)
+    tag(response, subject.suite)
+    marks, parts = subject.table_marks, subject.coverage.parts
+    return Artifact(
+        **_summary(subject, bench),
+        input_schema=input_schema(subject.artifact),
+        parts=[Part(id=part, hits=subject.hits[part]) for part in parts],
+        uncovered=[Uncovered(target=u.target, reason=u.reason, detail=u.detail) for u in subject.coverage.uncovered],
+        unmatched=None if marks.gap is None else encoded(subject.masked(marks.gap)),
+        overlaps=[
+            Overlap(rows=[parts[first], parts[second]], inputs=encoded(subject.masked(inputs)))
+            for first, second, inputs in marks.overlaps
+        ],
+        diagnostics=diagnostics(subject.diagnostics, subject.suite.file_of),
+    )
+
+
+@router.get("/suites/{suite}/policies/{policy}")
+def get_policy(suite: Name, policy: Name, bench: InTurn, response: Response) -> Policy:
+    """Prove a policy, or find inputs that break it."""
+    found = bench.suite(suite)
+    if policy not in found.policies:
+        raise not_found("policy", policy, found.policies)
+    tag(response, found)
+    proof = found.proof(found.policies[policy])
+    example = counterexample_of(proof, found.subjects[proof.policy.artifact])
+    return Policy(
+        name=policy,
+        artifact=proof.policy.artifact,
+        verdict=proof.verdict,
+        reason=proof.reason,
+        inputs=None if proof.inputs is None else encoded(example.inputs),
+        steps=list(map(step_of, example.steps or ())),
+    )
+
+
+@router.post("/suites/{suite}/policies/{policy}/case", status_code=201, response_model_exclude_none=True)
+def pin_counterexample(suite: Name, policy: Name, version: Version, bench: InTurn, response: Response) -> Case:
+    """Write a refuted policy's counterexample into the suite as a case."""
+    subject, id = bench.pin_counterexample(bench.suite(suite), version, policy)
+    tag(response, subject.suite)
+    response.headers["location"] = "/api" + subject_address(subject, "cases", id)
+    return case_of(bench.case(subject, id), subject)

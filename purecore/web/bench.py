@@ -1,0 +1,126 @@
+"""What the pages and the API both do: find things by name, and edit cases."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from purecore.analysis.proofs import Verdict
+from purecore.model.cases import Case
+from purecore.workspace import case_edits
+from purecore.workspace.catalog import Catalog, Snapshot
+from purecore.workspace.drafts import Draft, Unreadable, as_written, block_of
+from purecore.workspace.pinning import counterexample_block
+from purecore.workspace.subjects import Subject
+from purecore.web.problems import Problem, not_found
+from purecore.web.runs import Runs
+
+_SKIP_REASON = "Removed in the workbench."
+
+
+class Bench:
+    def __init__(self, catalog: Catalog, runs: Runs) -> None:
+        self.catalog, self.runs = catalog, runs
+        self.turn = asyncio.Lock()
+
+    def suite(self, name: str) -> Snapshot:
+        if (suite := self.catalog.suite(name)) is None:
+            raise not_found("suite", name)
+        return suite
+
+    def subject(self, suite_name: str, name: str) -> Subject:
+        suite = self.suite(suite_name)
+        if name in suite.subjects:
+            return suite.subjects[name]
+        if suite.is_broken:
+            raise Problem(404, f"`{name}` cannot be shown while `{suite.name}` has errors.", suite.compiled.diagnostics)
+        raise not_found("artifact", name, suite.subjects)
+
+    def search(self, words: str = "", *, gaps: bool = False, failing: bool = False) -> list[Subject]:
+        """Every word must be in the artifact's name, its sort of logic, or its suite's path."""
+        wanted = words.casefold().split()
+
+        def matches(subject: Subject) -> bool:
+            artifact = subject.artifact
+            text = f"{subject.name} {artifact.type} {artifact.logic_type} {subject.suite.name}".casefold()
+            return all(word in text for word in wanted) and not (gaps and not subject.gap_count)
+
+        found = [subject for subject in self.catalog.subjects() if matches(subject)]
+        return [subject for subject in found if self.runs.standing(subject).is_bad] if failing else found
+
+    def case(self, subject: Subject, id: str) -> Case:
+        if id not in subject.cases:
+            raise not_found("case", id, subject.cases)
+        return subject.cases[id]
+
+    def save_case(self, subject: Subject, version: str, draft: Draft, *, original: str | None, copy: bool) -> Subject:
+        """`original` is the id of the case that the draft began as. Unless it is a `copy`, the draft replaces that."""
+        id = draft.case.id
+        with _editing(subject.suite, version):
+            if not id.strip():
+                raise Problem(422, "A case needs an id.")
+            if id in subject.written and (copy or id != original):
+                raise Problem(409, f"`{subject.name}` has a case `{id}` already.")
+            block = block_of(draft, subject, None if original is None else as_written(original, subject))
+            replacing = original if not copy and original in subject.written else None
+            return case_edits.put_case(self.catalog, subject.suite, block, replacing).subjects[subject.name]
+
+    def delete_case(self, subject: Subject, version: str, id: str, reason: str = "") -> Snapshot:
+        """A generated case has no block to take out, so it gets a `skip` line."""
+        with _editing(subject.suite, version):
+            if id in subject.written:
+                return case_edits.remove_item(self.catalog, subject.suite, subject.name, id)
+            self.case(subject, id)
+            return case_edits.skip_case(self.catalog, subject.suite, subject.name, id, reason.strip() or _SKIP_REASON)
+
+    def restore_case(self, subject: Subject, version: str, id: str) -> None:
+        with _editing(subject.suite, version):
+            if id not in subject.skips:
+                raise not_found("skipped case", id)
+            case_edits.remove_item(self.catalog, subject.suite, subject.name, id)
+
+    def pin_counterexample(self, suite: Snapshot, version: str, name: str) -> tuple[Subject, str]:
+        """Returns the case's artifact and id."""
+        with _editing(suite, version):
+            if name not in suite.policies:
+                raise not_found("policy", name, suite.policies)
+            proof, declared = suite.proof(suite.policies[name]), suite.compiled.checked.declared
+            if proof.verdict is not Verdict.REFUTED or declared is None:
+                raise Problem(409, f"`{name}` is {proof.verdict}, so it has no counterexample.")
+            if (block := counterexample_block(proof, declared)) is None:
+                raise Problem(409, f"The counterexample to `{name}` is a case already.")
+            return case_edits.put_case(self.catalog, suite, block).subjects[proof.policy.artifact], block.id.text
+
+
+@contextmanager
+def _editing(suite: Snapshot, version: str) -> Iterator[None]:
+    try:
+        if version != suite.version:
+            raise case_edits.Outdated(suite)
+        yield
+    except case_edits.Refused as refusal:
+        status = 412 if isinstance(refusal, case_edits.Outdated) else 422
+        raise Problem(status, str(refusal), refusal.diagnostics) from None
+    except Unreadable as reason:
+        raise Problem(422, str(reason)) from None
+
+
+async def _shared(request: Request) -> Bench:
+    bench: Bench = request.app.state.bench
+    return bench
+
+
+async def _in_turn(request: Request) -> AsyncIterator[Bench]:
+    bench = await _shared(request)
+    async with bench.turn:
+        yield bench
+
+
+# Requests that read or edit sources go one at a time, so that an edit's check of the version and its write are one
+# step. Those that only follow a run need not wait for them.
+InTurn = Annotated[Bench, Depends(_in_turn, scope="function")]
+Shared = Annotated[Bench, Depends(_shared)]

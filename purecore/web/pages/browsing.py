@@ -1,0 +1,141 @@
+"""The pages that show what the sources say."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from fastapi import Query, Request, Response
+
+from purecore.model.cases import Case
+from purecore.model.coverage import percent_covered
+from purecore.model.values import Value, same
+from purecore.web.addresses import Name
+from purecore.web.bench import InTurn, Shared
+from purecore.web.pages.logic import logic_of, marks_of
+from purecore.web.pages.rendering import Pager, page, page_router
+from purecore.web.runs import BAD, Standing
+from purecore.workspace.drafts import counterexample_of, shown
+from purecore.workspace.pinning import counterexample_id
+from purecore.workspace.subjects import Subject
+
+router = page_router()
+Number = Annotated[int, Query(alias="page")]
+
+# With more inputs than this, a list of cases shows only those in which each differs from the typical.
+_MOST_INPUTS_LISTED = 4
+
+
+@router.get("/")
+def picker(bench: InTurn, q: str = "", only: str = "", number: Number = 1) -> Response:
+    everything = bench.catalog.subjects()
+    standings = bench.runs.standings(everything)
+    found = bench.search(q, gaps=only == "gaps", failing=only == "failing") if q or only else everything
+    return page(
+        "picker",
+        bench,
+        pager=Pager(found, number),
+        q=q,
+        only=only,
+        standings=standings,
+        artifacts=len(everything),
+        cases=sum(len(subject.cases) for subject in everything),
+        percent=int(percent_covered(subject.coverage for subject in everything)),
+        with_gaps=sum(subject.gap_count > 0 for subject in everything),
+        failing=sum(standing.is_bad for standing in standings.values()),
+        overall=Standing.of_all(standings.values()),
+        suites=bench.catalog.suites(),
+    )
+
+
+@router.get("/suites")
+def suites_page(bench: InTurn, number: Number = 1) -> Response:
+    return page("suites", bench, pager=Pager(bench.catalog.suites(), number))
+
+
+@router.get("/suites/{suite}")
+def suite_page(suite: Name, bench: InTurn, number: Number = 1) -> Response:
+    found = bench.suite(suite)
+    return page("suite", bench, suite=found, pager=Pager(found.tests, number), latest=bench.runs.latest(found))
+
+
+def _listed_inputs(case: Case, typical: Case | None) -> tuple[Mapping[str, Value], list[str]]:
+    """The inputs worth a glance, and the names of those that are left out of the case."""
+    if typical is None or case is typical or len(typical.inputs) <= _MOST_INPUTS_LISTED:
+        return case.inputs, []
+    usual = typical.inputs
+    differing = {name: each for name, each in case.inputs.items() if name not in usual or not same(each, usual[name])}
+    return differing, [name for name in usual if name not in case.inputs]
+
+
+def _row(case: Case, subject: Subject) -> dict[str, Any]:
+    inputs, absent = _listed_inputs(case, subject.cases.get("valid.default"))
+    return {"draft": shown(case, subject), "inputs": subject.masked(inputs), "absent": absent}
+
+
+@router.get("/suites/{suite}/artifacts/{artifact}")
+def artifact_page(
+    suite: Name,
+    artifact: Name,
+    bench: InTurn,
+    case: str = "",
+    q: str = "",
+    only: str = "",
+    part: str = "",
+    done: str = "",
+    number: Number = 1,
+) -> Response:
+    subject = bench.subject(suite, artifact)
+    results = bench.runs.case_results(subject)
+    failed = {id for id, result in results.items() if result.verdict in BAD}
+    words = q.casefold().split()
+    cases = [
+        each
+        for each in subject.cases.values()
+        if (only in ("", each.kind, each.origin) or (only == "failing" and each.id in failed))
+        and (not part or part in subject.reach[each.id])
+        and all(word in f"{each.id} {each.name}".casefold() for word in words)
+    ]
+    pager, selected = Pager(cases, number), subject.cases.get(case)
+    marks = marks_of(subject, failed, selected)
+    return page(
+        "artifact",
+        bench,
+        subject=subject,
+        pager=pager,
+        cases=[_row(each, subject) for each in pager.items],
+        query={"q": q, "only": only, "part": part},
+        done=done,
+        selected=selected and shown(selected, subject),
+        results=results,
+        failed=failed,
+        standing=bench.runs.standing(subject),
+        latest=bench.runs.latest(subject.suite),
+        marks=marks,
+        **logic_of(subject, marks),
+    )
+
+
+@router.get("/policies")
+def policies_page(bench: InTurn, number: Number = 1) -> Response:
+    """Only the policies on this page are proved."""
+    subjects = set(bench.catalog.subjects())
+    every = [
+        (subject, policy)
+        for suite in bench.catalog.suites()
+        for policy in suite.policies.values()
+        if (subject := suite.subjects[policy.artifact]) in subjects or suite.declares(policy.span)
+    ]
+    pager = Pager(every, number, 20)
+    proofs = [(subject, subject.suite.proof(policy)) for subject, policy in pager.items]
+    rows = [(subject, proof, counterexample_of(proof, subject), counterexample_id(proof)) for subject, proof in proofs]
+    return page("policies", bench, pager=pager, rows=rows)
+
+
+@router.get("/templates")
+def templates_page(bench: InTurn, number: Number = 1) -> Response:
+    every = [(suite, template) for suite in bench.catalog.suites() for template in suite.templates.values()]
+    return page("templates", bench, pager=Pager(every, number))
+
+
+@router.get("/api")
+def api_page(request: Request, bench: Shared) -> Response:
+    return page("api", bench, document=request.app.openapi())

@@ -1,0 +1,106 @@
+"""Adding, editing and deleting cases from a page."""
+
+from itertools import count
+
+import attrs
+from fastapi import Response
+
+from purecore.model.cases import REFUSED, Case
+from purecore.model.validation import Breach
+from purecore.web.addresses import Name, subject_address
+from purecore.web.bench import Bench, InTurn
+from purecore.web.pages.case_form import CaseForm
+from purecore.web.pages.rendering import Posted, page, page_router, see
+from purecore.web.problems import Problem, not_found
+from purecore.workspace.drafts import Unreadable, as_written, new_case, shown, with_expected
+from purecore.workspace.subjects import Subject
+
+router = page_router()
+_ARTIFACT = "/suites/{suite}/artifacts/{artifact}"
+
+
+def _form_page(bench: Bench, subject: Subject, form: CaseForm, problem: Problem | None = None) -> Response:
+    """Once told of another's edit, the author may save over it, so the form takes the version of now."""
+    original = form.text("original")
+    theirs = subject.cases.get(original) if problem and problem.status == 412 and not form.text("copy") else None
+    return page(
+        "case_form",
+        bench,
+        problem.status if problem else 200,
+        subject=subject,
+        form=form,
+        problem=problem,
+        version=subject.suite.version if problem and problem.status == 412 else form.text("version"),
+        theirs=theirs and shown(theirs, subject),
+        codes=[*Breach, *([REFUSED] if form.flow else [])],
+    )
+
+
+def _blank_form(subject: Subject, case: Case, **hidden: str) -> CaseForm:
+    form = CaseForm(subject.artifact, {"version": subject.suite.version, **hidden})
+    form.fill(shown(case, subject))
+    return form
+
+
+@router.get(_ARTIFACT + "/new")
+def new_case_page(suite: Name, artifact: Name, bench: InTurn, part: str = "", gap: bool = False, copy: str = "") -> Response:
+    """It starts as a copy of a case, as a case that would fill a gap, or with typical inputs."""
+    subject = bench.subject(suite, artifact)
+    case = as_written(copy, subject) if copy else subject.case_reaching(part) if part else None
+    inputs = subject.table_marks.gap if gap else None
+    id = next(id for number in count(1) if (id := f"case_{number}") not in {*subject.cases, *subject.written})
+    case = attrs.evolve(case or new_case(id, inputs or subject.typical_inputs()), id=id, name="", description="")
+    return _form_page(bench, subject, _blank_form(subject, case, original=copy, copy="on"))
+
+
+@router.get(_ARTIFACT + "/cases/{id}")
+def edit_case_page(suite: Name, artifact: Name, id: Name, bench: InTurn) -> Response:
+    subject = bench.subject(suite, artifact)
+    if (case := as_written(id, subject)) is None:
+        raise not_found("case", id, subject.cases)
+    return _form_page(bench, subject, _blank_form(subject, case, original=id))
+
+
+@router.post(_ARTIFACT + "/cases")
+def save_case(suite: Name, artifact: Name, posted: Posted, bench: InTurn) -> Response:
+    try:
+        subject = bench.subject(suite, artifact)
+    except Problem as problem:
+        # The artifact has gone or no longer parses, so there is no form to give back. What was typed still is.
+        return page("problem", bench, 409, problem=problem, typed=posted)
+    form = CaseForm(subject.artifact, posted)
+    draft = form.draft()
+    try:
+        if form.errors:
+            raise Problem(422, "Some fields cannot be read. They are marked below.")
+        if form.text("action") == "expect":
+            form.fill_expectation(with_expected(draft, subject).case.expect)
+            return _form_page(bench, subject, form)
+        original, copy = form.text("original") or None, bool(form.text("copy"))
+        subject = bench.save_case(subject, form.text("version"), draft, original=original, copy=copy)
+    except Unreadable as reason:
+        return _form_page(bench, subject, form, Problem(422, str(reason)))
+    except Problem as problem:
+        return _form_page(bench, subject, form, problem)
+    return see(subject_address(subject, case=draft.case.id, done="saved"))
+
+
+@router.post(_ARTIFACT + "/cases/{id}/delete")
+def delete_case(suite: Name, artifact: Name, id: Name, posted: Posted, bench: InTurn) -> Response:
+    subject = bench.subject(suite, artifact)
+    after = bench.delete_case(subject, posted.get("version", ""), id, posted.get("reason", ""))
+    done = "deleted" if id in subject.written else "skipped"
+    return see(subject_address(subject, done=done) if artifact in after.subjects else "/")
+
+
+@router.post(_ARTIFACT + "/cases/{id}/restore")
+def restore_case(suite: Name, artifact: Name, id: Name, posted: Posted, bench: InTurn) -> Response:
+    subject = bench.subject(suite, artifact)
+    bench.restore_case(subject, posted.get("version", ""), id)
+    return see(subject_address(subject, case=id, done="restored"))
+
+
+@router.post("/suites/{suite}/policies/{policy}/case")
+def pin_counterexample(suite: Name, policy: Name, posted: Posted, bench: InTurn) -> Response:
+    subject, id = bench.pin_counterexample(bench.suite(suite), posted.get("version", ""), policy)
+    return see(subject_address(subject, case=id, done="saved"))
