@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from purecore.analysis.solving import arithmetic, dates, relations
 from purecore.analysis.solving.arithmetic import Divider, at_most, below, between, floor, is_multiple, is_zero
-from purecore.analysis.solving.linear import ONE, ZERO, Linear, amount, choice, either, exactly, product, total
+from purecore.analysis.solving.linear import ONE, ZERO, Linear, amount, choice, either, product, total
 from purecore.analysis.solving.symbolic import (
     Items,
     Kind,

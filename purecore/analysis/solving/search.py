@@ -45,7 +45,9 @@ class Search:
     With `narrow_first`, it is the numbers with the fewest values that are kept first, and not the earlier ones.
     """
 
-    def __init__(self, fields: Sequence[Field], artifacts: Mapping[str, Artifact], *, narrow_first: bool = False) -> None:
+    def __init__(
+        self, fields: Sequence[Field], artifacts: Mapping[str, Artifact], *, narrow_first: bool = False
+    ) -> None:
         self._narrow_first = narrow_first
         self._fields = {field.name: field for field in fields}
         self._artifacts = artifacts
@@ -227,7 +229,9 @@ class Search:
         try:
             for level in _LEVELS[first:]:
                 encoding = self._encoding(question, level)
-                found = encoding.find(conditions, near, question.names, confirms, question.goal, narrow_first=self._narrow_first)
+                found = encoding.find(
+                    conditions, near, question.names, confirms, question.goal, narrow_first=self._narrow_first
+                )
                 if not isinstance(found, Miss) or found.reason is Reason.INFEASIBLE or is_last:
                     return found
                 is_spent = found.reason is Reason.UNDECIDED and found.candidate is None

@@ -59,7 +59,20 @@ class Term:
     `mask` has a bit for each variable in it, and `products` one for each product.
     """
 
-    __slots__ = ("ast", "data", "high", "inputs", "low", "mask", "products", "opposite", "operator", "real", "serial", "store")
+    __slots__ = (
+        "ast",
+        "data",
+        "high",
+        "inputs",
+        "low",
+        "mask",
+        "operator",
+        "opposite",
+        "products",
+        "real",
+        "serial",
+        "store",
+    )
 
     def __init__(self, store: Store, operator: str, inputs: tuple[Term, ...] = (), data: Any = None) -> None:
         self.store = store
