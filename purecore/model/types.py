@@ -18,15 +18,21 @@ from purecore.model.values import EXACT, Number, Value, identity
 FINEST_STEP = Decimal("0.000001")
 # The binary forms in which a target may keep a Decimal, and how many significant bits each has.
 BINARY_FORMATS = {"float": 24, "double": 53}
+# The arguments that every type takes.
+MARKS = ("secret", "fresh", "untested", "loose")
 
 
 @attrs.frozen(kw_only=True)
 class Type:
-    """The values of an `untested` type are accepted, but none is generated."""
+    """An `untested` type may hold more than it should, so its values are accepted but none is generated.
+
+    A `loose` type rules only on values of its own sort. It accepts all others, and none of those is generated.
+    """
 
     secret: bool = False
     fresh: bool = False
     untested: bool = False
+    loose: bool = False
 
 
 @attrs.frozen
@@ -190,10 +196,9 @@ STRING, INT, DECIMAL, DATE, DATETIME = StringType(), IntType(), DecimalType(), D
 
 
 def _marked_like(inner: Type, outer: Type) -> Type:
-    if not (outer.secret or outer.fresh or outer.untested):
+    if not (outer.secret or outer.fresh or outer.untested or outer.loose):
         return inner
-    secret, fresh = inner.secret or outer.secret, inner.fresh or outer.fresh
-    return attrs.evolve(inner, secret=secret, fresh=fresh, untested=inner.untested or outer.untested)
+    return attrs.evolve(inner, **{mark: True for mark in MARKS if getattr(outer, mark)})
 
 
 def resolved(type: Type) -> Type:
@@ -251,7 +256,7 @@ def read_type(field: Field) -> Type:
     return or_null(field.type) if field.optional else field.type
 
 
-def mentions_mark(type: Type, mark: Literal["secret", "fresh"]) -> bool:
+def mentions_mark(type: Type, mark: Literal["secret", "fresh", "untested"]) -> bool:
     """Whether the type, or any type inside it, has the mark."""
     pending, seen = [type], set()
     while pending:

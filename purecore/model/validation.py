@@ -58,6 +58,11 @@ def fits(type: t.Type, value: Value) -> bool:
     return next(_Validator().check(type, value, ()), None) is None
 
 
+def surely_fits(type: t.Type, value: Value) -> bool:
+    """Whether a value would fit whatever the `untested` types turned out to hold. A generated valid value must."""
+    return next(_Validator(wary=True).check(type, value, ()), None) is None
+
+
 def typed(type: t.Type, value: Value) -> Value:
     """A value from JSON as its type has it: `date`, `datetime`, `Decimal` or `int`. A misfit stays as it is."""
     type = t.resolved(type)
@@ -110,12 +115,20 @@ def has_shape(alternative: t.Type, value: Value) -> bool:
 
 
 class _Validator:
-    def __init__(self) -> None:
+    """A `wary` one takes no value of an `untested` type, where the usual one takes them all."""
+
+    def __init__(self, *, wary: bool = False, opposite: _Validator | None = None) -> None:
+        self._wary, self._opposite = wary, opposite
         # Recursive unions of records would otherwise take time exponential in the depth.
         self._unions: dict[tuple[t.Type, Path], list[Violation]] = {}
 
     def check(self, declared: t.Type, value: Value, path: Path) -> Iterator[Violation]:
         type = t.resolved(declared)
+        if type.untested and self._wary:
+            yield Violation(Breach.EXCLUDED, path, "of a type that is tested", value)
+            return
+        if type.loose and not any(has_shape(each, value) for each in t.alternatives(type)):
+            return
         if isinstance(type, t.UnionType):
             if (type, path) not in self._unions:
                 self._unions[type, path] = self._union(type, value, path)
@@ -146,17 +159,19 @@ class _Validator:
             else:
                 yield from self.check(type.others, value[name], (*path, name))
 
-    def _fits(self, type: t.Type, value: Value, path: Path) -> bool:
-        return next(self.check(type, value, path), None) is None
+    def _rules_out(self, type: t.Type, value: Value, path: Path) -> bool:
+        """Whether a value fits a type that it must not. A doubt counts the other way here."""
+        self._opposite = self._opposite or _Validator(wary=not self._wary, opposite=self)
+        return next(self._opposite.check(type, value, path), None) is None
 
     def _union(self, union: t.UnionType, value: Value, path: Path) -> list[Violation]:
         found = self._nearest_branch(union, value, path)
         if union.exclusive and not found:
-            fitting = [branch for branch in union.branches if self._fits(branch, value, path)]
+            fitting = [branch for branch in union.branches if self._rules_out(branch, value, path)]
             if len(fitting) > 1:
                 return [Violation(Breach.AMBIGUOUS, path, f"only one of {', '.join(map(type_text, fitting))}", value)]
         is_hidden = any(each.code is Breach.WRONG_TYPE and each.path == path for each in found)
-        if union.without is not None and not is_hidden and self._fits(union.without, value, path):
+        if union.without is not None and not is_hidden and self._rules_out(union.without, value, path):
             return [*found, Violation(Breach.EXCLUDED, path, f"other than {type_text(union.without)}", value)]
         return found
 
@@ -164,19 +179,19 @@ class _Validator:
         """A value that fits no branch is judged by the one that it comes nearest to."""
         verdicts = []
         for branch in map(t.resolved, union.branches):
-            if self._has_shape(branch, value):
+            inner = t.alternatives(branch) if isinstance(branch, t.UnionType) else (branch,)
+            if any(each.loose or has_shape(each, value) for each in inner):
                 if not (found := list(self.check(branch, value, path))):
                     return []
-                verdicts.append(found)
+                verdicts.append((branch.untested, found))
         if not verdicts:
             return [Violation(Breach.WRONG_TYPE, path, type_text(union), value)]
-        # A record whose tag is another branch's was hardly meant for this one.
-        return min(verdicts, key=lambda found: (len(found), sum(v.code is Breach.NOT_IN_ENUM for v in found)))
+        return min(verdicts, key=lambda verdict: _distance(*verdict))[1]
 
-    def _has_shape(self, branch: t.Type, value: Value) -> bool:
-        if isinstance(branch, t.UnionType):
-            return any(has_shape(each, value) for each in t.alternatives(branch))
-        return has_shape(branch, value)
+
+def _distance(untested: bool, found: list[Violation]) -> tuple[bool, int, int]:
+    # A record whose tag is another branch's was hardly meant for this one.
+    return untested, len(found), sum(each.code is Breach.NOT_IN_ENUM for each in found)
 
 
 def _own_breaches(type: t.Type, value: Any) -> Iterator[tuple[Breach, str]]:

@@ -31,7 +31,7 @@ _TYPE_NAMES = {type_class: name for name, type_class in TYPE_CLASSES.items()}
 # These make a union of other types, which they take by position.
 COMBINATIONS = {"OneOf": "OneOf(TYPE, TYPE)", "Except": "Except(TYPE, EXCLUDED)"}
 BUILT_IN_TYPES = (*TYPE_CLASSES, *COMBINATIONS)
-MARKS = ("secret", "fresh", "untested")
+MARKS = t.MARKS
 SWITCHES = (*MARKS, "unique", "closed")
 
 _CONDITIONAL, _OR, _AND, _NOT, _COMPARISON, _SUM, _PRODUCT, _NEGATION, _ATOM = range(9)
