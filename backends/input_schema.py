@@ -44,11 +44,16 @@ class _Writer:
                 pointer = type.definition.name.replace("~", "~0").replace("/", "~1")
                 return {"$ref": f"#/$defs/{quote(pointer, safe='')}"}
             case t.UnionType():
-                return {"anyOf": [self.schema(branch) for branch in type.branches]}
+                branches: Json = [self.schema(branch) for branch in type.branches]
+                excluded = None if type.without is None else self.schema(type.without)
+                return _given(**{"oneOf" if type.exclusive else "anyOf": branches, "not": excluded})
             case t.RecordType():
                 properties: Json = {field.name: self.schema(field.type) for field in type.fields}
                 required: Json = [field.name for field in type.fields if not field.optional]
-                return _given(type="object", properties=properties, required=required or None)
+                others = False if type.closed else None if type.others is None else self.schema(type.others)
+                return _given(
+                    type="object", properties=properties, required=required or None, additionalProperties=others
+                )
             case t.ListType():
                 items, unique = self.schema(type.item), type.unique or None
                 return _given(type="array", items=items, minItems=type.min, maxItems=type.max, uniqueItems=unique)

@@ -7,7 +7,7 @@ from datetime import date, datetime, timedelta, timezone
 from decimal import Decimal
 from functools import partial
 
-from purecore.analysis.edges import OrderedType, line_of
+from purecore.analysis.edges import OrderedType, edges_of
 from purecore.analysis.samples import wanted_of
 from purecore.analysis.strings import Preference, Wanted, find_string, wide_string
 from purecore.lowering.contracts.branches import choices_of
@@ -18,6 +18,7 @@ from purecore.lowering.contracts.supply import Supply, branch_of
 from purecore.model import types as t
 from purecore.model.coverage import Reason
 from purecore.model.spelling import counted
+from purecore.model.validation import fits
 from purecore.model.values import Value, value_text
 
 MOST_MEMBERS = 1000
@@ -58,7 +59,12 @@ def stripped(declared: t.Type, value: Value) -> Value:
     """A valid value without its optional fields."""
     if not isinstance(value, list | dict):
         return value
-    type = branch_of(declared, value)
+    bare = _stripped_branch(branch_of(declared, value), value)
+    # An optional field may be all that keeps a value out of a second branch.
+    return value if choices_of(declared).guards and not fits(declared, bare) else bare
+
+
+def _stripped_branch(type: t.Type | None, value: Value) -> Value:
     if isinstance(type, t.RecordType) and isinstance(value, dict):
         return {field.name: stripped(field.type, value[field.name]) for field in type.fields if not field.optional}
     if isinstance(type, t.MapType) and isinstance(value, dict):
@@ -93,7 +99,7 @@ def _string_edges(site: Site, type: t.StringType, supply: Supply) -> Iterator[Pr
         return
     if type.min is None and type.max != 0 and wanted.is_plain:
         yield Probe(site, ("empty",), "is empty", "", extra=True)
-    wide = wide_string(wanted, supply.key(site) if site.location is None else supply.steady_key(site))
+    wide = wide_string(wanted, supply.key(site) if site.channel is None else supply.steady_key(site))
     if wide is not None:
         particulars = f"{counted(len(wide), 'character')}, which take more bytes than that"
         yield Probe(site, ("wide",), "has characters beyond ASCII", wide, particulars, extra=True)
@@ -107,7 +113,7 @@ def _has_several_lengths(site: Site, supply: Supply, wanted: Wanted) -> bool:
 
 
 def _ordered_edges(site: Site, type: OrderedType) -> Iterator[Probe]:
-    line = line_of(type)
+    line = edges_of(type)
     for word, edge in (("min", line.least), ("max", line.greatest)):
         if edge is not None:
             yield Probe(site, (word,), f"is at its {word}imum", edge, value_text(edge))

@@ -8,22 +8,14 @@ from functools import lru_cache
 from itertools import combinations
 from typing import NamedTuple
 
+from purecore.analysis.samples.overlaps import have_distinct_tags, is_choosy, share_a_kind, tags_of
 from purecore.lowering.contracts.naming import digest, member_word, word
 from purecore.model import types as t
+from purecore.model.validation import fits, has_shape
 from purecore.model.values import Value, identity, is_number
 from purecore.model.wording import type_text
 
-_JSON_KINDS: dict[type[t.Type], str] = {
-    t.StringType: "string",
-    t.DateType: "string",
-    t.DateTimeType: "string",
-    t.IntType: "number",
-    t.DecimalType: "number",
-    t.ListType: "list",
-    t.MapType: "object",
-    t.RecordType: "object",
-    t.AnyType: "any",
-}
+_MEMBERED = (t.EnumType, t.BoolType, t.NullType)
 
 
 class Branch(NamedTuple):
@@ -38,7 +30,8 @@ class Choices(NamedTuple):
     """What a type offers: `members` from its enums, booleans and null, and the other `branches`.
 
     In a `shared` type two branches take the same sort of JSON, so only the whole can judge a value. In a `blurred`
-    one not even a tag tells them apart, so a value's content decides which of them it fits.
+    one not even a tag tells them apart, so a value's content decides which of them it fits. `guards` are the
+    `OneOf`s and `Except`s that may refuse a value of a branch. What is `untested` is neither a member nor a branch.
     """
 
     members: tuple[Value, ...]
@@ -47,38 +40,54 @@ class Choices(NamedTuple):
     fresh: bool
     shared: bool = False
     blurred: bool = False
+    untested: bool = False
+    guards: tuple[t.UnionType, ...] = ()
 
 
 @lru_cache(maxsize=4096)
 def choices_of(type: t.Type) -> Choices:
-    every = list(_flattened(type, (), set()))
-    members = {identity(member): member for branch in every for member in _members(branch.type)}
-    branches = [branch for branch in every if branch.type.__class__ in _JSON_KINDS]
+    unions: list[t.UnionType] = []
+    every = list(_flattened(type, (), set(), unions))
+    tested = [branch for branch in every if not branch.type.untested]
+    members = {identity(member): member for branch in tested for member in _members(branch.type)}
+    branches = [branch for branch in tested if not isinstance(branch.type, _MEMBERED)]
     marked = t.alternatives(type)
-    kinds = {"number" if is_number(member) else "string" for member in members.values() if _can_blur(member)}
-    rivals = [pair for pair in combinations([branch.type for branch in branches], 2) if _share_a_kind(*pair)]
-    blurred = any(_JSON_KINDS[branch.type.__class__] in (*kinds, "any") for branch in branches) and len(every) > 1
+    open_ended = [branch.type for branch in every if not isinstance(branch.type, _MEMBERED)]
+    rivals = [pair for pair in combinations(open_ended, 2) if share_a_kind(*pair)]
+    guards = tuple(union for union in unions if union.is_guarded and is_choosy(union))
+    blurred = bool(guards) or any(
+        (isinstance(branch, t.AnyType) and len(every) > 1) or any(_can_blur(each, branch) for each in members.values())
+        for branch in open_ended
+    )
+    allowed = [member for member in members.values() if not guards or fits(type, member)]
     return Choices(
         # Null comes first, so that it keeps its plain id beside a string that is spelt the same.
-        tuple(sorted(members.values(), key=lambda member: member is not None)),
+        tuple(sorted(allowed, key=lambda member: member is not None)),
         tuple(_labelled(branches) if len(branches) > 1 else branches),
         secret=any(each.secret for each in marked),
         fresh=any(each.fresh for each in marked),
         shared=blurred or bool(rivals),
-        blurred=blurred or not all(_have_distinct_tags(*pair) for pair in rivals),
+        blurred=blurred or not all(have_distinct_tags(*pair) for pair in rivals),
+        untested=not tested,
+        guards=guards,
     )
 
 
-def _flattened(type: t.Type, names: tuple[t.Definition, ...], seen: set[t.Type]) -> Iterator[Branch]:
+def _flattened(
+    type: t.Type, names: tuple[t.Definition, ...], seen: set[t.Type], unions: list[t.UnionType]
+) -> Iterator[Branch]:
     if type in seen:
         return
     seen.add(type)
-    if isinstance(type, t.NamedType):
-        yield from _flattened(type.definition.type, (*names, type.definition), seen)
+    if type.untested:
+        yield from (Branch(each, names) for each in t.alternatives(type))
+    elif isinstance(type, t.NamedType):
+        yield from _flattened(type.definition.type, (*names, type.definition), seen, unions)
     elif isinstance(type, t.UnionType):
+        unions.append(type)
         for branch in type.branches:
             # The name of a union tells none of its branches from another.
-            for found in _flattened(branch, names, seen):
+            for found in _flattened(branch, names, seen, unions):
                 own = found.names[len(names) :]
                 yield found if found.label or not own or _is_union(own[-1]) else found._replace(label=own[-1].name)
     else:
@@ -95,26 +104,8 @@ def _members(type: t.Type) -> tuple[Value, ...]:
     return (True, False) if isinstance(type, t.BoolType) else (None,) if isinstance(type, t.NullType) else ()
 
 
-def _can_blur(member: Value) -> bool:
-    return member is not None and not isinstance(member, bool)
-
-
-def _share_a_kind(first: t.Type, second: t.Type) -> bool:
-    kinds = {_JSON_KINDS[type(first)], _JSON_KINDS[type(second)]}
-    return len(kinds) == 1 or "any" in kinds
-
-
-def _tags(type: t.Type) -> dict[str, t.EnumType]:
-    fields = type.fields if isinstance(type, t.RecordType) else ()
-    return {f.name: tag for f in fields if not f.optional and isinstance(tag := t.resolved(f.type), t.EnumType)}
-
-
-def _have_distinct_tags(first: t.Type, second: t.Type) -> bool:
-    others = _tags(second)
-    return any(
-        name in others and set(map(identity, tag.members)).isdisjoint(map(identity, others[name].members))
-        for name, tag in _tags(first).items()
-    )
+def _can_blur(member: Value, branch: t.Type) -> bool:
+    return member is not None and not isinstance(member, bool) and has_shape(branch, 1 if is_number(member) else member)
 
 
 def _labelled(branches: list[Branch]) -> Iterator[Branch]:
@@ -125,7 +116,7 @@ def _labelled(branches: list[Branch]) -> Iterator[Branch]:
 
 
 def _plain_label(type: t.Type) -> str:
-    for tag in _tags(type).values():
+    for tag in tags_of(type).values():
         if len(tag.members) == 1:
             return member_word(tag.members[0], secret=tag.secret or type.secret)
     return type.__class__.__name__.removesuffix("Type")

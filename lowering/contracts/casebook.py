@@ -10,12 +10,14 @@ from purecore.analysis.strings import MAX_BYTES
 from purecore.lowering.contracts.naming import digest, place_text
 from purecore.lowering.contracts.paths import ABSENT, Inputs, differences, get, put
 from purecore.lowering.contracts.sending import (
+    ESCAPED_COOKIE,
     SLASH,
+    Channel,
     Obstacle,
+    channel_of,
     has_no_wrong_type,
     obstacle_to_sending,
     reads_as_valid,
-    text_location,
 )
 from purecore.lowering.contracts.sites import Probe, Site
 from purecore.lowering.contracts.supply import Supply
@@ -73,7 +75,7 @@ class Casebook:
         for reads in map(read_paths, self.ties.conditions) if self.from_fixtures else ():
             self._unsure += reads if any(path[0] in self.from_fixtures for path in reads) else ()
         self._ids: set[str] = set()
-        self._locations = {p.name: place for p in artifact.parameters if (place := text_location(p))}
+        self.channels = {p.name: channel for p in artifact.parameters if (channel := channel_of(p, artifact))}
 
     def generated(self) -> Generated:
         """Every base comes before the cases that name it."""
@@ -86,14 +88,15 @@ class Casebook:
     def default_inputs(self) -> Inputs | Obstacle:
         inputs: Inputs = {}
         for parameter in self.artifact.parameters:
-            name, location = parameter.name, self._locations.get(parameter.name)
-            value = self.supply.typical(parameter.type, (name,), name, location)
+            name, channel = parameter.name, self.channels.get(parameter.name)
+            value = self.supply.typical(parameter.type, (name,), name, channel)
             if isinstance(value, Reason) or not fits(parameter.type, value):
                 reason = value if isinstance(value, Reason) else Reason.UNDECIDED
                 obstacle: Obstacle | None = Obstacle(reason, f"There is no value for `{name}`. {_NO_VALUE[reason]}")
             else:
-                obstacle = None if location is None else obstacle_to_sending(location, value)
-            if obstacle is None or obstacle is SLASH:
+                obstacle = None if channel is None else obstacle_to_sending(channel, value)
+            # A call needs some value, so a doubtful one is better than none.
+            if obstacle is None or obstacle is SLASH or (obstacle is ESCAPED_COOKIE and not parameter.optional):
                 inputs[name] = value
             elif not parameter.optional:
                 return obstacle
@@ -104,12 +107,12 @@ class Casebook:
 
     def obstacle_to_sending(self, inputs: Inputs, known: Mapping[str, Value]) -> Obstacle | None:
         """Why the parameters that differ from those `known` would not arrive as they are."""
-        for name, location in self._locations.items():
+        for name, channel in self.channels.items():
             if name not in inputs:
-                if location is Location.PATH:
+                if channel.location is Location.PATH:
                     return Obstacle(Reason.INFEASIBLE, "Without the value, the path would not lead to the route.")
             elif differences(inputs[name], known.get(name, ABSENT)) and (
-                obstacle := obstacle_to_sending(location, inputs[name])
+                obstacle := obstacle_to_sending(channel, inputs[name])
             ):
                 return obstacle
         return None
@@ -195,13 +198,10 @@ class Casebook:
         base, inputs = site.home, put(site.home.inputs, site.path, probe.content)
         if not _is_only(_violations_near(site, inputs), code, site.path):
             return _NOT_ALONE
-        if site.location is not None:
-            if code is Breach.WRONG_TYPE and has_no_wrong_type(site.declared):
-                return Obstacle(Reason.INFEASIBLE, f"In a {site.location} all is text, which is of the right type.")
-            if probe.content is not ABSENT and reads_as_valid(site.declared, probe.content):
-                return Obstacle(Reason.INFEASIBLE, f"In a {site.location} all is text, and this text would be valid.")
-            if obstacle := self.obstacle_to_sending(inputs, base.inputs):
-                return obstacle
+        if site.channel is not None and (
+            obstacle := _lost_as_text(probe, site.channel) or self.obstacle_to_sending(inputs, base.inputs)
+        ):
+            return obstacle
         if self.supply.is_read(site.path):
             found = self._isolating_base(probe, code)
             if isinstance(found, Obstacle):
@@ -241,6 +241,20 @@ def _words(probe: Probe) -> tuple[str, str]:
     particulars = f": {probe.particulars}" if probe.particulars and not site.secret else ""
     title = site.title
     return f"{title} {probe.phrase}", f"`{title}` {probe.phrase}{particulars}."
+
+
+def _lost_as_text(probe: Probe, channel: Channel) -> Obstacle | None:
+    """Why a fault would be none once it is sent."""
+    site, place = probe.site, channel.location
+    if channel.keeps_types or probe.content is ABSENT:
+        return None
+    if probe.code is Breach.WRONG_TYPE and has_no_wrong_type(site.declared):
+        return Obstacle(Reason.INFEASIBLE, f"In a {place} all is text, which is of the right type.")
+    if site.is_further and channel.scatters_records and len(site.path) == 2:
+        return Obstacle(Reason.INFEASIBLE, f"In a {place}, a further field is not known to be the record's.")
+    if probe.code is not Breach.UNKNOWN_FIELD and reads_as_valid(site.declared, probe.content):
+        return Obstacle(Reason.INFEASIBLE, f"In a {place} all is text, and this text would be valid.")
+    return None
 
 
 def _is_only(violations: list[Violation], code: Breach, path: Path) -> bool:

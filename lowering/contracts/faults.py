@@ -5,21 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from functools import partial
-from itertools import count
 
-from purecore.analysis.edges import OrderedType, line_of, moved, times
+from purecore.analysis.edges import OrderedType, edges_of, line_of, moved, times
 from purecore.analysis.samples import sized, wanted_of
 from purecore.analysis.seeding import Key
 from purecore.analysis.strings import Preference, Wanted, find_string, near_misses
 from purecore.lowering.contracts.boundaries import string_for
-from purecore.lowering.contracts.branches import choices_of
+from purecore.lowering.contracts.outsiders import enum_faults, guard_faults
 from purecore.lowering.contracts.paths import ABSENT, get
-from purecore.lowering.contracts.sites import Probe, Scope, Site
+from purecore.lowering.contracts.sites import Probe, Scope, Site, further_site
 from purecore.lowering.contracts.supply import Supply
 from purecore.model import types as t
 from purecore.model.coverage import Reason
 from purecore.model.spelling import counted
-from purecore.model.validation import Breach, fits, has_shape, validate
+from purecore.model.validation import Breach, has_shape, validate
 from purecore.model.values import EXACT, Number, Path, Value, is_number, value_text
 
 _HALF = Decimal("0.5")
@@ -37,9 +36,9 @@ def type_faults(site: Site) -> Iterator[Probe]:
     """The faults that concern all of a site's branches at once."""
     if site.field is not None and not site.field.optional:
         yield Probe(site, (), "is missing", ABSENT, code=Breach.MISSING)
-    choices = choices_of(site.declared)
     alternatives = t.alternatives(site.declared)
-    if any(isinstance(branch.type, t.AnyType) for branch in choices.branches):
+    yield from guard_faults(site)
+    if any(isinstance(branch, t.AnyType) for branch in alternatives):
         return
     for noun, stranger in _STRANGERS:
         if not any(has_shape(branch, stranger) for branch in alternatives):
@@ -48,18 +47,10 @@ def type_faults(site: Site) -> Iterator[Probe]:
             yield Probe(site, (), "has the wrong type", stranger, f"it is {noun}", Breach.WRONG_TYPE)
             break
     # Many targets take null for absence, so it is tried only where a value is required.
-    if None not in choices.members and site.location is None and not (site.field is not None and site.field.optional):
+    is_typed = site.channel is None or site.channel.keeps_types
+    if is_typed and not t.is_nullable(site.declared) and not (site.field is not None and site.field.optional):
         yield Probe(site, ("null",), "is null, which it may not be", None, code=Breach.WRONG_TYPE, extra=True)
-    if any(isinstance(branch, t.EnumType) for branch in alternatives):
-        for outsider in _outsiders(choices.members):
-            if not fits(site.declared, outsider):
-                yield Probe(site, (), "is none of its members", outsider, value_text(outsider), Breach.NOT_IN_ENUM)
-                break
-        for member in choices.members if not site.secret else ():
-            if isinstance(member, str) and member.isascii() and not fits(site.declared, other := member.swapcase()):
-                phrase, code = "is a member in the wrong case", Breach.NOT_IN_ENUM
-                yield Probe(site, ("wrong_case",), phrase, other, value_text(other), code, extra=True)
-                break
+    yield from enum_faults(site)
 
 
 def last_item_faults(faults: Iterable[Probe]) -> Iterator[Probe]:
@@ -85,16 +76,6 @@ def _moved(judge: Scope | None, start: Path, index: int) -> Scope | None:
     return Scope((*start, index, *judge.path[len(start) + 1 :]), judge.type)
 
 
-def _outsiders(members: tuple[Value, ...]) -> Iterator[Value]:
-    if any(isinstance(member, str) for member in members):
-        names = ("unknown" + (f"-{number}" if number else "") for number in count())
-        taken = {member.lower() for member in members if isinstance(member, str)}
-        yield next(name for name in names if name not in taken)
-    if numbers := [member for member in members if is_number(member)]:
-        yield moved(max(numbers), 1)
-    yield from (not member for member in members if isinstance(member, bool))
-
-
 def branch_faults(site: Site, supply: Supply) -> Iterator[Probe]:
     match type := site.type:
         case t.StringType():
@@ -107,6 +88,9 @@ def branch_faults(site: Site, supply: Supply) -> Iterator[Probe]:
             yield from _calendar_faults(site, type)
         case t.ListType() | t.MapType():
             yield from _size_faults(site, type, supply)
+        case t.RecordType(closed=True):
+            further = further_site(site, type)._replace(judge=site.judge or Scope(site.path, type))
+            yield Probe(further, (), "is not a field of its record", "unexpected-text", code=Breach.UNKNOWN_FIELD)
 
 
 def _string_faults(site: Site, type: t.StringType, supply: Supply) -> Iterator[Probe]:
@@ -133,7 +117,7 @@ def _string_faults(site: Site, type: t.StringType, supply: Supply) -> Iterator[P
 
 def _misses(site: Site, supply: Supply, wanted: Wanted, phrase: str, code: Breach) -> Iterator[Probe]:
     yield Probe(site, (), phrase, string_for(site, supply, wanted), wanted.not_pattern or "", code)
-    key = supply.key(site) if site.location is None else supply.steady_key(site)
+    key = supply.key(site) if site.channel is None else supply.steady_key(site)
     for label, text in near_misses(wanted, key, site.hint):
         yield Probe(site, (label,), f"{phrase} ({label.replace('_', ' ')})", text, code=code, extra=True)
 
@@ -159,7 +143,7 @@ def _sizes(value: Value, end: str, limit: int) -> str:
 
 
 def _range_faults(site: Site, type: OrderedType) -> Iterator[Probe]:
-    line = line_of(type)
+    line = edges_of(type)
     for edge, beyond, phrase, end, code in (
         (line.least, line.below, "is below its minimum", "least", Breach.BELOW_MIN),
         (line.greatest, line.above, "is above its maximum", "greatest", Breach.ABOVE_MAX),

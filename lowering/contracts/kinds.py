@@ -52,7 +52,7 @@ def _with_markers(book: Casebook, default: Case) -> Generated:
 
 def _marker_probe(book: Casebook, site: Site, shape: str, marker: str) -> Probe:
     """A valid string that holds the marker, since that gets furthest; else one that breaks only one rule."""
-    usual = book.supply.typical(site.type, site.path, site.hint, site.location, steady=True)
+    usual = book.supply.typical(site.type, site.path, site.hint, site.channel, steady=True)
     probe = Probe(site, (shape,), f"holds a marker shaped like {shape} input", Reason.UNDECIDED, marker=shape)
     if isinstance(usual, Reason) or not isinstance(usual, str):
         return probe

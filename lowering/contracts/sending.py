@@ -1,4 +1,4 @@
-"""What becomes of a value in a path, a query, a header or a form, where everything is text."""
+"""What becomes of a value in a path, a query, a header, a cookie, a form or a body of text, where all is text."""
 
 from __future__ import annotations
 
@@ -8,10 +8,12 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from purecore.model import types as t
-from purecore.model.artifacts import Location, Parameter
+from purecore.model.artifacts import Artifact, Location, Parameter, Style
 from purecore.model.coverage import Reason
+from purecore.model.media import is_json
+from purecore.model.requests import SEPARATORS, as_text, json_text
 from purecore.model.validation import fits, has_shape
-from purecore.model.values import Value, value_text
+from purecore.model.values import Value
 
 # Common servers refuse a request line or a header of about twice this, before any validator sees it.
 LONGEST_IN_A_LINE = 4096
@@ -21,6 +23,7 @@ _TRUTHS = dict.fromkeys(("true", "t", "yes", "y", "on", "1"), True) | dict.fromk
     ("false", "f", "no", "n", "off", "0"), False
 )
 _HEADER_TEXT = re.compile(r"(?:[!-~](?:[ -~]*[!-~])?)?")
+_UNESCAPED = re.compile(r"[A-Za-z0-9_.~-]*")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 
 
@@ -32,30 +35,64 @@ class Obstacle(NamedTuple):
 
 
 SLASH = Obstacle(Reason.UNDECIDED, "Servers disagree about a `/` within one segment of a path.")
+ESCAPED_COOKIE = Obstacle(Reason.UNDECIDED, "Servers disagree about whether a cookie is percent-encoded.")
 
 
-def text_location(parameter: Parameter) -> Location | None:
-    return None if parameter.location is Location.BODY else parameter.location
+class Channel(NamedTuple):
+    """Where and how a parameter is written as text."""
+
+    location: Location
+    style: Style | None = None
+
+    @property
+    def keeps_types(self) -> bool:
+        return self.style is Style.JSON
+
+    @property
+    def separator(self) -> str | None:
+        """What joins a collection's items, unless each has a name of its own."""
+        if self.location in (Location.PATH, Location.HEADER, Location.COOKIE):
+            return ","
+        return None if self.style is None else SEPARATORS.get(self.style)
+
+    @property
+    def scatters_records(self) -> bool:
+        """Whether a record's fields stand among the other parameters, so that a further one is not the record's."""
+        return self.location in (Location.QUERY, Location.FORM) and self.style is None
 
 
-def obstacle_to_sending(location: Location, value: Value) -> Obstacle | None:
+def channel_of(parameter: Parameter, artifact: Artifact) -> Channel | None:
+    """None for what is in a JSON body, or is not sent by HTTP."""
+    content = artifact.http and artifact.http.content
+    if parameter.location is None or (parameter.location is Location.BODY and (not content or is_json(content))):
+        return None
+    return Channel(parameter.location, parameter.style)
+
+
+def obstacle_to_sending(channel: Channel, value: Value) -> Obstacle | None:
     """Why a parameter's value would not arrive as it was sent."""
-    if value in ([], {}):
-        return Obstacle(Reason.INFEASIBLE, f"In a {location}, an empty collection is the same as no value.")
-    if value == "" and location is Location.FORM:
-        return Obstacle(Reason.UNDECIDED, "Servers disagree about whether an empty field of a form is there at all.")
+    location = channel.location
+    if value is None:
+        return Obstacle(Reason.INFEASIBLE, f"A {location} cannot carry null.")
+    if channel.keeps_types or location is Location.BODY:
+        value = json_text(value) if channel.keeps_types else as_text(value)
+    if value == "" and location in (Location.FORM, Location.BODY):
+        what = "field of a form" if location is Location.FORM else "body"
+        return Obstacle(Reason.UNDECIDED, f"Servers disagree about whether an empty {what} is there at all.")
     length = 0
-    joined = isinstance(value, list | dict) and location in (Location.PATH, Location.HEADER)
+    separator = channel.separator if isinstance(value, list | dict) else None
     for leaf in _leaves(value):
         if leaf is None:
             return Obstacle(Reason.INFEASIBLE, f"A {location} cannot carry null.")
-        text = _as_text(leaf)
-        if joined and ("," in text or not text):
-            return Obstacle(Reason.INFEASIBLE, f"In a {location}, an item cannot be empty or hold a comma.")
+        if leaf in ([], {}):
+            return Obstacle(Reason.INFEASIBLE, f"In a {location}, an empty collection is the same as no value.")
+        text = as_text(leaf)
+        if separator and (separator in text or not text):
+            return Obstacle(Reason.INFEASIBLE, f"In this {location}, an item cannot be empty or hold `{separator}`.")
         if obstacle := _obstacle_to_text(location, text):
             return obstacle
         length += 1 + (len(text) if text.isascii() else 3 * len(text.encode("utf-8", "surrogatepass")))
-    if location is not Location.FORM and length > LONGEST_IN_A_LINE + 1:
+    if location not in (Location.FORM, Location.BODY) and length > LONGEST_IN_A_LINE + 1:
         return Obstacle(Reason.BOUND, f"A value in a {location} is at most {LONGEST_IN_A_LINE:,} bytes.")
     return None
 
@@ -63,6 +100,8 @@ def obstacle_to_sending(location: Location, value: Value) -> Obstacle | None:
 def _obstacle_to_text(location: Location, text: str) -> Obstacle | None:
     if location is Location.HEADER and not _HEADER_TEXT.fullmatch(text):
         return Obstacle(Reason.INFEASIBLE, "A header carries only printable ASCII, with no blank at either end.")
+    if location is Location.COOKIE and not _UNESCAPED.fullmatch(text):
+        return ESCAPED_COOKIE
     if location is Location.PATH:
         if text in ("", ".", "..") or _CONTROL.search(text):
             return Obstacle(Reason.INFEASIBLE, "With this value, the path would not lead to the route.")
@@ -72,15 +111,18 @@ def _obstacle_to_text(location: Location, text: str) -> Obstacle | None:
 
 
 def has_no_wrong_type(type: t.Type) -> bool:
-    """Whether any text has the type's shape. To a list, one text is one item."""
-    return any(isinstance(branch, t.ListType) or has_shape(branch, "") for branch in t.alternatives(type))
+    """Whether any text may have the type's shape. To a list, one text is one item, and to a record, one field."""
+    collections = t.ListType | t.MapType | t.RecordType
+    return any(isinstance(branch, collections) or has_shape(branch, "") for branch in t.alternatives(type))
 
 
 def reads_as_valid(type: t.Type, value: Value) -> bool:
-    """Whether a server could take the text of an invalid scalar for a valid value."""
+    """Whether a server could take the text of an invalid scalar, or of a list's only item, for a valid value."""
+    if isinstance(value, list) and len(value) == 1:
+        value = value[0]
     if isinstance(value, list | dict):
         return False
-    text = _as_text(value)
+    text = as_text(value)
     readings: list[Value] = [text]
     if _NUMBER.fullmatch(text):
         readings.append(Decimal(text))
@@ -91,12 +133,8 @@ def reads_as_valid(type: t.Type, value: Value) -> bool:
     return any(fits(type, reading) or fits(type, [reading]) for reading in readings)
 
 
-def _as_text(value: Value) -> str:
-    return value if isinstance(value, str) else value_text(value)
-
-
 def _leaves(value: Value) -> Iterator[Value]:
-    if isinstance(value, list | dict):
+    if isinstance(value, list | dict) and value:
         for item in value.values() if isinstance(value, dict) else value:
             yield from _leaves(item)
     else:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from purecore.lowering.contracts.naming import place_text, place_word
 from purecore.lowering.contracts.paths import Content
+from purecore.lowering.contracts.sending import Channel
 from purecore.model import types as t
-from purecore.model.artifacts import Location
 from purecore.model.cases import Case
 from purecore.model.validation import Breach
 from purecore.model.values import Path
@@ -34,7 +34,7 @@ class Site(NamedTuple):
     hint: str
     # The field that holds the value, unless it is an item of a list or a map.
     field: t.Field | None = None
-    location: Location | None = None
+    channel: Channel | None = None
     secret: bool = False
     fresh: bool = False
     # The named types and the union branches on the way.
@@ -48,6 +48,8 @@ class Site(NamedTuple):
     always: bool = True
     # The seed has no say here, because the values decide which cases there are.
     steady: bool = False
+    # The site is a field that its record does not declare.
+    is_further: bool = False
 
     def id(self, prefix: str, *words: str) -> str:
         return ".".join((prefix, place_word(self.path), *self.labels, *words))
@@ -56,6 +58,18 @@ class Site(NamedTuple):
     def title(self) -> str:
         text = place_text(self.path)
         return f"{text} ({', '.join(self.labels)})" if self.labels else text
+
+
+def further_site(site: Site, record: t.RecordType) -> Site:
+    """Where the record at a site would have a field that it does not declare."""
+    name = "unexpected"
+    while record.field(name) is not None:
+        name += "_"
+    type = record.others or t.ANY
+    field = t.Field(name, type, optional=True)
+    return site._replace(
+        path=(*site.path, name), declared=type, type=type, hint=name, field=field, always=False, is_further=True
+    )
 
 
 class Aim(Enum):

@@ -9,10 +9,9 @@ from purecore.analysis.samples import sized, typical
 from purecore.analysis.seeding import Key
 from purecore.lowering.contracts.branches import choices_of
 from purecore.lowering.contracts.paths import ABSENT, get
-from purecore.lowering.contracts.sending import obstacle_to_sending
+from purecore.lowering.contracts.sending import Channel, obstacle_to_sending
 from purecore.lowering.contracts.sites import Site
 from purecore.model import types as t
-from purecore.model.artifacts import Location
 from purecore.model.contracts import overlap
 from purecore.model.coverage import Reason
 from purecore.model.validation import fits, has_shape
@@ -41,26 +40,26 @@ class Supply:
 
     def draw(self, site: Site, make: Callable[[Key], Value | Reason]) -> Value | Reason:
         """What `make` gives for the site: if possible, a value that can be sent where the site is."""
-        return _sendable(site.location, make, self.key(site), self.steady_key(site))
+        return _sendable(site.channel, make, self.key(site), self.steady_key(site))
 
     def sized(self, site: Site, type: t.ListType | t.MapType, size: int) -> Value | Reason:
         return self.draw(site, partial(sized, type, size, hint=site.hint, lean=self.lean))
 
     def typical(
-        self, type: t.Type, path: Path, hint: str, location: Location | None, *, steady: bool = False
+        self, type: t.Type, path: Path, hint: str, channel: Channel | None, *, steady: bool = False
     ) -> Value | Reason:
         def make(key: Key) -> Value | Reason:
             return typical(type, key, hint, lean=self.lean)
 
         fixed = self._steady.child(*path)
-        value = _sendable(location, make, fixed if steady else self._seeded.child(*path), fixed)
+        value = _sendable(channel, make, fixed if steady else self._seeded.child(*path), fixed)
         if steady or self._seeded == self._steady or isinstance(value, Reason):
             return value
         whole: list[Value] = []
 
         def steady_at(inner: Path) -> Value:
             if not whole:
-                whole.append(_sendable(location, make, fixed, fixed))
+                whole.append(_sendable(channel, make, fixed, fixed))
             found = get(whole[0], inner[len(path) :])
             assert found is not ABSENT, "A key never changes a value's shape."
             return found
@@ -93,13 +92,13 @@ def branch_of(type: t.Type, value: Value) -> t.Type | None:
     return shaped[0] if len(shaped) == 1 else next((branch for branch in shaped if fits(branch, value)), None)
 
 
-def _sendable(location: Location | None, make: Callable[[Key], Value | Reason], key: Key, fixed: Key) -> Value | Reason:
+def _sendable(channel: Channel | None, make: Callable[[Key], Value | Reason], key: Key, fixed: Key) -> Value | Reason:
     value = make(key)
-    if location is None or isinstance(value, Reason):
+    if channel is None or isinstance(value, Reason):
         return value
     # Only the fixed key may decide whether there is such a value.
     for attempt in range(_SENDING_TRIES):
         spare = make(fixed.child(attempt) if attempt else fixed)
-        if not isinstance(spare, Reason) and obstacle_to_sending(location, spare) is None:
-            return value if obstacle_to_sending(location, value) is None else spare
+        if not isinstance(spare, Reason) and obstacle_to_sending(channel, spare) is None:
+            return value if obstacle_to_sending(channel, value) is None else spare
     return make(fixed)

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterator
 
-from purecore.analysis.samples import sized
+from purecore.analysis.samples import sized, typical_within
 from purecore.lowering.contracts.branches import Branch, Choices, choices_of
 from purecore.lowering.contracts.casebook import Casebook, inputs_of
 from purecore.lowering.contracts.paths import ABSENT, count_parts, get
-from purecore.lowering.contracts.sending import Obstacle, text_location
-from purecore.lowering.contracts.sites import Aim, Probe, Scope, Site
+from purecore.lowering.contracts.sending import Obstacle
+from purecore.lowering.contracts.sites import Aim, Probe, Scope, Site, further_site
 from purecore.model import types as t
 from purecore.model.cases import Case
 from purecore.model.coverage import Reason
@@ -30,7 +30,7 @@ _TOO_WIDE = Obstacle(Reason.BOUND, "The contract has too many places to test, so
 def survey(book: Casebook, home: Case) -> Iterator[tuple[Site, list[Site]]]:
     """Each site, with one more for each of its branches that a valid case reaches."""
     pending = deque(
-        Site((p.name,), p.type, p.type, home, p.name, field=p, location=text_location(p))
+        Site((p.name,), p.type, p.type, home, p.name, field=p, channel=book.channels.get(p.name))
         for p in book.artifact.parameters
     )
     most_shallow = min(MOST_SHALLOW_SITES, MOST_REPEATED_VALUES // count_parts(inputs_of(home)) + 1)
@@ -38,13 +38,14 @@ def survey(book: Casebook, home: Case) -> Iterator[tuple[Site, list[Site]]]:
     left_out: set[str] = set()
     while pending:
         site = pending.popleft()
+        if (choices := choices_of(site.declared)).untested:
+            continue
         if surveyed >= (most_shallow if len(site.path) <= _SHALLOW else min(MOST_SITES, most_shallow)):
             parent = site._replace(path=site.path[:-1]).id("boundary", "*") if site.path[1:] else "boundary.*"
             if parent not in left_out:
                 left_out.add(parent)
                 book.omit(parent, _TOO_WIDE)
             continue
-        choices = choices_of(site.declared)
         if choices.secret or choices.fresh or choices.blurred:
             site = site._replace(
                 secret=site.secret or choices.secret,
@@ -82,8 +83,10 @@ def _enter(book: Casebook, site: Site, choices: Choices, branch: Branch, *, is_g
     is_there = is_there and (not choices.shared or (current is not ABSENT and fits(branch.type, current)))
     if is_given or (is_there and not is_named):
         return inner if is_there else None
-    if not is_there:
-        current = book.supply.typical(branch.type, site.path, site.hint, site.location, steady=site.steady)
+    if not is_there and choices.guards:
+        current = typical_within(site.declared, branch.type, site.hint, lean=book.supply.lean)
+    elif not is_there:
+        current = book.supply.typical(branch.type, site.path, site.hint, site.channel, steady=site.steady)
     if is_named:
         reached = book.add(Probe(inner, (), "takes this branch", current, aim=Aim.EXAMPLE))
     else:
@@ -102,8 +105,16 @@ def _parts(book: Casebook, site: Site) -> Iterator[Site]:
         for field in type.fields:
             path = (*site.path, field.name)
             yield site._replace(
-                path=path, declared=field.type, type=field.type, hint=field.name, field=field, always=always
+                path=path,
+                declared=field.type,
+                type=field.type,
+                hint=field.name,
+                field=field,
+                always=always,
+                is_further=False,
             )
+        if type.others is not None:
+            yield further_site(site, type)
     elif isinstance(type, t.ListType | t.MapType) and type.max != 0:
         home: Case | None = site.home
         if not get(site.home.inputs, site.path):
@@ -121,5 +132,6 @@ def _parts(book: Casebook, site: Site) -> Iterator[Site]:
             home=home,
             hint=site.hint.removesuffix("s"),
             field=None,
+            is_further=False,
             always=site.always and not (site.field is not None and site.field.optional),
         )

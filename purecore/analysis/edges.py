@@ -14,6 +14,8 @@ from purecore.model.values import EXACT, Number
 OrderedType: TypeAlias = t.IntType | t.DecimalType | t.DateType | t.DateTimeType
 Ordered: TypeAlias = Number | date
 
+_LEAST_NORMAL_FLOAT = Fraction(1, 2**126)
+
 
 class Line(NamedTuple):
     """The values of an ordered type. An edge is None where the type has no bound, or the calendar ends.
@@ -73,6 +75,37 @@ def line_of(type: OrderedType) -> Line:
         grid = type.grid
         return _without_grid(low, high) if grid is None else _on_grid(grid, low, high)
     return _between(1, type.min, type.max, dense=isinstance(type, t.DateTimeType))
+
+
+def edges_of(type: OrderedType) -> Line:
+    """The edges to test. In a binary `format`, a value that would round onto a bound is moved clear of it."""
+    line = line_of(type)
+    if not isinstance(type, t.DecimalType) or type.format is None or line.is_empty:
+        return line
+    bits = t.BINARY_FORMATS[type.format]
+    least, below = _kept_apart(line.least, line.below, _tighter(type.min, type.above, 1)[0], line.step, bits)
+    greatest, above = _kept_apart(line.greatest, line.above, _tighter(type.max, type.below, -1)[0], line.step, bits)
+    if least is not None and greatest is not None and position(least) > position(greatest):
+        least, greatest = line.least, line.greatest
+    return line._replace(least=least, greatest=greatest, below=below, above=above)
+
+
+def _kept_apart(inside: Any, outside: Any, limit: Number | None, step: Number, bits: int) -> tuple[Any, Any]:
+    if limit is None:
+        return inside, outside
+    # Two numbers this far apart round to different binary ones.
+    gap = max(abs(Fraction(limit)) / 2 ** (bits - 2), _LEAST_NORMAL_FLOAT)
+
+    def clear(value: Number) -> Ordered | None:
+        distance = Fraction(value) - Fraction(limit)
+        if not 0 < abs(distance) < gap:
+            return value
+        steps = 10
+        while (steps - 1) * Fraction(step) < gap:
+            steps *= 10
+        return moved(value, times(step, steps - 1 if distance > 0 else 1 - steps))
+
+    return clear(inside), clear(outside)
 
 
 # A limit, and whether the limit itself is left out.

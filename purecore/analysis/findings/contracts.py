@@ -46,7 +46,7 @@ def find_in_contracts(program: Program, within: Source | None = None) -> list[Di
 
 
 def _placed_types(program: Program) -> Iterator[tuple[t.Type, Span]]:
-    """Each type as it is written, with the nearest name before it. A named type comes once, however often it is used."""
+    """Each type as it is written, with the nearest name before it. A named type comes only once."""
     roots: list[tuple[t.Type, Span | None]] = [(entity, None) for entity in program.entities.values()]
     for artifact in program.artifacts.values():
         roots += ((field.type, field.span) for field in (*artifact.parameters, *artifact.outputs))
@@ -64,6 +64,7 @@ def _placed_types(program: Program) -> Iterator[tuple[t.Type, Span]]:
                 pending += ((branch, span) for branch in reversed(type.branches))
             case t.RecordType():
                 pending += ((field.type, field.span) for field in reversed(type.fields))
+                pending += [] if type.others is None else [(type.others, span)]
             case t.ListType() | t.MapType():
                 pending.append((type.item, span))
 

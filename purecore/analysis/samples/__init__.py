@@ -5,9 +5,19 @@ union branches, the lengths of its lists and the keys of its maps. `Reason` is a
 apart with `isinstance(result, Reason)`.
 """
 
-from purecore.analysis.samples.builder import size_of, sized, typical, typical_inputs
+from purecore.analysis.samples.builder import size_of, sized, typical, typical_inputs, typical_within
 from purecore.analysis.samples.capacity import capacity
 from purecore.analysis.samples.scalars import wanted_of
 from purecore.analysis.samples.variation import refreshed, varied
 
-__all__ = ["capacity", "refreshed", "size_of", "sized", "typical", "typical_inputs", "varied", "wanted_of"]
+__all__ = [
+    "capacity",
+    "refreshed",
+    "size_of",
+    "sized",
+    "typical",
+    "typical_inputs",
+    "typical_within",
+    "varied",
+    "wanted_of",
+]

@@ -8,11 +8,13 @@ from typing import NamedTuple
 
 from purecore.analysis.samples.capacity import capacity
 from purecore.analysis.samples.listing import listed_values
+from purecore.analysis.samples.overlaps import grown_within, is_choosy, other_scalars
 from purecore.analysis.samples.scalars import many, scalar
 from purecore.analysis.seeding import Key
 from purecore.analysis.strings import MAX_BYTES
 from purecore.model import types as t
 from purecore.model.coverage import Reason
+from purecore.model.validation import fits
 from purecore.model.values import Value, identity, value_text
 
 # Each try is how many levels get what is optional, and how many parts the value may then have.
@@ -54,7 +56,12 @@ def typical(type: t.Type, key: Key, hint: str = "", *, lean: bool = False) -> Va
     """
     if isinstance(plain := t.resolved(type), (*_CONTAINERS, t.UnionType)):
         return _fitted(type, key, hint, None, lean=lean)
-    return scalar(plain, key, hint)
+    return Reason.UNDECIDED if plain.untested else scalar(plain, key, hint)
+
+
+def typical_within(whole: t.Type, type: t.Type, hint: str = "", *, lean: bool = False) -> Value | Reason:
+    """A value of `type` that fits `whole` too, as a branch of `OneOf` must. It is the same for every seed."""
+    return _fitted(type, _FIXED, hint, None, lean=lean, whole=whole)
 
 
 def sized(type: t.ListType | t.MapType, size: int, key: Key, hint: str = "", *, lean: bool = False) -> Value | Reason:
@@ -85,13 +92,17 @@ def size_of(value: Value) -> int:
     return len(str(value) if type(value) is int and abs(value) < 10**100 else value_text(value))
 
 
-def _fitted(type: t.Type, key: Key, hint: str, size: int | None, *, lean: bool) -> Value | Reason:
+def _fitted(
+    type: t.Type, key: Key, hint: str, size: int | None, *, lean: bool, whole: t.Type | None = None
+) -> Value | Reason:
     value: Value | Reason = Reason.BOUND
     for levels, parts in _TRIES[-1:] if lean else _TRIES:
         builder, place = _Builder(parts), _Place(hint, levels)
         try:
             if size is not None and isinstance(type, t.ListType | t.MapType):
                 value = builder.collection(type, size, key, place)
+            elif whole is not None:
+                value = builder.within(whole, type, key, place)
             else:
                 value = builder.value(type, key, place)
         except _TooLarge:
@@ -118,6 +129,8 @@ class _Builder:
             raise _TooLarge
         if place.depth > _DEEPEST:
             return Reason.BOUND
+        if t.resolved(type).untested:
+            return Reason.UNDECIDED
         while isinstance(type, t.NamedType):
             if type.definition in place.names:
                 if not place.levels:
@@ -142,11 +155,40 @@ class _Builder:
             return 2
 
         reasons = []
+        choosy = union.is_guarded and is_choosy(union)
         for branch in sorted(union.branches, key=rank):
-            if not isinstance(value := self.value(branch, key, place), Reason):
+            value = self.within(union, branch, key, place) if choosy else self.value(branch, key, place)
+            if not isinstance(value, Reason):
                 return value
             reasons.append(value)
         return _doubt(reasons)
+
+    def within(self, whole: t.Type, type: t.Type, key: Key, place: _Place) -> Value | Reason:
+        # The value decides which branches it fits, so the seed has no say. A spread comes only with a fixed key.
+        key = key if place.spread else _FIXED.child(place.hint)
+        usual = self.value(type, key, place)
+        if isinstance(usual, Reason) or fits(whole, usual):
+            return usual
+        for branch in t.alternatives(type):
+            for value in () if branch.untested else self._unusual(whole, branch, key, place):
+                if not isinstance(value, Reason) and fits(type, value) and fits(whole, value):
+                    return value
+        return Reason.UNDECIDED
+
+    def _unusual(self, whole: t.Type, type: t.Type, key: Key, place: _Place) -> Iterator[Value | Reason]:
+        if isinstance(type, t.RecordType):
+            bare, full = (self._record(type, key, place._replace(levels=levels)) for levels in (0, place.levels or 1))
+            if isinstance(bare, dict) and isinstance(full, dict):
+                yield grown_within(whole, bare, full)
+                for field in type.fields:
+                    for branch in (each for each in t.alternatives(field.type) if not each.untested):
+                        yield from (bare | {field.name: each} for each in other_scalars(branch, key, field.name))
+        elif isinstance(type, t.ListType | t.MapType):
+            least = type.min or 0
+            for size in (least, least + 1, least + 3):
+                yield self.collection(type, size, key, place)
+        else:
+            yield from other_scalars(type, key, place.hint)
 
     def _record(self, type: t.RecordType, key: Key, place: _Place) -> Value | Reason:
         record: dict[str, Value] = {}

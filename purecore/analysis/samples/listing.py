@@ -10,6 +10,7 @@ from purecore.analysis.samples.scalars import scalar
 from purecore.analysis.seeding import Key
 from purecore.model import types as t
 from purecore.model.coverage import Reason
+from purecore.model.validation import fits
 from purecore.model.values import Value, identity
 
 _DEEPEST = 3
@@ -19,9 +20,10 @@ _DRAWS_PER_VALUE = 12
 def listed_values(type: t.Type, count: int, key: Key, hint: str, depth: int = 0) -> list[Value]:
     """Up to `count` distinct valid values. Finding fewer does not prove that there are no more."""
     found: dict[Hashable, Value] = {}
-    for branch in t.alternatives(type):
+    for branch in (each for each in t.alternatives(type) if not each.untested):
         for value in islice(_values(branch, count, key, hint, depth), _DRAWS_PER_VALUE * count):
-            found.setdefault(identity(value), value)
+            if fits(type, value):
+                found.setdefault(identity(value), value)
             if len(found) == count:
                 return list(found.values())
     return list(found.values())

@@ -1,0 +1,101 @@
+"""Which types may share a value, and the values to try where `OneOf` or `Except` refuses the everyday one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from decimal import Decimal
+from functools import lru_cache
+from itertools import combinations
+
+from purecore.analysis.edges import edges_of
+from purecore.analysis.samples.scalars import many, scalar, wanted_of
+from purecore.analysis.seeding import Key
+from purecore.analysis.strings import find_string
+from purecore.model import types as t
+from purecore.model.coverage import Reason
+from purecore.model.validation import fits
+from purecore.model.values import Value, identity
+
+_DRAWS = 4
+_ONE_OF_EACH_SORT: tuple[Value, ...] = (7, True, [], {}, Decimal("7.5"), False, ["item"], {"name": "item"}, None)
+_JSON_KINDS: dict[type[t.Type], str] = {
+    t.StringType: "string",
+    t.DateType: "string",
+    t.DateTimeType: "string",
+    t.IntType: "number",
+    t.DecimalType: "number",
+    t.ListType: "list",
+    t.MapType: "object",
+    t.RecordType: "object",
+    t.BoolType: "boolean",
+    t.NullType: "null",
+}
+
+
+def share_a_kind(first: t.Type, second: t.Type) -> bool:
+    """Whether two of a type's `alternatives` take the same sort of JSON. An enum and `Any` may take any sort."""
+    kinds = {_JSON_KINDS.get(type(first)), _JSON_KINDS.get(type(second))}
+    return len(kinds) == 1 or None in kinds
+
+
+def tags_of(type: t.Type) -> dict[str, t.EnumType]:
+    """A record's required enums."""
+    fields = type.fields if isinstance(type, t.RecordType) else ()
+    return {f.name: tag for f in fields if not f.optional and isinstance(tag := t.resolved(f.type), t.EnumType)}
+
+
+def have_distinct_tags(first: t.Type, second: t.Type) -> bool:
+    others = tags_of(second)
+    return any(
+        name in others and set(map(identity, tag.members)).isdisjoint(map(identity, others[name].members))
+        for name, tag in tags_of(first).items()
+    )
+
+
+@lru_cache(maxsize=4096)
+def is_choosy(union: t.UnionType) -> bool:
+    """Whether a value of one branch may be refused by the whole."""
+    if union.without is not None:
+        return True
+    return union.exclusive and any(
+        _may_overlap(first, second)
+        for left, right in combinations(map(t.alternatives, union.branches), 2)
+        for first in left
+        for second in right
+    )
+
+
+def _may_overlap(first: t.Type, second: t.Type) -> bool:
+    for one, other in ((first, second), (second, first)):
+        if isinstance(one, t.EnumType):
+            return any(fits(other, member) for member in one.members)
+    return share_a_kind(first, second) and not have_distinct_tags(first, second)
+
+
+def other_scalars(type: t.Type, key: Key, hint: str) -> Iterator[Value]:
+    """Valid values that are as unlike the everyday one as the type allows."""
+    found: list[Value | Reason] = []
+    match type:
+        case t.EnumType():
+            found += type.members
+        case t.BoolType():
+            found += (True, False)
+        case t.AnyType():
+            found += _ONE_OF_EACH_SORT
+        case t.StringType():
+            found += (scalar(type, key.child(draw), hint, draw) for draw in range(_DRAWS))
+            found += (find_string(wanted_of(type), key, hint=hint, prefer=end) for end in ("shortest", "longest"))
+        case t.IntType() | t.DecimalType() | t.DateType() | t.DateTimeType():
+            found += (scalar(type, key.child(draw), hint, draw % 2 * many(type)) for draw in range(2 * _DRAWS))
+            line = edges_of(type)
+            found += (edge for edge in (line.least, line.greatest, 0, -7) if edge is not None)
+    return (value for value in found if not isinstance(value, Reason) and fits(type, value))
+
+
+def grown_within(whole: t.Type, bare: dict[str, Value], full: dict[str, Value]) -> Value | Reason:
+    """A record with as many of the fields of `full` as `whole` lets it have."""
+    record = bare if fits(whole, bare) else None
+    for name, value in full.items():
+        if fits(whole, larger := (bare if record is None else record) | {name: value}):
+            record = larger
+    return Reason.UNDECIDED if record is None else record
