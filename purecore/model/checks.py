@@ -69,13 +69,16 @@ class Policy:
 
 @attrs.frozen(eq=False)
 class Dataset:
-    """`file` is relative to the suite, with forward slashes."""
+    """`file` is relative to the suite, with forward slashes. The last three options settle what cells leave open."""
 
     name: str
     file: str
     key: str | None = None
     encoding: str | None = None
     sheet: str | None = None
+    decimal: str | None = None
+    dates: str | None = None
+    offset: str | None = None
     span: Span | None = attrs.field(default=None, repr=False, kw_only=True)
 
 

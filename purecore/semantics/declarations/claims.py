@@ -19,7 +19,7 @@ from purecore.model.source import Span
 from purecore.model.spelling import listed
 from purecore.semantics.declarations.artifacts import check_artifact
 from purecore.semantics.declarations.codes import DeclarationCode
-from purecore.semantics.declarations.context import Context, Local, Reach, locals_of
+from purecore.semantics.declarations.context import UNSETTLED, Context, Local, Reach, locals_of
 from purecore.semantics.declarations.expressions import Checker
 from purecore.semantics.declarations.guards import shown_by
 from purecore.semantics.declarations.scope import Work
@@ -30,7 +30,10 @@ from purecore.semantics.declarations.type_arguments import option_value
 
 _Line = TypeVar("_Line")
 
-DATASET_OPTIONS = ("key", "encoding", "sheet")
+DATASET_OPTIONS = ("key", "encoding", "sheet", "decimal", "dates", "offset")
+_CHOICES = {"decimal": ("point", "comma"), "dates": ("dmy", "mdy")}
+_OFFSET = re.compile(r"Z|[+-]([01][0-9]|2[0-3]):[0-5][0-9]")
+_WORKBOOKS = (".xlsx", ".xlsm")
 _RENDERING = {"text": Local(t.STRING), "html": Local(t.STRING), "pages": Local(t.INT)}
 
 
@@ -107,6 +110,14 @@ def check_dataset(node: nodes.Dataset, work: Work) -> Dataset:
         elif key.text == "encoding" and not _is_encoding(value):
             hint = "Common ones are `utf-8`, `utf-16`, `cp1252` and `latin-1`."
             work.error(DeclarationCode.BAD_OPTION, f"There is no encoding `{value}`.", option.value.span, hint)
+        elif key.text in _CHOICES and value not in _CHOICES[key.text]:
+            word = Word(value, option.value.span)
+            work.unknown(DeclarationCode.BAD_OPTION, f"`{key.text}` cannot be `{value}`.", word, _CHOICES[key.text])
+        elif key.text == "offset" and not _OFFSET.fullmatch(value):
+            work.error(DeclarationCode.BAD_OPTION, 'An offset is written as `"-03:00"` or `Z`.', option.value.span)
+        elif key.text == ("encoding" if node.path.text.lower().endswith(_WORKBOOKS) else "sheet"):
+            owner = "a text file" if key.text == "encoding" else "an `.xlsx` workbook"
+            work.error(DeclarationCode.BAD_OPTION, f"Only {owner} takes `{key.text}`.", key.span)
         elif work.is_first(key, seen, "an option"):
             options[key.text] = value
     return Dataset(node.name.text, _relative_to_suite(node.path, work), **options, span=node.path.span)
@@ -136,6 +147,11 @@ def _as_columns(fields: Iterable[t.Field]) -> dict[str, t.Field]:
     return {each.name: t.Field(each.name, each.type, each.optional, span=each.span) for each in fields}
 
 
+def _settled(columns: dict[str, t.Field]) -> tuple[t.Field, ...]:
+    """A column that was only ever compared with null holds text."""
+    return tuple(t.Field(c.name, t.STRING, True, span=c.span) if c.type is UNSETTLED else c for c in columns.values())
+
+
 def check_dataset_test(node: nodes.DatasetTest, work: Work) -> DatasetTest | None:
     work.define(node.name, Sort.TEST)
     title, description = titles_of(node.body, work)
@@ -151,7 +167,7 @@ def check_dataset_test(node: nodes.DatasetTest, work: Work) -> DatasetTest | Non
         description=description,
         artifact=signature.name,
         dataset=dataset,
-        columns=tuple(columns.values()),
+        columns=_settled(columns),
         claims=claims,
         span=node.name.span,
     )
@@ -175,17 +191,23 @@ def check_template(node: nodes.Template, work: Work) -> TemplateTest | None:
         work.error(DeclarationCode.BAD_ARGUMENTS, message, node.name.span)
     context = context.with_names(names | _RENDERING)._replace(columns=columns if dataset else None)
     claims = _claims(node.body, Checker(work), context)
+    file = _relative_to_suite(node.path, work)
+    stored = tuple(_relative_to_suite(line.path, work) for line in snapshots)
+    for line, path in zip(snapshots, stored, strict=True):
+        if path == file or (dataset and path == dataset.file) or path.lower().endswith((".pcore", ".pct")):
+            message = "Updating this snapshot would overwrite a file that the test is made from."
+            work.error(DeclarationCode.BAD_FILE_NAME, message, line.path.span, "Give it a file of its own.")
     return TemplateTest(
         name=node.name.text,
         title=title,
         description=description,
-        file=_relative_to_suite(node.path, work),
+        file=file,
         artifact=signature.name if signature else None,
         dataset=dataset,
-        columns=tuple(columns.values()) if dataset else (),
+        columns=_settled(columns) if dataset else (),
         given=given,
         claims=claims,
-        snapshots=tuple(_relative_to_suite(line.path, work) for line in snapshots),
+        snapshots=stored,
         span=node.name.span,
     )
 
@@ -198,6 +220,9 @@ def _template_values(
     seen: dict[str, Span] = {}
     for name, value, _ in (binding for line in lines_of(node.body, nodes.Given) for binding in line.bindings):
         work.is_first(name, seen, "a value")
+        if name.text == RESULT and node.artifact:
+            message = f"`{RESULT}` is what `{node.artifact.text}` gives, so it cannot be given."
+            work.error(DeclarationCode.BAD_ARGUMENTS, message, name.span)
         if parameter := parameters.get(name.text):
             work.refer(name.span, parameter.span, Sort.PARAMETER, parameter.type)
             given[name.text] = checker.check(value, t.read_type(parameter), context)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from purecore.model.expressions import NOTHING, Expression
 from purecore.model.source import Span
-from purecore.model.types import ANY, Field, Type, read_type
+from purecore.model.types import ANY, AnyType, Field, Type, read_type
 from purecore.semantics.declarations.guards import Place
 from purecore.semantics.declarations.symbols import Sort
 
@@ -20,6 +20,8 @@ class Typed(NamedTuple):
 
 # Stands in for an expression that has an error.
 BROKEN = Typed(NOTHING, ANY)
+# The type of a column that has so far been compared only with null. It is known by identity.
+UNSETTLED = AnyType()
 
 
 class Local(NamedTuple):

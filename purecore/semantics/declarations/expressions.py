@@ -18,7 +18,7 @@ from purecore.model.values import Value, value_text
 from purecore.model.wording import expression_text
 from purecore.semantics.declarations import calls, operations
 from purecore.semantics.declarations.codes import DeclarationCode
-from purecore.semantics.declarations.context import BROKEN, Context, Local, Reach, Typed
+from purecore.semantics.declarations.context import BROKEN, UNSETTLED, Context, Local, Reach, Typed
 from purecore.semantics.declarations.guards import place_of, shown_by
 from purecore.semantics.declarations.scope import Work
 from purecore.semantics.declarations.shapes import (
@@ -37,6 +37,17 @@ from purecore.semantics.declarations.signatures import fixture_type
 from purecore.semantics.declarations.symbols import Sort
 
 _OTHER_SPELLINGS = {"True": "true", "False": "false", "None": "null", "nil": "null", "NULL": "null"}
+
+
+def _column(known: t.Field | None, word: Word, hint: t.Type | None) -> t.Field:
+    """A column takes its type from its first use. Comparing it with null says only that it may be empty."""
+    column = known or t.Field(word.text, UNSETTLED, span=word.span)
+    if hint is not None and shapes(hint) == {Shape.NULL}:
+        return t.Field(column.name, column.type, True, span=column.span)
+    if column.type is not UNSETTLED:
+        return column
+    type = t.STRING if hint is None or shapes(hint) <= {Shape.NULL, Shape.ANY} else plain(hint)
+    return t.Field(column.name, type, column.optional, span=column.span)
 
 
 class Checker:
@@ -181,8 +192,7 @@ class Checker:
         if hint is not None and word.text in members_of(hint):
             meant = value_text(word.text)
         if context.columns is not None and word.text not in _OTHER_SPELLINGS:
-            type = t.STRING if hint is None or shapes(hint) <= {Shape.NULL, Shape.ANY} else plain(hint)
-            column = context.columns.setdefault(word.text, t.Field(word.text, type, span=word.span))
+            column = context.columns[word.text] = _column(context.columns.get(word.text), word, hint)
             return Local(t.read_type(column), Sort.FIELD, column.span)
         message = f"Nothing named `{word.text}` is known here."
         if meant is not None:
