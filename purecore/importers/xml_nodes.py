@@ -9,7 +9,6 @@ from purecore.grammar.nodes.expressions import Scalar
 from purecore.grammar.nodes.types import NamedType, Option, TypeExpression, UnionType
 from purecore.grammar.quoting import NOWHERE, literal, word
 
-BUILT_IN_TYPES = ("String", "Int", "Decimal", "Date", "DateTime", "Enum", "Bool", "Null", "Any", "List", "Map")
 _LONGEST_COMMENT = 400
 
 

@@ -12,7 +12,7 @@ from purecore.model.source import Span
 class DmnCode(Code):
     DECISION_LEFT_OUT = "W5101"
     TEST_LEFT_OUT = "W5102"
-    MODEL_DISAGREES = "W5103"
+    ALLOWED_VALUES_WIDENED = "W5103"
     NOTHING_TO_IMPORT = "E5104"
 
 

@@ -52,7 +52,9 @@ class Translator:
             case f.Operation(operator, left, right):
                 return operators.operate(body, operator, self.term(left, scope), self.term(right, scope))
             case f.If(condition, consequent, alternative):
-                return operators.choose(body, *(self.term(each, scope) for each in (condition, consequent, alternative)))
+                return operators.choose(
+                    body, *(self.term(each, scope) for each in (condition, consequent, alternative))
+                )
             case f.Call(function, positional, named):
                 arguments = [self.term(each, scope) for each in positional]
                 return self.call(function, arguments, {key: self.term(each, scope) for key, each in named.items()})
@@ -132,7 +134,9 @@ class Translator:
         holds = operators.condition_of(body, self.term(node.condition, inner), "`satisfies`").is_true
         body.loop_variables.pop()
         function = word("any" if node.quantifier == "some" else "all")
-        return t.derived(nodes.Aggregate(function, holds, word(variable), whole.value, None, NOWHERE), Kind.BOOLEAN, whole)
+        return t.derived(
+            nodes.Aggregate(function, holds, word(variable), whole.value, None, NOWHERE), Kind.BOOLEAN, whole
+        )
 
 
 def is_condition(test: f.Node, subject: Term, translated: Term, scope: Scope) -> bool:

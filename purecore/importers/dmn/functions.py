@@ -141,7 +141,9 @@ def _round_half_even(body: Body, number: Term, scale: Term) -> Term:
     number, places = body.shared(number), _places(scale)
     unit = Decimal(1).scaleb(-places)
     rest = t.binary(t.call("abs", number.value), "%", literal(2 * unit))
-    down = t.binary(t.call("round", t.binary(number.value, "*", literal(Decimal("0.5"))), literal(places)), "*", literal(2))
+    down = t.binary(
+        t.call("round", t.binary(number.value, "*", literal(Decimal("0.5"))), literal(places)), "*", literal(2)
+    )
     value = t.conditional(t.binary(rest, "==", literal(unit / 2)), down, t.call("round", number.value, literal(places)))
     return t.derived(value, Kind.NUMBER, number)
 

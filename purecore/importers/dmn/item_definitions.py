@@ -1,24 +1,19 @@
-"""Reads a model's types, and writes them as type declarations."""
+"""Reads a model's types and allowed values."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from datetime import date
 
 import attrs
 
-from purecore.grammar.nodes.declarations import TypeDeclaration
-from purecore.grammar.nodes.document import Comment, Item
 from purecore.grammar.nodes.expressions import Scalar
-from purecore.grammar.nodes.types import Field, RecordType, TypeExpression
-from purecore.grammar.quoting import NOWHERE, word
 from purecore.importers.dmn import feel_nodes as f
 from purecore.importers.dmn.codes import Untranslatable, blaming
 from purecore.importers.dmn.feel_parser import Vocabulary, parse_tests
-from purecore.importers.dmn.kinds import Kind, Slot, Type, item_of, type_of, unknown
-from purecore.importers.dmn.temporal import SECONDS_IN_A_DAY, read_temporal
-from purecore.importers.xml_nodes import BUILT_IN_TYPES, Names, comments, enum_type, named_type, or_null
+from purecore.importers.dmn.kinds import Kind, Slot, Type, type_of, unknown
+from purecore.importers.dmn.temporal import read_temporal
+from purecore.importers.xml_nodes import Names
 from purecore.importers.xml_reader import Element
 from purecore.model.values import is_number
 
@@ -34,19 +29,6 @@ _KINDS = {
     "time": Kind.TIME,
     "list": Kind.LIST,
     "context": Kind.CONTEXT,
-}
-_BUILT_IN = {
-    Kind.STRING: "String",
-    Kind.BOOLEAN: "Bool",
-    Kind.DATE: "Date",
-    Kind.INSTANT: "DateTime",
-    Kind.NULL: "Null",
-    Kind.UNKNOWN: "Any",
-}
-_AS_NUMBERS = {
-    Kind.TIME: ("Time", "Seconds since midnight.", named_type("Decimal", min=0, below=SECONDS_IN_A_DAY)),
-    Kind.SECONDS: ("DayTimeDuration", "Seconds.", named_type("Decimal")),
-    Kind.MONTHS: ("YearMonthDuration", "Months.", named_type("Int")),
 }
 
 
@@ -105,9 +87,9 @@ def restrict(type: Type, allowed: Allowed | None) -> bool:
     dated = isinstance(values[0], date)
     if allowed.members and not dated:
         type.members = list(allowed.members)
-    elif allowed.bounds and kind is Kind.NUMBER:
-        type.bounds = dict(allowed.bounds)
-    elif allowed.bounds and dated and all(key in ("min", "max") for key, _ in allowed.bounds):
+    elif (allowed.bounds and kind is Kind.NUMBER) or (
+        allowed.bounds and dated and all(key in ("min", "max") for key, _ in allowed.bounds)
+    ):
         type.bounds = dict(allowed.bounds)
     else:
         return False
@@ -116,15 +98,41 @@ def restrict(type: Type, allowed: Allowed | None) -> bool:
 
 
 class Types:
-    def __init__(self, models: list[Element]) -> None:
-        self.elements = {each.get("name"): each for model in models for each in model.every("itemDefinition")}
-        self.names = Names([*BUILT_IN_TYPES, *(name for name, _, _ in _AS_NUMBERS.values())])
+    """`names` is shared by all the models of one import, and `imported` holds the others' types by their prefix."""
+
+    def __init__(self, model: Element, names: Names) -> None:
+        self.elements = {each.get("name"): each for each in model.every("itemDefinition")}
+        self.names = names
+        self.imported: dict[str, Types] = {}
         self.defined: dict[str, Type] = {}
-        self.unapplied: list[Element] = []
-        self._written: dict[Type | Kind, None] = {}
+        self.unapplied: dict[Element, None] = {}
+        self._slots: dict[Element, Slot] = {}
+        self._narrowed: set[Slot] = set()
+
+    def declared(self, element: Element) -> Slot:
+        """Of an element's `typeRef`. It is the same each time, so it keeps what is learnt."""
+        if element not in self._slots:
+            self._slots[element] = Slot(self.named(element.get("typeRef")), given=True)
+        return self._slots[element]
+
+    def narrow(self, slot: Slot, values: Element | None) -> None:
+        """Keep an input or an output to the values that the first column to list any allows."""
+        if values is None or slot in self._narrowed or (allowed := read_allowed(values)) == Allowed():
+            return
+        self._narrowed.add(slot)
+        narrowed = attrs.evolve(slot.type, name="", members=[], bounds={})
+        if allowed is None or not restrict(narrowed, allowed):
+            self.unapplied[values] = None
+            return
+        slot.nullable |= allowed.null
+        if (narrowed.members, narrowed.bounds) != (slot.type.members, slot.type.bounds):
+            slot.type = narrowed
 
     def named(self, reference: str) -> Type:
         """The type that a `typeRef` names, less any prefix. Of one that is not known, the uses must tell."""
+        prefix, _, rest = reference.partition(".")
+        if prefix in self.imported:
+            return self.imported[prefix].named(rest)
         for name in (reference, re.split(r"[:.}]", reference)[-1]):
             if name in self.elements:
                 if name not in self.defined:
@@ -149,7 +157,7 @@ class Types:
         type.kind, type.item, type.fields, type.whole = base.kind, base.item, base.fields, base.whole
         type.members, type.bounds, type.inferred = list(base.members), dict(base.bounds), base.inferred
         if (constraint := _constraint_of(element)) and not restrict(type, read_allowed(constraint)):
-            self.unapplied.append(constraint)
+            self.unapplied[constraint] = None
 
     def _slot(self, element: Element, *, of_items: bool = False) -> Slot:
         if of_items:
@@ -159,48 +167,6 @@ class Types:
             return Slot(self.named(_base_of(element)), given=True)
         self._fill(type := unknown(), element)
         return Slot(type, nullable=bool(allowed and allowed.null), given=True)
-
-    def spell(self, slot: Slot) -> TypeExpression:
-        type = slot.type
-        if type.name:
-            self._written[type] = None
-        written = named_type(type.name) if type.name else self._structure(type)
-        return or_null(written) if slot.nullable else written
-
-    def _structure(self, type: Type) -> TypeExpression:
-        if type.members:
-            return enum_type(type.members)
-        if type.kind in _AS_NUMBERS:
-            self._written[type.kind] = None
-            return named_type(_AS_NUMBERS[type.kind][0])
-        if type.kind is Kind.LIST:
-            return named_type("List", self.spell(item_of(type)))
-        if type.kind is Kind.CONTEXT:
-            fields = (Field(word(name), False, self.spell(slot), NOWHERE) for name, slot in type.fields.items())
-            return RecordType(tuple(fields), (), NOWHERE)
-        if type.kind is not Kind.NUMBER:
-            return named_type(_BUILT_IN[type.kind], **type.bounds)
-        if type.whole and all(isinstance(value, int) for value in type.bounds.values()):
-            inclusive = {"above": ("min", 1), "below": ("max", -1), "min": ("min", 0), "max": ("max", 0)}
-            edges = ((inclusive[key], value) for key, value in type.bounds.items() if isinstance(value, int))
-            return named_type("Int", **{key: value + step for (key, step), value in edges})
-        return named_type("Decimal", **type.bounds, step=1 if type.whole else None)
-
-    def forget_uses(self) -> None:
-        self._written.clear()
-
-    def declarations(self) -> Iterator[Item | Comment]:
-        """Of the types that were spelt, and those that they need."""
-        done: set[Type | Kind] = set()
-        while waiting := [each for each in self._written if each not in done]:
-            done.update(waiting)
-            for each in waiting:
-                if isinstance(each, Kind):
-                    name, unit, written = _AS_NUMBERS[each]
-                    yield from comments(unit)
-                    yield TypeDeclaration(word(name), written, NOWHERE)
-                else:
-                    yield TypeDeclaration(word(each.name), self._structure(each), NOWHERE)
 
 
 def _base_of(element: Element) -> str:

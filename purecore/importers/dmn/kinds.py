@@ -39,7 +39,10 @@ ORDERED = (Kind.NUMBER, Kind.STRING, Kind.DATE, Kind.INSTANT, Kind.TIME, *DURATI
 
 @attrs.define(eq=False)
 class Type:
-    """`name` is that of an item definition. Only an `inferred` type may learn its kind, or gain a field."""
+    """`name` is that of an item definition. Only an `inferred` type may learn its kind, or gain a field.
+
+    A `transposed` context holds a list for each output of a table, where FEEL has a list of contexts.
+    """
 
     kind: Kind
     name: str = ""
@@ -49,6 +52,7 @@ class Type:
     bounds: dict[str, Scalar] = attrs.Factory(dict)
     whole: bool = False
     inferred: bool = False
+    transposed: bool = False
 
 
 @attrs.define(eq=False)
@@ -126,10 +130,32 @@ class Lessons:
             type.members = []
             self.count += 1
 
+    def receive(self, slot: Slot, given: Slot, seen: frozenset[Type] = frozenset()) -> None:
+        """Make a parameter fit to take an argument."""
+        wanted, actual = slot.type, given.type
+        if given.nullable:
+            self.nullable(slot)
+        if wanted is actual or wanted in seen or actual.kind is Kind.NULL:
+            return
+        self.kind(wanted, actual)
+        self.kind(actual, wanted)
+        if wanted.kind is not actual.kind and Kind.UNKNOWN not in (wanted.kind, actual.kind):
+            raise Untranslatable(f"it passes {actual.kind} where {wanted.kind} is declared")
+        if wanted.whole and not actual.whole:
+            wanted.whole = False
+            self.count += 1
+        if wanted.kind is Kind.LIST and actual.item:
+            self.receive(item_of(wanted), actual.item, seen | {wanted})
+        for name, field in list(wanted.fields.items()):
+            if (source := self.field(actual, name)) is None:
+                raise Untranslatable(f"it passes a context that lacks `{name}`")
+            self.receive(field, source, seen | {wanted})
+
     def joined(self, first: Type, second: Type) -> Type:
         """A type that holds the values of both."""
-        self.kind(first, second)
-        self.kind(second, first)
+        if self.guessing:
+            self.kind(first, second)
+            self.kind(second, first)
         if first is second or second.kind is Kind.NULL:
             return plain(first)
         if first.kind is Kind.NULL:
@@ -138,7 +164,7 @@ class Lessons:
             return Type(Kind.UNKNOWN)
         fields = {name: self._joined_slot(slot, second.fields[name]) for name, slot in first.fields.items()}
         item = self._joined_slot(first.item, second.item) if first.item and second.item else first.item or second.item
-        return Type(first.kind, item=item, fields=fields)
+        return Type(first.kind, item=item, fields=fields, transposed=first.transposed)
 
     def _joined_slot(self, first: Slot, second: Slot) -> Slot:
         return Slot(self.joined(first.type, second.type), first.nullable or second.nullable)

@@ -95,10 +95,7 @@ def compare(body: Body, operator: str, left: Term, right: Term) -> Term:
         return t.derived(t.binary(left.value, operator, right.value), Kind.BOOLEAN, left, right)
     if left.type.kind is Kind.NULL:
         left, right = right, left
-    if left.spread and right.type.kind is Kind.NULL:
-        equal = t.connected("and", (t.binary(t.member(left.value, each), "==", t.NULL) for each in left.type.fields))
-    else:
-        equal = t.binary(left.written, "==", right.written)
+    equal = t.binary(left.written, "==", right.written)
     return Term(equal if operator == "=" else t.negation(equal), Type(Kind.BOOLEAN))
 
 

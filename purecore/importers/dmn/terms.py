@@ -6,14 +6,15 @@ carries its guards along, and they are written once, around the whole.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import reduce
+from typing import NamedTuple
 
 import attrs
 
 from purecore.grammar.nodes import expressions as nodes
 from purecore.grammar.nodes.expressions import Expression, Scalar
-from purecore.grammar.nodes.logic import Let
+from purecore.grammar.nodes.logic import Let, Row
 from purecore.grammar.quoting import NOWHERE, literal, word
 from purecore.grammar.walk import walk
 from purecore.importers.dmn.codes import Untranslatable
@@ -72,11 +73,17 @@ def names_in(tree: object) -> list[str]:
     return list(dict.fromkeys(node.name.text for node in walk(tree) if isinstance(node, nodes.Name)))
 
 
+def outcomes(expression: Expression) -> list[Scalar]:
+    """The constants that an expression may give outright."""
+    if isinstance(expression, nodes.Conditional):
+        return outcomes(expression.consequent) + outcomes(expression.alternative)
+    return [expression.value] if isinstance(expression, nodes.Literal) else []
+
+
 @attrs.frozen
 class Term:
     """`value` may be read only where every guard holds. `whole`, if given, is right everywhere and may be null.
 
-    A term is `spread` if it is the result of a table with several outputs, each of which is null or a list by itself.
     `truth` is when a condition is true and when it is false, if that is shorter than its guards would make it.
     """
 
@@ -85,7 +92,6 @@ class Term:
     guards: tuple[Expression, ...] = ()
     whole: Expression | None = None
     slot: Slot | None = None
-    spread: bool = False
     truth: tuple[Expression, Expression] | None = None
 
     @property
@@ -130,6 +136,33 @@ def stored(place: Expression, slot: Slot, *sources: Term) -> Term:
     return attrs.evolve(outer, guards=outer.guards + own, whole=outer.written, slot=slot)
 
 
+@attrs.define(eq=False)
+class Block:
+    """A table or a formula that has been written.
+
+    A table with several outputs gives a null for each when no rule matches, where FEEL gives one null. Then
+    `witnesses` are the outputs to look at. A block that `divides` gives numbers which others may round otherwise.
+    """
+
+    name: str
+    parameters: dict[str, Slot]
+    result: Slot
+    logic: Rules | tuple[list[Let], Expression]
+    callees: Sequence[Block] = ()
+    witnesses: Sequence[str] = ()
+    divides: bool = False
+    depth: int = 1
+
+
+class Rules(NamedTuple):
+    """A table's parts. `outputs` are what one row gives."""
+
+    hit: str
+    columns: list[Expression]
+    outputs: dict[str, Slot]
+    rows: list[Row]
+
+
 class Body:
     """The parameters and the `let` lines of the block that is being written."""
 
@@ -141,18 +174,24 @@ class Body:
         self.locals: dict[str, Slot] = {}
         self.lets: list[Let] = []
         self.loop_variables: list[str] = []
+        self.callees: dict[Block, None] = {}
         self.divides = False
+
+    def parameter(self, text: str, slot: Slot) -> Term:
+        self.parameters[text] = slot
+        return stored(name(text), slot)
 
     def let(self, wanted: str, term: Term) -> Term:
         """Give a term a name, so that it can be guarded, and is written only once."""
-        if term.type.kind is Kind.NULL or term.literal:
-            return term
+        return term if term.type.kind is Kind.NULL or term.literal else self.local(wanted, term)
+
+    def local(self, wanted: str, term: Term) -> Term:
         if set(self.loop_variables) & set(names_in(term.written)):
             raise Untranslatable("what may be null inside `some` or `every` is too involved")
         local = self.names.claim(wanted)
         self.lets.append(Let(word(local), term.written, NOWHERE))
         self.locals[local] = Slot(term.type, bool(term.guards))
-        return attrs.evolve(stored(name(local), self.locals[local]), spread=term.spread)
+        return stored(name(local), self.locals[local])
 
     def shared(self, term: Term) -> Term:
         """A term that may be written several times."""
@@ -163,6 +202,18 @@ class Body:
         """A term whose guards let the compiler see that its value is not null."""
         is_opaque = term.guards and term.value is term.whole and not term.slot
         return self.let("part", term) if is_opaque else term
+
+    def result_of(self, block: Block, arguments: Iterable[Expression]) -> Term:
+        self.callees[block] = None
+        self.divides |= block.divides
+        called = call(block.name, *arguments)
+        if block.result.type.kind is Kind.NULL:
+            return constant(None)
+        if not block.witnesses:
+            return opaque(called, block.result.type, nullable=block.result.nullable)
+        outputs = self.local(block.name, Term(called, block.result.type))
+        matched = connected("or", (binary(member(outputs.value, each), "!=", NULL) for each in block.witnesses))
+        return derived(outputs.value, outputs.type, unless_null=[matched])
 
     def needed_lets(self, results: object) -> list[Let]:
         needed, kept = set(names_in(results)), []

@@ -1,0 +1,70 @@
+"""Translates each decision once in a round, after the ones that it needs."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from purecore.importers.dmn.boxes import Boxes
+from purecore.importers.dmn.codes import Untranslatable, blaming
+from purecore.importers.dmn.kinds import Lessons, Slot
+from purecore.importers.dmn.models import Model, Node
+from purecore.importers.dmn.terms import Block
+from purecore.importers.xml_nodes import Names
+from purecore.model.artifacts import RESULT
+from purecore.model.functions import FUNCTIONS
+from purecore.model.services import ENV
+
+
+class Decisions:
+    """`barred` are the nodes whose translations were found not to compile, with the reason."""
+
+    def __init__(self, models: Sequence[Model]) -> None:
+        self.models = models
+        self.lessons = Lessons()
+        self.nodes = [node for model in models for node in model.own if not node.is_input]
+        self._block_names = Names([*FUNCTIONS, ENV])
+        for node in self.nodes:
+            node.block_name = self._block_names.claim(node.name)
+        self.input_names = Names([RESULT])
+        self.inputs: dict[str, Node] = {}
+        for model in models:
+            for node in model.own:
+                if node.is_input:
+                    self.input_name(node)
+        self.barred: dict[Node, Untranslatable] = {}
+        self.start_round()
+
+    def start_round(self) -> None:
+        self.helper_names = Names(self._block_names.taken)
+        self.outcomes: dict[Node, Block | Untranslatable] = dict(self.barred)
+        self._open: set[Node] = set()
+
+    def input_name(self, node: Node) -> str:
+        """The name of the parameter that stands for an input in every block."""
+        if not node.block_name:
+            node.block_name = self.input_names.claim(node.name)
+            self.inputs[node.block_name] = node
+            # A block may have given that name to something else in this round.
+            self.lessons.count += 1
+        return node.block_name
+
+    def in_order(self, parameters: dict[str, Slot]) -> dict[str, Slot]:
+        return {name: parameters[name] for name in self.inputs if name in parameters}
+
+    def outcome(self, node: Node) -> Block | Untranslatable:
+        if node not in self.outcomes:
+            self._open.add(node)
+            try:
+                with blaming(node.element.span):
+                    self.outcomes[node] = Boxes(self, node).block()
+            except Untranslatable as problem:
+                self.outcomes[node] = problem
+            self._open.remove(node)
+        return self.outcomes[node]
+
+    def needed(self, node: Node) -> Block:
+        if node in self._open:
+            raise Untranslatable(f"it needs `{node.name}` in order to work that out, and recursion is not supported")
+        if isinstance(block := self.outcome(node), Untranslatable):
+            raise Untranslatable(f"it needs `{node.name}`, which is left out")
+        return block

@@ -1,0 +1,242 @@
+"""Translates a decision table into a `table`, and gives the term that calls it.
+
+A table's header holds only names. So whatever else a column or a cell needs is computed by the caller, and passed in.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from purecore.grammar.nodes import expressions as nodes
+from purecore.grammar.nodes import logic
+from purecore.grammar.quoting import NOWHERE, word
+from purecore.importers.dmn import feel_nodes as f
+from purecore.importers.dmn import functions, operators
+from purecore.importers.dmn import terms as t
+from purecore.importers.dmn.codes import Untranslatable, blaming
+from purecore.importers.dmn.expressions import SUBJECT, is_condition, record_of
+from purecore.importers.dmn.kinds import ORDERED, Kind, Slot, Type, plain
+from purecore.importers.dmn.terms import Block, Rules, Scope, Term
+from purecore.importers.xml_nodes import Names
+from purecore.importers.xml_reader import Element
+from purecore.model.artifacts import RESULT
+from purecore.model.spelling import counted
+
+if TYPE_CHECKING:
+    from purecore.importers.dmn.boxes import Boxes
+
+_POLICIES = ("unique", "first", "any", "priority", "rule_order", "output_order", "collect")
+_AGGREGATIONS = ("sum", "min", "max", "count")
+_LISTING = ("rule_order", "output_order", "collect")
+_ANY = logic.AnyCell(NOWHERE)
+
+
+def translate_table(boxes: Boxes, element: Element, scope: Scope, name: str, declared: Type) -> Term:
+    """`declared` is the type of the decision, which may say what the outputs leave unsaid."""
+    body, hit = boxes.body, _hit_policy(element)
+    inputs, outputs, rules = element.every("input"), element.every("output"), element.every("rule")
+    if not outputs:
+        raise Untranslatable("its table has no output")
+    columns = [_column(boxes, each, scope) for each in inputs]
+    names = Names()
+    keys = [names.claim(each.get("name") or each.get("label")) for each in outputs] if len(outputs) > 1 else [RESULT]
+    defaults = [boxes.literal(each.first("defaultOutputEntry"), scope) for each in outputs]
+    has_default = any(each.type.kind is not Kind.NULL for each in defaults)
+    default = defaults[0] if len(outputs) == 1 else record_of(dict(zip(keys, defaults, strict=True)))
+    if not rules:
+        return default if has_default else t.constant(None)
+
+    tests, conditions, values = [], [], []
+    for rule in rules:
+        with blaming(rule.span):
+            cells = zip(_entries(rule, "input", len(inputs)), inputs, columns, strict=True)
+            read = [_input_cell(boxes, entry, source, column, scope) for entry, source, column in cells]
+            tests.append([cell for cell, _ in read])
+            conditions.append(t.connected("and", (condition for _, condition in read)))
+            values.append([boxes.literal(entry, scope) for entry in _entries(rule, "output", len(outputs))])
+    header = [column.written for column in columns]
+    if any(condition != t.TRUE for condition in conditions):
+        header.append(body.local("holds", Term(t.TRUE, Type(Kind.BOOLEAN, members=[True]))).value)
+        for row, condition in zip(tests, conditions, strict=True):
+            row.append(_ANY if condition == t.TRUE else _choice(condition))
+    is_total = any(all(cell is _ANY for cell in row) for row in tests)
+    if has_default and hit == "first" and not is_total:
+        tests.append([_ANY] * len(header))
+        values.append(defaults)
+        is_total = True
+
+    if hit in _LISTING and declared.item:
+        declared = declared.item.type
+    slots = {}
+    for key, output, column in zip(keys, outputs, zip(*values, strict=True), strict=True):
+        hint = declared if len(outputs) == 1 else declared.fields[key].type if key in declared.fields else None
+        with blaming(output.span):
+            slots[key] = _output_slot(boxes, output, column, None if hit in _AGGREGATIONS else hint)
+    _check_outputs(boxes, hit, slots)
+    rows = [
+        logic.Row((*row, *(_choice(each.written) for each in given)), NOWHERE)
+        for row, given in zip(tests, values, strict=True)
+    ]
+    block = _block(boxes, name, Rules(hit, header, slots, rows), is_total=is_total)
+    found = boxes.call_table(block)
+    return _or_default(boxes, found, block, default) if has_default and not is_total else found
+
+
+def _hit_policy(element: Element) -> str:
+    hit = element.get("hitPolicy", "UNIQUE").lower().replace(" ", "_")
+    if hit not in _POLICIES:
+        raise Untranslatable(f"`{element.get('hitPolicy')}` is not a hit policy")
+    aggregation = element.get("aggregation").lower() if hit == "collect" else ""
+    if aggregation and aggregation not in _AGGREGATIONS:
+        raise Untranslatable(f"`{element.get('aggregation')}` is not an aggregation")
+    return aggregation or hit
+
+
+def _entries(rule: Element, side: str, wanted: int) -> list[Element]:
+    if len(entries := rule.every(f"{side}Entry")) != wanted:
+        raise Untranslatable(f"a rule has {counted(len(entries), f'{side} cell')}, but the table has {wanted}")
+    return entries
+
+
+def _column(boxes: Boxes, element: Element, scope: Scope) -> Term:
+    body, source = boxes.body, element.first("inputExpression")
+    if source is None or not source.text_of("text"):
+        with blaming(element.span):
+            raise Untranslatable("a column of its table has no input expression")
+    term = boxes.literal(source, scope, names_inputs=True)
+    body.lessons.kind(term.type, boxes.types.declared(source).type)
+    if term.slot and term.slot.given:
+        boxes.types.narrow(term.slot, element.first("inputValues"))
+        if term.slot.type is not term.type:
+            term = boxes.literal(source, scope)
+            body.lessons.count += 1
+    if column_path(term.written):
+        return term
+    return body.local(element.get("label") or source.text_of("text")[:40], term)
+
+
+def column_path(place: nodes.Expression) -> list[str]:
+    """Empty unless the expression is a name and its fields."""
+    if isinstance(place, nodes.Member) and (start := column_path(place.target)):
+        return [*start, place.name.text]
+    return [place.name.text] if isinstance(place, nodes.Name) else []
+
+
+def _choice(*tests: logic.CellTest, negated: bool = False) -> logic.Cell:
+    return logic.ChoiceCell(tests, negated, NOWHERE)
+
+
+def _input_cell(
+    boxes: Boxes, entry: Element, source: Element, column: Term, scope: Scope
+) -> tuple[logic.Cell, nodes.Expression]:
+    """The cell, and a further condition for what a cell cannot say."""
+    # Camunda calls the value under test `cellInput`, unless the column names it.
+    inner = {**scope, SUBJECT: column, source.get("inputVariable", "cellInput"): column}
+    with boxes.at(entry):
+        cell = boxes.tests(entry)
+        if not cell.tests:
+            return _ANY, t.TRUE
+        plain_tests = [_plain_test(boxes, test, column, inner) for test in cell.tests]
+        if kept := [test for test in plain_tests if test is not None] if None not in plain_tests else []:
+            orders = any(isinstance(test, f.Interval) or _orders(test) for test in cell.tests)
+            # In FEEL null is neither inside a range nor outside it.
+            unless_null = [t.NULL] if cell.negated and orders and column.guards and t.NULL not in kept else []
+            return _choice(*kept, *unless_null, negated=cell.negated), t.TRUE
+        passes = boxes.translator.passes(column, cell.tests, inner)
+        return _ANY, passes.is_false if cell.negated else passes.is_true
+
+
+def _orders(test: f.Node) -> bool:
+    return isinstance(test, f.Comparison) and test.operator not in ("=", "!=")
+
+
+def _plain_test(boxes: Boxes, test: f.Node, column: Term, scope: Scope) -> logic.CellTest | None:
+    def operand(node: f.Node, *, ordering: bool) -> nodes.Expression | None:
+        term = boxes.translator.term(node, scope)
+        is_list_of_values = term.type.kind is Kind.LIST and column.type.kind is not Kind.LIST
+        if node is test and (is_list_of_values or is_condition(test, column, term, scope)):
+            return None
+        term = operators.comparable(boxes.body, column, term, ordering=ordering)
+        return None if (ordering and term.guards) or _reads_as_member(term, column.type) else term.written
+
+    if column.type.kind is Kind.NULL or (isinstance(test, f.ListOf) and column.type.kind is not Kind.LIST):
+        return None
+    if isinstance(test, f.Interval):
+        low, high = operand(test.low, ordering=True), operand(test.high, ordering=True)
+        return low and high and logic.Range(low, high, test.includes_low, test.includes_high, NOWHERE)
+    if not isinstance(test, f.Comparison):
+        return operand(test, ordering=False)
+    value = operand(test.operand, ordering=_orders(test))
+    return value if value is None or test.operator == "=" else logic.Comparison(word(test.operator), value, NOWHERE)
+
+
+def _reads_as_member(term: Term, type: Type) -> bool:
+    return isinstance(written := term.written, nodes.Name) and written.name.text in type.members
+
+
+def _output_slot(boxes: Boxes, output: Element, cells: Sequence[Term], hint: Type | None) -> Slot:
+    lessons, slot = boxes.body.lessons, boxes.types.declared(output)
+    if hint is not None and hint.members and not slot.type.members and slot.type.kind in (hint.kind, Kind.UNKNOWN):
+        slot.type = hint
+    boxes.types.narrow(slot, output.first("outputValues"))
+    type = Type(Kind.NULL)
+    for cell in cells:
+        boxes.conform(cell, slot.type)
+        type = lessons.joined(type, cell.type)
+    if slot.type.members and type.kind in (slot.type.kind, Kind.NULL):
+        type = slot.type
+        with boxes.at(output):
+            for cell in cells:
+                for value in t.outcomes(cell.written):
+                    lessons.member(type, value)
+                if _reads_as_member(cell, type):
+                    raise Untranslatable("one of its output values is also the name of an input")
+    return Slot(type, any(cell.guards for cell in cells))
+
+
+def _check_outputs(boxes: Boxes, hit: str, slots: dict[str, Slot]) -> None:
+    if hit in ("priority", "output_order") and not any(slot.type.members for slot in slots.values()):
+        raise Untranslatable("its hit policy ranks the outputs, but no output lists its values")
+    if hit not in _AGGREGATIONS:
+        return
+    if len(slots) > 1:
+        raise Untranslatable("it aggregates a table with several outputs")
+    if hit != "count":
+        slots[RESULT] = Slot(plain(slots[RESULT].type), slots[RESULT].nullable)
+        kinds = (Kind.NUMBER,) if hit == "sum" else ORDERED
+        boxes.body.lessons.require(slots[RESULT].type, f"the aggregation `{hit}`", *kinds)
+        if slots[RESULT].nullable:
+            raise Untranslatable(f"the aggregation `{hit}` is not supported on outputs that may be null")
+
+
+def _block(boxes: Boxes, name: str, rules: Rules, *, is_total: bool) -> Block:
+    def gathered(cell: Slot) -> Slot:
+        if rules.hit in _LISTING:
+            return Slot(Type(Kind.LIST, item=cell), not is_total)
+        if rules.hit == "count":
+            return Slot(Type(Kind.NUMBER), not is_total)
+        return Slot(cell.type, cell.nullable or not is_total)
+
+    body = boxes.body
+    used = t.names_in((tuple(rules.columns), tuple(rules.rows)))
+    parameters = {key: slot for key, slot in {**body.parameters, **body.locals}.items() if key in used}
+    fields = {key: gathered(slot) for key, slot in rules.outputs.items()}
+    if len(fields) == 1:
+        return Block(name, parameters, fields[RESULT], rules)
+    sure = [key for key, slot in rules.outputs.items() if rules.hit in _LISTING or not slot.nullable]
+    result = Slot(Type(Kind.CONTEXT, fields=fields, transposed=rules.hit in _LISTING))
+    return Block(name, parameters, result, rules, witnesses=() if is_total else sure[:1] or list(fields))
+
+
+def _or_default(boxes: Boxes, found: Term, block: Block, default: Term) -> Term:
+    body, rules = boxes.body, block.logic
+    assert isinstance(rules, Rules)
+    if rules.hit in _LISTING:
+        if len(rules.outputs) > 1:
+            raise Untranslatable("default outputs are not supported in a table that lists several outputs")
+        default = default if default.type.kind is Kind.LIST else functions.list_of(body, [default])
+    elif all(slot.nullable for slot in rules.outputs.values()):
+        raise Untranslatable("default outputs are not supported where each output may also be null")
+    found = body.guarded(found)
+    return operators.choose(body, Term(t.connected("and", found.guards), Type(Kind.BOOLEAN)), found, default)
