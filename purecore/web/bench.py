@@ -11,13 +11,13 @@ from fastapi import Depends, Request
 
 from purecore.analysis.proofs import Verdict
 from purecore.model.cases import Case
-from purecore.workspace import case_edits
-from purecore.workspace.catalog import Catalog, Snapshot
-from purecore.workspace.drafts import Draft, Unreadable, as_written, block_of
-from purecore.workspace.pinning import counterexample_block
-from purecore.workspace.subjects import Subject
 from purecore.web.problems import Problem, not_found
 from purecore.web.runs import Runs
+from purecore.workspace import case_edits
+from purecore.workspace.catalog import Catalog, Snapshot
+from purecore.workspace.drafts import Draft, Unreadable, block_of
+from purecore.workspace.pinning import counterexample_block
+from purecore.workspace.subjects import Subject
 
 _SKIP_REASON = "Removed in the workbench."
 
@@ -65,7 +65,7 @@ class Bench:
                 raise Problem(422, "A case needs an id.")
             if id in subject.written and (copy or id != original):
                 raise Problem(409, f"`{subject.name}` has a case `{id}` already.")
-            block = block_of(draft, subject, None if original is None else as_written(original, subject))
+            block = block_of(draft, subject, original)
             replacing = original if not copy and original in subject.written else None
             return case_edits.put_case(self.catalog, subject.suite, block, replacing).subjects[subject.name]
 

@@ -17,19 +17,20 @@ from purecore.grammar.parser import parse_expression
 from purecore.grammar.quoting import NOWHERE, name_text, value_expression, word
 from purecore.lowering.written.expectations import read_expectation
 from purecore.model import wording
-from purecore.model.artifacts import Artifact
+from purecore.model.artifacts import Action, Artifact
 from purecore.model.cases import Case, CaseKind, Expectation, Origin, Rejection, Save, Step
-from purecore.model.contracts import typed_inputs, validate_inputs
+from purecore.model.contracts import typed_inputs, validate_inputs, value_at
 from purecore.model.expressions import Expression
 from purecore.model.flows import Flow
 from purecore.model.interpreter import Interpreter
 from purecore.model.masking import MASK, masked_fields
 from purecore.model.operators import Fault
 from purecore.model.source import LINE_BREAK, Source
-from purecore.model.types import Field, RecordType, mentions_mark
+from purecore.model.types import Field, RecordType
 from purecore.model.validation import typed
-from purecore.model.values import Value
+from purecore.model.values import Path, Value, path_text, same
 from purecore.workspace.case_blocks import case_block
+from purecore.workspace.pinning import less_supplied
 from purecore.workspace.subjects import Subject
 
 Values = Mapping[str, Value]
@@ -70,19 +71,29 @@ def as_written(id: str, subject: Subject) -> Case | None:
     return attrs.evolve(case, name=written.name, description=written.description, anonymous=written.anonymous)
 
 
-def block_of(draft: Draft, subject: Subject, original: Case | None) -> nodes.Case:
-    """A secret that is still masked keeps the value that it has in the `original`."""
+def with_secrets(draft: Draft, subject: Subject, original: str | None) -> Draft:
+    """A secret that is still masked takes the value that it has in the case that the draft began as."""
     kept: dict[object, Values] = {}
-    if original is not None:
-        _each_record(original, subject, lambda place, _, values: kept.setdefault(place, values))
+    if original is not None and (case := as_written(original, subject)) is not None:
+        # The API shows a written case with what the compiler fills in, secrets included.
+        for source in (subject.cases.get(original, case), case):
+            _each_record(source, subject, lambda place, _, values: kept.setdefault(place, values))
 
     def restored(place: object, fields: tuple[Field, ...], values: Values) -> Values:
-        old = kept.get(place, {})
-        record = typed(RecordType(fields), _unmasked(dict(values), dict(old), masked_fields(fields, old)))
+        secrets = masked_fields(fields, {name: _blanked(value) for name, value in values.items()})
+        record = typed(RecordType(fields), _unmasked(dict(values), secrets, dict(kept.get(place, {}))))
         assert isinstance(record, dict)
         return record
 
-    case = _each_record(draft.case, subject, restored)
+    return draft._replace(case=_each_record(draft.case, subject, restored))
+
+
+def block_of(draft: Draft, subject: Subject, original: str | None) -> nodes.Case:
+    case, suite = with_secrets(draft, subject, original).case, subject.suite
+    if not suite.is_broken:
+        (lean,) = less_supplied([case], suite.compiled, suite.program, subject.artifact)
+        stated = subject.written[original].given if original in subject.written else {}
+        case = attrs.evolve(case, inputs={n: v for n, v in case.inputs.items() if n in lean.inputs or n in stated})
     block = case_block(case, subject.artifact, [read_expression(text) for text in draft.conditions])
     body = [line for line in block.body if case.name or not isinstance(line, nodes.Title)]
     if case.anonymous and not any(isinstance(line, NoAuth) for line in body):
@@ -90,26 +101,31 @@ def block_of(draft: Draft, subject: Subject, original: Case | None) -> nodes.Cas
     return block._replace(body=tuple(body))
 
 
-def with_expected(draft: Draft, subject: Subject) -> Draft:
-    """The draft, expecting what the contract and the declared logic say of its inputs and events."""
-    artifact, artifacts, case = subject.artifact, subject.suite.program.artifacts, draft.case
-    secrets = [each.name for each in artifact.parameters if mentions_mark(each.type, "secret")]
-    typical = subject.typical_inputs()
-    needed = {
-        each.name: typical[each.name] for each in artifact.parameters if not each.optional and each.name in typical
-    }
-    given = {name: value for name, value in case.inputs.items() if name not in secrets or MASK not in repr(value)}
-    inputs = typed_inputs(artifact, needed | given)
+def expected_of(case: Case, subject: Subject) -> Expectation:
+    """What the contract and the declared logic say of a case's inputs and events, less whatever is secret."""
+    artifact, artifacts = subject.artifact, subject.suite.program.artifacts
+    if subject.suite.compiled.checked.has_errors:
+        raise Unreadable(f"`{subject.suite.name}` has errors that must be mended first.")
+    required = {each.name for each in artifact.parameters if not each.optional}
+    generated = {name: value for name, value in subject.typical_inputs().items() if name in required}
+    inputs = typed_inputs(artifact, {**generated, **case.inputs})
     if violations := validate_inputs(artifact, inputs, artifacts):
-        expect = Expectation(rejected=Rejection(violations[0].parameter, violations[0].code))
-        return draft._replace(case=attrs.evolve(case, expect=expect))
+        return Expectation(rejected=Rejection(violations[0].parameter, violations[0].code))
+    if isinstance(artifact, Action):
+        return Expectation()
     events = _events(artifact)
     sends = [attrs.evolve(step, event=events[step.label]) for step in case.steps or () if step.label in events]
     try:
         expect = Interpreter(artifacts).run(artifact, inputs, sends).expectation()
     except Fault as fault:
         raise Unreadable(f"`{artifact.name}` has no result for this case: {fault}.") from None
-    return draft._replace(case=attrs.evolve(case, expect=shown(new_case("", {}, expect), subject).case.expect))
+    public = _each_record(new_case("", {}, expect), subject, lambda _, fields, values: less_secrets(fields, values))
+    return public.expect if public.expect.saves == expect.saves else attrs.evolve(public.expect, saves=None)
+
+
+def less_secrets(fields: Iterable[Field], values: Values) -> Values:
+    masked = masked_fields(fields, values)
+    return {name: value for name, value in values.items() if same(value, masked[name])}
 
 
 def _events(artifact: Artifact) -> dict[str, str]:
@@ -142,13 +158,22 @@ def _each_record(case: Case, subject: Subject, change: Callable[[object, tuple[F
     return attrs.evolve(case, inputs=inputs, expect=expect, steps=case.steps and tuple(steps))
 
 
-def _unmasked(new: Value, old: Value, old_shown: Value) -> Value:
-    if new == old_shown == MASK:
+def _blanked(value: Value) -> Value:
+    """With no text that looks like a mask, so that whatever is one after masking is a secret."""
+    if isinstance(value, dict):
+        return {key: _blanked(member) for key, member in value.items()}
+    return list(map(_blanked, value)) if isinstance(value, list) else "" if value == MASK else value
+
+
+def _unmasked(new: Value, secrets: Value, old: Value, path: Path = ()) -> Value:
+    if new == secrets == MASK:
+        if old is None:
+            raise Unreadable(f"`{path_text(path)}` is secret, and `{MASK}` hides no value here. Give it one.")
         return old
-    if isinstance(new, dict) and isinstance(old, dict) and isinstance(old_shown, dict):
-        return {key: _unmasked(member, old.get(key), old_shown.get(key)) for key, member in new.items()}
-    if isinstance(new, list) and isinstance(old, list) and isinstance(old_shown, list):
-        return [*map(_unmasked, new, old, old_shown), *new[len(old) :]]
+    if isinstance(new, dict) and isinstance(secrets, dict):
+        return {key: _unmasked(new[key], secrets[key], value_at(old, (key,)), (*path, key)) for key in new}
+    if isinstance(new, list) and isinstance(secrets, list):
+        return [_unmasked(item, secrets[n], value_at(old, (n,)), (*path, n)) for n, item in enumerate(new)]
     return new
 
 

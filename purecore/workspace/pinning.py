@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import attrs
@@ -45,6 +45,10 @@ def generated_cases(compiled: Compiled, program: Program, artifact: Artifact) ->
 
 
 def blocks_for(cases: Sequence[Case], compiled: Compiled, program: Program, artifact: Artifact) -> list[nodes.Case]:
+    return [case_block(case, artifact) for case in less_supplied(cases, compiled, program, artifact)]
+
+
+def less_supplied(cases: Sequence[Case], compiled: Compiled, program: Program, artifact: Artifact) -> Iterator[Case]:
     """A written input is sent as it stands, so one that the runtime should still supply is left unwritten."""
     defaults = default_inputs(artifact, program.artifacts, _seed(compiled))
     supplied = {
@@ -52,11 +56,9 @@ def blocks_for(cases: Sequence[Case], compiled: Compiled, program: Program, arti
         for each in artifact.parameters
         if not isinstance(defaults, Reason) and not each.optional and (each.source or mentions_mark(each.type, "fresh"))
     }
-    blocks = []
     for case in cases:
         inputs = {name: v for name, v in case.inputs.items() if name not in supplied or not same(v, supplied[name])}
-        blocks.append(case_block(attrs.evolve(case, inputs=inputs), artifact))
-    return blocks
+        yield attrs.evolve(case, inputs=inputs)
 
 
 def _seed(compiled: Compiled) -> int:

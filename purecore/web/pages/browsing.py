@@ -1,13 +1,12 @@
 """The pages that show what the sources say."""
 
-from collections.abc import Mapping
 from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
 
 from purecore.model.cases import Case
 from purecore.model.coverage import percent_covered
-from purecore.model.values import Value, same
+from purecore.model.values import same
 from purecore.web.addresses import Name
 from purecore.web.bench import InTurn, Shared
 from purecore.web.pages.logic import logic_of, marks_of
@@ -57,18 +56,17 @@ def suite_page(suite: Name, bench: InTurn, number: Number = 1) -> Response:
     return page("suite", bench, suite=found, pager=Pager(found.tests, number), latest=bench.runs.latest(found))
 
 
-def _listed_inputs(case: Case, typical: Case | None) -> tuple[Mapping[str, Value], list[str]]:
-    """The inputs worth a glance, and the names of those that are left out of the case."""
-    if typical is None or case is typical or len(typical.inputs) <= _MOST_INPUTS_LISTED:
-        return case.inputs, []
-    usual = typical.inputs
-    differing = {name: each for name, each in case.inputs.items() if name not in usual or not same(each, usual[name])}
-    return differing, [name for name in usual if name not in case.inputs]
-
-
 def _row(case: Case, subject: Subject) -> dict[str, Any]:
-    inputs, absent = _listed_inputs(case, subject.cases.get("valid.default"))
-    return {"draft": shown(case, subject), "inputs": subject.masked(inputs), "absent": absent}
+    """With the inputs that are worth a glance, and the names of those that the case leaves out."""
+    inputs, typical = case.inputs, subject.cases.get("valid.default")
+    usual = typical.inputs if typical and typical is not case and len(typical.inputs) > _MOST_INPUTS_LISTED else {}
+    differing = {name: each for name, each in inputs.items() if name not in usual or not same(each, usual[name])}
+    return {
+        "draft": shown(case, subject),
+        "inputs": subject.masked(differing),
+        "absent": [name for name in usual if name not in inputs],
+        "abridged": len(differing) < len(inputs),
+    }
 
 
 @router.get("/suites/{suite}/artifacts/{artifact}")
@@ -110,6 +108,7 @@ def artifact_page(
         standing=bench.runs.standing(subject),
         latest=bench.runs.latest(subject.suite),
         marks=marks,
+        left_out=[goal for goal in subject.coverage.uncovered if goal.target not in subject.skips],
         **logic_of(subject, marks),
     )
 
@@ -138,4 +137,8 @@ def templates_page(bench: InTurn, number: Number = 1) -> Response:
 
 @router.get("/api")
 def api_page(request: Request, bench: Shared) -> Response:
-    return page("api", bench, document=request.app.openapi())
+    topics: dict[str, list[tuple[str, str, object]]] = {}
+    for path, operations in request.app.openapi()["paths"].items():
+        for method, operation in operations.items():
+            topics.setdefault(operation["tags"][0], []).append((method, path, operation))
+    return page("api", bench, topics=topics)

@@ -12,7 +12,7 @@ from purecore.web.bench import Bench, InTurn
 from purecore.web.pages.case_form import CaseForm
 from purecore.web.pages.rendering import Posted, page, page_router, see
 from purecore.web.problems import Problem, not_found
-from purecore.workspace.drafts import Unreadable, as_written, new_case, shown, with_expected
+from purecore.workspace.drafts import Unreadable, as_written, expected_of, less_secrets, new_case, shown, with_secrets
 from purecore.workspace.subjects import Subject
 
 router = page_router()
@@ -46,10 +46,12 @@ def _blank_form(subject: Subject, case: Case, **hidden: str) -> CaseForm:
 def new_case_page(suite: Name, artifact: Name, bench: InTurn, part: str = "", gap: bool = False, copy: str = "") -> Response:
     """It starts as a copy of a case, as a case that would fill a gap, or with typical inputs."""
     subject = bench.subject(suite, artifact)
-    case = as_written(copy, subject) if copy else subject.case_reaching(part) if part else None
-    inputs = subject.table_marks.gap if gap else None
     id = next(id for number in count(1) if (id := f"case_{number}") not in {*subject.cases, *subject.written})
-    case = attrs.evolve(case or new_case(id, inputs or subject.typical_inputs()), id=id, name="", description="")
+    case = as_written(copy, subject) if copy else subject.case_reaching(part) if part else None
+    if case is None and gap and subject.table_marks.gap is not None:
+        case = new_case(id, subject.table_marks.gap)
+    case = case or new_case(id, less_secrets(subject.artifact.parameters, subject.typical_inputs()))
+    case = attrs.evolve(case, id=id, name="", description="")
     return _form_page(bench, subject, _blank_form(subject, case, original=copy, copy="on"))
 
 
@@ -73,10 +75,10 @@ def save_case(suite: Name, artifact: Name, posted: Posted, bench: InTurn) -> Res
     try:
         if form.errors:
             raise Problem(422, "Some fields cannot be read. They are marked below.")
-        if form.text("action") == "expect":
-            form.fill_expectation(with_expected(draft, subject).case.expect)
-            return _form_page(bench, subject, form)
         original, copy = form.text("original") or None, bool(form.text("copy"))
+        if form.text("action") == "expect":
+            form.fill_expectation(expected_of(with_secrets(draft, subject, original).case, subject))
+            return _form_page(bench, subject, form)
         subject = bench.save_case(subject, form.text("version"), draft, original=original, copy=copy)
     except Unreadable as reason:
         return _form_page(bench, subject, form, Problem(422, str(reason)))
