@@ -34,7 +34,7 @@ def editor_diagnostic(found: Diagnostic, places: Places) -> types.Diagnostic:
     )
 
 
-def _workspace_edit(edits: Iterable[Edit], places: Places) -> types.WorkspaceEdit:
+def workspace_edit(edits: Iterable[Edit], places: Places) -> types.WorkspaceEdit:
     changes: dict[str, list[types.TextEdit]] = {}
     for span, replacement in edits:
         changes.setdefault(places.uri(span.source.path), []).append(types.TextEdit(places.range(span), replacement))
@@ -51,7 +51,7 @@ def quick_fixes(diagnostics: Sequence[Diagnostic], wanted: types.Range, places: 
                 kind=types.CodeActionKind.QuickFix,
                 diagnostics=[editor_diagnostic(found, places)],
                 is_preferred=True,
-                edit=_workspace_edit(found.fix.edits, places),
+                edit=workspace_edit(found.fix.edits, places),
             )
 
 
@@ -63,7 +63,7 @@ def fix_all(diagnostics: Sequence[Diagnostic], places: Places) -> Iterator[types
         ):
             edits += fix.edits
     if edits:
-        yield types.CodeAction("Apply the safe fixes", kind=FIX_ALL, edit=_workspace_edit(edits, places))
+        yield types.CodeAction("Apply the safe fixes", kind=FIX_ALL, edit=workspace_edit(edits, places))
 
 
 def add_tests(checked: Checked, source: Source, start: int, end: int, places: Places) -> Iterator[types.CodeAction]:
@@ -85,4 +85,4 @@ def add_tests(checked: Checked, source: Source, start: int, end: int, places: Pl
                 insert_below(document.tests[-1].span, [line]) if document.tests else insert_below(node.span, ["", line])
             )
             title = f"Add a unit test for `{name}`"
-            yield types.CodeAction(title, kind=types.CodeActionKind.QuickFix, edit=_workspace_edit([edit], places))
+            yield types.CodeAction(title, kind=types.CodeActionKind.QuickFix, edit=workspace_edit([edit], places))

@@ -3,89 +3,73 @@
 from __future__ import annotations
 
 import asyncio
+import os
 import pickle
 import sys
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from tempfile import TemporaryFile
+from typing import Any
 
-from purecore.model.diagnostics import Diagnostic
-from purecore.model.masking import masked_fields
-from purecore.model.values import value_text
+from purecore.lsp.summaries import summarise
+from purecore.model.source import Source
 from purecore.workspace import Workspace
 
-if TYPE_CHECKING:
-    from purecore.model.artifacts import Artifact
-    from purecore.model.cases import Case
-
-_SAMPLES = 3
-_LONGEST_VALUE = 40
 # -P keeps the folder that the editor is in off the module path, so that no file there is run.
 _COMMAND = (sys.executable, "-P", "-c", "from purecore.lsp.analyst import answer; answer()")
-
-
-class Summary(NamedTuple):
-    cases: int
-    uncovered: int
-    samples: tuple[str, ...]
-
-
-class Findings(NamedTuple):
-    diagnostics: tuple[Diagnostic, ...]
-    summaries: dict[str, Summary]
+_LENGTH_BYTES = 8
+_NICENESS = 5
 
 
 class AnalysisFailed(Exception):
     pass
 
 
-async def analyse(root: Path, buffers: Mapping[Path, str]) -> Findings:
-    pipe = asyncio.subprocess.PIPE
-    process = await asyncio.create_subprocess_exec(*_COMMAND, stdin=pipe, stdout=pipe, stderr=pipe)
-    try:
-        output, errors = await process.communicate(pickle.dumps((root, buffers)))
-    finally:
-        with suppress(ProcessLookupError):
-            process.kill()
-    if process.returncode:
-        raise AnalysisFailed(errors.decode(errors="replace"))
-    # Unpickling may import the modules that define the codes, which takes a moment.
-    findings: Findings = await asyncio.to_thread(pickle.loads, output)
-    return findings
+@asynccontextmanager
+async def analysis(root: Path, buffers: Mapping[Path, Source]) -> AsyncIterator[Callable[[], Awaitable[Any]]]:
+    """Gives a way to await the next answer: first the diagnostics of every stage, then the summaries."""
+    question = pickle.dumps((root, {path: source.text for path, source in buffers.items()}))
+    with TemporaryFile() as errors:
+        pipe = asyncio.subprocess.PIPE
+        process = await asyncio.create_subprocess_exec(*_COMMAND, stdin=pipe, stdout=pipe, stderr=errors)
+
+        async def next_answer() -> Any:
+            assert process.stdout
+            try:
+                length = int.from_bytes(await process.stdout.readexactly(_LENGTH_BYTES))
+                return pickle.loads(await process.stdout.readexactly(length))
+            except asyncio.IncompleteReadError:
+                status = await process.wait()
+                errors.seek(0)
+                raise AnalysisFailed(errors.read().decode(errors="replace") or f"status {status}") from None
+
+        try:
+            assert process.stdin
+            process.stdin.write(question)
+            process.stdin.close()
+            yield next_answer
+        finally:
+            with suppress(ProcessLookupError):
+                process.kill()
+            await process.communicate()
 
 
 def answer() -> None:
     """The other process's side."""
+    if sys.platform != "win32":
+        # Where cores are few, typing comes first.
+        os.nice(_NICENESS)
     root, buffers = pickle.load(sys.stdin.buffer)
     workspace = Workspace()
     for path, text in buffers.items():
         workspace.set_overlay(path, text)
     compiled = workspace.compile(root)
-    summaries: dict[str, Summary] = {}
-    plan = compiled.plan
-    # An artifact's unit test says the most about it, so that comes last.
-    for test in sorted(plan.tests, key=lambda test: test.kind == "unit") if plan else ():
-        if plan and plan.program and test.cases is not None:
-            spread = test.cases[:: max(len(test.cases) // _SAMPLES, 1)][:_SAMPLES]
-            samples = tuple(_sample(case, plan.program.artifacts[test.name]) for case in spread)
-            summaries[test.name] = Summary(len(test.cases), len(test.uncovered), samples)
-    pickle.dump(Findings(compiled.diagnostics, summaries), sys.stdout.buffer)
+    _send(compiled.diagnostics)
+    _send(summarise(workspace, compiled))
 
 
-def _sample(case: Case, artifact: Artifact) -> str:
-    def brief(text: str) -> str:
-        return text if len(text) <= _LONGEST_VALUE else f"{text[: _LONGEST_VALUE - 1]}…"
-
-    inputs = masked_fields(artifact.parameters, case.inputs)
-    given = [f"{name} = {brief(value_text(value))}" for name, value in inputs.items()]
-    expect = case.expect
-    if expect.rejected:
-        outcome = f"rejects {expect.rejected.parameter} {expect.rejected.code}"
-    elif expect.bool_result is not None:
-        outcome = value_text(expect.bool_result)
-    else:
-        outputs = masked_fields(artifact.outputs, expect.outputs or {})
-        outcome = expect.terminal or ", ".join(brief(value_text(value)) for value in outputs.values()) or "accepted"
-    events = [step.event for step in case.steps or () if step.event]
-    return f"{case.id}\n  {', '.join([*given, *events]) or '()'} -> {outcome}"
+def _send(value: object) -> None:
+    content = pickle.dumps(value)
+    sys.stdout.buffer.write(len(content).to_bytes(_LENGTH_BYTES) + content)
+    sys.stdout.buffer.flush()

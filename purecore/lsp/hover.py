@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from purecore.grammar.keywords import BODY_LINES, EFFECTS, SCENARIO_LINES, TOP_LEVEL
-from purecore.lsp.analyst import Summary
 from purecore.lsp.names import reference_at
 from purecore.lsp.session import is_config_path
+from purecore.lsp.summaries import Summary
 from purecore.model.artifacts import Action, Artifact
 from purecore.model.formats import FORMATS
 from purecore.model.functions import FUNCTIONS
@@ -18,7 +18,15 @@ from purecore.model.source import Source, Span
 from purecore.model.spelling import counted
 from purecore.model.types import NamedType, resolved
 from purecore.model.values import value_text
-from purecore.model.wording import TYPE_CLASSES, expression_text, fields_text, name_text, type_arguments, type_text
+from purecore.model.wording import (
+    COMBINATIONS,
+    TYPE_CLASSES,
+    expression_text,
+    fields_text,
+    name_text,
+    type_arguments,
+    type_text,
+)
 from purecore.semantics.declarations.symbols import Reference, Sort
 from purecore.semantics.setting_values import describe_form
 from purecore.workspace import Checked
@@ -36,6 +44,11 @@ def code_block(text: str, language: str = "pcore") -> str:
     """The fence is longer than any run of backticks inside it, so that a user's text stays text."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}{language}\n{text}\n{fence}"
+
+
+def plain_text(markdown: str) -> str:
+    """For an editor that shows no Markdown."""
+    return re.sub(r"(?ms)^(`{3,})\w*\n(.*?)\n\1$", r"\2", markdown)
 
 
 def setting_text(setting: Setting) -> str:
@@ -74,7 +87,8 @@ def _about(found: Reference, checked: Checked, summaries: Mapping[str, Summary])
     if found.sort is Sort.ARTIFACT and program and checked.declared and name in program.artifacts:
         yield code_block("\n".join(_contract(program.artifacts[name], checked.declared.artifact_keywords[name])))
         if summary := summaries.get(name):
-            yield counted(summary.cases, "case") + (f", {summary.uncovered:,} uncovered." if summary.uncovered else ".")
+            count = counted(summary.cases, "case") + (f", {summary.uncovered:,} uncovered" * bool(summary.uncovered))
+            yield f"Its unit test has {count}." if summary.tested else f"A unit test would have {count}."
             yield code_block("\n".join(summary.samples), "text")
     elif found.sort is Sort.TYPE and program and name in program.types:
         yield code_block(f"type {written} = {type_text(program.types[name].type)}")
@@ -121,6 +135,8 @@ def _about_word(word: str, before: str, after: str, in_config: bool) -> str | No
         return code_block(_FORMS[word], "text")
     if word in FORMATS and re.search(r"""format\s*=\s*["']?$""", before):
         return FORMATS[word].summary
+    if word in COMBINATIONS:
+        return code_block(COMBINATIONS[word], "text")
     if word in TYPE_CLASSES:
         return code_block(f"{word}({', '.join(f'{key}=' for key in type_arguments(TYPE_CLASSES[word]))})")
     return function_text(word) if word in FUNCTIONS and after.startswith("(") else None

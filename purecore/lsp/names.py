@@ -6,8 +6,11 @@ from collections.abc import Iterator
 
 from purecore.grammar.nodes import lines
 from purecore.grammar.nodes.document import Damaged, Document
+from purecore.grammar.nodes.expressions import Aggregate, Name
+from purecore.grammar.parser import parse_expression
 from purecore.grammar.scanner import scan_item
 from purecore.grammar.tokens import Kind
+from purecore.grammar.walk import walk
 from purecore.model.source import Span
 from purecore.semantics.declarations.symbols import Reference, Sort
 from purecore.workspace import Checked
@@ -35,6 +38,12 @@ def references(checked: Checked) -> Iterator[Reference]:
             yield Reference(stated.span, name.span, Sort.IDENTITY)
 
 
+def own_references(checked: Checked) -> dict[int, Reference]:
+    """Those in the checked file itself, by where they start."""
+    path = str(checked.path)
+    return {each.span.start: each for each in references(checked) if each.span.source.path == path}
+
+
 def reference_at(checked: Checked, path: str, offset: int) -> Reference | None:
     """The name that the cursor is in or, failing that, just after."""
     here = [
@@ -57,7 +66,20 @@ def _in_scenario(scenario: lines.Scenario) -> Iterator[Reference]:
             if line.result_name:
                 defined.setdefault(line.result_name.text, (line.result_name.span, Sort.VARIABLE))
                 words.append(line.result_name)
-    return (Reference(word.span, *defined[word.text]) for word in words if word.text in defined)
+    yield from (Reference(word.span, *defined[word.text]) for word in words if word.text in defined)
+    for line in scenario.lines:
+        if isinstance(line, lines.ExpectLine):
+            yield from _in_predicate(line.predicate, defined)
+
+
+def _in_predicate(predicate: lines.Word, defined: dict[str, tuple[Span, Sort]]) -> Iterator[Reference]:
+    """Most predicates name nothing of their scenario's, and need not be parsed."""
+    if any(name in predicate.text for name in defined) and (expression := parse_expression(predicate)):
+        nodes = list(walk(expression))
+        bound = {node.variable.text for node in nodes if isinstance(node, Aggregate)}
+        for node in nodes:
+            if isinstance(node, Name) and node.name.text in defined and node.name.text not in bound:
+                yield Reference(node.name.span, *defined[node.name.text])
 
 
 def _in_broken_text(document: Document, checked: Checked) -> Iterator[Reference]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,19 +12,22 @@ from lsprotocol import types
 
 from purecore.grammar.keywords import HEADERS, KINDS
 from purecore.grammar.quoting import Unprintable, line_name_text, name_text
+from purecore.lsp.actions import workspace_edit
 from purecore.lsp.names import TOP_LEVEL_SORTS, reference_at, references
 from purecore.lsp.session import Session, is_config_path
+from purecore.model.diagnostics import Diagnostic, Edit, Fix, Severity
 from purecore.model.functions import FUNCTIONS
 from purecore.model.source import Span
-from purecore.model.wording import TYPE_CLASSES
+from purecore.model.wording import BUILT_IN_TYPES
 from purecore.semantics.declarations.symbols import Reference, Sort
-from purecore.workspace import Checked
+from purecore.workspace import Checked, Workspace
 from purecore.workspace.files import real_path
+from purecore.workspace.fixes import apply_fixes
 from purecore.workspace.uses import used_path
 
 _READ_BY_NAME = (Sort.PARAMETER, Sort.OUTPUT, Sort.VARIABLE)
 _BUILT_IN = {
-    Sort.TYPE: tuple(TYPE_CLASSES),
+    Sort.TYPE: BUILT_IN_TYPES,
     Sort.ARTIFACT: tuple(FUNCTIONS),
     **dict.fromkeys(_READ_BY_NAME, ("result",)),
 }
@@ -66,19 +70,37 @@ def rename(session: Session, target: Reference, written: str, folders: Sequence[
         raise CannotRename(f"`{name}` is built in.")
     if any(_clashes(each, target, name) for checked in users for each in references(checked)):
         raise CannotRename(f"The name `{name}` is already in use.")
-    changes: dict[str, list[types.TextEdit]] = {}
     try:
-        for span in _appearances(users, target):
-            edit = types.TextEdit(session.places.range(span), _spelling(name, span))
-            changes.setdefault(session.places.uri(span.source.path), []).append(edit)
+        edits = [Edit(span, _spelling(name, span)) for span in _appearances(users, target)]
     except Unprintable as error:
         raise CannotRename(str(error)) from None
-    return types.WorkspaceEdit(changes=changes)
+    if broken := _first_new_error(session, users, edits):
+        raise CannotRename(f"That would break `{Path(broken.span.source.path).name}`: {broken.message}")
+    return workspace_edit(edits, session.places)
+
+
+def _first_new_error(session: Session, users: Sequence[Checked], edits: Sequence[Edit]) -> Diagnostic | None:
+    """Try the edits on a copy."""
+    trial = Workspace()
+    for path, buffer in session.buffers.items():
+        trial.set_overlay(path, buffer.text)
+    for source in {edit.span.source for edit in edits}:
+        fixes = (Fix("", (edit,)) for edit in edits if edit.span.source is source)
+        trial.set_overlay(Path(source.path), apply_fixes(source, fixes)[0])
+    for checked in users:
+        known = Counter(found.code for found in checked.diagnostics)
+        for found in trial.check(checked.path).diagnostics:
+            known[found.code] -= 1
+            if known[found.code] < 0 and found.severity is Severity.ERROR:
+                return found
+    return None
 
 
 def _clashes(other: Reference, target: Reference, name: str) -> bool:
-    rivals = _READ_BY_NAME if target.sort in _READ_BY_NAME else (target.sort,)
-    if other.sort not in rivals or target.sort is Sort.IDENTITY or other.definition.text.strip("`") != name:
+    """Whether one name would hide or merge with another, which need not be an error."""
+    sorts = {other.sort, target.sort}
+    are_rivals = sorts <= set(_READ_BY_NAME) if Sort.VARIABLE in sorts else len(sorts) == 1
+    if not are_rivals or target.sort in (Sort.IDENTITY, Sort.FIELD) or other.definition.text.strip("`") != name:
         return False
     # A declaration's own names share its anchor.
     in_scope = target.sort in TOP_LEVEL_SORTS or other.definition.anchor is target.definition.anchor

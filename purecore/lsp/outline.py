@@ -1,4 +1,4 @@
-"""A document's shape: its symbols, what folds, and the colour of each token."""
+"""A document's shape: its symbols, and what folds."""
 
 from __future__ import annotations
 
@@ -9,14 +9,12 @@ from lsprotocol import types
 
 from purecore.grammar.nodes import checks, declarations, lines
 from purecore.grammar.nodes.document import Damaged, Document, Item
-from purecore.grammar.scanner import scan
-from purecore.grammar.tokens import CLOSERS, OPENERS, OPERATORS, Kind, Token
-from purecore.lsp.names import references
+from purecore.grammar.tokens import CLOSERS, OPENERS, Kind
+from purecore.lsp.names import own_references
 from purecore.lsp.places import Places
-from purecore.model.functions import FUNCTIONS
+from purecore.lsp.scans import Scans
 from purecore.model.source import Span
-from purecore.model.wording import TYPE_CLASSES
-from purecore.semantics.declarations.symbols import Reference, Sort
+from purecore.semantics.declarations.symbols import Sort
 from purecore.workspace import Checked
 
 _Symbol = types.SymbolKind
@@ -37,33 +35,6 @@ _INNER_SYMBOLS = {
     Sort.EVENT: _Symbol.Event,
 }
 
-_SORT_COLOURS = {
-    Sort.TYPE: "type",
-    Sort.ENTITY: "struct",
-    Sort.PARAMETER: "parameter",
-    Sort.STATE: "enumMember",
-    Sort.IDENTITY: "namespace",
-    **dict.fromkeys((Sort.ARTIFACT, Sort.POLICY, Sort.TEST), "function"),
-    **dict.fromkeys((Sort.OUTPUT, Sort.FIELD, Sort.RULE), "property"),
-    **dict.fromkeys((Sort.VARIABLE, Sort.FIXTURE, Sort.DATASET), "variable"),
-    **dict.fromkeys((Sort.EVENT, Sort.LABEL), "event"),
-}
-_KIND_COLOURS = {
-    Kind.KEYWORD: "keyword",
-    Kind.COMMENT: "comment",
-    **dict.fromkeys((Kind.STRING, Kind.UNCLOSED, Kind.TEXT), "string"),
-    **dict.fromkeys((Kind.NUMBER, Kind.MOMENT), "number"),
-}
-LEGEND = types.SemanticTokensLegend(
-    token_types=list(dict.fromkeys([*_SORT_COLOURS.values(), *_KIND_COLOURS.values(), "operator"])),
-    token_modifiers=["declaration", "defaultLibrary"],
-)
-_DECLARATION, _BUILT_IN = 1, 2
-
-
-def _own_references(checked: Checked, document: Document) -> dict[int, Reference]:
-    return {each.span.start: each for each in references(checked) if each.span.source.path == document.source.path}
-
 
 def symbols(checked: Checked, document: Document, places: Places) -> list[types.DocumentSymbol]:
     def symbol(name: Span, whole: Span, kind: types.SymbolKind, detail: str) -> types.DocumentSymbol:
@@ -72,7 +43,7 @@ def symbols(checked: Checked, document: Document, places: Places) -> list[types.
         )
 
     inner = sorted(
-        (each for each in _own_references(checked, document).values() if each.span == each.definition),
+        (each for each in own_references(checked).values() if each.span == each.definition),
         key=lambda each: -each.span.start,
     )
     found = []
@@ -88,6 +59,17 @@ def symbols(checked: Checked, document: Document, places: Places) -> list[types.
     return found
 
 
+def flattened(found: list[types.DocumentSymbol], uri: str) -> list[types.SymbolInformation]:
+    """For an editor that takes no hierarchy."""
+    return [
+        types.SymbolInformation(
+            types.Location(uri, each.range), each.name, each.kind, container_name=None if each is top else top.name
+        )
+        for top in found
+        for each in (top, *(top.children or ()))
+    ]
+
+
 def _name_of(item: Item) -> lines.Word | None:
     if isinstance(item, checks.Case | checks.Skip):
         return item.id
@@ -97,19 +79,20 @@ def _name_of(item: Item) -> lines.Word | None:
     return None if isinstance(item, declarations.Auth) else getattr(named, "name", None)
 
 
-def folds(document: Document) -> list[types.FoldingRange]:
+def folds(document: Document, scans: Scans) -> list[types.FoldingRange]:
     def line_of(offset: int) -> int:
         return document.source.position(offset).line - 1
 
     ends: dict[int, int] = {}
-    opened: list[Token] = []
-    for token in scan(document):
-        if token.kind is Kind.SYMBOL and token.text in OPENERS:
-            opened.append(token)
-        elif token.kind is Kind.SYMBOL and token.text in CLOSERS and opened:
-            # The closing line stays in view.
-            ends[line_of(opened.pop().start)] = line_of(token.start) - 1
-    for item in document.items:
+    for item, tokens in scans.of(document):
+        # A bracket left open pairs with nothing in a later item.
+        opened: list[int] = []
+        for token in tokens if line_of(item.span.start) < line_of(item.span.end) else ():
+            if token.kind is Kind.SYMBOL and token.text in OPENERS:
+                opened.append(token.start)
+            elif token.kind is Kind.SYMBOL and token.text in CLOSERS and opened:
+                # The closing line stays in view.
+                ends[line_of(item.span.start + opened.pop())] = line_of(item.span.start + token.start) - 1
         last = line_of(item.span.end)
         ends[line_of(item.span.start)] = last - (document.source.line_text(last + 1).strip() in CLOSERS)
     found = [types.FoldingRange(start, end) for start, end in ends.items() if end > start]
@@ -126,30 +109,3 @@ def _comment_folds(document: Document) -> Iterator[types.FoldingRange]:
             end += 1
         if end > start:
             yield types.FoldingRange(start, end, kind=types.FoldingRangeKind.Comment)
-
-
-def semantic_tokens(checked: Checked, document: Document, places: Places) -> types.SemanticTokens:
-    named = _own_references(checked, document)
-    data: list[int] = []
-    last = types.Position(0, 0)
-    for token in scan(document):
-        colour, modifiers = _colour(token, named.get(token.start), document.source.text[token.end : token.end + 1])
-        if colour is not None:
-            at = places.position(document.source, token.start)
-            column = at.character - (last.character if at.line == last.line else 0)
-            data += (at.line - last.line, column, places.width(token.text), LEGEND.token_types.index(colour), modifiers)
-            last = at
-    return types.SemanticTokens(data)
-
-
-def _colour(token: Token, reference: Reference | None, following: str) -> tuple[str | None, int]:
-    if token.kind is not Kind.NAME:
-        is_operator = token.kind is Kind.SYMBOL and (token.text in OPERATORS or token.text == "->")
-        return "operator" if is_operator else _KIND_COLOURS.get(token.kind), 0
-    if reference is not None:
-        return _SORT_COLOURS[reference.sort], _DECLARATION if reference.span == reference.definition else 0
-    if token.text in TYPE_CLASSES:
-        return "type", _BUILT_IN
-    if token.text in FUNCTIONS and following == "(":
-        return "function", _BUILT_IN
-    return "property" if following == "=" else None, 0

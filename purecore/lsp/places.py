@@ -49,6 +49,8 @@ class Places:
             return len(source.text)
         start = self._line_start(source, position.line)
         line = source.text[start : source.line_starts[position.line]] + source.line_text(position.line + 1)
+        if line.isascii():
+            return start + min(position.character, len(line))
         units = 0
         for index, character in enumerate(line):
             units += self.width(character)

@@ -3,33 +3,41 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable, Iterable
+import json
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from lsprotocol import types
+from pygls.capabilities import get_capability
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
 import purecore
 from purecore.grammar.nodes.document import Document
-from purecore.lsp import actions, navigation, outline
-from purecore.lsp.analyst import AnalysisFailed, analyse
+from purecore.lsp import actions, colours, navigation, outline
+from purecore.lsp.analyst import AnalysisFailed, analysis
 from purecore.lsp.completion import complete
 from purecore.lsp.formatting import formatted
-from purecore.lsp.hover import hover
+from purecore.lsp.hover import hover, plain_text
 from purecore.lsp.names import reference_at
 from purecore.lsp.places import path_of
+from purecore.lsp.protocol import Protocol
+from purecore.lsp.scans import Scans
 from purecore.lsp.session import Session, is_config_path
 from purecore.model.source import Source
 from purecore.semantics.declarations.symbols import Reference
 from purecore.workspace import Checked
+from purecore.workspace.files import real_path
 
 _Handler = TypeVar("_Handler", bound=Callable[..., Any])
 
 # How long typing must pause before the slow stages start.
 _PAUSE_SECONDS = 0.3
+# Long enough to read a message that has already been sent, and too short to be felt.
+_GATHER_SECONDS = 0.002
+_DISK_SECONDS = 1
 
 
 class _Cursor(NamedTuple):
@@ -39,9 +47,13 @@ class _Cursor(NamedTuple):
 
 
 class Server(LanguageServer):
+    protocol: Protocol
+
     def __init__(self) -> None:
-        super().__init__("purecore", purecore.__version__)
+        super().__init__("purecore", purecore.__version__, protocol_cls=Protocol)
         self._published: dict[str, list[types.Diagnostic]] = {}
+        self._edited: dict[str, None] = {}
+        self._refresh: asyncio.TimerHandle | None = None
         self._analyses: dict[Path, asyncio.Task[None]] = {}
         self._one_at_a_time = asyncio.Lock()
         for method, options, handler in _HANDLERS:
@@ -57,43 +69,69 @@ class Server(LanguageServer):
         uris = [folder.uri for folder in self.workspace.folders.values()] or filter(None, [self.workspace.root_uri])
         return [path_of(uri) for uri in uris]
 
-    def changed(self, roots: Iterable[Path], uri: str | None = None) -> None:
-        """Publish what the fast stages found, and start the slow ones again."""
-        roots = set(roots)
-        for root in [root for root in self._analyses if root in roots or root not in self.session.roots]:
+    def report_server_error(self, error: Exception, source: Any) -> None:
+        if isinstance(error, json.JSONDecodeError | UnicodeDecodeError):
+            self.protocol.refuse(None, types.ErrorCodes.ParseError, f"A message is not JSON: {error}")
+        else:
+            super().report_server_error(error, source)
+
+    def client_has(self, capability: str) -> Any:
+        return get_capability(self.client_capabilities, capability)
+
+    def changed(self, uri: str) -> None:
+        """A buffer has changed. Edits that are already waiting behind this one are checked with it."""
+        self._edited[uri] = None
+        if self._refresh:
+            self._refresh.cancel()
+        self._refresh = asyncio.get_running_loop().call_later(_GATHER_SECONDS, self.catch_up)
+
+    def watch_disk(self) -> None:
+        asyncio.get_running_loop().call_later(_DISK_SECONDS, self.watch_disk)
+        self.session.look_at_disk()
+        self.catch_up()
+
+    def catch_up(self) -> None:
+        """Publish what the fast stages find after the changes so far, and start the slow ones again."""
+        session = self.session
+        if not session.touched or self.protocol.was_shut_down:
+            return
+        roots = session.refresh()
+        for root in [root for root in self._analyses if root in roots or root not in session.roots]:
             self._analyses.pop(root).cancel()
-        self._publish(uri)
+        self._publish()
         for root in roots:
-            checked = self.session.roots[root]
-            if checked.program is not None and not checked.has_errors:
+            if session.roots[root].program is not None:
                 self._analyses[root] = asyncio.ensure_future(self._analyse(root))
 
     async def _analyse(self, root: Path) -> None:
         await asyncio.sleep(_PAUSE_SECONDS)
-        async with self._one_at_a_time:
-            try:
-                findings = await analyse(root, {path: source.text for path, source in self.session.buffers.items()})
-            except AnalysisFailed as error:
-                self.window_log_message(types.LogMessageParams(types.MessageType.Error, f"Analysing {root}: {error}"))
-                return
-        self.session.accept(root, findings)
-        self._publish()
-
-    def _publish(self, edited: str | None = None) -> None:
-        """Send what has changed. The buffer that was edited always gets an answer, and gets it last."""
         session = self.session
+        try:
+            async with self._one_at_a_time, analysis(root, session.buffers) as next_answer:
+                session.finished[root] = await next_answer()
+                # If an edit has come meanwhile, this drops what is now stale.
+                self.catch_up()
+                self._publish()
+                session.summaries[root] = await next_answer()
+        except AnalysisFailed as error:
+            self.window_log_message(types.LogMessageParams(types.MessageType.Error, f"Analysing {root}: {error}"))
+
+    def _publish(self) -> None:
+        """Send what has changed. A buffer that was edited always gets an answer, and gets it last."""
+        session, edited = self.session, self._edited
         now = {
             uri: [actions.editor_diagnostic(each, session.places) for each in found]
             for uri, found in session.diagnostics().items()
         }
-        uris = [uri for uri in now | self._published if uri != edited and now.get(uri) != self._published.get(uri)]
-        for uri in [*uris, *filter(None, [edited])]:
+        uris = [uri for uri in now | self._published if uri not in edited and now.get(uri) != self._published.get(uri)]
+        for uri in [*uris, *edited]:
             self.text_document_publish_diagnostics(
                 types.PublishDiagnosticsParams(uri, now.get(uri, []), session.versions.get(uri))
             )
-        self._published = now
+        self._published, self._edited = now, {}
 
     def cursor(self, uri: str, position: types.Position) -> _Cursor | None:
+        self.catch_up()
         checked, source = self.session.checked(uri), self.session.buffers.get(path_of(uri))
         return _Cursor(checked, source, self.session.places.offset(source, position)) if checked and source else None
 
@@ -102,9 +140,13 @@ class Server(LanguageServer):
         return reference_at(at.checked, at.source.path, at.offset) if at else None
 
     def document(self, params: Any) -> tuple[Checked, Document] | None:
+        self.catch_up()
         uri = params.text_document.uri
         checked = None if is_config_path(path_of(uri)) else self.session.checked(uri)
         return (checked, checked.document) if checked and checked.document else None
+
+    def scans(self, checked: Checked) -> Scans:
+        return self.session.scans.setdefault(checked.path, Scans())
 
 
 _HANDLERS: list[tuple[str, Any, Callable[..., Any]]] = []
@@ -120,8 +162,8 @@ def _handles(method: str, options: Any = None) -> Callable[[_Handler], _Handler]
 
 @_handles(types.INITIALIZED)
 def _initialized(ls: Server, params: types.InitializedParams) -> None:
-    workspace = ls.client_capabilities.workspace
-    if workspace and workspace.did_change_watched_files and workspace.did_change_watched_files.dynamic_registration:
+    ls.watch_disk()
+    if ls.client_has("workspace.did_change_watched_files.dynamic_registration"):
         options = types.DidChangeWatchedFilesRegistrationOptions([types.FileSystemWatcher("**/*.{pcore,pct,yaml,yml}")])
         registration = types.Registration("sources", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
         ls.client_register_capability(types.RegistrationParams([registration]))
@@ -130,25 +172,30 @@ def _initialized(ls: Server, params: types.InitializedParams) -> None:
 @_handles(types.TEXT_DOCUMENT_DID_OPEN)
 def _opened(ls: Server, params: types.DidOpenTextDocumentParams) -> None:
     opened = params.text_document
-    ls.changed(ls.session.open(opened.uri, opened.text, opened.version), opened.uri)
+    ls.session.open(opened.uri, opened.text, opened.version)
+    ls.changed(opened.uri)
 
 
 @_handles(types.TEXT_DOCUMENT_DID_CHANGE)
 def _edited(ls: Server, params: types.DidChangeTextDocumentParams) -> None:
     edited = params.text_document
-    ls.changed(ls.session.edit(edited.uri, params.content_changes, edited.version), edited.uri)
+    ls.session.edit(edited.uri, params.content_changes, edited.version)
+    ls.changed(edited.uri)
 
 
 @_handles(types.TEXT_DOCUMENT_DID_CLOSE)
 def _closed(ls: Server, params: types.DidCloseTextDocumentParams) -> None:
-    ls.changed(ls.session.close(params.text_document.uri), params.text_document.uri)
+    ls.session.close(params.text_document.uri)
+    ls.changed(params.text_document.uri)
 
 
 @_handles(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)
 def _changed_on_disk(ls: Server, params: types.DidChangeWatchedFilesParams) -> None:
     # Saving a buffer changes nothing that the session sees.
-    paths = [path for change in params.changes if (path := path_of(change.uri)) not in ls.session.buffers]
-    ls.changed(ls.session.refresh(paths))
+    ls.session.touched |= {real_path(path_of(change.uri)) for change in params.changes} - set(
+        ls.session.places.open_uris
+    )
+    ls.catch_up()
 
 
 @_handles(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=[".", "(", "=", '"']))
@@ -160,9 +207,12 @@ def _completion(ls: Server, params: types.CompletionParams) -> types.CompletionL
 @_handles(types.TEXT_DOCUMENT_HOVER)
 def _hover(ls: Server, params: types.HoverParams) -> types.Hover | None:
     at = ls.cursor(params.text_document.uri, params.position)
-    if at and (found := hover(*at, ls.session.summaries.get(at.checked.path, {}))):
-        return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, found[0]), ls.session.places.range(found[1]))
-    return None
+    if not (at and (found := hover(*at, ls.session.summaries.get(at.checked.path, {})))):
+        return None
+    content = types.MarkupContent(types.MarkupKind.Markdown, found[0])
+    if content.kind not in (ls.client_has("text_document.hover.content_format") or ()):
+        content = types.MarkupContent(types.MarkupKind.PlainText, plain_text(found[0]))
+    return types.Hover(content, ls.session.places.range(found[1]))
 
 
 @_handles(types.TEXT_DOCUMENT_DEFINITION)
@@ -196,21 +246,24 @@ def _rename(ls: Server, params: types.RenameParams) -> types.WorkspaceEdit | Non
 
 
 @_handles(types.TEXT_DOCUMENT_DOCUMENT_SYMBOL)
-def _symbols(ls: Server, params: types.DocumentSymbolParams) -> list[types.DocumentSymbol] | None:
-    found = ls.document(params)
-    return outline.symbols(*found, ls.session.places) if found else None
+def _symbols(ls: Server, params: types.DocumentSymbolParams) -> types.DocumentSymbolResult:
+    if (found := ls.document(params)) is None:
+        return None
+    symbols = outline.symbols(*found, ls.session.places)
+    is_nested = ls.client_has("text_document.document_symbol.hierarchical_document_symbol_support")
+    return symbols if is_nested else outline.flattened(symbols, params.text_document.uri)
 
 
 @_handles(types.TEXT_DOCUMENT_FOLDING_RANGE)
 def _folds(ls: Server, params: types.FoldingRangeParams) -> list[types.FoldingRange] | None:
     found = ls.document(params)
-    return outline.folds(found[1]) if found else None
+    return outline.folds(found[1], ls.scans(found[0])) if found else None
 
 
-@_handles(types.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL, outline.LEGEND)
+@_handles(types.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL, colours.LEGEND)
 def _semantic_tokens(ls: Server, params: types.SemanticTokensParams) -> types.SemanticTokens | None:
     found = ls.document(params)
-    return outline.semantic_tokens(*found, ls.session.places) if found else None
+    return colours.semantic_tokens(*found, ls.scans(found[0]), ls.session.places) if found else None
 
 
 @_handles(types.TEXT_DOCUMENT_FORMATTING)
@@ -234,5 +287,6 @@ def _code_actions(ls: Server, params: types.CodeActionParams) -> list[types.Code
         *actions.add_tests(*at, places.offset(at.source, params.range.end), places),
         *actions.fix_all(diagnostics, places),
     ]
-    wanted = tuple(params.context.only or [""])
-    return [action for action in offered if (action.kind or "").startswith(wanted)]
+    # A kind stands for those under it too.
+    wanted = tuple(kind + "." for kind in params.context.only or ()) or ""
+    return [action for action in offered if ((action.kind or "") + ".").startswith(wanted)]

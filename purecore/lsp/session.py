@@ -8,12 +8,22 @@ from pathlib import Path
 
 from lsprotocol import types
 
-from purecore.lsp.analyst import Findings, Summary
 from purecore.lsp.places import Places, path_of
+from purecore.lsp.scans import Scans
+from purecore.lsp.summaries import Summary
 from purecore.model.diagnostics import Diagnostic
 from purecore.model.source import Source
 from purecore.workspace import Checked, Workspace
-from purecore.workspace.files import CONFIG_SUFFIXES, find_suites, real_path
+from purecore.workspace.files import CONFIG_SUFFIXES, SUITE_SUFFIXES, find_suites, real_path
+
+_Stamp = tuple[int, int, int] | None
+
+
+def _stamp(path: Path) -> _Stamp:
+    with suppress(OSError):
+        status = path.stat()
+        return status.st_mtime_ns, status.st_size, status.st_ino
+    return None
 
 
 def is_config_path(path: Path) -> bool:
@@ -32,47 +42,62 @@ class Session:
         # Each root's diagnostics from every stage, once the slow ones have run on its present text.
         self.finished: dict[Path, tuple[Diagnostic, ...]] = {}
         self.summaries: dict[Path, dict[str, Summary]] = {}
+        self.scans: dict[Path, Scans] = {}
+        # The real paths of the files that have changed since the last refresh.
+        self.touched: set[Path] = set()
+        self._stamps: dict[Path, _Stamp] = {}
 
-    def open(self, uri: str, text: str, version: int) -> list[Path]:
-        """Like the other changes, it returns the roots that were checked again."""
+    def open(self, uri: str, text: str, version: int) -> None:
+        """Like the other changes, it shows in the results after the next refresh."""
         path = path_of(uri)
         self.buffers[path], self.versions[uri] = Source(str(path), text), version
         self.places.open_uris[real_path(path)] = uri
         self.workspace.set_overlay(path, text)
-        return self.refresh([path])
+        self.touched.add(real_path(path))
 
-    def edit(self, uri: str, changes: Sequence[types.TextDocumentContentChangeEvent], version: int) -> list[Path]:
-        # pygls keeps a copy too, but it also breaks lines at characters such as U+2028, where editors do not.
+    def edit(self, uri: str, changes: Sequence[types.TextDocumentContentChangeEvent], version: int) -> None:
         source = self.buffers.get(path_of(uri)) or Source("", "")
         for change in changes:
             text = change.text
             if isinstance(change, types.TextDocumentContentChangePartial):
-                start, end = (self.places.offset(source, each) for each in (change.range.start, change.range.end))
+                start, end = sorted(self.places.offset(source, each) for each in (change.range.start, change.range.end))
                 text = source.text[:start] + text + source.text[end:]
             source = Source(source.path, text)
-        return self.open(uri, source.text, version)
+        self.open(uri, source.text, version)
 
-    def close(self, uri: str) -> list[Path]:
+    def close(self, uri: str) -> None:
         path = path_of(uri)
         self.buffers.pop(path, None)
         self.versions.pop(uri, None)
         self.places.open_uris.pop(real_path(path), None)
         self.workspace.drop_overlay(path)
-        return self.refresh([path])
+        self.touched.add(real_path(path))
 
-    def refresh(self, changed: Sequence[Path]) -> list[Path]:
+    def look_at_disk(self) -> None:
+        """Note the closed files that have changed. Not every editor says so, and none does outside its folders."""
+        self.touched.update(path for path, stamp in self._stamps.items() if _stamp(path) != stamp)
+
+    def refresh(self) -> list[Path]:
+        """Check again the roots that a change may have touched, and return them."""
         wanted = dict.fromkeys(root for path in self.buffers for root in self._roots_of(path))
         for root in self.roots.keys() - wanted:
             self._drop(root)
             self.summaries.pop(root, None)
+            self.scans.pop(root, None)
             self.workspace.forget(root)
-        touched = set(map(real_path, changed))
+        touched, self.touched = self.touched, set()
+        # Taken first, so that a file saved while it is being read counts as changed.
+        stamps = self._stamps | {path: _stamp(path) for path in touched}
         stale = [root for root in wanted if root not in self.roots or touched & self.roots[root].depends_on]
         for root in stale:
             self._drop(root)
             # A suite that cannot be read has nothing to say about its config.
             with suppress(OSError):
                 self.roots[root] = self.workspace.check(root)
+        needed = {path for checked in self.roots.values() for path in checked.depends_on}
+        self._stamps = {
+            path: stamps[path] if path in stamps else _stamp(path) for path in needed - self.places.open_uris.keys()
+        }
         return [root for root in stale if root in self.roots]
 
     def _drop(self, root: Path) -> None:
@@ -81,9 +106,6 @@ class Session:
 
     def _roots_of(self, path: Path) -> list[Path]:
         return self.workspace.suites_beside(path) if is_config_path(path) else [path]
-
-    def accept(self, root: Path, findings: Findings) -> None:
-        self.finished[root], self.summaries[root] = findings
 
     def checked(self, uri: str) -> Checked | None:
         """The result for a buffer, or for the suite whose config it is."""
@@ -109,7 +131,7 @@ class Session:
             with suppress(OSError):
                 candidates |= dict.fromkeys(find_suites(folder))
         if not any(real.is_relative_to(real_path(folder)) for folder in folders):
-            candidates |= dict.fromkeys(sorted(path.parent.glob("*.pcore")))
+            candidates |= dict.fromkeys(each for suffix in SUITE_SUFFIXES for each in path.parent.glob(f"*{suffix}"))
         for candidate in candidates:
             with suppress(OSError):
                 checked = self.roots.get(candidate) or self.workspace.check(candidate)

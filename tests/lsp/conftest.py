@@ -4,15 +4,18 @@ import pytest_asyncio
 import pytest_lsp
 from lsprotocol import types
 
-from tests.support import COMMAND
-from tests.support.editor import Editor
+from tests.support.editor import Editor, start_server
+
+# The capabilities are those of an editor that chooses each encoding.
+CLIENTS = {"utf-16": "visual-studio-code", "utf-8": "neovim"}
 
 
-@pytest_asyncio.fixture(scope="session", loop_scope="session", params=["utf-16", "utf-8"])
+@pytest_asyncio.fixture(scope="session", loop_scope="session", params=CLIENTS)
 async def server(request):
-    client = await pytest_lsp.ClientServerConfig(server_command=[*COMMAND, "lsp"]).start()
-    capabilities = types.ClientCapabilities(general=types.GeneralClientCapabilities(position_encodings=[request.param]))
-    result = await client.initialize_session(types.InitializeParams(capabilities))
+    client = await start_server()
+    result = await client.initialize_session(
+        types.InitializeParams(pytest_lsp.client_capabilities(CLIENTS[request.param]))
+    )
     assert result.capabilities.position_encoding == request.param
     yield client, request.param
     await client.shutdown_session()
@@ -26,4 +29,6 @@ async def editor(server, tmp_path):
     yield editor
     for name in list(editor.texts):
         await editor.close(name)
-    assert (client.messages, client.log_messages) == ([], [])
+    complaints = client.messages + client.log_messages
+    client.messages, client.log_messages = [], []
+    assert complaints == []

@@ -4,7 +4,7 @@ import pytest
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from purecore.lsp.outline import LEGEND
+from purecore.lsp.colours import LEGEND
 from tests.support import HEADER, write_files
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")

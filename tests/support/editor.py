@@ -3,9 +3,18 @@
 import asyncio
 import re
 
+import pytest_lsp
 from lsprotocol import types
 
+from tests.support import COMMAND
+
 _UNITS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2)}
+
+
+async def start_server():
+    client = await pytest_lsp.ClientServerConfig(server_command=[*COMMAND, "lsp"]).start()
+    client.feature(types.CLIENT_REGISTER_CAPABILITY)(lambda params: None)
+    return client
 
 
 class Editor:

@@ -2,14 +2,25 @@
 
 from __future__ import annotations
 
+import logging
+import sys
+
 import click
 
 
 @click.command("lsp")
 # Some editors' clients add this to every server's command.
 @click.option("--stdio", is_flag=True, hidden=True, expose_value=False)
-def command() -> None:
+@click.pass_context
+def command(context: click.Context) -> None:
     """Run the language server on standard input and output."""
     from purecore.lsp.server import Server
 
-    Server().start_io()
+    # pygls logs every refused request with a traceback, though the editor has been told why.
+    logging.getLogger("pygls").setLevel(logging.CRITICAL)
+    server = Server()
+    # pygls closes the stream that it is given.
+    with open(sys.stdout.fileno(), "wb", closefd=False) as output:
+        server.start_io(stdout=output)
+    # The protocol asks for this status when the editor leaves without a shutdown.
+    context.exit(0 if server.protocol.was_shut_down else 1)

@@ -19,13 +19,14 @@ from purecore.model.flows import Flow
 from purecore.model.formats import FORMATS
 from purecore.model.services import Lifetime
 from purecore.model.validation import Breach
-from purecore.model.wording import MARKS, TYPE_CLASSES, type_arguments
+from purecore.model.wording import BUILT_IN_TYPES, COMBINATIONS, SWITCHES, TYPE_CLASSES, type_arguments
 from purecore.semantics.declarations.claims import DATASET_OPTIONS
 from purecore.semantics.declarations.routes import METHODS
 from purecore.semantics.declarations.symbols import Sort
 
 _BEFORE_A_VALUE = {*CONTINUING, *OPENERS, "when", "otherwise", "expect", "bearer", "basic"}
 _AFTER_A_VALUE = ("and", "or", "in", "then", "else")
+_BEFORE_A_TYPE = {"List": ("(",), "Map": ("(",), **dict.fromkeys(COMBINATIONS, ("(", ","))}
 _CHECKS = ("case", "skip", "test", "policy", "template")
 
 
@@ -63,10 +64,10 @@ def _in_type(around: Surroundings) -> Iterator[Offer]:
         key = around.statement[-2]
         if key == "format":
             yield from (Offer(name, Icon.Value, each.summary) for name, each in FORMATS.items())
-        yield from offers.words(("true", "false") if key in (*MARKS, "unique") else ())
-    elif previous in (":", "|", "->", "=") or (previous == "(" and owner in ("List", "Map")):
+        yield from offers.words(("true", "false") if key in SWITCHES else ())
+    elif previous in (":", "|", "->", "=") or previous in _BEFORE_A_TYPE.get(owner, ()):
         yield from offers.declared(checked, Sort.TYPE)
-        yield from offers.words(TYPE_CLASSES, Icon.Class)
+        yield from offers.words(BUILT_IN_TYPES, Icon.Class)
     elif inner and sort and previous in ("(", ","):
         given = around.words[inner.index :]
         yield from offers.words((key for key in type_arguments(sort) if key not in given), Icon.Property, "=")

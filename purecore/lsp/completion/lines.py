@@ -31,6 +31,9 @@ from purecore.workspace.files import SUITE_SUFFIXES
 
 
 def offers_in_config(checked: Checked, source: Source, lead: str) -> Iterator[Offer]:
+    # Another YAML file may share the suite's stem. One with only the line being typed may yet become its config.
+    if not (checked.config and checked.config.source.path == source.path) and ":" in source.text.replace(lead, "", 1):
+        return
     key, colon, _ = lead.partition(":")
     if colon and checked.document:
         yield from offers.words(each.name.text for each in checked.document.headers if each.keyword.text == key.strip())

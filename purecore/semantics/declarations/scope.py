@@ -128,6 +128,8 @@ class Scope:
         readers: dict[_WorkKey, list[_WorkKey]] = {}
         stale = []
         for key, work in earlier.work.items():
+            # Otherwise kept work would keep every earlier scope alive.
+            work.scope = self
             for read in work.work_read:
                 readers.setdefault(read, []).append(key)
             # A suggestion depends on every name, so work that met an error is always done again.

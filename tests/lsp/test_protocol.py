@@ -1,0 +1,131 @@
+"""What the protocol's specification asks of every server, with messages written by hand."""
+
+import json
+import subprocess
+
+import pytest
+
+from tests.support import COMMAND, HEADER, write_files
+
+INITIALIZE = {"id": "start", "method": "initialize", "params": {"processId": None, "rootUri": None, "capabilities": {}}}
+SHUTDOWN, EXIT = {"id": "stop", "method": "shutdown"}, {"method": "exit"}
+
+
+def converse(*messages):
+    """The exit status, the answers by id, and the notifications."""
+    bodies = [each if isinstance(each, bytes) else json.dumps({"jsonrpc": "2.0", **each}).encode() for each in messages]
+    sent = b"".join(b"Content-Length: %d\r\n\r\n%b" % (len(body), body) for body in bodies)
+    finished = subprocess.run([*COMMAND, "lsp"], input=sent, capture_output=True, timeout=120)
+    assert finished.stderr == b""
+    received, rest = [], finished.stdout
+    while rest:
+        header, _, rest = rest.partition(b"\r\n\r\n")
+        length = int(header.split()[1])
+        received.append(json.loads(rest[:length]))
+        rest = rest[length:]
+    answers = {each["id"]: each for each in received if "method" not in each}
+    return finished.returncode, answers, [each for each in received if "method" in each]
+
+
+def opening(uri, text):
+    document = {"uri": uri, "languageId": "pcore", "version": 1, "text": text}
+    return {"method": "textDocument/didOpen", "params": {"textDocument": document}}
+
+
+def asking(id, method, uri, line=0, character=0, **more):
+    params = {"textDocument": {"uri": uri}, "position": {"line": line, "character": character}, **more}
+    return {"id": id, "method": f"textDocument/{method}", "params": params}
+
+
+def test_every_request_is_answered_whenever_and_however_it_comes():
+    uri = "untitled:1"
+
+    status, answers, _ = converse(
+        asking("early", "hover", uri),
+        INITIALIZE,
+        b"{not json",
+        {"id": "malformed", "method": "textDocument/hover", "params": {}},
+        {"id": "unknown", "method": "textDocument/nothing", "params": {}},
+        {"method": "$/cancelRequest", "params": {"id": "unknown"}},
+        asking("unopened", "hover", uri),
+        opening(uri, "type A = Int"),
+        asking("refused", "rename", uri, 0, 5, newName="Int"),
+        SHUTDOWN,
+        asking("late", "hover", uri),
+        EXIT,
+    )
+
+    assert status == 0
+    assert {id: answer["error"]["code"] for id, answer in answers.items() if "error" in answer} == {
+        "early": -32002,
+        None: -32700,
+        "malformed": -32602,
+        "unknown": -32601,
+        "refused": -32803,
+        "late": -32600,
+    }
+    assert answers["unopened"]["result"] is None
+
+
+@pytest.mark.parametrize("ending", [[EXIT], []], ids=["exit", "closed pipe"])
+def test_leaving_without_a_shutdown_is_status_1(ending):
+    assert converse(INITIALIZE, *ending)[0] == 1
+
+
+def test_an_editor_that_claims_nothing_gets_the_plain_forms():
+    uri = "untitled:1"
+
+    _, answers, _ = converse(
+        INITIALIZE,
+        opening(uri, "action `😀`(age: Int)"),
+        asking("hover", "hover", uri, 0, 13),
+        asking("symbols", "documentSymbol", uri),
+    )
+
+    assert answers["start"]["result"]["capabilities"]["positionEncoding"] == "utf-16"
+    assert answers["hover"]["result"]["contents"] == {"kind": "plaintext", "value": "age: Int\n\nParameter"}
+    symbols = answers["symbols"]["result"]
+    assert [(each["name"], each.get("containerName"), each["location"]["uri"]) for each in symbols] == [
+        ("😀", None, uri),
+        ("age", "😀", uri),
+    ]
+
+
+def test_half_a_character_and_places_past_the_end_do_no_harm():
+    uri, far = "untitled:1", {"line": 99, "character": 99}
+    changes = [
+        {"range": {"start": {"line": 0, "character": 2}, "end": {"line": 0, "character": 99}}, "text": ""},
+        {"range": {"start": far, "end": far}, "text": "type A = Strng"},
+    ]
+
+    _, _, published = converse(
+        INITIALIZE,
+        opening(uri, "# \ud83d\r\n"),
+        asking(1, "completion", uri, 99, 99),
+        {
+            "method": "textDocument/didChange",
+            "params": {"textDocument": {"uri": uri, "version": 2}, "contentChanges": changes},
+        },
+        asking(2, "hover", uri),
+    )
+
+    assert [
+        (each["params"]["version"], found["code"], *map(found["range"]["start"].get, ("line", "character")))
+        for each in published
+        for found in each["params"]["diagnostics"]
+    ] == [(1, "E0001", 0, 2), (2, "E3002", 1, 9)]
+
+
+def test_references_are_sought_in_every_folder_and_answered_in_the_editor_s_own_spelling(tmp_path):
+    library = "action Join()\n"
+    write_files(tmp_path, {"é f/lib.pcore": library, "deep/b.pct": HEADER + 'use "../é f/lib.pcore"\nunit Join\n'})
+    uri = f"{tmp_path.as_uri()}/%c3%a9%20f/lib.pcore"
+    folders = [{"uri": tmp_path.as_uri(), "name": "all"}]
+
+    _, answers, _ = converse(
+        INITIALIZE | {"params": INITIALIZE["params"] | {"workspaceFolders": folders}},
+        opening(uri, library),
+        asking(1, "references", uri, 0, 8, context={"includeDeclaration": True}),
+    )
+
+    assert {each["uri"] for each in answers[1]["result"]} == {uri, (tmp_path / "deep/b.pct").as_uri()}
