@@ -10,6 +10,7 @@ from typing import NamedTuple
 from purecore.grammar.nodes.document import Comment, Item
 from purecore.model.diagnostics import Diagnostic
 from purecore.model.spelling import nearest_word
+from purecore.model.types import Type
 
 # A byte-order mark or blanks, then `<`, in UTF-8 or UTF-16.
 _XML_START = re.compile(rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\x00]*<")
@@ -33,11 +34,15 @@ class Refused(Exception):
 
 
 class Job(NamedTuple):
-    """The files to import together, the patterns of the names to keep, and how to read a file that one refers to."""
+    """The files to import together, the patterns of the names to keep, and how to read a file that one refers to.
+
+    `is_empty` says whether a search finds that a type has no value, which `check` would report as an error.
+    """
 
     files: tuple[InputFile, ...]
     only: tuple[str, ...] = ()
     read: Callable[[str], bytes] | None = None
+    is_empty: Callable[[Type], bool] = lambda type: False
 
     def chosen(self, names: Iterable[str], noun: str) -> list[str]:
         """The names that `only` keeps, in order and whatever their case. A pattern that keeps none is refused."""

@@ -2,8 +2,41 @@
 
 from __future__ import annotations
 
+from purecore.importers import openapi, schemas
 from purecore.importers.job import Imported, Job, Refused
+from purecore.importers.schemas.documents import Node, unreadable
+from purecore.importers.schemas.keywords import SIMPLE_KEYWORDS
+from purecore.importers.schemas.library import Library
+
+_OF_A_SCHEMA = frozenset(
+    {*SIMPLE_KEYWORDS, "type", "enum", "const", "format", "allOf", "anyOf", "oneOf", "not", "if", "contains", "title"}
+    | {"$schema", "$id", "$ref", "$defs", "definitions", "dependencies", "dependentRequired", "dependentSchemas"}
+)
 
 
 def translate(job: Job) -> Imported:
-    raise Refused(f"`{job.files[0].path}` is in no format that can be imported.")
+    try:
+        library = Library(job)
+        for root in library.given:
+            _check_version(root)
+        # Files given beside an OpenAPI document are there for its references.
+        if documents := [root for root in library.given if "openapi" in root]:
+            return openapi.translate(documents, library)
+        if odd := [root for root in library.given if not _is_schema(root)]:
+            why = "is empty" if odd[0].value is None else "has neither an `openapi` key nor a keyword of JSON Schema"
+            raise Refused(f"`{odd[0].document.path}` {why}, so it is in no format that can be imported.")
+        return schemas.translate(library)
+    except RecursionError:
+        raise Refused(f"`{job.files[0].path}` is nested too deeply to be imported.") from None
+
+
+def _check_version(root: Node) -> None:
+    if "swagger" in root:
+        help = "Convert it to OpenAPI 3 first, with Swagger Editor or swagger2openapi."
+        raise unreadable("This is Swagger 2, and only OpenAPI 3 can be imported.", root["swagger"].span, help)
+    if "openapi" in root and not str(root["openapi"].value).startswith("3"):
+        raise unreadable("Only version 3 of OpenAPI can be imported.", root["openapi"].span)
+
+
+def _is_schema(root: Node) -> bool:
+    return isinstance(root.value, bool) or root.value == {} or not _OF_A_SCHEMA.isdisjoint(root.members())

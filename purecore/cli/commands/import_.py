@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -15,6 +16,9 @@ from purecore.model.source import Source
 from purecore.model.spelling import counted
 from purecore.reporting.text import printable
 from purecore.workspace.files import LARGEST_SOURCE, decode_source, read_limited, real_path, write_atomically
+
+if TYPE_CHECKING:
+    from purecore.model.types import Type
 
 
 @click.command("import")
@@ -51,7 +55,7 @@ def command(
     _check_output(files, output, force, check)
     given = (InputFile(str(STDIN if str(path) == "-" else path), _read(str(path))) for path in dict.fromkeys(files))
     try:
-        imported = translate(Job(tuple(given), only, _read))
+        imported = translate(Job(tuple(given), only, _read_referred, _is_empty))
         text = print_items(imported.items)
     except Unprintable as error:
         raise Unable(str(error)) from error
@@ -91,6 +95,21 @@ def _read(path: str) -> bytes:
     if len(content) > LARGEST_SOURCE:
         raise Unable(f"`{path}` is larger than {LARGEST_SOURCE >> 20} MiB, the most that can be imported.")
     return content
+
+
+def _read_referred(path: str) -> bytes:
+    """A document must not be able to make the command wait on a pipe or a device."""
+    if Path(path).exists() and not Path(path).is_file():
+        raise OSError("it is no regular file")
+    return _read(str(Path(path).absolute()))
+
+
+def _is_empty(type: Type) -> bool:
+    from purecore.analysis.samples import typical
+    from purecore.analysis.seeding import Key
+    from purecore.model.coverage import Reason
+
+    return typical(type, Key(0)) is Reason.INFEASIBLE
 
 
 def _report_drift(output: Path, text: str) -> Status:

@@ -51,7 +51,7 @@ def apply_options(
     if not changes:
         return type
     changed = attrs.evolve(type, **changes)
-    if reason := _why_empty(changed):
+    if reason := why_empty(changed):
         work.error(DeclarationCode.EMPTY_TYPE, f"No value has this type: {reason}.", span)
         return type
     if reason := _why_at_odds(changed):
@@ -127,7 +127,8 @@ def check_pattern(pattern: str, span: Span, work: Work) -> bool:
     return True
 
 
-def _why_empty(type: Any) -> str:
+def why_empty(type: Any) -> str:
+    """Why a type's own bounds leave no value, if they do not."""
     lower = [(key, bound) for key in ("min", "above") if (bound := getattr(type, key, None)) is not None]
     upper = [(key, bound) for key in ("max", "below") if (bound := getattr(type, key, None)) is not None]
     grid = type.grid if isinstance(type, t.DecimalType) else getattr(type, "step", None)

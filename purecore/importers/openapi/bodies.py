@@ -1,0 +1,121 @@
+"""An operation's request body: JSON or text as the parameter `body`, or a form as a parameter for each field."""
+
+from __future__ import annotations
+
+import attrs
+
+from purecore.importers.openapi.operations import Operation
+from purecore.importers.openapi.parameters import Inputs, pair_style
+from purecore.importers.schemas import clauses as c
+from purecore.importers.schemas.codes import SchemaCode
+from purecore.importers.schemas.documents import Node
+from purecore.importers.schemas.keywords import UNTESTED
+from purecore.importers.schemas.names import Names
+from purecore.importers.schemas.translator import Draft, Translator
+from purecore.importers.schemas.writing import Direction, fields_sent
+from purecore.model import types as t
+from purecore.model.artifacts import Location, Parameter, Style
+from purecore.model.media import FORM, JSON, MULTIPART, essence, is_json
+from purecore.semantics.declarations.routes import MEDIA_TYPE
+
+_BYTES = "application/octet-stream"
+_FOR_A_RANGE = {"*/*": JSON, "application/*": JSON, "application/*+json": JSON, "text/*": "text/plain"}
+
+
+def concrete(media_type: str) -> str:
+    """The media type to send for one that may be a range."""
+    if essence(media_type) in _FOR_A_RANGE:
+        return _FOR_A_RANGE[essence(media_type)]
+    return media_type if MEDIA_TYPE.fullmatch(media_type) else JSON if is_json(media_type) else _BYTES
+
+
+def best_media(content: Node) -> Node | None:
+    """JSON if it is offered, else a form, else the first."""
+
+    def rank(name: str) -> tuple[bool, ...]:
+        sort = essence(name)
+        return sort != JSON, not is_json(sort), not is_json(concrete(sort)), sort != FORM, sort != MULTIPART
+
+    offered = content.members()
+    return offered[min(offered, key=rank)] if offered else None
+
+
+class Body:
+    def __init__(self, operation: Operation, translator: Translator) -> None:
+        self._translator = translator
+        self._written = operation.node["requestBody"]
+        self._node = translator.library.followed(self._written)
+        self._media = None if self._node is None else best_media(self._node["content"])
+        self._optional = self._node is not None and self._node["required"].value is not True
+        self._type: t.Type = t.ANY
+        # The route's `content`, where it is not the usual one.
+        self.content: str | None = None
+        if self._media is not None:
+            self._type = translator.type_for(self._media["schema"], f"{operation.hint}Body")
+
+    def add_to(self, inputs: Inputs) -> None:
+        """A form is taken apart, so this waits until the types are finished."""
+        if self._media is None:
+            if self._node is None or not self._optional:
+                inputs.leave_out(self._written, "The body has no `content` that can be read", required=True)
+            return
+        media, type = concrete(str(self._media.key)), self._type
+        if essence(media) in (FORM, MULTIPART):
+            self._add_form(inputs, self._media, essence(media))
+            return
+        if "*" in str(self._media.key) and _is_file(type):
+            media = _BYTES
+        if not is_json(media) and t.resolved(type) == t.ANY:
+            type = t.STRING
+        elif not is_json(media) and not all(map(_is_text, t.alternatives(type))):
+            message = f"Only text can be sent as `{media}`."
+            self._translator.library.warn(SchemaCode.UNTRANSLATED_REQUEST, self._media, message, UNTESTED)
+            type = attrs.evolve(type, untested=True)
+        self.content = None if media == JSON else media
+        name = Names(inputs.parameters).claim("body")
+        inputs.add(Parameter(name, type, self._optional, Location.BODY), self._media)
+
+    def _add_form(self, inputs: Inputs, media: Node, sort: str) -> None:
+        records = [each for each in t.alternatives(self._type) if not isinstance(each, t.NullType)]
+        record = records[0] if len(records) == 1 else None
+        if isinstance(record, t.AnyType) or (isinstance(record, t.MapType) and not record.min):
+            record = t.RecordType((), untested=record.untested)
+        if not isinstance(record, t.RecordType) or record.untested or _is_guarded(self._type):
+            inputs.leave_out(media, "A form is translated only if it is one plain object", required=not self._optional)
+            return
+        fields = fields_sent(record, Direction.REQUEST)
+        self.content = sort if sort == MULTIPART or not (fields or self._optional) else None
+        for field in fields:
+            style = _field_style(field.type, media["encoding"][field.name], is_part=sort == MULTIPART)
+            inputs.add(Parameter(field.name, field.type, field.optional, Location.FORM, style=style), media)
+
+
+def _is_text(type: t.Type) -> bool:
+    return not isinstance(type, t.RecordType | t.MapType | t.ListType)
+
+
+def _is_guarded(type: t.Type) -> bool:
+    type = t.resolved(type)
+    return isinstance(type, t.UnionType) and (type.is_guarded or any(map(_is_guarded, type.branches)))
+
+
+def _is_file(type: t.Type, *, in_list: bool = False) -> bool:
+    if isinstance(type, t.NamedType) and isinstance(type.definition, Draft):
+        return bool(c.values_of(type.definition.clauses, "binary")) or _is_file(type.definition.type, in_list=in_list)
+    if isinstance(type, t.ListType):
+        return not in_list and _is_file(type.item, in_list=True)
+    return isinstance(type, t.UnionType) and any(_is_file(each, in_list=in_list) for each in type.branches)
+
+
+def _field_style(type: t.Type, encoding: Node, *, is_part: bool) -> Style | None:
+    if is_part and _is_file(type):
+        return Style.FILE
+    branches = [each for each in t.alternatives(type) if not each.untested]
+    if all(map(_is_text, branches)):
+        return Style.JSON if is_json(encoding["contentType"].text) else None
+    if encoding["style"] or encoding["explode"]:
+        return pair_style(encoding)
+    items = [
+        inner for each in branches for inner in (t.alternatives(each.item) if isinstance(each, t.ListType) else [each])
+    ]
+    return None if all(map(_is_text, items)) and not is_json(encoding["contentType"].text) else Style.JSON

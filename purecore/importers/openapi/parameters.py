@@ -1,0 +1,148 @@
+"""An operation's path and its parameters, other than the body."""
+
+from __future__ import annotations
+
+import re
+from urllib.parse import quote
+
+import attrs
+
+from purecore.grammar.quoting import can_be_name
+from purecore.importers.openapi.operations import Operation
+from purecore.importers.schemas import clauses as c
+from purecore.importers.schemas.codes import SchemaCode
+from purecore.importers.schemas.documents import Node
+from purecore.importers.schemas.keywords import UNTESTED
+from purecore.importers.schemas.names import Names, capitalised
+from purecore.importers.schemas.translator import Translator
+from purecore.model import types as t
+from purecore.model.artifacts import Location, Parameter, Style
+from purecore.model.media import is_json
+from purecore.semantics.declarations.routes import HEADER_NAME
+
+NO_CASES = "The operation needs it, so it gets no cases."
+
+_LOCATIONS = (Location.PATH, Location.QUERY, Location.HEADER, Location.COOKIE)
+# OpenAPI says to ignore the first three, and the client owns the others.
+_NOT_PARAMETERS = ("accept", "content-type", "authorization", "content-length", "host", "transfer-encoding")
+_PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
+_JOINED = {"form": Style.COMMA, "spaceDelimited": Style.SPACE, "pipeDelimited": Style.PIPE}
+_PATH_PREFIXES = {"simple": "", "label": ".", "matrix": ";{}="}
+
+
+def pair_style(node: Node) -> Style | None:
+    """How a list or an object goes in a query or a form. `node` is a parameter, or a field's encoding."""
+    style = node["style"].text or "form"
+    if style == "deepObject":
+        return Style.DEEP
+    explodes = node["explode"].value is True if node["explode"] else style == "form"
+    return None if explodes else _JOINED.get(style)
+
+
+class Inputs:
+    """`supplied` are the places that credentials fill."""
+
+    def __init__(self, operation: Operation, translator: Translator, supplied: set[tuple[str, str]]) -> None:
+        self._operation, self._translator, self._library = operation, translator, translator.library
+        self.parameters: dict[str, Parameter] = {}
+        declared = {key: node for key, node in self._declared().items() if key not in supplied}
+        in_path = {name: declared.pop((location, name)) for location, name in list(declared) if location == "path"}
+        # The name of a path's parameter is never sent, so it is the one to give way.
+        self._names = Names(["body", *(str(node["name"].value) for node in declared.values())])
+        self.path = self._read_path(in_path)
+        for (location, _), node in declared.items():
+            self._read(node, Location(location))
+
+    def add(self, parameter: Parameter, place: Node) -> None:
+        name, is_header = parameter.name, parameter.location in (Location.HEADER, Location.COOKIE)
+        if name in self.parameters:
+            self.leave_out(place, f"Another parameter is called `{name}`", required=not parameter.optional)
+        elif not (can_be_name(name) and name.isprintable()) or (is_header and not HEADER_NAME.fullmatch(name)):
+            self.leave_out(place, "This name cannot be sent", required=not parameter.optional)
+        else:
+            self.parameters[name] = parameter
+
+    def leave_out(self, place: Node, reason: str, *, required: bool) -> None:
+        message = f"{reason}, so this is left out."
+        self._library.warn(SchemaCode.UNTRANSLATED_REQUEST, place, message, NO_CASES if required else "")
+        if required:
+            self._block()
+
+    def _block(self) -> None:
+        """No request would be valid, and a parameter that has no values says so."""
+        self.parameters["untranslated"] = Parameter("untranslated", t.AnyType(untested=True), False, Location.QUERY)
+
+    def _declared(self) -> dict[tuple[str, str], Node]:
+        """The operation's own parameters replace those of its path."""
+        found = {}
+        for entry in (*self._operation.item["parameters"].items(), *self._operation.node["parameters"].items()):
+            if (node := self._library.followed(entry)) is None:
+                self._block()
+                continue
+            location, name = node["in"].text, str(node["name"].value)
+            if location not in _LOCATIONS or not node["name"]:
+                reason = "A parameter needs a `name`, and an `in` of `path`, `query`, `header` or `cookie`"
+                self.leave_out(node, reason, required=node["required"].value is True)
+            elif location != "header":
+                found[location, name] = node
+            elif name.lower() not in _NOT_PARAMETERS:
+                found[location, name.lower()] = node
+        return found
+
+    def _read_path(self, declared: dict[str, Node]) -> str:
+        # Some documents tell two operations on one path apart by a fragment, which is never sent.
+        parts = _PLACEHOLDER.split("/" + str(self._operation.path.key).partition("#")[0].strip().lstrip("/"))
+        parts[::2] = [quote(part, safe="/?%:@!$&'()*+,;=", errors="replace") for part in parts[::2]]
+        written = {name: self._placeholder(name, declared.pop(name, None)) for name in dict.fromkeys(parts[1::2])}
+        parts[1::2] = [written[name] for name in parts[1::2]]
+        for name, node in declared.items():
+            self._library.warn(SchemaCode.MALFORMED_PART, node, f"The path has no `{{{name}}}`, so this is left out.")
+        return "".join(parts)
+
+    def _placeholder(self, name: str, node: Node | None) -> str:
+        own = self._names.claim(name if can_be_name(name) and name.isprintable() else "segment")
+        if node is None:
+            message = f"No parameter is declared for `{{{name}}}`, so it is taken to be any text."
+            self._library.warn(SchemaCode.MALFORMED_PART, self._operation.path, message)
+            self.parameters[own] = Parameter(own, t.STRING, False, Location.PATH)
+            return f"{{{own}}}"
+        style = node["style"].text if node["style"].text in _PATH_PREFIXES else "simple"
+        type, kinds = self._type(node)
+        explodes = node["explode"].value is True and ("object" in kinds or (style != "simple" and "array" in kinds))
+        if explodes or (_json_media(node) and kinds):
+            type = self._unsendable(node, type, "This way to put a list or an object in a path")
+        self.parameters[own] = Parameter(own, type, False, Location.PATH)
+        return _PATH_PREFIXES[style].format(quote(name, safe="", errors="replace")) + f"{{{own}}}"
+
+    def _read(self, node: Node, location: Location) -> None:
+        type, kinds = self._type(node)
+        style = None
+        if _json_media(node):
+            style = Style.JSON
+        elif kinds and location is Location.QUERY:
+            style = pair_style(node)
+        elif kinds and location is Location.COOKIE and node["explode"].value is not False:
+            type = self._unsendable(node, type, "An exploded list or object in a cookie")
+        elif "object" in kinds and node["explode"].value is True:
+            type = self._unsendable(node, type, "An exploded object in a header")
+        optional = node["required"].value is not True
+        self.add(Parameter(str(node["name"].value), type, optional, location, style=style), node)
+
+    def _type(self, node: Node) -> tuple[t.Type, set[str]]:
+        """A parameter's type, and which of `array` and `object` it offers."""
+        schema = node["schema"] or next((each["schema"] for each in node["content"].members().values()), node["schema"])
+        if not schema and "type" in node:
+            message = "A parameter's `type` belongs in its `schema`. Generated values keep it all the same."
+            self._library.warn(SchemaCode.MALFORMED_PART, node["type"], message)
+            rules = {key: each for key, each in node.members().items() if key != "required"}
+            schema = node.restated({c.PREFER: rules})
+        type = self._translator.type_for(schema, self._operation.hint + capitalised(str(node["name"].value)))
+        return type, self._translator.kinds_named(schema) & {"array", "object"}
+
+    def _unsendable(self, node: Node, type: t.Type, what: str) -> t.Type:
+        self._library.warn(SchemaCode.UNTRANSLATED_REQUEST, node, f"{what} is not translated.", UNTESTED)
+        return attrs.evolve(type, untested=True)
+
+
+def _json_media(parameter: Node) -> bool:
+    return not parameter["schema"] and any(map(is_json, parameter["content"].members()))

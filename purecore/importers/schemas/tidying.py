@@ -1,0 +1,179 @@
+"""Makes the definitions sound and plain: no endless type, no empty branch, and `OneOf` only where branches overlap."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import combinations, permutations, product
+
+import attrs
+
+from purecore.importers.schemas import clauses as c
+from purecore.importers.schemas.codes import SchemaCode
+from purecore.importers.schemas.containers import OneWayField
+from purecore.importers.schemas.keywords import UNTESTED
+from purecore.importers.schemas.library import Library
+from purecore.importers.schemas.scalars import NEVER
+from purecore.importers.schemas.translator import Draft
+from purecore.model import types as t
+from purecore.model.validation import fits, has_shape
+from purecore.semantics.declarations.types import endless_definitions
+
+_ONE_OF_EACH_SORT = (None, True, "", 1, [], {})  # type: ignore[var-annotated]
+
+
+def tidy(drafts: list[Draft], library: Library) -> None:
+    def give_up(draft: Draft, message: str) -> None:
+        if (place := draft.place) is not None:
+            library.warn(SchemaCode.CONTRADICTORY_SCHEMA, place, message, UNTESTED)
+        draft.type, draft.is_preference = t.AnyType(untested=True), False
+
+    inner_first, circular = _in_order(drafts)
+    for draft in circular:
+        give_up(draft, "This schema is defined by itself, with no object or array in between.")
+    while endless := endless_definitions(drafts):
+        give_up(_on_a_cycle(endless), "Every value of this schema must hold another, so none is finite.")
+    empty = _empty_drafts(drafts)
+    for draft in inner_first:
+        if isinstance(draft.type, t.UnionType) and draft.type is not NEVER:
+            draft.type = _simplified(draft, draft.type, empty, library)
+        elif isinstance(own := draft.type, t.ListType) and own.unique and (own.min or 0) > 1:
+            if library.job.is_empty(own):
+                give_up(draft, "This array needs more different items than there are.")
+
+
+def report_contradiction(draft: Draft, library: Library) -> None:
+    """For a definition that the source will have. A schema of `false` says what it means."""
+    if draft.type is NEVER and c.Kinds(frozenset()) not in draft.clauses and (place := draft.place) is not None:
+        library.warn(SchemaCode.CONTRADICTORY_SCHEMA, place, "No value meets all the rules of this schema.")
+
+
+def _unguarded(type: t.Type) -> Iterator[Draft]:
+    """The definitions that a type mentions outside any record, list or map."""
+    if isinstance(type, t.NamedType) and isinstance(type.definition, Draft):
+        yield type.definition
+    elif isinstance(type, t.UnionType):
+        for part in t.parts(type):
+            yield from _unguarded(part)
+
+
+def _in_order(drafts: list[Draft]) -> tuple[list[Draft], list[Draft]]:
+    """Each definition after its branches, and the ones that close a circle of branches."""
+    done: dict[Draft, None] = {}
+    circular = []
+    for root in drafts:
+        walk = {} if root in done else {root: _unguarded(root.type)}
+        while walk:
+            last = next(reversed(walk))
+            if (inner := next(walk[last], None)) is None:
+                done[last] = None
+                walk.popitem()
+            elif inner in walk:
+                circular.append(inner)
+            elif inner not in done:
+                walk[inner] = _unguarded(inner.type)
+    return list(done), circular
+
+
+def _on_a_cycle(endless: list[t.Definition]) -> Draft:
+    """Those that merely hold an endless type are mended with it. So is a named one, if a field's own can be cut."""
+    among, walk = set(endless), [min(endless, key=lambda each: each.name)]
+    while (inner := next(each for each in _needed(walk[-1].type) if each in among)) not in walk:
+        walk.append(inner)
+    cycle = [each for each in walk[walk.index(inner) :] if isinstance(each, Draft)]
+    return min(cycle, key=lambda each: each.schema is not None)
+
+
+def _needed(type: t.Type) -> Iterator[t.Definition]:
+    if isinstance(type, t.NamedType):
+        yield type.definition
+    elif isinstance(type, t.RecordType):
+        yield from (each for field in type.fields if not field.optional for each in _needed(field.type))
+    elif isinstance(type, t.UnionType):
+        yield from (each for branch in type.branches for each in _needed(branch))
+    elif isinstance(type, t.ListType | t.MapType) and type.min:
+        yield from _needed(type.item)
+
+
+def _empty_drafts(drafts: list[Draft]) -> set[t.Definition]:
+    empty: set[t.Definition] = set()
+    while found := [each for each in drafts if each not in empty and _is_empty(each.type, empty)]:
+        empty.update(found)
+    return empty
+
+
+def _is_empty(type: t.Type, empty: set[t.Definition]) -> bool:
+    match type:
+        case _ if type.loose:
+            return False
+        case t.NamedType():
+            return type.definition in empty
+        case t.UnionType():
+            return type.without == t.ANY or all(_is_empty(branch, empty) for branch in type.branches)
+        case t.RecordType():
+            needed = (each for each in type.fields if not each.optional and not isinstance(each, OneWayField))
+            return any(_is_empty(field.type, empty) for field in needed)
+        case t.ListType() | t.MapType():
+            return bool(type.min) and _is_empty(type.item, empty)
+    return False
+
+
+def _simplified(draft: Draft, union: t.UnionType, empty: set[t.Definition], library: Library) -> t.Type:
+    branches = [branch for branch in union.branches if not _is_empty(branch, empty)]
+    if not branches or union.without == t.ANY:
+        return NEVER
+    if draft.is_preference:
+        whole = attrs.evolve(branches[-1], untested=False)
+        if len(branches) == 1 or t.resolved(branches[0]) == t.resolved(whole):
+            return whole
+    if union.without is not None and not _is_empty(union.without, empty):
+        return union
+    if union.exclusive and not all(_are_apart(*pair) for pair in combinations(branches, 2)):
+        if draft.discriminator is None or all(_stands_out(*pair) for pair in permutations(branches, 2)):
+            return t.UnionType(tuple(branches), exclusive=True)
+        message = (
+            "A value can fit several of these branches, which `oneOf` forbids. The discriminator is left to decide."
+        )
+        library.warn(SchemaCode.DISPUTED_MEANING, draft.discriminator, message, "Give each branch's tag an `enum`.")
+    if t.NULL in branches or any(t.resolved(each) == t.NULL for each in branches):
+        branches = [each for each in branches if each != t.NullType(untested=True)]
+    return t.either(branches)
+
+
+def _are_apart(first: t.Type, second: t.Type, *, by_fields: bool = True) -> bool:
+    """Whether it is plain that no value fits both."""
+    pairs = product(t.alternatives(first), t.alternatives(second))
+    return all(_are_plainly_apart(one, other, by_fields) for one, other in pairs)
+
+
+def _are_plainly_apart(one: t.Type, other: t.Type, by_fields: bool) -> bool:
+    if one.loose or other.loose:
+        return False
+    for enum, rest in ((one, other), (other, one)):
+        if isinstance(enum, t.EnumType):
+            return not any(fits(rest, member) for member in enum.members)
+    if not (isinstance(one, t.RecordType) and isinstance(other, t.RecordType)):
+        return not any(has_shape(one, value) and has_shape(other, value) for value in _ONE_OF_EACH_SORT)
+    return by_fields and any(
+        record.closed
+        if (theirs := record.field(field.name)) is None
+        else _are_apart(field.type, theirs.type, by_fields=False)
+        for needing, record in ((one, other), (other, one))
+        for field in needing.fields
+        if not field.optional and not isinstance(field, OneWayField)
+    )
+
+
+def _stands_out(first: t.Type, second: t.Type) -> bool:
+    """Whether the first has values that the second does not, judging by the fields that they declare."""
+    records = ([each for each in t.alternatives(type) if isinstance(each, t.RecordType)] for type in (first, second))
+    return all(_misses(one, other) for one, other in product(*records))
+
+
+def _misses(one: t.RecordType, other: t.RecordType) -> bool:
+    for field in other.fields:
+        own = one.field(field.name)
+        if own is not None and _are_apart(own.type, field.type, by_fields=False):
+            return True
+        if not field.optional and (own is None or own.optional):
+            return True
+    return other.closed and any(other.field(field.name) is None for field in one.fields)
