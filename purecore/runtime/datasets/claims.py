@@ -1,0 +1,102 @@
+"""Holds a test's claims against one record after another, and finds each `when` that none of them meets."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from purecore.model import expressions as e
+from purecore.model.artifacts import RESULT, Action, Artifact
+from purecore.model.checks import Claim
+from purecore.model.operators import Fault
+from purecore.model.values import Value
+from purecore.model.wording import expression_text
+from purecore.runtime.datasets.rows import spelt_out
+from purecore.runtime.judging import gravest
+from purecore.runtime.results import Finding, Stopped, failed, unchecked
+
+if TYPE_CHECKING:
+    from purecore.runtime.context import TestContext
+
+_OBSERVED = ("failed_rules", "terminal")
+
+
+class Deferred(dict[str, Value]):
+    """Names, of which those in `later` are worked out only if a claim reads them. That may raise `Stopped`."""
+
+    def __init__(self, names: Mapping[str, Value], later: Mapping[str, Callable[[], Value]]) -> None:
+        super().__init__(names)
+        self._later = later
+
+    def get(self, name: str, default: Value = None) -> Value:  # type: ignore[override]
+        if name in self._later:
+            self[name] = self._later[name]()
+        return super().get(name, default)
+
+
+def _lacking(finding: Finding) -> Callable[[], Value]:
+    def stop() -> Value:
+        raise Stopped(finding)
+
+    return stop
+
+
+class Claims:
+    def __init__(self, context: TestContext, claims: Sequence[Claim], artifact: Artifact | None) -> None:
+        self._context, self._claims = context, claims
+        self._unmet = dict.fromkeys(claim.when for claim in claims if claim.when is not None)
+        read = {name for each in claims for part in (each.when, each.expected) if part for name in e.free_names(part)}
+        self.names_read = read
+        self._observed = [name for name in _OBSERVED if name in read]
+        self._unobservable: dict[str, Finding] = {}
+        if context.target.is_model and isinstance(artifact, Action):
+            message = f"`{artifact.name}` is an action, so only real code gives it a result."
+            self._unobservable[RESULT] = unchecked(message)
+        self._all_were_tried = context.is_whole
+
+    def judge(
+        self,
+        names: dict[str, Value],
+        gaps: Mapping[str, Finding] | None,
+        later: Mapping[str, Callable[[], Value]] | None = None,
+    ) -> Finding | None:
+        """Each claim is tried even after one fails, so that its `when` counts as met."""
+        lacking = {**self._unobservable, **gaps} if gaps else self._unobservable
+        for name in self._observed:
+            if names.get(name) is None:
+                lacking = {name: unchecked(f"The target does not report `{name}`."), **lacking}
+        if lacking or later:
+            names = Deferred(names, {name: _lacking(each) for name, each in lacking.items()} | dict(later or {}))
+        findings = [finding for claim in self._claims if (finding := self._judged(claim, names))]
+        return gravest(iter(findings)) if findings else None
+
+    def pass_over(self) -> None:
+        """A record could not be judged, and it might have met any `when`."""
+        self._all_were_tried = False
+
+    def report_unmet(self, subject: str) -> None:
+        for condition in dict.fromkeys(map(expression_text, self._unmet)) if self._all_were_tried else ():
+            message = f"{subject} `when {condition}`, so its `expect` was never checked."
+            self._context.report(f"when {condition}", failed("unmet_when", message))
+
+    def _judged(self, claim: Claim, names: dict[str, Value]) -> Finding | None:
+        judge = self._context.judge
+        condition = claim.when
+        try:
+            if condition is not None:
+                try:
+                    if not judge.interpreter().holds(condition, names):
+                        return None
+                except Fault:
+                    self._unmet.pop(condition, None)
+                    return judge.claim(condition, names)
+                self._unmet.pop(condition, None)
+            finding = judge.claim(claim.expected, names)
+        except Stopped as stopped:
+            self.pass_over()
+            return stopped.finding
+        if finding is None:
+            return None
+        # A no-break space looks just like the space that was expected.
+        mask = self._context.session.secrets.mask
+        return finding._replace(details=tuple((name, spelt_out(mask(text))) for name, text in finding.details))

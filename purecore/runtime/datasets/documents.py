@@ -1,0 +1,195 @@
+"""Reads JSON, as a list of records, and JSON Lines. Either is read a record at a time."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
+from decimal import Decimal
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any, TextIO, TypeAlias
+
+from purecore.model.checks import Dataset
+from purecore.runtime.datasets.rows import (
+    Cell,
+    Column,
+    Gap,
+    Row,
+    Spoilt,
+    Table,
+    Unreadable,
+    missing_columns,
+    near_misses,
+    opened,
+    places_of,
+)
+
+LARGEST_RECORD = 16 * 2**20
+_CHUNK = 2**16
+_BLANKS = re.compile(r"[ \t\r\n]*")
+_TOO_LARGE = "has a number or a nesting too large to read"
+
+# A record's number, and the record or its flaw.
+_Items: TypeAlias = Generator[tuple[int, dict[str, Cell] | Spoilt], None, None]
+
+
+def _members(pairs: list[tuple[str, Cell]]) -> dict[str, Cell]:
+    if len(members := dict(pairs)) < len(pairs):
+        members = {}
+        for name, value in pairs:
+            members[name] = Spoilt("is given twice") if name in members else value
+    return members
+
+
+DECODER = json.JSONDecoder(
+    parse_float=Decimal,
+    parse_constant=lambda word: Spoilt(f"is {word}, which is not a number"),
+    object_pairs_hook=_members,
+)
+
+
+def read_json(path: Path, dataset: Dataset, columns: Sequence[Column]) -> Table:
+    return _table(partial(_list_items, path, dataset), dataset, columns)
+
+
+def read_json_lines(path: Path, dataset: Dataset, columns: Sequence[Column]) -> Table:
+    return _table(partial(_line_items, path, dataset), dataset, columns)
+
+
+def _table(items: Callable[[], _Items], dataset: Dataset, columns: Sequence[Column]) -> Table:
+    wanted = {column.name for column in columns}
+
+    @lru_cache(maxsize=256)
+    def layout(keys: tuple[str, ...]) -> list[list[str]]:
+        return [[keys[place] for place in places_of(column.name, keys, wanted)] for column in columns]
+
+    # A record may leave a member out, so a column is missing only if no record has it.
+    unseen, unused = list(columns), dict[str, None]()
+    with closing(items()) as every:
+        has_records = False
+        for _, item in every:
+            if isinstance(item, dict):
+                has_records = True
+                found = dict(zip(columns, layout(tuple(item)), strict=True))
+                unseen = [column for column in unseen if not found[column]]
+                unused = unused or dict.fromkeys(key for key in item if [key] not in found.values())
+                if not any(column.needed for column in unseen):
+                    break
+    if has_records and (missing := [column for column in unseen if column.needed]):
+        raise missing_columns(dataset.file, missing, list(unused))
+
+    def rows() -> Generator[Row, None, None]:
+        with closing(items()) as every:
+            for number, item in every:
+                if isinstance(item, Spoilt):
+                    yield Row(number, [Gap.ABSENT] * len(columns), dict, item.cause)
+                else:
+                    cells = [item[keys[0]] if len(keys) == 1 else _unclear(keys) for keys in layout(tuple(item))]
+                    yield Row(number, cells, item.copy)
+
+    return Table(rows, near_misses=near_misses((column.name for column in unseen), list(unused)))
+
+
+def _unclear(keys: list[str]) -> Cell:
+    return Spoilt(f"is given twice, as `{keys[0]}` and as `{keys[1]}`") if keys else Gap.ABSENT
+
+
+def _record(value: Any) -> dict[str, Cell] | Spoilt:
+    return value if isinstance(value, dict) else Spoilt("is not a JSON object")
+
+
+def _line_items(path: Path, dataset: Dataset) -> _Items:
+    with opened(path, dataset) as file:
+        for number, line in enumerate(iter(partial(file.readline, LARGEST_RECORD), ""), 1):
+            if len(line) == LARGEST_RECORD:
+                raise Unreadable("bad_file", f"Row {number} of `{dataset.file}` is longer than 16 MiB.")
+            if line.isspace():
+                continue
+            try:
+                item = _record(DECODER.decode(line.rstrip("\r\n")))
+            except json.JSONDecodeError as error:
+                item = Spoilt(f"is not JSON at column {error.pos + 1}: {_cause(error.msg, line[error.pos :])}")
+            except (ValueError, ArithmeticError, RecursionError):
+                item = Spoilt(_TOO_LARGE)
+            yield number, item
+
+
+def _cause(message: str, rest: str) -> str:
+    if rest.startswith(("//", "/*", "#")):
+        return "JSON has no comments"
+    if rest.startswith("```"):
+        return "it has a Markdown code fence"
+    if rest.startswith(("]", "}")) and message.startswith(("Expecting value", "Expecting property")):
+        return "a value is missing, or there is a comma after the last one"
+    return message[0].lower() + message[1:].removesuffix(" at").removesuffix(" starting")
+
+
+def _list_items(path: Path, dataset: Dataset) -> _Items:
+    with opened(path, dataset) as file:
+        yield from enumerate(map(_record, _List(file, dataset.file)), 1)
+
+
+class _List:
+    """The items of a JSON list. The standard decoder reads each, from a window that slides over the file."""
+
+    def __init__(self, file: TextIO, name: str) -> None:
+        self._file, self._name = file, name
+        self._window, self._at, self._lines_passed = "", 0, 0
+
+    def __iter__(self) -> Iterator[Any]:
+        if not (first := self._peek()):
+            return
+        if first == "{":
+            message = f"`{self._name}` must be a list of records, `[{{...}}, ...]`. With one a line, name it `.jsonl`."
+            raise Unreadable("bad_file", message)
+        self._take("[")
+        if self._peek() != "]":
+            yield self._item()
+            while self._peek() == ",":
+                self._take(",")
+                yield self._item()
+        self._take("]", "Expecting a comma or `]`")
+        if self._peek():
+            raise self._mistake("There is more after the list", self._at)
+
+    def _slide(self) -> bool:
+        if not (more := self._file.read(max(_CHUNK, len(self._window) - self._at))):
+            return False
+        self._lines_passed += self._window.count("\n", 0, self._at)
+        self._window, self._at = self._window[self._at :] + more, 0
+        return True
+
+    def _peek(self) -> str:
+        while True:
+            blanks = _BLANKS.match(self._window, self._at)
+            self._at = blanks.end() if blanks else self._at
+            if self._at < len(self._window) or not self._slide():
+                return self._window[self._at : self._at + 1]
+
+    def _take(self, mark: str, complaint: str = "Expecting a list of records") -> None:
+        if self._peek() != mark:
+            raise self._mistake(complaint, self._at)
+        self._at += 1
+
+    def _item(self) -> Any:
+        self._peek()
+        while True:
+            try:
+                item, self._at = DECODER.raw_decode(self._window, self._at)
+            except json.JSONDecodeError as error:
+                # The window may have cut the record short, which only more text can tell.
+                if len(self._window) - self._at > LARGEST_RECORD:
+                    raise self._mistake(f"{error.msg}, or the record is longer than 16 MiB", error.pos) from None
+                if not self._slide():
+                    raise self._mistake(error.msg, error.pos) from None
+            except (ValueError, ArithmeticError, RecursionError):
+                raise self._mistake(f"It {_TOO_LARGE}", self._at) from None
+            else:
+                return item
+
+    def _mistake(self, message: str, at: int) -> Unreadable:
+        line, rest = self._lines_passed + self._window.count("\n", 0, at) + 1, self._window[at : at + 3]
+        cause = _cause(message, rest) if rest else "the file ends too soon"
+        return Unreadable("bad_file", f"Line {line} of `{self._name}` is not JSON: {cause}.")

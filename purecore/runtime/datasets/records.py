@@ -1,0 +1,170 @@
+"""A dataset's records: typed, checked against their columns, and named."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Generator, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from purecore.model import types as t
+from purecore.model.checks import Dataset
+from purecore.model.screening import Screen, screen
+from purecore.model.validation import validate
+from purecore.model.values import Value, path_text
+from purecore.runtime.datasets.cells import CellReader, Unfilled, as_text
+from purecore.runtime.datasets.conventions import Conventions
+from purecore.runtime.datasets.delimited import read_delimited
+from purecore.runtime.datasets.documents import read_json, read_json_lines
+from purecore.runtime.datasets.notation import Misread
+from purecore.runtime.datasets.rows import Cell, Column, Gap, Row, Unreadable, folded, quoted
+from purecore.runtime.datasets.workbooks import read_workbook
+from purecore.runtime.results import Finding, error
+
+_READERS = {
+    **dict.fromkeys((".csv", ".tsv", ".tab", ".txt"), read_delimited),
+    ".json": read_json,
+    **dict.fromkeys((".jsonl", ".ndjson"), read_json_lines),
+    **dict.fromkeys((".xlsx", ".xlsm"), read_workbook),
+}
+# Columns of a few distinct values are common, so each remembers this many readings.
+_REMEMBERED = 2048
+
+
+class Record(NamedTuple):
+    """`case` is the key, else the row. One with a `problem` cannot be run.
+
+    An empty cell that feeds no parameter is a problem only for a claim that reads it, so it waits in `gaps`.
+    """
+
+    case: str
+    row: Row
+    values: dict[str, Value]
+    problem: Finding | None = None
+    gaps: Mapping[str, Finding] | None = None
+
+    def lead(self, file: str) -> str:
+        return f"Row {self.row.number} of `{file}`:"
+
+
+class _Reading(NamedTuple):
+    field: t.Field
+    reader: CellReader
+    read_text: Callable[[str], Value]
+    fits: Screen
+    known: dict[str, Value]
+
+
+class Records:
+    """Making one and iterating over it both raise `Unreadable`. Only the keys stay in memory."""
+
+    def __init__(self, path: Path, dataset: Dataset, fields: Sequence[t.Field], inputs: Collection[str]) -> None:
+        self._dataset, self._inputs = dataset, inputs
+        columns = [Column(each.name, each.type, not (each.optional and each.name in inputs)) for each in fields]
+        self._key = None if dataset.key is None else _place_key(dataset.key, columns)
+        self._key_is_secret = self._key is not None and t.mentions_mark(columns[self._key].type, "secret")
+        if (read := _READERS.get(path.suffix.lower())) is None:
+            message = f"`{dataset.file}` must be a `.csv`, `.tsv`, `.json`, `.jsonl` or `.xlsx` file."
+            raise Unreadable("bad_file", message)
+        with _reading(dataset):
+            if path.exists() and not path.is_file():
+                raise Unreadable("bad_file", f"`{dataset.file}` is not a file.")
+            self._table = read(path, dataset, columns)
+        self.near_misses = self._table.near_misses
+        conventions = Conventions(self._table, columns)
+        self._readings = []
+        for index, field in enumerate(fields):
+            reader = CellReader(dataset, conventions, index)
+            self._readings.append(_Reading(field, reader, reader.for_text(field.type), screen(field.type), {}))
+
+    def each(self, wanted: Callable[[str], bool] | None = None) -> Generator[Record, None, None]:
+        first_rows: dict[str, int] = {}
+        row = None
+        with _reading(self._dataset), closing(self._table.rows()) as rows:
+            for row in rows:
+                case, problem = self._name(row, first_rows)
+                if wanted is None or wanted(case):
+                    yield Record(case, row, {}, problem) if problem else self._record(case, row)
+        if row is None:
+            raise Unreadable("no_records", f"`{self._dataset.file}` has no records, so nothing was checked.")
+
+    def _where(self, row: Row, column: str | None = None) -> str:
+        return f"Row {row.number} of `{self._dataset.file}`" + ("" if column is None else f", column `{column}`")
+
+    def _name(self, row: Row, first_rows: dict[str, int]) -> tuple[str, Finding | None]:
+        if row.flaw:
+            return f"row {row.number}", error("bad_row", f"{self._where(row)} {row.flaw}.")
+        if self._key is None:
+            return f"row {row.number}", None
+        cell = row.cells[self._key]
+        try:
+            if cell is None or isinstance(cell, Gap) or not (key := as_text(cell).strip()):
+                raise Misread("is empty")
+        except Misread as cause:
+            return f"row {row.number}", error("bad_cell", f"{self._where(row, self._dataset.key)}: the key {cause}.")
+        if (first := first_rows.setdefault(key, row.number)) != row.number:
+            shown = "" if self._key_is_secret else f" {quoted(key)}"
+            return f"row {row.number}", error(
+                "repeated_key", f"{self._where(row)} repeats the key{shown} of row {first}."
+            )
+        return f"row {row.number}" if self._key_is_secret else key, None
+
+    def _record(self, case: str, row: Row) -> Record:
+        values: dict[str, Value] = {}
+        problems: list[str] = []
+        gaps = None
+        for (field, reader, read_text, fits, known), cell in zip(self._readings, row.cells, strict=False):
+            is_text = type(cell) is str and cell != ""
+            if is_text and (value := known.get(cell)) is not None:
+                values[field.name] = value
+                continue
+            try:
+                found = read_text(cell) if is_text else reader.field(field, cell)
+            except RecursionError:
+                problems.append(f"{self._where(row, field.name)}: the cell is nested too deeply.")
+            except Misread as cause:
+                problem = f"{self._where(row, field.name)}: {_shown(field, cell)} {cause}."
+                if isinstance(cause, Unfilled) and field.name not in self._inputs:
+                    gaps = {**(gaps or {}), field.name: error("bad_cell", problem)}
+                else:
+                    problems.append(problem)
+            else:
+                if isinstance(found, Gap):
+                    continue
+                if not fits(found):
+                    problems.append(self._misfit(row, field, cell, found))
+                elif is_text and len(known) < _REMEMBERED and len(cell) < 100:
+                    known[cell] = found
+                values[field.name] = found
+        return Record(case, row, values, error("bad_cell", " ".join(problems)) if problems else None, gaps)
+
+    def _misfit(self, row: Row, field: t.Field, cell: Cell, value: Value) -> str:
+        first = validate(field.type, value)[0]
+        subject = f"`{path_text((field.name, *first.path))}`" if first.path else _shown(field, cell)
+        return f"{self._where(row, field.name)}: {subject} must be {first.expected}."
+
+
+def _place_key(key: str, columns: list[Column]) -> int:
+    names = [column.name for column in columns]
+    alike = (index for index, name in enumerate(names) if folded(name) == folded(key))
+    if (place := names.index(key) if key in names else next(alike, None)) is None:
+        columns.append(Column(key, t.STRING, True))
+        return len(names)
+    columns[place] = columns[place]._replace(needed=True)
+    return place
+
+
+def _shown(field: t.Field, cell: Cell) -> str:
+    if t.mentions_mark(field.type, "secret") or cell in (None, "") or isinstance(cell, Gap | tuple | list | dict):
+        return "the cell"
+    return quoted(cell) if isinstance(cell, str) else str(cell).lower()[:60]
+
+
+@contextmanager
+def _reading(dataset: Dataset) -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError as fault:
+        raise Unreadable("missing_file", f"There is no dataset `{fault.filename}`.") from None
+    except OSError as fault:
+        raise Unreadable("bad_file", f"`{dataset.file}` cannot be read: {fault.strerror}.") from None

@@ -1,0 +1,136 @@
+"""What every format's reader gives: rows whose cells line up with the columns that a test wants."""
+
+from __future__ import annotations
+
+import codecs
+import difflib
+import json
+import unicodedata
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from enum import Enum
+from pathlib import Path
+from typing import Any, NamedTuple, TextIO, TypeAlias
+
+from purecore.model import types as t
+from purecore.model.checks import Dataset
+from purecore.model.spelling import listed, nearest_word
+
+_MOST_LISTED = 20
+_LONGEST_SHOWN = 200
+
+# Text, a value that the format itself has typed, a `Gap` or a `Spoilt`.
+Cell: TypeAlias = Any
+
+
+class Unreadable(Exception):
+    """No further record can be read. The message is a sentence for the user."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class Gap(Enum):
+    EMPTY = "is empty"
+    ABSENT = "is missing"
+
+
+class Spoilt(NamedTuple):
+    """A cell that has no value under any type. `cause` completes "it ..."."""
+
+    cause: str
+
+
+class Column(NamedTuple):
+    """The file must have a column that is `needed`."""
+
+    name: str
+    type: t.Type
+    needed: bool
+
+
+class Row(NamedTuple):
+    """`flaw` completes "the row ...". `everything` gives each cell under the file's own name for it."""
+
+    number: int
+    cells: Sequence[Cell]
+    everything: Callable[[], Mapping[str, Cell]]
+    flaw: str = ""
+
+
+class Table(NamedTuple):
+    """Each call of `rows` reads the file from its start."""
+
+    rows: Callable[[], Generator[Row, None, None]]
+    # Semicolons are what a spreadsheet writes where the comma is the decimal mark.
+    semicolons: bool = False
+    # Optional columns that the file lacks, and what it has that looks like them.
+    near_misses: Mapping[str, str] = {}
+
+
+def folded(name: str) -> str:
+    """A name without what people vary: letter case, blanks and punctuation."""
+    plain = unicodedata.normalize("NFKC", name).casefold()
+    return "".join(each for each in plain if unicodedata.category(each)[0] in "LMN") or plain.strip()
+
+
+def quoted(text: str) -> str:
+    return spelt_out(json.dumps(text[:_LONGEST_SHOWN], ensure_ascii=False)) + "..." * (len(text) > _LONGEST_SHOWN)
+
+
+def spelt_out(text: str) -> str:
+    """With an escape for each character that cannot be seen."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in text)
+
+
+def places_of(name: str, header: Sequence[str], wanted: Iterable[str]) -> list[int]:
+    """Where a header has the name: exactly, or else folded, unless that is exactly another wanted name."""
+    if exact := [place for place, each in enumerate(header) if each == name]:
+        return exact
+    loose = folded(name)
+    return [place for place, each in enumerate(header) if each and folded(each) == loose and each not in wanted]
+
+
+def near_misses(absent: Iterable[str], unused: Sequence[str]) -> dict[str, str]:
+    spellings = {folded(each): each for each in unused}
+    close = {name: difflib.get_close_matches(folded(name), spellings, n=1, cutoff=0.8) for name in absent}
+    return {name: spellings[found[0]] for name, found in close.items() if found}
+
+
+def missing_columns(file: str, missing: Sequence[Column], header: Sequence[str]) -> Unreadable:
+    first, named = missing[0], [each for each in header if each]
+    message = f"`{file}` has no column {listed(each.name for each in missing)}."
+    if any(isinstance(each, t.EnumType) and first.name in each.members for each in t.alternatives(first.type)):
+        message += f' To mean the enum\'s member, write `"{first.name}"` in quotes.'
+    elif nearest := nearest_word(first.name, named):
+        message += f" The nearest is `{nearest}`."
+    elif named:
+        # Without a header, this row is a record, whose values no message may show.
+        message += " Its first row must name the columns." if _may_be_data(named) else f" It has {_some(named)}."
+    return Unreadable("missing_column", message)
+
+
+def _may_be_data(header: Sequence[str]) -> bool:
+    return any(not each[0].isalpha() or "@" in each or len(each) > 60 for each in header)
+
+
+def _some(names: Sequence[str]) -> str:
+    return listed(names[:_MOST_LISTED], "and") + (", among others" if len(names) > _MOST_LISTED else "")
+
+
+@contextmanager
+def opened(path: Path, dataset: Dataset) -> Iterator[TextIO]:
+    encoding = dataset.encoding or "utf-8"
+    try:
+        with path.open(
+            encoding="utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding, newline=""
+        ) as file:
+            yield file
+    except (UnicodeError, LookupError) as error:
+        byte = f": it has the byte 0x{error.object[error.start]:02X}" if isinstance(error, UnicodeDecodeError) else ""
+        message = (
+            f"`{dataset.file}` is not {encoding.upper()} text{byte}. Save it as UTF-8, or name its encoding on the"
+            ' `dataset` line, as in `encoding=cp1252` or `encoding="utf-16"`.'
+        )
+        raise Unreadable("bad_encoding", message) from None

@@ -1,0 +1,130 @@
+"""Reads a sheet of an xlsx workbook."""
+
+from __future__ import annotations
+
+import re
+import warnings
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
+from datetime import datetime, time, timedelta
+from decimal import Decimal
+from itertools import islice
+from math import isfinite
+from pathlib import Path
+from typing import Any
+
+from purecore.model.checks import Dataset
+from purecore.model.spelling import listed
+from purecore.runtime.datasets.grids import HEAD_ROWS, Line, best_header, checked, is_blank, rows_below
+from purecore.runtime.datasets.rows import Cell, Column, Row, Spoilt, Table, Unreadable, folded
+
+# A spreadsheet keeps and shows this many digits. Any more are binary noise.
+_DIGITS = 15
+# Zeros with plain separators between them, as in `00000-000` or `000\.000\.000\-00`.
+_IDENTIFIER_FORMAT = re.compile(r'0(0|[-/ ]|\\.|"[^"0]*")*0')
+
+
+class Padded(Decimal):
+    """A number whose format makes it an identifier. Its text is what the sheet shows."""
+
+    shown: str
+
+    def __str__(self) -> str:
+        return self.shown
+
+
+def read_workbook(path: Path, dataset: Dataset, columns: Sequence[Column]) -> Table:
+    with _workbook(path, dataset) as book:
+        heads = {sheet.title: list(islice(_lines(sheet), HEAD_ROWS)) for sheet in _candidates(book, dataset)}
+    headers = {title: header for title, head in heads.items() if (header := best_header(head, columns))}
+    fitting = [
+        title
+        for title, header in headers.items()
+        if not header.lacks(columns) and any(n > header.number and not is_blank(c) for n, c, _ in heads[title])
+    ]
+    if len(fitting) > 1:
+        message = f"In `{dataset.file}`, the sheets {listed(fitting, 'and')} could each be meant. Choose with `sheet=`."
+        raise Unreadable("ambiguous_sheet", message)
+    title = fitting[0] if fitting else max(headers, key=lambda each: headers[each].found, default="")
+    header = checked(headers.get(title), columns, dataset.file)
+
+    def rows() -> Generator[Row, None, None]:
+        with _workbook(path, dataset) as book:
+            yield from rows_below(header, columns, _lines(book[title]), None)
+
+    return Table(rows, near_misses=header.near_misses(columns))
+
+
+@contextmanager
+def _workbook(path: Path, dataset: Dataset) -> Iterator[Any]:
+    try:
+        import openpyxl
+    except ImportError:
+        message = (
+            f'Reading `{dataset.file}` needs the `xlsx` extra. In PureCore\'s folder, run `pip install ".[xlsx]"`.'
+        )
+        raise Unreadable("missing_extra", message) from None
+    # It warns of each feature that saving would drop, and nothing is saved.
+    warnings.filterwarnings("ignore", module="openpyxl")
+    with path.open("rb") as file:
+        try:
+            with closing(openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)) as book:
+                yield book
+        except Unreadable:
+            raise
+        except Exception as error:  # Damage surfaces as whatever the zip and XML readers raise.
+            message = f"`{dataset.file}` is damaged, has a password, or is not an xlsx workbook: {error}."
+            raise Unreadable("bad_file", message) from None
+
+
+def _candidates(book: Any, dataset: Dataset) -> list[Any]:
+    if dataset.sheet is None:
+        return [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+    named = [sheet for sheet in book.worksheets if sheet.title == dataset.sheet]
+    if named := named or [sheet for sheet in book.worksheets if folded(sheet.title) == folded(dataset.sheet)]:
+        return named
+    message = f"`{dataset.file}` has no sheet `{dataset.sheet}`. It has {listed(book.sheetnames, 'and')}."
+    raise Unreadable("missing_sheet", message)
+
+
+def _lines(sheet: Any) -> Iterator[Line]:
+    # Some programs state a wrong size, and rows beyond it would be dropped.
+    sheet.reset_dimensions()
+    for number, cells in enumerate(sheet.iter_rows(), 1):
+        yield number, [_cell(cell) for cell in cells], ""
+
+
+def _cell(cell: Any) -> Cell:
+    value = cell.value
+    if value is None:
+        return ""
+    if cell.data_type == "e":
+        return Spoilt(f"holds the spreadsheet error {value}")
+    if isinstance(value, str):
+        return _unescaped(value).strip()
+    if isinstance(value, datetime):
+        return value.isoformat().removesuffix("T00:00:00")
+    if isinstance(value, time | timedelta):
+        return str(value)
+    return _number(value, cell.number_format) if type(value) in (int, float) else value
+
+
+def _unescaped(text: str) -> str:
+    """A workbook spells a control character, such as a carriage return, as `_x000D_`."""
+    return re.sub(r"_x00([01][0-9A-F])_", lambda found: chr(int(found[1], 16)), text) if "_x00" in text else text
+
+
+def _number(value: int | float, number_format: str) -> Cell:
+    if abs(value) >= 10**_DIGITS or not isfinite(value):
+        return Spoilt(f"is a number of more than the {_DIGITS} digits that a spreadsheet keeps. Store it as text")
+    number = Decimal(f"{value:.{_DIGITS}g}")
+    if number >= 0 and number == int(number) and _IDENTIFIER_FORMAT.fullmatch(number_format):
+        mask = re.sub(r'[\\"]', "", number_format)
+        digits = str(int(number)).zfill(mask.count("0"))
+        spare = len(digits) - mask.count("0")
+        padded = Padded(number)
+        padded.shown = digits[:spare] + mask.replace("{", "{{").replace("}", "}}").replace("0", "{}").format(
+            *digits[spare:]
+        )
+        return padded
+    return number

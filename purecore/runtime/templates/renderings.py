@@ -1,0 +1,55 @@
+"""One rendering of a template, in each of its forms."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from markupsafe import escape
+
+from purecore.model.masking import MASK
+from purecore.runtime.secrets import hidden
+from purecore.runtime.templates.printing import Printout
+from purecore.runtime.templates.sandbox import Template
+from purecore.runtime.templates.visible import visible_text
+
+_AROUND_TEXT = '<!doctype html>\n<meta charset="utf-8">\n<pre style="white-space: pre-wrap">\n{}</pre>\n'
+
+
+class Rendering:
+    """`output` is what the template wrote. `record` is the key of the dataset's record, if there is one.
+
+    The pages are laid out when they are first asked for, which may raise `Unrenderable`.
+    """
+
+    def __init__(self, template: Template, output: str, record: str | None = None) -> None:
+        self._template, self.output, self.record = template, output, record
+        self.is_html = template.is_html
+        self.suffix = template.suffix or ".html"
+
+    @cached_property
+    def html(self) -> str:
+        return self.output if self.is_html else _AROUND_TEXT.format(escape(self.output))
+
+    @cached_property
+    def text(self) -> str:
+        return visible_text(self.output) if self.is_html else self.output
+
+    def pages(self) -> int:
+        return self._printout.pages
+
+    def pdf(self) -> bytes:
+        return self._pdf
+
+    def without(self, secrets: Iterable[str]) -> Rendering:
+        """What may be shown or stored."""
+        output = hidden(self.output, {spelling: MASK for each in secrets for spelling in (each, str(escape(each)))})
+        return self if output == self.output else Rendering(self._template, output, self.record)
+
+    @cached_property
+    def _printout(self) -> Printout:
+        return Printout(self.html, self._template.path, self._template.folder)
+
+    @cached_property
+    def _pdf(self) -> bytes:
+        return self._printout.pdf()

@@ -1,0 +1,147 @@
+"""Renders a template once, or once for each record, and judges each rendering."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from markupsafe import escape
+
+from purecore.model.artifacts import RESULT, Action
+from purecore.model.checks import TemplateTest
+from purecore.model.spelling import counted
+from purecore.model.values import Value
+from purecore.runtime.datasets.claims import Claims
+from purecore.runtime.datasets.records import Record
+from purecore.runtime.datasets.sending import note_file, unsendable, wanted_records
+from purecore.runtime.judging import claim_names, gravest
+from purecore.runtime.results import Finding, Mark, Stopped, error, failed, unchecked
+from purecore.runtime.templates import snapshots
+from purecore.runtime.templates.folders import Folder, Unrenderable
+from purecore.runtime.templates.material import Material
+from purecore.runtime.templates.renderings import Rendering
+from purecore.runtime.templates.sandbox import Template
+from purecore.runtime.traces import marks_of
+
+if TYPE_CHECKING:
+    from purecore.runtime.context import TestContext
+
+# The case of a test that has no dataset.
+_ONLY_CASE = "rendering"
+
+
+async def run_template_test(context: TestContext) -> None:
+    test = context.test.template_test
+    assert test is not None
+    try:
+        template = Template(test.file, Folder(context.bundle.root), context.options.timeout)
+    except Unrenderable as fault:
+        raise Stopped(error(fault.code, str(fault))) from None
+    note_file(context, test.file, template.path)
+    run = _Run(context, test, template)
+    if test.dataset is None:
+        if context.wants(_ONLY_CASE):
+            await run.judge(None)
+        run.claims.report_unmet("The rendering does not meet")
+    else:
+        with closing(wanted_records(context, test.dataset, test.columns, run.artifact)) as records:
+            for record in records:
+                await run.judge(record)
+        run.claims.report_unmet(f"No record of `{test.dataset.file}` meets")
+    if run.updated:
+        context.summary.hints.append(f"`{test.name}` wrote {counted(run.updated, 'snapshot')}. Look before you commit.")
+
+
+class _Run:
+    def __init__(self, context: TestContext, test: TemplateTest, template: Template) -> None:
+        self._context, self._test, self._template = context, test, template
+        self.artifact = None if test.artifact is None else context.artifacts[test.artifact]
+        self.claims = Claims(context, test.claims, self.artifact)
+        self._is_printed = "pages" in self.claims.names_read or any(map(snapshots.is_picture, test.snapshots))
+        self.updated = 0
+
+    async def judge(self, record: Record | None) -> None:
+        context, dataset = self._context, self._test.dataset
+        await asyncio.sleep(0)
+        context.session.check_stop()
+        started, trace = time.perf_counter(), list[Mark]()
+        try:
+            finding = await self._finding(record, trace)
+        except (Stopped, Unrenderable) as fault:
+            self.claims.pass_over()
+            finding = fault.finding if isinstance(fault, Stopped) else error(fault.code, str(fault))
+        if finding and record and dataset and not finding.message.startswith(f"Row {record.row.number} of"):
+            finding = finding.saying(record.lead(dataset.file))
+        case, seconds = record.case if record else _ONLY_CASE, time.perf_counter() - started
+        context.report(case, finding, title="" if record else self._test.title, trace=trace, seconds=seconds)
+
+    async def _finding(self, record: Record | None, trace: list[Mark]) -> Finding | None:
+        if record is not None and record.problem is not None:
+            raise Stopped(record.problem)
+        material = Material(self._test, self.artifact, record)
+        names = material.values if self.artifact is None else await self._run_artifact(material, trace)
+        secrets = material.secrets()
+        self._context.session.secrets.add([*secrets, *(str(escape(each)) for each in secrets)])
+        rendering = material.render(self._template)
+        later: dict[str, Callable[[], Value]] = {"pages": rendering.pages}
+        seen = {"text": rendering.text, "html": rendering.html}
+        shown = rendering.without(secrets)
+        self._keep(shown, shown.suffix, shown.output.encode)
+        if self._is_printed:
+            self._keep(shown, ".pdf", shown.pdf)
+        finding = self.claims.judge({**names, **seen}, record.gaps if record else None, later)
+        # A rendering that fails a claim is never stored as the right one.
+        if finding is not None and self._context.options.update_snapshots:
+            return finding
+        differences = [self._against(file, shown) for file in self._test.snapshots]
+        return gravest(iter((finding, *differences)))
+
+    async def _run_artifact(self, material: Material, trace: list[Mark]) -> dict[str, Value]:
+        context, artifact = self._context, self.artifact
+        assert artifact is not None
+        is_model = context.target.is_model
+        if finding := unsendable(artifact, material.inputs, context.artifacts, is_model=is_model):
+            raise Stopped(finding)
+        if is_model and isinstance(artifact, Action):
+            raise Stopped(unchecked(f"`{artifact.name}` is an action, so only real code gives it a result."))
+        ((call, reply, finding),) = await context.call_each(artifact, [material.inputs])
+        trace += marks_of("send", call, reply) if reply else ()
+        if finding is not None:
+            raise Stopped(finding)
+        assert reply is not None
+        material.values |= {**call.inputs, RESULT: reply.result}
+        return claim_names(material.values, reply)
+
+    def _against(self, file: str, rendering: Rendering) -> Finding | None:
+        folder, name = self._template.folder, snapshots.snapshot_name(file, rendering.record)
+        path = folder.find(name)
+        if self._context.options.update_snapshots:
+            if not snapshots.is_current(name, folder, rendering):
+                snapshots.write_file(path, snapshots.content_for(name, rendering))
+                self.updated += 1
+            return None
+        if not path.exists():
+            return failed("no_snapshot", f"There is no snapshot `{name}`. `--update-snapshots` writes it.")
+        if (difference := snapshots.difference_from(name, folder, rendering)) is None:
+            return None
+        details = {"diff": difference.diff} if difference.diff else {}
+        label = snapshots.file_name_part(path.name.replace(".", "-")) if len(self._test.snapshots) > 1 else "snapshot"
+        kept = [self._keep(rendering, f".{label}.diff{n}.png", partial(bytes, png)) for n, png in difference.pictures]
+        if kept:
+            details["pictures"] = ", ".join(map(str, kept)) if all(kept) else "`--rendered DIR` keeps a picture of it."
+        message = f"The rendering is not like `{name}`: {difference.summary}."
+        return failed("snapshot", f"{message} If that is meant, run with `--update-snapshots`.", **details)
+
+    def _keep(self, rendering: Rendering, suffix: str, content: Callable[[], bytes]) -> Path | None:
+        if (folder := self._context.options.rendered) is None:
+            return None
+        parts = (self._test.name, *(() if rendering.record is None else (rendering.record,)))
+        name = ".".join(map(snapshots.file_name_part, parts)) + suffix
+        path = folder / snapshots.file_name_part(self._context.bundle.plan.suite) / name
+        snapshots.write_file(path, content())
+        return path

@@ -1,0 +1,186 @@
+"""Runs a Jinja template: sandboxed, escaping, strict about names, and bounded in time and size."""
+
+from __future__ import annotations
+
+import time
+import traceback
+from collections.abc import Callable, Mapping
+from decimal import Decimal
+from pathlib import Path, PurePosixPath
+from typing import Any, cast
+
+import jinja2
+from jinja2 import nodes
+from jinja2.runtime import Context
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+from jinja2.utils import missing
+
+from purecore.model.operators import LONGEST_TEXT, MOST_DIGITS
+from purecore.model.spelling import nearest_word
+from purecore.model.values import Value, moment_text
+from purecore.runtime.datasets.cells import as_it_is
+from purecore.runtime.datasets.notation import Misread
+from purecore.runtime.datasets.rows import Cell, places_of
+from purecore.runtime.templates.folders import Folder, Unrenderable
+
+_JINJA_SUFFIXES = (".j2", ".jinja", ".jinja2")
+_MARKUP_SUFFIXES = ("", ".html", ".htm", ".xhtml", ".xml", ".svg")
+# No template can spell these names.
+_CELLS, _PACED = "the cells", "the pace"
+
+
+class Template:
+    """Making one and rendering it both raise `Unrenderable`."""
+
+    def __init__(self, file: str, folder: Folder, seconds: float) -> None:
+        self.folder, self.path = folder, folder.find(file)
+        name = PurePosixPath(file.lower())
+        self.suffix = (name.with_suffix("") if name.suffix in _JINJA_SUFFIXES else name).suffix
+        self.is_html = self.suffix in _MARKUP_SUFFIXES
+        self._loader = _Loader(folder, self.path)
+        self._sandbox = _Sandbox(self._loader, seconds, escapes=self.is_html)
+        folder.read(self.path)
+        try:
+            self._compiled = self._sandbox.get_template(self.path.name)
+        except (jinja2.TemplateError, RecursionError, SyntaxError) as fault:
+            raise self._explained(fault, {}) from None
+
+    def render(self, values: Mapping[str, Value], cells: Mapping[str, Cell]) -> str:
+        """A name that `values` lacks is looked for among the `cells`."""
+        self._sandbox.start_clock()
+        pieces, size = [], 0
+        try:
+            for piece in self._compiled.generate({**values, _CELLS: cells}):
+                pieces.append(piece)
+                if (size := size + len(piece)) > LONGEST_TEXT:
+                    raise OverflowError("the rendering is longer than 16 MiB")
+            output = "".join(pieces)
+            output.encode()
+        except Exception as fault:  # The template is the user's code, and may raise anything.
+            raise self._explained(fault, {**cells, **values}) from None
+        return output
+
+    def _explained(self, fault: Exception, known: Mapping[str, object]) -> Unrenderable:
+        frames = [each for each in traceback.extract_tb(fault.__traceback__) if each.filename in self._loader.files]
+        file, line = (frames[-1].filename, frames[-1].lineno) if frames else (str(self.path), None)
+        place = f"`{self.folder.name_of(Path(file))}{f':{line}' if line else ''}`"
+        code, cause = "template_fault", str(fault)
+        match fault:
+            case Unrenderable():
+                code = fault.code
+            case jinja2.TemplateSyntaxError():
+                code, cause = "template_syntax", fault.message or ""
+            case jinja2.TemplateNotFound():
+                code, cause = "missing_file", f"there is no template `{fault.name}`"
+            case jinja2.UndefinedError():
+                code = "undefined_name"
+                if cause.endswith("' is undefined"):
+                    name = cause[1:].removesuffix("' is undefined")
+                    nearest = nearest_word(name, known)
+                    cause = f"`{name}` is undefined" + (f". The nearest name is `{nearest}`" if nearest else "")
+            case jinja2.exceptions.SecurityError():
+                code = "unsafe_template"
+            case RecursionError():
+                cause = "it nests too deeply, or includes or calls itself without end"
+            case ArithmeticError() if not isinstance(fault, OverflowError):
+                cause = "the divisor is zero" if isinstance(fault, ZeroDivisionError) else "a calculation has no value"
+        return Unrenderable(code, f"{place}: {cause.removesuffix('.') or type(fault).__name__}.")
+
+
+class _Loader(jinja2.BaseLoader):
+    """A name is looked for beside the test's template, then in the suite's folder."""
+
+    def __init__(self, folder: Folder, template: Path) -> None:
+        self._folder, self._bases = folder, (template.parent, folder.root)
+        self.files: set[str] = set()
+
+    def get_source(self, environment: jinja2.Environment, template: str) -> tuple[str, str, Callable[[], bool]]:
+        for base in self._bases:
+            if base is not self._bases[0] and ".." in template:
+                break
+            if (path := self._folder.find(base / template, template)).is_file():
+                self.files.add(str(path))
+                return self._folder.read_text(path), str(path), lambda: True
+        raise jinja2.TemplateNotFound(template)
+
+
+class _Context(Context):
+    def resolve_or_missing(self, key: str) -> Any:
+        found = super().resolve_or_missing(key)
+        # A column named `range` hides Jinja's function, as a given value would.
+        if found is missing or (found is self.environment.globals.get(key, missing)):
+            cells = self.parent.get(_CELLS, {})
+            names = list(cells)
+            if len(places := places_of(key, names, ())) > 1:
+                raise Unrenderable("repeated_column", f"`{key}` may be `{names[places[0]]}` or `{names[places[1]]}`")
+            try:
+                return as_it_is(cells[names[places[0]]]) if places else found
+            except Misread as cause:
+                raise Unrenderable("bad_cell", f"the cell in the column `{key}` {cause}") from None
+        return found
+
+
+class _Undefined(jinja2.StrictUndefined):
+    # Jinja's own would print as `Undefined` inside a list.
+    __repr__ = jinja2.StrictUndefined.__str__
+
+
+class _Sandbox(ImmutableSandboxedEnvironment):
+    context_class = _Context
+    intercepted_binops = frozenset(("+", "-", "*", "/", "//", "%", "**"))
+
+    def __init__(self, loader: _Loader, seconds: float, *, escapes: bool) -> None:
+        super().__init__(loader=loader, autoescape=escapes, undefined=_Undefined, keep_trailing_newline=True)
+        self._seconds = self._deadline = seconds
+        # A filter that takes the context is never run ahead of time, on a constant.
+        self.filters[_PACED] = jinja2.pass_context(lambda context, items: self._paced(items))
+        self.policies["json.dumps_kwargs"] = {"sort_keys": True, "default": _as_json}
+        self.start_clock()
+
+    def start_clock(self) -> None:
+        self._deadline = time.monotonic() + self._seconds
+
+    def _paced(self, value: Any) -> Any:
+        if time.monotonic() > self._deadline:
+            raise Unrenderable("timeout", f"rendering takes more than {self._seconds:g} s")
+        return value
+
+    def _parse(self, source: str, name: str | None, filename: str | None) -> nodes.Template:
+        tree = super()._parse(source, name, filename)
+        # Only loops and calls repeat, so the clock is read as each begins.
+        for loop in list(tree.find_all(nodes.For)):
+            paced = nodes.Filter(loop.iter, _PACED, [], [], None, None, lineno=loop.lineno)
+            loop.iter = cast(nodes.Expr, paced.set_environment(self))
+        return tree
+
+    def call(self, context: Context, function: Any, /, *arguments: Any, **named: Any) -> Any:
+        return super().call(context, self._paced(function), *arguments, **named)
+
+    def getattr(self, owner: Any, attribute: str) -> Any:
+        # `order.items` is the record's field, not the method that every dictionary has.
+        if isinstance(owner, dict) and attribute in owner:
+            return owner[attribute]
+        return super().getattr(owner, attribute)
+
+    def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
+        if {type(left), type(right)} == {Decimal, float}:
+            # Jinja reads `1.1` as a float, which Python will not mix with an exact amount.
+            left, right = Decimal(str(left)), Decimal(str(right))
+        if _is_too_large(operator, left, right) or (operator == "*" and _is_too_large(operator, right, left)):
+            raise OverflowError(f"the result of `{operator}` is too large")
+        return super().call_binop(context, operator, left, right)
+
+
+def _is_too_large(operator: str, left: Any, right: Any) -> bool:
+    if not isinstance(right, int):
+        return False
+    if isinstance(left, int):
+        bits = left.bit_length() * right if operator == "**" else left.bit_length() if operator == "*" else 0
+        return abs(left) > 1 and bits > 4 * MOST_DIGITS
+    return operator == "*" and isinstance(left, str | list | tuple) and len(left) * right > LONGEST_TEXT
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, jinja2.Undefined):
+        return str(value)
+    return float(value) if isinstance(value, Decimal) else moment_text(value)

@@ -1,0 +1,66 @@
+"""The text that a reader of an HTML page sees."""
+
+from __future__ import annotations
+
+import re
+from html.parser import HTMLParser
+
+_UNSEEN = frozenset({"script", "style", "template", "title"})
+_CELLS = frozenset({"td", "th"})
+_VOID = frozenset(["area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"])
+_BLOCKS = frozenset(
+    ["address", "article", "aside", "blockquote", "br", "caption", "dd", "details", "dialog", "div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "h1", "h2", "h3", "h4", "h5", "h6", "header", "hr", "legend", "li", "main", "nav", "ol", "option", "p", "pre", "section", "summary", "table", "tr", "ul"]
+)
+# Their end tags may be left out: the next of the same name ends them.
+_SELF_ENDING = frozenset({"p", "li", "dd", "dt", "td", "th", "tr", "option"})
+_LISTS = frozenset({"ul", "ol", "dl", "table"})
+_NOT_DISPLAYED = re.compile(r"(^|;)\s*display\s*:\s*none", re.IGNORECASE)
+
+
+def visible_text(html: str) -> str:
+    """Each block is a line, and each run of blanks in it one space. Style sheets are not read."""
+    reader = _Reader()
+    reader.feed(html)
+    reader.close()
+    lines = (" ".join(line.split()) for line in "".join(reader.pieces).split("\n"))
+    return "\n".join(filter(None, lines))
+
+
+class _Reader(HTMLParser):
+    def __init__(self) -> None:
+        super().__init__()
+        self.pieces: list[str] = []
+        # Each open element, whether it is hidden, and whether it keeps its line breaks.
+        self._open = [("", False, False)]
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        if tag in _SELF_ENDING:
+            self._close(tag, _LISTS)
+        _, hidden, keeps_lines = self._open[-1]
+        given = dict(attrs)
+        hidden = hidden or tag in _UNSEEN or "hidden" in given or bool(_NOT_DISPLAYED.search(given.get("style") or ""))
+        if not hidden:
+            self._part(tag)
+        if tag not in _VOID:
+            self._open.append((tag, hidden, keeps_lines or tag == "pre"))
+
+    def handle_endtag(self, tag: str) -> None:
+        if not self._open[-1][1]:
+            self._part(tag)
+        self._close(tag, frozenset())
+
+    def handle_data(self, data: str) -> None:
+        _, hidden, keeps_lines = self._open[-1]
+        if not hidden:
+            self.pieces.append(data if keeps_lines else data.replace("\n", " "))
+
+    def _part(self, tag: str) -> None:
+        self.pieces.append("\n" if tag in _BLOCKS else " " if tag in _CELLS else "")
+
+    def _close(self, tag: str, barriers: frozenset[str]) -> None:
+        for depth in range(len(self._open) - 1, 0, -1):
+            if self._open[depth][0] == tag:
+                del self._open[depth:]
+                return
+            if self._open[depth][0] in barriers:
+                return
