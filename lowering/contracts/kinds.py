@@ -56,22 +56,17 @@ def _marker_probe(book: Casebook, site: Site, shape: str, marker: str) -> Probe:
     probe = Probe(site, (shape,), f"holds a marker shaped like {shape} input", Reason.UNDECIDED, marker=shape)
     if isinstance(usual, Reason) or not isinstance(usual, str):
         return probe
-    judged = [
-        (text, validate(site.declared, text))
-        for core in (marker, short_markers()[shape])
-        for text in _placings(core, usual, fresh=site.fresh)
-    ]
+    cores = (marker, short_markers()[shape])
+    # A fresh string needs something beside its marker that can vary, so the marker alone is its last resort.
+    texts = [text for core in cores for text in (*([] if site.fresh else [core]), *_placings(core, usual))]
+    judged = [(text, validate(site.declared, text)) for text in (*texts, *cores)]
     text, violations = min(judged, key=lambda pair: len(pair[1]))
     if len(violations) > 1:
         return probe
     return probe._replace(content=text, code=violations[0].code if violations else None, aim=Aim.EXAMPLE)
 
 
-def _placings(marker: str, usual: str, *, fresh: bool) -> Iterator[str]:
-    """A fresh string needs something beside its marker that can vary."""
-    if not fresh:
-        yield marker
+def _placings(marker: str, usual: str) -> Iterator[str]:
     yield from (marker + usual, usual + marker)
     if len(marker) < len(usual):
         yield from (marker + usual[len(marker) :], usual[: -len(marker)] + marker)
-    yield marker

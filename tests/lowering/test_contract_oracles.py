@@ -5,7 +5,8 @@ import os
 from hypothesis import assume, given, note, settings
 from hypothesis import strategies as st
 
-from tests.support.contracts import KEYWORDS, Judge, contracts, differences, exact_bundle, fault_readings, spelt
+from tests.support.contract_suites import exact_bundle
+from tests.support.contracts import KEYWORDS, Judge, contracts, differences, fault_readings, spelt
 
 SCALE = int(os.environ.get("PURECORE_EXAMPLES_SCALE", "1"))
 OPTIONS = st.sampled_from(["", "", "combine=2"])
@@ -24,7 +25,10 @@ def compiled(source, seed):
 def check_labels(contract, bundle):
     cases = {case["id"]: case for case in bundle["tests"][0]["cases"]}
     assert len(cases) == len(bundle["tests"][0]["cases"])
-    assert "valid.default" in cases
+    if "valid.default" not in cases:
+        # These may have no value at all, which the compiler does not try to prove.
+        assert "OneOf" in contract.parameters or "Except" in contract.parameters
+        assert [each["target"] for each in bundle["tests"][0]["uncovered"]] == ["valid.default"]
     published, own = Judge(bundle["artifacts"]["Act"]["input_schema"]), Judge(contract.schema)
     for case in cases.values():
         readings = fault_readings(contract, case["inputs"])

@@ -15,9 +15,6 @@ from rfc3339_validator import validate_rfc3339
 from rfc3986_validator import validate_rfc3986
 from stdnum.br import cpf
 
-import purecore
-from tests.support import HEADER
-
 ABSENT = object()
 
 
@@ -41,16 +38,6 @@ class Contract(NamedTuple):
         lines = "".join(f"  require rule{number}: {rule.source}\n" for number, rule in enumerate(self.rules))
         body = f" {{\n{lines}}}" if lines else ""
         return f"action {name}({self.parameters}){body}\nunit {name} {options}\n"
-
-
-def exact_bundle(declarations, *, header=HEADER, **options):
-    """The bundle with every number exact, or the diagnostics if there is none."""
-    result = purecore.compile_source(header + declarations, **options)
-    if result.bundle is None:
-        return result.diagnostics
-    return json.loads(
-        result.bundle, parse_float=Decimal, object_hook=lambda it: Decimal(it["$number"]) if "$number" in it else it
-    )
 
 
 def _written(name, leading=(), **arguments):
@@ -120,7 +107,9 @@ def moments(draw):
 
 def enums():
     members = st.lists(st.sampled_from(["red", "Green", "a b", "null", "", 1, 7]), min_size=1, max_size=4, unique=True)
-    return members.map(lambda chosen: Shape(_written("Enum", map(json.dumps, chosen)), {"enum": chosen}))
+    bare = members.map(lambda chosen: Shape(_written("Enum", map(json.dumps, chosen)), {"enum": chosen}))
+    narrow = {"enum": ["ab", "cd"], "maxLength": 2, "pattern": "^[a-z]+$"}
+    return bare | bare | st.just(Shape("Enum(ab, cd, max=2, pattern='^[a-z]+$')", narrow))
 
 
 @st.composite
@@ -150,13 +139,22 @@ def _field_lists(draw, shapes, least=1):
     return draw(st.dictionaries(names, shapes, min_size=least, max_size=3)), draw(st.sets(names, max_size=2))
 
 
-def _records(shapes):
-    return _field_lists(shapes).map(lambda drawn: _fields(*drawn)).map(lambda it: Shape(f"{{ {it[0]} }}", it[1]))
+@st.composite
+def _records(draw, shapes):
+    source, schema = _fields(*draw(_field_lists(shapes)))
+    further = [("", None), ("", None), ("(closed=true)", False), ("(others=Bool)", {"type": "boolean"})]
+    argument, others = draw(st.sampled_from(further))
+    return Shape(f"{{ {source} }}{argument}", schema | _schema(additionalProperties=others))
 
 
-def _unions(shapes):
-    branches = st.tuples(shapes, shapes | st.just(Shape("Null", {"type": "null"})))
-    return branches.map(lambda two: Shape(" | ".join(s.source for s in two), {"anyOf": [s.schema for s in two]}))
+@st.composite
+def _unions(draw, shapes):
+    (first, left), (second, right) = draw(shapes), draw(shapes | st.just(Shape("Null", {"type": "null"})))
+    either = Shape(f"{first} | {second}", {"anyOf": [left, right]})
+    one = Shape(f"OneOf({first}, {second})", {"oneOf": [left, right]})
+    return draw(
+        st.sampled_from([either, either, one, Shape(f"Except({first}, {second})", {"anyOf": [left], "not": right})])
+    )
 
 
 SHAPES = st.recursive(
@@ -272,6 +270,9 @@ KEYWORDS = {
     "bad_format": {"format"},
     "bad_step": {"multipleOf"},
     "not_unique": {"uniqueItems"},
+    "unknown_field": {"additionalProperties"},
+    "ambiguous": {"oneOf"},
+    "excluded": {"not"},
     "invariant_failed": {"require"},
 }
 
@@ -282,15 +283,23 @@ def _readings(errors):
     readings = [[]]
     for error in errors:
         path = tuple(error.absolute_path)
-        if error.validator == "anyOf":
+        if error.validator in ("anyOf", "oneOf") and error.context:
             branches = range(len(error.validator_value))
             own = [it for at in branches for it in _readings([e for e in error.context if e.schema_path[0] == at])]
         elif error.validator == "required":
             own = [[("required", (*path, error.message.split("'")[1]))]]
+        elif error.validator == "additionalProperties":
+            own = [
+                [(error.validator, (*path, name)) for name in error.instance if name not in error.schema["properties"]]
+            ]
         else:
             own = [[(error.validator, path)] if error.validator == "type" or path not in mistyped else []]
         readings = [earlier + more for earlier in readings for more in own]
-    return readings
+    # A value of the wrong type for every branch hides `not`, as it does any other rule.
+    return [
+        [it for it in each if it[0] != "not" or {("type", it[1]), ("enum", it[1])}.isdisjoint(each)]
+        for each in readings
+    ]
 
 
 def fault_readings(contract, inputs):

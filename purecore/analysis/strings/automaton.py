@@ -16,7 +16,10 @@ from purecore.model.patterns.ranges import ANY, contains
 from purecore.model.patterns.tree import Anchor, Chars, Repeat, Sequence
 
 # Work is counted in steps, not in time, so that every machine gives up at the same point.
-BUDGET = 2_000_000
+BUDGET = 300_000
+# Each length that is reached earns a little more, so a long and narrow pattern such as `^.{1,9000}$` can be finished.
+_EARNED_BY_A_LENGTH = 60
+_MOST_EARNED = 500_000
 
 # Each pattern, with whether it has to match.
 Constraints: TypeAlias = tuple[tuple[Pattern, bool], ...]
@@ -56,14 +59,18 @@ class Automaton:
         self._ways: dict[tuple[int, int, int], list[Way]] = {}
         self._options: dict[tuple[Claim, int, str], Options] = {}
         self._work = 0
+        self._earned = 0
         self.moves: dict[int, dict[str, list[int]]] = {}
         self.successors: dict[int, frozenset[int]] = {}
         self.accepting: set[int] = set()
 
     def spend(self, work: int) -> None:
         self._work += work
-        if self._work > BUDGET:
+        if self._work > BUDGET + self._earned:
             raise GaveUp
+
+    def earn(self) -> None:
+        self._earned = min(self._earned + _EARNED_BY_A_LENGTH, _MOST_EARNED)
 
     def explore(self, number: int) -> None:
         """Work out a state's moves, and whether a string may end there."""

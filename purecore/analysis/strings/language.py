@@ -118,6 +118,7 @@ class Language:
             automaton.spend(sum(len(automaton.successors[state]) for state in layer))
         except GaveUp:
             return None
+        automaton.earn()
         self._depths[layer] = len(self._layers)
         self._layers.append(layer)
         return frozenset().union(*(automaton.successors[state] for state in layer))

@@ -10,12 +10,15 @@ from purecore.analysis.seeding import Key
 from purecore.analysis.strings.wanted import MAX_BYTES, Wanted
 from purecore.analysis.strings.words import Draws
 from purecore.model.coverage import Reason
+from purecore.model.patterns import compile_pattern
+from purecore.model.patterns.tree import unrolled_size
 
 # One way to try for a string. What it gives is unconfirmed.
 Attempt: TypeAlias = Callable[[Draws], str | None]
 
 # The characters that may be spent on trying again.
 _EFFORT = 10_000
+_MOST_TRIES = 400
 
 
 class Plan(NamedTuple):
@@ -48,8 +51,11 @@ def choose_plan(wanted: Wanted, attempts: Iterable[Attempt]) -> Plan | Reason:
 
 def lucky_plan(wanted: Wanted, attempts: Iterable[Attempt]) -> Plan | Reason:
     """The first attempt that succeeds now and then, as when a pattern fixes the check digits."""
+    # Each part of a pattern makes a try dearer, and luck less likely.
+    parts = sum(unrolled_size(compile_pattern(text).tree) for text in (wanted.pattern, wanted.not_pattern) if text)
+    tries = _tries(wanted.min_length, most=min(_MOST_TRIES, _EFFORT // 2 // (parts + 1)))
     for attempt in attempts:
-        for text in islice(_results(attempt), _tries(wanted.min_length)):
+        for text in islice(_results(attempt), tries):
             if text is not None and wanted.admits(text) and _is_small(text):
                 return Plan(wanted, attempt, text)
     return Reason.UNDECIDED
@@ -67,7 +73,7 @@ def _results(attempt: Attempt) -> Iterator[str | None]:
     return map(attempt, repeat(Key(0).stream()))
 
 
-def _tries(length: int, most: int = 400) -> int:
+def _tries(length: int, most: int = _MOST_TRIES) -> int:
     return max(2, min(most, _EFFORT // (length + 1)))
 
 
