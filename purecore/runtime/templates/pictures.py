@@ -1,4 +1,4 @@
-"""Pages as pictures, and how two of them differ. The bytes of a PDF vary from run to run, so they are never compared."""
+"""Pages as pictures, and how two of them differ. The bytes of a PDF vary from run to run, so they are no guide."""
 
 from __future__ import annotations
 

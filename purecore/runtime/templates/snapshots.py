@@ -7,7 +7,7 @@ import hashlib
 import os
 import re
 from contextlib import closing
-from itertools import islice, zip_longest
+from itertools import islice, takewhile, zip_longest
 from pathlib import Path, PurePosixPath
 from types import ModuleType
 from typing import NamedTuple
@@ -127,7 +127,8 @@ def _between_texts(stored: str, new: str, name: str) -> Difference | None:
     pairs = enumerate(zip_longest(old_lines, new_lines), 1)
     number, (was, now) = next((number, pair) for number, pair in pairs if pair[0] != pair[1])
     # A long line is shown from just before its first change.
-    start = max(0, len(os.path.commonprefix([was or "", now or ""])) - _LONGEST_LINE // 2)
+    alike = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(was or "", now or "", strict=False)))
+    start = max(0, alike - _LONGEST_LINE // 2)
     diff = difflib.unified_diff(old_lines, new_lines, name, "rendered", lineterm="", n=2)
     shown = [_clipped(line, start) for line in islice(diff, _MOST_DIFF_LINES + 1)]
     shown[_MOST_DIFF_LINES:] = ["..."] * (len(shown) > _MOST_DIFF_LINES)
@@ -145,7 +146,7 @@ def _clipped(line: str, start: int) -> str:
 
 def _between_pages(stored: bytes, new: bytes, name: str) -> Difference | None:
     pictures = _pictures()
-    old_texts, new_texts, changes, drawn = [], [], [], []
+    old_texts, new_texts, changes, drawn = [], [], [], list[tuple[int, bytes]]()
     with closing(pictures.pages_of(stored, name)) as old_pages, closing(pictures.pages_of(new, name)) as new_pages:
         for number, (was, now) in enumerate(zip_longest(old_pages, new_pages), 1):
             old_texts += [was.text] if was else []

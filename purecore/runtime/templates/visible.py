@@ -7,10 +7,11 @@ from html.parser import HTMLParser
 
 _UNSEEN = frozenset({"script", "style", "template", "title"})
 _CELLS = frozenset({"td", "th"})
-_VOID = frozenset(["area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"])
-_BLOCKS = frozenset(
-    ["address", "article", "aside", "blockquote", "br", "caption", "dd", "details", "dialog", "div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "h1", "h2", "h3", "h4", "h5", "h6", "header", "hr", "legend", "li", "main", "nav", "ol", "option", "p", "pre", "section", "summary", "table", "tr", "ul"]
-)
+_is_void = re.compile("area|base|br|col|embed|hr|img|input|link|meta|source|track|wbr").fullmatch
+_is_block = re.compile(
+    "address|article|aside|blockquote|br|caption|dd|details|dialog|div|dl|dt|fieldset|figcaption|figure|footer|form"
+    "|h[1-6]|header|hr|legend|li|main|nav|ol|option|p|pre|section|summary|table|tr|ul"
+).fullmatch
 # Their end tags may be left out: the next of the same name ends them.
 _SELF_ENDING = frozenset({"p", "li", "dd", "dt", "td", "th", "tr", "option"})
 _LISTS = frozenset({"ul", "ol", "dl", "table"})
@@ -41,7 +42,7 @@ class _Reader(HTMLParser):
         hidden = hidden or tag in _UNSEEN or "hidden" in given or bool(_NOT_DISPLAYED.search(given.get("style") or ""))
         if not hidden:
             self._part(tag)
-        if tag not in _VOID:
+        if not _is_void(tag):
             self._open.append((tag, hidden, keeps_lines or tag == "pre"))
 
     def handle_endtag(self, tag: str) -> None:
@@ -55,7 +56,7 @@ class _Reader(HTMLParser):
             self.pieces.append(data if keeps_lines else data.replace("\n", " "))
 
     def _part(self, tag: str) -> None:
-        self.pieces.append("\n" if tag in _BLOCKS else " " if tag in _CELLS else "")
+        self.pieces.append("\n" if _is_block(tag) else " " if tag in _CELLS else "")
 
     def _close(self, tag: str, barriers: frozenset[str]) -> None:
         for depth in range(len(self._open) - 1, 0, -1):
