@@ -3,17 +3,23 @@
 from __future__ import annotations
 
 import json
+import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from datetime import date
 from hashlib import blake2b
 from typing import NamedTuple
 from urllib.parse import quote
 
-from purecore.model.artifacts import Artifact, Location, Parameter, Style
+from purecore.model.artifacts import Artifact, Location, Parameter, Route, Style
 from purecore.model.media import FORM, JSON, MULTIPART, essence, is_json
 from purecore.model.values import Value, is_number, moment_text, number_text, value_text
 
 SEPARATORS = {Style.COMMA: ",", Style.SPACE: " ", Style.PIPE: "|"}
+
+_PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
+_Given = list[tuple[Parameter, Value]]
+_json_scalar = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class Request(NamedTuple):
@@ -25,43 +31,55 @@ class Request(NamedTuple):
     body: bytes | None
 
 
-def request_for(artifact: Artifact, inputs: Mapping[str, Value]) -> Request:
+def request_for(artifact: Artifact, inputs: Mapping[str, Value], route: Route | None = None) -> Request:
     """An input that no parameter declares is a field of the JSON body. Null is left out wherever all is text."""
-    route = artifact.http
+    route = route or artifact.http
     assert route is not None
     declared = {each.name: each for each in artifact.parameters}
+    given: dict[Location, _Given] = defaultdict(list)
+    fields: dict[str, Value] = {}
+    for name, value in inputs.items():
+        if (parameter := declared.get(name)) is None or parameter.location is None:
+            fields[name] = value
+        elif value is not None or parameter.location is Location.BODY or parameter.style is Style.JSON:
+            given[parameter.location].append((parameter, value))
 
-    def given(location: Location) -> list[tuple[Parameter, Value]]:
-        here = (each for each in artifact.parameters if each.location is location and each.name in inputs)
-        return [(each, inputs[each.name]) for each in here if inputs[each.name] is not None]
-
-    path = quote(route.path, safe="/?%{}:@!$&'()*+,;=")
-    for parameter in (each for each in artifact.parameters if each.location is Location.PATH):
-        items = _items(inputs.get(parameter.name))
-        placeholder = "{" + quote(parameter.name, safe="/?%:@!$&'()*+,;=") + "}"
-        path = path.replace(placeholder, ",".join(map(_escaped, items)))
-    if query := _encoded(given(Location.QUERY)):
+    path = _path(route.path, inputs)
+    if query := _encoded(given[Location.QUERY]):
         path += ("&" if "?" in path else "?") + query
-    headers = {each.name: ",".join(_texts(each, value)) for each, value in given(Location.HEADER)}
-    if cookies := given(Location.COOKIE):
-        crumbs = (f"{each.name}={','.join(map(_escaped, _texts(each, value)))}" for each, value in cookies)
+    headers = {each.name: ",".join(_texts(each, value)) for each, value in given[Location.HEADER]}
+    if cookies := given[Location.COOKIE]:
+        crumbs = (f"{each.name}={','.join(map(_in_cookie, _texts(each, value)))}" for each, value in cookies)
         headers["Cookie"] = "; ".join(crumbs)
 
     locations = {each.location for each in artifact.parameters}
-    fields = {name: value for name, value in inputs.items() if name not in declared or not declared[name].location}
-    whole = next((each.name for each in artifact.parameters if each.location is Location.BODY), None)
     content = route.content or (FORM if Location.FORM in locations else JSON)
     if essence(content) == MULTIPART:
-        content, body = _multipart(given(Location.FORM))
+        content, body = _multipart(given[Location.FORM])
     elif essence(content) == FORM:
-        body = _encoded(given(Location.FORM)).encode()
-    elif whole is not None and whole in inputs:
-        body = (json_text if is_json(content) else as_text)(inputs[whole]).encode()
-    elif whole is None and (fields or None in locations):
-        body = json_text(fields).encode()
+        body = _encoded(given[Location.FORM])
+    elif given[Location.BODY]:
+        body = (json_text if is_json(content) else as_text)(given[Location.BODY][0][1])
+    elif Location.BODY not in locations and (fields or None in locations):
+        body = json_text(fields)
     else:
         return Request(route.method, path, headers, None)
-    return Request(route.method, path, headers | {"Content-Type": content}, body)
+    return Request(route.method, path, headers | {"Content-Type": content}, _bytes(body))
+
+
+def _bytes(text: str) -> bytes:
+    # Half a character can stand only in a JSON string, where its escape is the right spelling.
+    return text.encode("utf-8", "backslashreplace")
+
+
+def _path(template: str, inputs: Mapping[str, Value]) -> str:
+    parts = _PLACEHOLDER.split(template)
+    parts[::2] = [quote(part, safe="/:@!$&'()*+,;=?%") for part in parts[::2]]
+    for index in range(1, len(parts), 2):
+        text = ",".join(map(escaped, _items(inputs.get(parts[index], ""))))
+        # Left as they are, dots alone would lead to another route.
+        parts[index] = text if text.strip(".") else text.replace(".", "%2E")
+    return "".join(parts)
 
 
 def json_text(value: Value) -> str:
@@ -72,7 +90,7 @@ def json_text(value: Value) -> str:
         return "{" + ",".join(f"{json_text(name)}:{json_text(member)}" for name, member in value.items()) + "}"
     if is_number(value):
         return number_text(value)
-    return json.dumps(moment_text(value) if isinstance(value, date) else value, ensure_ascii=False)
+    return _json_scalar(moment_text(value) if isinstance(value, date) else value)
 
 
 def as_text(value: Value) -> str:
@@ -81,8 +99,13 @@ def as_text(value: Value) -> str:
     )
 
 
-def _escaped(text: str) -> str:
-    return quote(text, safe="")
+def escaped(text: str) -> str:
+    return quote(text, safe="", errors="surrogatepass")
+
+
+def _in_cookie(text: str) -> str:
+    """Few servers decode a cookie, so only what one cannot hold is escaped."""
+    return quote(text, safe="!#$&'()*+/:<=>?@[]^`{|}", errors="surrogatepass")
 
 
 def _items(value: Value) -> list[str]:
@@ -119,15 +142,15 @@ def _separator(parameter: Parameter) -> str:
     return SEPARATORS.get(parameter.style or Style.COMMA, ",")
 
 
-def _encoded(given: list[tuple[Parameter, Value]]) -> str:
+def _encoded(given: _Given) -> str:
     return "&".join(
-        f"{_escaped(name)}={quote(_separator(parameter), safe=',').join(map(_escaped, texts))}"
+        f"{escaped(name)}={quote(_separator(parameter), safe=',').join(map(escaped, texts))}"
         for parameter, value in given
         for name, texts in _pairs(parameter, value)
     )
 
 
-def _multipart(given: list[tuple[Parameter, Value]]) -> tuple[str, bytes]:
+def _multipart(given: _Given) -> tuple[str, str]:
     """The media type with its boundary, and the body."""
     parts = []
     for parameter, value in given:
@@ -140,6 +163,6 @@ def _multipart(given: list[tuple[Parameter, Value]]) -> tuple[str, bytes]:
                 head += f"\r\nContent-Type: {JSON}"
             parts.append(f"{head}\r\n\r\n{_separator(parameter).join(texts)}\r\n")
     # No part can hold a digest of itself.
-    boundary = blake2b("".join(parts).encode(), digest_size=16).hexdigest()
+    boundary = blake2b(_bytes("".join(parts)), digest_size=16).hexdigest()
     body = "".join(f"--{boundary}\r\n{part}" for part in parts) + f"--{boundary}--\r\n"
-    return f"{MULTIPART}; boundary={boundary}", body.encode()
+    return f"{MULTIPART}; boundary={boundary}", body
