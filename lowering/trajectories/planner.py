@@ -14,7 +14,7 @@ from purecore.analysis.seeding import Key
 from purecore.analysis.solving import names_read
 from purecore.analysis.walks.explorer import Explorer, Probe
 from purecore.analysis.walks.machine import Machine
-from purecore.analysis.walks.passages import values_of
+from purecore.analysis.walks.passages import expressions_of
 from purecore.analysis.walks.tours import Tour
 from purecore.lowering.trajectories.aims import Aim, GoalAims, pair_aims, taking, transition_aims
 from purecore.lowering.trajectories.itinerary import Itinerary
@@ -137,13 +137,9 @@ class _Planner:
                     found = found if self._unbounded.reach(probe, finish=True) is found else Reason.BOUND
                 reason = found if reason is Reason.INFEASIBLE else reason
                 continue
-            router, route, witness = found
-            walks = [(witness, list[Aim]())]
-            if (
-                probe.takes
-                and self._paths != "all"
-                and (longer := Tour(self._explorer, router, route, wanted).lengthened())
-            ):
+            walks = [(found.witness, list[Aim]())]
+            way = found.way if probe.takes and self._paths != "all" else None
+            if way and (longer := Tour(self._explorer, *way, wanted).lengthened()):
                 walks.insert(0, longer)
             for witness, others in walks:
                 if self.itinerary.add_witness(aim.id, aim.name, aim.kind, witness):
@@ -177,11 +173,9 @@ class _Planner:
 
 def _seeded(cases: Iterable[Case], flow: Flow, key: Key) -> Iterable[Case]:
     """The inputs that the flow never reads take their values from the seed."""
-    effects = (effect for transition in flow.transitions for effect in transition.effects)
     expressions = [
         *(variable.initial for variable in flow.variables),
-        *(transition.guard for transition in flow.transitions if transition.guard is not None),
-        *(value for effect in effects for value in values_of(effect).values()),
+        *(each for transition in flow.transitions for each in expressions_of(transition)),
     ]
     read: set[str] = set().union(*map(names_read, expressions))
     unread = (each for each in flow.parameters if each.name not in read)

@@ -10,22 +10,28 @@ from functools import cache
 
 from purecore.analysis.goals import Survey
 from purecore.analysis.walks.contrast import Contrast
-from purecore.analysis.walks.explorer import Explorer
+from purecore.analysis.walks.explorer import Explorer, Witness
 from purecore.analysis.walks.replay import play
 from purecore.analysis.walks.twins import Slip, slips
 from purecore.lowering.contracts.naming import digest, word
 from purecore.lowering.trajectories.aims import transition_word
 from purecore.lowering.trajectories.itinerary import Itinerary
+from purecore.model import expressions as e
 from purecore.model.artifacts import Artifact
-from purecore.model.cases import CaseKind, Expectation, Save, Step
+from purecore.model.cases import Case, CaseKind, Expectation, Save, Step
 from purecore.model.flows import Flow, Transition
+from purecore.model.interpreter import Interpreter
+from purecore.model.operators import Fault
 from purecore.model.values import Value, same
 
 # The whole search stops after this much work, counted in transitions run.
-_MOST_WORK = 120_000
+_MOST_WORK = 250_000
 _WORK_OF_A_TWIN = 20
-_WORK_OF_A_PAIR = 20
-_WORK_OF_A_QUESTION = 60
+_WORK_OF_A_PAIR = 40
+_WORK_OF_A_QUESTION = 100
+# Every slip gets a short search before any gets a long one, since one that changes nothing takes all that it is given.
+# Each search is an unfolding's level, and a number of pairs.
+_SEARCHES = ((0, 24), (1, 100), (1, 600))
 
 
 def add_revealing_cases(
@@ -33,46 +39,103 @@ def add_revealing_cases(
 ) -> bool:
     """Whether every slip in the flow's own text was tried. The explorer must keep all the stored names.
 
-    Work that is left over goes to the slips of called blocks, which have tests of their own.
+    Work that is left over goes to the slips of called blocks, which have tests of their own, and to longer searches.
     """
-    flow, artifacts = itinerary.flow, itinerary.artifacts
-    contrast = cache(lambda: Contrast(make_explorer(), refusals=refusals))
-    work = 0
-    for in_callees in (False, True):
-        for slip in slips(flow, survey, in_callees=in_callees):
-            state = slip.original.source if isinstance(slip.original, Transition) else None
-            if not (cases := itinerary.by_state[flow.start if state is None else state]):
-                continue
-            if work > _MOST_WORK or itinerary.is_full:
-                return in_callees
-            twin = slip.twin(flow)
-            work += _WORK_OF_A_TWIN + len(flow.transitions) // 8
-            for case in reversed(cases):
-                work += len(case.steps or ())
-                if _notices(twin, artifacts, case.inputs, case.steps or (), case.expect):
-                    break
-            else:
-                work += _reveal(itinerary, contrast(), slip, twin, state)
+    hunt = _Hunt(itinerary, cache(make_explorer), refusals)
+    flow = itinerary.flow
+    doubtful = hunt.pursue(slips(flow, survey, in_callees=False), *_SEARCHES[0])
+    if hunt.was_cut_short:
+        return False
+    doubtful += hunt.pursue(slips(flow, survey, in_callees=True), *_SEARCHES[0])
+    for search in _SEARCHES[1:]:
+        doubtful = hunt.pursue(doubtful, *search)
     return True
 
 
-def _reveal(itinerary: Itinerary, contrast: Contrast, slip: Slip, twin: Flow, state: str | None) -> int:
-    explorer, original = contrast.explorer, slip.original
-    unknowns = explorer.machine.unknowns
-    pairs, questions = contrast.pairs_seen, unknowns.questions
-    place = transition_word(original) if isinstance(original, Transition) else word(original.name)
-    for witness in contrast.walks(twin, state):
-        inputs, sends = explorer.inputs(witness), explorer.sends(witness)
-        outcome = play(itinerary.flow, itinerary.artifacts, inputs, sends)
-        if outcome is None:
-            continue
-        steps = sends if any(step.refused for step in sends) else outcome.steps
+class _Hunt:
+    def __init__(self, itinerary: Itinerary, explorer: Callable[[], Explorer], refusals: bool) -> None:
+        self._itinerary = itinerary
+        self._explorer = explorer
+        self._refusals = refusals
+        self._inputs = {parameter.name for parameter in itinerary.flow.parameters}
+        self._work = 0
+        # For each slip, how many of the cases that come to its state are known to pass on it.
+        self._passed: dict[Slip, int] = {}
+        self.was_cut_short = False
+
+    def pursue(self, slips: Iterable[Slip], level: int, most_pairs: int) -> list[Slip]:
+        """Those that no case notices, and that a longer search might yet reveal."""
+        itinerary, flow = self._itinerary, self._itinerary.flow
+        contrast = cache(lambda: Contrast(self._explorer(), level, most_pairs, refusals=self._refusals))
+        doubtful = []
+        for slip in slips:
+            state = slip.original.source if isinstance(slip.original, Transition) else None
+            if not (cases := itinerary.by_state[flow.start if state is None else state]):
+                continue
+            if self._work > _MOST_WORK or itinerary.is_full:
+                self.was_cut_short = True
+                break
+            twin = slip.twin(flow)
+            if self._is_noticed(slip, twin, cases) or self._reveal(contrast(), slip, twin, state):
+                continue
+            if not contrast().was_thorough:
+                doubtful.append(slip)
+        return doubtful
+
+    def _is_noticed(self, slip: Slip, twin: Flow, cases: Sequence[Case]) -> bool:
+        self._work += _WORK_OF_A_TWIN
+        doubt = self._doubt(slip)
+        for case in reversed(cases[self._passed.get(slip, 0) :]):
+            if doubt is not None:
+                self._work += 1
+                if _is_false(doubt, self._itinerary.artifacts, case.inputs):
+                    continue
+            self._work += len(case.steps or ())
+            if _notices(twin, self._itinerary.artifacts, case.inputs, case.steps or (), case.expect):
+                return True
+        self._passed[slip] = len(cases)
+        return False
+
+    def _doubt(self, slip: Slip) -> e.Expression | None:
+        """If the slip is in a guard that reads only inputs, a test of them that is false where it changes nothing."""
+        original, changed = slip.original, slip.changed
+        if not (isinstance(original, Transition) and isinstance(changed, Transition)):
+            return None
+        if original.guard is None or changed.guard is None or original.guard is changed.guard:
+            return None
+        # A guard that calls a block may leave out a call, and that shows whatever its value.
+        if any(isinstance(node, e.ArtifactCall) for node in e.walk(original.guard)):
+            return None
+        doubt = e.Binary("!=", original.guard, changed.guard)
+        return doubt if self._inputs.issuperset(e.free_names(doubt)) else None
+
+    def _reveal(self, contrast: Contrast, slip: Slip, twin: Flow, state: str | None) -> bool:
+        explorer, original = contrast.explorer, slip.original
+        unknowns = explorer.machine.unknowns
+        pairs, questions = contrast.pairs_seen, unknowns.questions
+        place = transition_word(original) if isinstance(original, Transition) else word(original.name)
         id, name = f"reveal.{place}.{digest(slip.wording)}", f"{slip.wording}, in a way that shows"
-        if _notices(twin, itinerary.artifacts, inputs, steps, outcome.expectation()) and itinerary.add(
-            id, name, CaseKind.BOUNDARY, inputs, sends
-        ):
-            break
-    return _WORK_OF_A_PAIR * (contrast.pairs_seen - pairs) + _WORK_OF_A_QUESTION * (unknowns.questions - questions)
+        found = any(self._add(id, name, twin, explorer, witness) for witness in contrast.walks(twin, state))
+        self._work += _WORK_OF_A_PAIR * (contrast.pairs_seen - pairs)
+        self._work += _WORK_OF_A_QUESTION * (unknowns.questions - questions)
+        return found
+
+    def _add(self, id: str, name: str, twin: Flow, explorer: Explorer, witness: Witness) -> bool:
+        itinerary = self._itinerary
+        inputs, sends = explorer.inputs(witness), explorer.sends(witness)
+        self._work += 2 * len(witness.moves)
+        if (outcome := play(itinerary.flow, itinerary.artifacts, inputs, sends)) is None:
+            return False
+        steps = sends if any(step.refused for step in sends) else outcome.steps
+        shows = _notices(twin, itinerary.artifacts, inputs, steps, outcome.expectation())
+        return shows and itinerary.add(id, name, CaseKind.BOUNDARY, inputs, sends) is not None
+
+
+def _is_false(condition: e.Expression, artifacts: Mapping[str, Artifact], inputs: Mapping[str, Value]) -> bool:
+    try:
+        return not Interpreter(artifacts).holds(condition, inputs)
+    except Fault:
+        return False
 
 
 def _notices(

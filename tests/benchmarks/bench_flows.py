@@ -25,8 +25,9 @@ def _arrows(states, transitions):
     return rng, targets
 
 
-def _flow(parameters, states, lines):
-    return "\n".join([HEADER, f"flow F({parameters}) {{", "start S0", f"terminal S{states - 1}", *lines, "}\n"])
+def _flow(parameters, states, lines, outputs=""):
+    opening = [HEADER, f"flow F({parameters}){outputs} {{", "start S0", f"terminal S{states - 1}"]
+    return "\n".join([*opening, *lines, "}\n"])
 
 
 def events(states, transitions):
@@ -40,14 +41,18 @@ def events(states, transitions):
 
 
 def guards(states, transitions):
-    """Every choice is made by a comparison on one of twenty inputs, so many walks are infeasible."""
+    """Every choice is made by a comparison on one of twenty inputs, so many walks are infeasible.
+
+    The result tells by which transition the flow ended.
+    """
     rng, targets = _arrows(states, transitions)
     lines = []
     for source, ends in targets.items():
         for place, target in enumerate(ends, 1):
             guard = f"when x{rng.randrange(20)} {rng.choice('<>')} {rng.randrange(100, 900)}"
-            lines.append(f"S{source} -> S{target}: t{place} {guard if place < len(ends) else 'otherwise'}")
-    return _flow(", ".join(f"x{index}: Int(min=0, max=1000)" for index in range(20)), states, lines)
+            effect = f" {{ set result = {len(lines)} }}" if target == states - 1 else ""
+            lines.append(f"S{source} -> S{target}: t{place} {guard if place < len(ends) else 'otherwise'}{effect}")
+    return _flow(", ".join(f"x{index}: Int(min=0, max=1000)" for index in range(20)), states, lines, " -> Int")
 
 
 def measure(text):

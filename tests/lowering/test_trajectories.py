@@ -215,7 +215,7 @@ def test_limits_are_kept_and_named():
 
 @pytest.mark.parametrize("paths", ["edges", "all", "pairs"])
 def test_ids_are_unique_blank_free_and_the_same_for_every_seed(paths):
-    text = WALLET.replace("Open", "`Till open`")
+    text = WALLET.replace("Open", "`Till open`").replace("max=100000, scale=2) = 0", "max=100000, scale=2) = 5")
     first, second = (generate(text, seed=seed, paths=paths, refusals=True).cases for seed in (1, 2))
 
     ids = [case.id for case in first]

@@ -11,7 +11,7 @@ from purecore.analysis.walks.explorer import Explorer, Probe, Witness
 from purecore.analysis.walks.graphs import reachable
 from purecore.analysis.walks.hazards import Danger, Hazard, endless_walk, hazards, provoke
 from purecore.analysis.walks.machine import Machine
-from purecore.analysis.walks.passages import Passage
+from purecore.analysis.walks.passages import Passage, states_without
 from purecore.analysis.walks.traps import trap
 from purecore.model import expressions as e
 from purecore.model.coverage import Reason
@@ -195,7 +195,7 @@ class _Inspection:
         for output in flow.outputs:
             if output.optional or is_nullable(output.type):
                 continue
-            for terminal in _ends_without(flow, output.name):
+            for terminal in (state for state in states_without(flow, output.name) if state in flow.terminals):
                 explorer = Explorer(Machine(flow, self._program.artifacts, Key(0, flow.name), observed=[output.name]))
                 probe = Probe(terminal, (e.Binary("==", e.Name(output.name), e.NOTHING),))
                 if isinstance(found := explorer.reach(probe, finish=False), Witness):
@@ -238,17 +238,6 @@ class _Inspection:
         into = (each for each in self._flow.transitions if each.target == state)
         transition = next(iter(self._flow.outgoing[state] or into), None)
         return (transition and transition.span) or self._span
-
-
-def _ends_without(flow: Flow, output: str) -> list[str]:
-    """The terminals that arrows lead to without setting the output."""
-
-    def onward(state: str) -> Iterator[str]:
-        for transition in flow.outgoing[state]:
-            if not any(isinstance(effect, SetEffect) and effect.name == output for effect in transition.effects):
-                yield transition.target
-
-    return [state for state in reachable([flow.start], onward) if state in flow.terminals]
 
 
 def _given(fields: tuple[Field, ...], values: Mapping[str, Value]) -> str:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from heapq import heappop, heappush
+from itertools import count, islice
 from typing import NamedTuple, TypeAlias
 
-from purecore.analysis.solving import Point
+from purecore.analysis.solving import Faults, Point
 from purecore.analysis.walks.explorer import Explorer, Witness
-from purecore.analysis.walks.passages import Chart, Passage, values_of
+from purecore.analysis.walks.passages import Chart, Passage, values_of, verdict_of
 from purecore.analysis.walks.routes import Route
 from purecore.analysis.walks.terms import Bindings, Conditions
 from purecore.analysis.walks.unfolding import Edge, Node
@@ -17,8 +19,6 @@ from purecore.model.flows import Flow, SaveEffect
 
 # Saves or calls, each as its name with the names of its values, and then their terms.
 _Log: TypeAlias = tuple[tuple[tuple[str, ...], tuple[e.Expression, ...]], ...]
-
-_MOST_PAIRS = 600
 
 
 class _Side(NamedTuple):
@@ -31,7 +31,7 @@ class _Side(NamedTuple):
 
 
 class _Pair(NamedTuple):
-    """`edges` are the original's, from where the two parted."""
+    """`edges` are the original's, from where the two parted. The twin has since been `alone` in these places."""
 
     node: Node
     original: _Side
@@ -39,35 +39,66 @@ class _Pair(NamedTuple):
     edges: tuple[Edge, ...]
     conditions: Conditions
     point: Point
+    alone: tuple[object, ...] = ()
 
 
 class Contrast:
-    """The explorer's machine must keep every stored name, since a twin may read one that the original does not."""
+    """The explorer's machine must keep every stored name, since a twin may read one that the original does not.
 
-    def __init__(self, explorer: Explorer, *, refusals: bool) -> None:
+    `level` says which of the explorer's unfoldings to search, and `most_pairs` how far to go for each twin.
+    """
+
+    def __init__(self, explorer: Explorer, level: int, most_pairs: int, *, refusals: bool) -> None:
         self.explorer = explorer
         self._machine = explorer.machine
         self._terms = explorer.machine.terms
         self._names = tuple(explorer.machine.chart.stored_types)
-        self._router = next(explorer.routers())[1]
+        self._router = list(islice(explorer.routers(), level + 1))[-1][1]
+        self._most_pairs = most_pairs
         self._refusals = refusals
         self.pairs_seen = 0
+        # Whether the last search looked at every way in which the two can go.
+        self.was_thorough = False
 
     def walks(self, twin: Flow, state: str | None) -> Iterator[Witness]:
         """Walks that probably show a twin which differs in one state or, with None, in a variable's first value."""
         chart = Chart(twin, self._terms)
-        queue = list(self._partings(chart, state))
-        seen = set()
-        for count, pair in enumerate(queue):
-            if count == _MOST_PAIRS:
+        unfolding, order = self._router.unfolding, count()
+        queue: list[tuple[int, int, _Pair]] = []
+        seen: dict[tuple[Node, _Side, _Side], list[frozenset[e.Expression]]] = {}
+
+        def add(pair: _Pair) -> None:
+            alike, conditions = seen.setdefault((pair.node, pair.original, pair.twin), []), frozenset(pair.conditions)
+            if not any(looser <= conditions for looser in alike):
+                alike.append(conditions)
+                # Most differences show only at the end, so the search leans towards it.
+                heappush(queue, (len(pair.edges) + 2 * unfolding.remaining[pair.node], -next(order), pair))
+
+        for pair in reversed(list(self._partings(chart, state))):
+            add(pair)
+        self.was_thorough = False
+        for _ in range(self._most_pairs):
+            if not queue:
+                self.was_thorough = unfolding.is_exact
                 return
             self.pairs_seen += 1
-            for found in self._after(pair, chart):
-                if isinstance(found, Witness):
-                    yield found
-                elif (key := (found.node, found.original, found.twin, frozenset(found.conditions))) not in seen:
-                    seen.add(key)
-                    queue.append(found)
+            for found in self._after(heappop(queue)[-1], chart):
+                for each in (found,) if isinstance(found, Witness) else self._compared(found):
+                    if isinstance(each, Witness):
+                        yield each
+                    else:
+                        add(each)
+
+    def _compared(self, pair: _Pair) -> Iterator[_Pair | Witness]:
+        """Looks at the saves that both have made and then forgets them, so that pairs in a loop come to be equal."""
+        ours, theirs = pair.original, pair.twin
+        both = min(len(ours.saves), len(theirs.saves))
+        for difference in _unequal(ours.saves[:both], theirs.saves[:both]):
+            yield from self._shown(pair, (difference,))
+        ours, theirs = ours._replace(saves=ours.saves[both:]), theirs._replace(saves=theirs.saves[both:])
+        if ours.calls == theirs.calls:
+            ours, theirs = ours._replace(calls=()), theirs._replace(calls=())
+        yield pair._replace(original=ours, twin=theirs)
 
     def _partings(self, chart: Chart, state: str | None) -> Iterator[_Pair]:
         unfolding, origin = self._router.unfolding, self._machine.unknowns.origin
@@ -89,7 +120,11 @@ class Contrast:
             for difference in self._differences(pair):
                 yield from self._shown(pair, (difference,))
         elif original_waits and not twin_waits:
-            yield from self._twin_moves(pair, chart, None, {})
+            for found in self._twin_moves(pair._replace(alone=(*pair.alone, twin[:2])), chart, None, {}):
+                if isinstance(found, _Pair) and found.twin[:2] in found.alone:
+                    yield from self._shown(found, ())
+                else:
+                    yield found
         else:
             for edge in pair.node.outgoing:
                 if moved := self._original_moves(pair, edge):
@@ -108,21 +143,26 @@ class Contrast:
         passages = self._machine.chart.passages(pair.original.state)
         passage = next(each for each in passages if each.transition is edge.move.transition)
         side = self._moved(pair.original, passage, edge.move.bindings)._replace(store=target.configuration.store)
-        return self._under(pair._replace(node=target, original=side, edges=(*pair.edges, edge)), edge.move.conditions)
+        moved = pair._replace(node=target, original=side, edges=(*pair.edges, edge), alone=())
+        return self._under(moved, edge.move.conditions)
 
     def _twin_moves(
         self, pair: _Pair, chart: Chart, event: str | None, arguments: Bindings
     ) -> Iterator[_Pair | Witness]:
         bindings = {**self._bindings(pair.twin), **arguments}
-        failures = []
+        failures = [chart.refusal(pair.twin.state, event)]
         for passage in chart.passages(pair.twin.state):
-            if passage.transition.event == event:
-                if (conditions := self._terms.conditions(passage.taken, bindings)) is None:
-                    continue
-                failures.append(e.Not(self._terms.holding(conditions)))
-                if moved := self._under(pair._replace(twin=self._moved(pair.twin, passage, bindings)), conditions):
-                    yield moved
-        yield from self._shown(pair, failures)
+            if passage.transition.event != event:
+                continue
+            failures.append((*passage.asked, self._terms.of(Faults(verdict_of(passage.chosen[-1])))))
+            if effects := passage.taken[len(passage.chosen) :]:
+                failures.append((*passage.chosen, self._terms.of(e.Not(self._terms.holding(effects)))))
+            conditions = self._terms.conditions(passage.taken, bindings)
+            if conditions is not None and (moved := self._under(pair, conditions)):
+                yield moved._replace(twin=self._moved(pair.twin, passage, bindings))
+        for failure in failures:
+            if e.FALSE not in failure and (conditions := self._terms.conditions(failure, bindings)) is not None:
+                yield from self._shown(pair, conditions)
 
     def _wrongly_accepted(self, pair: _Pair, chart: Chart) -> Iterator[Witness]:
         node, state = pair.node, pair.original.state
@@ -157,12 +197,8 @@ class Contrast:
         return _Side(passage.transition.target, store, saves, calls)
 
     def _differences(self, pair: _Pair) -> Iterator[e.Expression]:
-        for ours, theirs in ((pair.original.saves, pair.twin.saves), (pair.original.calls, pair.twin.calls)):
-            if [shape for shape, _ in ours] != [shape for shape, _ in theirs]:
-                yield e.TRUE
-                continue
-            for (_, left), (_, right) in zip(ours, theirs, strict=True):
-                yield from (e.Binary("!=", *both) for both in zip(left, right, strict=True) if both[0] is not both[1])
+        yield from _unequal(pair.original.saves, pair.twin.saves)
+        yield from _unequal(pair.original.calls, pair.twin.calls)
         expected, actual = self._bindings(pair.original), self._bindings(pair.twin)
         for output in self._machine.flow.outputs:
             if expected[output.name] is not actual[output.name]:
@@ -183,3 +219,12 @@ class Contrast:
         route = self._router.through((*pair.edges, Edge(pair.node, mark, pair.node)), finish=True, near=found.point)
         if isinstance(route, Route) and (witness := self.explorer.witness(route)):
             yield witness
+
+
+def _unequal(ours: _Log, theirs: _Log) -> Iterator[e.Expression]:
+    """Conditions, each of which makes the two logs differ."""
+    if [shape for shape, _ in ours] != [shape for shape, _ in theirs]:
+        yield e.TRUE
+        return
+    for (_, left), (_, right) in zip(ours, theirs, strict=True):
+        yield from (e.Binary("!=", *both) for both in zip(left, right, strict=True) if both[0] is not both[1])

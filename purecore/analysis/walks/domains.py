@@ -57,6 +57,8 @@ def is_of_one_sort(type: t.Type) -> bool:
 
 
 def _is_mixed(branch: t.Type) -> bool:
+    if branch.loose:
+        return True
     match branch:
         case t.RecordType():
             return any(field.optional or len(t.alternatives(field.type)) > 1 for field in branch.fields)

@@ -18,6 +18,8 @@ from purecore.model.values import Value
 # How many questions the solver may be asked for one probe in one unfolding.
 _MOST_QUESTIONS = 400
 _MOST_RETRACED = 4
+# How many configurations may be made, over all probes, to end walks that no shared unfolding ends.
+_MOST_RESUMED = 20_000
 
 
 class Probe(NamedTuple):
@@ -41,12 +43,20 @@ class Witness(NamedTuple):
     point: Point
 
 
+class Finding(NamedTuple):
+    """A witness, with its route and that route's router if it lies within one unfolding."""
+
+    witness: Witness
+    way: tuple[Router, Route] | None = None
+
+
 class Explorer:
     """Unfolds the flow further only when a question needs it."""
 
     def __init__(self, machine: Machine) -> None:
         self.machine = machine
         self._routers: list[tuple[Router, Router]] = []
+        self._resumed = 0
 
     def routers(self) -> Iterator[tuple[Router, Router]]:
         """For ever larger unfoldings, a router over all their nodes and one over their exact nodes."""
@@ -61,20 +71,37 @@ class Explorer:
     def reach(self, probe: Probe, *, finish: bool) -> Witness | Reason:
         """With `finish`, the walk goes on to a terminal. `infeasible` is a proof that there is no such walk."""
         found = self.route(probe, finish=finish)
-        return found if isinstance(found, Reason) else found[2]
+        return found if isinstance(found, Reason) else found.witness
 
-    def route(self, probe: Probe, *, finish: bool) -> tuple[Router, Route, Witness] | Reason:
+    def route(self, probe: Probe, *, finish: bool) -> Finding | Reason:
         if self.machine.terms.conditions(probe.conditions, {}) is None:
             return Reason.INFEASIBLE
         for routers in self.routers():
             found = self._route_within(routers, probe, finish)
             if found is not Reason.BOUND:
                 return found
+            if finish and (witness := self._resume(routers, probe)) is not None:
+                return Finding(witness)
         return Reason.BOUND
+
+    def _resume(self, routers: tuple[Router, Router], probe: Probe) -> Witness | None:
+        """Meets the probe, then unfolds anew from there: one counter may have to run far after another has moved."""
+        if self._resumed > _MOST_RESUMED or isinstance(found := self._route_within(routers, probe, False), Reason):
+            return None
+        moves, point = found.witness
+        unfolding = Unfolding(self.machine, BUDGETS[0], moves[-1].target)
+        self._resumed += unfolding.cost
+        kept = tuple(condition for move in moves for condition in move.conditions)
+        pause = self.machine.pause(moves[-1].target, None)._replace(conditions=kept)
+        middle = [Edge(unfolding.start, pause, unfolding.start)]
+        rest = Router(unfolding, exact=True).through(middle, finish=True, near=point)
+        if isinstance(rest, Reason):
+            return None
+        return Witness((*moves, *(edge.move for edge in rest.edges[rest.required :])), rest.point)
 
     def _route_within(
         self, routers: tuple[Router, Router], probe: Probe, finish: bool
-    ) -> tuple[Router, Route, Witness] | Reason:
+    ) -> Finding | Reason:
         router, exact_router = routers
         unknowns = self.machine.unknowns
         last_question = unknowns.questions + _MOST_QUESTIONS
@@ -88,11 +115,11 @@ class Explorer:
                     doubts += () if found is Reason.INFEASIBLE else (found,)
                     continue
                 if (witness := self.witness(found)) is not None:
-                    return router, found, witness
+                    return Finding(witness, (router, found))
                 if not middle[-1].target.configuration.blurred:
                     found = exact_router.through(middle, finish=finish)
                     if isinstance(found, Route) and (witness := self.witness(found)) is not None:
-                        return exact_router, found, witness
+                        return Finding(witness, (exact_router, found))
                 doubts.append(Reason.BOUND)
         return Reason.UNDECIDED if Reason.UNDECIDED in doubts else Reason.BOUND if doubts else Reason.INFEASIBLE
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from purecore.analysis.solving import Faults, Fits, Point
 from purecore.analysis.walks.explorer import Explorer, Probe, Witness
 from purecore.analysis.walks.graphs import components
-from purecore.analysis.walks.passages import Chart, Passage, values_of
+from purecore.analysis.walks.passages import Chart, Passage, values_of, verdict_of
 from purecore.analysis.walks.routes import Route, Router, conditions_of
 from purecore.analysis.walks.terms import Conditions
 from purecore.analysis.walks.unfolding import Edge, Node
@@ -54,7 +54,8 @@ def _of_passage(chart: Chart, passage: Passage) -> Iterator[Hazard]:
         return Probe(transition.source, conditions, transition.event)
 
     if transition.guard is not None:
-        yield Hazard(Danger.FAULT, when(*passage.asked, Faults(transition.guard)), transition.guard, transition.guard)
+        verdict = verdict_of(transition.guard)
+        yield Hazard(Danger.FAULT, when(*passage.asked, Faults(verdict)), verdict, transition.guard)
     for effect, reached, earlier in passage.stages:
         for value in values_of(effect).values():
             term = chart.terms.under(value, earlier)

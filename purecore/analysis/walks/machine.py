@@ -10,7 +10,7 @@ from purecore.analysis.samples import typical_inputs
 from purecore.analysis.seeding import Key
 from purecore.analysis.solving import names_read
 from purecore.analysis.walks.domains import few_values, is_of_one_sort, without_bounds
-from purecore.analysis.walks.passages import Chart, Passage
+from purecore.analysis.walks.passages import Chart, Passage, may_read_unset
 from purecore.analysis.walks.terms import Bindings, Conditions, Terms
 from purecore.analysis.walks.unknowns import Unknowns
 from purecore.model import expressions as e
@@ -74,7 +74,7 @@ class Machine:
         self.most_steps = most_steps
         fields = [*flow.parameters, *flow.outputs, *(each for event in flow.events.values() for each in event)]
         types = [*map(read_type, fields), *(variable.type for variable in flow.variables)]
-        self.terms = Terms(artifacts, well_typed=all(map(is_of_one_sort, types)))
+        self.terms = Terms(artifacts, well_typed=all(map(is_of_one_sort, types)) and not may_read_unset(flow))
         self.chart = Chart(flow, self.terms)
         self.unknowns = Unknowns(flow.parameters, artifacts, _usual(flow.parameters, key) if inputs is None else inputs)
         self._given = (

@@ -42,6 +42,39 @@ def values_of(effect: Effect) -> Mapping[str, e.Expression]:
     return {effect.call.artifact: effect.call}
 
 
+def expressions_of(transition: Transition) -> Iterator[e.Expression]:
+    if transition.guard is not None:
+        yield transition.guard
+    for effect in transition.effects:
+        yield from values_of(effect).values()
+
+
+def verdict_of(guard: e.Expression) -> e.Expression:
+    """This faults where the guard does, and also where it is null, as an output that was never set is."""
+    return e.Conditional(guard, e.TRUE, e.FALSE)
+
+
+def states_without(flow: Flow, output: str) -> list[str]:
+    """The states that arrows lead to without setting the output."""
+
+    def onward(state: str) -> Iterator[str]:
+        for transition in flow.outgoing[state]:
+            if not any(isinstance(effect, SetEffect) and effect.name == output for effect in transition.effects):
+                yield transition.target
+
+    return list(reachable([flow.start], onward))
+
+
+def may_read_unset(flow: Flow) -> bool:
+    """Whether arrows lead to where an output is read, or to an end, before it is set."""
+    for output in flow.outputs:
+        states = states_without(flow, output.name)
+        readers = [each for state in states for arrow in flow.outgoing[state] for each in expressions_of(arrow)]
+        if any(state in flow.terminals for state in states) or any(output.name in names_read(each) for each in readers):
+            return True
+    return False
+
+
 class Chart:
     """A flow's passages, and what can be seen from its arrows alone."""
 

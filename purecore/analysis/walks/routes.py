@@ -1,15 +1,18 @@
 """Finds a path through an unfolding, and values under which all its conditions hold, without listing paths.
 
-At a point, the search follows the edges that hold there. Where it is blocked, some blocking edge must hold on any
-path at all, so the solver is asked for a point at which one does. When there is none, there is no path.
+The sieve settles most searches. In the rest, at a point, the search follows the edges that hold there. Where it is
+blocked, some blocking edge must hold on any path at all, so the solver is asked for a point at which one does. When
+there is none, there is no path.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from purecore.analysis.solving import Point
+from purecore.analysis.walks.sieve import Sieve
 from purecore.analysis.walks.unfolding import Edge, Node, Unfolding
 from purecore.model.coverage import Reason
 from purecore.model.expressions import Expression, any_of
@@ -57,6 +60,10 @@ class Router:
             self._remember(found)
         return Reason.UNDECIDED if found is Reason.INFEASIBLE and self._skipped_hard else found
 
+    @cached_property
+    def _sieve(self) -> Sieve:
+        return Sieve(self.unfolding, exact=self._exact)
+
     def _remember(self, route: Route) -> None:
         moving = (edge for edge in route.edges if edge.move.transition is not None)
         edges = [edge._replace(move=edge.move.plain) if edge.move.plain else edge for edge in moving]
@@ -67,6 +74,14 @@ class Router:
     def _search(self, middle: Sequence[Edge], finish: bool, near: Point | None) -> Route | Reason:
         solve = self._unknowns.solve
         needed = [*self._machine.opening, *conditions_of(middle)]
+        guess = self._sieve.around(middle[0].source, middle[-1].target if finish else None, needed)
+        if guess is Reason.INFEASIBLE:
+            return guess
+        if not isinstance(guess, Reason):
+            edges = (*guess[0], *middle, *guess[1])
+            solved = solve(near or self._unknowns.origin, [*self._machine.opening, *conditions_of(edges)])
+            if not isinstance(solved, Reason):
+                return Route(edges, len(guess[0]) + len(middle), solved)
         lead_in, point = self._first_try(middle[0].source, needed, near)
         for _ in range(_MOST_ROUNDS):
             before = _Way(lead_in) if lead_in is not None else None

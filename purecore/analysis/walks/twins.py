@@ -31,8 +31,12 @@ class Slip(NamedTuple):
         if isinstance(changed := self.changed, Variable):
             variables = tuple(changed if each is self.original else each for each in flow.variables)
             return attrs.evolve(flow, variables=variables)
-        transitions = tuple(changed if each is self.original else each for each in flow.transitions)
-        return attrs.evolve(flow, transitions=transitions)
+        place, rivals = flow.transitions.index(self.original), flow.outgoing[changed.source]
+        twin = attrs.evolve(flow, transitions=(*flow.transitions[:place], changed, *flow.transitions[place + 1 :]))
+        # A large flow has thousands of twins, and sorting each one's transitions anew would cost more than running it.
+        rivals = tuple(changed if each is self.original else each for each in rivals)
+        vars(twin)["outgoing"] = {**flow.outgoing, changed.source: rivals}
+        return twin
 
 
 def names_at(flow: Flow, transition: Transition | None) -> dict[str, Type]:

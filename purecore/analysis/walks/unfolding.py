@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from purecore.analysis.solving import names_read
 from purecore.analysis.walks.graphs import reachable
 from purecore.analysis.walks.machine import Configuration, Machine, Move
 from purecore.model.expressions import Expression, Literal
@@ -20,15 +21,17 @@ class Budget(NamedTuple):
     """How many configurations there may be.
 
     Each transition may lead to `by_transition` of them. Beyond that, one is kept only if it gives a name a value that
-    is new in its state, which lets one counter run far without all the others.
+    is new in its state, which lets one counter run far without all the others. None is kept whose terms hold more
+    than so many `arguments` of events, since a running total of them costs more with each.
     """
 
     by_transition: int
     values_by_name: int
     in_all: int
+    arguments: int
 
 
-BUDGETS = (Budget(8, 64, 1000), Budget(128, 1024, 5000), Budget(4096, 20_000, 20_000))
+BUDGETS = (Budget(8, 64, 1000, 16), Budget(128, 1024, 5000, 40), Budget(4096, 20_000, 20_000, 100))
 
 
 class Node:
@@ -51,24 +54,27 @@ class Edge(NamedTuple):
 class Unfolding:
     """Each real walk is a path from `start`. Each path with no blurred node is a real walk, if its conditions hold."""
 
-    def __init__(self, machine: Machine, budget: Budget) -> None:
+    def __init__(self, machine: Machine, budget: Budget, start: Configuration | None = None) -> None:
         self.machine = machine
         self.is_exact = True
         self.nodes: dict[Configuration, Node] = {}
         self.by_state: dict[str, list[Node]] = {state: [] for state in machine.flow.outgoing}
         self._budget = budget
         self._terminals = frozenset(machine.flow.terminals)
+        self._inputs = frozenset(parameter.name for parameter in machine.flow.parameters)
         self._queue: list[Node] = []
         self._made: Counter[tuple[Transition | None, bool]] = Counter()
         self._values: dict[tuple[str, int], set[Expression]] = {}
         self._room = budget.in_all + 2 * len(machine.flow.transitions)
-        self.start = self._add(machine.start)
+        room = self._room
+        self.start = self._add(start or machine.start)
         for node in self._queue:
             for move in machine.moves(node.configuration):
                 if (target := self._target(node, move)) is not None:
                     edge = Edge(node, move, target)
                     node.outgoing.append(edge)
                     target.incoming.append(edge)
+        self.cost = room - self._room
         for nodes in self.by_state.values():
             nodes.sort(key=lambda node: node.configuration.blurred)
 
@@ -89,7 +95,8 @@ class Unfolding:
                 return self.nodes[move.target]
             if self._is_ruled_out(move):
                 return None
-            if self._is_new_in_its_state(move.target) | self._within_share(move, blurred=False) and self._room > 0:
+            is_wanted = self._is_new_in_its_state(move.target) | self._within_share(move, blurred=False)
+            if is_wanted and self._room > 0 and self._arguments_in(move.target) <= self._budget.arguments:
                 self._room -= 1
                 return self._add(move.target)
         self.is_exact = False
@@ -110,6 +117,10 @@ class Unfolding:
         ruled_out = unknowns.rules_out(move.conditions)
         self._room -= _COST_OF_A_QUESTION * (unknowns.questions - before)
         return ruled_out
+
+    def _arguments_in(self, configuration: Configuration) -> int:
+        terms = (term for term in configuration.store if term is not None and not isinstance(term, Literal))
+        return max((len(names_read(term) - self._inputs) for term in terms), default=0)
 
     def _within_share(self, move: Move, *, blurred: bool) -> bool:
         self._made[move.transition, blurred] += 1

@@ -1,0 +1,107 @@
+"""Searches an unfolding by its comparisons of inputs with constants alone, which takes no solver.
+
+Other conditions are taken to hold. So where it finds no path there is none, and a path that it finds is a guess.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from purecore.analysis.walks.cells import Box, Cells
+from purecore.analysis.walks.graphs import reachable
+from purecore.analysis.walks.unfolding import Edge, Node, Unfolding
+from purecore.model.coverage import Reason
+from purecore.model.expressions import Expression
+
+_MOST_STEPS = 20_000
+_MOST_COMPARED = 64
+
+
+class _Link(NamedTuple):
+    """An edge, the node that it brings a search to, and a box outside which no walk takes it."""
+
+    edge: Edge
+    node: Node
+    box: Box
+
+
+class _Trail(NamedTuple):
+    node: Node
+    box: Box
+    backwards: bool
+    edge: Edge | None = None
+    earlier: _Trail | None = None
+
+
+class Sieve:
+    def __init__(self, unfolding: Unfolding, *, exact: bool) -> None:
+        """With `exact`, it keeps away from blurred nodes."""
+        self._start = unfolding.start
+        nodes = [node for node in unfolding.nodes.values() if not (exact and node.configuration.blurred)]
+        conditions = (each for node in nodes for edge in node.outgoing for each in edge.move.conditions)
+        self._cells = cells = Cells(unfolding.machine.flow.parameters, conditions)
+        self._onward: dict[Node, list[_Link]] = {node: [] for node in nodes}
+        for node, links in self._onward.items():
+            edges = (edge for edge in node.outgoing if edge.target in self._onward)
+            links += (_Link(edge, edge.target, box) for edge in edges for box in cells.of(edge.move.conditions))
+        hulls = self._hulls()
+        depths = reachable([self._start], lambda node: (link.node for link in self._onward[node]))
+        # The last link is tried first, so it is the one that is nearest to the goal.
+        self._back: dict[Node, list[_Link]] = {node: [] for node in nodes}
+        for node in reversed(depths):
+            for edge, target, box in self._onward[node]:
+                if cells.is_inhabited(narrowed := box & hulls.get(node, 0)) and node in hulls:
+                    self._back[target].append(_Link(edge, node, narrowed))
+        for links in self._onward.values():
+            ending = (link for link in reversed(links) if link.node in unfolding.remaining)
+            links[:] = sorted(ending, key=lambda link: -unfolding.remaining[link.node])
+
+    def _hulls(self) -> dict[Node, Box]:
+        """For each node that a walk may come to, a box that holds the inputs of all that do."""
+        hulls = {self._start: self._cells.valid}
+        pending = {self._start: None}
+        while pending:
+            del pending[node := next(iter(pending))]
+            for _, target, box in self._onward[node]:
+                box &= hulls[node]
+                if self._cells.is_inhabited(box) and (target not in hulls or box & ~hulls[target]):
+                    hulls[target] = hulls.get(target, 0) | box
+                    pending[target] = None
+        return hulls
+
+    def around(
+        self, first: Node, last: Node | None, needed: Iterable[Expression]
+    ) -> tuple[Sequence[Edge], Sequence[Edge]] | Reason:
+        """A way from the start to `first` and one from `last` to a terminal, on inputs that meet what is needed."""
+        cells = self._cells
+        pending = [_Trail(first, box & cells.valid, backwards=True) for box in reversed(cells.of(needed))]
+        tried: dict[tuple[Node, bool], list[Box]] = {}
+        for _ in range(_MOST_STEPS):
+            if not pending:
+                return Reason.INFEASIBLE
+            trail = pending.pop()
+            node, box, backwards = trail[:3]
+            others = tried.setdefault((node, backwards), [])
+            if any(box | other == other for other in others[-_MOST_COMPARED:]):
+                continue
+            others.append(box)
+            if backwards and node is self._start and last is not None:
+                pending.append(_Trail(last, box, backwards=False, earlier=trail))
+            elif node is self._start if backwards else node.ends:
+                return _ways(trail)
+            else:
+                for edge, other, allowed in (self._back if backwards else self._onward).get(node, ()):
+                    if cells.is_inhabited(narrowed := box & allowed):
+                        pending.append(_Trail(other, narrowed, backwards, edge, trail))
+        return Reason.BOUND
+
+
+def _ways(trail: _Trail | None) -> tuple[Sequence[Edge], Sequence[Edge]]:
+    before: list[Edge] = []
+    after: list[Edge] = []
+    while trail is not None:
+        if trail.edge is not None:
+            (before if trail.backwards else after).append(trail.edge)
+        trail = trail.earlier
+    return before, after[::-1]
