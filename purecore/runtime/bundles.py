@@ -54,7 +54,9 @@ def _check(plan: Plan, path: Path) -> None:
             raise Unrunnable(f"`{path}` is damaged: `{test.name}` has cases but no artifact. Compile it again.")
         for setting in LINE_SETTINGS[test.kind].values():
             if setting in RUN_SETTINGS and not _suits(setting, test.settings.get(setting.name)):
-                raise Unrunnable(f"`{path}` is damaged: `{test.name}` has no proper `{setting.name}`. Compile it again.")
+                raise Unrunnable(
+                    f"`{path}` is damaged: `{test.name}` has no proper `{setting.name}`. Compile it again."
+                )
 
 
 def _suits(setting: Setting, value: Value) -> bool:

@@ -32,6 +32,8 @@ class Manner(NamedTuple):
     concurrent: bool = False
     count_lines: bool = False
     crash_at: int | None = None
+    # The runtime is about to kill the target.
+    doomed: bool = False
 
 
 PLAINLY = Manner()
@@ -101,6 +103,11 @@ class Reply:
     @property
     def accepted(self) -> bool:
         return self.answer is Answer.ACCEPTED
+
+    @property
+    def took_effect(self) -> bool:
+        """A server that answers 200 where the route says 201 has still done the work."""
+        return self.accepted or (self.answer is Answer.CRASHED and self.status is not None and self.status < 300)
 
 
 def broken(code: str, message: str) -> Reply:

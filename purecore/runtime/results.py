@@ -20,6 +20,10 @@ class Unrunnable(Exception):
     """The run cannot start or go on. The message is a sentence for the user."""
 
 
+class Interrupted(Exception):
+    """The user has asked the run to stop."""
+
+
 class Finding(NamedTuple):
     """Why something did not pass. `code` is one of our own words, so history may keep it; the rest may hold values."""
 
@@ -30,6 +34,9 @@ class Finding(NamedTuple):
 
     def saying(self, lead: str) -> Finding:
         return self._replace(message=f"{lead} {self.message}")
+
+    def showing(self, **details: str) -> Finding:
+        return self._replace(details=(*self.details, *details.items()))
 
 
 def failed(code: str, message: str, **details: str) -> Finding:
@@ -55,8 +62,8 @@ class Stopped(Exception):
 class Mark(NamedTuple):
     """One line of a trace. It holds names, never values.
 
-    `what` is `fixture`, `send`, `step`, `call`, `save`, `reply` or `cleanup`. A step's `note` is `passed`, `failed`,
-    `attempted` or `untried`.
+    `what` is `fixture`, `send`, `step`, `refusal`, `call`, `save`, `reply`, `fault` or `cleanup`. A step's `note` is
+    `passed`, `failed`, `attempted` or `untried`.
     """
 
     what: str

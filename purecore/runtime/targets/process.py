@@ -116,6 +116,10 @@ class ProcessTarget(Target):
         try:
             async with asyncio.timeout(seconds):
                 return await future
+        except asyncio.CancelledError:
+            # It may be stuck, and the clean-up must not queue behind it.
+            self._ready = self._ready and child is not self.child
+            raise
         except TimeoutError:
             self._ready = self._ready and child is not self.child
             await child.kill()
@@ -174,7 +178,7 @@ class ProcessTarget(Target):
 
 class PythonTarget(ProcessTarget):
     encode = staticmethod(protocol.tagged)
-    can_crash_at_line = True
+    takes_batches = can_crash_at_line = True
 
     def __init__(self, module: str, plan: Plan, timeout: float, scratch: Path) -> None:
         # With -P, a file in the user's folder cannot stand in for a module that the host needs.

@@ -65,7 +65,7 @@ def call_request(call: Call, encode: Encode) -> dict[str, Json]:
         request["auth"] = {each.name: each.prefix + each.secret for each in call.passes}
     if call.denials:
         request["deny"] = list(call.denials)
-    return request | {name: value for name, value in call.manner._asdict().items() if value}
+    return request | {name: value for name, value in call.manner._asdict().items() if value and name != "doomed"}
 
 
 def read_reply(line: Mapping[str, Any]) -> Reply:

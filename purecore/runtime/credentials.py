@@ -1,0 +1,78 @@
+"""`auth` lines and `env(...)`: what they need, and what they send."""
+
+from __future__ import annotations
+
+import os
+from base64 import b64encode
+from collections.abc import Iterable, Iterator, Sequence
+
+from purecore.model import expressions as e
+from purecore.model.contracts import read_paths
+from purecore.model.interpreter import Interpreter
+from purecore.model.program import Program
+from purecore.model.services import ENV, Carrier, Credential
+from purecore.model.spelling import listed
+from purecore.model.values import Path, Value, value_text
+from purecore.runtime.calls import Pass
+from purecore.runtime.results import Stopped, Unrunnable, error
+
+
+class EnvironmentReader(Interpreter):
+    def call_function(self, name: str, arguments: list[Value]) -> Value:
+        return os.environ.get(str(arguments[0])) if name == ENV else super().call_function(name, arguments)
+
+
+def read_environment(program: Program) -> list[str]:
+    """The value of each variable that the suite reads. All must be set before anything is sent."""
+    roots = [value for credential in program.auth for value in credential.values]
+    roots += (call for each in program.fixtures.values() for call in (each.call, each.cleanup) if call is not None)
+    calls = (node for root in roots for node in e.walk(root) if isinstance(node, e.Call) and node.function == ENV)
+    names = dict.fromkeys(str(name.value) for call in calls for name in call.arguments if isinstance(name, e.Literal))
+    if unset := [name for name in names if not os.environ.get(name)]:
+        which = "which is" if len(unset) == 1 else "which are"
+        raise Unrunnable(f"The suite reads {listed(unset, 'and')} from the environment, {which} empty or not set.")
+    return [os.environ[name] for name in names]
+
+
+def fixtures_behind(program: Program, expressions: Iterable[e.Expression]) -> list[str]:
+    """The fixtures that expressions read, and those that these need in turn."""
+    pending, found = list(expressions), []
+    while pending:
+        for name in e.free_names(pending.pop()):
+            if name in program.fixtures and name not in found:
+                found.append(name)
+                call = program.fixtures[name].call
+                parameters = program.artifacts[call.artifact].parameters
+                pending += [call, *(p.source for p in parameters if p.source and p.name not in call.arguments)]
+    return found
+
+
+def credential_paths(program: Program) -> Iterator[tuple[str, Path]]:
+    """Each artifact whose result feeds an `auth` line, with the path in it that does."""
+    for credential in program.auth:
+        for path in read_paths(credential.values[-1]):
+            if (fixture := program.fixtures.get(str(path[0]))) is not None:
+                yield fixture.call.artifact, path[1:]
+
+
+def pass_for(credential: Credential, values: Sequence[Value]) -> Pass:
+    if any(value is None or isinstance(value, list | dict) for value in values):
+        raise Stopped(error("fixture", f"The `auth` line for `{credential.name}` has no text to send."))
+    texts = [value if isinstance(value, str) else value_text(value) for value in values]
+    if credential.carrier is Carrier.BASIC:
+        encoded = b64encode(":".join(texts).encode("utf-8", "surrogateescape")).decode()
+        return Pass(Carrier.BASIC, credential.name, "Basic ", encoded)
+    return Pass(credential.carrier, credential.name, credential.prefix, texts[0])
+
+
+def forged(genuine: Pass) -> Pass:
+    """A credential of the same form that nobody was given."""
+    if genuine.carrier is Carrier.BASIC:
+        return genuine._replace(secret=b64encode(b"purecore:not-the-password").decode())
+    # Each letter and digit moves on by one within its class, so a hexadecimal token stays hexadecimal.
+    classes = ("0123456789", "abcdef", "ghijklmnopqrstuvwxyz", "ABCDEF", "GHIJKLMNOPQRSTUVWXYZ")
+    shifted = str.maketrans("".join(classes), "".join(each[1:] + each[0] for each in classes))
+    # Of a signed token, only the signature is changed, so that a server which does not verify it is found out.
+    signed, dot, signature = genuine.secret.rpartition(".")
+    secret = signed + dot + signature.translate(shifted)
+    return genuine._replace(secret=secret if secret != genuine.secret else secret + "0")

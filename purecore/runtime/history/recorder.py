@@ -1,0 +1,141 @@
+"""Writes a run into the history as it goes."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+import os
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+import psutil
+
+from purecore import __version__
+from purecore.model.plan import Test
+from purecore.runtime.bundles import Bundle
+from purecore.runtime.history.database import DEFAULT_PATH, connect, explained, writing
+from purecore.runtime.listening import Listener, Summary
+from purecore.runtime.options import Options
+from purecore.runtime.results import Mark, Result, Unrunnable, Verdict
+
+# A kill loses at most the results of this long.
+_FLUSH_SECONDS = 0.2
+_MOST_BUFFERED = 5000
+_MOST_KNOWN_TRACES = 10_000
+
+
+def storable(text: str) -> str:
+    """A file's name may hold bytes that are not text."""
+    return text if text.isascii() else text.encode("utf-8", "backslashreplace").decode()
+
+
+def path_name(path: Path, history: Path) -> str:
+    """A suite is known by its path from the history's folder, so a project can be moved with its history."""
+    return storable(Path(os.path.relpath(path.resolve(), history.resolve().parent)).as_posix())
+
+
+class Recorder(Listener):
+    """Each test is a batch, pinned to its run and to its bundle's digest. Use it on the thread that runs."""
+
+    def __init__(self, path: Path, options: Options) -> None:
+        self._path, self._options = path, options
+        self._buffer: list[Result] = []
+        self._traces: dict[tuple[Mark, ...], int] = {}
+        self._timer: asyncio.TimerHandle | None = None
+
+    def run_began(self, summary: Summary) -> None:
+        # The rest of a command may hold a secret.
+        target = self._options.target.split()[0] if self._options.target.startswith("exec:") else self._options.target
+        target = target.partition("=")[0]
+        with explained(self._path):
+            if self._path.parent.name == DEFAULT_PATH.parent.name:
+                self._path.parent.mkdir(exist_ok=True)
+                if not (ignored := self._path.with_name(".gitignore")).exists():
+                    ignored.write_text("*\n")
+            self._database = connect(self._path)
+            with writing(self._database):
+                self._run = summary.run = self._database.execute(
+                    "INSERT INTO runs VALUES (NULL, ?, NULL, 'running', ?, ?, ?, ?, ?)",
+                    (_now(), storable(target), summary.seed, __version__, os.getpid(), psutil.Process().create_time()),
+                ).lastrowid
+
+    def test_began(self, bundle: Bundle, test: Test) -> None:
+        self._position = 0
+        self._files: dict[str, str] = {}
+        self._batch: int | None = None
+        self._about = (
+            _now(),
+            path_name(bundle.path, self._path),
+            bundle.plan.suite,
+            bundle.digest,
+            test.name,
+            test.kind,
+        )
+
+    def file_read(self, name: str, digest: str) -> None:
+        self._files[name] = digest
+
+    def result(self, result: Result) -> None:
+        self._buffer.append(result)
+        if len(self._buffer) >= _MOST_BUFFERED:
+            self._flush()
+        elif self._timer is None:
+            self._timer = asyncio.get_running_loop().call_later(_FLUSH_SECONDS, self._flush_if_possible)
+
+    def test_ended(self, transitions: Mapping[str, str]) -> None:
+        self._flush(transitions)
+
+    def run_ended(self, summary: Summary) -> None:
+        status = "interrupted" if summary.interrupted else "aborted" if summary.obstacle else "finished"
+        try:
+            with explained(self._path), writing(self._database):
+                self._database.execute(
+                    "UPDATE runs SET ended = ?, status = ? WHERE id = ?", (_now(), status, self._run)
+                )
+        except Unrunnable as reason:
+            summary.obstacle = summary.obstacle or str(reason)
+        self._database.close()
+
+    def _flush_if_possible(self) -> None:
+        # The results stay in the buffer, and the end of the test says what is wrong.
+        with suppress(Unrunnable):
+            self._flush()
+
+    def _flush(self, transitions: Mapping[str, str] | None = None) -> None:
+        if self._timer is not None:
+            self._timer.cancel()
+            self._timer = None
+        if not self._buffer and self._batch is None:
+            return
+        database, counts = self._database, Counter(result.verdict for result in self._buffer)
+        # What was added in a transaction that fails must not be remembered.
+        traces = dict(self._traces) if len(self._traces) < _MOST_KNOWN_TRACES else {}
+        with explained(self._path), writing(database):
+            insert = "INSERT INTO batches (run, started, path, suite, bundle, test, kind) VALUES (?, ?, ?, ?, ?, ?, ?)"
+            batch = self._batch or database.execute(insert, (self._run, *self._about)).lastrowid
+            rows = [(batch, n, *self._row(result, traces)) for n, result in enumerate(self._buffer, self._position)]
+            database.executemany("INSERT INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+            database.execute(
+                "UPDATE batches SET passed = passed + ?, failed = failed + ?, error = error + ?,"
+                " unchecked = unchecked + ?, files = ?, transitions = ? WHERE id = ?",
+                (*(counts[each] for each in Verdict), json.dumps(self._files), json.dumps(transitions or {}), batch),
+            )
+        self._batch, self._traces, self._position = batch, traces, self._position + len(rows)
+        self._buffer.clear()
+
+    def _row(self, result: Result, traces: dict[tuple[Mark, ...], int]) -> tuple[object, ...]:
+        if (trace := traces.get(result.trace)) is None:
+            marks = (json.dumps(result.trace),)
+            self._database.execute("INSERT OR IGNORE INTO traces (marks) VALUES (?)", marks)
+            (trace,) = self._database.execute("SELECT id FROM traces WHERE marks = ?", marks).fetchone()
+            traces[result.trace] = trace
+        metrics = json.dumps(result.metrics) if result.metrics else None
+        kept = json.dumps([result.message, result.title, result.details]) if self._options.keep_values else None
+        return storable(result.case), result.verdict.value, result.code, result.seconds, trace, metrics, kept
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -1,0 +1,169 @@
+"""What the trials do without faults. Only what is the same from run to run is held against a run with them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from purecore.analysis.samples import varied
+from purecore.analysis.seeding import Key
+from purecore.model.artifacts import RESULT, Action
+from purecore.model.contracts import overlap, validate_inputs, value_at
+from purecore.model.values import Value, number_text, path_text, value_text
+from purecore.runtime.calls import Call, Manner, Reply
+from purecore.runtime.comparing import differences
+from purecore.runtime.context import Attempt, TestContext
+from purecore.runtime.kinds.counters import Counters, alike, moved, read_counters, summed
+from purecore.runtime.kinds.sending import send
+from purecore.runtime.results import Finding, failed, unchecked
+from purecore.runtime.scopes import Scope
+from purecore.runtime.trials import CaseTrial, Courier, Trial
+
+# A target that knows a request by its inputs does nothing the second time, and a fault would then hit nothing.
+# So inputs are sent as they are, else with other strings, else with other values throughout.
+_AS_THEY_ARE, _OTHER_STRINGS, _OTHER_VALUES = range(3)
+
+
+class _Outcome(NamedTuple):
+    attempt: Attempt
+    results: list[Value]
+    # How far the probe's counters moved, if there is a probe.
+    movement: Counters | None
+    saves: Counter[str]
+
+    @property
+    def has_effect(self) -> bool:
+        return bool(self.saves) if self.movement is None else any(self.movement.values())
+
+
+class Baseline:
+    def __init__(self, context: TestContext, trials: Sequence[Trial]) -> None:
+        self.trials = trials
+        # The most lines that a call ran, and the longest that one took.
+        self.lines, self.seconds = 0, 0.0
+        self.compared = "replies"
+        self._context = context
+        self._variation = _AS_THEY_ARE
+        self._outcomes: dict[str, list[_Outcome]] = {trial.id: [] for trial in trials}
+
+    async def establish(self) -> Attempt:
+        ran_dry = await self._choose_variation()
+        for _ in range(2):
+            last = await self._add_round()
+            if last.attempt.finding is not None:
+                return last.attempt
+        if last.movement is not None:
+            self.compared = "replies and the probe"
+        elif any(reply.saves is not None for _, reply in last.attempt.scope.exchanges):
+            self.compared = "replies and saves"
+        if ran_dry:
+            message = "These inputs have an effect only once, so a fault would hit nothing. Mark an id `fresh=true`."
+            return last.attempt._replace(finding=unchecked(message))
+        return last.attempt
+
+    async def try_with(self, trial: Trial, courier: Courier) -> Attempt:
+        outcome = await self._run(trial, courier)
+        finding = outcome.attempt.finding or self._other_effect(trial, outcome)
+        if finding is None and self._other_result(trial, outcome) is not None:
+            # A result that holds the time can look steady over two quick runs.
+            await self._add_round()
+            finding = self._other_result(trial, outcome)
+        return outcome.attempt._replace(finding=finding)
+
+    async def _choose_variation(self) -> bool:
+        """Returns whether the target had an effect once, and no variation gives it one every time."""
+        trial = self.trials[0]
+        can_vary = (
+            isinstance(trial, CaseTrial) and isinstance(trial.artifact, Action) and not trial.case.expect.conditions
+        )
+        passing, had_effect = [], False
+        for self._variation in (_AS_THEY_ARE, _OTHER_STRINGS, _OTHER_VALUES) if can_vary else (_AS_THEY_ARE,):
+            outcomes = [await self._run(trial, self._plainly) for _ in range(2)]
+            had_effect |= outcomes[0].has_effect
+            if all(outcome.attempt.finding is None for outcome in outcomes):
+                if all(outcome.has_effect for outcome in outcomes):
+                    return False
+                passing.append(self._variation)
+            elif any(outcome.attempt.is_silence for outcome in outcomes):
+                break
+        self._variation = passing[0] if passing else _AS_THEY_ARE
+        return had_effect
+
+    async def _add_round(self) -> _Outcome:
+        for trial in self.trials:
+            outcome = await self._run(trial, self._plainly)
+            if outcome.attempt.finding is not None:
+                break
+            self._outcomes[trial.id].append(outcome)
+        return outcome
+
+    async def _plainly(self, scope: Scope, call: Call) -> Reply:
+        reply = await send(self._context, scope, call, Manner(count_lines=self._context.target.can_crash_at_line))
+        self.lines, self.seconds = max(self.lines, reply.lines), max(self.seconds, reply.seconds)
+        return reply
+
+    async def _run(self, trial: Trial, courier: Courier) -> _Outcome:
+        """Effects are measured around the calls alone, apart from fixtures and clean-up."""
+        session = self._context.session
+        results: list[Value] = []
+        movement: Counters | None = None
+
+        async def measured(scope: Scope, call: Call) -> Reply:
+            nonlocal movement
+            self._vary(call)
+            before = await read_counters(session)
+            reply = await courier(scope, call)
+            results.append(reply.result)
+            if before is not None:
+                movement = summed(movement or {}, moved(before, await read_counters(session) or {}))
+            return reply
+
+        attempt = await self._context.attempt(trial.id, lambda scope: trial.perform(scope, measured))
+        saves = Counter(save.entity for _, reply in attempt.scope.exchanges for save in reply.saves or ())
+        return _Outcome(attempt, results, movement, saves)
+
+    def _vary(self, call: Call) -> None:
+        if self._variation == _AS_THEY_ARE or call.artifact is None:
+            return
+        session, label = self._context.session, ("chaos", self._context.test.name)
+        key = Key(session.options.seed, session.bundle.plan.suite, *label, session.count(label))
+        for each in call.artifact.parameters:
+            value = call.inputs.get(each.name)
+            if (
+                each.source is None
+                and value is not None
+                and (isinstance(value, str) or self._variation == _OTHER_VALUES)
+            ):
+                inputs = {**call.inputs, each.name: varied(each.type, key.child(each.name), like=value, hint=each.name)}
+                if not validate_inputs(call.artifact, inputs, session.artifacts):
+                    call.inputs = inputs
+
+    def _other_effect(self, trial: Trial, outcome: _Outcome) -> Finding | None:
+        usual = self._outcomes[trial.id]
+        if outcome.movement is None:
+            # Fewer saves are no fault: the process may have died between a write and its report.
+            for entity, count in outcome.saves.items():
+                if count > (most := max(each.saves[entity] for each in usual)):
+                    shown = {"expected": f"{most} as without faults", "actual": str(count)}
+                    return failed("extra_effect", f"`{entity}` was saved too many times.", **shown)
+            return None
+        first, *others = (each.movement or {} for each in usual)
+        for name, amount in first.items():
+            is_steady = all(name in other and alike(amount, other[name]) for other in others)
+            if is_steady and not alike(amount, actual := outcome.movement.get(name, 0)):
+                shown = {"expected": f"{number_text(amount)} as without faults", "actual": number_text(actual)}
+                return failed("other_effect", f"{name[0].upper()}{name[1:]} moved by another amount.", **shown)
+        return None
+
+    def _other_result(self, trial: Trial, outcome: _Outcome) -> Finding | None:
+        if self._variation != _AS_THEY_ARE or not self._context.session.repeats_inputs(self._context.artifact):
+            return None
+        first, *others = (each.results for each in self._outcomes[trial.id])
+        unsteady = [path for other in others for path in differences(first, other)]
+        for path in differences(first, outcome.results):
+            if not any(overlap(path, each) for each in unsteady):
+                expected, actual = (value_text(value_at(results, path)) for results in (first, outcome.results))
+                message = f"`{path_text((RESULT, *path[1:]))}` is not what it is without faults."
+                return failed("other_result", message, expected=expected, actual=actual)
+        return None

@@ -1,0 +1,209 @@
+"""Each fault, as a way to deliver a call that goes wrong and is then put right."""
+
+from __future__ import annotations
+
+import asyncio
+import signal
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+import attrs
+
+from purecore.runtime.calls import CONCURRENTLY, Answer, Call, Manner, Reply
+from purecore.runtime.context import TestContext
+from purecore.runtime.host.module import snake_case
+from purecore.runtime.judging import not_accepted
+from purecore.runtime.kinds.chaos.baseline import Baseline
+from purecore.runtime.kinds.sending import send, unlike_first
+from purecore.runtime.results import Interrupted, Mark, Stopped, Unrunnable, failed, unchecked
+from purecore.runtime.scopes import Scope
+from purecore.runtime.targets.children import Child
+from purecore.runtime.trials import Courier, Trial
+
+# All of these mean: bring the process back, and send the call again under its key.
+_USUAL_RECOVERIES = ("", "resume_then_replay", "restart", "resume", "replay", "retry")
+_MOST_CRASH_LINES = 32
+# Where lines cannot be counted, the process is killed at these shares of a call's usual time.
+_KILL_SHARES = (0.1, 0.4, 0.7)
+_PAUSE_SECONDS = 0.05
+# A server may tell the second of two copies to come back later.
+_BUSY = (409, 425, 429)
+
+
+class Injection(NamedTuple):
+    where: str
+    trial: Trial
+    courier: Courier
+
+
+class Faults:
+    def __init__(self, context: TestContext, baseline: Baseline) -> None:
+        self.baseline = baseline
+        self.recovery = str(context.test.settings.get("recovery") or "")
+        self.is_recovery_unknown = False
+        self._context = context
+        self._send = partial(send, context)
+
+    def injections(self, name: str) -> Iterator[Injection]:
+        trials = self.baseline.trials
+        if name == "interrupt":
+            yield from self._interruptions(trials[0])
+        elif name == "restart":
+            yield Injection("After a restart", trials[0], self._restart)
+            yield Injection("In the first call after a restart", trials[-1], self._send)
+        elif name == "reorder":
+            courier = self._send if len(trials) > 1 else self._nothing_to_reorder
+            yield from (Injection("In the reverse order", trial, courier) for trial in reversed(trials))
+        else:
+            where, courier = {
+                "resume": ("Paused in mid-call", self._pause),
+                "replay": ("On a replay", self._replay),
+                "duplicate": ("With two copies sent at once", self._duplicate),
+                "timeout": ("Sent again after a timeout", self._time_out),
+            }.get(name, (f"Under `{name}`", partial(self._own, name)))
+            yield from (Injection(where, trial, courier) for trial in trials)
+
+    def _interruptions(self, trial: Trial) -> Iterator[Injection]:
+        if self._context.target.can_crash_at_line:
+            lines = self.baseline.lines
+            count = min(lines, _MOST_CRASH_LINES)
+            for line in (1 + index * (lines - 1) // max(count - 1, 1) for index in range(count)):
+                yield Injection(f"Killed at step {line} of {lines}", trial, partial(self._crash_at, line))
+        else:
+            for share in _KILL_SHARES:
+                yield Injection("Killed in mid-call", trial, partial(self._kill_after, share * self.baseline.seconds))
+        yield Injection("Killed before its reply arrived", trial, self._lose_reply)
+
+    async def _crash_at(self, line: int, scope: Scope, call: Call) -> Reply:
+        await self._send(scope, attrs.evolve(call), Manner(crash_at=line))
+        return await self._recover(scope, call, "interrupt")
+
+    async def _kill_after(self, seconds: float, scope: Scope, call: Call) -> Reply:
+        child = self._child()
+        timer = asyncio.get_running_loop().call_later(seconds, child.signal, signal.SIGKILL)
+        try:
+            await self._send(scope, attrs.evolve(call), Manner(doomed=True))
+        finally:
+            timer.cancel()
+        return await self._recover(scope, call, "interrupt")
+
+    async def _lose_reply(self, scope: Scope, call: Call) -> Reply:
+        self._child()
+        await self._send(scope, call)
+        return await self._recover(scope, call, "interrupt")
+
+    async def _restart(self, scope: Scope, call: Call) -> Reply:
+        self._child()
+        reply = await self._send(scope, call)
+        await self._bring_back(scope, "restart")
+        return reply
+
+    async def _pause(self, scope: Scope, call: Call) -> Reply:
+        child, loop = self._child(), asyncio.get_running_loop()
+        scope.trace.append(Mark("fault", "resume"))
+        stop = loop.call_later(self.baseline.seconds / 4, child.signal, signal.SIGSTOP)
+        try:
+            async with asyncio.TaskGroup() as group:
+                sending = group.create_task(self._settled(scope, call, Manner()))
+                await asyncio.sleep(self.baseline.seconds / 4 + _PAUSE_SECONDS)
+                child.signal(signal.SIGCONT)
+        finally:
+            stop.cancel()
+            child.signal(signal.SIGCONT)
+        return self._or_stop(sending.result())
+
+    async def _replay(self, scope: Scope, call: Call) -> Reply:
+        first = await self._send(scope, call)
+        scope.trace.append(Mark("fault", "replay"))
+        if finding := unlike_first(first, await self._send(scope, call, again=True)):
+            raise Stopped(finding)
+        return first
+
+    async def _duplicate(self, scope: Scope, call: Call) -> Reply:
+        scope.trace.append(Mark("fault", "duplicate"))
+        copies = (self._settled(scope, call, CONCURRENTLY, again=again) for again in (False, True))
+        return self._either(*await asyncio.gather(*copies))
+
+    async def _time_out(self, scope: Scope, call: Call) -> Reply:
+        """The caller gives up and sends the call again, while the first copy is still on its way."""
+        scope.trace.append(Mark("fault", "timeout"))
+        child = self._context.target.child
+        try:
+            if child is not None:
+                child.signal(signal.SIGSTOP)
+            async with asyncio.TaskGroup() as group:
+                first = group.create_task(self._settled(scope, call, CONCURRENTLY))
+                await asyncio.sleep(self.baseline.seconds / 2 if child is None else _PAUSE_SECONDS)
+                second = group.create_task(self._settled(scope, call, CONCURRENTLY, again=True))
+                await asyncio.sleep(0)
+                if child is not None:
+                    child.signal(signal.SIGCONT)
+        finally:
+            if child is not None:
+                child.signal(signal.SIGCONT)
+        return self._either(first.result(), second.result())
+
+    async def _own(self, name: str, scope: Scope, call: Call) -> Reply:
+        injected = await self._context.target.hook("fault", name)
+        if injected.answer is Answer.UNKNOWN:
+            message = f"`{name}` is no fault that the runtime knows, and the target has no `fault_{snake_case(name)}`."
+            raise Stopped(unchecked(message))
+        scope.trace.append(Mark("fault", name))
+        try:
+            if finding := not_accepted(injected):
+                raise Stopped(finding.saying("The fault could not be injected."))
+            reply = await self._send(scope, call)
+        finally:
+            await self._hook_recovery(name)
+        await self._own_recovery()
+        return reply if reply.accepted else await self._send(scope, call, again=True)
+
+    async def _nothing_to_reorder(self, scope: Scope, call: Call) -> Reply:
+        raise Stopped(unchecked("This test has only one call to send, so there is no other order."))
+
+    async def _recover(self, scope: Scope, call: Call, fault: str) -> Reply:
+        await self._bring_back(scope, fault)
+        return await self._send(scope, call, again=True)
+
+    async def _bring_back(self, scope: Scope, fault: str) -> None:
+        scope.trace.append(Mark("fault", fault))
+        try:
+            await self._context.session.restart()
+        except Unrunnable as reason:
+            raise Stopped(failed("recovery", f"The recovery failed. {reason}")) from None
+        await self._own_recovery()
+
+    async def _own_recovery(self) -> None:
+        if self.recovery and not await self._hook_recovery(self.recovery):
+            self.is_recovery_unknown = self.recovery not in _USUAL_RECOVERIES
+
+    async def _hook_recovery(self, name: str) -> bool:
+        """Whether the target has a recovery of that name."""
+        reply = await self._context.target.hook("recover", name)
+        if reply.answer is not Answer.UNKNOWN and (finding := not_accepted(reply)):
+            raise Stopped(finding.saying("The recovery failed.")._replace(code="recovery"))
+        return reply.answer is not Answer.UNKNOWN
+
+    def _child(self) -> Child:
+        if self._context.target.child is None:
+            raise Stopped(unchecked("This fault needs a process that the runtime started. Give `--serve COMMAND`."))
+        return self._context.target.child
+
+    async def _settled(self, scope: Scope, call: Call, manner: Manner, *, again: bool = False) -> Reply | Exception:
+        """A task gives its exception back as a value, so that its sibling is never abandoned in mid-call."""
+        try:
+            return await self._send(scope, call, manner, again=again)
+        except (Interrupted, Stopped) as reason:
+            return reason
+
+    def _or_stop(self, outcome: Reply | Exception) -> Reply:
+        if isinstance(outcome, Exception):
+            raise outcome
+        return outcome
+
+    def _either(self, *outcomes: Reply | Exception) -> Reply:
+        first, second = sorted(map(self._or_stop, outcomes), key=lambda reply: not reply.accepted)
+        if first.accepted and second.status not in _BUSY and (finding := unlike_first(first, second)):
+            raise Stopped(finding)
+        return first

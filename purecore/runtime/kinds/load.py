@@ -1,0 +1,107 @@
+"""A load test sends its cases in turn, `repetitions` times in all: one after another, or at a fixed rate."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Sequence
+from functools import partial
+from itertools import cycle, islice
+from time import perf_counter
+
+from purecore.model.values import is_number, number_text
+from purecore.runtime.calls import CONCURRENTLY
+from purecore.runtime.context import TestContext
+from purecore.runtime.evidence import whole
+from purecore.runtime.kinds.measures import Measures
+from purecore.runtime.kinds.sending import courier_for, valid_trials
+from purecore.runtime.results import Finding, Interrupted, failed
+from purecore.runtime.trials import Trial
+
+# A call that has to wait for one of these places is late, and that counts in its latency.
+_MOST_IN_FLIGHT = 1000
+_LEAST_SHARE_OF_RATE = 0.9
+# What a scheduler may cost a short test.
+_SLACK_SECONDS = 0.1
+# A target that has stopped answering would otherwise cost a timeout for every repetition.
+_MOST_SILENCES = 3
+
+
+async def run(context: TestContext) -> None:
+    trials, measures = valid_trials(context), Measures()
+    repetitions, rate = whole(context.test, "repetitions"), context.test.settings.get("rate")
+    await context.make_lasting_fixtures()
+    began = perf_counter()
+    if is_number(rate):
+        span = await _at_rate(context, trials, measures, repetitions, float(rate))
+    else:
+        await _in_turn(context, trials, measures, repetitions)
+    measures.report(context, perf_counter() - began, budget=0)
+    if measures.first_unchecked is not None and not measures.samples:
+        return
+    if is_number(rate):
+        context.report("rate", _missed_rate(measures.calls, span, float(rate)), title=f"{number_text(rate)} a second")
+    if is_number(limit := context.test.settings.get("p95_ms")):
+        title = f"95 calls in 100 take at most {number_text(limit)} ms"
+        context.report("p95_ms", _too_slow(measures, float(limit)), title=title)
+
+
+async def _in_turn(context: TestContext, trials: Sequence[Trial], measures: Measures, repetitions: int) -> None:
+    courier, silences = courier_for(context), 0
+    for trial in islice(cycle(trials), repetitions):
+        attempt = await context.attempt(trial.id, partial(trial.perform, courier=courier))
+        measures.add(attempt)
+        silences = silences + 1 if attempt.is_silence else 0
+        if silences >= _MOST_SILENCES or not attempt.reached_target:
+            return
+
+
+async def _at_rate(
+    context: TestContext, trials: Sequence[Trial], measures: Measures, repetitions: int, rate: float
+) -> float:
+    """Each call starts on time, however slow the last one is. Returns the time from the first reply to the last."""
+    courier, places = courier_for(context, CONCURRENTLY), asyncio.Semaphore(_MOST_IN_FLIGHT)
+    first_reply = last_reply = 0.0
+    hopeless = False
+
+    async def one(trial: Trial, planned: float) -> None:
+        nonlocal first_reply, last_reply, hopeless
+        late = max(perf_counter() - planned, 0)
+        try:
+            attempt = await context.attempt(trial.id, partial(trial.perform, courier=courier))
+        except Interrupted:
+            return
+        finally:
+            places.release()
+        last_reply = perf_counter()
+        first_reply = first_reply or last_reply
+        hopeless |= not attempt.reached_target
+        measures.add(attempt, late)
+
+    began = perf_counter()
+    async with asyncio.TaskGroup() as group:
+        for number, trial in enumerate(islice(cycle(trials), repetitions)):
+            planned = began + number / rate
+            await asyncio.sleep(planned - perf_counter())
+            await places.acquire()
+            if hopeless or context.session.stop.is_set():
+                break
+            group.create_task(one(trial, planned))
+    context.session.check_stop()
+    return last_reply - first_reply
+
+
+def _missed_rate(calls: int, span: float, rate: float) -> Finding | None:
+    if span <= (calls - 1) / rate / _LEAST_SHARE_OF_RATE + _SLACK_SECONDS:
+        return None
+    shown = {"expected": f"{rate:g} a second", "actual": f"{(calls - 1) / span:.1f} a second"}
+    return failed("rate", "The replies fell behind the rate.", **shown)
+
+
+def _too_slow(measures: Measures, limit: float) -> Finding | None:
+    if not measures.samples:
+        return failed("no_samples", "No call was answered, so there is no latency to hold against `p95_ms`.")
+    if (actual := measures.milliseconds(95)) <= limit:
+        return None
+    return failed(
+        "latency", "The 95th percentile is too slow.", expected=f"at most {limit:g} ms", actual=f"{actual:g} ms"
+    )

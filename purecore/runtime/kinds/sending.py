@@ -1,0 +1,79 @@
+"""What the kinds share: which trials a test has, and the ordinary way to deliver a call."""
+
+from __future__ import annotations
+
+from purecore.model.cases import CaseKind
+from purecore.model.values import same, value_text
+from purecore.runtime.calls import PLAINLY, Call, Manner, Reply
+from purecore.runtime.comparing import close
+from purecore.runtime.context import TestContext
+from purecore.runtime.evidence import IDEMPOTENT, REPLAY_STABLE
+from purecore.runtime.judging import answer_text, mishap, saves_text
+from purecore.runtime.results import Finding, Stopped, failed, unchecked
+from purecore.runtime.scenarios import ScenarioTrial
+from purecore.runtime.scopes import Scope
+from purecore.runtime.trials import CaseTrial, Courier, OpaqueTrial, Trial
+
+
+def valid_trials(context: TestContext) -> list[Trial]:
+    """What a test sends over and over."""
+    test = context.test
+    if test.scenario is not None:
+        return [ScenarioTrial(context, test.scenario)]
+    if context.artifact is None:
+        return [OpaqueTrial(context)]
+    cases = [case for case in test.cases or () if case.kind is not CaseKind.INVALID]
+    if not cases:
+        raise Stopped(unchecked(f"`{test.name}` has no valid case to send."))
+    return [CaseTrial(context, context.artifact, case) for case in cases]
+
+
+async def send(
+    context: TestContext, scope: Scope, call: Call, manner: Manner = PLAINLY, *, again: bool = False
+) -> Reply:
+    call.denials, call.manner = context.evidence.denials, manner
+    reply = await scope.send(call)
+    context.evidence.observe(call, reply, again=again)
+    return reply
+
+
+def courier_for(context: TestContext, manner: Manner = PLAINLY) -> Courier:
+    """It sends each accepted call a second time, if an invariant asks for that."""
+    wants_replay = context.evidence.wants_replay
+
+    async def deliver(scope: Scope, call: Call) -> Reply:
+        reply = await send(context, scope, call, manner)
+        if wants_replay and reply.accepted:
+            await _replay(context, scope, call, reply)
+        return reply
+
+    return deliver
+
+
+async def _replay(context: TestContext, scope: Scope, call: Call, first: Reply) -> None:
+    evidence, session = context.evidence, context.session
+    # Among other calls, a probe could not tell whose effect it saw.
+    probes = IDEMPOTENT in evidence.invariants and not call.manner.concurrent
+    before = await session.probe() if probes else None
+    second = await send(context, scope, call, call.manner, again=True)
+    # A replay is no part of the call's latency.
+    second.seconds = 0.0
+    finding = unlike_first(first, second)
+    evidence.note(REPLAY_STABLE, finding)
+    if before is not None and (after := await session.probe()) is not None:
+        if not same(before.result, after.result):
+            shown = {"before": value_text(before.result), "after": value_text(after.result)}
+            finding = finding or failed("replay", "Sent again under the same key, the call changed the probe.", **shown)
+    elif second.saves:
+        message = "Sent again under the same key, the call saved again."
+        finding = finding or failed("replay", message, actual=saves_text(second.saves))
+    evidence.note(IDEMPOTENT, finding)
+
+
+def unlike_first(first: Reply, second: Reply) -> Finding | None:
+    if (finding := mishap(second)) is not None:
+        return finding
+    if first.answer is second.answer and close(first.result, second.result):
+        return None
+    message = "Sent again under the same key, the call gave another reply."
+    return failed("replay", message, first=answer_text(first), second=answer_text(second))

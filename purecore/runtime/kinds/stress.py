@@ -1,0 +1,100 @@
+"""A stress test has its workers call one instance of the target at once, for the duration."""
+
+from __future__ import annotations
+
+import asyncio
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+from itertools import cycle
+from statistics import median
+from time import perf_counter
+
+from purecore.runtime.calls import CONCURRENTLY
+from purecore.runtime.context import TestContext
+from purecore.runtime.evidence import BOUNDED_MEMORY, FAIR_SCHEDULING, NO_LOST_UPDATES, whole
+from purecore.runtime.kinds.measures import Measures
+from purecore.runtime.kinds.sending import courier_for, valid_trials
+from purecore.runtime.kinds.updates import Ledger
+from purecore.runtime.results import Finding, Interrupted, failed
+from purecore.runtime.trials import Trial
+
+_MEBIBYTE = 2**20
+_MOST_GROWTH = 8 * _MEBIBYTE
+_LEAST_FAIR_SHARE = 0.1
+# The verdict is settled long before this many failures beyond the budget.
+_ENOUGH_FAILURES = 100
+
+
+async def run(context: TestContext) -> None:
+    test, evidence = context.test, context.evidence
+    trials, measures = valid_trials(context), Measures()
+    duration, budget = whole(test, "duration_ms") / 1000, whole(test, "max_failures")
+    await context.make_lasting_fixtures()
+    ledger = await Ledger.open(context, trials) if NO_LOST_UPDATES in evidence.invariants else None
+    memory: list[int] = []
+    done: Counter[str] = Counter()
+    began = perf_counter()
+    async with asyncio.TaskGroup() as group:
+        watcher = group.create_task(_watch_memory(context, duration, memory))
+        workers = (
+            _work(context, trials, number, measures, done, began + duration) for number in range(whole(test, "workers"))
+        )
+        counts = await asyncio.gather(*map(group.create_task, workers))
+        watcher.cancel()
+    context.session.check_stop()
+    seconds = perf_counter() - began
+    further = {"fewest_calls": min(counts), "most_calls": max(counts)}
+    if context.target.child is not None and memory:
+        memory.append(context.target.child.memory())
+        further["growth_bytes"] = memory[-1] - memory[0]
+    measures.report(context, seconds, budget, **further)
+    if measures.samples:
+        evidence.note(FAIR_SCHEDULING, _starvation(counts))
+    if len(memory) == 3:
+        evidence.note(BOUNDED_MEMORY, _growth(memory))
+    if ledger is not None:
+        evidence.note(NO_LOST_UPDATES, await ledger.check(done, measures.failures))
+
+
+async def _work(
+    context: TestContext, trials: Sequence[Trial], number: int, measures: Measures, done: Counter[str], deadline: float
+) -> int:
+    courier, count = courier_for(context, CONCURRENTLY), 0
+    most_failures = whole(context.test, "max_failures") + _ENOUGH_FAILURES
+    start = number % len(trials)
+    for trial in cycle([*trials[start:], *trials[:start]]):
+        try:
+            attempt = await context.attempt(trial.id, partial(trial.perform, courier=courier))
+        except Interrupted:
+            break
+        measures.add(attempt)
+        done[trial.id] += 1
+        count += 1
+        if perf_counter() >= deadline or measures.failures > most_failures or not attempt.reached_target:
+            break
+    return count
+
+
+async def _watch_memory(context: TestContext, duration: float, samples: list[int]) -> None:
+    """The first quarter is left out, while threads start and caches fill."""
+    for share in (0.25, 0.375):
+        await asyncio.sleep(duration * share)
+        if context.target.child is not None:
+            samples.append(context.target.child.memory())
+
+
+def _growth(samples: Sequence[int]) -> Finding | None:
+    """Memory that grows in one step and then stays is a cache, not a leak."""
+    early, late = samples[1] - samples[0], samples[2] - samples[1]
+    if early + late <= _MOST_GROWTH or min(early, late) < (early + late) / 8:
+        return None
+    sizes = ", then ".join(f"{size / _MEBIBYTE:.0f} MiB" for size in samples)
+    return failed("memory", "The target's memory kept growing.", actual=sizes)
+
+
+def _starvation(counts: Sequence[int]) -> Finding | None:
+    usual = median(counts) if len(counts) > 2 else max(counts)
+    if min(counts) >= usual * _LEAST_FAIR_SHARE:
+        return None
+    return failed("starved", f"One worker finished {min(counts):,} calls while others finished {usual:,.0f}.")
