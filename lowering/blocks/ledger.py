@@ -15,6 +15,8 @@ from purecore.model.values import Value, identity
 
 Inputs: TypeAlias = Mapping[str, Value]
 
+_SECOND_BEST = " A closer or more telling input may exist: the search for one ran out of budget."
+
 
 def _key(inputs: Inputs) -> Hashable:
     return identity({name: value for name, value in inputs.items() if value is not None})
@@ -59,14 +61,16 @@ class Ledger:
         if case not in self._by_site[goal.site][-1:]:
             self._by_site[goal.site].append(case)
 
-    def add(self, goals: Sequence[Goal], attempt: Attempt, inputs: Inputs, outcome: Outcome) -> Case:
-        """The first goal gives the case its id and name."""
+    def add(
+        self, goals: Sequence[Goal], attempt: Attempt, inputs: Inputs, outcome: Outcome, *, is_best: bool = True
+    ) -> Case:
+        """The first goal gives the case its id and name. It `is_best` if every better attempt is proved impossible."""
         goal = goals[0]
         choices = (goal.shared_id or goal.id, goal.id)
         id = next((each for each in choices if each not in self._ids), None)
         id = id or next(each for number in count(2) if (each := f"{goal.id}~{number}") not in self._ids)
         kind = CaseKind.BOUNDARY if goal.need is Need.EDGE else CaseKind.VALID
-        description = _description(goals, attempt)
+        description = _description(goals, attempt) + ("" if is_best else _SECOND_BEST)
         case = Case(id, goal.name, description, kind, Origin.GENERATED, inputs, outcome.expectation())
         self.cases.append(case)
         self._ids.add(id)

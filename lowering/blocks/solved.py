@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
 
 from purecore.analysis.goals import Attempt, Goal, Need, Survey, Trial, outcome_of
+from purecore.analysis.goals.goal import Part
 from purecore.analysis.goals.twins import size_of
 from purecore.analysis.solving import Search
 from purecore.lowering.blocks.ledger import Inputs, Ledger
@@ -20,8 +22,10 @@ from purecore.model.interpreter import Interpreter
 MOST_WORK = 400_000
 # Trying a case on a twin takes this many times less work than a question does.
 _TRIALS_TO_A_QUESTION = 20
-# Hard arithmetic tends to make every question about a block hard.
-_MOST_UNDECIDED = 12
+# How many questions may stay undecided: about one part of the logic, and for each `Need`. The first limit keeps a hard
+# comparison from using up the tries of the easy ones beside it.
+_MOST_UNDECIDED_AT_A_PART = 10
+_MOST_UNDECIDED = 30
 _MOST_REPEATS = 4
 
 
@@ -30,7 +34,7 @@ class SolvedGoals:
         self._block, self._survey, self._ledger, self._near = block, survey, ledger, near
         self._subject = outcome_of(block)
         self._work_left = dict.fromkeys(Need, MOST_WORK * _TRIALS_TO_A_QUESTION)
-        self._undecided = dict.fromkeys(Need, 0)
+        self._undecided: Counter[Need | Part] = Counter()
         self._trials: dict[str, Trial] = {}
 
     @cached_property
@@ -51,7 +55,7 @@ class SolvedGoals:
                     return None
             found = self._find(goal, self._survey.conditions(self._subject, goal, attempt))
             if not isinstance(found, Reason):
-                self._add(goal, attempt, found)
+                self._add(goal, attempt, found, is_best=reason is Reason.INFEASIBLE)
                 return None
             if found is not Reason.INFEASIBLE:
                 reason = found
@@ -71,14 +75,15 @@ class SolvedGoals:
     def _find(self, goal: Goal, conditions: list[e.Expression]) -> Inputs | Reason:
         if self._work_left[goal.need] <= 0:
             return Reason.BOUND
-        if self._undecided[goal.need] >= _MOST_UNDECIDED:
+        if self._undecided[goal.need] >= _MOST_UNDECIDED or self._undecided[goal.target] >= _MOST_UNDECIDED_AT_A_PART:
             return Reason.UNDECIDED
         self._work_left[goal.need] -= self._size * _TRIALS_TO_A_QUESTION
         found = self._search.find(conditions, self._near(goal))
-        self._undecided[goal.need] += found is Reason.UNDECIDED
+        if found is Reason.UNDECIDED:
+            self._undecided.update((goal.need, goal.target))
         return found
 
-    def _add(self, goal: Goal, attempt: Attempt, inputs: Inputs) -> None:
+    def _add(self, goal: Goal, attempt: Attempt, inputs: Inputs, *, is_best: bool) -> None:
         """Inputs that another case has are used only if there are no others."""
         conditions = self._survey.conditions(self._subject, goal, attempt)
         for _ in range(_MOST_REPEATS):
@@ -90,4 +95,5 @@ class SolvedGoals:
                 break
             inputs = other
         if not (self._ledger.repeats(inputs) and self._ledger.may_drop(goal, inputs)):
-            self._ledger.add([goal], attempt, inputs, Interpreter(self._survey.artifacts).run(self._block, inputs))
+            outcome = Interpreter(self._survey.artifacts).run(self._block, inputs)
+            self._ledger.add([goal], attempt, inputs, outcome, is_best=is_best)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import attrs
 
 from purecore.analysis.boxes.axes import NotPlain
-from purecore.analysis.boxes.space import Box, Judge, Point, Space, bits, overlap, search
+from purecore.analysis.boxes.space import MOST_STEPS, Box, Judge, Point, Space, bits, overlap, search
 from purecore.analysis.goals import Attempt, Goal
 from purecore.analysis.goals.measures import constant_of
 from purecore.model import artifacts as a
@@ -124,7 +124,8 @@ class BoxSeeker:
             roomy = tuple(pieces & axis.roomy or pieces for pieces, axis in zip(box, self.space.axes, strict=True))
             if not isinstance(found := search(roomy, near, judge_if_new, _STEPS_FOR_A_GOAL), Reason):
                 return found
-        return search(box, near, judge_if_new, _STEPS_FOR_A_GOAL)
+        # To show that no input misses every row takes some steps for each of them, but it is asked only once.
+        return search(box, near, judge_if_new, MOST_STEPS if aims[0].row is None else _STEPS_FOR_A_GOAL)
 
     def _judge(self, aim: Aim) -> Judge:
         space, change = self.space, aim.change

@@ -20,6 +20,9 @@ _ZERO = e.Literal(0)
 _LINES = (Sort.NUMBER, Sort.DATE, Sort.INSTANT)
 # When no value lies within a step of an edge, these many steps are tried before any value on that side will do.
 _WIDER = (10, 1000)
+_WIDEST = (*_WIDER, 10**6)
+# No rounding is tried nearer to its turn than this share of its unit. Nearer would be a puzzle in number theory.
+_NEAREST_TO_A_TURN = Fraction(1, 10_000)
 
 
 class _Side(NamedTuple):
@@ -108,7 +111,8 @@ class _Edge:
                 continue
             attempts = _best_first(nearest, instead)
             if not self._is_direct:
-                wider = (self._near(side, steps) or anywhere for steps in _WIDER)
+                reaches = _WIDEST if self._step <= t.FINEST_STEP else _WIDER
+                wider = (self._near(side, steps) or anywhere for steps in reaches)
                 attempts += (Attempt(when, instead) for when in (*wider, anywhere))
             yield place.goal(f"edge.{label}", f"{left.quoted} is just {side.word} {limit}", Need.EDGE, target, attempts)
             name = f"{left.quoted} is further {side.word} {limit}"
@@ -182,7 +186,7 @@ def _rounding_goals(node: e.Call, unit: Fraction, place: Place) -> Iterator[Goal
     grid = place.measures.grid(operand)
     if grid is not None and (not grid.stride or not grid.unit % unit):
         return
-    step = Fraction(t.FINEST_STEP) * unit if grid is None else grid.joined(grid._replace(stride=unit)).stride
+    step = max(unit * _NEAREST_TO_A_TURN, grid.joined(grid._replace(stride=unit)).stride if grid else 0)
     rest = e.Binary("%", operand, _number(unit))
     halves = node.function == "round"
     turn, noun = (unit / 2, "a half") if halves else (Fraction(), "a whole number")
@@ -202,7 +206,7 @@ def _rounding_goals(node: e.Call, unit: Fraction, place: Place) -> Iterator[Goal
     yield place.goal(f"edge.{call.label}.at", f"{rounded.quoted} is rounded from exactly {noun}", Need.EDGE, node, at)
     for side, instead in ((_BELOW, up), (_ABOVE, down)):
         start = unit if side is _BELOW and not halves else turn
-        widths = dict.fromkeys(min(step * steps, unit / 2 if halves else unit) for steps in (1, *_WIDER, 10**6))
+        widths = dict.fromkeys(min(step * steps, unit / 2 if halves else unit) for steps in (1, *_WIDEST))
         windows = [
             _between(rest, start - width, start, closed="low" if width < start else "")
             if side is _BELOW

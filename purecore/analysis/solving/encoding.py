@@ -29,7 +29,9 @@ if TYPE_CHECKING:
 _MOST_CLASHES = 64
 _MOST_REFUSALS = 6
 # Factors take the values nearest to their own in turn, and then rounder ones, whose products are rounder too.
-_ROUNDNESS = (0,) * 12 + (1, 2, 3, 4)
+# Last come the values nearest to zero. Once some questions have beaten all that, later ones get a shorter search.
+_ROUNDNESS = (0,) * 12 + (1, 2, 3, 4) + (None,) * 3
+_HASTY_ROUNDNESS = (0, 0, 2, None)
 # An expression that can be made smaller than this has no least value worth having.
 FAR = 10**30
 
@@ -94,11 +96,12 @@ class Encoding:
         goal: tuple[Expression, int] | None = None,
         *,
         narrow_first: bool = False,
+        hasty: bool = False,
     ) -> dict[str, Value] | Miss:
         """Values for the names. With a goal, its expression is first made as small (1) or as great (-1) as can be."""
         formulas, miss, refusals = self.formulas(conditions), None, 0
         cost = None if goal is None else self._cost(*goal, formulas)
-        roundness = list(_ROUNDNESS if goal is None else ())
+        roundness = list(() if goal is not None else _HASTY_ROUNDNESS if hasty else _ROUNDNESS)
         for _ in range(_MOST_CLASHES + len(roundness)):
             with Problem(formulas, self._engine, capped=True, exact=not roundness) as problem:
                 if not (verdict := problem.is_feasible()):
@@ -117,7 +120,9 @@ class Encoding:
                     values = self._settle(names, near, settling)
                 except WrongFactor:
                     formulas += problem.ties
-                    del roundness[0]
+                    tried = roundness.pop(0)
+                    if problem.is_doubtful:
+                        roundness = [each for each in roundness if each != tried]
                     continue
                 if isinstance(spelt := spell(settling.drafts, problem), Clash):
                     formulas.append(spelt.lemma)

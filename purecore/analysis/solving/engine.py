@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import weakref
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from z3 import z3core as z3
@@ -12,6 +13,9 @@ from purecore.analysis.solving.terms import INFINITY, Ranges, Term, Variable
 
 # Z3 counts its own steps, so a question runs out of budget at the same point on every machine.
 BUDGET = 400_000
+# Hard arithmetic makes most questions about it hard. Each one that runs out halves the budget of the next, this often.
+_MOST_HALVINGS = 4
+_MOST_TAME_PRODUCTS = 6
 
 
 class Engine:
@@ -30,13 +34,10 @@ class Engine:
         self._variables = 0
         self._solver = z3.Z3_mk_simple_solver(context)
         z3.Z3_solver_inc_ref(context, self._solver)
-        settings = z3.Z3_mk_params(context)
-        z3.Z3_params_inc_ref(context, settings)
-        z3.Z3_params_set_uint(context, settings, z3.Z3_mk_string_symbol(context, "rlimit"), BUDGET)
+        self._settings: dict[str, int] = {}
+        self._halvings = 0
         # Left to itself, Z3 would take an interrupt for a spent budget and carry on.
-        z3.Z3_params_set_bool(context, settings, z3.Z3_mk_string_symbol(context, "ctrl_c"), False)
-        z3.Z3_solver_set_params(context, self._solver, settings)
-        z3.Z3_params_dec_ref(context, settings)
+        self._set({"ctrl_c": False})
         self._models: list[Any] = []
         weakref.finalize(self, _release, context, self._solver, self._models).atexit = False
 
@@ -60,9 +61,18 @@ class Engine:
         exact = self._join(z3.Z3_mk_mul, [self._number(each, product.real) for each in product.inputs])
         z3.Z3_solver_assert(self._context, self._solver, self._make(z3.Z3_mk_eq, number, exact))
 
-    def check(self) -> bool | None:
+    def check(self, products: Sequence[Term]) -> bool | None:
         """Whether what was added can hold, or None if the budget ran out. After a yes, `value` gives an example."""
+        # Z3's complete method for polynomials hardly counts its steps. Past a few of the second degree, it can stay
+        # within the budget for minutes.
+        is_tame = len(products) <= _MOST_TAME_PRODUCTS and all(each.products.bit_count() == 1 for each in products)
+        settings = {"rlimit": BUDGET >> self._halvings if products else BUDGET, "arith.nl.nra": is_tame}
+        if settings != self._settings:
+            self._set(settings)
+            self._settings = settings
         verdict = z3.Z3_solver_check(self._context, self._solver)
+        if products and not verdict:
+            self._halvings = min(self._halvings + 1, _MOST_HALVINGS)
         if verdict > 0:
             model = z3.Z3_solver_get_model(self._context, self._solver)
             z3.Z3_model_inc_ref(self._context, model)
@@ -77,6 +87,16 @@ class Engine:
         if _is_flag(variable):
             return int(z3.Z3_get_bool_value(self._context, result[0]) > 0)
         return int(z3.Z3_get_numeral_string(self._context, result[0]))
+
+    def _set(self, settings: Mapping[str, int]) -> None:
+        context = self._context
+        parameters = z3.Z3_mk_params(context)
+        z3.Z3_params_inc_ref(context, parameters)
+        for name, value in settings.items():
+            put = z3.Z3_params_set_bool if isinstance(value, bool) else z3.Z3_params_set_uint
+            put(context, parameters, z3.Z3_mk_string_symbol(context, name), value)
+        z3.Z3_solver_set_params(context, self._solver, parameters)
+        z3.Z3_params_dec_ref(context, parameters)
 
     def _kept(self, ast: Any) -> Any:
         z3.Z3_inc_ref(self._context, z3.Z3_sort_to_ast(self._context, ast) if isinstance(ast, z3.Sort) else ast)

@@ -76,15 +76,15 @@ class Problem:
             engine.confine(product, ((product.low, product.high),))
             for formula in outer_ties(product):
                 engine.add(formula)
-        verdict = engine.check()
+        verdict = self._check(engine)
         if verdict is False or not (self.products and self._is_exact):
             return verdict
         for product in self.products:
             engine.multiply(product)
-        return engine.check()
+        return self._check(engine)
 
-    def pick_numbers(self, targets: Mapping[Variable, int], roundness: int = 0) -> None:
-        """Factors come first, aiming at a multiple of `10 ** roundness`; then those with the fewest values.
+    def pick_numbers(self, targets: Mapping[Variable, int], roundness: int | None = 0) -> None:
+        """Factors come first, aiming at a multiple of `10 ** roundness` or else at zero; then those with fewest values.
 
         A variable with many values can nearly always make up for the others, which so stay as they are.
         """
@@ -93,7 +93,9 @@ class Problem:
             factors |= factor.mask
         for variable in sorted(targets, key=lambda each: (not each.mask & factors, breadth(each))):
             target = targets[variable]
-            self.pick(variable, (round(target, -roundness) or target) if variable.mask & factors else target)
+            if variable.mask & factors:
+                target = 0 if roundness is None else round(target, -roundness) or target
+            self.pick(variable, target)
 
     def pick(self, variable: Variable, target: int) -> int:
         """Fix a variable at its nearest feasible value, the greater of two that are equally near."""
@@ -113,6 +115,16 @@ class Problem:
         picks = ((variable, self.picked[variable]) for variable in variables if variable.mask & self.active)
         return [negation(within(variable, ((value, value),))) for variable, value in picks]
 
+    @property
+    def is_doubtful(self) -> bool:
+        """Whether some question about it has run out of budget."""
+        return self._doubts > 0
+
+    def _check(self, engine: Engine) -> bool | None:
+        verdict = engine.check(self.products)
+        self._doubts += verdict is None
+        return verdict
+
     def _tie_products(self, engine: Engine) -> None:
         # Inner products come first, so that a factor that holds one has its true value.
         for product, factor in list(self._untied.items()):
@@ -122,7 +134,7 @@ class Problem:
                 del self._untied[product]
                 self.ties.append(tie(product, factor, engine.value(factor)))
                 engine.add(self.ties[-1])
-                if not engine.check():
+                if not self._check(engine):
                     raise WrongFactor
 
     def _nearest(self, engine: Engine, variable: Variable, domain: Ranges, target: int, hope: int) -> int:
@@ -132,10 +144,9 @@ class Problem:
             engine.push()
             try:
                 engine.confine(variable, ((low, high),))
-                verdict = engine.check()
+                verdict = self._check(engine)
             finally:
                 engine.pop()
-            self._doubts += verdict is None
             return bool(verdict)
 
         if engine.value(variable) == hope or reaches(hope, hope):

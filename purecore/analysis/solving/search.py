@@ -9,6 +9,7 @@ from purecore.analysis.solving.arithmetic import decimal_of, places_of
 from purecore.analysis.solving.encoding import FAR, Encoding, Miss
 from purecore.analysis.solving.point import Point
 from purecore.analysis.solving.questions import names_read
+from purecore.analysis.solving.sweep import small_points
 from purecore.analysis.solving.symbolic import Kind, Scalar, Trail, options
 from purecore.analysis.solving.terms import TooLarge
 from purecore.analysis.solving.unknowns import ABSENT, Held, Level, NoValue
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
 _LEVELS = (Level(4, 3, 2), Level(12, 5, 6), Level(50, 8, 15))
 _MOST_LONE_TRIES = 4
 _MOST_IMPROVEMENTS = 4
+# After this many questions are left undecided, the search among factors is cut short.
+_PATIENCE = 2
 
 
 class _Question(NamedTuple):
@@ -49,6 +52,7 @@ class Search:
         self, fields: Sequence[Field], artifacts: Mapping[str, Artifact], *, narrow_first: bool = False
     ) -> None:
         self._narrow_first = narrow_first
+        self._undecided = 0
         self._fields = {field.name: field for field in fields}
         self._artifacts = artifacts
         self._started_engine: Engine | None = None
@@ -209,7 +213,7 @@ class Search:
         found = self._attempt(question)
         if not isinstance(found, Miss):
             return found
-        if found.reason is Reason.UNDECIDED and question.goal is None:
+        if found.reason is Reason.UNDECIDED and question.goal is None and (found.texts or self._undecided < _PATIENCE):
             # With all else pinned, a product is linear and a relation between two strings is a test of one.
             near = {**question.near, **(found.candidate or {})}
             paths = found.texts or [(name,) for name in question.names]
@@ -218,6 +222,12 @@ class Search:
                 lone = self._attempt(question._replace(near=near, free=[path]), is_last=True)
                 if not isinstance(lone, Miss) and self._confirms(question, lone):
                     return lone
+            fields = [self._fields[path[0]] for path in paths if len(path) == 1 and path[0] in self._fields]
+            kept = {name: near[name] for name in question.names if name in near}
+            for point in small_points(fields):
+                if self._confirms(question, values := kept | point):
+                    return values
+        self._undecided += found.reason is Reason.UNDECIDED
         return found.reason
 
     def _attempt(self, question: _Question, *, is_last: bool = False) -> dict[str, Value] | Miss:
@@ -230,7 +240,13 @@ class Search:
             for level in _LEVELS[first:]:
                 encoding = self._encoding(question, level)
                 found = encoding.find(
-                    conditions, near, question.names, confirms, question.goal, narrow_first=self._narrow_first
+                    conditions,
+                    near,
+                    question.names,
+                    confirms,
+                    question.goal,
+                    narrow_first=self._narrow_first,
+                    hasty=is_last or self._undecided >= _PATIENCE,
                 )
                 if not isinstance(found, Miss) or found.reason is Reason.INFEASIBLE or is_last:
                     return found
