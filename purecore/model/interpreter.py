@@ -15,6 +15,8 @@ from purecore.model.tables import matching_rows, table_outputs
 from purecore.model.validation import validate
 from purecore.model.values import Value, value_text
 
+STEPS_PER_TRANSITION = 10
+
 
 @attrs.frozen
 class Outcome:
@@ -181,7 +183,7 @@ class Walk:
 
     def _take(self, transition: Transition, arguments: Names) -> None:
         interpreter = self._interpreter
-        interpreter.spend(10)
+        interpreter.spend(STEPS_PER_TRANSITION)
         for effect in transition.effects:
             names = {**self.names, **arguments} if arguments else self.names
             match effect:

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from purecore.model import expressions as e
 from purecore.model.artifacts import RESULT, Action, Artifact
 from purecore.model.checks import Claim
+from purecore.model.evaluator import Names
+from purecore.model.interpreter import Interpreter
 from purecore.model.operators import Fault
+from purecore.model.shortcuts import SETBACKS, Shortcut, Shortcuts
 from purecore.model.values import Value
 from purecore.model.wording import expression_text
 from purecore.runtime.datasets.rows import spelt_out
@@ -53,6 +57,11 @@ class Claims:
             message = f"`{artifact.name}` is an action, so only real code gives it a result."
             self._unobservable[RESULT] = unchecked(message)
         self._all_were_tried = context.is_whole
+        self._quick: list[tuple[e.Expression | None, Shortcut | None, Shortcut]] | None = None
+        if context.judge.tolerance is None:
+            condition = Shortcuts(context.artifacts).condition
+            with suppress(RecursionError):
+                self._quick = [(c.when, c.when and condition(c.when), condition(c.expected)) for c in claims]
 
     def judge(
         self,
@@ -67,6 +76,8 @@ class Claims:
                 lacking = {name: unchecked(f"The target does not report `{name}`."), **lacking}
         if lacking or later:
             names = Deferred(names, {name: _lacking(each) for name, each in lacking.items()} | dict(later or {}))
+        elif self._surely_hold(names):
+            return None
         findings = [finding for claim in self._claims if (finding := self._judged(claim, names))]
         return gravest(iter(findings)) if findings else None
 
@@ -78,6 +89,23 @@ class Claims:
         for condition in dict.fromkeys(map(expression_text, self._unmet)) if self._all_were_tried else ():
             message = f"{subject} `when {condition}`, so its `expect` was never checked."
             self._context.report(f"when {condition}", failed("unmet_when", message))
+
+    def _surely_hold(self, names: Names) -> bool:
+        """Most records pass, and then nothing needs explaining."""
+        if self._quick is None:
+            return False
+        run = Interpreter(self._context.artifacts)
+        try:
+            for when, applies, holds in self._quick:
+                if when and applies:
+                    if not applies(run, names):
+                        continue
+                    self._unmet.pop(when, None)
+                if not holds(run, names):
+                    return False
+        except SETBACKS:
+            return False
+        return True
 
     def _judged(self, claim: Claim, names: dict[str, Value]) -> Finding | None:
         judge = self._context.judge
