@@ -8,7 +8,7 @@ import attrs
 
 from purecore.analysis.seeding import Key
 from purecore.lowering.codes import CaseCode
-from purecore.lowering.contracts import default_inputs, with_anonymous_case
+from purecore.lowering.contracts import default_inputs
 from purecore.lowering.generated import generate
 from purecore.lowering.written import lower_case
 from purecore.model.cases import Case, CaseKind, Generated
@@ -44,8 +44,6 @@ def lower_declared(
     for request, test in tests:
         if isinstance(request, TestRequest) and (artifact := program.artifacts.get(test.name)):
             generated = generate(test.kind, artifact, program.artifacts, suite.seed, request.options)
-            if test.kind is Kind.SECURITY:
-                generated = with_anonymous_case(generated, artifact, program)
             known_ids.setdefault(test.name, set()).update(case.id for case in generated.cases)
             kept = _without_skipped(generated, skips.get(test.name, {}))
             test = _with_written(test, kept, written.get(test.name, {}))

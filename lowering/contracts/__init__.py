@@ -4,8 +4,7 @@ The validator confirms each case's label, and whatever cannot be made is listed 
 values, but never which cases there are.
 """
 
-from purecore.lowering.contracts.credentials import with_anonymous_case
 from purecore.lowering.contracts.kinds import cases_for_kind
 from purecore.lowering.contracts.signature import contract_cases, default_inputs
 
-__all__ = ["cases_for_kind", "contract_cases", "default_inputs", "with_anonymous_case"]
+__all__ = ["cases_for_kind", "contract_cases", "default_inputs"]

@@ -18,7 +18,7 @@ from purecore.lowering.contracts.supply import Supply, branch_of
 from purecore.model import types as t
 from purecore.model.coverage import Reason
 from purecore.model.spelling import counted
-from purecore.model.validation import fits
+from purecore.model.validation import surely_fits
 from purecore.model.values import Value, value_text
 
 MOST_MEMBERS = 1000
@@ -61,7 +61,7 @@ def stripped(declared: t.Type, value: Value) -> Value:
         return value
     bare = _stripped_branch(branch_of(declared, value), value)
     # An optional field may be all that keeps a value out of a second branch.
-    return value if choices_of(declared).guards and not fits(declared, bare) else bare
+    return value if choices_of(declared).guards and not surely_fits(declared, bare) else bare
 
 
 def _stripped_branch(type: t.Type | None, value: Value) -> Value:

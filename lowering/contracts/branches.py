@@ -11,7 +11,7 @@ from typing import NamedTuple
 from purecore.analysis.samples.overlaps import have_distinct_tags, is_choosy, share_a_kind, tags_of
 from purecore.lowering.contracts.naming import digest, member_word, word
 from purecore.model import types as t
-from purecore.model.validation import fits, has_shape
+from purecore.model.validation import has_shape, surely_fits
 from purecore.model.values import Value, identity, is_number
 from purecore.model.wording import type_text
 
@@ -55,11 +55,12 @@ def choices_of(type: t.Type) -> Choices:
     open_ended = [branch.type for branch in every if not isinstance(branch.type, _MEMBERED)]
     rivals = [pair for pair in combinations(open_ended, 2) if share_a_kind(*pair)]
     guards = tuple(union for union in unions if union.is_guarded and is_choosy(union))
-    blurred = bool(guards) or any(
+    blurred = bool(guards) or (len(every) > 1 and any(each.loose for each in marked))
+    blurred = blurred or any(
         (isinstance(branch, t.AnyType) and len(every) > 1) or any(_can_blur(each, branch) for each in members.values())
         for branch in open_ended
     )
-    allowed = [member for member in members.values() if not guards or fits(type, member)]
+    allowed = [member for member in members.values() if not guards or surely_fits(type, member)]
     return Choices(
         # Null comes first, so that it keeps its plain id beside a string that is spelt the same.
         tuple(sorted(allowed, key=lambda member: member is not None)),

@@ -27,7 +27,7 @@ from purecore.model.artifacts import Artifact, Location
 from purecore.model.cases import Case, CaseKind, Expectation, Generated, Origin, Rejection
 from purecore.model.contracts import overlap, read_paths
 from purecore.model.coverage import Reason, Uncovered
-from purecore.model.validation import Breach, Violation, fits, validate
+from purecore.model.validation import Breach, Violation, fits, surely_fits, validate
 from purecore.model.values import Path, Value, same
 
 DEFAULT = "valid.default"
@@ -45,6 +45,7 @@ _NO_INPUTS = {
     Reason.UNDECIDED: "No such inputs that meet the `require` lines were found.",
 }
 FROM_FIXTURE = Obstacle(Reason.UNDECIDED, "A rule reads a value that a fixture gives only at run time.")
+_DOUBTFUL = Obstacle(Reason.UNDECIDED, "Whether the value is valid hangs on an `untested` type.")
 _NOT_ALONE = Obstacle(Reason.INFEASIBLE, "The value would break another rule too, or fit another branch.")
 
 
@@ -174,6 +175,8 @@ class Casebook:
         inputs = _without_repeats(put(home, site.path, probe.content), home, site)
         if _violations_near(site, inputs):
             return _NOT_ALONE if site.judge is None else no_value(Reason.UNDECIDED)
+        if site.judge is not None and not surely_fits(site.judge.type, cast(Value, get(inputs, site.judge.path))):
+            return _DOUBTFUL
         is_tied = self.supply.is_read(site.unique_lists[0] if site.unique_lists else site.path)
         if is_tied:
             if self.hangs_on_fixture(site.path):

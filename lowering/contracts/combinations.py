@@ -23,7 +23,7 @@ from purecore.model.contracts import overlap, read_paths
 from purecore.model.coverage import Reason
 from purecore.model.interpreter import Interpreter
 from purecore.model.operators import Fault
-from purecore.model.validation import fits
+from purecore.model.validation import surely_fits
 from purecore.model.values import Path, path_text
 
 _LONGEST_NAME = 120
@@ -78,7 +78,7 @@ def _factors(book: Casebook, default: Case, sites: Sequence[tuple[Site, list[Sit
 
 
 def _is_fit(site: Site, content: Content) -> bool:
-    return content is ABSENT or (size_of(content) <= MAX_BYTES and fits(site.declared, content))
+    return content is ABSENT or (size_of(content) <= MAX_BYTES and surely_fits(site.declared, content))
 
 
 def _classes(book: Casebook, site: Site, branches: list[Site]) -> Iterator[tuple[str, Content]]:

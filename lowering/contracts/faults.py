@@ -38,7 +38,8 @@ def type_faults(site: Site) -> Iterator[Probe]:
         yield Probe(site, (), "is missing", ABSENT, code=Breach.MISSING)
     alternatives = t.alternatives(site.declared)
     yield from guard_faults(site)
-    if any(isinstance(branch, t.AnyType) for branch in alternatives):
+    yield from enum_faults(site)
+    if any(branch.loose or isinstance(branch, t.AnyType) for branch in alternatives):
         return
     for noun, stranger in _STRANGERS:
         if not any(has_shape(branch, stranger) for branch in alternatives):
@@ -50,7 +51,6 @@ def type_faults(site: Site) -> Iterator[Probe]:
     is_typed = site.channel is None or site.channel.keeps_types
     if is_typed and not t.is_nullable(site.declared) and not (site.field is not None and site.field.optional):
         yield Probe(site, ("null",), "is null, which it may not be", None, code=Breach.WRONG_TYPE, extra=True)
-    yield from enum_faults(site)
 
 
 def last_item_faults(faults: Iterable[Probe]) -> Iterator[Probe]:

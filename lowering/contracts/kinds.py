@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from purecore.analysis.strings import security_markers, short_markers
 from purecore.lowering.contracts.casebook import Casebook
+from purecore.lowering.contracts.faults import branch_faults
 from purecore.lowering.contracts.sending import Obstacle
 from purecore.lowering.contracts.signature import add_default, add_home, contract_cases
 from purecore.lowering.contracts.sites import Aim, Probe, Site
@@ -28,7 +29,7 @@ def cases_for_kind(kind: Kind, action: Artifact, artifacts: Mapping[str, Artifac
     if (default := add_default(book)) is None:
         return book.generated()
     if kind is Kind.SECURITY:
-        return _with_markers(book, default)
+        return _security_cases(book, default)
     for number in range(2, _SAMPLES[kind] + 1 if action.parameters else 0):
         inputs = Casebook(action, artifacts, seed, "sample", number).default_inputs()
         if not isinstance(inputs, Obstacle):
@@ -37,17 +38,20 @@ def cases_for_kind(kind: Kind, action: Artifact, artifacts: Mapping[str, Artifac
     return book.generated()
 
 
-def _with_markers(book: Casebook, default: Case) -> Generated:
+def _security_cases(book: Casebook, default: Case) -> Generated:
     for _, branches in survey(book, add_home(book, default)):
         for site in branches:
             if isinstance(site.type, t.StringType | t.AnyType) and site.path[0] not in book.from_fixtures:
                 for shape, marker in security_markers().items():
                     book.add(_marker_probe(book, site, shape, marker))
+            # A rejection must not echo a secret, so each one is sent in a form that draws a rejection.
+            for probe in branch_faults(site, book.supply) if site.secret else ():
+                if not probe.extra:
+                    book.add(probe)
     generated = book.generated()
     needed = {default.id, *(case.base for case in generated.cases)}
-    return Generated(
-        tuple(case for case in generated.cases if case.marker is not None or case.id in needed), generated.uncovered
-    )
+    kept = (each for each in generated.cases if each.marker or each.kind is CaseKind.INVALID or each.id in needed)
+    return Generated(tuple(kept), generated.uncovered)
 
 
 def _marker_probe(book: Casebook, site: Site, shape: str, marker: str) -> Probe:

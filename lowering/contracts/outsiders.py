@@ -13,7 +13,7 @@ from purecore.lowering.contracts.branches import choices_of
 from purecore.lowering.contracts.sites import Probe, Site
 from purecore.model import types as t
 from purecore.model.coverage import Reason
-from purecore.model.validation import Breach, fits, validate
+from purecore.model.validation import Breach, fits, surely_fits, validate
 from purecore.model.values import Value, is_number, value_text
 
 _DRAWS = 24
@@ -83,7 +83,8 @@ def guard_faults(site: Site) -> Iterator[Probe]:
 def _in_both(site: Site, pairs: Iterator[tuple[t.Type, t.Type]], code: Breach) -> Value | Reason:
     for first, second in pairs:
         for value in _shared_values(first, second, site.hint):
-            if not isinstance(value, Reason) and [each.code for each in validate(site.declared, value)] == [code]:
+            is_in_both = not isinstance(value, Reason) and surely_fits(first, value) and surely_fits(second, value)
+            if is_in_both and [each.code for each in validate(site.declared, value)] == [code]:
                 return value
     return Reason.UNDECIDED
 

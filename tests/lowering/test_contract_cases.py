@@ -170,6 +170,19 @@ def test_nothing_untested_is_generated_or_called_invalid():
     assert suite_of("id: Any(untested=true)").uncovered == {"valid.default": "undecided"}
 
 
+def test_a_loose_type_takes_other_sorts_and_so_may_excuse_a_fault():
+    cases = suite_of("a: Int(min=1, loose=true), b: Int(min=1) | Null(loose=true)")
+
+    assert [id for id in cases if id.startswith("invalid.") and "missing" not in id] == ["invalid.a.below_min"]
+
+
+def test_no_valid_case_hangs_on_what_an_untested_type_holds():
+    cases = suite_of("n: Except(Int(min=1, max=9), Int(min=9, untested=true))")
+
+    assert 9 not in [inputs.get("n") for inputs in cases.values()]
+    assert cases["boundary.n.min"] == {"n": 1}
+
+
 def test_a_further_field_is_a_fault_only_where_the_record_says_so():
     cases = suite_of("open: {}, shut: {}(closed=true), typed: {}(others=Rank)", before="type Rank = Int(min=1)")
 

@@ -8,7 +8,7 @@ from purecore.analysis.strings import marker_in
 from purecore.lowering.contracts import cases_for_kind
 from purecore.model.contracts import validate_inputs
 from purecore.model.settings import Kind
-from tests.support.contract_suites import Suite, artifacts_of, exact_bundle, suite_of
+from tests.support.contract_suites import artifacts_of, suite_of
 
 SHAPES = ["sql", "shell", "path", "template", "markup"]
 
@@ -34,28 +34,22 @@ def test_each_string_gets_each_marker_and_keeps_a_right_label():
         assert cases.case(f"marker.code.{shape}")["expect"]["rejected"]["code"] == "pattern_mismatch"
 
 
-def test_only_a_route_that_needs_credentials_is_called_without_them():
-    bundle = exact_bundle(
-        """
-action LogIn(user: String) -> (token: String) { http POST "/login" }
-action Read(id: Int) { http GET "/notes/{id}" }
-action Ping() {
-  http GET "/ping"
-  auth none
-}
-fixture login = LogIn() per run
-auth header Authorization = login.token prefix="Bearer "
-security LogIn
-security Read
-security Ping
-""",
-        header="suite S\nagent A\nintent I\nkinds security\n",
-    )
-    tests = {test["name"]: Suite(test) for test in bundle["tests"]}
+def test_a_security_test_sends_secrets_that_draw_a_rejection():
+    cases = suite_of("user: String(max=50), password: String(min=12, max=64, secret=true)", kind="security")
 
-    assert [name for name, cases in tests.items() if "invalid.anonymous" in cases] == ["Read"]
-    assert tests["Read"].case("invalid.anonymous")["anonymous"] is True
-    assert tests["Read"]["invalid.anonymous"] == tests["Read"]["valid.default"]
+    assert [id for id in cases if id.startswith("invalid.")] == [
+        "invalid.password.too_short",
+        "invalid.password.too_long",
+    ]
+
+
+def test_a_fault_in_a_value_from_a_fixture_is_sent_as_it_is():
+    before = "action Make() -> (id: String(min=1, max=8))\nfixture made = Make() per run"
+    cases = suite_of("id: String(min=1, max=8) from made.id, n: Int(min=1)", before=before)
+
+    assert cases.case("invalid.id.too_long")["verbatim"] == ["id"]
+    assert "verbatim" not in cases.case("invalid.n.below_min")
+    assert not any(id.startswith("boundary.id.") for id in cases)
 
 
 @pytest.mark.parametrize("kind", [Kind.UNIT, Kind.SECURITY])

@@ -14,7 +14,7 @@ from purecore.analysis.seeding import Key
 from purecore.analysis.strings import MAX_BYTES
 from purecore.model import types as t
 from purecore.model.coverage import Reason
-from purecore.model.validation import fits
+from purecore.model.validation import surely_fits
 from purecore.model.values import Value, identity, value_text
 
 # Each try is how many levels get what is optional, and how many parts the value may then have.
@@ -167,11 +167,11 @@ class _Builder:
         # The value decides which branches it fits, so the seed has no say. A spread comes only with a fixed key.
         key = key if place.spread else _FIXED.child(place.hint)
         usual = self.value(type, key, place)
-        if isinstance(usual, Reason) or fits(whole, usual):
+        if isinstance(usual, Reason) or surely_fits(whole, usual):
             return usual
         for branch in t.alternatives(type):
             for value in () if branch.untested else self._unusual(whole, branch, key, place):
-                if not isinstance(value, Reason) and fits(type, value) and fits(whole, value):
+                if not isinstance(value, Reason) and surely_fits(type, value) and surely_fits(whole, value):
                     return value
         return Reason.UNDECIDED
 

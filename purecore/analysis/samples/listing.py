@@ -10,7 +10,7 @@ from purecore.analysis.samples.scalars import scalar
 from purecore.analysis.seeding import Key
 from purecore.model import types as t
 from purecore.model.coverage import Reason
-from purecore.model.validation import fits
+from purecore.model.validation import surely_fits
 from purecore.model.values import Value, identity
 
 _DEEPEST = 3
@@ -22,7 +22,7 @@ def listed_values(type: t.Type, count: int, key: Key, hint: str, depth: int = 0)
     found: dict[Hashable, Value] = {}
     for branch in (each for each in t.alternatives(type) if not each.untested):
         for value in islice(_values(branch, count, key, hint, depth), _DRAWS_PER_VALUE * count):
-            if fits(type, value):
+            if surely_fits(type, value):
                 found.setdefault(identity(value), value)
             if len(found) == count:
                 return list(found.values())

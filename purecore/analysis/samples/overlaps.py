@@ -13,7 +13,7 @@ from purecore.analysis.seeding import Key
 from purecore.analysis.strings import find_string
 from purecore.model import types as t
 from purecore.model.coverage import Reason
-from purecore.model.validation import fits
+from purecore.model.validation import fits, surely_fits
 from purecore.model.values import Value, identity
 
 _DRAWS = 4
@@ -35,13 +35,14 @@ _JSON_KINDS: dict[type[t.Type], str] = {
 def share_a_kind(first: t.Type, second: t.Type) -> bool:
     """Whether two of a type's `alternatives` take the same sort of JSON. An enum and `Any` may take any sort."""
     kinds = {_JSON_KINDS.get(type(first)), _JSON_KINDS.get(type(second))}
-    return len(kinds) == 1 or None in kinds
+    return len(kinds) == 1 or None in kinds or first.loose or second.loose
 
 
 def tags_of(type: t.Type) -> dict[str, t.EnumType]:
     """A record's required enums."""
     fields = type.fields if isinstance(type, t.RecordType) else ()
-    return {f.name: tag for f in fields if not f.optional and isinstance(tag := t.resolved(f.type), t.EnumType)}
+    required = {field.name: t.resolved(field.type) for field in fields if not field.optional}
+    return {name: tag for name, tag in required.items() if isinstance(tag, t.EnumType) and not tag.loose}
 
 
 def have_distinct_tags(first: t.Type, second: t.Type) -> bool:
@@ -67,7 +68,7 @@ def is_choosy(union: t.UnionType) -> bool:
 
 def _may_overlap(first: t.Type, second: t.Type) -> bool:
     for one, other in ((first, second), (second, first)):
-        if isinstance(one, t.EnumType):
+        if isinstance(one, t.EnumType) and not one.loose:
             return any(fits(other, member) for member in one.members)
     return share_a_kind(first, second) and not have_distinct_tags(first, second)
 
@@ -94,8 +95,8 @@ def other_scalars(type: t.Type, key: Key, hint: str) -> Iterator[Value]:
 
 def grown_within(whole: t.Type, bare: dict[str, Value], full: dict[str, Value]) -> Value | Reason:
     """A record with as many of the fields of `full` as `whole` lets it have."""
-    record = bare if fits(whole, bare) else None
+    record = bare if surely_fits(whole, bare) else None
     for name, value in full.items():
-        if fits(whole, larger := (bare if record is None else record) | {name: value}):
+        if surely_fits(whole, larger := (bare if record is None else record) | {name: value}):
             record = larger
     return Reason.UNDECIDED if record is None else record
