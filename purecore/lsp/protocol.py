@@ -6,7 +6,7 @@ from collections.abc import Generator
 from typing import Any
 
 from lsprotocol import types
-from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
+from pygls.exceptions import JsonRpcInvalidParams
 from pygls.protocol import LanguageServerProtocol, lsp_method
 
 
@@ -44,7 +44,8 @@ class Protocol(LanguageServerProtocol):
             super().handle_message(message)
 
     def refuse(self, request: Any, code: types.ErrorCodes, reason: str) -> None:
-        self._send_response(request, error=JsonRpcException(reason, code).to_response_error())
+        # pygls would leave out an id that is null.
+        self._send_data({"jsonrpc": self.VERSION, "id": request, "error": {"code": code.value, "message": reason}})
 
     @lsp_method(types.TEXT_DOCUMENT_DID_CHANGE)
     def lsp_text_document__did_change(self, params: types.DidChangeTextDocumentParams) -> Generator[Any, Any, None]:

@@ -13,7 +13,7 @@ from purecore.lsp.completion import offers
 from purecore.lsp.completion.offers import Offer
 from purecore.lsp.completion.surroundings import Surroundings
 from purecore.model import types as t
-from purecore.model.artifacts import HitPolicy
+from purecore.model.artifacts import HitPolicy, Style
 from purecore.model.cases import REFUSED
 from purecore.model.flows import Flow
 from purecore.model.formats import FORMATS
@@ -60,7 +60,9 @@ def _in_type(around: Surroundings) -> Iterator[Offer]:
     owner = inner.owner if inner and inner.symbol == "(" and inner.index > 2 else ""
     named = checked.program.types.get(owner.strip("`")) if checked.program else None
     sort = t.resolved(named.type).__class__ if named else t.RecordType if owner == "}" else TYPE_CLASSES.get(owner)
-    if sort and previous == "=":
+    if around.statement[-2:] == ["style", "="]:
+        yield from offers.words(Style)
+    elif sort and previous == "=":
         key = around.statement[-2]
         if key == "format":
             yield from (Offer(name, Icon.Value, each.summary) for name, each in FORMATS.items())
@@ -73,6 +75,8 @@ def _in_type(around: Surroundings) -> Iterator[Offer]:
         yield from offers.words((key for key in type_arguments(sort) if key not in given), Icon.Property, "=")
     elif previous == "in":
         yield from offers.words(LOCATIONS, Icon.Keyword)
+    elif previous in LOCATIONS and around.statement[-2:-1] == ["in"]:
+        yield Offer("style", Icon.Property, suffix="=")
     elif previous == "from":
         yield from offers.declared(checked, Sort.FIXTURE)
     elif around.keyword == "table" and not inner and "->" in around.words:
