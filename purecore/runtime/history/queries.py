@@ -103,21 +103,25 @@ class History:
         rows = self._rows(f"{_TESTS} WHERE {where} ORDER BY run DESC, b.id DESC LIMIT ?", *given.values(), limit)
         return [_test_row(row) for row in rows][::-1]
 
-    def latest(self, path: Path) -> list[TestRow]:
-        """The last run of each test of a suite."""
-        last = "SELECT max(id) FROM batches WHERE path = ? GROUP BY test, kind"
-        return [_test_row(row) for row in self._rows(f"{_TESTS} WHERE b.id IN ({last})", path_name(path, self.path))]
+    def latest(self, path: Path | None = None) -> list[TestRow]:
+        """The last run of each test of a suite, or of every suite."""
+        last = "SELECT max(id) FROM batches WHERE ?1 IS NULL OR path = ?1 GROUP BY path, test, kind"
+        rows = self._rows(f"{_TESTS} WHERE b.id IN ({last})", path and path_name(path, self.path))
+        return [_test_row(row) for row in rows]
 
     def test_names(self) -> list[str]:
         return [name for (name,) in self._rows("SELECT DISTINCT test FROM batches")]
 
-    def results(self, row: TestRow, *, case: str | None = None, unpassed: bool = False) -> Iterator[Result]:
+    def results(
+        self, row: TestRow, *, case: str | None = None, unpassed: bool = False, offset: int = 0, limit: int = -1
+    ) -> Iterator[Result]:
         """A result has its message, title and details only if the run kept values."""
         query = (
             "SELECT case_id, verdict, code, seconds, marks, metrics, kept FROM results JOIN traces ON traces.id = trace"
             " WHERE batch = ?1 AND (?2 IS NULL OR case_id = ?2) AND NOT (?3 AND verdict = 'passed') ORDER BY position"
+            " LIMIT ?4 OFFSET ?5"
         )
-        found = self._rows(query, row.batch, case and storable(case), unpassed)
+        found = self._rows(query, row.batch, case and storable(case), unpassed, limit, offset)
         for id, verdict, code, seconds, marks, metrics, kept in found:
             message, title, details = json.loads(kept) if kept else ("", "", ())
             trace = tuple(Mark(what, name, tuple(fields), note) for what, name, fields, note in json.loads(marks))
