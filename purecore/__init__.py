@@ -8,10 +8,22 @@ from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
 
-__all__ = ["CompileResult", "Diagnostic", "__version__", "compile_file", "compile_source"]
+__all__ = [
+    "CompileResult",
+    "CurrentCall",
+    "Diagnostic",
+    "Rejected",
+    "__version__",
+    "compile_file",
+    "compile_source",
+    "current_call",
+    "record_event",
+    "record_save",
+]
 
 if TYPE_CHECKING:
     from purecore.api import CompileResult, Diagnostic, compile_file, compile_source
+    from purecore.runtime.observing import CurrentCall, Rejected, current_call, record_event, record_save
 else:
     # Every command imports this module, so a name's own module is loaded only when the name is first used.
     _HOMES = {
@@ -19,12 +31,18 @@ else:
         "Diagnostic": "purecore.api",
         "compile_file": "purecore.api",
         "compile_source": "purecore.api",
+        "CurrentCall": "purecore.runtime.observing",
+        "Rejected": "purecore.runtime.observing",
+        "current_call": "purecore.runtime.observing",
+        "record_event": "purecore.runtime.observing",
+        "record_save": "purecore.runtime.observing",
     }
 
     def __getattr__(name):
         if name not in _HOMES:
             raise AttributeError(f"module 'purecore' has no attribute {name!r}")
-        return getattr(import_module(_HOMES[name]), name)
+        found = globals()[name] = getattr(import_module(_HOMES[name]), name)
+        return found
 
     def __dir__():
         return __all__

@@ -49,3 +49,12 @@ def format_option(*choices: str) -> Callable[[_Command], _Command]:
         show_default=True,
         help="How to print the results.",
     )
+
+
+history_option = click.option(
+    "--history",
+    type=_NamedPath(dir_okay=False, path_type=Path),
+    default=".purecore/history.db",
+    show_default=True,
+    help="The file that keeps past runs.",
+)

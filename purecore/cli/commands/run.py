@@ -1,0 +1,134 @@
+"""`purecore run`."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+
+from purecore.cli.loader import Loader
+from purecore.cli.options import config_option, format_option, history_option, paths_argument, seed_option
+from purecore.cli.status import Status, Unable, wants_colour
+from purecore.cli.targets import load_bundles, options_for, target_options
+from purecore.model.settings import LARGEST_SEED, Kind
+
+_FOLDER = click.Path(file_okay=False, path_type=Path)
+
+
+def _kinds(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> frozenset[Kind]:
+    choice = click.Choice([kind.value for kind in Kind])
+    return frozenset(
+        Kind(choice.convert(word.strip(), parameter, context)) for each in given for word in each.split(",")
+    )
+
+
+@click.command("run")
+@paths_argument
+@target_options
+@click.option(
+    "--kind", "kinds", multiple=True, callback=_kinds, metavar="KIND", help="Run only these kinds, such as unit,load."
+)
+@click.option(
+    "-k", "patterns", multiple=True, metavar="TEXT", help="Run what has this in its name, or exactly TEST::CASE."
+)
+@click.option("--allow-unchecked", is_flag=True, help="Succeed even if something could not be observed.")
+@click.option("--run-seed", type=click.IntRange(0, LARGEST_SEED), metavar="N", help="Repeat a run's fresh values.")
+@format_option("text", "json")
+@click.option("--junit", type=click.Path(dir_okay=False, path_type=Path), help="Write JUnit XML here too.")
+@click.option("-v", "--verbose", is_flag=True, help="List every result.")
+@history_option
+@click.option("--no-history", is_flag=True, help="Record nothing.")
+@click.option("--keep-values", is_flag=True, help="Keep inputs and messages in the history, with secrets masked.")
+@click.option(
+    "--root",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Find datasets and templates here, not beside the suite.",
+)
+@click.option("--update-snapshots", is_flag=True, help="Store each template's rendering as its snapshot.")
+@click.option("--rendered", type=_FOLDER, help="Keep what templates render in this folder.")
+@config_option
+@seed_option
+@click.pass_context
+def command(
+    context: click.Context,
+    paths: tuple[Path, ...],
+    kinds: frozenset[Kind],
+    patterns: tuple[str, ...],
+    allow_unchecked: bool,
+    run_seed: int | None,
+    output_format: str,
+    junit: Path | None,
+    verbose: bool,
+    history: Path,
+    no_history: bool,
+    root: Path | None,
+    config: Path | None,
+    seed: int | None,
+    **chosen: Any,
+) -> None:
+    """Run suites or bundles against a target.
+
+    Exits with 1 if anything failed, had an error or could not be checked.
+    """
+    from purecore.reporting.runs.text import Progress, TextReport
+    from purecore.reporting.runs.wording import remarks
+    from purecore.runtime.listening import Listener
+    from purecore.runtime.options import Selection
+    from purecore.runtime.results import Unrunnable
+    from purecore.runtime.runner import run_bundles
+
+    options = options_for(selection=Selection(kinds, patterns), seed=run_seed, **chosen)
+    loader = Loader(config=config, seed=seed)
+    bundles = load_bundles(paths, loader, root)
+    if not bundles and loader.status is not Status.OK:
+        context.exit(loader.status)
+
+    progress = Progress()
+    listeners: list[Listener] = [progress]
+    if not no_history:
+        from purecore.runtime.history import Recorder
+
+        listeners.insert(0, Recorder(history, options))
+    if junit is not None:
+        from purecore.reporting.runs.junit import JunitReport
+
+        listeners.append(JunitReport(junit, allow_unchecked=allow_unchecked))
+    if output_format == "json":
+        from purecore.reporting.runs.json import JsonReport
+
+        listeners.append(JsonReport(lambda text: progress.echo(text, colour=False)))
+    else:
+        listeners.append(TextReport(progress, list(_flags(context.params)), verbose=verbose, colour=wants_colour()))
+    try:
+        summary = run_bundles(bundles, options, listeners)
+    except Unrunnable as reason:
+        raise Unable(str(reason)) from None
+
+    for remark in remarks(summary):
+        click.echo(remark, err=True)
+    if summary.interrupted:
+        context.exit(Status.INTERRUPTED)
+    if summary.obstacle is not None:
+        raise Unable(summary.obstacle)
+    if not summary.is_success(allow_unchecked=allow_unchecked):
+        if summary.is_success(allow_unchecked=True):
+            click.echo("note: What is unchecked fails a run. `--allow-unchecked` lets it pass.", err=True)
+        loader.note(Status.FOUND)
+    context.exit(loader.status)
+
+
+def _flags(given: dict[str, Any]) -> Iterator[str]:
+    """The options that a rerun needs, ready for a shell. A header's value may be a secret, so a variable stands in."""
+    for name, usual in {"target": "model", "serve": None, "hooks": None, "timeout": 10}.items():
+        if given[name] != usual:
+            yield f"--{name} {shlex.quote(str(given[name]))}"
+    for name in ("root", "config", "seed"):
+        if given[name] is not None:
+            yield f"--{name} {shlex.quote(str(given[name]))}"
+    for name, _ in given["headers"]:
+        variable = re.sub("[^A-Z0-9]", "_", f"PURECORE_{name}".upper())
+        yield f'--header {shlex.quote(name + ": ")}"${variable}"'

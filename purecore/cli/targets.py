@@ -1,0 +1,110 @@
+"""The options that name a target, and the bundles to run on it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from purecore.cli.loader import STDIN, Loader
+from purecore.cli.status import Unable, describe_os_error
+from purecore.workspace.files import find_suites
+
+if TYPE_CHECKING:
+    from purecore.runtime.bundles import Bundle
+    from purecore.runtime.options import Options
+
+_Command = TypeVar("_Command", bound=Callable[..., object])
+_HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+):[ \t]*([^\0-\x08\n-\x1f\x7f]*)", re.ASCII)
+_WEEK = 7 * 24 * 3600
+
+
+def _headers(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> tuple[tuple[str, str], ...]:
+    matches = [_HEADER.fullmatch(each) for each in given]
+    if not all(matches):
+        # The text is not quoted, since it may well be a secret.
+        raise click.BadParameter("A header is `Name: value`, on one line.")
+    return tuple((match[1], match[2].strip()) for match in matches if match)
+
+
+def _seconds(context: click.Context, parameter: click.Parameter, given: float) -> float:
+    if not 0 < given <= _WEEK:
+        raise click.BadParameter("A timeout is above 0 and at most a week.")
+    return given
+
+
+def target_options(command: _Command) -> _Command:
+    """They are passed as `target`, `headers`, `serve`, `hooks` and `timeout`, which `options_for` takes."""
+    what = "What to test: model, python:FILE.py, python:pkg.module, http://... or exec:COMMAND."
+    for option in (
+        click.option(
+            "--timeout",
+            type=float,
+            default=10,
+            callback=_seconds,
+            metavar="SECONDS",
+            show_default=True,
+            help="How long one call may take.",
+        ),
+        click.option("--hooks", metavar="FILE.py", help="An HTTP target's probe, invariants, faults and set-up."),
+        click.option("--serve", metavar="COMMAND", help="Start the HTTP server with this, and stop it afterwards."),
+        click.option(
+            "--header",
+            "headers",
+            multiple=True,
+            callback=_headers,
+            metavar="'NAME: VALUE'",
+            help="Add a header to every request.",
+        ),
+        click.option("--target", default="model", show_default=True, metavar="TARGET", help=what),
+    ):
+        command = option(command)
+    return command
+
+
+def options_for(**given: Any) -> Options:
+    from purecore.runtime.options import Options
+    from purecore.runtime.results import Unrunnable
+    from purecore.runtime.targets import check_target
+
+    options = Options(**{name: value for name, value in given.items() if value is not None})
+    try:
+        check_target(options)
+    except Unrunnable as reason:
+        raise Unable(str(reason)) from None
+    return options
+
+
+def load_bundles(paths: Iterable[Path], loader: Loader, root: Path | None = None) -> list[Bundle]:
+    """Sources are compiled, and `.json` files are read. A folder gives its sources, or else its bundles."""
+    from purecore.runtime.bundles import read_bundle
+    from purecore.runtime.results import Unrunnable
+
+    bundles = []
+    for path in dict.fromkeys(paths):
+        try:
+            for file, content in _contents(path, loader):
+                if loader.is_new(("bundle", file.absolute())):
+                    try:
+                        bundles.append(read_bundle(content, file, root))
+                    except Unrunnable as reason:
+                        loader.fail(str(reason))
+        except OSError as error:
+            loader.fail(describe_os_error(error))
+    return bundles
+
+
+def _contents(path: Path, loader: Loader) -> Iterator[tuple[Path, bytes]]:
+    if path.is_dir():
+        files = [] if find_suites(path) else sorted(path.rglob("*.json"))
+    else:
+        files = [path] if path.suffix.lower() == ".json" else []
+    yield from ((file, file.read_bytes()) for file in files)
+    for selected in () if files else loader.select([path]):
+        if selected.path == STDIN and loader.stdin is not None and loader.stdin.lstrip().startswith(b"{"):
+            yield STDIN, loader.stdin
+        elif (compiled := loader.compile(selected.path)) and (content := compiled.bundle()) is not None:
+            yield selected.path, content

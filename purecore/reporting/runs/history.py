@@ -1,0 +1,104 @@
+"""The history as text and as JSON: its runs, one test over time, and one run's results."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+import click
+
+from purecore.model.json_values import Json
+from purecore.reporting.runs.wording import (
+    COLOURS,
+    counts_text,
+    explanation,
+    metrics_text,
+    result_json,
+    trace_lines,
+    transitions_text,
+)
+from purecore.reporting.text import printable
+from purecore.runtime.history import History, RunRow, TestRow
+from purecore.runtime.options import SEPARATOR
+from purecore.runtime.results import Result, Verdict
+
+_DIGEST_SHOWN = 12
+
+
+def run_line(run: RunRow) -> str:
+    status = "" if run.status == "finished" else f" ({run.status})"
+    about = printable(f"{', '.join(run.suites)} on {run.target}")
+    return f"run {run.run:<4} {_local(run.started)}  {counts_text(run.counts)}{status}  {about}"
+
+
+def run_json(run: RunRow) -> dict[str, Json]:
+    about = {"run": run.run, "started": run.started, "ended": run.ended, "status": run.status, "target": run.target}
+    return {**about, "run_seed": run.seed, "suites": list(run.suites), "summary": _counts_json(run)}
+
+
+def test_json(row: TestRow) -> dict[str, Json]:
+    return {
+        **{name: getattr(row, name) for name in ("run", "batch", "started", "target", "suite", "bundle", "test")},
+        "kind": row.kind.value,
+        "verdict": row.verdict.value,
+        "summary": _counts_json(row),
+        "files": dict(row.files),
+        "transitions": dict(row.transitions),
+    }
+
+
+def traced_json(row: TestRow, result: Result) -> dict[str, Json]:
+    trace: Json = [
+        {"what": mark.what, "name": mark.name, "fields": list(mark.fields), "note": mark.note} for mark in result.trace
+    ]
+    return {"run": row.run, "batch": row.batch, "suite": row.suite, **result_json(result), "trace": trace}
+
+
+def over_time(history: History, rows: Sequence[TestRow], case: str | None) -> Iterator[str]:
+    """Each suite, kind and target has a course of its own."""
+    for course in courses(rows):
+        last = course[-1]
+        name = last.test if case is None else last.test + SEPARATOR + case
+        yield click.style(printable(f"{last.kind} {name} in {last.suite}, on {last.target}"), bold=True)
+        for row in course:
+            state = counts_text(row.counts)
+            if case is not None:
+                state = ", ".join(_verdict_text(each) for each in history.results(row, case=case)) or "not run"
+            yield f"  run {row.run:<4} {_local(row.started)}  bundle {row.bundle[:_DIGEST_SHOWN]}  {state}"
+        if (since := history.failing_since(last, case)) is not None:
+            before = [row for row in course if row.run < since.run]
+            cause = ""
+            if before:
+                changed = (before[-1].bundle, before[-1].files) != (since.bundle, since.files)
+                cause = ", when the suite or its files changed" if changed else ", with the suite unchanged"
+            yield f"  It has failed since run {since.run}, {_local(since.started)}{cause}."
+
+
+def courses(rows: Sequence[TestRow]) -> list[list[TestRow]]:
+    found: dict[tuple[str, ...], list[TestRow]] = {}
+    for row in rows:
+        found.setdefault((row.path, row.kind, row.target), []).append(row)
+    return list(found.values())
+
+
+def results_of(history: History, row: TestRow, case: str | None, *, with_passed: bool) -> Iterator[str]:
+    parts = [counts_text(row.counts), *([transitions_text(row.transitions)] if row.transitions else [])]
+    yield f"  {row.kind:<8} {printable(row.test)}: {'; '.join(parts)}  (batch {row.batch}, bundle {row.bundle[:_DIGEST_SHOWN]})"
+    for name, digest in row.files.items():
+        yield printable(f"    read {name} ({digest[:_DIGEST_SHOWN]})")
+    for result in history.results(row, case=case, unpassed=not with_passed):
+        figures = metrics_text(result.metrics) if result.metrics else ""
+        yield f"    {printable(result.case)}: {_verdict_text(result)}, {figures or f'{result.seconds * 1000:.3g} ms'}"
+        yield from (f"      {line}" for line in (*explanation(result._replace(trace=())), *trace_lines(result.trace)))
+
+
+def _verdict_text(result: Result) -> str:
+    return click.style(result.verdict, fg=COLOURS[result.verdict]) + (f" ({result.code})" if result.code else "")
+
+
+def _counts_json(row: RunRow | TestRow) -> Json:
+    return {verdict.value: row.counts[verdict] for verdict in Verdict}
+
+
+def _local(instant: str) -> str:
+    return f"{datetime.fromisoformat(instant).astimezone():%Y-%m-%d %H:%M:%S}"

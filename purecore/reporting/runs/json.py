@@ -1,0 +1,55 @@
+"""A run as one JSON object, written as the results come, so that none has to be kept."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Mapping
+
+from purecore.model.json_values import Json
+from purecore.model.plan import Test
+from purecore.reporting.runs.wording import result_json
+from purecore.runtime.bundles import Bundle
+from purecore.runtime.listening import Listener, Summary
+from purecore.runtime.results import Result, Verdict
+
+_MOST_BUFFERED = 1000
+
+
+class JsonReport(Listener):
+    def __init__(self, write: Callable[[str], None]) -> None:
+        self._write = write
+        self._lines: list[str] = []
+        self._separator = "\n"
+        self._flows: list[Json] = []
+
+    def run_began(self, summary: Summary) -> None:
+        self._write(f'{{"run": {json.dumps(summary.run)}, "run_seed": {summary.seed}, "results": [')
+
+    def test_began(self, bundle: Bundle, test: Test) -> None:
+        self._suite, self._test = bundle.plan.suite, test
+
+    def result(self, result: Result) -> None:
+        self._lines.append(self._separator + json.dumps({"suite": self._suite, **result_json(result)}))
+        self._separator = ",\n"
+        if len(self._lines) >= _MOST_BUFFERED:
+            self._flush()
+
+    def test_ended(self, transitions: Mapping[str, str]) -> None:
+        if transitions:
+            about = {"suite": self._suite, "test": self._test.name, "kind": self._test.kind.value}
+            self._flows.append({**about, "transitions": dict(transitions)})
+        self._flush()
+
+    def run_ended(self, summary: Summary) -> None:
+        rest = {
+            "flows": self._flows,
+            "left_out": {"cases": summary.left_out_cases, "tests": summary.left_out_tests},
+            "hints": summary.hints,
+            "interrupted": summary.interrupted,
+            "summary": {verdict.value: summary.counts[verdict] for verdict in Verdict},
+        }
+        self._write(f"\n], {json.dumps(rest)[1:]}\n")
+
+    def _flush(self) -> None:
+        self._write("".join(self._lines))
+        self._lines.clear()

@@ -1,0 +1,130 @@
+"""A run for people: what did not pass as it happens, a line for each test, and progress on a terminal."""
+
+from __future__ import annotations
+
+import shlex
+import shutil
+import sys
+import threading
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from time import perf_counter
+
+import click
+
+from purecore.model.plan import Test
+from purecore.model.settings import Kind
+from purecore.reporting.runs.wording import COLOURS, counts_text, explanation, metrics_text, transitions_text
+from purecore.reporting.text import printable
+from purecore.runtime.bundles import Bundle
+from purecore.runtime.listening import Listener, Summary
+from purecore.runtime.options import SEPARATOR
+from purecore.runtime.results import Result, Verdict
+from purecore.runtime.runner import TEARDOWN
+
+_MOST_SHOWN = 20
+_REDRAW_SECONDS = 0.1
+_CHECKS = ("invariant.", "denial.", "secrets.", "cleanup", "test")
+
+
+def rerun_command(bundle: Bundle, result: Result, flags: Sequence[str], summary: Summary) -> str:
+    """`flags` are the run's own options, as the shell should see them."""
+    is_part = result.kind in (Kind.UNIT, Kind.SECURITY) and not result.case.startswith(_CHECKS)
+    pattern = result.test + SEPARATOR + (result.case if is_part else "")
+    seed = ["--run-seed", str(summary.seed)] if summary.has_fresh_values else []
+    words = ["purecore", "run", shlex.quote(str(bundle.path)), *flags, *seed]
+    return " ".join([*words, "--kind", result.kind, "-k", shlex.quote(pattern)])
+
+
+class Progress(Listener):
+    """One line on standard error, redrawn by a thread, so that it moves while a slow call is awaited."""
+
+    def __init__(self) -> None:
+        self._lock, self._ended = threading.Lock(), threading.Event()
+        self._doing = "starting"
+
+    def run_began(self, summary: Summary) -> None:
+        self._summary, self._began = summary, perf_counter()
+        if sys.stderr.isatty():
+            threading.Thread(target=self._redraw, daemon=True).start()
+
+    def test_began(self, bundle: Bundle, test: Test) -> None:
+        self._doing = printable(f"{test.kind} {test.name}")
+
+    def run_ended(self, summary: Summary) -> None:
+        self._ended.set()
+        self.echo("", colour=False)
+
+    def echo(self, text: str, *, colour: bool) -> None:
+        """Write to standard output without tearing the line."""
+        with self._lock:
+            if sys.stderr.isatty():
+                click.echo("\r\x1b[K", nl=False, err=True)
+            click.echo(text, nl=False, color=colour)
+
+    def _redraw(self) -> None:
+        while not self._ended.wait(_REDRAW_SECONDS):
+            counts = click.unstyle(counts_text(self._summary.counts))
+            line = f"{perf_counter() - self._began:.0f} s  {counts}  {self._doing}"
+            with self._lock:
+                if not self._ended.is_set():
+                    click.echo(f"\r\x1b[K{line[: shutil.get_terminal_size().columns - 1]}", nl=False, err=True)
+
+
+class TextReport(Listener):
+    def __init__(self, progress: Progress, flags: Sequence[str], *, verbose: bool, colour: bool) -> None:
+        self._progress, self._flags, self._verbose, self._colour = progress, flags, verbose, colour
+        self._bundle: Bundle | None = None
+
+    def run_began(self, summary: Summary) -> None:
+        self._summary = summary
+
+    def test_began(self, bundle: Bundle, test: Test) -> None:
+        if bundle is not self._bundle:
+            self._print(click.style(printable(f"{bundle.plan.suite} ({bundle.path})"), bold=True))
+        self._bundle, self._test = bundle, test
+        self._counts: Counter[Verdict] = Counter()
+        self._figures: list[str] = []
+        self._unpassed = 0
+
+    def result(self, result: Result) -> None:
+        self._counts[result.verdict] += 1
+        figures = metrics_text(result.metrics) if result.metrics else ""
+        if figures and result.kind is not Kind.CHAOS:
+            self._figures.append(figures)
+        if result.verdict is Verdict.PASSED:
+            if self._verbose:
+                self._print(self._heading(result, figures))
+            return
+        self._unpassed += 1
+        if self._verbose or self._unpassed <= _MOST_SHOWN:
+            assert self._bundle is not None
+            can_rerun = result.verdict is not Verdict.UNCHECKED and self._test is not TEARDOWN
+            rerun = [("rerun", rerun_command(self._bundle, result, self._flags, self._summary))] if can_rerun else []
+            self._print("\n".join([self._heading(result), *(f"    {line}" for line in explanation(result, rerun))]))
+
+    def test_ended(self, transitions: Mapping[str, str]) -> None:
+        if not self._counts:
+            return
+        if self._unpassed > _MOST_SHOWN and not self._verbose:
+            self._print(f"  ... and {self._unpassed - _MOST_SHOWN:,} more that did not pass. `-v` shows them all.")
+        parts = [counts_text(self._counts), *self._figures, *([transitions_text(transitions)] if transitions else [])]
+        self._print(f"  {self._test.kind:<8} {printable(self._test.name)}: {'; '.join(parts)}")
+        if self._verbose:
+            for name, note in transitions.items():
+                self._print(f"    {note:<9} {printable(name)}")
+
+    def run_ended(self, summary: Summary) -> None:
+        if summary.counts or summary.interrupted:
+            where = f", run {summary.run}" if summary.run is not None else ""
+            ending = " Interrupted." if summary.interrupted else ""
+            self._print(f"\n{counts_text(summary.counts)} in {summary.seconds:.1f} s{where}.{ending}")
+
+    def _heading(self, result: Result, figures: str = "") -> str:
+        verdict = click.style(result.verdict.upper(), fg=COLOURS[result.verdict], bold=True)
+        about = ", ".join(part for part in (result.title, figures) if part and part != result.case)
+        name = f"{result.kind} {result.test}{SEPARATOR}{result.case}"
+        return f"  {verdict} {printable(f'{name} ({about})' if about else name)}"
+
+    def _print(self, text: str) -> None:
+        self._progress.echo(text + "\n", colour=self._colour)

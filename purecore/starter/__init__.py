@@ -1,0 +1,1 @@
+"""The suite and the target that `purecore init` writes."""
