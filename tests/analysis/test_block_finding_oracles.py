@@ -74,6 +74,16 @@ def tree_truths(specification, tree, every):
     return {BlockCode.GAP: (stranded_in, len(gaps)), BlockCode.DEAD_BRANCH: (None, dead_among(tree[3], every))}
 
 
+def never_passing(specification, rules, every):
+    """How many rules fail somewhere and pass nowhere; or else whether they do so together."""
+
+    def never(rule):
+        verdicts = [attempt(specification.value, rule, inputs) for inputs in every]
+        return False in verdicts and True not in verdicts
+
+    return sum(map(never, rules)) or never(("and", *rules))
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_findings_are_true_and_none_is_missed(seed):
     specification = random_specification(seed)
@@ -91,6 +101,8 @@ def test_findings_are_true_and_none_is_missed(seed):
     truths = dict.fromkeys(BlockCode, (None, 0))
     truths[BlockCode.POSSIBLE_FAULT] = divides_by_zero, any(map(divides_by_zero, every))
     truths[BlockCode.OUTPUT_MAY_NOT_FIT] = misfits, any(map(misfits, every))
+    if block[0].startswith("validation"):
+        truths[BlockCode.NEVER_PASSES] = None, never_passing(specification, block[2:], every)
     if block[0] in ("table", "tree"):
         truths |= (table_truths if block[0] == "table" else tree_truths)(specification, block, every)
 

@@ -7,7 +7,9 @@ from fractions import Fraction
 import pytest
 
 from purecore.lowering.blocks import block_cases
+from purecore.lowering.generated import generate
 from purecore.model.coverage import Reason
+from purecore.model.settings import Kind
 from tests.support.small_blocks import POLICIES, SORTS, program_of, random_specification
 
 SEEDS = range(int(os.environ.get("PURECORE_BLOCK_SEEDS", "77")))
@@ -16,6 +18,10 @@ SEEDS = range(int(os.environ.get("PURECORE_BLOCK_SEEDS", "77")))
 def plain_inputs(specification, case):
     values = {name: case.inputs.get(name) for name in specification.inputs}
     return {name: Fraction(value) if isinstance(value, Decimal) else value for name, value in values.items()}
+
+
+def is_from_logic(id):
+    return not id.startswith(("valid.", "boundary."))
 
 
 def expected_by(case):
@@ -42,6 +48,9 @@ def places_by_brute_force(specification, block, inputs):
         ways = [specification.way(top[3], each) for each in inputs]
         leaves = leaves_of(top[3], block.branches)
         return {f"leaf.{label}": [bool(way) and way[-1] is leaf for way in ways] for leaf, label in leaves}
+    if top[0] == "validation":
+        verdicts = [specification.run(top, each) for each in inputs]
+        return {"validation.passes": verdicts, "validation.fails": [not each for each in verdicts]}
     if top[0] == "validationset":
         failed = [specification.run(top, each) for each in inputs]
         verbs = (("passes", False), ("fails", True))
@@ -63,7 +72,8 @@ def test_cases_are_right_complete_and_catch_every_mutant(seed):
     artifacts = program_of(specification.text).artifacts
     block = artifacts[specification.name]
 
-    generated = block_cases(block, artifacts, seed)
+    # The signature's cases can stand in for some of the logic's, so every other seed has them too.
+    generated = generate(Kind.UNIT, block, artifacts, seed, {}) if seed % 2 else block_cases(block, artifacts, seed)
 
     every = specification.every_input()
     tried = [(plain_inputs(specification, case), (expected_by(case),)) for case in generated.cases]
@@ -75,16 +85,17 @@ def test_cases_are_right_complete_and_catch_every_mutant(seed):
     defined = [(inputs, outcome) for inputs in every if (outcome := specification.outcome(inputs))]
     possible = places_by_brute_force(specification, block, [inputs for inputs, _ in defined])
     reached = places_by_brute_force(specification, block, [inputs for inputs, _ in tried])
-    reasons = {each.target: each.reason for each in generated.uncovered}
+    reasons = {each.target: each.reason for each in generated.uncovered if is_from_logic(each.target)}
     assert set(reasons.values()) <= {Reason.INFEASIBLE}, (specification.text, generated.uncovered)
     for id, hits in possible.items():
         assert any(reached[id]) == any(hits), (specification.text, id)
-        if not id.startswith("rule."):
-            assert (id in reasons) != any(hits), (specification.text, id)
+        assert (id in reasons) != any(hits), (specification.text, id)
 
     for mutant in specification.mutants():
         if all(mutant.outcome(inputs) == expected for inputs, expected in tried):
             missed = next((inputs for inputs, outcome in defined if mutant.outcome(inputs) != outcome), None)
             assert missed is None, f"{specification.text}\nis not told from\n{mutant.text}\nthough it is on {missed}"
     # A block with no comparison still needs a case or two for its arithmetic.
-    assert len(tried) <= 4 * specification.comparisons() + 3, specification.text
+    assert sum(is_from_logic(case.id) for case in generated.cases) <= 4 * specification.comparisons() + 3, (
+        specification.text
+    )

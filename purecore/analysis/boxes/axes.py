@@ -8,7 +8,7 @@ from datetime import date
 from decimal import Decimal
 from fractions import Fraction
 from math import ceil, floor
-from typing import Any
+from typing import Any, NamedTuple, cast
 
 from purecore.analysis.edges import line_of, position, times
 from purecore.analysis.goals.measures import constant_of
@@ -28,14 +28,54 @@ class NotPlain(Exception):
     """The table needs the solver."""
 
 
+class Column(NamedTuple):
+    """A parameter, or a field within records that are always there."""
+
+    path: tuple[str, ...]
+    field: t.Field
+
+    def read(self, inputs: Mapping[str, Value]) -> Value:
+        holder: Any = inputs
+        for name in self.path[:-1]:
+            holder = holder[name]
+        value: Value = holder.get(self.path[-1])
+        return value
+
+    def holder_in(self, inputs: dict[str, Value]) -> dict[str, Value]:
+        """The record that has the field. It is a copy, since other inputs may share the original."""
+        holder: Any = inputs
+        for name in self.path[:-1]:
+            holder[name] = dict(holder[name])
+            holder = holder[name]
+        return cast(dict[str, Value], holder)
+
+
+def path_of(node: e.Expression) -> tuple[str, ...] | None:
+    if isinstance(node, e.Member):
+        return (outer := path_of(node.target)) and (*outer, node.name)
+    return (node.name,) if isinstance(node, e.Name) else None
+
+
+def column_of(node: e.Expression, parameters: Sequence[t.Field]) -> Column:
+    if (path := path_of(node)) is None:
+        raise NotPlain
+    field = next(each for each in parameters if each.name == path[0])
+    for name in path[1:]:
+        record = t.resolved(field.type)
+        if field.optional or not isinstance(record, t.RecordType) or (inner := record.field(name)) is None:
+            raise NotPlain
+        field = inner
+    return Column(path, field)
+
+
 class Axis:
     """The last piece is null, if the input may be null or absent. `roomy` has the pieces with more than one value."""
 
-    def __init__(self, field: t.Field, size: int) -> None:
-        self.field = field
+    def __init__(self, column: Column, size: int) -> None:
+        self.column = column
         self._values = (1 << size) - 1
         self._null_piece = size
-        self._null = 1 << size if t.is_nullable(t.read_type(field)) else 0
+        self._null = 1 << size if t.is_nullable(t.read_type(column.field)) else 0
         self.everything = self.roomy = self._values | self._null
         self._comparisons: dict[tuple[str, type, Value], int] = {}
 
@@ -44,7 +84,7 @@ class Axis:
         if known and condition in known:
             return known[condition]
         match condition:
-            case e.Binary(left=e.Name(name=self.field.name)) if condition.operator in e.COMPARISONS:
+            case e.Binary() if condition.operator in e.COMPARISONS and path_of(condition.left) == self.column.path:
                 constant = constant_of(condition.right)
                 if constant is not None and not isinstance(constant.value, list | dict):
                     return self._comparison(condition.operator, constant.value)
@@ -81,13 +121,13 @@ class Axis:
         return self._null_piece if value is None else self._piece_of(value)
 
     def put(self, piece: int, inputs: dict[str, Value]) -> None:
-        name = self.field.name
+        field, inputs = self.column.field, self.column.holder_in(inputs)
         if piece != self._null_piece:
-            inputs[name] = self._value_in(piece)
-        elif t.is_nullable(self.field.type):
-            inputs[name] = None
+            inputs[field.name] = self._value_in(piece)
+        elif t.is_nullable(field.type):
+            inputs[field.name] = None
         else:
-            inputs.pop(name, None)
+            inputs.pop(field.name, None)
 
     def _compared(self, operator: str, constant: Value) -> int:
         raise NotImplementedError
@@ -102,8 +142,8 @@ class Axis:
 class _Listed(Axis):
     """Each member is a piece. For strings, the last stands for all that no cell names."""
 
-    def __init__(self, field: t.Field, members: Sequence[Value], *, ordered: bool = True) -> None:
-        super().__init__(field, len(members))
+    def __init__(self, column: Column, members: Sequence[Value], *, ordered: bool = True) -> None:
+        super().__init__(column, len(members))
         self._members, self._ordered = members, ordered
         self._places = {identity(member): place for place, member in enumerate(members)}
 
@@ -124,7 +164,7 @@ class _Listed(Axis):
 class _Line(Axis):
     """Values are counted in units. Each constant is a piece, and so is the value one step to either side of it."""
 
-    def __init__(self, field: t.Field, type: t.IntType | t.DecimalType | t.DateType, constants: Sequence[Any]) -> None:
+    def __init__(self, column: Column, type: t.IntType | t.DecimalType | t.DateType, constants: Sequence[Any]) -> None:
         line = line_of(type)
         self._type = type
         if not all(isinstance(each, date) if self._is_dates else is_number(each) for each in constants):
@@ -152,7 +192,7 @@ class _Line(Axis):
         starts = {start for point in points for start in (point, point + 1)}
         # Each cut is the first value of a piece. The first piece needs none.
         self._cuts = sorted(cut for cut in starts if self._has(cut - 1) and self._has(cut))
-        super().__init__(field, len(self._cuts) + 1)
+        super().__init__(column, len(self._cuts) + 1)
         ends = map(self._ends, range(len(self._cuts) + 1))
         self.roomy = sum(1 << piece for piece, (low, high) in enumerate(ends) if low is None or low != high)
 
@@ -167,9 +207,9 @@ class _Line(Axis):
         return (self._low is None or self._low <= count) and (self._high is None or count <= self._high)
 
     def _ends(self, piece: int) -> tuple[int | None, int | None]:
-        return self._cuts[piece - 1] if piece else self._low, self._cuts[piece] - 1 if piece < len(
-            self._cuts
-        ) else self._high
+        low = self._cuts[piece - 1] if piece else self._low
+        high = self._cuts[piece] - 1 if piece < len(self._cuts) else self._high
+        return low, high
 
     def _up_to(self, count: int) -> int:
         if self._low is not None and count < self._low:
@@ -215,22 +255,32 @@ def _roundest(low: int | None, high: int | None) -> int:
     return -(-low // power) * power
 
 
-def axis_of(field: t.Field, cells: Iterable[e.Expression]) -> Axis:
+def _is_narrowed(declared: t.Type) -> bool:
+    """Whether some values of its alternatives are not to be used."""
+    declared = t.resolved(declared)
+    if isinstance(declared, t.UnionType) and (declared.is_guarded or any(map(_is_narrowed, declared.branches))):
+        return True
+    return declared.untested
+
+
+def axis_of(column: Column, cells: Iterable[e.Expression]) -> Axis:
     comparisons = (node for cell in cells for node in e.walk(cell) if isinstance(node, e.Binary))
     literals = (constant_of(node.right) for node in comparisons if node.operator in e.COMPARISONS)
     constants = list(
         {identity(each.value): each.value for each in literals if each and each.value is not None}.values()
     )
-    match t.alternatives(t.without_null(field.type)):
+    if _is_narrowed(column.field.type):
+        raise NotPlain
+    match t.alternatives(t.without_null(column.field.type)):
         case (t.IntType() | t.DecimalType() | t.DateType() as ordered,):
-            return _Line(field, ordered, constants)
+            return _Line(column, ordered, constants)
         case (t.BoolType(),):
-            return _Listed(field, (False, True))
+            return _Listed(column, (False, True))
         case (t.EnumType() as enum,) if None not in enum.members:
-            return _Listed(field, enum.members)
+            return _Listed(column, enum.members)
         case (t.StringType() as text,):
             for attempt in range(_TRIES_FOR_ANOTHER_STRING):
-                other = typical(text, Key(attempt), field.name)
+                other = typical(text, Key(attempt), column.field.name)
                 if not isinstance(other, Reason) and other not in constants:
-                    return _Listed(field, (*(each for each in constants if fits(text, each)), other), ordered=False)
+                    return _Listed(column, (*(each for each in constants if fits(text, each)), other), ordered=False)
     raise NotPlain

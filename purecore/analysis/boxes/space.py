@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from operator import and_
 from typing import TypeAlias
 
-from purecore.analysis.boxes.axes import Axis, NotPlain, axis_of
+from purecore.analysis.boxes.axes import Axis, NotPlain, axis_of, column_of
 from purecore.model import expressions as e
 from purecore.model.artifacts import DecisionTable
 from purecore.model.coverage import Reason
@@ -89,7 +89,7 @@ class Space:
         return rows
 
     def point_of(self, inputs: Mapping[str, Value]) -> Point:
-        return tuple(axis.piece_of(inputs.get(axis.field.name)) for axis in self.axes)
+        return tuple(axis.piece_of(axis.column.read(inputs)) for axis in self.axes)
 
     def inputs_at(self, point: Point, near: Mapping[str, Value], near_point: Point) -> dict[str, Value]:
         inputs = dict(near)
@@ -120,15 +120,15 @@ class Space:
 
 
 def space_of(table: DecisionTable) -> Space | None:
-    """None unless each column that is tested is a parameter of its own, and each cell compares it with constants."""
-    axes: dict[str, Axis] = {}
+    """None unless each column that is tested is an input of its own, and each cell compares it with constants."""
+    axes: dict[tuple[str, ...], Axis] = {}
     columns = []
     try:
-        for index, column in enumerate(table.columns):
+        for index, heading in enumerate(table.columns):
             if cells := [cell for row in table.rows if (cell := row.conditions[index]) is not None]:
-                if not isinstance(column, e.Name) or column.name in axes:
+                if (column := column_of(heading, table.parameters)).path in axes:
                     return None
-                axes[column.name] = axis_of(next(p for p in table.parameters if p.name == column.name), cells)
+                axes[column.path] = axis_of(column, cells)
                 columns.append(index)
         return Space(table, list(axes.values()), columns)
     except NotPlain:

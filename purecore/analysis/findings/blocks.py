@@ -50,8 +50,24 @@ def find_in_blocks(program: Program, within: Source | None = None) -> Iterator[D
             searches[:0] = find_in_table(block, inquiry)
         elif isinstance(block, a.DecisionTree):
             searches.insert(0, _branch_findings(block.branches, [], block.span, inquiry))
+        elif isinstance(block, a.Validation | a.ValidationSet):
+            searches.insert(0, _never_passing(block, inquiry))
         for findings in searches:
             yield from islice(findings, MOST_OF_A_SORT)
+
+
+def _never_passing(block: a.Validation | a.ValidationSet, inquiry: Inquiry) -> Iterator[Diagnostic]:
+    """A set is blamed as a whole only if each of its rules can pass."""
+    rules = block.rules if isinstance(block, a.ValidationSet) else ()
+    suspects = [(f"The rule `{rule.name}` of `{block.name}`", [rule.condition], rule.condition.span) for rule in rules]
+    whole = [block.condition] if isinstance(block, a.Validation) else [rule.condition for rule in rules]
+    guilty = [each for each in suspects if inquiry.is_impossible(each[1])]
+    if not guilty and inquiry.is_impossible(whole):
+        guilty = [(f"`{block.name}`", whole, None)]
+    for subject, conditions, span in guilty:
+        if not isinstance(found := inquiry.find([e.Not(e.all_of(conditions))]), Reason):
+            message = f"{subject} passes on no valid input: it always fails, as it does{inquiry.when(found)}."
+            yield Diagnostic(BlockCode.NEVER_PASSES, message, span or inquiry.span)
 
 
 def _branch_findings(

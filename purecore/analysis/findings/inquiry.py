@@ -32,6 +32,7 @@ class BlockCode(Code):
     DEAD_BRANCH = "W4104"
     POSSIBLE_FAULT = "W4105"
     OUTPUT_MAY_NOT_FIT = "W4106"
+    NEVER_PASSES = "W4107"
 
 
 class Inquiry:

@@ -53,6 +53,8 @@ class Collector:
         match block:
             case a.Validation():
                 self.expression(block.condition, place)
+                if callee is None and not isinstance(block.condition, e.Literal):
+                    self._verdicts(block.condition, "validation", "the validation", place)
             case a.ValidationSet():
                 self._rules(block, place)
             case a.Formula():
@@ -67,12 +69,14 @@ class Collector:
             label, condition = label_text(rule.name), rule.condition
             words = f", in the rule `{rule.name}`"
             self.expression(condition, outer._replace(scope=label, neighbourhood=label, words=words, site=rule))
-            for verb, when in (("passes", condition), ("fails", e.Not(condition))):
-                attempts = [Attempt(when, e.Not(condition)), Attempt(when)]
-                name, listed = f"the rule `{rule.name}` {verb}", outer.callee is None
-                self._goals.append(
-                    outer.goal(f"rule.{label}.{verb}", name, Need.SHARED, condition, attempts, listed=listed)
-                )
+            self._verdicts(condition, f"rule.{label}", f"the rule `{rule.name}`", outer)
+
+    def _verdicts(self, condition: e.Expression, label: str, name: str, place: Place) -> None:
+        listed = place.callee is None
+        for verb, when in (("passes", condition), ("fails", e.Not(condition))):
+            attempts = [Attempt(when, e.Not(condition)), Attempt(when)]
+            goal = place.goal(f"{label}.{verb}", f"{name} {verb}", Need.SHARED, condition, attempts, listed=listed)
+            self._goals.append(goal)
 
     def _assignments(self, block: a.Formula, outer: Place) -> None:
         declared = {output.name: output.type for output in block.outputs}
