@@ -18,6 +18,8 @@ Path: TypeAlias = tuple[str | int, ...]
 # Python's operators round a Decimal to 28 digits. Add, subtract and multiply in this context, which never rounds.
 EXACT = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)
 
+_json_text = json.JSONEncoder(ensure_ascii=False).encode
+
 
 def is_number(value: object) -> TypeGuard[Number]:
     return type(value) is int or type(value) is Decimal
@@ -61,7 +63,7 @@ def value_text(value: Value) -> str:
         return f"[{', '.join(map(value_text, value))}]"
     if isinstance(value, dict):
         return "{" + ", ".join(f"{value_text(key)}: {value_text(member)}" for key, member in value.items()) + "}"
-    return json.dumps(value, ensure_ascii=False)
+    return _json_text(value)
 
 
 def path_text(path: Path) -> str:
