@@ -37,6 +37,11 @@ def path_name(path: Path, history: Path) -> str:
     return storable(Path(os.path.relpath(path.resolve(), history.resolve().parent)).as_posix())
 
 
+def target_name(target: str) -> str:
+    """The rest of a command may hold a secret."""
+    return (target.split()[0] if target.startswith("exec:") else target).partition("=")[0]
+
+
 class Recorder(Listener):
     """Each test is a batch, pinned to its run and to its bundle's digest. Use it on the thread that runs."""
 
@@ -47,9 +52,7 @@ class Recorder(Listener):
         self._timer: asyncio.TimerHandle | None = None
 
     def run_began(self, summary: Summary) -> None:
-        # The rest of a command may hold a secret.
-        target = self._options.target.split()[0] if self._options.target.startswith("exec:") else self._options.target
-        target = target.partition("=")[0]
+        target = target_name(self._options.target)
         with explained(self._path):
             if self._path.parent.name == DEFAULT_PATH.parent.name:
                 self._path.parent.mkdir(exist_ok=True)
