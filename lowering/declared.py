@@ -10,11 +10,13 @@ from purecore.analysis.seeding import Key
 from purecore.lowering.codes import CaseCode
 from purecore.lowering.contracts import default_inputs
 from purecore.lowering.generated import generate
+from purecore.lowering.trajectories.accounts import accounted
 from purecore.lowering.written import lower_case
 from purecore.model.cases import Case, CaseKind, Generated
 from purecore.model.checks import Skip
 from purecore.model.coverage import Reason, Uncovered
 from purecore.model.diagnostics import Diagnostic
+from purecore.model.flows import Flow
 from purecore.model.plan import Test
 from purecore.model.program import Program
 from purecore.model.services import Fixture
@@ -47,6 +49,8 @@ def lower_declared(
             known_ids.setdefault(test.name, set()).update(case.id for case in generated.cases)
             kept = _without_skipped(generated, skips.get(test.name, {}))
             test = _with_written(test, kept, written.get(test.name, {}))
+            if isinstance(artifact, Flow) and test.kind is Kind.UNIT:
+                test = attrs.evolve(test, uncovered=accounted(artifact, test.cases or (), test.uncovered))
         lowered.append(test)
 
     settings = suite.defaults[Kind.UNIT]

@@ -8,6 +8,7 @@ import attrs
 
 from purecore.analysis.seeding import Key
 from purecore.lowering.contracts import cases_for_kind, contract_cases
+from purecore.lowering.trajectories.accounts import joined, with_defaults
 from purecore.model.artifacts import Action, Artifact
 from purecore.model.cases import Case, CaseKind, Generated
 from purecore.model.coverage import Reason, Uncovered
@@ -29,50 +30,54 @@ def generate(
         signature = cases_for_kind(kind, artifact, artifacts, seed)
     if isinstance(artifact, Action):
         return signature
-    signature = _with_results(signature, _runner(artifact, artifacts, seed))
+    limits = with_defaults(options)
+    signature = _with_results(signature, _runner(artifact, artifacts, seed, limits["max_depth"]))
     if kind is not Kind.UNIT:
         return signature
     # A suite of contracts alone never loads the search through logic.
     if isinstance(artifact, Flow):
-        from purecore.lowering.trajectories import flow_cases
+        from purecore.lowering.trajectories.planner import flow_cases
 
-        logic = flow_cases(artifact, artifacts, seed, options)
-    else:
-        from purecore.lowering.blocks import block_cases
+        return joined(signature, flow_cases(artifact, artifacts, seed, options), limits["max_paths"])
+    from purecore.lowering.blocks import block_cases
 
-        logic = block_cases(artifact, artifacts, seed, signature.cases)
+    logic = block_cases(artifact, artifacts, seed, signature.cases)
     return Generated(signature.cases + logic.cases, signature.uncovered + logic.uncovered)
 
 
 def _runner(
-    artifact: Artifact, artifacts: Mapping[str, Artifact], seed: int
-) -> Callable[[Mapping[str, Value]], Outcome | None]:
+    artifact: Artifact, artifacts: Mapping[str, Artifact], seed: int, most_steps: int | None
+) -> Callable[[Mapping[str, Value]], Outcome | Reason]:
     if isinstance(artifact, Flow):
-        from purecore.lowering.trajectories import Completer
+        from purecore.analysis.walks.completion import Completer
 
-        return Completer(artifact, artifacts, Key(seed, artifact.name))
+        return Completer(artifact, artifacts, Key(seed, artifact.name), most_steps)
 
-    def run(inputs: Mapping[str, Value]) -> Outcome | None:
+    def run(inputs: Mapping[str, Value]) -> Outcome | Reason:
         try:
             return Interpreter(artifacts).run(artifact, inputs)
         except Fault:
-            return None
+            return Reason.INFEASIBLE
 
     return run
 
 
-def _with_results(signature: Generated, run: Callable[[Mapping[str, Value]], Outcome | None]) -> Generated:
+def _with_results(signature: Generated, run: Callable[[Mapping[str, Value]], Outcome | Reason]) -> Generated:
     """Give each accepted case what the logic makes of it. Where the logic has no result, there is nothing to expect."""
     cases: list[Case] = []
-    lost: dict[str, str] = {}
+    lost: dict[str, tuple[Reason, str]] = {}
     for case in signature.cases:
         if case.kind is CaseKind.INVALID:
             cases.append(case)
-        elif (outcome := run(case.inputs)) is None:
-            lost[case.id] = "The logic reaches no result on these inputs."
+        elif (outcome := run(case.inputs)) is Reason.INFEASIBLE:
+            lost[case.id] = Reason.DEAD_END, "The logic reaches no result on these inputs."
+        elif isinstance(outcome, Reason):
+            lost[case.id] = outcome, "No walk to a terminal was found on these inputs within the limits."
         else:
             steps = outcome.steps if isinstance(outcome.artifact, Flow) else None
             cases.append(attrs.evolve(case, expect=outcome.expectation(), steps=steps))
-    lost |= {case.id: f"The logic reaches no result on its base, `{case.base}`." for case in cases if case.base in lost}
-    uncovered = (Uncovered(id, Reason.DEAD_END, detail) for id, detail in lost.items())
+    for case in cases:
+        if case.base in lost:
+            lost[case.id] = lost[case.base][0], f"No result was reached on its base, `{case.base}`."
+    uncovered = (Uncovered(id, *why) for id, why in lost.items())
     return Generated(tuple(case for case in cases if case.id not in lost), (*signature.uncovered, *uncovered))

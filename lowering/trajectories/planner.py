@@ -16,6 +16,7 @@ from purecore.analysis.walks.explorer import Explorer, Probe
 from purecore.analysis.walks.machine import Machine
 from purecore.analysis.walks.passages import expressions_of
 from purecore.analysis.walks.tours import Tour
+from purecore.lowering.trajectories.accounts import NO_ROOM, with_defaults
 from purecore.lowering.trajectories.aims import Aim, GoalAims, pair_aims, taking, transition_aims
 from purecore.lowering.trajectories.itinerary import Itinerary
 from purecore.lowering.trajectories.paths import SimplePaths, path_id
@@ -25,12 +26,8 @@ from purecore.model.artifacts import Artifact
 from purecore.model.cases import Case, CaseKind, Generated
 from purecore.model.coverage import Reason, Uncovered
 from purecore.model.flows import Flow, Transition
-from purecore.model.settings import CASE_OPTIONS
 from purecore.model.values import Value
 
-DEPTH_OF_ALL_PATHS = 32
-
-_NO_ROOM = "`max_paths` leaves no room for a walk."
 _DETAILS = {
     Reason.INFEASIBLE: "No walk to a terminal comes to it on valid inputs.",
     Reason.BOUND: "The search stopped at its limit before it found a walk.",
@@ -40,7 +37,7 @@ _DETAILS = {
 
 def flow_cases(flow: Flow, artifacts: Mapping[str, Artifact], seed: int, options: Mapping[str, Value]) -> Generated:
     """`options` are those of the test line. One that is absent has its default."""
-    planner = _Planner(flow, artifacts, {each.name: options.get(each.name, each.default) for each in CASE_OPTIONS})
+    planner = _Planner(flow, artifacts, with_defaults(options))
     uncovered = planner.plan()
     return Generated(tuple(_seeded(planner.itinerary.cases.values(), flow, Key(seed, flow.name))), tuple(uncovered))
 
@@ -51,7 +48,9 @@ class _Planner:
         self._survey = Survey(artifacts)
         self._paths: str = options["paths"]
         self._refusals: bool = options["refusals"]
-        self._most_steps: int | None = options["max_depth"] or (DEPTH_OF_ALL_PATHS if self._paths == "all" else None)
+        self._most_steps: int | None = options["max_depth"]
+        if self._most_steps and self._paths == "all":
+            self._most_steps = min(self._most_steps, len(flow.outgoing))
         self._unbounded = self._new_explorer()
         self._explorer = self._new_explorer(most_steps=self._most_steps) if self._most_steps else self._unbounded
         self._chart = self._explorer.machine.chart
@@ -101,7 +100,7 @@ class _Planner:
     def _unmet(self, aims: Iterable[Aim]) -> Iterator[Uncovered]:
         for aim, reason in self._pursue(aims).items():
             if reason is Reason.BOUND and self.itinerary.is_full:
-                yield Uncovered(aim.id, reason, _NO_ROOM)
+                yield Uncovered(aim.id, reason, NO_ROOM)
             elif reason is not Reason.INFEASIBLE or aim.listed:
                 yield Uncovered(aim.id, reason, _DETAILS[reason])
 
@@ -165,7 +164,7 @@ class _Planner:
         if isinstance(found, Reason):
             return found, _DETAILS[found]
         if self.itinerary.is_full:
-            return Reason.BOUND, _NO_ROOM
+            return Reason.BOUND, NO_ROOM
         if self._paths == "all":
             return Reason.BOUND, "No walk was found that takes it within `max_depth` and repeats no state."
         return Reason.BOUND, "No walk takes it within `max_depth`." if self._most_steps else _DETAILS[Reason.BOUND]

@@ -26,6 +26,8 @@ from purecore.model.values import Value, same
 
 # The whole search stops after this much work, counted in transitions run.
 _MOST_WORK = 250_000
+# Of that, this much may go to the slips of called blocks and to longer searches.
+_MOST_FURTHER_WORK = 60_000
 _WORK_OF_A_TWIN = 20
 _WORK_OF_A_PAIR = 40
 _WORK_OF_A_QUESTION = 100
@@ -46,6 +48,7 @@ def add_revealing_cases(
     doubtful = hunt.pursue(slips(flow, survey, in_callees=False), *_SEARCHES[0])
     if hunt.was_cut_short:
         return False
+    hunt.work_left = min(hunt.work_left, _MOST_FURTHER_WORK)
     doubtful += hunt.pursue(slips(flow, survey, in_callees=True), *_SEARCHES[0])
     for search in _SEARCHES[1:]:
         doubtful = hunt.pursue(doubtful, *search)
@@ -58,7 +61,7 @@ class _Hunt:
         self._explorer = explorer
         self._refusals = refusals
         self._inputs = {parameter.name for parameter in itinerary.flow.parameters}
-        self._work = 0
+        self.work_left = _MOST_WORK
         # For each slip, how many of the cases that come to its state are known to pass on it.
         self._passed: dict[Slip, int] = {}
         self.was_cut_short = False
@@ -72,7 +75,7 @@ class _Hunt:
             state = slip.original.source if isinstance(slip.original, Transition) else None
             if not (cases := itinerary.by_state[flow.start if state is None else state]):
                 continue
-            if self._work > _MOST_WORK or itinerary.is_full:
+            if self.work_left < 0 or itinerary.is_full:
                 self.was_cut_short = True
                 break
             twin = slip.twin(flow)
@@ -83,14 +86,14 @@ class _Hunt:
         return doubtful
 
     def _is_noticed(self, slip: Slip, twin: Flow, cases: Sequence[Case]) -> bool:
-        self._work += _WORK_OF_A_TWIN
+        self.work_left -= _WORK_OF_A_TWIN
         doubt = self._doubt(slip)
         for case in reversed(cases[self._passed.get(slip, 0) :]):
             if doubt is not None:
-                self._work += 1
+                self.work_left -= 1
                 if _is_false(doubt, self._itinerary.artifacts, case.inputs):
                     continue
-            self._work += len(case.steps or ())
+            self.work_left -= len(case.steps or ())
             if _notices(twin, self._itinerary.artifacts, case.inputs, case.steps or (), case.expect):
                 return True
         self._passed[slip] = len(cases)
@@ -116,14 +119,14 @@ class _Hunt:
         place = transition_word(original) if isinstance(original, Transition) else word(original.name)
         id, name = f"reveal.{place}.{digest(slip.wording)}", f"{slip.wording}, in a way that shows"
         found = any(self._add(id, name, twin, explorer, witness) for witness in contrast.walks(twin, state))
-        self._work += _WORK_OF_A_PAIR * (contrast.pairs_seen - pairs)
-        self._work += _WORK_OF_A_QUESTION * (unknowns.questions - questions)
+        self.work_left -= _WORK_OF_A_PAIR * (contrast.pairs_seen - pairs)
+        self.work_left -= _WORK_OF_A_QUESTION * (unknowns.questions - questions)
         return found
 
     def _add(self, id: str, name: str, twin: Flow, explorer: Explorer, witness: Witness) -> bool:
         itinerary = self._itinerary
         inputs, sends = explorer.inputs(witness), explorer.sends(witness)
-        self._work += 2 * len(witness.moves)
+        self.work_left -= 2 * len(witness.moves)
         if (outcome := play(itinerary.flow, itinerary.artifacts, inputs, sends)) is None:
             return False
         steps = sends if any(step.refused for step in sends) else outcome.steps

@@ -43,7 +43,8 @@ def lower_case(
     if not isinstance(artifact, Action):
         key = Key(seed, artifact.name, written.id)
         runs = not violations and (written.rejected is None or written.rejected.code == REFUSED)
-        outcome, steps = _run(written, artifacts, inputs, key, diagnostics) if runs else (None, None)
+        interpreter = Interpreter(artifacts)
+        outcome, steps = _run(written, interpreter, inputs, key, diagnostics) if runs else (None, None)
         if outcome is not None:
             for message, span in contradictions(written, outcome, inputs, artifacts):
                 diagnostics.append(Diagnostic(CaseCode.CONTRADICTS_LOGIC, message, span))
@@ -51,7 +52,7 @@ def lower_case(
                 expect = outcome.expectation()
         elif isinstance(artifact, Flow) and written.steps is not None:
             try:
-                steps = follow_graph(written, artifact, key)
+                steps = follow_graph(written, artifact, key, {id for _, id in interpreter.reached})
             except Departure as departure:
                 diagnostics[:] = (found for found in diagnostics if found.span != departure.span)
                 diagnostics.append(Diagnostic(CaseCode.IMPOSSIBLE_STEPS, departure.message, departure.span))
@@ -112,16 +113,16 @@ def _is_meant(rejected: Rejection, violation: Violation) -> bool:
 
 def _run(
     written: WrittenCase,
-    artifacts: Mapping[str, Artifact],
+    interpreter: Interpreter,
     inputs: Mapping[str, Value],
     key: Key,
     diagnostics: list[Diagnostic],
 ) -> tuple[Outcome | None, tuple[Step, ...] | None]:
-    artifact = artifacts[written.artifact]
+    artifact = interpreter.artifacts[written.artifact]
     try:
         if isinstance(artifact, Flow):
-            return follow_logic(written, artifact, inputs, Interpreter(artifacts), key)
-        return Interpreter(artifacts).run(artifact, inputs), None
+            return follow_logic(written, artifact, inputs, interpreter, key)
+        return interpreter.run(artifact, inputs), None
     except Departure as departure:
         diagnostics.append(Diagnostic(CaseCode.CONTRADICTS_LOGIC, departure.message, departure.span))
     except Fault as fault:

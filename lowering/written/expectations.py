@@ -37,9 +37,11 @@ def read_expectation(written: WrittenCase, artifact: Artifact) -> Expectation:
             members |= member
         else:
             conditions.append(condition)
+    # A flow with no outputs has none to state, and its generated cases say so.
+    is_whole = "terminal" in members and not artifact.outputs
     return Expectation(
         rejected=written.rejected,
-        outputs=outputs or None,
+        outputs=outputs if outputs or is_whole else None,
         saves=written.saves,
         called_artifacts=written.calls,
         conditions=tuple(conditions),

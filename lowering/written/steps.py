@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
 from purecore.analysis.samples import typical_inputs
 from purecore.analysis.seeding import Key
@@ -55,20 +55,37 @@ def follow_logic(
     return walk.outcome(), tuple(walk.steps)
 
 
-def follow_graph(written: WrittenCase, flow: Flow, key: Key) -> tuple[Step, ...]:
-    """Walk the flow as the steps say, whatever its guards would."""
-    state, steps = flow.start, list[Step]()
-    for index, step in enumerate(written.steps or ()):
+def follow_graph(written: WrittenCase, flow: Flow, key: Key, usual: Container[str]) -> tuple[Step, ...]:
+    """Walk the flow as the steps say, whatever its guards would. Where they leave a choice, `usual` ids come first."""
+    listed = written.steps or ()
+    pending: list[tuple[str, int, tuple[Step, ...]]] = [(flow.start, 0, ())]
+    seen = set()
+    furthest = 0, flow.start
+    while pending:
+        state, index, steps = pending.pop()
+        if index == len(listed):
+            return steps
+        if (state, index) in seen:
+            continue
+        seen.add((state, index))
+        step, choices, waits = listed[index], flow.outgoing[state], _waits(flow, state)
+        if index > furthest[0] or (index == furthest[0] and waits and not _waits(flow, furthest[1])):
+            furthest = index, state
         event = _event_of(step, flow, state)
         arguments = {} if event is None else _arguments(step, flow, event, key.child(index))
-        if event is not None and _is_refusal(written, step, event):
+        if event is not None and waits and _is_refusal(written, step, event):
             return (*steps, Step(state, event, state, event, arguments, refused=True))
-        taken = next((each for each in flow.outgoing[state] if step.label in (each.label, each.event)), None)
-        if taken is None:
-            raise Departure(f"No transition `{step.label}` leaves the state `{state}`.", step.span or written.span)
-        steps.append(Step(state, taken.label, taken.target, taken.event, arguments))
-        state = taken.target
-    return tuple(steps)
+        ways = [each for each in choices if each.event is None or step.label in (each.label, each.event)]
+        ways.sort(key=lambda each: (step.label not in (each.label, each.event), each.id not in usual))
+        for each in reversed(ways):
+            taken = Step(state, each.label, each.target, each.event, arguments if each.event else {})
+            pending.append((each.target, index + (step.label in (each.label, each.event)), (*steps, taken)))
+    step = listed[furthest[0]]
+    raise Departure(f"No transition `{step.label}` leaves the state `{furthest[1]}`.", step.span or written.span)
+
+
+def _waits(flow: Flow, state: str) -> bool:
+    return all(each.event is not None for each in flow.outgoing[state])
 
 
 def _event_of(step: WrittenStep, flow: Flow, state: str) -> str | None:

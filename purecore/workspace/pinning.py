@@ -2,23 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import attrs
 
 from purecore.analysis.proofs import Proof
+from purecore.analysis.walks.domains import is_of_one_sort
 from purecore.grammar.nodes import checks as nodes
+from purecore.grammar.nodes.expressions import Conditional
+from purecore.grammar.quoting import NOWHERE, value_expression
 from purecore.lowering.contracts import default_inputs
 from purecore.lowering.generated import generate
+from purecore.lowering.written import lower_case
 from purecore.model.artifacts import Artifact
-from purecore.model.cases import Case, CaseKind, Expectation, Origin
+from purecore.model.cases import Case, CaseKind, Expectation, Origin, Step
+from purecore.model.checks import Claim
 from purecore.model.coverage import Reason
-from purecore.model.diagnostics import Severity
+from purecore.model.diagnostics import Diagnostic, Severity
+from purecore.model.expressions import free_names
 from purecore.model.program import Program
 from purecore.model.settings import Kind
-from purecore.model.types import mentions_mark
-from purecore.model.values import same
+from purecore.model.types import mentions_mark, read_type
+from purecore.model.values import Value, identity, same
 from purecore.semantics.declarations import Declared
 from purecore.semantics.declarations.symbols import Sort
 from purecore.workspace.case_blocks import case_block, with_blocks
@@ -70,18 +76,46 @@ def counterexample_id(proof: Proof) -> str:
 
 
 def counterexample_block(proof: Proof, declared: Declared) -> nodes.Case | None:
-    """The refuting inputs, with what the policy expected of them. None if the policy has a pinned case already."""
-    policy, id = proof.policy, counterexample_id(proof)
-    if any((each.id, each.artifact) == (id, policy.artifact) for each in declared.program.cases):
-        return None
+    """The refuting inputs, with what the policy expected of them.
+
+    It is None if the policy has a pinned case that still fails, or has these inputs. After a mend that went only part
+    of the way, the next counterexample gets the next number.
+    """
+    policy, program = proof.policy, declared.program
     assert proof.claim is not None and proof.inputs is not None
-    lines = declared.scope.nodes[Sort.POLICY][policy.name].body
-    claim = next(line.claim for line in lines if line.span == proof.claim.span)
     # The automatic transitions are the very ones that a mended flow would not take.
     events = tuple(attrs.evolve(step, label=step.event) for step in proof.steps if step.event is not None)
+    written = {each.id: each for each in program.cases if each.artifact == policy.artifact}
+    id, number = counterexample_id(proof), 1
+    while id in written:
+        warnings: list[Diagnostic] = []
+        pinned = lower_case(written[id], program.artifacts, 0, warnings)
+        if pinned is None or warnings or _sent(pinned.inputs, pinned.steps or ()) == _sent(proof.inputs, events):
+            return None
+        id = f"{counterexample_id(proof)}.{(number := number + 1)}"
+    artifact = program.artifacts[policy.artifact]
+    line = next(each for each in declared.scope.nodes[Sort.POLICY][policy.name].body if each.span == proof.claim.span)
+    claim = line.claim
+    if _needs_its_condition(proof.claim, artifact):
+        claim = Conditional(line.condition, claim, value_expression(True), NOWHERE)
     name = policy.title or f"A counterexample to {policy.name}"
     case = Case(id, name, "", CaseKind.VALID, Origin.WRITTEN, proof.inputs, Expectation(), steps=events)
-    return case_block(case, declared.program.artifacts[policy.artifact], [claim])
+    return case_block(case, artifact, [claim])
+
+
+def _sent(inputs: Mapping[str, Value], steps: Sequence[Step]) -> Hashable:
+    return identity([dict(inputs), *([step.event, dict(step.arguments)] for step in steps if step.event)])
+
+
+def _needs_its_condition(claim: Claim, artifact: Artifact) -> bool:
+    """A `when` about the result may be false once the logic is mended, and one about a null makes the claim legal."""
+    if claim.when is None:
+        return False
+    inputs = {each.name: read_type(each) for each in artifact.parameters}
+    shared = free_names(claim.expected)
+    return any(
+        name not in inputs or (name in shared and not is_of_one_sort(inputs[name])) for name in free_names(claim.when)
+    )
 
 
 def text_with(blocks: Sequence[nodes.Case], checked: Checked, config: Path | None) -> str:

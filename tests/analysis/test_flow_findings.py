@@ -67,6 +67,15 @@ TABLE = {
         flow(DIGIT + " -> (y: Int)", "A -> Z: two when x == 2", "A -> Z: rest otherwise { set y = 1 }"),
         ("W4205", "y", "without setting `y`", "x = 2"),
     ),
+    "read before it is set": (
+        flow(
+            DIGIT + " -> Int",
+            "A -> B: some when x > 0 { set result = 1 }",
+            "A -> B: none otherwise",
+            "B -> Z: go { set result = result + 1 }",
+        ),
+        ("W4208", "result + 1", "never set", "x = 0"),
+    ),
     "first value": (
         flow(DIGIT, "var n: Int(max=8) = x", "A -> Z: go"),
         ("W4206", "n", "at most 8, but can be given 9", "x = 9"),

@@ -96,6 +96,33 @@ def test_a_fault_is_not_a_proof():
     assert proof_of(share, "Share", "when n > 0 expect 1 / (n - 1) > 0").verdict == "undecided"
 
 
+@pytest.mark.parametrize(
+    ("ending", "claim"),
+    [
+        ("B -> Z: go { set n = n + 1 }", "result.n == 2"),
+        ("B -> Z: go", "result.n > 0"),
+        ("B -> Z: yes when ok\nB -> Z: no otherwise", 'terminal == "Z"'),
+    ],
+)
+def test_an_output_that_is_read_unset_is_not_a_proof(ending, claim):
+    text = f"""
+        flow F(x: Bool) -> (n: Int, ok: Bool) {{
+          start A
+          terminal Z
+          A -> B: some when x {{
+            set n = 1
+            set ok = true
+          }}
+          A -> B: none otherwise
+          {ending}
+        }}"""
+
+    proof = proof_of(text, "F", f"expect {claim}")
+
+    assert (proof.verdict, proof.inputs) == ("undecided", {"x": False})
+    assert proof_of(text, "F", f"when x expect {claim}").verdict == "proved"
+
+
 def test_a_claim_that_never_applies_is_named():
     proof = proof_of(LENDING, "Band", 'when score > 1000 expect result == "high"\nexpect score >= 0')
 

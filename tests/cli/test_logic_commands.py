@@ -165,3 +165,52 @@ def test_an_export_overwrites_only_with_force(suite, tmp_path):
     assert (invoke("export", "dot", suite(DEAD), "-o", output).exit_code, output.read_text()) == (2, "mine")
     assert invoke("export", "dot", suite(DEAD), "-o", output, "--force").exit_code == 0
     assert output.read_text().startswith("digraph")
+
+
+FEE = f"""{HEADER}unit Fee
+formula Fee(kg: Int(min=0, max=9), cap?: Int(min=0, max=9)) -> Int = if kg in [2, 7] then 50 else 0
+"""
+
+
+def test_a_mend_that_goes_half_way_gets_a_second_counterexample(suite):
+    path = suite(FEE + "policy Cheap on Fee { expect result < 50 }\n")
+    invoke("prove", path, "--pin")
+    found = re.search(r"kg = (\d)", path.read_text())[1]
+    path.write_text(path.read_text().replace("[2, 7]", f"[{9 - int(found)}]"))
+
+    invoke("prove", path, "--pin")
+    again = invoke("prove", path, "--pin")
+
+    cases = [case for case in unit_cases(path.read_text(), "Fee") if case["origin"] == "written"]
+    assert [case["id"] for case in cases] == ["policy.Cheap", "policy.Cheap.2"]
+    assert {case["inputs"]["kg"] for case in cases} == {2, 7}
+    assert "already" in again.stderr
+
+
+@pytest.mark.parametrize("claim", ["when result > 0 expect kg == 0", "when cap != null expect result <= cap"])
+def test_a_counterexample_keeps_a_condition_that_its_claim_needs(suite, claim):
+    path = suite(f"{FEE}policy Cheap on Fee {{ {claim} }}\n")
+
+    invoke("prove", path, "--pin")
+
+    assert codes_of(path.read_text()) == ["W4301"]
+    assert codes_of(path.read_text().replace("then 50", "then 0")) == []
+
+
+def test_a_counterexample_whose_event_comes_to_be_refused_is_only_a_warning(suite):
+    text = """
+        flow Door(key: Bool) {
+          start Outside
+          terminal In, Gone
+          Outside -> Shut: walk_up
+          Shut -> In on push
+          Shut -> Gone on leave
+        }
+        unit Door
+        policy Locked on Door { when not key expect terminal == "Gone" }"""
+    path = suite(HEADER + text)
+
+    invoke("prove", path, "--pin")
+
+    assert "steps push" in path.read_text()
+    assert codes_of(path.read_text().replace("on push", "on push when key")) == ["W4301"]

@@ -5,13 +5,15 @@ import json
 import pytest
 
 from purecore.analysis.seeding import Key
-from purecore.lowering.trajectories import complete_case, flow_cases
+from purecore.analysis.walks.completion import Completer
+from purecore.lowering.trajectories.planner import flow_cases
 from purecore.model.cases import Rejection
 from purecore.model.interpreter import Interpreter
 from tests.support import EXAMPLES, HEADER, compile_text, run_purecore
 from tests.support.small_flows import diamonds, program_of
 
 LENDING = (EXAMPLES / "lending.pcore").read_text(encoding="utf-8")
+TRANSITIONS_OF_DISBURSE = [each.id for each in program_of(LENDING).artifacts["Disburse"].transitions]
 WALLET = """
 flow F(price: Decimal(min=1, max=5000, scale=2), note: String(max=20)) -> (change: Decimal) {
   start Open
@@ -213,9 +215,45 @@ def test_limits_are_kept_and_named():
     assert len(taken(few)) == 5
 
 
+def unit_test_of(options, more=""):
+    flow = LENDING[LENDING.index("flow Disburse") : LENDING.index("# The first policy")]
+    flow = flow.replace("Disburse()", "Disburse(cents: Int(min=1, max=99))")
+    (test,) = compile_text(f"{HEADER}{flow}unit Disburse {options}\n{more}")["tests"]
+    return test
+
+
+@pytest.mark.parametrize(
+    ("options", "more", "most_cases", "most_steps"),
+    [
+        ("max_depth=1", "", 0, 1),
+        ("max_paths=1", "", 1, 99),
+        ("max_depth=2", "case long on Disburse { steps send, bounce, give_up }", 9, 3),
+        ("paths=all", "", 9, 3),
+    ],
+)
+def test_limits_and_the_report_hold_for_cases_from_any_source(options, more, most_cases, most_steps):
+    test = unit_test_of(options, more)
+
+    walks = [["{from}.{label}.{to}".format(**step) for step in case["steps"]] for case in test["cases"]]
+    listed = {each["target"]: each["reason"] for each in test["uncovered"] if each["target"][0].isupper()}
+    assert len(walks) <= most_cases
+    assert all(len(walk) <= most_steps for walk in walks)
+    assert sorted([*listed, *{id for walk in walks for id in walk}]) == sorted(TRANSITIONS_OF_DISBURSE)
+    assert set(listed.values()) == {"bound"}
+
+
+def test_a_transition_whose_cases_are_all_skipped_is_listed():
+    cases = unit_test_of("")["cases"]
+    ids = [case["id"] for case in cases if case["steps"][-1]["label"] == "give_up"]
+
+    test = unit_test_of("", "".join(f'skip {id} on Disburse "Not built yet."\n' for id in ids))
+
+    assert {each["target"]: each["reason"] for each in test["uncovered"]}["Failed.give_up.Abandoned"] == "skipped"
+
+
 @pytest.mark.parametrize("paths", ["edges", "all", "pairs"])
 def test_ids_are_unique_blank_free_and_the_same_for_every_seed(paths):
-    text = WALLET.replace("Open", "`Till open`").replace("max=100000, scale=2) = 0", "max=100000, scale=2) = 5")
+    text = WALLET.replace("Open", "`Till open`").replace("scale=2) = 0", "scale=2) = 5")
     first, second = (generate(text, seed=seed, paths=paths, refusals=True).cases for seed in (1, 2))
 
     ids = [case.id for case in first]
@@ -235,12 +273,12 @@ def test_given_inputs_are_taken_to_a_terminal_if_they_can_be():
     artifacts = program_of(WALLET.replace("paid >= price", "paid >= price and price != 7")).artifacts
 
     def complete(price):
-        return complete_case(artifacts["F"], artifacts, {"price": price, "note": ""}, Key(0))
+        return Completer(artifacts["F"], artifacts, Key(0))({"price": price, "note": ""})
 
     outcome = complete(250)
     assert outcome.state == "Sold"
     assert sum(step.arguments.get("amount", 0) for step in outcome.steps) >= 250
-    assert complete(7) is None
+    assert complete(7) == "infeasible"
 
 
 def test_the_bundle_is_the_same_under_any_hash_seed(tmp_path):

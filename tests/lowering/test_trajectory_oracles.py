@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import pytest
 
-from purecore.lowering.trajectories import flow_cases
+from purecore.lowering.trajectories.planner import flow_cases
 from purecore.model.coverage import Reason
 from tests.support.small_flows import (
     INPUTS,

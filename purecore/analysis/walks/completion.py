@@ -17,7 +17,7 @@ from purecore.model.values import Value
 
 
 class Completer:
-    """Call it with valid inputs. It gives None if it finds no walk, of at most `most_steps`, to a terminal."""
+    """Call it with valid inputs. `infeasible` proves that they have no walk to a terminal, of any length."""
 
     def __init__(self, flow: Flow, artifacts: Mapping[str, Artifact], key: Key, most_steps: int | None = None) -> None:
         self._flow = flow
@@ -27,32 +27,26 @@ class Completer:
         # The events that ended one walk usually end the next.
         self._scripts: list[Sequence[Step]] = [()]
 
-    def __call__(self, inputs: Mapping[str, Value]) -> Outcome | None:
-        found = self.attempt(inputs)
-        return None if isinstance(found, Reason) else found
+    def __call__(self, inputs: Mapping[str, Value]) -> Outcome | Reason:
+        found = self._attempt(inputs, None)
+        if isinstance(found, Reason) or self._most_steps is None or len(found.steps) <= self._most_steps:
+            return found
+        return Reason.BOUND if isinstance(found := self._attempt(inputs, self._most_steps), Reason) else found
 
-    def attempt(self, inputs: Mapping[str, Value]) -> Outcome | Reason:
-        """`infeasible` proves that there is no such walk."""
+    def _attempt(self, inputs: Mapping[str, Value], most_steps: int | None) -> Outcome | Reason:
         for script in self._scripts:
-            if outcome := self._played(inputs, script):
+            if outcome := self._played(inputs, script, most_steps):
                 return outcome
         if not self._flow.events:
             return Reason.INFEASIBLE
-        explorer = Explorer(Machine(self._flow, self._artifacts, self._key, most_steps=self._most_steps, inputs=inputs))
+        explorer = Explorer(Machine(self._flow, self._artifacts, self._key, most_steps=most_steps, inputs=inputs))
         if isinstance(witness := explorer.any_walk(), Reason):
             return witness
         self._scripts.append(explorer.sends(witness))
-        return self._played(inputs, self._scripts[-1]) or Reason.BOUND
+        return self._played(inputs, self._scripts[-1], most_steps) or Reason.BOUND
 
-    def _played(self, inputs: Mapping[str, Value], script: Sequence[Step]) -> Outcome | None:
+    def _played(self, inputs: Mapping[str, Value], script: Sequence[Step], most_steps: int | None) -> Outcome | None:
         outcome = play(self._flow, self._artifacts, inputs, script)
         if outcome is None or outcome.state not in self._flow.terminals:
             return None
-        return outcome if self._most_steps is None or len(outcome.steps) <= self._most_steps else None
-
-
-def complete_case(
-    flow: Flow, artifacts: Mapping[str, Artifact], inputs: Mapping[str, Value], key: Key
-) -> Outcome | None:
-    """One walk to a terminal on these inputs. For many inputs, a `Completer` shares the work."""
-    return Completer(flow, artifacts, key)(inputs)
+        return outcome if most_steps is None or len(outcome.steps) <= most_steps else None

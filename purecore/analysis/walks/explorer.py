@@ -99,9 +99,7 @@ class Explorer:
             return None
         return Witness((*moves, *(edge.move for edge in rest.edges[rest.required :])), rest.point)
 
-    def _route_within(
-        self, routers: tuple[Router, Router], probe: Probe, finish: bool
-    ) -> Finding | Reason:
+    def _route_within(self, routers: tuple[Router, Router], probe: Probe, finish: bool) -> Finding | Reason:
         router, exact_router = routers
         unknowns = self.machine.unknowns
         last_question = unknowns.questions + _MOST_QUESTIONS

@@ -79,9 +79,11 @@ class Router:
             return guess
         if not isinstance(guess, Reason):
             edges = (*guess[0], *middle, *guess[1])
-            solved = solve(near or self._unknowns.origin, [*self._machine.opening, *conditions_of(edges)])
-            if not isinstance(solved, Reason):
-                return Route(edges, len(guess[0]) + len(middle), solved)
+            # Among blurred nodes almost any edge can be made to hold, so those that hold already are likelier.
+            if not edges[-1].target.configuration.blurred:
+                solved = solve(near or self._unknowns.origin, [*self._machine.opening, *conditions_of(edges)])
+                if not isinstance(solved, Reason):
+                    return Route(edges, len(guess[0]) + len(middle), solved)
         lead_in, point = self._first_try(middle[0].source, needed, near)
         for _ in range(_MOST_ROUNDS):
             before = _Way(lead_in) if lead_in is not None else None

@@ -59,8 +59,11 @@ def command(
             loader.note(Status.OK if proof.verdict is Verdict.PROVED else Status.FOUND)
             if output_format == "text":
                 click.echo(proof_text(proof, declared.program), color=wants_colour(err=False))
-            if pin and proof.verdict is Verdict.REFUTED and (block := counterexample_block(proof, declared)):
-                blocks.append(block)
+            if pin and proof.verdict is Verdict.REFUTED:
+                if block := counterexample_block(proof, declared):
+                    blocks.append(block)
+                else:
+                    click.echo(printable(f"`{policy.name}` has a pinned counterexample already."), err=True)
         if blocks:
             add_blocks(blocks, checked, loader)
             click.echo(printable(f"Pinned {counted(len(blocks), 'counterexample')} in `{checked.path}`."), err=True)
