@@ -189,7 +189,8 @@ class TestContext:
     def _about(self, call: Call, finding: Finding | None) -> tuple[tuple[str, str], ...]:
         if call.artifact is not None:
             inputs = masked_fields(call.artifact.parameters, call.inputs)
-            text = ", ".join(f"{name} = {value_text(value)}" for name, value in inputs.items())
+            names = dict.fromkeys((*(each.name for each in call.artifact.parameters), *inputs))
+            text = ", ".join(f"{name} = {value_text(inputs[name])}" for name in names if name in inputs)
         else:
             text = ", ".join(map(value_text, call.arguments or ()))
         details = [("inputs", text)] if text else []

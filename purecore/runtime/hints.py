@@ -1,0 +1,29 @@
+"""Advice for the failures that a service which keeps state gives a suite that does not allow for it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from purecore.runtime.calls import Call, Reply
+from purecore.runtime.results import Finding
+
+_ADVICE = {
+    401: 'If it needs credentials, add an `auth` line, such as `auth bearer env("API_TOKEN")`.',
+    404: "If an id must exist, take it from a fixture with `from`, as in `id: String from user.id`.",
+    409: "If a value must be new each time, mark its type `fresh=true`, and add a `cleanup`.",
+}
+_REFUSED_CREDENTIALS = "Check the value and the prefix on the `auth` line."
+
+
+class Hints:
+    def __init__(self) -> None:
+        self._seen: dict[str, None] = {}
+
+    def observe(self, call: Call, reply: Reply, finding: Finding) -> None:
+        status = 401 if reply.status == 403 else reply.status
+        if status in _ADVICE and finding.code in ("bad_status", "rejected"):
+            advice = _REFUSED_CREDENTIALS if status == 401 and call.passes else _ADVICE[status]
+            self._seen[f"The server answered {reply.status}. {advice}"] = None
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._seen)

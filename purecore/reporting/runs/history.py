@@ -83,7 +83,8 @@ def courses(rows: Sequence[TestRow]) -> list[list[TestRow]]:
 
 def results_of(history: History, row: TestRow, case: str | None, *, with_passed: bool) -> Iterator[str]:
     parts = [counts_text(row.counts), *([transitions_text(row.transitions)] if row.transitions else [])]
-    yield f"  {row.kind:<8} {printable(row.test)}: {'; '.join(parts)}  (batch {row.batch}, bundle {row.bundle[:_DIGEST_SHOWN]})"
+    pins = f"batch {row.batch}, bundle {row.bundle[:_DIGEST_SHOWN]}"
+    yield f"  {row.kind:<8} {printable(row.test)}: {'; '.join(parts)}  ({pins})"
     for name, digest in row.files.items():
         yield printable(f"    read {name} ({digest[:_DIGEST_SHOWN]})")
     for result in history.results(row, case=case, unpassed=not with_passed):

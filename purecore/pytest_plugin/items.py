@@ -1,0 +1,132 @@
+"""A suite as a pytest file, each case as an item, and one running target for all of a file's items."""
+
+from __future__ import annotations
+
+import asyncio
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import AsyncExitStack
+from pathlib import Path
+from typing import Any
+
+import attrs
+import pytest
+
+from purecore.model.plan import Test
+from purecore.model.settings import Kind
+from purecore.pytest_plugin import setting
+from purecore.reporting.runs.wording import explanation, remarks
+from purecore.reporting.text import render_text
+from purecore.runtime.bundles import read_bundle
+from purecore.runtime.evidence import words
+from purecore.runtime.kinds.unit import runnable_cases
+from purecore.runtime.listening import Listener, Summary
+from purecore.runtime.options import MODEL, SEPARATOR, Options, Selection
+from purecore.runtime.results import Result, Unrunnable, Verdict
+from purecore.runtime.runner import is_for_model, run_test
+from purecore.runtime.session import open_session
+from purecore.runtime.targets import check_target
+from purecore.workspace import Workspace
+
+# The item for what a test checks beyond its cases, such as its invariants.
+_CHECKS = "checks"
+_MOST_SHOWN = 20
+
+
+class SuiteFile(pytest.File):
+    def collect(self) -> Iterator[pytest.Item]:
+        self.options = _options(self.config)
+        compiled = Workspace().compile(self.path)
+        if compiled.has_errors:
+            raise self.CollectError(render_text(compiled.diagnostics))
+        if (content := compiled.bundle()) is None:
+            return
+        self.bundle = read_bundle(content, self.path)
+        seen: Counter[str] = Counter()
+        for test in self.bundle.plan.tests:
+            if self.options.target == MODEL and not is_for_model(test):
+                continue
+            seen[name := f"{test.kind}-{test.name}"] += 1
+            name += f"-{seen[name]}" if seen[name] > 1 else ""
+            cases = runnable_cases(test, on_model=self.options.target == MODEL)
+            if not cases or test.kind not in (Kind.UNIT, Kind.SECURITY):
+                yield CaseItem.from_parent(self, name=name, test=test)
+                continue
+            for case in cases:
+                yield CaseItem.from_parent(self, name=f"{name}[{case.id}]", test=test, case=case.id)
+            if self.options.target != MODEL and (test.kind is Kind.SECURITY or words(test, "invariants")):
+                others = frozenset(case.id for case in cases)
+                yield CaseItem.from_parent(self, name=f"{name}-{_CHECKS}", test=test, others=others)
+
+    def setup(self) -> None:
+        self._stack, self._obstacle = AsyncExitStack(), ""
+        # A loop of its own, which is never made the current one, so other plugins' loops are left alone.
+        self._runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
+        try:
+            self._session = self._runner.run(self._stack.enter_async_context(open_session(self.bundle, self.options)))
+        except Unrunnable as reason:
+            self._obstacle = str(reason)
+        if self._obstacle:
+            self._runner.close()
+            pytest.fail(self._obstacle, pytrace=False)
+
+    def teardown(self) -> None:
+        if self._obstacle:
+            return
+        with self._runner:
+            self._runner.run(self._stack.aclose())
+        if self._session.untidy is not None:
+            pytest.fail(self._session.secrets.mask(self._session.untidy[0].message), pytrace=False)
+
+    def results(self, test: Test, selection: Selection) -> tuple[list[Result], Summary]:
+        collected, summary = _Collected(), Summary(self.options.seed, has_fresh_values=bool(self._session.with_fresh))
+        self._runner.run(run_test(self._session, test, selection, [collected], summary))
+        summary.hints += self._session.hints
+        return collected.unpassed, summary
+
+
+class CaseItem(pytest.Item):
+    """With no `case` it runs the whole test, and leaves the verdicts on `others` to their own items."""
+
+    def __init__(self, *, test: Test, case: str = "", others: frozenset[str] = frozenset(), **members: Any) -> None:
+        super().__init__(**members)
+        self._test, self._case, self._others = test, case, others
+
+    def runtest(self) -> None:
+        assert isinstance(self.parent, SuiteFile)
+        selection = Selection(patterns=(self._test.name + SEPARATOR + self._case,))
+        results, summary = self.parent.results(self._test, selection)
+        if not (unpassed := [result for result in results if result.case not in self._others]):
+            return
+        if setting(self.config, "allow_unchecked") and all(each.verdict is Verdict.UNCHECKED for each in unpassed):
+            pytest.skip(unpassed[0].message)
+        lines = []
+        for result in unpassed[:_MOST_SHOWN]:
+            first, *rest = explanation(result)
+            lines += [f"{result.case} {result.verdict}: {first}", *(f"    {line}" for line in rest)]
+        notes = (remark.replace("--run-seed", "--purecore-run-seed") for remark in remarks(summary))
+        pytest.fail("\n".join([*lines, *notes]), pytrace=False)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, self.name
+
+
+class _Collected(Listener):
+    def __init__(self) -> None:
+        self.unpassed: list[Result] = []
+
+    def result(self, result: Result) -> None:
+        if result.verdict is not Verdict.PASSED:
+            self.unpassed.append(result)
+
+
+def _options(config: pytest.Config) -> Options:
+    serve, hooks = setting(config, "serve") or None, setting(config, "hooks") or None
+    options = Options(target=setting(config, "target"), serve=serve, hooks=hooks)
+    try:
+        timeout, seed = float(setting(config, "timeout") or options.timeout), setting(config, "run_seed")
+        options = attrs.evolve(options, timeout=timeout, seed=int(seed or options.seed))
+        check_target(options)
+    except (Unrunnable, ValueError) as reason:
+        raise pytest.Collector.CollectError(f"The PureCore options are wrong: {reason}") from None
+    return options
