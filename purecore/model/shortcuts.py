@@ -19,11 +19,14 @@ from purecore.model.evaluator import Names
 from purecore.model.functions import FUNCTIONS
 from purecore.model.interpreter import STEPS_PER_TRANSITION, Interpreter
 from purecore.model.operators import OPERATORS, Fault, truth
+from purecore.model.screening import screen
 from purecore.model.tables import table_outputs
+from purecore.model.types import Type
 from purecore.model.values import Value, is_number
 
 # The interpreter keeps the saves, the calls and the budget of steps. Its `reached` is not kept up.
 Shortcut: TypeAlias = Callable[[Interpreter, Names], Any]
+_Effect: TypeAlias = Callable[[Interpreter, dict[str, Value]], object]
 # After any of these, the interpreter must be asked afresh, since only it says what went wrong and where.
 SETBACKS = (Fault, ArithmeticError, RecursionError)
 
@@ -103,13 +106,10 @@ class Shortcuts:
 
     def walk(self, flow: f.Flow) -> Shortcut:
         """Gives the state in which the flow ends or waits, and its outputs."""
-        if flow.variables:
-            return lambda run, names: ((outcome := run.run(flow, names)).state, dict(outcome.outputs))
+        variables = {each.name: each.type for each in flow.variables}
+        first = [self._effect(f.SetEffect(each.name, each.initial), variables) for each in flow.variables]
         moves = {
-            state: [
-                (self.condition(each.guard or e.TRUE), [self._effect(effect) for effect in each.effects], each.target)
-                for each in transitions
-            ]
+            state: [self._move(each, variables) for each in transitions]
             for state, transitions in flow.outgoing.items()
             if state not in flow.terminals and not (transitions and transitions[0].event is not None)
         }
@@ -117,6 +117,8 @@ class Shortcuts:
 
         def walk(run: Interpreter, inputs: Names) -> tuple[str, dict[str, Value]]:
             state, names = flow.start, dict(inputs)
+            for effect in first:
+                effect(run, names)
             while state in moves:
                 for holds, effects, target in moves[state]:
                     if holds(run, names):
@@ -131,10 +133,21 @@ class Shortcuts:
 
         return walk
 
-    def _effect(self, effect: f.Effect) -> Callable[[Interpreter, dict[str, Value]], object]:
+    def _move(self, transition: f.Transition, variables: Mapping[str, Type]) -> tuple[Shortcut, list[_Effect], str]:
+        effects = [self._effect(effect, variables) for effect in transition.effects]
+        return self.condition(transition.guard or e.TRUE), effects, transition.target
+
+    def _effect(self, effect: f.Effect, variables: Mapping[str, Type]) -> _Effect:
         if isinstance(effect, f.SetEffect):
             value, name = self.value(effect.value), effect.name
-            return lambda run, names: names.__setitem__(name, value(run, names))
+            fits = screen(variables[name]) if name in variables else None
+
+            def assign(run: Interpreter, names: dict[str, Value]) -> None:
+                names[name] = value(run, names)
+                if fits and not fits(names[name]):
+                    raise Fault("out_of_range", name)
+
+            return assign
         if isinstance(effect, f.SaveEffect):
             fields, entity = self._each(effect.fields), effect.entity
             return lambda run, names: run.saves.append(Save(entity, fields(run, names)))
