@@ -148,7 +148,7 @@ class _Metadata:
             for key, side, bound in (("min", "above", largest.copy_negate()), ("max", "below", largest)):
                 if not {key, side} & bounds.keys():
                     bounds[key] = bound
-        ordered = {key: bounds[key] for key in ("min", "above", "max", "below") if key in bounds}
+        ordered: Bounds = {key: bounds[key] for key in ("min", "above", "max", "below") if key in bounds}
         return named_type("Decimal", **self.library.consistent(element, ordered), scale=scale)
 
     def _bounds(self, terms: dict[str, Element]) -> Bounds:

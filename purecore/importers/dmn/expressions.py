@@ -62,8 +62,8 @@ class Translator:
                 return functions.list_of(body, [self.term(each, scope) for each in items])
             case f.Context(entries):
                 found: dict[str, Term] = {}
-                for key, value in entries:
-                    found[key] = self.term(value, {**scope, **{k: body.shared(v) for k, v in found.items()}})
+                for key, entry in entries:
+                    found[key] = self.term(entry, {**scope, **{k: body.shared(v) for k, v in found.items()}})
                 return record_of(found)
             case f.Quantified():
                 return self._quantified(node, scope)

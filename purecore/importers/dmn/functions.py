@@ -30,7 +30,7 @@ class _Function(NamedTuple):
 
 def call_built_in(body: Body, function: str, positional: Sequence[Term], named: Mapping[str, Term]) -> Term:
     if function in _OF_A_LIST and positional and (len(positional) > 1 or positional[0].type.kind in ORDERED):
-        positional = [list_of(body, positional)]
+        positional = [list_of(body, positional) if function in ("all", "any") else _list_unless_null(body, positional)]
     if (forms := _FUNCTIONS.get(function)) is None:
         raise Untranslatable(f"the function `{function}` is not supported")
     for form in forms:
@@ -55,6 +55,12 @@ def list_of(body: Body, items: Sequence[Term]) -> Term:
         type = body.lessons.joined(type, item.type)
     slot = Slot(type, any(item.guards for item in items)) if items else None
     return Term(nodes.ListDisplay(tuple(item.written for item in items), NOWHERE), Type(Kind.LIST, item=slot))
+
+
+def _list_unless_null(body: Body, items: Sequence[Term]) -> Term:
+    present = list(map(body.guarded, items))
+    whole = list_of(body, [Term(item.value, item.type) for item in present])
+    return t.derived(whole.value, whole.type, *present)
 
 
 def list_contains(body: Body, whole: Term, element: Term) -> Term:
@@ -185,7 +191,8 @@ def _date_from_parts(body: Body, *parts: Term) -> Term:
     numbers = [part.literal and part.literal.value for part in parts]
     if not all(type(number) is int for number in numbers):
         raise Untranslatable("`date(year, month, day)` is supported only with constants")
-    return t.constant(*read_temporal("{:04}-{:02}-{:02}".format(*numbers), Kind.DATE))
+    year, month, day = map(str, numbers)
+    return t.constant(*read_temporal(f"{year:0>4}-{month:0>2}-{day:0>2}", Kind.DATE))
 
 
 def _converter(*kinds: Kind) -> _Function:

@@ -61,6 +61,8 @@ def negate(body: Body, term: Term) -> Term:
 def choose(body: Body, condition: Term, consequent: Term, alternative: Term) -> Term:
     """A condition that is null chooses the alternative."""
     holds = condition_of(body, condition, "`if`").is_true
+    if holds in (t.TRUE, t.FALSE):
+        return consequent if holds == t.TRUE else alternative
     consequent, alternative = consequent.knowing(t.operands(holds, "and")), alternative.knowing(refuted_by(holds))
     whole = t.conditional(holds, consequent.written, alternative.written)
     type = body.lessons.joined(consequent.type, alternative.type)

@@ -16,13 +16,14 @@ from purecore.importers.dmn.codes import DmnCode, Untranslatable
 from purecore.importers.dmn.decisions import Decisions
 from purecore.importers.dmn.models import Model, Node
 from purecore.importers.dmn.tck import Expected, case_lines
-from purecore.importers.dmn.terms import Block
+from purecore.importers.dmn.terms import Block, Rules
 from purecore.importers.dmn.type_writer import TypeWriter
 from purecore.importers.dmn.vetting import first_faults
 from purecore.importers.job import Imported, Job, Refused
 from purecore.importers.xml_nodes import Names, comments, one_line
 from purecore.model.diagnostics import Diagnostic
 from purecore.model.source import Span
+from purecore.model.spelling import counted
 
 # Each round passes what is known one use further. A model that needs more is caught when its blocks are vetted.
 _MOST_ROUNDS = 10
@@ -86,6 +87,9 @@ class SuiteBuilder:
                     add(callee, owner)
                 about = owner.element.text_of("description") or owner.element.text_of("question")
                 body.extend((each, None) for each in comments(about if block in owners else ""))
+                if isinstance(block.logic, Rules) and (added := block.logic.default_rows):
+                    note = f"The default outputs are in the last {counted(added, 'row')}."
+                    body.extend((each, None) for each in comments(note))
                 body.append((declaration_of(block, types), owner))
 
         for block, node in tested.items():

@@ -16,6 +16,7 @@ from purecore.importers.dmn import functions, operators
 from purecore.importers.dmn import terms as t
 from purecore.importers.dmn.codes import Untranslatable, blaming
 from purecore.importers.dmn.expressions import SUBJECT, is_condition, record_of
+from purecore.importers.dmn.gaps import unmatched
 from purecore.importers.dmn.kinds import ORDERED, Kind, Slot, Type, plain
 from purecore.importers.dmn.terms import Block, Rules, Scope, Term
 from purecore.importers.xml_nodes import Names
@@ -43,9 +44,8 @@ def translate_table(boxes: Boxes, element: Element, scope: Scope, name: str, dec
     keys = [names.claim(each.get("name") or each.get("label")) for each in outputs] if len(outputs) > 1 else [RESULT]
     defaults = [boxes.literal(each.first("defaultOutputEntry"), scope) for each in outputs]
     has_default = any(each.type.kind is not Kind.NULL for each in defaults)
-    default = defaults[0] if len(outputs) == 1 else record_of(dict(zip(keys, defaults, strict=True)))
     if not rules:
-        return default if has_default else t.constant(None)
+        return _together(keys, defaults) if has_default else t.constant(None)
 
     tests, conditions, values = [], [], []
     for rule in rules:
@@ -55,16 +55,13 @@ def translate_table(boxes: Boxes, element: Element, scope: Scope, name: str, dec
             tests.append([cell for cell, _ in read])
             conditions.append(t.connected("and", (condition for _, condition in read)))
             values.append([boxes.literal(entry, scope) for entry in _entries(rule, "output", len(outputs))])
-    header = [column.written for column in columns]
     if any(condition != t.TRUE for condition in conditions):
-        header.append(body.local("holds", Term(t.TRUE, Type(Kind.BOOLEAN, members=[True]))).value)
+        columns.append(body.local("holds", Term(t.TRUE, Type(Kind.BOOLEAN, members=[True]))))
         for row, condition in zip(tests, conditions, strict=True):
             row.append(_ANY if condition == t.TRUE else _choice(condition))
-    is_total = any(all(cell is _ANY for cell in row) for row in tests)
-    if has_default and hit == "first" and not is_total:
-        tests.append([_ANY] * len(header))
-        values.append(defaults)
-        is_total = True
+    if has_default and (gaps := _default_rows(hit, columns, tests)) is not None:
+        tests, values, has_default = tests + gaps, values + [defaults] * len(gaps), False
+    is_total = any(all(isinstance(cell, logic.AnyCell) for cell in row) for row in tests)
 
     if hit in _LISTING and declared.item:
         declared = declared.item.type
@@ -78,9 +75,21 @@ def translate_table(boxes: Boxes, element: Element, scope: Scope, name: str, dec
         logic.Row((*row, *(_choice(each.written) for each in given)), NOWHERE)
         for row, given in zip(tests, values, strict=True)
     ]
-    block = _block(boxes, name, Rules(hit, header, slots, rows), is_total=is_total)
+    block = _block(
+        boxes,
+        name,
+        Rules(hit, [column.written for column in columns], slots, rows, len(rows) - len(rules)),
+        is_total=is_total,
+    )
     found = boxes.call_table(block)
-    return _or_default(boxes, found, block, default) if has_default and not is_total else found
+    return _or_default(boxes, found, block, defaults) if has_default and not is_total else found
+
+
+def _default_rows(hit: str, columns: list[Term], tests: list[list[logic.Cell]]) -> list[list[logic.Cell]] | None:
+    gaps = unmatched([Slot(column.type, bool(column.guards)) for column in columns], tests)
+    if gaps != [] and hit in ("first", "count"):
+        return [[_ANY] * len(columns)] if hit == "first" else None
+    return gaps
 
 
 def _hit_policy(element: Element) -> str:
@@ -229,14 +238,17 @@ def _block(boxes: Boxes, name: str, rules: Rules, *, is_total: bool) -> Block:
     return Block(name, parameters, result, rules, witnesses=() if is_total else sure[:1] or list(fields))
 
 
-def _or_default(boxes: Boxes, found: Term, block: Block, default: Term) -> Term:
+def _together(keys: list[str], values: list[Term]) -> Term:
+    return values[0] if len(values) == 1 else record_of(dict(zip(keys, values, strict=True)))
+
+
+def _or_default(boxes: Boxes, found: Term, block: Block, defaults: list[Term]) -> Term:
     body, rules = boxes.body, block.logic
     assert isinstance(rules, Rules)
     if rules.hit in _LISTING:
-        if len(rules.outputs) > 1:
-            raise Untranslatable("default outputs are not supported in a table that lists several outputs")
-        default = default if default.type.kind is Kind.LIST else functions.list_of(body, [default])
-    elif all(slot.nullable for slot in rules.outputs.values()):
+        defaults = [functions.list_of(body, [each]) for each in defaults]
+    elif rules.hit != "count" and all(slot.nullable for slot in rules.outputs.values()):
         raise Untranslatable("default outputs are not supported where each output may also be null")
+    default = _together(list(rules.outputs), defaults)
     found = body.guarded(found)
     return operators.choose(body, Term(t.connected("and", found.guards), Type(Kind.BOOLEAN)), found, default)

@@ -146,7 +146,7 @@ def _check_allowed(value: Value, type: Type) -> None:
 def _result(element: Element, block: Block) -> Value:
     value = _expected(element, block.result.type)
     lists_rows = isinstance(block.logic, t.Rules) and block.logic.hit in LISTING_POLICIES
-    if value is None or (value == [] and lists_rows):
+    if value is None or (value == [] and (lists_rows or block.witnesses)):
         return dict.fromkeys(block.result.type.fields) if block.witnesses else None
     return value
 
@@ -154,15 +154,18 @@ def _result(element: Element, block: Block) -> Value:
 def _expected(element: Element, type: Type) -> Value:
     if _is_null(element):
         return None
+    if type.kind is Kind.LIST and type.item and not element.first("list"):
+        # FEEL takes a list of one item for that item.
+        return [_expected(element, type.item.type)]
     if scalar := element.first("value"):
         value, actual = _scalar(scalar, type.kind)
         if type.kind not in (actual.kind, Kind.UNKNOWN, Kind.NULL):
             raise Untranslatable(f"it expects {actual.kind} where the model gives {type.kind}")
         return value
     items = element.first("list")
-    if items and type.transposed:
+    if type.transposed:
         row = Type(Kind.CONTEXT, fields={name: item_of(slot.type) for name, slot in type.fields.items()})
-        rows = [_expected(item, row) for item in items.every("item")]
+        rows = [_expected(item, row) for item in (items.every("item") if items else [element])]
         return {key: [each.get(key) for each in rows if isinstance(each, dict)] for key in row.fields} if rows else []
     if type.kind not in (kind := Kind.LIST if items else Kind.CONTEXT, Kind.UNKNOWN, Kind.NULL):
         raise Untranslatable(f"it expects {kind} where the model gives {type.kind}")

@@ -155,12 +155,13 @@ class Block:
 
 
 class Rules(NamedTuple):
-    """A table's parts. `outputs` are what one row gives."""
+    """A table's parts. `outputs` are what one row gives, and the last `default_rows` stand for its defaults."""
 
     hit: str
     columns: list[Expression]
     outputs: dict[str, Slot]
     rows: list[Row]
+    default_rows: int
 
 
 class Body:
@@ -186,17 +187,20 @@ class Body:
         return term if term.type.kind is Kind.NULL or term.literal else self.local(wanted, term)
 
     def local(self, wanted: str, term: Term) -> Term:
-        if set(self.loop_variables) & set(names_in(term.written)):
+        if self._is_in_loop(term):
             raise Untranslatable("what may be null inside `some` or `every` is too involved")
         local = self.names.claim(wanted)
         self.lets.append(Let(word(local), term.written, NOWHERE))
         self.locals[local] = Slot(term.type, bool(term.guards))
         return stored(name(local), self.locals[local])
 
+    def _is_in_loop(self, term: Term) -> bool:
+        return bool(self.loop_variables) and not set(self.loop_variables).isdisjoint(names_in(term.written))
+
     def shared(self, term: Term) -> Term:
         """A term that may be written several times."""
         is_place = isinstance(term.value, nodes.Name | nodes.Member)
-        return term if is_place or self.loop_variables else self.let("part", term)
+        return term if is_place or self._is_in_loop(term) else self.let("part", term)
 
     def guarded(self, term: Term) -> Term:
         """A term whose guards let the compiler see that its value is not null."""
@@ -226,6 +230,8 @@ class Body:
 
 def opaque(whole: Expression, type: Type, *, nullable: bool) -> Term:
     """A value of which it is known only whether it may be null. `Body.guarded` makes it fit to be an operand."""
+    if whole == NULL:
+        return constant(None)
     return Term(whole, type, (binary(whole, "!=", NULL),) if nullable else (), whole)
 
 
