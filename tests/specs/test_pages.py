@@ -10,7 +10,7 @@ import pytest
 
 import purecore
 from purecore.explanations import explained_codes, explanation
-from tests.support import ROOT, write_files
+from tests.support import ROOT, invoke, write_files
 
 FENCE = re.compile(r"^([ ]*)```(\w+)([^\n]*)\n(.*?)^\1```", re.MULTILINE | re.DOTALL)
 PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/**/*.md"), *ROOT.glob("specs/**/*.md")])
@@ -35,7 +35,13 @@ def compile_section(markdown, folder):
     files = {}
     for block in blocks(markdown):
         files.setdefault(block.file or f"suite.{block.language}", block.content)
-    return purecore.compile_file(write_files(folder, files) / "suite.pcore")
+    return [found.code for found in purecore.compile_file(write_files(folder, files) / "suite.pcore").diagnostics]
+
+
+def import_section(markdown, folder):
+    files = {block.file or f"document.{block.language}": block.content for block in blocks(markdown)}
+    result = invoke("import", *(write_files(folder, files) / name for name in files))
+    return re.findall(r"^(?:error|warning)\[(\w+)\]", result.stderr, re.MULTILINE) or ["refused"] * result.exit_code
 
 
 def declared_codes():
@@ -66,8 +72,9 @@ def test_the_wrong_example_gives_the_code_and_the_right_one_nothing(code, tmp_pa
     shape = re.fullmatch(rf"# {code}: [a-z0-9-]+\n\n\S.*?\n## Wrong\n(.*)\n## Right\n(.*)", page, re.DOTALL)
     assert shape, "A page is a heading, an explanation, `## Wrong` and `## Right`."
 
-    assert code in [found.code for found in compile_section(shape[1], tmp_path / "wrong").diagnostics]
-    assert compile_section(shape[2], tmp_path / "right").diagnostics == ()
+    codes_of = import_section if code[1] == "5" else compile_section
+    assert code in codes_of(shape[1], tmp_path / "wrong")
+    assert codes_of(shape[2], tmp_path / "right") == []
 
 
 @pytest.mark.parametrize(

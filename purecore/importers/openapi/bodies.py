@@ -67,12 +67,14 @@ class Body:
             media = _BYTES
         if not is_json(media) and t.resolved(type) == t.ANY:
             type = t.STRING
-        elif not is_json(media) and not all(map(_is_text, t.alternatives(type))):
+        # JSON is YAML too.
+        elif not (is_json(media) or essence(media).endswith("yaml")) and not all(map(_is_text, t.alternatives(type))):
             message = f"Only text can be sent as `{media}`."
             self._translator.library.warn(SchemaCode.UNTRANSLATED_REQUEST, self._media, message, UNTESTED)
             type = attrs.evolve(type, untested=True)
         self.content = None if media == JSON else media
-        name = Names(inputs.parameters).claim("body")
+        taken = (each.name for each in inputs.parameters.values() if each.location is not Location.PATH)
+        name = Names(taken).claim("body")
         inputs.add(Parameter(name, type, self._optional, Location.BODY), self._media)
 
     def _add_form(self, inputs: Inputs, media: Node, sort: str) -> None:

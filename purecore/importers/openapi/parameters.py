@@ -47,20 +47,26 @@ class Inputs:
         self.parameters: dict[str, Parameter] = {}
         declared = {key: node for key, node in self._declared().items() if key not in supplied}
         in_path = {name: declared.pop((location, name)) for location, name in list(declared) if location == "path"}
-        # The name of a path's parameter is never sent, so it is the one to give way.
-        self._names = Names(["body", *(str(node["name"].value) for node in declared.values())])
         self.path = self._read_path(in_path)
         for (location, _), node in declared.items():
             self._read(node, Location(location))
 
     def add(self, parameter: Parameter, place: Node) -> None:
         name, is_header = parameter.name, parameter.location in (Location.HEADER, Location.COOKIE)
+        if name in self.parameters and self.parameters[name].location is Location.PATH:
+            self._rename(name, Names(self.parameters).claim(f"{name}_in_path"))
         if name in self.parameters:
             self.leave_out(place, f"Another parameter is called `{name}`", required=not parameter.optional)
         elif not (can_be_name(name) and name.isprintable()) or (is_header and not HEADER_NAME.fullmatch(name)):
             self.leave_out(place, "This name cannot be sent", required=not parameter.optional)
         else:
             self.parameters[name] = parameter
+
+    def _rename(self, old: str, new: str) -> None:
+        """The name of a path's parameter is never sent, so it is the one to give way."""
+        self.path = self.path.replace(f"{{{old}}}", f"{{{new}}}")
+        renamed = (attrs.evolve(each, name=new) if each.name == old else each for each in self.parameters.values())
+        self.parameters = {each.name: each for each in renamed}
 
     def leave_out(self, place: Node, reason: str, *, required: bool) -> None:
         message = f"{reason}, so this is left out."
@@ -100,7 +106,7 @@ class Inputs:
         return "".join(parts)
 
     def _placeholder(self, name: str, node: Node | None) -> str:
-        own = self._names.claim(name if can_be_name(name) and name.isprintable() else "segment")
+        own = Names(self.parameters).claim(name if can_be_name(name) and name.isprintable() else "segment")
         if node is None:
             message = f"No parameter is declared for `{{{name}}}`, so it is taken to be any text."
             self._library.warn(SchemaCode.MALFORMED_PART, self._operation.path, message)

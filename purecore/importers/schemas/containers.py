@@ -25,9 +25,13 @@ _FURTHER_FIELDS = "Fields that `properties` does not name are accepted, and none
 
 @attrs.frozen
 class OneWayField(t.Field):
-    """A field that only replies have (`readOnly`), or only requests (`writeOnly`)."""
+    """A field that only replies have (`readOnly`), or only requests (`writeOnly`).
+
+    It is `disputed` if it is required, and some readers would not see from there that a request may lack it.
+    """
 
     access: str = ""
+    disputed: Node | None = attrs.field(default=None, eq=False)
 
 
 def list_type(clauses: c.Clauses, hint: str, translator: Translator) -> t.Type:
@@ -59,7 +63,7 @@ def object_type(clauses: c.Clauses, hint: str, translator: Translator) -> t.Type
         own = translator.reader.clauses(*(schema for part in parts for schema in part.schemas_for(name)))
         type = translator.type_of(own, hint + capitalised(name))
         if access := [each.keyword for each in c.every(own, c.Access)]:
-            fields.append(OneWayField(name, type, name not in required, access[0]))
+            fields.append(OneWayField(name, type, name not in required, access[0], _disputed(name, access[0], clauses)))
         else:
             fields.append(t.Field(name, type, name not in required))
     others = _further_fields(parts, hint, translator)
@@ -74,6 +78,14 @@ def object_type(clauses: c.Clauses, hint: str, translator: Translator) -> t.Type
     if most is not None and not (is_closed and most >= len(fields)):
         record = excepting(record, t.MapType(t.ANY, min=most + 1))
     return record
+
+
+def _disputed(name: str, access: str, clauses: c.Clauses) -> Node | None:
+    for rules in c.every(clauses, c.Rules) if access == "readOnly" else ():
+        for entry in rules.keywords["required"].items() if "required" in rules.keywords else ():
+            if entry.value == name and rules.schema["properties"][name]["readOnly"].value is not True:
+                return entry
+    return None
 
 
 def _further_fields(parts: list[_Part], hint: str, translator: Translator) -> t.Type | None:

@@ -47,7 +47,7 @@ class Discriminators:
         return any(part["$ref"].text.endswith(f"/{parent.key}") for part in schema["allOf"].items())
 
     def tag(self, discriminator: Node, branch: c.Named, clauses: c.Clauses, *, required: bool) -> c.Clauses:
-        """The clauses that give a branch its tag, where its own do not. With `required`, they ask only that it be there."""
+        """What gives a branch its tag, unless its own clauses do. With `required`, only that there is one."""
         field = discriminator["propertyName"].text
         tags = self._mapping(discriminator).get(branch, [str(branch.schema.key)])
         if required:

@@ -142,7 +142,7 @@ class Reader:
             yield c.Choice(keyword, branches, keyword.key == "oneOf", discriminator)
         if discriminator is not None and not keywords:
             yield c.Family(schema)
-        if schema["if"] and (schema["then"] or schema["else"]):
+        if schema["if"]:
             yield c.Condition(schema["if"], schema["then"], schema["else"])
         if schema["not"]:
             yield c.Negation(schema["not"])

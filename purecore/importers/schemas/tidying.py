@@ -36,15 +36,15 @@ def tidy(drafts: list[Draft], library: Library) -> None:
     for draft in inner_first:
         if isinstance(draft.type, t.UnionType) and draft.type is not NEVER:
             draft.type = _simplified(draft, draft.type, empty, library)
-        elif isinstance(own := draft.type, t.ListType) and own.unique and (own.min or 0) > 1:
-            if library.job.is_empty(own):
-                give_up(draft, "This array needs more different items than there are.")
+        elif isinstance(own := draft.type, t.ListType) and own.unique and own.min and library.job.is_empty(own):
+            give_up(draft, "This array needs more different items than there are.")
 
 
-def report_contradiction(draft: Draft, library: Library) -> None:
-    """For a definition that the source will have. A schema of `false` says what it means."""
+def excuse_contradiction(draft: Draft, library: Library) -> None:
+    """A definition that the source has, and that is empty without saying `false`, must not fail every reply."""
     if draft.type is NEVER and c.Kinds(frozenset()) not in draft.clauses and (place := draft.place) is not None:
-        library.warn(SchemaCode.CONTRADICTORY_SCHEMA, place, "No value meets all the rules of this schema.")
+        library.warn(SchemaCode.CONTRADICTORY_SCHEMA, place, "No value meets all the rules of this schema.", UNTESTED)
+        draft.type = t.AnyType(untested=True)
 
 
 def _unguarded(type: t.Type) -> Iterator[Draft]:
@@ -120,7 +120,7 @@ def _is_empty(type: t.Type, empty: set[t.Definition]) -> bool:
 def _simplified(draft: Draft, union: t.UnionType, empty: set[t.Definition], library: Library) -> t.Type:
     branches = [branch for branch in union.branches if not _is_empty(branch, empty)]
     if not branches or union.without == t.ANY:
-        return NEVER
+        return union if union.loose else NEVER
     if draft.is_preference:
         whole = attrs.evolve(branches[-1], untested=False)
         if len(branches) == 1 or t.resolved(branches[0]) == t.resolved(whole):

@@ -38,7 +38,7 @@ _LONGEST_HINT = 60
 
 @attrs.define(eq=False)
 class Draft(t.Definition):
-    """A definition on its way to the source. Unless it has a `schema`, its name is only a hint, and it may be inlined."""
+    """A definition on its way to the source. With no `schema`, its name is only a hint, and it may be inlined."""
 
     clauses: c.Clauses = ()
     schema: Node | None = None
@@ -196,11 +196,10 @@ class Translator:
         found = [attrs.evolve(type, untested=True) if doubt else type for type, doubt in types if type is not NEVER]
         if members is not None:
             return enum_type(members, found)
-        if is_loose and (not found or isinstance(found[0], t.UnionType)):
-            # Only a plain type can be loose, so the other sorts are spelt out.
-            found += (self._of_sort(sort, (), hint) for sort in _SORTS if sort != kinds)
-        elif is_loose:
+        if is_loose and found:
             return attrs.evolve(found[0], loose=True)
+        if is_loose:
+            found = [self._of_sort(sort, (), hint) for sort in _SORTS if sort != kinds]
         return t.either(found) if found else NEVER
 
     def _of_sort(self, sort: frozenset[str], clauses: c.Clauses, hint: str) -> t.Type:

@@ -15,11 +15,13 @@ from purecore.grammar.nodes.document import Comment
 from purecore.grammar.nodes.expressions import Literal
 from purecore.grammar.quoting import NOWHERE, literal, name_text, word
 from purecore.grammar.tokens import is_plain_name
+from purecore.importers.schemas.codes import SchemaCode
 from purecore.importers.schemas.containers import OneWayField
+from purecore.importers.schemas.documents import Node
 from purecore.importers.schemas.library import Library
 from purecore.importers.schemas.names import Names, comment, type_name
 from purecore.importers.schemas.scalars import INTEGER_WIDTHS, NEVER
-from purecore.importers.schemas.tidying import report_contradiction
+from purecore.importers.schemas.tidying import excuse_contradiction
 from purecore.importers.schemas.translator import Draft
 from purecore.model import types as t
 from purecore.model.wording import BUILT_IN_TYPES, TYPE_CLASSES, type_arguments
@@ -71,7 +73,7 @@ class Writer:
             pending += ((inner, direction) for inner in _mentioned(draft.type, direction))
             if draft not in counted:
                 counted.add(draft)
-                report_contradiction(draft, self._library)
+                excuse_contradiction(draft, self._library)
                 changed += [draft] if _has_one_way_field(draft.type) else []
                 for inner in _mentioned(draft.type, Direction.EITHER):
                     self._uses[inner] += 1
@@ -114,10 +116,7 @@ class Writer:
         options = _options(type)
         match type:
             case t.RecordType():
-                fields = tuple(
-                    nodes.Field(word(each.name), each.optional, self.expression(each.type, direction, depth), NOWHERE)
-                    for each in fields_sent(type, direction)
-                )
+                fields = tuple(self._field(each, direction, depth) for each in fields_sent(type, direction))
                 if type.others is not None:
                     options["others"] = self._as_name(type.others, direction)
                 return nodes.RecordType(fields, _option_nodes(options), NOWHERE)
@@ -132,6 +131,15 @@ class Writer:
                         own = {key: value for key, value in options.items() if width.get(key) != value}
                         return _call(self._helper(name.title(), _call("Int", options=width)).name.text, options=own)
         return _call(_CLASS_NAMES[type.__class__], options=options)
+
+    def _field(self, field: t.Field, direction: Direction, depth: int) -> nodes.Field:
+        type = field.type
+        if field.optional and direction is Direction.REQUEST and (place := _dispute_in(type)) is not None:
+            message = f"`{place.value}` is required here and `readOnly` elsewhere, so a request may or may not need it."
+            help = "Where the object is optional, no request has it."
+            self._library.warn(SchemaCode.DISPUTED_MEANING, place, message, help)
+            type = attrs.evolve(type, untested=True)
+        return nodes.Field(word(field.name), field.optional, self.expression(type, direction, depth), NOWHERE)
 
     def _union(self, union: t.UnionType, direction: Direction, depth: int) -> nodes.TypeExpression:
         if union.is_guarded:
@@ -196,6 +204,13 @@ def _records(type: t.Type) -> Iterator[t.RecordType]:
         yield type
     elif isinstance(type, t.UnionType):
         yield from (record for part in t.parts(type) for record in _records(part))
+
+
+def _dispute_in(type: t.Type) -> Node | None:
+    items = (each.item if isinstance(each, t.ListType) else each for each in t.alternatives(type))
+    records = (each for item in items for each in t.alternatives(item) if isinstance(each, t.RecordType))
+    places = (field.disputed for record in records for field in record.fields if isinstance(field, OneWayField))
+    return next(filter(None, places), None)
 
 
 def _has_one_way_field(type: t.Type) -> bool:
