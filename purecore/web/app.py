@@ -13,11 +13,12 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp
 
 from purecore import __version__
+from purecore.runtime.results import Unrunnable
 from purecore.web.api import cases, runs, suites
 from purecore.web.api.base import Refusal, diagnostics
 from purecore.web.bench import Bench
 from purecore.web.guard import Guard
-from purecore.web.pages import browsing, editing, running
+from purecore.web.pages import browsing, editing, previews, running
 from purecore.web.pages.rendering import page
 from purecore.web.problems import Problem
 
@@ -36,7 +37,7 @@ def create_app(bench: Bench, token: str) -> ASGIApp:
         separate_input_output_schemas=False,
     )
     app.state.bench = bench
-    for module in (suites, cases, runs, browsing, editing, running):
+    for module in (suites, cases, runs, browsing, editing, previews, running):
         app.include_router(module.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     _declare_token(app)
@@ -49,7 +50,9 @@ def create_app(bench: Bench, token: str) -> ASGIApp:
             response = page("problem", shown, problem.status, problem=problem)
             response.headers.update(headers)
             return response
-        body = Refusal.model_construct(message=problem.message, diagnostics=diagnostics(problem.diagnostics, bench.catalog.file_of))
+        body = Refusal.model_construct(
+            message=problem.message, diagnostics=diagnostics(problem.diagnostics, bench.catalog.file_of)
+        )
         return Response(json.dumps(body.model_dump()), problem.status, headers, "application/json")
 
     def refuse(request: Request, error: Exception) -> Response:
@@ -58,7 +61,7 @@ def create_app(bench: Bench, token: str) -> ASGIApp:
             response.headers.update(error.headers or {})
         return response
 
-    for sort in (Problem, HTTPException, RequestValidationError, OSError):
+    for sort in (Problem, HTTPException, RequestValidationError, Unrunnable, OSError):
         app.add_exception_handler(sort, refuse)
     return Guard(app, token, refusal)
 
@@ -73,6 +76,8 @@ def _as_problem(error: Exception) -> Problem:
             return Problem(404, "There is nothing at this address.")
         case HTTPException():
             return Problem(error.status_code, f"{error.detail}.")
+        case Unrunnable():
+            return Problem(500, str(error))
         case OSError():
             return Problem(500, f"`{error.filename}` cannot be read. {error.strerror}.")
     assert isinstance(error, Problem)

@@ -1,4 +1,4 @@
-"""What the pages and the API both do: find things by name, and edit cases."""
+"""What the pages and the API both do: find things by name, edit cases, and start runs."""
 
 from __future__ import annotations
 
@@ -11,10 +11,15 @@ from fastapi import Depends, Request
 
 from purecore.analysis.proofs import Verdict
 from purecore.model.cases import Case
+from purecore.model.settings import Kind
+from purecore.runtime.history import History, TestRow
+from purecore.runtime.options import SEPARATOR, Selection
+from purecore.web.ledger import Ledger
+from purecore.web.past import Past
 from purecore.web.problems import Problem, not_found
 from purecore.web.runs import Runs
 from purecore.workspace import case_edits
-from purecore.workspace.catalog import Catalog, Snapshot
+from purecore.workspace.catalog import Catalog, Snapshot, subjects_of
 from purecore.workspace.drafts import Draft, Unreadable, block_of
 from purecore.workspace.pinning import counterexample_block
 from purecore.workspace.subjects import Subject
@@ -25,7 +30,15 @@ _SKIP_REASON = "Removed in the workbench."
 class Bench:
     def __init__(self, catalog: Catalog, runs: Runs) -> None:
         self.catalog, self.runs = catalog, runs
+        history = History(runs.history)
+        self.ledger, self.past = Ledger(history), Past(history, runs)
         self.turn = asyncio.Lock()
+
+    def prepare(self) -> None:
+        """Do now the compiling and counting that the first page would have to wait for."""
+        self.ledger.refresh()
+        for subject in subjects_of(self.catalog.suites()):
+            _ = subject.gap_count, subject.cases, self.ledger.of_subject(subject)
 
     def suite(self, name: str) -> Snapshot:
         if (suite := self.catalog.suite(name)) is None:
@@ -40,7 +53,12 @@ class Bench:
             raise Problem(404, f"`{name}` cannot be shown while `{suite.name}` has errors.", suite.compiled.diagnostics)
         raise not_found("artifact", name, suite.subjects)
 
-    def search(self, words: str = "", *, gaps: bool = False, failing: bool = False) -> list[Subject]:
+    def suite_of(self, row: TestRow) -> Snapshot | None:
+        """The history may know of suites that are gone, or are not served."""
+        path = next((path for path in self.catalog.paths() if self.ledger.name_of(path) == row.path), None)
+        return path and self.catalog.current(path)
+
+    def search(self, subjects: list[Subject], words: str, *, gaps: bool, failing: bool) -> list[Subject]:
         """Every word must be in the artifact's name, its sort of logic, or its suite's path."""
         wanted = words.casefold().split()
 
@@ -49,8 +67,7 @@ class Bench:
             text = f"{subject.name} {artifact.type} {artifact.logic_type} {subject.suite.name}".casefold()
             return all(word in text for word in wanted) and not (gaps and not subject.gap_count)
 
-        found = [subject for subject in self.catalog.subjects() if matches(subject)]
-        return [subject for subject in found if self.runs.standing(subject).is_bad] if failing else found
+        return [each for each in filter(matches, subjects) if not failing or self.ledger.of_subject(each).is_bad]
 
     def case(self, subject: Subject, id: str) -> Case:
         if id not in subject.cases:
@@ -94,6 +111,26 @@ class Bench:
             if (block := counterexample_block(proof, declared)) is None:
                 raise Problem(409, f"The counterexample to `{name}` is a case already.")
             return case_edits.put_case(self.catalog, suite, block).subjects[proof.policy.artifact], block.id.text
+
+    def start_run(self, suite: str, artifact: str, test: str, case: str, kind: Kind | None) -> int:
+        if (artifact and test) or ((artifact or test) and not suite) or (case and not (artifact or test)):
+            raise Problem(422, "Name a `suite`, then any one `artifact` or `test` in it, then any `case` of that.")
+        suites = [self.suite(suite)] if suite else self.catalog.suites()
+        if suite and suites[0].is_broken:
+            raise Problem(422, f"`{suite}` has errors that must be mended first.", suites[0].compiled.diagnostics)
+        names = [test] if test else []
+        if test and test not in (known := [each.name for each in suites[0].tests]):
+            raise not_found("test", test, known)
+        if artifact:
+            subject = self.subject(suite, artifact)
+            names = [artifact] if case or not subject.tests else [each.name for each in subject.tests]
+        patterns = tuple(name + SEPARATOR + case for name in names)
+        return self.runs.start(suites, Selection(frozenset([kind] if kind else []), patterns))
+
+    def stop_run(self, number: int) -> None:
+        if (job := self.past.run(number).job) is None:
+            raise Problem(409, f"Run {number} did not begin in this workbench, so it cannot be stopped from here.")
+        job.stop.set()
 
 
 @contextmanager

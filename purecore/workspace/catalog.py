@@ -6,6 +6,7 @@ import errno
 import os
 import threading
 from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
@@ -97,6 +98,12 @@ class Snapshot:
         texts = [*(document.source.text for document in self.documents), config.source.text if config else ""]
         return sha256("\0".join(texts).encode()).hexdigest()[:32]
 
+    @property
+    def changed(self) -> str:
+        """When the last of those files was saved, in ISO 8601 as the history spells it."""
+        seconds = max((stamp[0] for stamp in self._stamps.values() if stamp), default=0) / 1e9
+        return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
     def proof(self, policy: Policy) -> Proof:
         if policy not in self._proofs:
             self._proofs[policy] = prove(policy, self.program, self.seed)
@@ -132,6 +139,13 @@ class Snapshot:
         }
 
 
+def subjects_of(suites: Iterable[Snapshot]) -> list[Subject]:
+    """A library's artifact is listed under each suite that tests it, or under the library if none does."""
+    found = [subject for suite in suites for subject in suite.subjects.values()]
+    borrowed = {subject.home for subject in found if not subject.suite.declares(subject.artifact.span)}
+    return [subject for subject in found if subject.tests or not borrowed or subject.home not in borrowed]
+
+
 class Catalog:
     """Any thread may use it. `root` is the given folder, or the given file's; nothing outside it is read or written."""
 
@@ -149,20 +163,14 @@ class Catalog:
 
     def suites(self) -> list[Snapshot]:
         with self.lock:
-            self._snapshots = {path: self._current(path) for path in self.paths()}
+            self._snapshots = {path: self.current(path) for path in self.paths()}
             return list(self._snapshots.values())
 
     def suite(self, name: str) -> Snapshot | None:
         """The name is only compared with those of the files that are there. It is never opened."""
         with self.lock:
             path = next((path for path in self.paths() if path.relative_to(self.root).as_posix() == name), None)
-            return path and self._current(path)
-
-    def subjects(self) -> list[Subject]:
-        """A library's artifact is listed under each suite that tests it, or under the library if none does."""
-        found = [subject for suite in self.suites() for subject in suite.subjects.values()]
-        borrowed = {subject.home for subject in found if not subject.suite.declares(subject.artifact.span)}
-        return [subject for subject in found if subject.tests or not borrowed or subject.home not in borrowed]
+            return path and self.current(path)
 
     def file_of(self, span: Span) -> str:
         return _name_within(self.root, span.source.path)
@@ -170,7 +178,9 @@ class Catalog:
     def adopt(self, snapshot: Snapshot) -> None:
         self._snapshots[snapshot.path] = snapshot
 
-    def _current(self, path: Path) -> Snapshot:
-        if (known := self._snapshots.get(path)) is None or not known.is_current():
-            known = self._snapshots[path] = Snapshot(self.root, path)
-        return known
+    def current(self, path: Path) -> Snapshot:
+        """The path is one of `paths`."""
+        with self.lock:
+            if (known := self._snapshots.get(path)) is None or not known.is_current():
+                known = self._snapshots[path] = Snapshot(self.root, path)
+            return known

@@ -14,7 +14,7 @@ from purecore.web.api.base import Diagnostic, Listing, Paged, Version, api_route
 from purecore.web.api.cases import Case, JsonValues, Step, case_of, encoded, step_of
 from purecore.web.bench import Bench, InTurn
 from purecore.web.problems import not_found
-from purecore.workspace.catalog import Snapshot
+from purecore.workspace.catalog import Snapshot, subjects_of
 from purecore.workspace.drafts import counterexample_of
 from purecore.workspace.subjects import Subject
 
@@ -111,7 +111,7 @@ def _summary(subject: Subject, bench: Bench) -> dict[str, Any]:
         "covered": report.covered,
         "total": report.total,
         "gaps": subject.gap_count,
-        "verdicts": bench.runs.standing(subject).counts,
+        "verdicts": bench.ledger.of_subject(subject).counts,
     }
 
 
@@ -139,7 +139,8 @@ def list_artifacts(
     failing: Annotated[bool, Query(description="Only those with a failure or an error when last run.")] = False,
 ) -> Listing[ArtifactSummary]:
     """The artifacts of every suite."""
-    found = bench.search(q, gaps=gaps, failing=failing)
+    bench.ledger.refresh()
+    found = bench.search(subjects_of(bench.catalog.suites()), q, gaps=gaps, failing=failing)
     return Listing(total=len(found), items=[ArtifactSummary(**_summary(each, bench)) for each in window.of(found)])
 
 
@@ -148,6 +149,7 @@ def get_artifact(suite: Name, artifact: Name, bench: InTurn, response: Response)
     """One artifact, with its contract and what its cases reach."""
     subject = bench.subject(suite, artifact)
     tag(response, subject.suite)
+    bench.ledger.refresh()
     marks, parts = subject.table_marks, subject.coverage.parts
     return Artifact(
         **_summary(subject, bench),

@@ -1,33 +1,34 @@
 """The pages that show what the sources say."""
 
-from typing import Annotated, Any
+from typing import Any
 
-from fastapi import Query, Request, Response
+from fastapi import Request, Response
 
 from purecore.model.cases import Case
 from purecore.model.coverage import percent_covered
 from purecore.model.values import same
 from purecore.web.addresses import Name
 from purecore.web.bench import InTurn, Shared
+from purecore.web.ledger import BAD, Standing
 from purecore.web.pages.logic import logic_of, marks_of
-from purecore.web.pages.rendering import Pager, page, page_router
-from purecore.web.runs import BAD, Standing
+from purecore.web.pages.rendering import PageNumber, Pager, page, page_router
+from purecore.workspace.catalog import subjects_of
 from purecore.workspace.drafts import counterexample_of, shown
 from purecore.workspace.pinning import counterexample_id
 from purecore.workspace.subjects import Subject
 
 router = page_router()
-Number = Annotated[int, Query(alias="page")]
 
 # With more inputs than this, a list of cases shows only those in which each differs from the typical.
 _MOST_INPUTS_LISTED = 4
 
 
 @router.get("/")
-def picker(bench: InTurn, q: str = "", only: str = "", number: Number = 1) -> Response:
-    everything = bench.catalog.subjects()
-    standings = bench.runs.standings(everything)
-    found = bench.search(q, gaps=only == "gaps", failing=only == "failing") if q or only else everything
+def picker(bench: InTurn, q: str = "", only: str = "", number: PageNumber = 1) -> Response:
+    bench.ledger.refresh()
+    everything = subjects_of(suites := bench.catalog.suites())
+    standings = {subject: bench.ledger.of_subject(subject) for subject in everything}
+    found = bench.search(everything, q, gaps=only == "gaps", failing=only == "failing")
     return page(
         "picker",
         bench,
@@ -39,21 +40,22 @@ def picker(bench: InTurn, q: str = "", only: str = "", number: Number = 1) -> Re
         cases=sum(len(subject.cases) for subject in everything),
         percent=int(percent_covered(subject.coverage for subject in everything)),
         with_gaps=sum(subject.gap_count > 0 for subject in everything),
-        failing=sum(standing.is_bad for standing in standings.values()),
         overall=Standing.of_all(standings.values()),
-        suites=bench.catalog.suites(),
+        suites=suites,
     )
 
 
 @router.get("/suites")
-def suites_page(bench: InTurn, number: Number = 1) -> Response:
+def suites_page(bench: InTurn, number: PageNumber = 1) -> Response:
+    bench.ledger.refresh()
     return page("suites", bench, pager=Pager(bench.catalog.suites(), number))
 
 
 @router.get("/suites/{suite}")
-def suite_page(suite: Name, bench: InTurn, number: Number = 1) -> Response:
+def suite_page(suite: Name, bench: InTurn, number: PageNumber = 1) -> Response:
     found = bench.suite(suite)
-    return page("suite", bench, suite=found, pager=Pager(found.tests, number), latest=bench.runs.latest(found))
+    bench.ledger.refresh()
+    return page("suite", bench, suite=found, pager=Pager(found.tests, number))
 
 
 def _row(case: Case, subject: Subject) -> dict[str, Any]:
@@ -79,11 +81,12 @@ def artifact_page(
     only: str = "",
     part: str = "",
     done: str = "",
-    number: Number = 1,
+    number: PageNumber = 1,
 ) -> Response:
     subject = bench.subject(suite, artifact)
-    results = bench.runs.case_results(subject)
-    failed = {id for id, result in results.items() if result.verdict in BAD}
+    bench.ledger.refresh()
+    entries = bench.ledger.entries(subject)
+    failed = {id: entry.result for id, entry in entries.items() if entry.result.verdict in BAD}
     words = q.casefold().split()
     cases = [
         each
@@ -103,10 +106,8 @@ def artifact_page(
         query={"q": q, "only": only, "part": part},
         done=done,
         selected=selected and shown(selected, subject),
-        results=results,
-        failed=failed,
-        standing=bench.runs.standing(subject),
-        latest=bench.runs.latest(subject.suite),
+        entries=entries,
+        standing=bench.ledger.of_subject(subject),
         marks=marks,
         left_out=[goal for goal in subject.coverage.uncovered if goal.target not in subject.skips],
         **logic_of(subject, marks),
@@ -114,12 +115,12 @@ def artifact_page(
 
 
 @router.get("/policies")
-def policies_page(bench: InTurn, number: Number = 1) -> Response:
+def policies_page(bench: InTurn, number: PageNumber = 1) -> Response:
     """Only the policies on this page are proved."""
-    subjects = set(bench.catalog.subjects())
+    subjects = set(subjects_of(suites := bench.catalog.suites()))
     every = [
         (subject, policy)
-        for suite in bench.catalog.suites()
+        for suite in suites
         for policy in suite.policies.values()
         if (subject := suite.subjects[policy.artifact]) in subjects or suite.declares(policy.span)
     ]
@@ -127,12 +128,6 @@ def policies_page(bench: InTurn, number: Number = 1) -> Response:
     proofs = [(subject, subject.suite.proof(policy)) for subject, policy in pager.items]
     rows = [(subject, proof, counterexample_of(proof, subject), counterexample_id(proof)) for subject, proof in proofs]
     return page("policies", bench, pager=pager, rows=rows)
-
-
-@router.get("/templates")
-def templates_page(bench: InTurn, number: Number = 1) -> Response:
-    every = [(suite, template) for suite in bench.catalog.suites() for template in suite.templates.values()]
-    return page("templates", bench, pager=Pager(every, number))
 
 
 @router.get("/api")

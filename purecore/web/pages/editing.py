@@ -43,7 +43,9 @@ def _blank_form(subject: Subject, case: Case, **hidden: str) -> CaseForm:
 
 
 @router.get(_ARTIFACT + "/new")
-def new_case_page(suite: Name, artifact: Name, bench: InTurn, part: str = "", gap: bool = False, copy: str = "") -> Response:
+def new_case_page(
+    suite: Name, artifact: Name, bench: InTurn, part: str = "", gap: bool = False, copy: str = ""
+) -> Response:
     """It starts as a copy of a case, as a case that would fill a gap, or with typical inputs."""
     subject = bench.subject(suite, artifact)
     id = next(id for number in count(1) if (id := f"case_{number}") not in {*subject.cases, *subject.written})

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import textwrap
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from rich.cells import cell_len
@@ -13,6 +13,8 @@ from purecore.model import artifacts as a
 from purecore.model.cases import Case
 from purecore.model.flows import Flow, Transition
 from purecore.model.wording import expression_text
+from purecore.runtime.results import Result
+from purecore.runtime.walks import ATTEMPTED, FAILED
 from purecore.web.layout import Edge, Size, lay_out
 from purecore.workspace.subjects import Subject
 
@@ -33,10 +35,16 @@ class Mark(NamedTuple):
     steps: tuple[int, ...]
 
 
-def marks_of(subject: Subject, failed: Collection[str], selected: Case | None) -> dict[str, Mark]:
-    """A failed case reaches sound parts too, so it blames only those of its parts whose cases fail most often."""
+def _suspects(reach: frozenset[str], result: Result) -> frozenset[str]:
+    """A flow's trace may show the step at which the target left the walk."""
+    steps = [mark for mark in result.trace if mark.what == "step"]
+    return reach.intersection(mark.name for mark in steps if mark.note in (FAILED, ATTEMPTED)) if steps else reach
+
+
+def marks_of(subject: Subject, failed: Mapping[str, Result], selected: Case | None) -> dict[str, Mark]:
+    """A failed case reaches sound parts too, so it blames only those of its suspects whose cases fail most often."""
     reach, hits = subject.reach, subject.hits
-    failing = [reach[id] for id in failed if reach.get(id)]
+    failing = [parts for id, result in failed.items() if (parts := _suspects(reach.get(id, frozenset()), result))]
     failures = Counter(part for parts in failing for part in parts)
     blamed: set[str] = set()
     for parts in failing:
@@ -89,7 +97,11 @@ def _clipped(text: str, longest: int = 30) -> str:
 
 
 def _label(transition: Transition) -> list[str]:
-    name = transition.label if transition.event in (None, transition.label) else f"{transition.label} on {transition.event}"
+    name = (
+        transition.label
+        if transition.event in (None, transition.label)
+        else f"{transition.label} on {transition.event}"
+    )
     guard = "" if transition.guard is None else expression_text(transition.guard)
     return [_clipped(name), *textwrap.wrap(guard, 26, max_lines=2, placeholder="…")]
 
@@ -103,7 +115,10 @@ def _drawing(flow: Flow, marks: Mapping[str, Mark]) -> dict[str, Any]:
     names = {state: _clipped(state) for state in flow.outgoing}
     layout = lay_out(
         {state: (max(cell_len(name) * _STATE_CELL + 36, 84), 36) for state, name in names.items()},
-        [Edge(each.source, each.target, _label_size(lines)) for each, lines in zip(flow.transitions, labels, strict=True)],
+        [
+            Edge(each.source, each.target, _label_size(lines))
+            for each, lines in zip(flow.transitions, labels, strict=True)
+        ],
     )
     walked = [each for each in flow.transitions if marks[each.id].steps]
     return {

@@ -8,7 +8,7 @@ from math import ceil
 from typing import Annotated, Any, Generic, TypeVar
 from urllib.parse import parse_qsl
 
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -17,11 +17,13 @@ from purecore.model.masking import MASK
 from purecore.model.spelling import counted
 from purecore.model.values import Value, is_number, value_text
 from purecore.model.wording import expression_text, type_text
-from purecore.web.addresses import address, subject_address
+from purecore.web import charts
+from purecore.web.addresses import address, result_address, results_address, subject_address, test_address
 from purecore.web.bench import Bench
 from purecore.web.problems import Problem
 
 _Item = TypeVar("_Item")
+PageNumber = Annotated[int, Query(alias="page")]
 
 
 class Pager(Generic[_Item]):
@@ -61,10 +63,15 @@ def value(shown: Value, longest: int = 48) -> Markup:
 def duration(milliseconds: float) -> str:
     if milliseconds >= 1000:
         return f"{milliseconds / 1000:,.1f} s"
-    return f"{milliseconds:.0f} ms" if milliseconds >= 10 else f"{milliseconds:.2g} ms"
+    return f"{milliseconds:.0f} ms" if milliseconds >= 10 else f"{round(milliseconds, 3):.2g} ms"
 
 
-def moment(when: datetime) -> Markup:
+def until(start: str, end: str) -> float:
+    return (datetime.fromisoformat(end) - datetime.fromisoformat(start)).total_seconds() * 1000
+
+
+def moment(written: str) -> Markup:
+    when = datetime.fromisoformat(written)
     minutes = int((datetime.now(UTC) - when).total_seconds() // 60)
     local = when.astimezone()
     if minutes < 24 * 60:
@@ -82,12 +89,20 @@ _environment = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_environment.globals |= {"address": address, "at": subject_address}
+_environment.globals |= {
+    "address": address,
+    "at": subject_address,
+    "test_address": test_address,
+    "results_address": results_address,
+    "result_address": result_address,
+    "frame": charts,
+}
 _environment.filters |= {
     "prose": prose,
     "value": value,
     "duration": duration,
     "moment": moment,
+    "until": until,
     "counted": counted,
     "number": "{:,}".format,
     "expression": expression_text,
