@@ -9,7 +9,7 @@ from functools import partial
 
 from purecore.analysis.edges import OrderedType, edges_of
 from purecore.analysis.samples import wanted_of
-from purecore.analysis.strings import Preference, Wanted, find_string, wide_string
+from purecore.analysis.strings import Preference, Wanted, find_string, length_of_string, wide_string
 from purecore.lowering.contracts.branches import choices_of
 from purecore.lowering.contracts.naming import member_word
 from purecore.lowering.contracts.paths import ABSENT, differences, get
@@ -57,7 +57,7 @@ def edge_probes(site: Site, supply: Supply) -> Iterator[Probe]:
 
 def stripped(declared: t.Type, value: Value) -> Value:
     """A valid value without its optional fields."""
-    if not isinstance(value, list | dict):
+    if not isinstance(value, (list, dict)):
         return value
     bare = _stripped_branch(branch_of(declared, value), value)
     # An optional field may be all that keeps a value out of a second branch.
@@ -91,7 +91,7 @@ def _string_edges(site: Site, type: t.StringType, supply: Supply) -> Iterator[Pr
             text = string_for(site, supply, wanted.exactly(length))
             phrase = f"is at its {word}imum length"
             yield Probe(site, (word,), phrase, text, counted(length, "character"), aim=Aim.LENGTH)
-        if text is Reason.INFEASIBLE and type.pattern is not None and _has_several_lengths(site, supply, wanted):
+        if text is Reason.INFEASIBLE and type.pattern is not None and _has_several_lengths(site, wanted):
             text = string_for(site, supply, wanted, prefer)
             yield Probe(site, (prefer,), f"is the {prefer} that its pattern allows", text, extra=True)
     if site.fresh:
@@ -105,11 +105,9 @@ def _string_edges(site: Site, type: t.StringType, supply: Supply) -> Iterator[Pr
         yield Probe(site, ("wide",), "has characters beyond ASCII", wide, particulars, extra=True)
 
 
-def _has_several_lengths(site: Site, supply: Supply, wanted: Wanted) -> bool:
-    shortest = find_string(wanted, key := supply.steady_key(site), prefer="shortest")
-    if isinstance(shortest, Reason):
-        return False
-    return not isinstance(find_string(wanted._replace(min_length=len(shortest) + 1), key), Reason)
+def _has_several_lengths(site: Site, wanted: Wanted) -> bool:
+    shortest = length_of_string(wanted, site.hint, "shortest")
+    return shortest is not None and length_of_string(wanted._replace(min_length=shortest + 1), site.hint) is not None
 
 
 def _ordered_edges(site: Site, type: OrderedType) -> Iterator[Probe]:

@@ -46,6 +46,8 @@ class Choices(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def choices_of(type: t.Type) -> Choices:
+    if not isinstance(type, (t.NamedType, t.UnionType, *_MEMBERED)) and not type.untested:
+        return Choices((), (Branch(type, ()),), type.secret, type.fresh)
     unions: list[t.UnionType] = []
     every = list(_flattened(type, (), set(), unions))
     tested = [branch for branch in every if not branch.type.untested]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import cast
 
 from purecore.analysis.samples import size_of
@@ -27,12 +28,13 @@ from purecore.model.artifacts import Artifact, Location
 from purecore.model.cases import Case, CaseKind, Expectation, Generated, Origin, Rejection
 from purecore.model.contracts import overlap, read_paths
 from purecore.model.coverage import Reason, Uncovered
-from purecore.model.validation import Breach, Violation, fits, surely_fits, validate
+from purecore.model.validation import Breach, Violation, fits, has_shape, surely_fits, validate
 from purecore.model.values import Path, Value, same
 
 DEFAULT = "valid.default"
 
 _ACCEPTED = Expectation()
+_INVALID, _GENERATED = CaseKind.INVALID, Origin.GENERATED
 _MOST_BASES_TRIED = 24
 _NO_VALUE = {
     Reason.INFEASIBLE: "No such value meets the other rules of the type.",
@@ -80,7 +82,7 @@ class Casebook:
 
     def generated(self) -> Generated:
         """Every base comes before the cases that name it."""
-        cases = sorted(self.cases, key=lambda case: case.kind is CaseKind.INVALID)
+        cases = sorted(self.cases, key=lambda case: case.kind is _INVALID)
         return Generated(tuple(cases), tuple(self.uncovered))
 
     def hangs_on_fixture(self, path: Path) -> bool:
@@ -130,21 +132,28 @@ class Casebook:
         kind: CaseKind = CaseKind.BOUNDARY,
         marker: str | None = None,
     ) -> Case:
-        case = Case(self._unique(id, name), name, description, kind, Origin.GENERATED, inputs, _ACCEPTED, marker=marker)
+        case = Case(self._unique(id, name), name, description, kind, _GENERATED, inputs, _ACCEPTED, marker=marker)
         self.cases.append(case)
         return case
 
     def reject(
-        self, id: str, name: str, description: str, inputs: Inputs, rejection: Rejection, base: Case, marker: str | None
+        self,
+        id: str,
+        name: str,
+        description: str,
+        inputs: Inputs,
+        fault: tuple[Path, Breach],
+        base: Case,
+        marker: str | None,
     ) -> None:
         description += f" All else is as in `{base.id}`, so the call must be rejected for this alone."
-        expect = Expectation(rejected=rejection)
-        id = self._unique(id, name)
+        id, (path, code) = self._unique(id, name), fault
         # The fixture's value would mend the very fault that the case is about.
-        verbatim = (rejection.parameter,) if rejection.parameter in self.from_fixtures else ()
-        kind, origin = CaseKind.INVALID, Origin.GENERATED
-        case = Case(id, name, description, kind, origin, inputs, expect, base.id, marker=marker, verbatim=verbatim)
-        self.cases.append(case)
+        verbatim = (str(path[0]),) if path and path[0] in self.from_fixtures else ()
+        expect = _rejection(path, code)
+        self.cases.append(
+            Case(id, name, description, _INVALID, _GENERATED, inputs, expect, base.id, marker=marker, verbatim=verbatim)
+        )
 
     def add_base(self, id: str, inputs: Inputs) -> Case:
         """Add the valid inputs that the invalid case with this id differs from."""
@@ -160,7 +169,7 @@ class Casebook:
             result: Case | Obstacle | None = no_value(probe.content)
             if not probe.phrase:
                 result = Obstacle(probe.content, probe.particulars)
-        elif isinstance(probe.content, str | list | dict) and size_of(probe.content) > MAX_BYTES:
+        elif isinstance(probe.content, (str, list, dict)) and size_of(probe.content) > MAX_BYTES:
             result = no_value(Reason.BOUND)
         else:
             result = self._add_valid(probe) if probe.code is None else self._add_invalid(probe, probe.code)
@@ -199,7 +208,7 @@ class Casebook:
     def _add_invalid(self, probe: Probe, code: Breach) -> Obstacle | None:
         site = probe.site
         base, inputs = site.home, put(site.home.inputs, site.path, probe.content)
-        if not _is_only(_violations_near(site, inputs), code, site.path):
+        if not _is_plainly(probe) and not _is_only(_violations_near(site, inputs), code, site.path):
             return _NOT_ALONE
         if site.channel is not None and (
             obstacle := _lost_as_text(probe, site.channel) or self.obstacle_to_sending(inputs, base.inputs)
@@ -210,7 +219,7 @@ class Casebook:
             if isinstance(found, Obstacle):
                 return found
             base, inputs = found, put(found.inputs, site.path, probe.content)
-        self.reject(probe.id, *_words(probe), inputs, Rejection(place_text(site.path), code), base, probe.marker)
+        self.reject(probe.id, *_words(probe), inputs, (site.path, code), base, probe.marker)
         return None
 
     def _isolating_base(self, probe: Probe, code: Breach) -> Case | Obstacle:
@@ -239,6 +248,11 @@ class Casebook:
         return id
 
 
+@lru_cache(maxsize=4096)
+def _rejection(path: Path, code: Breach) -> Expectation:
+    return Expectation(Rejection(place_text(path), code))
+
+
 def _words(probe: Probe) -> tuple[str, str]:
     site = probe.site
     particulars = f": {probe.particulars}" if probe.particulars and not site.secret else ""
@@ -264,6 +278,19 @@ def _is_only(violations: list[Violation], code: Breach, path: Path) -> bool:
     return len(violations) == 1 and violations[0].code is code and violations[0].path == path
 
 
+def _is_plainly(probe: Probe) -> bool:
+    """Whether a value is missing or of no branch's shape, which hides every other rule of its type."""
+    site, content = probe.site, probe.content
+    if site.judge is not None:
+        return False
+    if content is ABSENT:
+        return probe.code is Breach.MISSING and site.field is not None and not site.field.optional
+    if probe.code is not Breach.WRONG_TYPE:
+        return False
+    type = site.declared
+    return not isinstance(type, (t.NamedType, t.UnionType)) and not type.loose and not has_shape(type, content)
+
+
 def _violations_near(site: Site, inputs: Inputs) -> list[Violation]:
     """All the rules of types that inputs break, given that only the site has changed since they were valid."""
     path, type = site.judge or (site.path, site.declared)
@@ -277,7 +304,7 @@ def _violations_near(site: Site, inputs: Inputs) -> list[Violation]:
 def _leads_to(site: Site, inputs: Inputs) -> bool:
     """Whether the site is there, in the branches that its id names."""
     parent = get(inputs, site.path[:-1])
-    if not isinstance(parent, dict | list) or (site.field is None and get(parent, site.path[-1:]) is ABSENT):
+    if not isinstance(parent, (dict, list)) or (site.field is None and get(parent, site.path[-1:]) is ABSENT):
         return False
     return all((value := get(inputs, path)) is not ABSENT and fits(type, value) for path, type in site.branches)
 

@@ -37,8 +37,9 @@ def type_faults(site: Site) -> Iterator[Probe]:
     if site.field is not None and not site.field.optional:
         yield Probe(site, (), "is missing", ABSENT, code=Breach.MISSING)
     alternatives = t.alternatives(site.declared)
-    yield from guard_faults(site)
-    yield from enum_faults(site)
+    if alternatives[0] is not site.declared or isinstance(site.declared, t.EnumType):
+        yield from guard_faults(site)
+        yield from enum_faults(site)
     if any(branch.loose or isinstance(branch, t.AnyType) for branch in alternatives):
         return
     for noun, stranger in _STRANGERS:
@@ -49,7 +50,7 @@ def type_faults(site: Site) -> Iterator[Probe]:
             break
     # Many targets take null for absence, so it is tried only where a value is required.
     is_typed = site.channel is None or site.channel.keeps_types
-    if is_typed and not t.is_nullable(site.declared) and not (site.field is not None and site.field.optional):
+    if is_typed and not (site.field is not None and site.field.optional) and not t.is_nullable(site.declared):
         yield Probe(site, ("null",), "is null, which it may not be", None, code=Breach.WRONG_TYPE, extra=True)
 
 
@@ -136,7 +137,7 @@ def _miscounts(site: Site, wanted: Wanted, key: Key) -> Iterator[Probe]:
 def _sizes(value: Value, end: str, limit: int) -> str:
     size = (
         counted(len(value), "character" if isinstance(value, str) else "item")
-        if isinstance(value, str | list | dict)
+        if isinstance(value, (str, list, dict))
         else ""
     )
     return f"it has {size}, and the {end} allowed is {limit:,}"

@@ -57,7 +57,7 @@ def differences(first: Content, second: Content, path: Path = ()) -> list[Path]:
 
 def count_parts(value: Value) -> int:
     """How many values a value is made of. Unlike its size in bytes, this is the same for every seed."""
-    if isinstance(value, list | dict):
+    if isinstance(value, (list, dict)):
         return 1 + sum(map(count_parts, value.values() if isinstance(value, dict) else value))
     return 1
 

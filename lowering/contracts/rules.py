@@ -15,7 +15,7 @@ from purecore.lowering.contracts.sending import Obstacle
 from purecore.model import expressions as e
 from purecore.model import types as t
 from purecore.model.artifacts import Rule
-from purecore.model.cases import Case, Rejection
+from purecore.model.cases import Case
 from purecore.model.contracts import overlap, read_paths
 from purecore.model.coverage import Reason
 from purecore.model.operators import Fault
@@ -178,9 +178,9 @@ class _RuleCases:
         self._broken.append(inputs)
         name = f"{self._rule.name} fails" + (f" where {phrase}".replace("`", "") if phrase else "")
         description = f"The value of `{path_text(path)}` breaks {self._title()}" + (f": {phrase}." if phrase else ".")
-        rejection = Rejection(path_text(path), Breach.INVARIANT_FAILED)
+        fault = (path, Breach.INVARIANT_FAILED)
         book.reject(
-            id, name, description, inputs, rejection, base if isinstance(base, Case) else book.add_base(id, base), None
+            id, name, description, inputs, fault, base if isinstance(base, Case) else book.add_base(id, base), None
         )
         return None
 

@@ -13,6 +13,7 @@ from purecore.lowering.contracts.survey import survey
 from purecore.model.artifacts import Artifact
 from purecore.model.cases import Case, CaseKind, Generated
 from purecore.model.coverage import Reason
+from purecore.model.validation import surely_fits
 
 # With more values than this in `valid.default`, the other cases start from `valid.minimal`.
 MOST_VALUES_OF_A_BASE = 100
@@ -84,7 +85,9 @@ def _add_minimal(book: Casebook, default: Case) -> Case | None:
     bare = {p.name: stripped(p.type, full[p.name]) for p in book.artifact.parameters if not p.optional}
     if not differences(bare, full):
         return None
-    inputs = book.ties.minimal(bare)
+    changed = (p for p in book.artifact.parameters if not p.optional and bare[p.name] is not full[p.name])
+    is_confirmed = not book.ties.rules and all(surely_fits(p.type, bare[p.name]) for p in changed)
+    inputs = bare if is_confirmed else book.ties.minimal(bare)
     if isinstance(inputs, Reason):
         book.omit(_MINIMAL, no_inputs(inputs))
     elif obstacle := book.obstacle_to_sending(inputs, full):

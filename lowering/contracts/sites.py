@@ -101,8 +101,7 @@ class Probe(NamedTuple):
 
     @property
     def id(self) -> str:
+        place = ".".join((place_word(self.site.path), *self.site.labels, *self.words))
         if self.marker is not None:
-            return self.site.id("marker", *self.words)
-        if self.code is not None:
-            return self.site.id("invalid", *self.words, self.code)
-        return self.site.id("boundary", *self.words)
+            return f"marker.{place}"
+        return f"boundary.{place}" if self.code is None else f"invalid.{place}." + self.code

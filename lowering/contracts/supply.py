@@ -71,7 +71,7 @@ class Supply:
         choices = choices_of(type)
         if choices.blurred or any(path[: len(read)] == read for read in self._reads):
             return steady_at(path)
-        if not isinstance(value, list | dict):
+        if not isinstance(value, (list, dict)):
             return value
         branch = branch_of(type, value)
         if isinstance(branch, t.RecordType) and isinstance(value, dict):

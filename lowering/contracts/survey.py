@@ -66,7 +66,7 @@ def survey(book: Casebook, home: Case) -> Iterator[tuple[Site, list[Site]]]:
 
 
 def _recurs(site: Site, branch: Branch) -> bool:
-    is_container = isinstance(branch.type, t.RecordType | t.ListType | t.MapType)
+    is_container = isinstance(branch.type, (t.RecordType, t.ListType, t.MapType))
     return is_container and any(name in site.names for name in branch.names)
 
 
@@ -115,12 +115,12 @@ def _parts(book: Casebook, site: Site) -> Iterator[Site]:
             )
         if type.others is not None:
             yield further_site(site, type)
-    elif isinstance(type, t.ListType | t.MapType) and type.max != 0:
+    elif isinstance(type, (t.ListType, t.MapType)) and type.max != 0:
         home: Case | None = site.home
         if not get(site.home.inputs, site.path):
             one = sized(type, 1, book.supply.steady_key(site), site.hint, lean=book.supply.lean)
             home = book.add(Probe(site, ("one",), "has one item", one, aim=Aim.LENGTH))
-        if home is None or not isinstance(items := get(home.inputs, site.path), list | dict):
+        if home is None or not isinstance(items := get(home.inputs, site.path), (list, dict)):
             return
         if isinstance(type, t.ListType) and type.unique:
             judge = site.judge or Scope(site.path, type)

@@ -12,7 +12,7 @@ import time
 from tests.benchmarks.harness import report
 
 ACTIONS = 150
-ROUNDS = 3
+ROUNDS = 5
 
 
 def declaration(number):

@@ -99,7 +99,7 @@ def _fitted(
     for levels, parts in _TRIES[-1:] if lean else _TRIES:
         builder, place = _Builder(parts), _Place(hint, levels)
         try:
-            if size is not None and isinstance(type, t.ListType | t.MapType):
+            if size is not None and isinstance(type, (t.ListType, t.MapType)):
                 value = builder.collection(type, size, key, place)
             elif whole is not None:
                 value = builder.within(whole, type, key, place)
@@ -183,7 +183,7 @@ class _Builder:
                 for field in type.fields:
                     for branch in (each for each in t.alternatives(field.type) if not each.untested):
                         yield from (bare | {field.name: each} for each in other_scalars(branch, key, field.name))
-        elif isinstance(type, t.ListType | t.MapType):
+        elif isinstance(type, (t.ListType, t.MapType)):
             least = type.min or 0
             for size in (least, least + 1, least + 3):
                 yield self.collection(type, size, key, place)

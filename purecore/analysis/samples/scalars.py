@@ -5,9 +5,7 @@ from __future__ import annotations
 import re
 from datetime import UTC, date, datetime
 from decimal import Decimal
-from fractions import Fraction
 from functools import lru_cache
-from math import ceil, floor
 from typing import NamedTuple
 
 from purecore.analysis.edges import Line, Ordered, OrderedType, line_of, moved, position, times
@@ -79,12 +77,11 @@ def _run_of(type: OrderedType, hint: str, spread: int) -> _Run | None:
         return None
     origin, start, end = _usual_values(type, [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", hint)])
     for step in _steps(type, line):
-        unit, zero = Fraction(step), position(origin)
-        low = None if line.least is None else floor((position(line.least) - zero) / unit) + 1
-        high = None if line.greatest is None else ceil((position(line.greatest) - zero) / unit) - 1
+        low = None if line.least is None else _steps_to(line.least, origin, step)[0] + 1
+        high = None if line.greatest is None else _steps_to(line.greatest, origin, step)[1] - 1
         if low is None or high is None or high - low >= (0 if step == line.step else max(4, min(spread, 10**4))):
-            first = ceil((position(start) - zero) / unit)
-            last = max(floor((position(end) - zero) / unit), first + max(spread, 4))
+            first = _steps_to(start, origin, step)[1]
+            last = max(_steps_to(end, origin, step)[0], first + max(spread, 4))
             if isinstance(origin, date):
                 low, high = _within_calendar(origin, low, high)
             if low is None or high is None or low <= high:
@@ -93,6 +90,14 @@ def _run_of(type: OrderedType, hint: str, spread: int) -> _Run | None:
     edge = line.least if line.least is not None else line.greatest
     assert edge is not None
     return _Run(edge, line.step, 0, min(line.size or 1, 2) - 1)
+
+
+def _steps_to(value: Ordered, origin: Ordered, step: Number) -> tuple[int, int]:
+    """How many steps a value lies from the origin, rounded down and up. Numbers are counted from zero."""
+    above, below = (position(value) - position(origin) if isinstance(value, date) else value).as_integer_ratio()
+    length, parts = step.as_integer_ratio()
+    steps, rest = divmod(above * parts, below * length)
+    return steps, steps + bool(rest)
 
 
 def _usual_values(type: OrderedType, words: list[str]) -> tuple[Ordered, Ordered, Ordered]:

@@ -43,6 +43,12 @@ def find_string(wanted: Wanted, key: Key, *, hint: str = "", prefer: Preference 
     return Reason.BOUND if least > MAX_BYTES else style.draft(key.stream(), least, most)
 
 
+def length_of_string(wanted: Wanted, hint: str, prefer: Preference = "typical") -> int | None:
+    """The length of some string that `find_string` could give under a pattern or a format."""
+    plan = plan_for(wanted, style_of(hint), prefer)
+    return len(plan.witness) if isinstance(plan, Plan) else None
+
+
 def wide_string(wanted: Wanted, key: Key) -> str | None:
     """A string of the greatest length with characters beyond ASCII, and beyond 16 bits where they are allowed."""
     if wanted.is_plain:
