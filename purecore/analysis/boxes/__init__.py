@@ -5,6 +5,6 @@ the bits of an integer, and a row is a box. "There is none" is exact, as it is f
 """
 
 from purecore.analysis.boxes.seeking import BoxSeeker
-from purecore.analysis.boxes.space import Space, space_of
+from purecore.analysis.boxes.space import Space, outline_of, space_of
 
-__all__ = ["BoxSeeker", "Space", "space_of"]
+__all__ = ["BoxSeeker", "Space", "outline_of", "space_of"]

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from operator import and_
 from typing import TypeAlias
 
+import attrs
+
 from purecore.analysis.boxes.axes import Axis, NotPlain, axis_of, column_of
 from purecore.model import expressions as e
 from purecore.model.artifacts import DecisionTable
@@ -117,6 +119,20 @@ class Space:
 
     def meet(self, first: int, second: int) -> bool:
         return all(map(and_, self.boxes[first], self.boxes[second]))
+
+
+def outline_of(table: DecisionTable) -> Space | None:
+    """The table with `-` for each cell that is not plain. Rows that do not meet there cannot match together."""
+    cells = [list(row.conditions) for row in table.rows]
+    for index, heading in enumerate(table.columns):
+        for row in cells:
+            try:
+                if (cell := row[index]) is not None:
+                    axis_of(column_of(heading, table.parameters), [cell]).pieces(cell)
+            except NotPlain:
+                row[index] = None
+    rows = (attrs.evolve(row, conditions=tuple(kept)) for row, kept in zip(table.rows, cells, strict=True))
+    return space_of(attrs.evolve(table, rows=tuple(rows)))
 
 
 def space_of(table: DecisionTable) -> Space | None:

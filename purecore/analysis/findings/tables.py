@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
-from purecore.analysis.boxes import space_of
+from purecore.analysis.boxes import Space, outline_of, space_of
 from purecore.analysis.findings.inquiry import BlockCode, Inquiry
 from purecore.analysis.goals.collector import row_matches
 from purecore.analysis.goals.measures import constant_of
@@ -42,6 +43,13 @@ class _Rows:
         self._misses = [e.Not(condition) for condition in self._matches]
         self._outputs = [_constants(row) for row in table.rows]
 
+    @cached_property
+    def _outline(self) -> Space | None:
+        return self._space or outline_of(self._table)
+
+    def _may_meet(self, first: int, second: int) -> bool:
+        return self._outline is None or self._outline.meet(first, second)
+
     def _conditions(self, matching: Sequence[int], avoiding: Sequence[int]) -> list[e.Expression]:
         return [*(self._matches[row] for row in matching), *(self._misses[row] for row in avoiding)]
 
@@ -78,7 +86,7 @@ class _Rows:
         """An earlier row that must not match with this one, and inputs on which it does."""
         questions = {}
         for other in range(row):
-            if (self._space and not self._space.meet(row, other)) or (differ := self._differ(row, other)) is e.FALSE:
+            if not self._may_meet(row, other) or (differ := self._differ(row, other)) is e.FALSE:
                 continue
             if self._space and differ is e.TRUE and not isinstance(found := self._find((row, other)), Reason):
                 return other, found
@@ -118,7 +126,8 @@ class _Rows:
 
     def _is_impossible(self, row: int, avoiding: Sequence[int]) -> bool:
         if self._space is None:
-            return self._inquiry.is_impossible(self._conditions((row,), avoiding))
+            rivals = [other for other in avoiding if self._may_meet(row, other)]
+            return self._inquiry.is_impossible(self._conditions((row,), rivals))
         return self._find((row,), avoiding) is Reason.INFEASIBLE
 
     def _label(self, row: int, text: str) -> tuple[Label, ...]:

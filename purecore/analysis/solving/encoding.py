@@ -71,6 +71,10 @@ class Encoding:
         """Whether it leaves out values for any reason other than their size."""
         return self._space.is_coarse or self._translator.divider.has_idealised
 
+    @property
+    def has_products(self) -> bool:
+        return bool(self._space.store.products)
+
     def value(self, expression: Expression, trail: Trail) -> Symbolic:
         for name in sorted(names_read(expression).difference(self._unknowns)):
             field = self._fields.get(name) or Field(name, ANY)

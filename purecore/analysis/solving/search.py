@@ -224,7 +224,8 @@ class Search:
                     return lone
             fields = [self._fields[path[0]] for path in paths if len(path) == 1 and path[0] in self._fields]
             kept = {name: near[name] for name in question.names if name in near}
-            for point in small_points(fields):
+            is_linear = not any(each.has_products for each in self._encodings.values())
+            for point in () if is_linear else small_points(fields):
                 if self._confirms(question, values := kept | point):
                     return values
         self._undecided += found.reason is Reason.UNDECIDED
