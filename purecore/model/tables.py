@@ -37,7 +37,7 @@ def table_outputs(table: DecisionTable, rows: Sequence[Row], inputs: Names, eval
                 fault.culprit = row
                 raise fault
     if table.priorities:
-        hits.sort(key=lambda hit: _rank(table, hit))
+        hits.sort(key=lambda hit: rank_of(table, hit))
     if table.hit in LISTING_POLICIES:
         return {name: [hit[name] for hit in hits] for name in names}
     if table.hit in (HitPolicy.SUM, HitPolicy.MIN, HitPolicy.MAX, HitPolicy.COUNT):
@@ -45,7 +45,7 @@ def table_outputs(table: DecisionTable, rows: Sequence[Row], inputs: Names, eval
     return hits[0]
 
 
-def _rank(table: DecisionTable, hit: Mapping[str, Value]) -> list[int]:
+def rank_of(table: DecisionTable, hit: Mapping[str, Value]) -> list[int]:
     return [
         next((place for place, member in enumerate(members) if same(member, hit[name])), len(members))
         for name, members in table.priorities

@@ -13,7 +13,7 @@ from purecore.model import expressions as e
 from purecore.model.artifacts import DecisionTable, HitPolicy, Row
 from purecore.model.coverage import Reason
 from purecore.model.diagnostics import Diagnostic, Label
-from purecore.model.tables import _rank
+from purecore.model.tables import rank_of
 from purecore.model.values import Value, same
 
 # The others collect whatever matches, so it is no mistake if nothing does.
@@ -107,7 +107,7 @@ class _Rows:
 
     def dead_rows(self) -> Iterator[Diagnostic]:
         table, inquiry = self._table, self._inquiry
-        ranks = [None if outputs is None else _rank(table, outputs) for outputs in self._outputs]
+        ranks = [None if outputs is None else rank_of(table, outputs) for outputs in self._outputs]
         for index, row in enumerate(table.rows):
             winners: Sequence[int] = range(index if table.hit is HitPolicy.FIRST else 0)
             if table.hit is HitPolicy.PRIORITY and (own := ranks[index]) is not None:
