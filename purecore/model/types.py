@@ -106,7 +106,7 @@ def _member_keys(members: tuple[Value, ...]) -> Hashable:
     return tuple(map(identity, members))
 
 
-@attrs.frozen
+@attrs.frozen(cache_hash=True)
 class EnumType(Type):
     """Members are strings, numbers, booleans or null. The other arguments are further rules that they all keep."""
 
@@ -150,7 +150,7 @@ class Field:
     span: Span | None = attrs.field(default=None, eq=False, repr=False, kw_only=True)
 
 
-@attrs.frozen
+@attrs.frozen(cache_hash=True)
 class RecordType(Type):
     """Unless it is `closed`, a value may have further fields, which nothing reads. They are of the type `others`."""
 
@@ -162,7 +162,7 @@ class RecordType(Type):
         return next((field for field in self.fields if field.name == name), None)
 
 
-@attrs.frozen
+@attrs.frozen(cache_hash=True)
 class UnionType(Type):
     """`OneOf(A, B)` is `exclusive`: a value fits just one branch. `Except(A, B)` has one branch, `without` B."""
 
