@@ -9,7 +9,7 @@ from functools import partial
 
 from purecore.analysis.edges import OrderedType, edges_of
 from purecore.analysis.samples import wanted_of
-from purecore.analysis.strings import Preference, Wanted, find_string, length_of_string, wide_string
+from purecore.analysis.strings import Preference, Wanted, find_string, some_string, wide_string
 from purecore.lowering.contracts.branches import choices_of
 from purecore.lowering.contracts.naming import member_word
 from purecore.lowering.contracts.paths import ABSENT, differences, get
@@ -106,8 +106,8 @@ def _string_edges(site: Site, type: t.StringType, supply: Supply) -> Iterator[Pr
 
 
 def _has_several_lengths(site: Site, wanted: Wanted) -> bool:
-    shortest = length_of_string(wanted, site.hint, "shortest")
-    return shortest is not None and length_of_string(wanted._replace(min_length=shortest + 1), site.hint) is not None
+    shortest = some_string(wanted, site.hint, "shortest")
+    return shortest is not None and some_string(wanted._replace(min_length=len(shortest) + 1), site.hint) is not None
 
 
 def _ordered_edges(site: Site, type: OrderedType) -> Iterator[Probe]:

@@ -34,7 +34,7 @@ from purecore.model.values import Path, Value, same
 DEFAULT = "valid.default"
 
 _ACCEPTED = Expectation()
-_INVALID, _GENERATED = CaseKind.INVALID, Origin.GENERATED
+_INVALID, _GENERATED, _WRONG_TYPE = CaseKind.INVALID, Origin.GENERATED, Breach.WRONG_TYPE
 _MOST_BASES_TRIED = 24
 _NO_VALUE = {
     Reason.INFEASIBLE: "No such value meets the other rules of the type.",
@@ -47,7 +47,7 @@ _NO_INPUTS = {
     Reason.UNDECIDED: "No such inputs that meet the `require` lines were found.",
 }
 FROM_FIXTURE = Obstacle(Reason.UNDECIDED, "A rule reads a value that a fixture gives only at run time.")
-_DOUBTFUL = Obstacle(Reason.UNDECIDED, "Whether the value is valid hangs on an `untested` type.")
+_REFUSED_AROUND = Obstacle(Reason.UNDECIDED, "The union or the unique list around the value may refuse it.")
 _NOT_ALONE = Obstacle(Reason.INFEASIBLE, "The value would break another rule too, or fit another branch.")
 
 
@@ -68,7 +68,8 @@ class Casebook:
         self.artifact = artifact
         self.ties = Ties(artifact, artifacts)
         self.supply = Supply(seed, (artifact.name, *salt), self.ties.reads)
-        self.cases: list[Case] = []
+        self._accepted: list[Case] = []
+        self._rejected: list[Case] = []
         self.uncovered: list[Uncovered] = []
         # The valid cases that differ in what the rules read, and so may serve where the usual base does not.
         self.bases: list[Case] = []
@@ -82,8 +83,7 @@ class Casebook:
 
     def generated(self) -> Generated:
         """Every base comes before the cases that name it."""
-        cases = sorted(self.cases, key=lambda case: case.kind is _INVALID)
-        return Generated(tuple(cases), tuple(self.uncovered))
+        return Generated((*self._accepted, *self._rejected), tuple(self.uncovered))
 
     def hangs_on_fixture(self, path: Path) -> bool:
         return any(overlap(path, unsure) for unsure in self._unsure)
@@ -133,7 +133,7 @@ class Casebook:
         marker: str | None = None,
     ) -> Case:
         case = Case(self._unique(id, name), name, description, kind, _GENERATED, inputs, _ACCEPTED, marker=marker)
-        self.cases.append(case)
+        self._accepted.append(case)
         return case
 
     def reject(
@@ -151,7 +151,7 @@ class Casebook:
         # The fixture's value would mend the very fault that the case is about.
         verbatim = (str(path[0]),) if path and path[0] in self.from_fixtures else ()
         expect = _rejection(path, code)
-        self.cases.append(
+        self._rejected.append(
             Case(id, name, description, _INVALID, _GENERATED, inputs, expect, base.id, marker=marker, verbatim=verbatim)
         )
 
@@ -169,7 +169,11 @@ class Casebook:
             result: Case | Obstacle | None = no_value(probe.content)
             if not probe.phrase:
                 result = Obstacle(probe.content, probe.particulars)
-        elif isinstance(probe.content, (str, list, dict)) and size_of(probe.content) > MAX_BYTES:
+        elif (
+            probe.code is not _WRONG_TYPE
+            and isinstance(probe.content, (str, list, dict))
+            and size_of(probe.content) > MAX_BYTES
+        ):
             result = no_value(Reason.BOUND)
         else:
             result = self._add_valid(probe) if probe.code is None else self._add_invalid(probe, probe.code)
@@ -182,10 +186,11 @@ class Casebook:
     def _add_valid(self, probe: Probe) -> Case | Obstacle:
         site, home = probe.site, inputs_of(probe.site.home)
         inputs = _without_repeats(put(home, site.path, probe.content), home, site)
-        if _violations_near(site, inputs):
-            return _NOT_ALONE if site.judge is None else no_value(Reason.UNDECIDED)
+        # That some other branch would take the value is not enough, because the id names this one.
+        if not surely_fits(site.type, cast(Value, probe.content)):
+            return _NOT_ALONE
         if site.judge is not None and not surely_fits(site.judge.type, cast(Value, get(inputs, site.judge.path))):
-            return _DOUBTFUL
+            return _REFUSED_AROUND
         is_tied = self.supply.is_read(site.unique_lists[0] if site.unique_lists else site.path)
         if is_tied:
             if self.hangs_on_fixture(site.path):
@@ -285,7 +290,7 @@ def _is_plainly(probe: Probe) -> bool:
         return False
     if content is ABSENT:
         return probe.code is Breach.MISSING and site.field is not None and not site.field.optional
-    if probe.code is not Breach.WRONG_TYPE:
+    if probe.code is not _WRONG_TYPE:
         return False
     type = site.declared
     return not isinstance(type, (t.NamedType, t.UnionType)) and not type.loose and not has_shape(type, content)

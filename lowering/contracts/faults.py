@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from functools import partial
+from itertools import repeat
 
 from purecore.analysis.edges import OrderedType, edges_of, line_of, moved, times
 from purecore.analysis.samples import sized, wanted_of
 from purecore.analysis.seeding import Key
-from purecore.analysis.strings import Preference, Wanted, find_string, near_misses
+from purecore.analysis.strings import Preference, Wanted, near_misses, some_string
 from purecore.lowering.contracts.boundaries import string_for
 from purecore.lowering.contracts.outsiders import enum_faults, guard_faults
 from purecore.lowering.contracts.paths import ABSENT, get
@@ -43,8 +44,8 @@ def type_faults(site: Site) -> Iterator[Probe]:
     if any(branch.loose or isinstance(branch, t.AnyType) for branch in alternatives):
         return
     for noun, stranger in _STRANGERS:
-        if not any(has_shape(branch, stranger) for branch in alternatives):
-            if isinstance(stranger, str) and any(has_shape(branch, 1) for branch in alternatives):
+        if not any(map(has_shape, alternatives, repeat(stranger))):
+            if isinstance(stranger, str) and any(map(has_shape, alternatives, repeat(1))):
                 stranger = _NOT_A_NUMBER
             yield Probe(site, (), "has the wrong type", stranger, f"it is {noun}", Breach.WRONG_TYPE)
             break
@@ -58,9 +59,10 @@ def last_item_faults(faults: Iterable[Probe]) -> Iterator[Probe]:
     """For each list, one fault of its first item again in its last, which a check that stops early lets through."""
     chosen: dict[Path, Probe] = {}
     # A decoder finds a wrong type or a missing field by itself, so a fault that takes a written check is better.
-    for probe in sorted(faults, key=lambda probe: probe.code in (Breach.WRONG_TYPE, Breach.MISSING)):
+    in_lists = [probe for probe in faults if 0 in probe.site.path]
+    for probe in sorted(in_lists, key=lambda probe: probe.code in (Breach.WRONG_TYPE, Breach.MISSING)):
         path = probe.site.path
-        if 0 not in path or probe.extra or probe.site.labels or isinstance(probe.content, Reason):
+        if probe.extra or probe.site.labels or isinstance(probe.content, Reason):
             continue
         start, rest = path[: path.index(0)], path[path.index(0) + 1 :]
         items = get(probe.site.home.inputs, start)
@@ -110,7 +112,7 @@ def _string_faults(site: Site, type: t.StringType, supply: Supply) -> Iterator[P
     if type.pattern is not None:
         miss = wanted._replace(pattern=None, not_pattern=type.pattern)
         yield from _misses(site, supply, miss, "does not match its pattern", Breach.PATTERN_MISMATCH)
-        yield from _miscounts(site, wanted_of(type), supply.steady_key(site))
+        yield from _miscounts(site, wanted_of(type))
     if type.format is not None:
         miss = wanted._replace(format=None, not_format=type.format)
         yield from _misses(site, supply, miss, f"is not a valid {type.format}", Breach.BAD_FORMAT)
@@ -123,13 +125,13 @@ def _misses(site: Site, supply: Supply, wanted: Wanted, phrase: str, code: Breac
         yield Probe(site, (label,), f"{phrase} ({label.replace('_', ' ')})", text, code=code, extra=True)
 
 
-def _miscounts(site: Site, wanted: Wanted, key: Key) -> Iterator[Probe]:
+def _miscounts(site: Site, wanted: Wanted) -> Iterator[Probe]:
     """One character short of the shortest match and one past the longest, which find a count that is off by one."""
-    shortest, longest = (find_string(wanted, key, hint=site.hint, prefer=end) for end in ("shortest", "longest"))
+    shortest, longest = (some_string(wanted, site.hint, end) for end in ("shortest", "longest"))
     code = Breach.PATTERN_MISMATCH
-    if not isinstance(shortest, Reason) and shortest:
+    if shortest:
         yield Probe(site, ("one_fewer",), "is a character short of its pattern", shortest[:-1], code=code, extra=True)
-    if not isinstance(longest, Reason) and longest:
+    if longest:
         text = longest + longest[-1]
         yield Probe(site, ("one_more",), "is a character longer than its pattern", text, code=code, extra=True)
 

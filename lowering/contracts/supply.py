@@ -40,6 +40,8 @@ class Supply:
 
     def draw(self, site: Site, make: Callable[[Key], Value | Reason]) -> Value | Reason:
         """What `make` gives for the site: if possible, a value that can be sent where the site is."""
+        if site.channel is None:
+            return make(self.key(site))
         return _sendable(site.channel, make, self.key(site), self.steady_key(site))
 
     def sized(self, site: Site, type: t.ListType | t.MapType, size: int) -> Value | Reason:

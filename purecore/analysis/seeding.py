@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from hashlib import blake2b
-from itertools import count
+from itertools import chain, count
 from struct import Struct
 from typing import TypeVar
 
@@ -51,8 +51,10 @@ class Key:
 
     def stream(self) -> Iterator[int]:
         """Endless 32-bit integers, for a value that takes many small choices; sixteen cost one hash."""
-        for block in count():
-            yield from _WORDS.unpack(blake2b(b"%b/%d" % (self._path, block)).digest())
+        return chain.from_iterable(map(self._block, count()))
+
+    def _block(self, number: int) -> tuple[int, ...]:
+        return _WORDS.unpack(blake2b(b"%b/%d" % (self._path, number)).digest())
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Key) and self._path == other._path

@@ -86,7 +86,7 @@ def size_of(value: Value) -> int:
     if isinstance(value, str):
         return len(value) if value.isascii() else len(value.encode("utf-8", "surrogatepass"))
     if isinstance(value, list):
-        return 2 + sum(size_of(item) + 1 + 2 * isinstance(item, str) for item in value)
+        return 2 + len(value) + sum(map(size_of, value)) + 2 * list(map(type, value)).count(str)
     if isinstance(value, dict):
         return size_of([*value, *value.values()])
     return len(str(value) if type(value) is int and abs(value) < 10**100 else value_text(value))

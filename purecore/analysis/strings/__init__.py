@@ -3,7 +3,7 @@
 Every string is confirmed by the matcher and the format. A key changes which string is found, never whether one is.
 """
 
-from purecore.analysis.strings.finder import find_string, length_of_string, wide_string
+from purecore.analysis.strings.finder import find_string, some_string, wide_string
 from purecore.analysis.strings.markers import marker_in, security_markers, short_markers
 from purecore.analysis.strings.misses import near_misses
 from purecore.analysis.strings.wanted import MAX_BYTES, Preference, Wanted
@@ -13,10 +13,10 @@ __all__ = [
     "Preference",
     "Wanted",
     "find_string",
-    "length_of_string",
     "marker_in",
     "near_misses",
     "security_markers",
     "short_markers",
+    "some_string",
     "wide_string",
 ]

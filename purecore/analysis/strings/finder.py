@@ -43,10 +43,10 @@ def find_string(wanted: Wanted, key: Key, *, hint: str = "", prefer: Preference 
     return Reason.BOUND if least > MAX_BYTES else style.draft(key.stream(), least, most)
 
 
-def length_of_string(wanted: Wanted, hint: str, prefer: Preference = "typical") -> int | None:
-    """The length of some string that `find_string` could give under a pattern or a format."""
+def some_string(wanted: Wanted, hint: str, prefer: Preference = "typical") -> str | None:
+    """A string under a pattern or a format that is the same for every seed, and costs nothing the second time."""
     plan = plan_for(wanted, style_of(hint), prefer)
-    return len(plan.witness) if isinstance(plan, Plan) else None
+    return plan.witness if isinstance(plan, Plan) else None
 
 
 def wide_string(wanted: Wanted, key: Key) -> str | None:

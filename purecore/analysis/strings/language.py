@@ -91,7 +91,7 @@ class Language:
                     # A target that reads the string as a number would drop a leading zero.
                     pool = pool.replace("0", "") or pool
                 character = pool[next(draws) % len(pool)]
-            states = moves[alphabet.class_of(character)]
+            states = moves[name_of.get(character) or alphabet.class_of(character)]
             text.append(character)
         return "".join(text)
 

@@ -37,7 +37,8 @@ class Wanted(NamedTuple):
 
     def admits(self, text: str) -> bool:
         return (
-            self.clamp(len(text)) == len(text)
+            self.min_length <= len(text)
+            and (self.max_length is None or len(text) <= self.max_length)
             and (self.format is None or FORMATS[self.format].accepts(text))
             and (self.not_format is None or not FORMATS[self.not_format].accepts(text))
             and (self.pattern is None or compile_pattern(self.pattern).matches(text))
