@@ -35,6 +35,7 @@ class Itinerary:
         self._most_cases = most_cases
         self._may_repeat = may_repeat
         self._pairs: set[tuple[Transition | None, Transition | None]] = set()
+        self._steps: dict[Transition, Step] = {}
         self._by_content: dict[Hashable, Case] = {}
         self._visits: dict[str, deque[tuple[Move, Point]]] = {
             state: deque(maxlen=_VISITS_KEPT) for state in self.flow.outgoing
@@ -82,11 +83,13 @@ class Itinerary:
         outcome = None if self.is_full else play(self.flow, self.artifacts, inputs, sends)
         if outcome is None or outcome.state not in self.flow.terminals or not self._is_allowed(outcome.steps):
             return None
-        steps = outcome.steps
+        taken = [self._transitions[step.source, step.label, step.target] for step in outcome.steps]
+        # Thousands of long walks have few distinct steps between them.
+        paired = zip(taken, outcome.steps, strict=True)
+        steps = tuple(step if step.arguments else self._steps.setdefault(each, step) for each, step in paired)
         case = Case(
             id, name, self._described(steps), kind, Origin.GENERATED, inputs, outcome.expectation(), None, steps
         )
-        taken = [self._transitions[step.source, step.label, step.target] for step in steps]
         self.taken.update(taken)
         self._pairs.update(pairwise(taken))
         return self._kept(case, content)

@@ -66,5 +66,5 @@ class SimplePaths:
 def path_id(moves: Sequence[Move]) -> str:
     """Labels alone may not tell two walks apart, so the id ends in a digest of the states too."""
     taken = [move.transition for move in moves if move.transition is not None]
-    labels = ".".join(word(each.label) for each in taken)[:_LONGEST_ID].rstrip(".")
+    labels = ".".join(word(each.label) for each in taken[: _LONGEST_ID // 2 + 1])[:_LONGEST_ID].rstrip(".")
     return f"path.{labels}~{digest(chr(0).join(each.id for each in taken), 4)}"

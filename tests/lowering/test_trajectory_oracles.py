@@ -1,6 +1,7 @@
 """Random small flows against brute force. Set PURECORE_FLOW_SEEDS to try more of them."""
 
 import os
+import re
 from itertools import pairwise
 
 import pytest
@@ -69,6 +70,11 @@ def test_cases_and_reasons_agree_with_brute_force_and_catch_every_mutant(seed):
     refused = {(case.steps[-1].source, case.steps[-1].event) for case in generated.cases if case.kind == "invalid"}
     events = {arrow.event for arrow in flow.arrows}
     assert refused >= {(state, event) for state, event in refusable if event in events}
+
+    # A comparison gets about four cases at most, and a transition or an effect one. Refusals are counted apart.
+    guards = " ".join(arrow.guard or "" for arrow in flow.arrows)
+    comparisons = len(re.findall(r"[<>=!]=|[<>]|\bf\b", guards))
+    assert len(walks(generated)) <= 4 * comparisons + sum(1 + len(arrow.effects) for arrow in flow.arrows)
 
     survivors = [mutant for mutant in mutants(flow) if all(map(mutant.passes, generated.cases))]
     assert [

@@ -180,5 +180,7 @@ class Explorer:
         return steps
 
     def _arguments(self, move: Move, witness: Witness) -> Mapping[str, Value]:
+        if not move.arguments:
+            return {}
         given = self.machine.unknowns.given(move.arguments.values(), witness.point)
         return {name: given[unknown] for name, unknown in move.arguments.items() if unknown in given}

@@ -18,6 +18,7 @@ from purecore.model.coverage import Reason
 from purecore.model.expressions import Expression, any_of
 
 _MOST_ROUNDS = 48
+_MOST_SIFTED = 3000
 
 
 class Route(NamedTuple):
@@ -61,8 +62,10 @@ class Router:
         return Reason.UNDECIDED if found is Reason.INFEASIBLE and self._skipped_hard else found
 
     @cached_property
-    def _sieve(self) -> Sieve:
-        return Sieve(self.unfolding, exact=self._exact)
+    def _sieve(self) -> Sieve | None:
+        """An unfolding that is so much larger than its flow owes that to variables, which a sieve does not see."""
+        is_vast = len(self.unfolding.nodes) > _MOST_SIFTED + 4 * len(self._machine.flow.transitions)
+        return None if is_vast else Sieve(self.unfolding, exact=self._exact)
 
     def _remember(self, route: Route) -> None:
         moving = (edge for edge in route.edges if edge.move.transition is not None)
@@ -74,7 +77,8 @@ class Router:
     def _search(self, middle: Sequence[Edge], finish: bool, near: Point | None) -> Route | Reason:
         solve = self._unknowns.solve
         needed = [*self._machine.opening, *conditions_of(middle)]
-        guess = self._sieve.around(middle[0].source, middle[-1].target if finish else None, needed)
+        last = middle[-1].target if finish else None
+        guess = self._sieve.around(middle[0].source, last, needed) if self._sieve else Reason.BOUND
         if guess is Reason.INFEASIBLE:
             return guess
         if not isinstance(guess, Reason):

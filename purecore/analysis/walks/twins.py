@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import NamedTuple
 
 import attrs
@@ -18,6 +19,7 @@ from purecore.model.wording import expression_text
 
 _MOST_NAMES = 4
 _MOST_MEMBERS = 12
+_MOST_TWINS_OF_A_SUB_FLOW = 200
 
 
 class Slip(NamedTuple):
@@ -46,15 +48,16 @@ def names_at(flow: Flow, transition: Transition | None) -> dict[str, Type]:
 
 
 def slips(flow: Flow, survey: Survey, *, in_callees: bool) -> Iterator[Slip]:
-    """Those in the flow's own text, or those in the blocks that it calls."""
+    """Those in the flow's own text, or those in the blocks and flows that it calls."""
+    sub_flows = _SubFlows(survey)
     for variable in flow.variables:
-        changes = _Changes(survey, names_at(flow, None), in_callees)
+        changes = _Changes(survey, names_at(flow, None), in_callees, sub_flows)
         for changed, wording in changes.of_value(variable.initial, variable.name):
             yield Slip(variable, attrs.evolve(variable, initial=changed), wording)
     for transition in flow.transitions:
         if transition.guard is None and not transition.effects:
             continue
-        changes = _Changes(survey, names_at(flow, transition), in_callees)
+        changes = _Changes(survey, names_at(flow, transition), in_callees, sub_flows)
         if transition.guard is not None:
             for changed, wording in changes.of(transition.guard):
                 yield Slip(transition, attrs.evolve(transition, guard=changed), wording)
@@ -64,16 +67,41 @@ def slips(flow: Flow, survey: Survey, *, in_callees: bool) -> Iterator[Slip]:
                 yield Slip(transition, attrs.evolve(transition, effects=effects), wording)
 
 
+class _SubFlows:
+    """Adds the twins of a called flow to the survey's artifacts. A twin's name is the flow's, then a further line."""
+
+    def __init__(self, survey: Survey) -> None:
+        self._survey = survey
+        self._made: dict[str, list[tuple[str, str]]] = {}
+
+    def twins(self, name: str) -> list[tuple[str, str]]:
+        """Each twin's name, with the wording of its slip."""
+        artifacts = self._survey.artifacts
+        if name not in self._made and isinstance(flow := artifacts[name], Flow):
+            self._made[name] = []
+            own_first = (slip for inner in (False, True) for slip in slips(flow, self._survey, in_callees=inner))
+            for slip in islice(own_first, _MOST_TWINS_OF_A_SUB_FLOW):
+                twin = attrs.evolve(slip.twin(flow), name=f"{name}\nslip {len(artifacts)}")
+                artifacts[twin.name] = twin
+                self._made[name].append((twin.name, f"in `{name}`, {slip.wording}"))
+        return self._made.get(name, [])
+
+
 class _Changes(NamedTuple):
     survey: Survey
     names: Mapping[str, Type]
     in_callees: bool
+    sub_flows: _SubFlows
 
     def of(self, subject: e.Expression) -> Iterator[tuple[e.Expression, str]]:
         for goal in self.survey.goals(subject, self.names):
             attempt = next((each for each in goal.attempts if each.decides), None)
             if attempt is not None and (goal.callee is not None) == self.in_callees:
                 yield self.survey.twin(subject, goal, attempt), goal.name
+        for node in e.walk(subject) if self.in_callees else ():
+            if isinstance(node, e.ArtifactCall):
+                for name, wording in self.sub_flows.twins(node.artifact):
+                    yield _replaced(subject, node, attrs.evolve(node, artifact=name)), wording
 
     def of_effect(self, effect: Effect) -> Iterator[tuple[tuple[Effect, ...], str]]:
         values = values_of(effect)
