@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from decimal import Decimal
 from urllib.parse import quote
 
 from purecore.model import types as t
 from purecore.model.artifacts import Artifact
 from purecore.model.json_values import Json, encode_value, plain_number
-from purecore.model.values import Number, is_number, moment_text, number_text
+from purecore.model.validation import has_shape
+from purecore.model.values import Number, Value, is_number, moment_text, number_text
 
 DIALECT = "https://json-schema.org/draft/2020-12/schema"
 
@@ -18,6 +20,15 @@ _EXACT_KEYWORDS = {
     "exclusiveMinimum": "x-exact-exclusive-minimum",
     "exclusiveMaximum": "x-exact-exclusive-maximum",
     "multipleOf": "x-exact-multiple-of",
+}
+_SORTS: dict[str, Value] = {
+    "null": None,
+    "boolean": True,
+    "integer": 1,
+    "number": Decimal("0.5"),
+    "string": "",
+    "array": [],
+    "object": {},
 }
 
 
@@ -38,6 +49,16 @@ class _Writer:
         self.pending: list[t.Definition] = []
 
     def schema(self, type: t.Type) -> dict[str, Json]:
+        strict = self._strict_schema(type)
+        if not type.loose:
+            return strict
+        if strict.get("type") in ("string", "number", "array", "object"):
+            return {keyword: value for keyword, value in strict.items() if keyword != "type"}
+        branches = t.alternatives(type)
+        sorts: Json = [name for name, value in _SORTS.items() if any(has_shape(each, value) for each in branches)]
+        return {"if": {"type": sorts}, "then": strict}
+
+    def _strict_schema(self, type: t.Type) -> dict[str, Json]:
         match type:
             case t.NamedType():
                 self.pending.append(type.definition)
