@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import attrs
 
+from purecore.model import expressions as e
 from purecore.model.artifacts import Artifact
 from purecore.model.checks import DatasetTest, Policy, Skip, TemplateTest, WrittenCase
 from purecore.model.services import Credential, Fixture
@@ -29,3 +30,16 @@ class Program:
     policies: tuple[Policy, ...] = ()
     dataset_tests: tuple[DatasetTest, ...] = ()
     template_tests: tuple[TemplateTest, ...] = ()
+
+
+def fixtures_behind(program: Program, expressions: Iterable[e.Expression]) -> list[str]:
+    """The fixtures that expressions read, and those that these need in turn."""
+    pending, found = list(expressions), []
+    while pending:
+        for name in e.free_names(pending.pop()):
+            if name in program.fixtures and name not in found:
+                found.append(name)
+                call = program.fixtures[name].call
+                parameters = program.artifacts[call.artifact].parameters
+                pending += [call, *(p.source for p in parameters if p.source and p.name not in call.arguments)]
+    return found

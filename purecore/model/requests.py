@@ -72,9 +72,15 @@ def _bytes(text: str) -> bytes:
     return text.encode("utf-8", "backslashreplace")
 
 
-def _path(template: str, inputs: Mapping[str, Value]) -> str:
+def path_parts(template: str) -> list[str]:
+    """Encoded text and the name of a parameter, in turn."""
     parts = _PLACEHOLDER.split(template)
     parts[::2] = [quote(part, safe="/:@!$&'()*+,;=?%") for part in parts[::2]]
+    return parts
+
+
+def _path(template: str, inputs: Mapping[str, Value]) -> str:
+    parts = path_parts(template)
     for index in range(1, len(parts), 2):
         text = ",".join(map(escaped, _items(inputs.get(parts[index], ""))))
         # Left as they are, dots alone would lead to another route.

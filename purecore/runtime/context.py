@@ -12,10 +12,10 @@ from purecore.model.evaluator import Names
 from purecore.model.flows import Flow
 from purecore.model.masking import masked_fields
 from purecore.model.plan import Test
+from purecore.model.program import fixtures_behind
 from purecore.model.services import Lifetime
 from purecore.model.values import value_text
 from purecore.runtime.calls import Answer, Call, Reply
-from purecore.runtime.credentials import fixtures_behind
 from purecore.runtime.evidence import Evidence
 from purecore.runtime.judging import Judge
 from purecore.runtime.listening import Listener, Summary

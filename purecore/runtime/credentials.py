@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from base64 import b64encode
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from purecore.model import expressions as e
 from purecore.model.contracts import read_paths
@@ -32,19 +32,6 @@ def read_environment(program: Program) -> list[str]:
         which = "which is" if len(unset) == 1 else "which are"
         raise Unrunnable(f"The suite reads {listed(unset, 'and')} from the environment, {which} empty or not set.")
     return [os.environ[name] for name in names]
-
-
-def fixtures_behind(program: Program, expressions: Iterable[e.Expression]) -> list[str]:
-    """The fixtures that expressions read, and those that these need in turn."""
-    pending, found = list(expressions), []
-    while pending:
-        for name in e.free_names(pending.pop()):
-            if name in program.fixtures and name not in found:
-                found.append(name)
-                call = program.fixtures[name].call
-                parameters = program.artifacts[call.artifact].parameters
-                pending += [call, *(p.source for p in parameters if p.source and p.name not in call.arguments)]
-    return found
 
 
 def credential_paths(program: Program) -> Iterator[tuple[str, Path]]:

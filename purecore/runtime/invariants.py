@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from purecore.model.casing import snake_case
 from purecore.model.spelling import nearest_word
 from purecore.model.values import same, value_text
 from purecore.runtime import evidence as known
 from purecore.runtime.calls import Answer, Reply
 from purecore.runtime.context import TestContext
-from purecore.runtime.host.module import snake_case
 from purecore.runtime.judging import mishap, sentence
 from purecore.runtime.results import Finding, Verdict, failed, unchecked
 

@@ -16,10 +16,10 @@ from purecore.model import expressions as e
 from purecore.model import types as t
 from purecore.model.artifacts import RESULT, Action, Artifact
 from purecore.model.contracts import value_at
-from purecore.model.program import Program
+from purecore.model.program import Program, fixtures_behind
 from purecore.runtime.bundles import Bundle
 from purecore.runtime.calls import Answer, Call, Pass, Reply
-from purecore.runtime.credentials import credential_paths, fixtures_behind, read_environment
+from purecore.runtime.credentials import credential_paths, read_environment
 from purecore.runtime.hints import Hints
 from purecore.runtime.judging import Judge, not_accepted
 from purecore.runtime.options import Options

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from purecore.model.artifacts import RESULT, Artifact, Validation, ValidationSet
+from purecore.model.casing import snake_case
 from purecore.model.flows import Flow
 from purecore.model.types import alternatives
 from purecore.model.validation import has_shape, typed
 from purecore.model.values import Value
 from purecore.runtime.calls import Reply
-from purecore.runtime.host.module import snake_case
 
 _VERDICT_NAMES = (RESULT, "bool_result", "valid", "ok")
 _STATE_NAMES = ("terminal", "state")

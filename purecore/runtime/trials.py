@@ -10,6 +10,7 @@ import attrs
 
 from purecore.model.artifacts import Action, Artifact
 from purecore.model.cases import Case, CaseKind, Expectation, Origin, Step
+from purecore.model.casing import snake_case
 from purecore.model.flows import Flow
 from purecore.model.interpreter import Interpreter
 from purecore.model.operators import Fault
@@ -17,7 +18,6 @@ from purecore.model.types import RecordType
 from purecore.model.validation import typed
 from purecore.model.values import Value
 from purecore.runtime.calls import Answer, Call, Reply
-from purecore.runtime.host.module import snake_case
 from purecore.runtime.judging import mishap, not_accepted
 from purecore.runtime.results import Finding, Stopped, Verdict, error
 from purecore.runtime.scopes import Scope

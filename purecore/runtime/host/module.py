@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import inspect
-import keyword
-import re
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache, wraps
@@ -13,6 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from purecore.model.casing import snake_case
 from purecore.runtime.observing import observation
 
 
@@ -21,12 +20,6 @@ class NoSuchModule(Exception):
 
 
 @cache
-def snake_case(name: str) -> str:
-    spaced = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name)
-    spelt = re.sub(r"\W+", "_", spaced).strip("_").lower()
-    return spelt + "_" if keyword.iskeyword(spelt) else spelt
-
-
 def member(owner: object, name: str) -> Any:
     found = getattr(owner, name, None)
     return getattr(owner, snake_case(name), None) if found is None else found

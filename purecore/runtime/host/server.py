@@ -16,9 +16,10 @@ from pathlib import Path
 from time import perf_counter
 from typing import IO, TYPE_CHECKING, Any
 
+from purecore.model.casing import snake_case
 from purecore.runtime.host.crashes import Tripwire
 from purecore.runtime.host.guard import DENIALS, Guard
-from purecore.runtime.host.module import Functions, NoSuchModule, load, member, snake_case
+from purecore.runtime.host.module import Functions, NoSuchModule, load, member
 from purecore.runtime.host.values import plain, untagged
 from purecore.runtime.observing import IN_PROGRESS, OBSERVATION, CurrentCall, Observation, Rejected
 

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import attrs
 
+from purecore.model.casing import snake_case
 from purecore.runtime.calls import CONCURRENTLY, Answer, Call, Manner, Reply
 from purecore.runtime.context import TestContext
-from purecore.runtime.host.module import snake_case
 from purecore.runtime.judging import not_accepted
 from purecore.runtime.kinds.chaos.baseline import Baseline
 from purecore.runtime.kinds.sending import send, unlike_first
