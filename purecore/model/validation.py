@@ -13,7 +13,7 @@ from purecore.model.formats import FORMATS
 from purecore.model.moments import as_date, as_instant
 from purecore.model.patterns import compile_pattern
 from purecore.model.spelling import counted
-from purecore.model.values import EXACT, Path, Value, identity, is_number, path_text, same, value_text
+from purecore.model.values import EXACT, Path, Value, identity, is_number, moment_text, path_text, same, value_text
 from purecore.model.wording import type_text
 
 
@@ -51,16 +51,17 @@ class Violation(NamedTuple):
 
 def validate(type: t.Type, value: Value, path: Path = ()) -> list[Violation]:
     """Every rule of the type that the value breaks. A date may be a `date` or its ISO text."""
-    return list(_Validator().check(type, value, path))
+    judge = _Judge()
+    return [] if judge.accepts(type, value) else list(_Validator(judge).check(type, value, path))
 
 
 def fits(type: t.Type, value: Value) -> bool:
-    return next(_Validator().check(type, value, ()), None) is None
+    return _Judge().accepts(type, value)
 
 
 def surely_fits(type: t.Type, value: Value) -> bool:
     """Whether a value would fit whatever the `untested` types turned out to hold. A generated valid value must."""
-    return next(_Validator(wary=True).check(type, value, ()), None) is None
+    return _Judge(wary=True).accepts(type, value)
 
 
 def typed(type: t.Type, value: Value) -> Value:
@@ -114,25 +115,86 @@ def has_shape(alternative: t.Type, value: Value) -> bool:
     return _SHAPES[type(alternative)](alternative, value)
 
 
-class _Validator:
-    """A `wary` one takes no value of an `untested` type, where the usual one takes them all."""
+def _is_beyond_loose(type: t.Type, value: Value) -> bool:
+    return not any(has_shape(each, value) for each in t.alternatives(type))
 
-    def __init__(self, *, wary: bool = False, opposite: _Validator | None = None) -> None:
-        self._wary, self._opposite = wary, opposite
+
+class _Judge:
+    """Says whether values fit. A `wary` one takes no value of an `untested` type; the usual one takes them all."""
+
+    def __init__(self, *, wary: bool = False, as_sent: bool = False) -> None:
+        self._wary, self._as_sent = wary, as_sent
+        self._opposite: _Judge | None = None
         # Recursive unions of records would otherwise take time exponential in the depth.
+        self._unions: dict[tuple[int, int], tuple[bool, t.Type, Value]] = {}
+
+    def accepts(self, type: t.Type, value: Value) -> bool:
+        if type.untested and self._wary:
+            return False
+        if type.loose and _is_beyond_loose(type, value):
+            return True
+        if isinstance(type, t.NamedType):
+            return self.accepts(type.definition.type, value)
+        if isinstance(type, t.UnionType):
+            if (key := (id(type), id(value))) not in self._unions:
+                self._unions[key] = self._accepts_union(type, value), type, value
+            return self._unions[key][0]
+        if self._as_sent and isinstance(value, date):
+            value = moment_text(value)
+        if not has_shape(type, value):
+            return False
+        if isinstance(type, t.RecordType) and isinstance(value, dict):
+            return self._accepts_record(type, value)
+        for _ in _own_breaches(type, value):
+            return False
+        if isinstance(type, t.ListType | t.MapType) and isinstance(value, list | dict):
+            return all(self.accepts(type.item, item) for item in (value.values() if isinstance(value, dict) else value))
+        return True
+
+    def rules_out(self, type: t.Type, value: Value) -> bool:
+        """Whether a value fits a type that it must not. A doubt counts the other way here, and a date is text too."""
+        if self._opposite is None:
+            self._opposite = _Judge(wary=not self._wary, as_sent=True)
+            self._opposite._opposite = self if self._as_sent else None
+        return self._opposite.accepts(type, value)
+
+    def _accepts_union(self, union: t.UnionType, value: Value) -> bool:
+        if not any(self.accepts(branch, value) for branch in union.branches):
+            return False
+        if union.exclusive and sum(self.rules_out(branch, value) for branch in union.branches) > 1:
+            return False
+        return union.without is None or not self.rules_out(union.without, value)
+
+    def _accepts_record(self, record: t.RecordType, value: dict[str, Value]) -> bool:
+        for field in record.fields:
+            if not (self.accepts(field.type, value[field.name]) if field.name in value else field.optional):
+                return False
+        if not record.closed and record.others is None:
+            return True
+        return all(record.others and self.accepts(record.others, value[name]) for name in _further(record, value))
+
+
+def _further(record: t.RecordType, value: dict[str, Value]) -> Iterator[str]:
+    declared = {field.name for field in record.fields}
+    return (name for name in value if name not in declared)
+
+
+class _Validator:
+    """Says why values do not fit."""
+
+    def __init__(self, judge: _Judge) -> None:
+        self._judge = judge
         self._unions: dict[tuple[t.Type, Path], list[Violation]] = {}
 
     def check(self, declared: t.Type, value: Value, path: Path) -> Iterator[Violation]:
         type = t.resolved(declared)
-        if type.untested and self._wary:
-            yield Violation(Breach.EXCLUDED, path, "of a type that is tested", value)
-            return
-        if type.loose and not any(has_shape(each, value) for each in t.alternatives(type)):
+        if type.loose and _is_beyond_loose(type, value):
             return
         if isinstance(type, t.UnionType):
-            if (type, path) not in self._unions:
-                self._unions[type, path] = self._union(type, value, path)
-            yield from self._unions[type, path]
+            if not self._judge.accepts(declared, value):
+                if (type, path) not in self._unions:
+                    self._unions[type, path] = self._union(type, value, path)
+                yield from self._unions[type, path]
             return
         if not has_shape(type, value):
             yield Violation(Breach.WRONG_TYPE, path, type_text(declared), value)
@@ -152,40 +214,29 @@ class _Validator:
                 yield from self.check(type.item, item, (*path, key))
 
     def _further_fields(self, type: t.RecordType, value: dict[str, Value], path: Path) -> Iterator[Violation]:
-        declared = {field.name for field in type.fields}
-        for name in (name for name in value if name not in declared):
+        for name in _further(type, value):
             if type.others is None:
                 yield Violation(Breach.UNKNOWN_FIELD, (*path, name), "absent", value[name])
             else:
                 yield from self.check(type.others, value[name], (*path, name))
 
-    def _rules_out(self, type: t.Type, value: Value, path: Path) -> bool:
-        """Whether a value fits a type that it must not. A doubt counts the other way here."""
-        self._opposite = self._opposite or _Validator(wary=not self._wary, opposite=self)
-        return next(self._opposite.check(type, value, path), None) is None
-
     def _union(self, union: t.UnionType, value: Value, path: Path) -> list[Violation]:
-        found = self._nearest_branch(union, value, path)
-        if union.exclusive and not found:
-            fitting = [branch for branch in union.branches if self._rules_out(branch, value, path)]
-            if len(fitting) > 1:
-                return [Violation(Breach.AMBIGUOUS, path, f"only one of {', '.join(map(type_text, fitting))}", value)]
+        is_in_a_branch = any(self._judge.accepts(branch, value) for branch in union.branches)
+        if union.exclusive and is_in_a_branch:
+            fitting = (type_text(branch) for branch in union.branches if self._judge.rules_out(branch, value))
+            return [Violation(Breach.AMBIGUOUS, path, f"only one of {', '.join(fitting)}", value)]
+        found = [] if is_in_a_branch else self._nearest_branch(union, value, path)
         is_hidden = any(each.code is Breach.WRONG_TYPE and each.path == path for each in found)
-        if union.without is not None and not is_hidden and self._rules_out(union.without, value, path):
+        if union.without is not None and not is_hidden and self._judge.rules_out(union.without, value):
             return [*found, Violation(Breach.EXCLUDED, path, f"other than {type_text(union.without)}", value)]
         return found
 
     def _nearest_branch(self, union: t.UnionType, value: Value, path: Path) -> list[Violation]:
         """A value that fits no branch is judged by the one that it comes nearest to."""
-        verdicts = []
-        for branch in map(t.resolved, union.branches):
-            inner = t.alternatives(branch) if isinstance(branch, t.UnionType) else (branch,)
-            if any(each.loose or has_shape(each, value) for each in inner):
-                if not (found := list(self.check(branch, value, path))):
-                    return []
-                verdicts.append((branch.untested, found))
-        if not verdicts:
+        shaped = [branch for branch in union.branches if any(has_shape(each, value) for each in t.alternatives(branch))]
+        if not shaped:
             return [Violation(Breach.WRONG_TYPE, path, type_text(union), value)]
+        verdicts = ((t.resolved(branch).untested, list(self.check(branch, value, path))) for branch in shaped)
         return min(verdicts, key=lambda verdict: _distance(*verdict))[1]
 
 

@@ -182,11 +182,11 @@ def judge(original, bundle):
     tests = {}
     for test in bundle["tests"]:
         route = bundle["artifacts"][test["name"]]["http"]
-        tests[route["path"], route["method"].lower()] = test
+        tests.setdefault((route["path"], route["method"].lower()), []).append(test)
     operations = [(path, method) for path, item in original["paths"].items() for method in item if method in METHODS]
     without_cases, mislabelled, counts = [], [], [0, 0]
     for path, method in operations:
-        test = tests.get((path.partition("#")[0], method), {"cases": []})
+        test = (tests.get((path.partition("#")[0], method)) or [{"cases": []}]).pop(0)
         if not test["cases"]:
             without_cases.append(f"{method} {path}")
         for case in test["cases"]:
