@@ -91,6 +91,8 @@ class CaseItem(pytest.Item):
     def __init__(self, *, test: Test, case: str = "", others: frozenset[str] = frozenset(), **members: Any) -> None:
         super().__init__(**members)
         self._test, self._case, self._others = test, case, others
+        # Some plugins take every item for a function's.
+        self.funcargs: dict[str, object] = {}
 
     def runtest(self) -> None:
         assert isinstance(self.parent, SuiteFile)

@@ -55,6 +55,7 @@ def _kinds(context: click.Context, parameter: click.Parameter, given: tuple[str,
 @click.pass_context
 def command(
     context: click.Context,
+    /,
     paths: tuple[Path, ...],
     kinds: frozenset[Kind],
     patterns: tuple[str, ...],

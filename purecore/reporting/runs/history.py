@@ -32,7 +32,13 @@ def run_line(run: RunRow) -> str:
 
 
 def run_json(run: RunRow) -> dict[str, Json]:
-    about = {"run": run.run, "started": run.started, "ended": run.ended, "status": run.status, "target": run.target}
+    about: dict[str, Json] = {
+        "run": run.run,
+        "started": run.started,
+        "ended": run.ended,
+        "status": run.status,
+        "target": run.target,
+    }
     return {**about, "run_seed": run.seed, "suites": list(run.suites), "summary": _counts_json(run)}
 
 

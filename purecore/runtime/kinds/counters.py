@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from functools import reduce
+from math import isclose
 
 from purecore.model.values import EXACT, Number, Path, Value, is_number, path_text
 from purecore.runtime.session import Session
@@ -39,4 +40,4 @@ def summed(first: Counters, second: Counters, times: int = 1) -> dict[str, Numbe
 
 def alike(first: Number, second: Number) -> bool:
     """A probe that adds floats is allowed their rounding."""
-    return abs(first - second) * 10**9 <= max(abs(first), abs(second))
+    return isclose(first, second, rel_tol=1e-12, abs_tol=1e-6)

@@ -130,7 +130,7 @@ class HttpTarget(Target):
         return _reply(route, response, body.decode("utf-8-sig", "replace"))
 
     async def hook(self, hook: str, name: str = "", *arguments: Value) -> Reply:
-        return await (self._hooks or super()).hook(hook, name, *arguments)
+        return Reply(Answer.UNKNOWN) if self._hooks is None else await self._hooks.hook(hook, name, *arguments)
 
     async def close(self) -> None:
         if self._session is not None:

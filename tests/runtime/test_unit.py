@@ -1,0 +1,187 @@
+"""A correct target passes, and each faulty twin fails for its own reason."""
+
+import shlex
+import shutil
+
+import pytest
+
+from tests.support import EXAMPLES, skip_unless
+from tests.support.running import header, run_suite, twin
+
+LENDING = (EXAMPLES / "lending.py").read_text()
+USERS = header("unit") + (
+    "action CreateUser(name: String(min=1, max=80), age: Int(min=18, max=120)) -> (age: Int(min=0)) {\n"
+    "  ensure kept: result.age == age\n}\nunit CreateUser\n"
+)
+CREATE_USER = """
+from purecore import Rejected
+
+def create_user(name, age):
+    if not isinstance(name, str) or not 1 <= len(name) <= 80:
+        raise Rejected("name")
+    if type(age) is not int:
+        raise TypeError("age")
+    if age < 18:
+        raise Rejected("age", "below_min")
+    if age > 120:
+        raise ValueError("too old")
+    return {"age": age}
+"""
+
+
+def lending(folder, code, test):
+    return run_suite(folder, EXAMPLES / "lending.pcore", code, patterns=(f"{test}::",))
+
+
+@pytest.mark.parametrize("name", ["signup", "lending"])
+def test_an_example_passes_against_its_functions(tmp_path, name):
+    tests = ("CreateUser::", "OpenAccount::", "Eligible", "Interest", "Rate", "Band", "ApproveLoan", "Disburse")
+    ran = run_suite(tmp_path, EXAMPLES / f"{name}.pcore", target=f"python:{EXAMPLES / name}.py", patterns=tests)
+    unit = [result for result in ran.results if result.kind == "unit"]
+    assert len(unit) > 80
+    assert [result for result in unit if result.verdict != "passed"] == []
+
+
+def test_the_node_example_passes_and_its_twin_fails(tmp_path):
+    skip_unless(shutil.which("node"), "Node.js is not installed")
+    folder = shutil.copytree(EXAMPLES / "node", tmp_path / "node")
+    target = "exec:" + shlex.join(["node", str(folder / "adapter.mjs"), str(folder / "tickets.mjs")])
+    ran = run_suite(tmp_path, folder / "tickets.pcore", target=target)
+    assert ran.unpassed == {}
+    assert {result.kind for result in ran.results} == {"unit", "load", "stress", "chaos", "security"}
+    (folder / "tickets.mjs").write_text(twin((folder / "tickets.mjs").read_text(), "* seats", "+ seats"))
+    ran = run_suite(tmp_path, folder / "tickets.pcore", target=target, patterns=("Booking::",))
+    assert "wrong_saves" in ran.unpassed.values()
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "expected"),
+    [
+        ("age < 18", "age < 17", {"invalid.age.below_min": "accepted"}),
+        ("age > 120", "age >= 120", {"boundary.age.max": "rejected"}),
+        ('"below_min"', '"above_max"', {"invalid.age.below_min": "wrong_rejection"}),
+        ('ValueError("too old")', 'KeyError("too old")', {"invalid.age.above_max": "crashed"}),
+        ('ValueError("too old")', 'TypeError("too old")', {"invalid.age.above_max": "crashed"}),
+        ('"age": age', '"age": min(age, 119)', {"boundary.age.max": "ensure"}),
+        ('"age": age', '"age": str(age) if age == 18 else age', {"boundary.age.min": "result_type"}),
+    ],
+)
+def test_a_mistake_in_a_contract_fails_just_its_case(tmp_path, right, wrong, expected):
+    assert run_suite(tmp_path, USERS, twin(CREATE_USER, right, wrong)).unpassed == expected
+
+
+def test_a_target_that_rejects_everything_passes_nothing(tmp_path):
+    ran = run_suite(tmp_path, USERS, "def create_user(**inputs):\n    raise ValueError")
+    assert {result.verdict for result in ran.results} == {"failed", "unchecked"}
+    assert "`valid.default`, did not pass" in ran["invalid.age.below_min"].message
+
+
+def test_a_base_is_run_for_a_case_that_is_picked_alone(tmp_path):
+    code = "def create_user(**inputs):\n    raise ValueError"
+    ran = run_suite(tmp_path, USERS, code, patterns=("CreateUser::invalid.age.below_min",))
+    assert [result.verdict for result in ran.results] == ["unchecked"]
+
+
+def test_a_target_that_accepts_everything_fails_every_invalid_case(tmp_path):
+    ran = run_suite(tmp_path, USERS, "def create_user(name=0, age=0):\n    return {'age': age}")
+    assert ran.unpassed == {result.case: "accepted" for result in ran.results if result.case.startswith("invalid.")}
+
+
+@pytest.mark.parametrize(
+    ("test", "right", "wrong", "code"),
+    [
+        ("WithinLimit", "amount <= limit", "amount < limit", "wrong_result"),
+        ("Eligible", '{"adult"', '{"grown"', "wrong_rules"),
+        ("Rate", "score < 300", "score <= 300", "wrong_output"),
+        ("ApproveLoan", "principal=amount", "principal=limit", "wrong_saves"),
+        ("ApproveLoan", "    notify_customer(amount)\n", "", "missing_call"),
+        (
+            "ApproveLoan",
+            '        return {"status": "rej',
+            '        notify_customer(0)\n        return {"status": "rej',
+            "extra_call",
+        ),
+        ("Disburse", "self.retries >= 2", "self.retries > 2", "accepted"),
+        ("Disburse", '"Failed", "Abandoned"', '"Failed", "Paid"', "wrong_state"),
+        ("Disburse", '"Sent", "Paid"', '"Failed", "Paid"', "refused"),
+    ],
+)
+def test_a_mistake_in_logic_fails_for_its_reason(tmp_path, test, right, wrong, code):
+    assert code in lending(tmp_path, twin(LENDING, right, wrong), test).unpassed.values()
+
+
+def test_transitions_are_told_apart(tmp_path):
+    ran = lending(tmp_path, twin(LENDING, '"Sent", "Failed"', '"Sent", "Sent"'), "Disburse")
+    assert ran.transitions == {
+        "Queued.send.Sent": "passed",
+        "Sent.confirm.Paid": "passed",
+        "Sent.bounce.Failed": "failed",
+        "Failed.retry.Sent": "untried",
+        "Failed.give_up.Abandoned": "untried",
+    }
+    ran = lending(tmp_path, twin(LENDING, "principal=amount", "principal=-1"), "ApproveLoan")
+    assert ran.transitions["Scored.accept.Approved"] == "attempted"
+
+
+def test_a_failure_shows_what_was_expected_beside_what_happened(tmp_path):
+    ran = lending(tmp_path, twin(LENDING, "principal=amount", "principal=1"), "ApproveLoan")
+    assert dict(ran["exactly_at_limit"].details) == {
+        "inputs": 'amount = 5000, limit = 5000, score = 720, tier = "gold"',
+        "expected": 'loan(band = "low", principal = 5000, rate = 0.035)',
+        "actual": 'loan(band = "low", principal = 1, rate = 0.035)',
+    }
+
+
+@pytest.mark.parametrize(("setting", "passes"), [("", False), ("tolerance=0.005", True)])
+def test_numbers_compare_exactly_unless_there_is_a_tolerance(tmp_path, setting, passes):
+    suite = header("unit") + f"formula Third(n: Int(min=1, max=2)) -> Decimal = n / 3\nunit Third {setting}\n"
+    assert (run_suite(tmp_path, suite, "def third(n):\n    return n / 3").unpassed == {}) is passes
+
+
+def test_values_arrive_with_their_types_and_async_functions_are_awaited(tmp_path):
+    suite = header("unit") + (
+        "action Book(day: Date, at: DateTime, price: Decimal, `Gift Note`: String) -> (day: Date) {\n"
+        "  ensure same: result.day == day\n}\ncase plain on Book {\n  given price = 3\n}\n"
+    )
+    code = """
+    import dataclasses, datetime, decimal
+
+    @dataclasses.dataclass
+    class Booked:
+        day: datetime.date
+
+    async def book(day, at, price, gift_note):
+        assert (type(day), type(at), type(price)) == (datetime.date, datetime.datetime, decimal.Decimal)
+        return Booked(day)
+    """
+    assert run_suite(tmp_path, suite, code).unpassed == {}
+
+
+def test_max_events_counts_events_and_saves(tmp_path):
+    code = "import purecore\ndef ping():\n    for n in range(3):\n        purecore.record_event('tick')"
+    assert run_suite(tmp_path, header("unit") + "unit Ping max_events=3\n", code).unpassed == {}
+    assert run_suite(tmp_path, header("unit") + "unit Ping max_events=2\n", code).unpassed == {"call": "max_events"}
+
+
+def test_an_undeclared_test_takes_its_input_and_invariants_from_the_target(tmp_path):
+    suite = header("unit") + "unit Orders.Total input=cart invariants=adds-up,is-cheap,never-defined\n"
+    code = """
+    seen = []
+    def input_cart():
+        return [1, 2]
+    def total(cart):
+        seen.append(sum(cart))
+    def invariant_adds_up(account):
+        assert seen == [3] and account["accepted"] == 1
+    def invariant_is_cheap():
+        return "it costs 3"
+    """
+    ran = run_suite(tmp_path, suite, code)
+    assert ran.unpassed == {"invariant.is-cheap": "invariant", "invariant.never-defined": "unobservable"}
+    assert "it costs 3" in ran["invariant.is-cheap"].message
+
+
+def test_the_model_runs_only_what_was_written(tmp_path):
+    ran = run_suite(tmp_path, EXAMPLES / "lending.pcore", patterns=("ApproveLoan",))
+    assert [(result.case, result.verdict) for result in ran.results] == [("exactly_at_limit", "passed")]
+    assert ran.summary.left_out_cases > 5
