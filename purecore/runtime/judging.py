@@ -100,6 +100,10 @@ class Judge:
         return TolerantInterpreter(self._artifacts, self.tolerance)
 
     def judge(self, call: Call, reply: Reply, expect: Expectation = ACCEPTANCE) -> Finding | None:
+        # The model keeps its own contract, and a dataset asks this a million times.
+        is_plain = self._is_model and expect is ACCEPTANCE and reply.answer is Answer.ACCEPTED
+        if is_plain and len(reply.saves or ()) <= (self._most_events or 0):
+            return None
         return mishap(reply) or gravest(self._findings(call, reply, expect))
 
     def claim(self, condition: e.Expression, names: Names, lead: str = "", code: str = "claim") -> Finding | None:
