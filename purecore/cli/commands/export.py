@@ -10,12 +10,14 @@ from purecore.cli.declared import chosen
 from purecore.cli.loader import Loader
 from purecore.cli.options import config_option, path_argument, seed_option
 from purecore.cli.status import Unable
+from purecore.model.settings import Kind
+from purecore.reporting.text import printable
 from purecore.workspace import Compiled
 from purecore.workspace.files import write_atomically
 
 
 @click.command("export")
-@click.argument("export_format", metavar="FORMAT", type=click.Choice(["mermaid", "dot"]))
+@click.argument("export_format", metavar="FORMAT", type=click.Choice(["k6", "locust", "mermaid", "dot"]))
 @path_argument
 @click.option("--artifact", "names", multiple=True, metavar="NAME", help="Export only this one. May be repeated.")
 @click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file.")
@@ -33,15 +35,36 @@ def command(
 ) -> None:
     """Write a suite in another format.
 
-    FORMAT is mermaid or dot, which draw the flows with what is uncovered marked.
+    FORMAT is k6 or locust, which give the load and stress tests as a script for that engine; or mermaid or dot, which
+    draw the flows with what is uncovered marked.
     """
     if output is not None and output.exists() and not force:
         raise Unable(f"`{output}` already exists. Add `--force` to overwrite it.")
-    text = _diagram(export_format, Loader(config=config, seed=seed).compile_one(path), names)
+    write = _script if export_format in ("k6", "locust") else _diagram
+    text = write(export_format, Loader(config=config, seed=seed).compile_one(path), names)
     if output is None:
         click.echo(text.encode(), nl=False)
     else:
         write_atomically(output, text.encode())
+
+
+def _script(engine: str, compiled: Compiled, names: tuple[str, ...]) -> str:
+    from purecore.backends.k6 import k6_script
+    from purecore.backends.locust import locust_script
+    from purecore.lowering.exported import Unexportable, exported_tests
+
+    if compiled.plan is None:
+        raise Unable(f"`{compiled.checked.path}` is a library, so it has no test to export.")
+    tested = {test.name: test for test in compiled.plan.tests if test.kind in (Kind.LOAD, Kind.STRESS)}
+    try:
+        tests, caveats = exported_tests(
+            compiled.plan, [chosen(each, tested, "load or stress test of").name for each in names]
+        )
+    except Unexportable as reason:
+        raise Unable(str(reason)) from None
+    for caveat in caveats:
+        click.echo(f"warning: {printable(caveat)}", err=True)
+    return k6_script(tests) if engine == "k6" else locust_script(tests)
 
 
 def _diagram(export_format: str, compiled: Compiled, names: tuple[str, ...]) -> str:

@@ -1,0 +1,1 @@
+"""The code of an exported locustfile. It may import Locust and the standard library, and nothing else of PureCore."""

@@ -1,0 +1,230 @@
+"""An exported script passes a sound service, and fails one that is slow, faulty or silent."""
+
+import itertools
+import json
+import signal
+import sqlite3
+import threading
+import time
+from contextlib import closing
+
+import pytest
+
+from tests.support import EXAMPLES, invoke, write_files
+from tests.support.engines import LOGIN, example_service, exported, finished, recorder, run_suite, started
+
+ACCOUNTS = EXAMPLES / "service" / "accounts.pcore"
+HEADER = "suite Shop\nagent Clerk\nintent Sell\nkinds load\n"
+PING = 'action Ping() { http GET "/ping" }\n'
+THRESHOLD_CROSSED = {"k6": 99, "locust": 1, "swarm": 1}
+ENGINES = pytest.mark.parametrize("engine", ["k6", "locust"])
+
+
+def suite_of(folder, text, header=HEADER):
+    return write_files(folder, {"suite.pcore": header + text}) / "suite.pcore"
+
+
+@pytest.mark.parametrize("engine", ["k6", "swarm"])
+@pytest.mark.parametrize(
+    ("switches", "tests", "complaints"),
+    [
+        ({}, "load CreateUser repetitions=20 rate=20 p95_ms=9000\nstress GetUser workers=4 duration_ms=300", None),
+        (
+            {"SERVICE_DELAY_MS": "150"},
+            "load CreateUser repetitions=4 rate=20 p95_ms=100",
+            ("✗ 'p(95)<=100'", "longer than p95_ms=100"),
+        ),
+        ({"SERVICE_FAULTY": "1"}, "load CreateUser repetitions=4", ("the status is 500",)),
+    ],
+    ids=["sound", "slow", "faulty"],
+)
+def test_the_example_service(engine, switches, tests, complaints, tmp_path):
+    kept = [line for line in ACCOUNTS.read_text().splitlines() if not line.startswith(("load ", "stress "))]
+    suite = suite_of(tmp_path, "\n".join(["kinds load", *kept, tests]), header="")
+
+    with example_service(tmp_path, **switches) as address:
+        ran = run_suite(engine, suite, tmp_path, PURECORE_TARGET=address, **LOGIN)
+
+    assert ran.status == (THRESHOLD_CROSSED[engine] if complaints else 0), ran.output
+    assert complaints is None or any(each in ran.output for each in complaints)
+    assert LOGIN["TEST_PASSWORD"] not in ran.output
+    with closing(sqlite3.connect(tmp_path / "users.db")) as database:
+        assert database.execute("SELECT count(*) FROM users").fetchone() == (0,)
+
+
+def test_workers_share_the_calls_and_one_run_of_each_fixture(tmp_path):
+    text = 'fixture once = Ping() per run\nauth bearer once\naction Add(key: String(min=9, fresh=true)) { http POST "/add" }\n'
+    suite = suite_of(tmp_path, f"{PING}{text}load Add repetitions=9 rate=5\nstress Add workers=3 duration_ms=1\n")
+
+    with recorder(lambda _: (200, "token")) as (address, requests):
+        ran = run_suite("swarm", suite, tmp_path, PURECORE_TARGET=address)
+
+    assert "load_Add passed after 9 calls" in ran.output
+    assert [seen.path for seen in requests] == ["/ping"] + ["/add"] * (len(requests) - 1)
+    assert len({seen.body for seen in requests}) == len(requests) >= 1 + 9 + 3
+
+
+@ENGINES
+def test_each_way_to_be_wrong_is_named(engine, tmp_path):
+    wrongs = {
+        "Moved": ("", (302, {}), "the status is 302"),
+        "Garbage": ("", (200, b"{"), "the body is not JSON"),
+        "Silent": ("", None, "the request failed or timed out"),
+        "Shape": ("", (200, {"n": "3"}), "the result does not fit its type"),
+        "Sum": ("ensure adds_up: result.n == x * 3 + 0.1", (200, {"n": 0.5}), "`ensure adds_up` does not hold"),
+        "Right": ("ensure adds_up: result.n == x * 3 + 0.1 and not (result.n in [1, x])", (200, {"n": 0.4}), None),
+    }
+    text = "".join(
+        f'action {name}(x: Enum(0.1)) -> (n: Decimal) {{\n http POST "/{name}"\n {line}\n}}\nload {name} repetitions=1\n'
+        for name, (line, _, _) in wrongs.items()
+    )
+    text += 'formula Twice(x: Enum(2)) -> Int = 2 * x\nhttp POST "/Twice" for Twice\nload Twice repetitions=1\n'
+    wrongs["Twice"] = ("", (200, {"result": 5}), "`result == 4` does not hold")
+
+    with recorder(lambda seen: wrongs[seen.path[1:]][1]) as (address, _):
+        ran = run_suite(engine, suite_of(tmp_path, text), tmp_path, PURECORE_TARGET=address)
+
+    assert ran.status == THRESHOLD_CROSSED[engine]
+    said = ran.output.replace(": 1 x ", ": ")
+    assert [name for name, (_, _, reason) in wrongs.items() if f"load_{name}: {reason or ''}" not in said] == ["Right"]
+
+
+@ENGINES
+def test_a_threshold_with_no_samples_fails(engine, tmp_path):
+    suite = suite_of(
+        tmp_path, f"{PING}stress Ping workers=1 duration_ms=1 max_failures=1000\n", HEADER.replace("load", "stress")
+    )
+
+    with recorder(lambda _: None) as (address, _):
+        ran = run_suite(engine, suite, tmp_path, PURECORE_TARGET=address)
+
+    assert ran.status == THRESHOLD_CROSSED[engine]
+    assert "✗ 'count>0' count=0" in ran.output or "no call was answered" in ran.output
+
+
+@ENGINES
+@pytest.mark.parametrize("budget", [0, 1])
+def test_a_stress_test_may_spend_its_budget(engine, budget, tmp_path):
+    line, statuses = (
+        f"stress Ping workers=2 duration_ms=1 max_failures={budget}\n",
+        itertools.chain([500], itertools.repeat(200)),
+    )
+
+    with recorder(lambda _: (next(statuses), {})) as (address, _):
+        ran = run_suite(
+            engine, suite_of(tmp_path, PING + line, HEADER.replace("load", "stress")), tmp_path, PURECORE_TARGET=address
+        )
+
+    assert ran.status == (0 if budget else THRESHOLD_CROSSED[engine]), ran.output
+
+
+@ENGINES
+def test_a_server_that_falls_behind_the_rate_fails(engine, tmp_path):
+    one_at_a_time = threading.Lock()
+
+    def slowly(_):
+        with one_at_a_time:
+            time.sleep(0.1)
+        return 200, {}
+
+    with recorder(slowly) as (address, requests):
+        ran = run_suite(
+            engine, suite_of(tmp_path, f"{PING}load Ping repetitions=20 rate=100\n"), tmp_path, PURECORE_TARGET=address
+        )
+
+    assert (ran.status, len(requests)) == (THRESHOLD_CROSSED[engine], 20)
+    assert "✗ 'max<=" in ran.output or "behind rate=100" in ran.output
+
+
+MAKING = """
+action Make() -> (id: Int) {
+  http POST "/made"
+  cleanup Drop(id = result.id)
+}
+action Drop(id: Int) { http DELETE "/made/{id}" }
+"""
+
+
+@ENGINES
+def test_a_failed_fixture_or_clean_up_fails_the_run(engine, tmp_path):
+    text = 'fixture a = Make() per run\nfixture b = Use(id = a.id) per run\naction Use(id: Int from b) { http GET "/{id}" }\n'
+    text = text.replace(
+        "action Use(id: Int from b) {", 'action Top(b: Any from b) { http POST "/top" }\naction Use(id: Int) {'
+    )
+
+    with recorder(lambda seen: (200, {"id": 1}) if seen.path == "/made" else (503, {})) as (address, requests):
+        ran = run_suite(engine, suite_of(tmp_path, f"{MAKING}{text}load Top\n"), tmp_path, PURECORE_TARGET=address)
+
+    assert ran.status != 0
+    assert [seen.path for seen in requests] == ["/made", "/1", "/made/1"]
+    assert "the fixture b failed: the status is 503" in ran.output
+    assert "the clean-up Drop failed: the status is 503" in ran.output
+
+
+def test_an_interrupted_locust_cleans_up_and_fails(tmp_path):
+    script = exported("locust", suite_of(tmp_path, f"{MAKING}load Make repetitions=100000000\n"), tmp_path)
+
+    with (
+        recorder(lambda _: (200, {"id": 1})) as (address, requests),
+        started("locust", script, {"PURECORE_TARGET": address}) as [locust],
+    ):
+        while len(requests) < 5 and locust.poll() is None:
+            time.sleep(0.02)
+        locust.send_signal(signal.SIGTERM)
+        ran = finished(locust)
+
+    assert (ran.status, "stopped before its tests were done" in ran.output) == (1, True)
+    assert [seen.method for seen in requests] == ["POST", "DELETE"] * (len(requests) // 2)
+
+
+@ENGINES
+def test_there_is_no_default_address(engine, tmp_path):
+    ran = run_suite(engine, ACCOUNTS, tmp_path, TEST_USER="admin")
+
+    assert ran.status != 0
+    assert "Set PURECORE_TARGET, TEST_PASSWORD in the environment" in ran.output
+
+
+@ENGINES
+def test_names_stay_text(engine, tmp_path):
+    name = "`a\"'\\ */ ${x} {y},::é`"
+    text = f'action {name}({name}: Enum({json.dumps(name)})) {{ http POST "/x" }}\nload {name} repetitions=1\n'
+
+    with recorder() as (address, requests):
+        ran = run_suite(
+            engine, suite_of(tmp_path, text, HEADER.replace("Shop", '"""+x//')), tmp_path, PURECORE_TARGET=address
+        )
+
+    assert ran.status == 0, ran.output
+    assert [json.loads(seen.body) for seen in requests] == [{name[1:-1]: name}]
+
+
+def test_what_a_script_cannot_do_is_said(tmp_path):
+    text = 'action A(n: Int(min=1, max=5, fresh=true)) -> Int {\n http POST "/a"\n ensure half: result == n / 2\n}\n'
+
+    result = invoke("export", "k6", suite_of(tmp_path, f"{text}load A invariants=idempotent\naction B()\nload B\n"))
+
+    assert result.exit_code == 0
+    for caveat in (
+        "does not check `idempotent`",
+        "cannot evaluate `/`",
+        "has few fresh values",
+        "`load B` is left out",
+    ):
+        assert caveat in result.stderr
+        assert caveat in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "reason"),
+    [
+        ("action B()\nload B\n", [], "There is no load or stress test of an artifact with an `http` route."),
+        (f"{PING}load Ping\n", ["--artifact", "Pong"], "Did you mean `Ping`?"),
+        (f"{PING}action B() -> String\nfixture b = B()\nauth bearer b\nload Ping\n", [], "`B` has no `http` route"),
+    ],
+)
+def test_refusals(text, options, reason, tmp_path):
+    result = invoke("export", "locust", suite_of(tmp_path, text), *options)
+
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert reason in result.stderr
