@@ -93,7 +93,14 @@ class Session:
             self._drop(root)
             # A suite that cannot be read has nothing to say about its config.
             with suppress(OSError):
-                self.roots[root] = self.workspace.check(root)
+                checked = self.roots[root] = self.workspace.check(root)
+                if (
+                    checked.document
+                    and root in self.buffers
+                    and checked.document.source.text == self.buffers[root].text
+                ):
+                    # Its lines are then indexed once for each edit, not twice.
+                    self.buffers[root] = checked.document.source
         needed = {path for checked in self.roots.values() for path in checked.depends_on}
         self._stamps = {
             path: stamps[path] if path in stamps else _stamp(path) for path in needed - self.places.open_uris.keys()

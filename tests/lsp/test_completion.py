@@ -44,6 +44,9 @@ async def offered(editor):
         ("action A(\n a: List(‸", "Item Int", "min"),
         ("action A(a: String(min=1, ‸", "max pattern secret", "min scale Int"),
         ("action A(a: String(format=‸", "email cpf", "Int"),
+        ("action A(a: OneOf(Int, ‸", "String Tier Except", "min"),
+        ("action A(a: List(Int) in query ‸", "style", "Int"),
+        ("action A(a: List(Int) in query style=‸", "comma pipe", "Int"),
         ("action A(a: Int from user.‸", "id", "email"),
         ("type T = { a: Int\n b: ‸", "Tier", "min"),
         ("action A(n: Int) {\n ‸\n}", "require ensure http", "unit"),
@@ -96,3 +99,10 @@ async def test_a_config_offers_the_keys_that_it_lacks(editor):
     labels = [item.label for item in await offered(editor)]
 
     assert ("stress_workers" in labels, "agent" in labels, "seed" in labels) == (True, True, False)
+
+
+async def test_another_yaml_file_of_the_same_stem_is_left_alone(editor):
+    write_files(editor.folder, {"a.pcore": HEADER + "unit Pay\n"})
+    await editor.open("openapi: 3.1.0\npaths: {}\ns‸", "a.yaml")
+
+    assert (list(await offered(editor)), editor.found("a.yaml")) == ([], [])

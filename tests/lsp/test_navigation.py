@@ -49,6 +49,16 @@ async def test_hover_shows_an_artifact_s_cases_once_they_are_made(editor):
     assert 'valid.default\n  pin = "***" -> accepted' in await hovered(editor)
 
 
+async def test_an_untested_artifact_in_a_file_with_errors_has_cases_too(editor):
+    await editor.open(HEADER + "action Jo‸in(on: Bool)\naction Lost(a: Mistake)\naction Also(a: Int) {" + BROKEN)
+
+    async def has_cases():
+        return " cases" in await hovered(editor)
+
+    await editor.until(has_cases)
+    assert "A unit test would have" in await hovered(editor)
+
+
 async def test_hover_in_a_config_gives_the_range(editor):
     write_files(editor.folder, {"a.pcore": HEADER + "unit Pay\n"})
     await editor.open("stress_wor‸kers: 4\n", "a.yaml")
@@ -65,13 +75,33 @@ async def test_a_definition_in_a_file_that_is_not_open(editor):
     assert (found.uri, editor.marked(found.uri, found.range)) == (editor.uri("lib.pcore"), "age")
 
 
+async def test_a_use_line_leads_to_its_file(editor):
+    write_files(editor.folder, {"deep/lib.pcore": LIBRARY})
+    await editor.open('use "deep/li‸b.pcore"' + BROKEN)
+
+    found = await editor.client.text_document_definition_async(types.DefinitionParams(**editor.cursor))
+
+    assert found.uri == editor.uri("deep/lib.pcore")
+
+
+async def test_only_a_name_can_be_renamed(editor):
+    await editor.open("action A(`😀`: Int, a‸ge: Int)" + BROKEN)
+    on_a_keyword = types.PrepareRenameParams(editor.identifier(), types.Position(0, 1))
+
+    found = await editor.client.text_document_prepare_rename_async(types.PrepareRenameParams(**editor.cursor))
+
+    assert editor.marked("a.pcore", found) == "age"
+    assert await editor.client.text_document_prepare_rename_async(on_a_keyword) is None
+
+
 async def test_references_leave_out_other_things_of_the_same_name(editor):
-    await editor.open("validation A(n‸: Int) = n > 1 and n < 9\nvalidation B(n: Int) = n > 1" + BROKEN)
+    await editor.open("validation `😀`(n‸: Int) = n > 1 and n < 9\nvalidation B(n: Int) = n > 1" + BROKEN)
 
     params = types.ReferenceParams(types.ReferenceContext(include_declaration=False), **editor.cursor)
     found = await editor.client.text_document_references_async(params)
 
-    assert [(each.range.start.line, each.range.start.character) for each in found] == [(0, 23), (0, 33)]
+    text = editor.texts["a.pcore"]
+    assert [editor.offset(text, each.range.start) for each in found] == [text.index("n >"), text.index("n <")]
 
 
 async def test_rename_reaches_closed_files_test_lines_and_broken_text(editor):
@@ -90,6 +120,7 @@ async def test_rename_reaches_closed_files_test_lines_and_broken_text(editor):
         'action A(o‸ld: Int) {\n http GET "/{old}"\n}\ncase c on A {\n given old = 1\n rejects old taken\n}',
         "flow F() {\n start A\n terminal Z\n A -> A on e(old: Int) when old > 1\n A -> Z: z on e(o‸ld: Int)\n}",
         "flow F() {\n start old\n terminal Z\n o‸ld -> old on a\n old -> Z on b\n}",
+        'validation V(old: String) = "😀" < o‸ld and old < "é"',
         "Entity: E\nInput old = 1\nRun f(o‸ld)\nExpect result == old",
         "entity e { o‸ld: Int }\nflow F() {\n start A\n terminal Z\n A -> Z: z { save e(old = 1) }\n}",
         "table T(old: Int) -> Int {\n | o‸ld | result |\n | - | old |\n}",
@@ -116,8 +147,15 @@ async def test_a_rename_that_would_break_the_file_is_refused(editor, name):
         await renamed(editor, name)
 
 
+async def test_a_rename_that_only_the_compiler_would_object_to_is_refused(editor):
+    await editor.open("type T = { a‸: Int, b: Int }" + BROKEN)
+
+    with pytest.raises(JsonRpcException, match="That would break"):
+        await renamed(editor, "b")
+
+
 async def test_symbols_and_folds(editor):
-    await editor.open("# One\n# Two\n" + LIBRARY + "Entity: Person\nInput a = 1\nRun f(a)\nExpect isTruth" + BROKEN)
+    await editor.open("# One\n# Two\n" + LIBRARY + "Entity: P😀\nInput a = 1\nRun f(a)\nExpect isTruth" + BROKEN)
 
     symbols = await editor.client.text_document_document_symbol_async(types.DocumentSymbolParams(editor.identifier()))
     folds = await editor.client.text_document_folding_range_async(types.FoldingRangeParams(editor.identifier()))
@@ -125,9 +163,10 @@ async def test_symbols_and_folds(editor):
     assert [(each.name, [child.name for child in each.children]) for each in symbols] == [
         ("Age", []),
         ("Join", ["age", "young"]),
-        ("Person", ["a"]),
+        ("P😀", ["a"]),
         ("Unfinished", []),
     ]
+    assert editor.marked("a.pcore", symbols[2].selection_range) == "P😀"
     assert [(each.start_line, each.end_line) for each in folds] == [(0, 2), (4, 5), (7, 10)]
 
 

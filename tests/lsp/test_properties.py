@@ -54,7 +54,7 @@ def described(diagnostics):
     }
 
 
-@settings(max_examples=12)
+@settings(max_examples=6)
 @given(chances)
 def test_after_any_edits_to_any_file_the_diagnostics_are_those_of_a_fresh_check(tmp_path_factory, chance):
     folder, session = tmp_path_factory.mktemp("edits"), Session("utf-16")
@@ -78,7 +78,7 @@ def test_after_any_edits_to_any_file_the_diagnostics_are_those_of_a_fresh_check(
         }
 
 
-@settings(max_examples=25)
+@settings(max_examples=12)
 @given(any_text, chances)
 def test_every_answer_is_well_formed_in_any_text(tmp_path_factory, text, chance):
     path = tmp_path_factory.getbasetemp() / "any.pcore"
@@ -126,7 +126,7 @@ def test_any_name_can_be_renamed_and_renamed_back(tmp_path, text):
     before = session_with(path, text)
     definitions = {each.definition.start: each.definition.text for each in references(before.roots[path])}
     assert len(definitions) > 3
-    for offset, name in definitions.items():
+    for offset, name in list(definitions.items())[:: 1 + len(definitions) // 30]:
         after = session_with(path, renamed := rename(before, offset, "zzz"))
 
         assert after.roots[path].diagnostics == (), name

@@ -63,7 +63,7 @@ class Editor:
         self.client.text_document_did_open(types.DidOpenTextDocumentParams(item))
         await self.settle()
 
-    async def change(self, start, end, new, name="a.pcore"):
+    def send_change(self, start, end, new, name="a.pcore"):
         text = self.texts[name]
         change = types.TextDocumentContentChangePartial(
             types.Range(self.position(text, start), self.position(text, end)), new
@@ -72,6 +72,9 @@ class Editor:
         self.versions[name] += 1
         identifier = types.VersionedTextDocumentIdentifier(self.versions[name], self.uri(name))
         self.client.text_document_did_change(types.DidChangeTextDocumentParams(identifier, [change]))
+
+    async def change(self, start, end, new, name="a.pcore"):
+        self.send_change(start, end, new, name)
         await self.settle()
 
     async def replace(self, old, new, name="a.pcore"):

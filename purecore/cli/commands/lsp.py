@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import logging
 import sys
 
@@ -18,6 +19,8 @@ def command(context: click.Context) -> None:
 
     # pygls logs every refused request with a traceback, though the editor has been told why.
     logging.getLogger("pygls").setLevel(logging.CRITICAL)
+    # A process that lives for days must collect its garbage sooner than one that compiles and ends.
+    gc.set_threshold(5_000)
     server = Server()
     # pygls closes the stream that it is given.
     with open(sys.stdout.fileno(), "wb", closefd=False) as output:

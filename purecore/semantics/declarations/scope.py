@@ -30,7 +30,7 @@ class Work:
         self.references: list[Reference] = []
         # How many errors stood in the way, those reported elsewhere included.
         self.setbacks = 0
-        self.names_read: dict[_Name, Any] = {}
+        self.names_read: set[_Name] = set()
         self.work_read: set[_WorkKey] = set()
 
     def report(self, diagnostic: Diagnostic) -> None:
@@ -73,8 +73,8 @@ class Work:
 
     def peek(self, sort: Sort, name: str) -> Any:
         """The node that declares a name, which may be `Damaged`, or None."""
-        node = self.names_read[sort, name] = self.scope.nodes[sort].get(name)
-        return node
+        self.names_read.add((sort, name))
+        return self.scope.nodes[sort].get(name)
 
     def find(self, sort: Sort, word: Word, also_known: Iterable[str] = ()) -> Any:
         """The node that declares a name. If there is none that can be read, it has been reported once."""
@@ -125,20 +125,21 @@ class Scope:
         return cast("_Result", work.result)
 
     def _keep_from(self, earlier: Scope, present: set[int]) -> None:
-        readers: dict[_WorkKey, list[_WorkKey]] = {}
-        stale = []
+        rebound = {
+            (sort, name)
+            for sort, named in self.nodes.items()
+            for name in named.keys() | earlier.nodes[sort].keys()
+            if named.get(name) is not earlier.nodes[sort].get(name)
+        }
+        stale = set()
         for key, work in earlier.work.items():
             # Otherwise kept work would keep every earlier scope alive.
             work.scope = self
-            for read in work.work_read:
-                readers.setdefault(read, []).append(key)
             # A suggestion depends on every name, so work that met an error is always done again.
-            if work.setbacks or key[1] not in present or self._rebound(work):
-                stale.append(key)
+            if work.setbacks or key[1] not in present or not work.names_read.isdisjoint(rebound):
+                stale.add(key)
         self.work = dict(earlier.work)
         while stale:
-            if self.work.pop(key := stale.pop(), None) is not None:
-                stale.extend(readers.get(key, ()))
-
-    def _rebound(self, work: Work) -> bool:
-        return any(self.nodes[sort].get(name) is not node for (sort, name), node in work.names_read.items())
+            for key in stale:
+                del self.work[key]
+            stale = {key for key, work in self.work.items() if not work.work_read.isdisjoint(stale)}
