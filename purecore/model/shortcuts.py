@@ -155,12 +155,16 @@ class Shortcuts:
         return self._call(effect.call)
 
     def _each(self, expressions: Mapping[str, e.Expression]) -> Shortcut:
-        values = [(name, self.value(each)) for name, each in expressions.items()]
+        # Most arguments are plain names, which are not worth a call.
+        values = [
+            (name, each.name if isinstance(each, e.Name) else "", self.value(each))
+            for name, each in expressions.items()
+        ]
 
         def each(run: Interpreter, names: Names) -> dict[str, Value]:
             found = {}
-            for name, value in values:
-                found[name] = value(run, names)
+            for name, source, value in values:
+                found[name] = names.get(source) if source else value(run, names)
             return found
 
         return each
@@ -178,8 +182,9 @@ class Shortcuts:
 
         def compared(run: Interpreter, names: Names) -> Any:
             first, second = left(run, names), right(run, names)
-            is_plain = type(first) is type(second) and type(first) in (int, Decimal, str)
-            return compare(first, second) if is_plain else apply(first, second)
+            if type(first) in _NUMBERS and type(second) in _NUMBERS:
+                return compare(first, second)
+            return compare(first, second) if type(first) is str and type(second) is str else apply(first, second)
 
         return compared
 

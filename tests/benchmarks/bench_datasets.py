@@ -8,7 +8,6 @@ from pathlib import Path
 from tests.benchmarks.harness import PURECORE, ROOT, report, run_process
 
 RECORDS = int(os.environ.get("PURECORE_RECORDS", "1000000"))
-FEW = RECORDS // 20
 TIERS = ("bronze", "silver", "gold")
 
 
@@ -25,16 +24,18 @@ def write_applicants(path, count):
 
 
 def run(folder, count, *, keyed):
+    """It runs a bundle, since the memory that compiling takes would hide any growth."""
     source = (ROOT / "specs" / "examples" / "lending.pcore").read_text()
     (folder / "lending.pcore").write_text(source if keyed else source.replace(" key=id", ""))
+    run_process([*PURECORE, "compile", "lending.pcore", "-o", "."], cwd=folder)
     write_applicants(folder / "applicants.csv", count)
-    return run_process([*PURECORE, "run", "lending.pcore", "-k", "known_applicants::"], cwd=folder)
+    return run_process([*PURECORE, "run", "lending.json", "-k", "known_applicants::"], cwd=folder)
 
 
 def main():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        small, larger = run(folder, FEW // 5, keyed=False), run(folder, FEW * 2, keyed=False)
+        small, larger = run(folder, RECORDS // 100, keyed=False), run(folder, RECORDS // 10, keyed=False)
         whole = run(folder, RECORDS, keyed=True)
     detail = f"{RECORDS:,} records of the lending flow in {whole.seconds:.1f} s ({whole.cpu_seconds:.1f} s of CPU)"
     rate = RECORDS / whole.seconds / 1000

@@ -118,7 +118,7 @@ class CellReader:
 
     def _decimal(self, type: t.Type, cell: Cell) -> Decimal:
         if isinstance(cell, str):
-            if _PLAIN_DECIMAL(cell) and self._dataset.decimal != notation.COMMA:
+            if _PLAIN_DECIMAL(cell) and (self._dataset.decimal != notation.COMMA or "." not in cell):
                 return Decimal(cell)
             shown = partial(self._decimal_mark, whole=isinstance(type, t.IntType))
             return notation.read_number(cell.strip(), self._dataset.decimal, shown)

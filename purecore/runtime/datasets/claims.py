@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from purecore.model import expressions as e
 from purecore.model.artifacts import RESULT, Action, Artifact
 from purecore.model.checks import Claim
-from purecore.model.evaluator import Names
+from purecore.model.evaluator import MOST_STEPS, Names
 from purecore.model.interpreter import Interpreter
 from purecore.model.operators import Fault
 from purecore.model.shortcuts import SETBACKS, Shortcut, Shortcuts
@@ -25,24 +25,24 @@ if TYPE_CHECKING:
 _OBSERVED = ("failed_rules", "terminal")
 
 
-class Deferred(dict[str, Value]):
-    """Names, of which those in `later` are worked out only if a claim reads them. That may raise `Stopped`."""
+class _Incomplete(dict[str, Value]):
+    """Names, of which some have no value. To read one of those raises `Stopped`."""
 
-    def __init__(self, names: Mapping[str, Value], later: Mapping[str, Callable[[], Value]]) -> None:
+    def __init__(self, names: Names, lacking: Mapping[str, Finding]) -> None:
         super().__init__(names)
-        self._later = later
+        self.lacking = lacking
 
     def get(self, name: str, default: Value = None) -> Value:  # type: ignore[override]
-        if name in self._later:
-            self[name] = self._later[name]()
+        if name in self.lacking:
+            raise Stopped(self.lacking[name])
         return super().get(name, default)
 
 
-def _lacking(finding: Finding) -> Callable[[], Value]:
-    def stop() -> Value:
-        raise Stopped(finding)
-
-    return stop
+def _read_in_comprehensions(expression: e.Expression, names: Names) -> None:
+    """A comprehension works on a plain copy of the names, where a lacking one would pass for null."""
+    for node in e.walk(expression) if isinstance(names, _Incomplete) else ():
+        for name in e.free_names(node) if isinstance(node, e.Aggregate) else ():
+            names.get(name)
 
 
 class Claims:
@@ -57,25 +57,21 @@ class Claims:
             message = f"`{artifact.name}` is an action, so only real code gives it a result."
             self._unobservable[RESULT] = unchecked(message)
         self._all_were_tried = context.is_whole
+        self._run = Interpreter(context.artifacts)
         self._quick: list[tuple[e.Expression | None, Shortcut | None, Shortcut]] | None = None
         if context.judge.tolerance is None:
             condition = Shortcuts(context.artifacts).condition
             with suppress(RecursionError):
                 self._quick = [(c.when, c.when and condition(c.when), condition(c.expected)) for c in claims]
 
-    def judge(
-        self,
-        names: dict[str, Value],
-        gaps: Mapping[str, Finding] | None,
-        later: Mapping[str, Callable[[], Value]] | None = None,
-    ) -> Finding | None:
+    def judge(self, names: dict[str, Value], gaps: Mapping[str, Finding] | None) -> Finding | None:
         """Each claim is tried even after one fails, so that its `when` counts as met."""
         lacking = {**self._unobservable, **gaps} if gaps else self._unobservable
         for name in self._observed:
             if names.get(name) is None:
                 lacking = {name: unchecked(f"The target does not report `{name}`."), **lacking}
-        if lacking or later:
-            names = Deferred(names, {name: _lacking(each) for name, each in lacking.items()} | dict(later or {}))
+        if lacking:
+            names = _Incomplete(names, lacking)
         elif self._surely_hold(names):
             return None
         findings = [finding for claim in self._claims if (finding := self._judged(claim, names))]
@@ -94,7 +90,8 @@ class Claims:
         """Most records pass, and then nothing needs explaining."""
         if self._quick is None:
             return False
-        run = Interpreter(self._context.artifacts)
+        run = self._run
+        run.steps_left = MOST_STEPS
         try:
             for when, applies, holds in self._quick:
                 if when and applies:
@@ -112,6 +109,7 @@ class Claims:
         condition = claim.when
         try:
             if condition is not None:
+                _read_in_comprehensions(condition, names)
                 try:
                     if not judge.interpreter().holds(condition, names):
                         return None
@@ -119,6 +117,7 @@ class Claims:
                     self._unmet.pop(condition, None)
                     return judge.claim(condition, names)
                 self._unmet.pop(condition, None)
+            _read_in_comprehensions(claim.expected, names)
             finding = judge.claim(claim.expected, names)
         except Stopped as stopped:
             self.pass_over()

@@ -107,6 +107,8 @@ def _line_items(path: Path, dataset: Dataset) -> _Items:
                 raise Unreadable("bad_file", f"Row {number} of `{dataset.file}` is longer than 16 MiB.")
             if line.isspace():
                 continue
+            if number == 1 and re.match(r"\s*\[\s*(\{|$)", line):
+                raise Unreadable("bad_file", f"`{dataset.file}` holds one JSON list, so name it `.json`.")
             try:
                 item = _record(DECODER.decode(line.rstrip("\r\n")))
             except json.JSONDecodeError as error:

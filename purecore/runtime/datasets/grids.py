@@ -142,6 +142,8 @@ def rows_below(
             if width is not None and not flaw and (not least <= size <= width or any(cells[len(names) :])):
                 flaw = f"has {counted(size, 'cell')}, but the header has {len(names)}"
                 flaw += ". A cell that holds the separator needs quotes" * (size > len(names))
+            if cells and str(cells[0]).startswith("```"):
+                flaw = "is a Markdown code fence"
             cells += [""] * (len(names) - size)
         if is_plain and "" not in cells:
             wanted = [cells[place] for place in plain]

@@ -122,6 +122,8 @@ def _chosen(
 def read_number(text: str, stated: str | None, shown: Callable[[str], str | None]) -> Decimal:
     """`shown` gives the decimal mark that the file's other cells show."""
     if not (readings := number_readings(text)):
+        if text.startswith("#"):
+            raise Misread("is a spreadsheet's error, not a number")
         has_digits = any(each.isdigit() for each in text)
         raise Misread("is not a number" + ". Leave out any unit, currency or percent sign" * has_digits)
     check_whole(text)

@@ -35,7 +35,7 @@ class Padded(Decimal):
 
 def read_workbook(path: Path, dataset: Dataset, columns: Sequence[Column]) -> Table:
     with _workbook(path, dataset) as book:
-        heads = {sheet.title: list(islice(_lines(sheet), HEAD_ROWS)) for sheet in _candidates(book, dataset)}
+        heads = {sheet.title: list(islice(_lines(sheet, iter(())), HEAD_ROWS)) for sheet in _candidates(book, dataset)}
     headers = {title: header for title, head in heads.items() if (header := best_header(head, columns))}
     fitting = [
         title
@@ -49,14 +49,14 @@ def read_workbook(path: Path, dataset: Dataset, columns: Sequence[Column]) -> Ta
     header = checked(headers.get(title), columns, dataset.file)
 
     def rows() -> Generator[Row, None, None]:
-        with _workbook(path, dataset) as book:
-            yield from rows_below(header, columns, _lines(book[title]), None)
+        with _workbook(path, dataset) as book, closing(_formulas(path, dataset, title)) as formulas:
+            yield from rows_below(header, columns, _lines(book[title], formulas), None)
 
     return Table(rows, near_misses=header.near_misses(columns))
 
 
 @contextmanager
-def _workbook(path: Path, dataset: Dataset) -> Iterator[Any]:
+def _workbook(path: Path, dataset: Dataset, *, values: bool = True) -> Iterator[Any]:
     try:
         import openpyxl
     except ImportError:
@@ -68,7 +68,7 @@ def _workbook(path: Path, dataset: Dataset) -> Iterator[Any]:
     warnings.filterwarnings("ignore", module="openpyxl")
     with path.open("rb") as file:
         try:
-            with closing(openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)) as book:
+            with closing(openpyxl.load_workbook(file, read_only=True, data_only=values, keep_links=False)) as book:
                 yield book
         except Unreadable:
             raise
@@ -87,11 +87,32 @@ def _candidates(book: Any, dataset: Dataset) -> list[Any]:
     raise Unreadable("missing_sheet", message)
 
 
-def _lines(sheet: Any) -> Iterator[Line]:
+def _rows(sheet: Any) -> Iterator[tuple[int, Sequence[Any]]]:
     # Some programs state a wrong size, and rows beyond it would be dropped.
     sheet.reset_dimensions()
-    for number, cells in enumerate(sheet.iter_rows(), 1):
-        yield number, [_cell(cell) for cell in cells], ""
+    return enumerate(sheet.iter_rows(), 1)
+
+
+def _formulas(path: Path, dataset: Dataset, title: str) -> Generator[tuple[int, Sequence[Any]], None, None]:
+    with _workbook(path, dataset, values=False) as book:
+        yield from _rows(book[title])
+
+
+def _lines(sheet: Any, formulas: Iterator[tuple[int, Sequence[Any]]]) -> Iterator[Line]:
+    """A formula that a script wrote has no value yet, and looks empty. `formulas` is read only as far as one may be."""
+    for number, row in _rows(sheet):
+        cells = [_cell(cell) for cell in row]
+        if "" in cells and (unsure := [index for index, cell in enumerate(row) if _may_be_formula(cell)]):
+            written = next((each for reached, each in formulas if reached == number), None)
+            for index in unsure:
+                if written and written[index].data_type == "f":
+                    cells[index] = Spoilt("is a formula with no saved value. Open and save the workbook")
+        yield number, cells, ""
+
+
+def _may_be_formula(cell: Any) -> bool:
+    # A cell that the file does not mention has no coordinate.
+    return cell.value is None and cell.data_type == "n" and hasattr(cell, "coordinate")
 
 
 def _cell(cell: Any) -> Cell:

@@ -88,13 +88,14 @@ class _Run:
         secrets = material.secrets()
         self._context.session.secrets.add([*secrets, *(str(escape(each)) for each in secrets)])
         rendering = material.render(self._template)
-        later: dict[str, Callable[[], Value]] = {"pages": rendering.pages}
-        seen = {"text": rendering.text, "html": rendering.html}
+        seen: dict[str, Value] = {"text": rendering.text, "html": rendering.html}
         shown = rendering.without(secrets)
         self._keep(shown, shown.suffix, shown.output.encode)
+        if "pages" in self.claims.names_read:
+            seen["pages"] = rendering.pages()
         if self._is_printed:
             self._keep(shown, ".pdf", shown.pdf)
-        finding = self.claims.judge({**names, **seen}, record.gaps if record else None, later)
+        finding = self.claims.judge({**names, **seen}, record.gaps if record else None)
         # A rendering that fails a claim is never stored as the right one.
         if finding is not None and self._context.options.update_snapshots:
             return finding

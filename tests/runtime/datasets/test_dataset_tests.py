@@ -64,6 +64,8 @@ def test_an_empty_cell_matters_only_to_a_claim_that_reads_it(tmp_path):
     data = {"d.csv": "id,n,twice\na,1,\nb,2,4\nc,3,\n"}
     ran = run_suite(tmp_path, claiming("when n > 1 expect result == twice"), data)
     assert ran.problem.message == "Row 4 of `d.csv`, column `twice`: the cell is empty."
+    ran = run_suite(tmp_path, claiming("when n > 1 expect all(twice != i for i in [1, 3])"), data)
+    assert (ran.problem.case, ran.problem.code) == ("c", "bad_cell")
     ran = run_suite(tmp_path, claiming("when twice != null expect result == twice"), data)
     assert ran.verdicts == dict.fromkeys("abc", "passed")
 

@@ -113,6 +113,7 @@ def test_another_encoding_is_named_and_never_guessed(tmp_path, encoding):
         ("d.json", "[" * 100_000, "too large"),
         ("d.xlsx", CLEAN, "not an xlsx workbook"),
         ("d.xlsx", workbook(Old=SHEET, New=SHEET), "`Old` and `New` .* `sheet=`"),
+        ("d.jsonl", json.dumps(OBJECTS), "name it `.json`"),
         ("d.xls", CLEAN, "must be a `.csv`"),
     ],
     ids=lambda part: part[:30] if isinstance(part, str) else "",
@@ -219,12 +220,16 @@ def test_a_cell_far_below_or_an_option_settles_a_doubt(tmp_path):
 
 
 def test_a_workbook_gives_what_its_cells_show(tmp_path):
-    rows = [["code", "rate"], [1234567890, 1.1 * 1.1], [7, "#DIV/0!"], [12345678901234567, 1]]
-    content = workbook({"A2": r"000\.000\.000\-00"}, Data=rows, Other=rows)
-    first, second, third = read(tmp_path, "d.xlsx", content, {"code": t.STRING, "rate?": t.DECIMAL}, sheet="data")
+    rows = [["code", "rate"], [1234567890, 1.1 * 1.1], [7, "#DIV/0!"], [12345678901234567, 1], [8, None], [9, "=1+1"]]
+    content = workbook({"A2": r"000\.000\.000\-00", "B5": "0.00"}, Data=rows, Other=rows)
+    first, second, third, empty, formula = read(
+        tmp_path, "d.xlsx", content, {"code": t.STRING, "rate?": t.DECIMAL}, sheet="data"
+    )
     assert first.values == {"code": "012.345.678-90", "rate": Decimal("1.21")}
     assert "#DIV/0!" in second.problem.message
     assert "15 digits" in third.problem.message
+    assert (empty.values, empty.problem) == ({"code": "8"}, None)
+    assert "no saved value" in formula.problem.message
     with pytest.raises(Unreadable, match=r"no sheet `Q3`\. It has `Data` and `Other`"):
         read(tmp_path, "d.xlsx", content, sheet="Q3")
 
