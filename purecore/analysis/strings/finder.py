@@ -62,7 +62,8 @@ def wide_string(wanted: Wanted, key: Key) -> str | None:
 @lru_cache(maxsize=4096)
 def plan_for(wanted: Wanted, style: Style, prefer: Preference = "typical") -> Plan | Reason:
     possible = _within(wanted, 0, FORMATS[wanted.format].max_length if wanted.format else None)
-    if _is_empty(possible):
+    longest = None if wanted.pattern is None else compile_pattern(wanted.pattern).longest
+    if _is_empty(_within(possible, 0, longest)):
         return Reason.INFEASIBLE
     if wanted.format and not wanted.disputed:
         wanted = _within(possible, RECIPES[wanted.format].shortest, RECIPES[wanted.format].longest)
@@ -126,7 +127,7 @@ def _necessary(wanted: Wanted) -> Constraints:
         constraints.append((compile_pattern(FORMATS[wanted.not_format].grammar).whole, False))
     for text, holds in ((wanted.pattern, True), (wanted.not_pattern, False)):
         if text is not None:
-            constraints.append((compile_pattern(text), holds))
+            constraints.append((compile_pattern(text).up_to(wanted.max_length), holds))
     return tuple(constraints)
 
 
@@ -136,7 +137,7 @@ def _languages(wanted: Wanted, *, whole_first: bool) -> Iterator[Language]:
     readings = [necessary]
     if whole_first and wanted.pattern is not None:
         # Many targets match a pattern against the whole string, and such a match is valid on either reading.
-        pattern = compile_pattern(wanted.pattern)
+        pattern = compile_pattern(wanted.pattern).up_to(wanted.max_length)
         readings.insert(
             0, tuple((each.whole if each is pattern and holds else each, holds) for each, holds in necessary)
         )

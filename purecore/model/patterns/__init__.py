@@ -9,19 +9,34 @@ from functools import cached_property, lru_cache
 
 from purecore.model.patterns.matcher import Matcher
 from purecore.model.patterns.parser import PatternError, parse_pattern
-from purecore.model.patterns.tree import Anchor, Node, Sequence
+from purecore.model.patterns.tree import Anchor, Node, Sequence, longest_match, without_counts
 
 __all__ = ["Pattern", "PatternError", "compile_pattern"]
+
+# Below this length, counting costs less than setting up a second matcher.
+_LONG = 256
 
 
 class Pattern:
     def __init__(self, text: str, tree: Node) -> None:
         self.text = text
         self.tree = tree
+        self._uncounted: dict[Node, Pattern] = {}
 
     def matches(self, text: str) -> bool:
         """Whether the pattern matches anywhere in the text."""
-        return self._matcher.matches(text)
+        return (self if len(text) < _LONG else self.up_to(len(text)))._matcher.matches(text)
+
+    def up_to(self, length: int | None) -> Pattern:
+        """A pattern that means the same on texts up to this length. It drops the maximums that they cannot pass."""
+        if length is None or length < _LONG or (tree := without_counts(self.tree, length)) == self.tree:
+            return self
+        return self._uncounted.setdefault(tree, Pattern(self.text, tree))
+
+    @cached_property
+    def longest(self) -> int | None:
+        """A length that no matching text exceeds, if there is one."""
+        return longest_match(self.tree) if self.whole is self else None
 
     @cached_property
     def whole(self) -> Pattern:

@@ -51,6 +51,32 @@ class Anchor(Enum):
 Node: TypeAlias = Chars | Sequence | Choice | Repeat | Look | Anchor
 
 
+def without_counts(node: Node, least: int) -> Node:
+    """The node with no maximum on any repeated set whose maximum is `least` or more."""
+    match node:
+        case Sequence(parts) | Choice(parts):
+            return type(node)(tuple(without_counts(part, least) for part in parts))
+        case Repeat(Chars(), _, most) if most is not None and most >= least:
+            return attrs.evolve(node, max=None)
+        case Repeat(item) | Look(item):
+            return attrs.evolve(node, item=without_counts(item, least))
+    return node
+
+
+def longest_match(node: Node) -> int | None:
+    """A length that no match exceeds, if there is one."""
+    match node:
+        case Sequence(parts) | Choice(parts):
+            lengths = [length for part in parts if (length := longest_match(part)) is not None]
+            if len(lengths) < len(parts):
+                return None
+            return sum(lengths) if isinstance(node, Sequence) else max(lengths, default=0)
+        case Repeat(item, _, most):
+            length = longest_match(item)
+            return None if length is None or most is None else length * most
+    return int(isinstance(node, Chars))
+
+
 def unrolled_size(node: Node) -> int:
     """The number of parts once repeated groups are written out. A repeated set is counted, not written out."""
     match node:

@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 from purecore.analysis.seeding import Key
 from purecore.analysis.strings import MAX_BYTES, Wanted, find_string, near_misses, security_markers, wide_string
 from purecore.model.coverage import Reason
+from purecore.model.patterns import compile_pattern
 from tests.support.patterns import patterns
 
 KEY = Key(0)
@@ -78,6 +79,15 @@ def test_a_string_is_found_exactly_when_brute_force_finds_one(pattern, not_patte
 )
 def test_absences_give_their_reason(wanted, reason):
     assert find_string(wanted, KEY) is reason
+
+
+@pytest.mark.parametrize("pattern", ["^[a-z]{2,300}$", "^(?=.{1,300}$)a{0,299}[ab]{1,400}$", "^(a{1,300}|b)$"])
+def test_a_long_count_holds_to_its_last_character(pattern):
+    for length in (299, 300, 301):
+        text = find_string(Wanted(length, length, pattern), KEY)
+
+        assert compile_pattern(pattern).matches("a" * length) == matches(pattern, "a" * length) == (length <= 300)
+        assert re.search(pattern, text) if length <= 300 else text is Reason.INFEASIBLE
 
 
 def test_a_pattern_with_too_many_states_is_given_up_on_not_called_empty():
