@@ -24,6 +24,7 @@ from purecore.model.expressions import free_names
 from purecore.model.program import Program
 from purecore.model.settings import Kind
 from purecore.model.types import mentions_mark, read_type
+from purecore.model.validation import fits
 from purecore.model.values import Value, identity, same
 from purecore.semantics.declarations import Declared
 from purecore.semantics.declarations.symbols import Sort
@@ -48,6 +49,13 @@ def generated_cases(compiled: Compiled, program: Program, artifact: Artifact) ->
     taken = {each.id for each in program.cases if each.artifact == artifact.name}
     taken |= {each.id for each in program.skips if each.artifact == artifact.name}
     return list({case.id: case for case in cases if case.id.removesuffix(".generated") not in taken}.values())
+
+
+def saves_a_misfit(case: Case, program: Program) -> bool:
+    """Such a case cannot be written, since a value after `saves` must fit its field."""
+    saved = ((save.entity, *each) for save in case.expect.saves or () for each in save.fields.items())
+    fields = ((program.entities[entity].field(name), value) for entity, name, value in saved)
+    return any(field is not None and not fits(read_type(field), value) for field, value in fields)
 
 
 def blocks_for(cases: Sequence[Case], compiled: Compiled, program: Program, artifact: Artifact) -> list[nodes.Case]:

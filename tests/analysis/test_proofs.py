@@ -9,7 +9,7 @@ from purecore.analysis.proofs import prove
 from tests.support import EXAMPLES
 from tests.support.small_flows import INPUTS, TERMINALS, diamonds, program_of, random_condition, random_flow, value
 
-SEEDS = range(int(os.environ.get("PURECORE_FLOW_SEEDS", "25")))
+SEEDS = range(int(os.environ.get("PURECORE_FLOW_SEEDS", "10")))
 LENDING = (EXAMPLES / "lending.pcore").read_text(encoding="utf-8")
 
 

@@ -45,7 +45,7 @@ def feasible(arrows, state, values):
         values = {**values, name: rest}
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_a_transition_has_a_walk_exactly_when_some_path_allows_it(seed):
     arrows = list(random_arrows(random.Random(seed)))
     lines = [

@@ -55,6 +55,16 @@ def guards(states, transitions):
     return _flow(", ".join(f"x{index}: Int(min=0, max=1000)" for index in range(20)), states, lines, " -> Int")
 
 
+def chain(states, transitions):
+    """Every walk passes about half of the states, so the bundle is large. Each choice is made by one of eight flags."""
+    lines = []
+    for state in range(states - 1):
+        may_skip = state <= transitions - states
+        lines += [f"S{state} -> S{state + 2}: skip when f{state % 8}"] * may_skip
+        lines.append(f"S{state} -> S{state + 1}: next{' otherwise' * may_skip}")
+    return _flow(", ".join(f"f{index}: Bool" for index in range(8)), states, lines)
+
+
 def measure(text):
     """Processor seconds, and the bundle's size in bytes, cases and transitions left out."""
     started = time.process_time()
@@ -67,7 +77,7 @@ def measure(text):
 
 def main():
     measure(guards(20, 35))
-    for shape in (events, guards):
+    for shape in (events, guards, chain):
         small_seconds, small_size, *_ = measure(shape(STATES // 4, TRANSITIONS // 4))
         seconds, size, cases, left_out = measure(shape(STATES, TRANSITIONS))
         unproved = sum(each["reason"] in ("bound", "undecided") for each in left_out)

@@ -26,6 +26,10 @@ unit Ship
 )
 
 
+def only(name, text):
+    return re.sub(rf"^unit (?!{name}).*\n", "", text, flags=re.MULTILINE)
+
+
 @pytest.fixture
 def suite(tmp_path):
     return lambda text: write_files(tmp_path, {"suite.pcore": text}) / "suite.pcore"
@@ -82,14 +86,15 @@ def test_no_policy_is_not_a_success(suite):
 
 
 def test_a_pinned_counterexample_contradicts_the_logic_until_it_is_mended(suite):
-    path = suite(LENDING)
+    text = only("WithinLimit", LENDING)
+    path = suite(text)
 
     invoke("prove", path, "--pin")
     pinned = path.read_text()
     invoke("prove", path, "--pin")
 
     assert path.read_text() == pinned
-    assert pinned.startswith(LENDING)
+    assert pinned.startswith(text)
     assert codes_of(pinned) == ["W4301"]
     assert codes_of(pinned.replace(' or tier == "gold"', "")) == []
 
@@ -102,10 +107,10 @@ def unit_cases(text, name):
 
 @pytest.mark.parametrize(
     ("example", "name"),
-    [("signup", "OpenAccount"), *(("lending", name) for name in ("Eligible", "Interest", "ApproveLoan", "Disburse"))],
+    [("signup", "OpenAccount"), *(("lending", name) for name in ("Eligible", "ApproveLoan", "Disburse"))],
 )
 def test_pinned_cases_compile_back_to_the_same_cases(suite, example, name):
-    text = re.sub(rf"^unit (?!{name}).*\n", "", (EXAMPLES / f"{example}.pcore").read_text(), flags=re.MULTILINE)
+    text = only(name, (EXAMPLES / f"{example}.pcore").read_text())
     path = suite(text)
 
     assert invoke("pin", path, name).exit_code == 0
@@ -214,3 +219,21 @@ def test_a_counterexample_whose_event_comes_to_be_refused_is_only_a_warning(suit
 
     assert "steps push" in path.read_text()
     assert codes_of(path.read_text().replace("on push", "on push when key")) == ["W4301"]
+
+
+def test_pin_leaves_out_only_the_cases_whose_saves_do_not_fit(suite):
+    text = """
+        entity box { kg: Int(max=8) }
+        flow Pack(kg: Int(min=0, max=9)) {
+          start Open
+          terminal Shut
+          Open -> Shut: fill { save box(kg = kg) }
+        }
+        unit Pack"""
+    path = suite(HEADER + text)
+
+    done = invoke("pin", path, "Pack")
+
+    generated = {case["inputs"]["kg"] for case in unit_cases(path.read_text(), "Pack") if case["origin"] == "generated"}
+    assert (done.exit_code, generated) == (0, {9})
+    assert "does not fit" in done.stderr

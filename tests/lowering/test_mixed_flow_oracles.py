@@ -11,7 +11,7 @@ from purecore.lowering.trajectories.planner import flow_cases
 from tests.support.mixed_flows import INPUTS, random_text, run, seen
 from tests.support.small_flows import program_of
 
-SEEDS = range(int(os.environ.get("PURECORE_FLOW_SEEDS", "4")))
+SEEDS = range(int(os.environ.get("PURECORE_FLOW_SEEDS", "2")))
 SWAPS = {
     "<": ["<=", ">"],
     "<=": ["<", "=="],

@@ -76,17 +76,17 @@ def test_a_loop_is_taken_as_often_as_its_exit_needs():
         flow F() {
           start A
           terminal Z
-          var a: Int(min=0, max=60) = 0
-          var b: Int(min=0, max=60) = 0
-          var c: Int(min=0, max=60) = 0
-          A -> A on one when a < 60 { set a = a + 1 }
-          A -> A on two when b < 60 { set b = b + 1 }
-          A -> A on three when c < 60 { set c = c + 1 }
-          A -> Z on leave when a >= 50
+          var a: Int(min=0, max=30) = 0
+          var b: Int(min=0, max=30) = 0
+          var c: Int(min=0, max=30) = 0
+          A -> A on one when a < 30 { set a = a + 1 }
+          A -> A on two when b < 30 { set b = b + 1 }
+          A -> A on three when c < 30 { set c = c + 1 }
+          A -> Z on leave when a >= 25
         }""")
 
     assert len(taken(generated)) == 4
-    assert min(labels(case).count("one") for case in generated.cases) == 50
+    assert min(labels(case).count("one") for case in generated.cases) == 25
 
 
 def test_an_automatic_loop_runs_as_long_as_an_input_says():

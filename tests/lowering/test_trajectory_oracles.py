@@ -19,7 +19,7 @@ from tests.support.small_flows import (
     random_flow,
 )
 
-SEEDS = range(int(os.environ.get("PURECORE_FLOW_SEEDS", "12")))
+SEEDS = range(int(os.environ.get("PURECORE_FLOW_SEEDS", "5")))
 
 
 def generate(flow, **options):

@@ -16,9 +16,10 @@ from purecore.model.values import Value, identity, is_number
 # Some cells of each input. It holds the points at which every input lies in one of its own.
 Box: TypeAlias = int
 
-_MOST_CONSTANTS = 256
+_MOST_CONSTANTS = 4096
+_MOST_LISTED = 64
 _MOST_BOXES = 8
-_NEGATED = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
+NEGATED = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 
 
@@ -26,7 +27,8 @@ class _Axis:
     """One input's cells: each listed number and each gap about them, each other listed constant, and all the rest."""
 
     def __init__(self, constants: Sequence[Value]) -> None:
-        self._numbers: list[Any] = sorted({each for each in constants if is_number(each)})
+        self._listed = {each for each in constants if is_number(each)}
+        self._numbers: list[Any] = sorted(self._listed)
         line_width = 2 * len(self._numbers) + 1
         others = dict.fromkeys(identity(each) for each in constants if not is_number(each))
         self._others: dict[Hashable, int] = {other: 1 << place for place, other in enumerate(others, line_width)}
@@ -37,13 +39,12 @@ class _Axis:
     def cell_of(self, value: Value) -> int:
         if not is_number(value):
             return self._others.get(identity(value), self._rest)
-        place = bisect_left(self._numbers, value)
-        return 1 << 2 * place + (value in self._numbers[place : place + 1])
+        return 1 << 2 * bisect_left(self._numbers, value) + (value in self._listed)
 
     def where(self, operator: str, value: Value) -> int:
         """The cells in which the comparison holds for some value."""
         cell = self.cell_of(value)
-        is_alone = value in self._numbers if is_number(value) else cell != self._rest
+        is_alone = value in self._listed if is_number(value) else cell != self._rest
         shared = 0 if is_alone and operator in ("<", ">", "!=") else cell
         if operator in ("==", "!="):
             return cell if operator == "==" else self.whole ^ cell | shared
@@ -53,14 +54,14 @@ class _Axis:
 
     def valid(self, type: t.Type) -> int:
         """The cells that may hold a value of the type."""
-        if values := few_values(type, _MOST_CONSTANTS):
+        if values := few_values(type, _MOST_LISTED):
             return sum(set(map(self.cell_of, values)))
         if not isinstance(type := t.resolved(type), t.IntType | t.DecimalType) or type.loose:
             return self.whole
         line, cells = line_of(type), self._line
         if isinstance(type, t.IntType):
             for number in self._numbers:
-                if isinstance(number, int) and number + 1 in self._numbers:
+                if isinstance(number, int) and number + 1 in self._listed:
                     cells &= ~(2 * self.cell_of(number))
         for operator, edge in ((">=", line.least), ("<=", line.greatest)):
             cells &= self.whole if edge is None or line.dense else self.where(operator, edge)
@@ -78,7 +79,7 @@ class Cells:
             if isinstance(node, e.And | e.Or | e.Not):
                 queue += (part for part in parts(node) if part not in seen)
                 seen.update(dict.fromkeys(parts(node)))
-            elif (test := _test_of(node)) and test[0] in constants:
+            elif (test := comparison_of(node)) and test[0] in constants:
                 constants[test[0]] += test[2]
         self._axes: dict[str, tuple[_Axis, int]] = {}
         self._known: dict[tuple[e.Expression, bool], Sequence[Box]] = {}
@@ -114,13 +115,13 @@ class Cells:
             if isinstance(node, e.And) == verdict:
                 return self.of(node.operands, verdict)
             return self._few(box for operand in node.operands for box in self._of(operand, verdict))
-        if (test := _test_of(node)) is None or test[0] not in self._axes:
+        if (test := comparison_of(node)) is None or test[0] not in self._axes:
             return [self.whole]
         name, operator, constants = test
         axis, offset = self._axes[name]
         cells = 0 if verdict else axis.whole
         for each in constants:
-            cells = cells | axis.where(operator, each) if verdict else cells & axis.where(_NEGATED[operator], each)
+            cells = cells | axis.where(operator, each) if verdict else cells & axis.where(NEGATED[operator], each)
         return self._few([self.whole ^ (axis.whole ^ cells) << offset])
 
     def _few(self, boxes: Iterable[Box]) -> list[Box]:
@@ -130,15 +131,15 @@ class Cells:
         return found
 
 
-def _test_of(node: e.Expression) -> tuple[str, str, Sequence[Value]] | None:
+def comparison_of(node: e.Expression) -> tuple[str, str, Sequence[Value]] | None:
     """The name, the operator and the constants, if the node says that a name compares so with one of them."""
     match node:
         case e.Name():
             return node.name, "==", (True,)
         case e.Binary(operator="in", left=e.Name(name=name), right=e.Literal(value=list(members))):
             return name, "==", members
-        case e.Binary(left=e.Name(name=name), right=e.Literal(value=value)) if node.operator in _NEGATED:
+        case e.Binary(left=e.Name(name=name), right=e.Literal(value=value)) if node.operator in NEGATED:
             return name, node.operator, (value,)
-        case e.Binary(left=e.Literal(value=value), right=e.Name(name=name)) if node.operator in _NEGATED:
+        case e.Binary(left=e.Literal(value=value), right=e.Name(name=name)) if node.operator in NEGATED:
             return name, _MIRRORED[node.operator], (value,)
     return None

@@ -76,7 +76,7 @@ class Router:
 
     def _search(self, middle: Sequence[Edge], finish: bool, near: Point | None) -> Route | Reason:
         solve = self._unknowns.solve
-        needed = [*self._machine.opening, *conditions_of(middle)]
+        needed = self._unknowns.tightest([*self._machine.opening, *conditions_of(middle)])
         last = middle[-1].target if finish else None
         guess = self._sieve.around(middle[0].source, last, needed) if self._sieve else Reason.BOUND
         if guess is Reason.INFEASIBLE:

@@ -6,7 +6,7 @@ Other conditions are taken to hold. So where it finds no path there is none, and
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from purecore.analysis.walks.cells import Box, Cells
 from purecore.analysis.walks.graphs import reachable
@@ -26,12 +26,8 @@ class _Link(NamedTuple):
     box: Box
 
 
-class _Trail(NamedTuple):
-    node: Node
-    box: Box
-    backwards: bool
-    edge: Edge | None = None
-    earlier: _Trail | None = None
+# Where a search is, its box, whether it is still going backwards, the edge that it came by and the trail before that.
+_Trail: TypeAlias = "tuple[Node, Box, bool, Edge | None, _Trail | None]"
 
 
 class Sieve:
@@ -51,7 +47,7 @@ class Sieve:
         self._back: dict[Node, list[_Link]] = {node: [] for node in nodes}
         for node in reversed(depths):
             for edge, target, box in self._onward[node]:
-                if cells.is_inhabited(narrowed := box & hulls.get(node, 0)) and node in hulls:
+                if node in hulls and cells.is_inhabited(narrowed := box & hulls[node]):
                     self._back[target].append(_Link(edge, node, narrowed))
         for links in self._onward.values():
             ending = (link for link in reversed(links) if link.node in unfolding.remaining)
@@ -74,26 +70,27 @@ class Sieve:
         self, first: Node, last: Node | None, needed: Iterable[Expression]
     ) -> tuple[Sequence[Edge], Sequence[Edge]] | Reason:
         """A way from the start to `first` and one from `last` to a terminal, on inputs that meet what is needed."""
-        cells = self._cells
-        pending = [_Trail(first, box & cells.valid, backwards=True) for box in reversed(cells.of(needed))]
-        tried: dict[tuple[Node, bool], list[Box]] = {}
+        cells, is_inhabited = self._cells, self._cells.is_inhabited
+        boxes = filter(is_inhabited, (box & cells.valid for box in reversed(cells.of(needed))))
+        pending: list[_Trail] = [(first, box, True, None, None) for box in boxes]
+        tried: tuple[dict[Node, list[Box]], ...] = ({}, {})
         for _ in range(_MOST_STEPS):
             if not pending:
                 return Reason.INFEASIBLE
-            trail = pending.pop()
-            node, box, backwards = trail[:3]
-            others = tried.setdefault((node, backwards), [])
-            if any(box | other == other for other in others[-_MOST_COMPARED:]):
+            node, box, backwards, _edge, _earlier = trail = pending.pop()
+            others = tried[backwards].setdefault(node, [])
+            if others and any(box | other == other for other in others[-_MOST_COMPARED:]):
                 continue
             others.append(box)
             if backwards and node is self._start and last is not None:
-                pending.append(_Trail(last, box, backwards=False, earlier=trail))
+                pending.append((last, box, False, None, trail))
             elif node is self._start if backwards else node.ends:
                 return _ways(trail)
             else:
                 for edge, other, allowed in (self._back if backwards else self._onward).get(node, ()):
-                    if cells.is_inhabited(narrowed := box & allowed):
-                        pending.append(_Trail(other, narrowed, backwards, edge, trail))
+                    narrowed = box & allowed
+                    if narrowed == box or is_inhabited(narrowed):
+                        pending.append((other, narrowed, backwards, edge, trail))
         return Reason.BOUND
 
 
@@ -101,7 +98,7 @@ def _ways(trail: _Trail | None) -> tuple[Sequence[Edge], Sequence[Edge]]:
     before: list[Edge] = []
     after: list[Edge] = []
     while trail is not None:
-        if trail.edge is not None:
-            (before if trail.backwards else after).append(trail.edge)
-        trail = trail.earlier
+        _, _, backwards, edge, trail = trail
+        if edge is not None:
+            (before if backwards else after).append(edge)
     return before, after[::-1]

@@ -78,7 +78,7 @@ class Tour(Generic[Wish]):
         if isinstance(solved := self._explorer.machine.unknowns.solve(point, conditions, self._kept), Reason):
             return False
         self._edges += edges
-        self._kept += conditions
+        self._kept = self._explorer.machine.unknowns.tightest([*self._kept, *conditions])
         self._note_taken(self._stops[-1].length)
         self._stops.append(_Stop(len(self._edges), solved))
         return True

@@ -18,6 +18,8 @@ def trap(explorer: Explorer) -> Witness | None:
     machine = explorer.machine
     router, exact_router = next(explorer.routers())
     nodes = (node for node in router.unfolding.nodes.values() if not node.configuration.blurred)
+    if not any(edge.move.conditions for node in router.unfolding.nodes.values() for edge in node.outgoing):
+        nodes = (node for node in nodes if node not in router.unfolding.remaining)
     waiting = [node for node in nodes if not node.ends and machine.chart.waits(node.configuration.state)]
     for place, node in enumerate(waiting):
         if node not in router.unfolding.remaining:

@@ -9,6 +9,8 @@ from typing import NamedTuple
 import attrs
 
 from purecore.analysis.goals import Survey
+from purecore.analysis.goals.comparisons import has_edges
+from purecore.analysis.goals.measures import Measures
 from purecore.analysis.walks.domains import few_values
 from purecore.analysis.walks.passages import values_of
 from purecore.model import expressions as e
@@ -98,10 +100,20 @@ class _Changes(NamedTuple):
             attempt = next((each for each in goal.attempts if each.decides), None)
             if attempt is not None and (goal.callee is not None) == self.in_callees:
                 yield self.survey.twin(subject, goal, attempt), goal.name
-        for node in e.walk(subject) if self.in_callees else ():
-            if isinstance(node, e.ArtifactCall):
+        for node in e.walk(subject):
+            if self.in_callees and isinstance(node, e.ArtifactCall):
                 for name, wording in self.sub_flows.twins(node.artifact):
                     yield _replaced(subject, node, attrs.evolve(node, artifact=name)), wording
+            elif not self.in_callees and isinstance(node, e.Binary) and self._is_ordered_equality(node):
+                # In a loop a slip counts many times over, so cases at the edges may not tell these apart.
+                for wrong in (attrs.evolve(node, operator=operator) for operator in "<>"):
+                    wording = f"`{expression_text(node)}` is told from `{expression_text(wrong)}`"
+                    yield _replaced(subject, node, wrong), wording
+
+    def _is_ordered_equality(self, node: e.Binary) -> bool:
+        if node.operator not in ("==", "!=") or not all(name in self.names for name in e.free_names(node)):
+            return False
+        return has_edges(node, Measures(self.names, self.survey.artifacts))
 
     def of_effect(self, effect: Effect) -> Iterator[tuple[tuple[Effect, ...], str]]:
         values = values_of(effect)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from purecore.analysis.solving import Point, Search, names_read
 from purecore.analysis.walks.terms import Conditions
+from purecore.analysis.walks.tightest import Tightest
 from purecore.model.artifacts import Artifact
 from purecore.model.coverage import Reason
 from purecore.model.expressions import Expression
@@ -27,6 +28,7 @@ class Unknowns:
         # The solver could not decide these even alone, so it is not asked about them again.
         self.hard: set[Expression] = set()
         self.questions = 0
+        self.tightest = Tightest()
 
     def add(self, like: Field, usual: Value) -> Field:
         field = Field(f"{like.name}`{len(self._fields)}", like.type, like.optional)
@@ -49,12 +51,13 @@ class Unknowns:
 
     def solve(self, point: Point, wanted: Sequence[Expression], kept: Sequence[Expression] = ()) -> Point | Reason:
         """The nearest point at which `wanted` holds, as well as `kept`, which holds already."""
+        wanted = self.tightest(wanted)
         failing = [condition for condition in wanted if not point.holds(condition)]
         if not failing:
             return point
         if not self.hard.isdisjoint(failing):
             return Reason.UNDECIDED
-        conditions, names = _entangled(failing, [*kept, *wanted])
+        conditions, names = _entangled(failing, self.tightest([*kept, *wanted]))
         if (key := frozenset(conditions)) in self._failures:
             return self._failures[key]
         self.questions += 1

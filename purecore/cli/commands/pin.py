@@ -27,7 +27,7 @@ def command(path: Path, name: str, ids: tuple[str, ...], config: Path | None, se
     It appends a `case` block for each ID, in which * stands for any text, or for every generated case of ARTIFACT.
     A case that is already written is left alone.
     """
-    from purecore.workspace.pinning import blocks_for, generated_cases
+    from purecore.workspace.pinning import blocks_for, generated_cases, saves_a_misfit
 
     loader = Loader(config=config, seed=seed)
     compiled = loader.compile_one(path)
@@ -42,6 +42,10 @@ def command(path: Path, name: str, ids: tuple[str, ...], config: Path | None, se
         if not any(map(pattern.fullmatch, known)):
             chosen(id, known, f"case of `{name}` with the id")
     cases = [case for case in cases if not patterns or any(pattern.fullmatch(case.id) for pattern in patterns)]
+    if misfits := {case.id for case in cases if saves_a_misfit(case, program)}:
+        cases = [case for case in cases if case.id not in misfits]
+        note = f"Left out {counted(len(misfits), 'case')} in which a saved value does not fit its field."
+        click.echo(note, err=True)
     if cases:
         add_blocks(blocks_for(cases, compiled, program, artifact), compiled.checked, loader)
     elif compiled.checked.path is STDIN:
