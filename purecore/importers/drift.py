@@ -1,7 +1,8 @@
 """How a source differs from what its document now gives.
 
 Declarations are compared as trees, so layout, order and comments do not count. Nor does what an author adds to make
-the suite run: test lines, fixtures, cases, `from`, `fresh`, `secret`, `require`, `ensure` and `cleanup`.
+the suite run: test lines, fixtures, cases, `from`, `fresh`, `secret`, `untested`, `require`, `ensure` and
+`cleanup`.
 """
 
 from __future__ import annotations
@@ -17,7 +18,6 @@ from purecore.grammar.nodes.lines import Word
 from purecore.grammar.nodes.types import Field, Option
 from purecore.model.source import Span
 from purecore.model.values import identity
-from purecore.model.wording import MARKS
 
 _KEYWORDS: dict[type, str] = {
     declarations.TypeDeclaration: "type",
@@ -29,6 +29,7 @@ _KEYWORDS: dict[type, str] = {
     logic.Table: "table",
     logic.Tree: "tree",
 }
+_AUTHORS_MARKS = ("secret", "fresh", "untested")
 _AUTHORS_OWN = (declarations.Require, declarations.Ensure, declarations.Cleanup, declarations.NoAuth)
 
 
@@ -63,7 +64,8 @@ def _essence(node: Any) -> Any:
     kept = [
         _essence(part)
         for part in node
-        if not isinstance(part, (Span, *_AUTHORS_OWN)) and not (isinstance(part, Option) and part.key.text in MARKS)
+        if not isinstance(part, (Span, *_AUTHORS_OWN))
+        and not (isinstance(part, Option) and part.key.text in _AUTHORS_MARKS)
     ]
     is_unordered = node and isinstance(node[0], Option | Field) and type(node) is tuple
     return frozenset(kept) if is_unordered else (type(node), *kept) if kept else frozenset()

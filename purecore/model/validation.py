@@ -52,7 +52,9 @@ class Violation(NamedTuple):
 def validate(type: t.Type, value: Value, path: Path = ()) -> list[Violation]:
     """Every rule of the type that the value breaks. A date may be a `date` or its ISO text."""
     judge = _Judge()
-    return [] if judge.accepts(type, value) else list(_Validator(judge).check(type, value, path))
+    if isinstance(value, list | dict) and judge.accepts(type, value):
+        return []
+    return list(_Validator(judge).check(type, value, path))
 
 
 def fits(type: t.Type, value: Value) -> bool:

@@ -2,22 +2,9 @@
 
 import json
 from decimal import Decimal
-from pathlib import Path
 
-from purecore.model import types as t
-from purecore.model.diagnostics import has_errors
 from purecore.model.validation import fits, surely_fits
-from purecore.workspace import Workspace
-from tests.support.openapi import imported
-
-
-def root_type(source):
-    workspace, path = Workspace(), Path("imported.pcore")
-    workspace.set_overlay(path, source)
-    checked = workspace.check(path)
-    assert not has_errors(checked.diagnostics), (source, [each.message for each in checked.diagnostics])
-    first = next(line.split()[1] for line in source.splitlines() if line.startswith("type "))
-    return t.NamedType(checked.program.types[first])
+from tests.support.openapi import imported, root_type
 
 
 def exact_json(value):

@@ -4,6 +4,7 @@ import json
 import re
 from decimal import Decimal
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -15,7 +16,10 @@ from openapi_schema_validator import OAS30WriteValidator, OAS31Validator, oas30_
 from referencing import Registry
 from referencing.jsonschema import DRAFT4, DRAFT202012
 
+from purecore.model import types as t
+from purecore.model.diagnostics import has_errors
 from purecore.model.json_values import decode_value
+from purecore.workspace import Workspace
 from tests.support import compile_text, invoke
 
 METHODS = ("get", "put", "post", "delete", "patch", "head", "options", "trace")
@@ -53,6 +57,16 @@ def imported(value, *options):
     result = invoke("import", "-", *options, stdin=value if isinstance(value, str) else json.dumps(value))
     assert result.exit_code == 0, result.stderr
     return result.stdout, re.findall(r"^warning\[(\w+)\]", result.stderr, re.MULTILINE)
+
+
+def root_type(source):
+    """The first type of a source that checks without an error."""
+    workspace, path = Workspace(), Path("imported.pcore")
+    workspace.set_overlay(path, source)
+    checked = workspace.check(path)
+    assert not has_errors(checked.diagnostics), (source, [each.message for each in checked.diagnostics])
+    first = next(line.split()[1] for line in source.splitlines() if line.startswith("type "))
+    return t.NamedType(checked.program.types[first])
 
 
 def judged_cases(original):

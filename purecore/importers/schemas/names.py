@@ -42,7 +42,7 @@ def file_name(root: Node, title: str) -> str:
 def schema_name(schema: Node) -> str:
     """The name of a schema that a `$ref` leads to."""
     if schema.parent is None:
-        return type_name(file_name(schema, schema["title"].text))
+        return type_name(file_name(schema, schema["title"].text) or "Schema")
     if schema.parent.key in ("schemas", "$defs", "definitions") or schema.parent.parent is None:
         return type_name(str(schema.key))
     while schema.parent is not None and _SAY_NOTHING.fullmatch(str(schema.key)):

@@ -117,16 +117,27 @@ def _is_empty(type: t.Type, empty: set[t.Definition]) -> bool:
     return False
 
 
-def _simplified(draft: Draft, union: t.UnionType, empty: set[t.Definition], library: Library) -> t.Type:
-    branches = [branch for branch in union.branches if not _is_empty(branch, empty)]
-    if not branches or union.without == t.ANY:
-        return union if union.loose else NEVER
+def _pruned(type: t.Type, empty: set[t.Definition]) -> t.Type:
+    """A type that is not empty, without the branches and the exceptions that are."""
+    if not isinstance(type, t.UnionType):
+        return type
+    branches = tuple(_pruned(branch, empty) for branch in type.branches if not _is_empty(branch, empty))
+    without = None if type.without is None or _is_empty(type.without, empty) else _pruned(type.without, empty)
+    return attrs.evolve(type, branches=branches, without=without) if branches else type
+
+
+def _simplified(draft: Draft, whole_union: t.UnionType, empty: set[t.Definition], library: Library) -> t.Type:
+    if _is_empty(whole_union, empty):
+        return NEVER
+    union = _pruned(whole_union, empty)
+    assert isinstance(union, t.UnionType)
+    if union.without is not None or union.loose or union.untested:
+        return union
+    branches = list(union.branches)
     if draft.is_preference:
         whole = attrs.evolve(branches[-1], untested=False)
         if len(branches) == 1 or t.resolved(branches[0]) == t.resolved(whole):
             return whole
-    if union.without is not None and not _is_empty(union.without, empty):
-        return union
     if union.exclusive and not all(_are_apart(*pair) for pair in combinations(branches, 2)):
         if draft.discriminator is None or all(_stands_out(*pair) for pair in permutations(branches, 2)):
             return t.UnionType(tuple(branches), exclusive=True)
@@ -134,7 +145,7 @@ def _simplified(draft: Draft, union: t.UnionType, empty: set[t.Definition], libr
             "A value can fit several of these branches, which `oneOf` forbids. The discriminator is left to decide."
         )
         library.warn(SchemaCode.DISPUTED_MEANING, draft.discriminator, message, "Give each branch's tag an `enum`.")
-    if t.NULL in branches or any(t.resolved(each) == t.NULL for each in branches):
+    if any(t.resolved(each) == t.NULL for each in branches):
         branches = [each for each in branches if each != t.NullType(untested=True)]
     return t.either(branches)
 

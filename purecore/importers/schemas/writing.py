@@ -53,6 +53,7 @@ class Writer:
         self._uses: Counter[Draft] = Counter()
         self._reached: dict[_Variant, None] = {}
         self._one_way: set[Draft] = set()
+        self._rivals: set[t.Definition] = set()
         self._survey(list(roots))
         # The document's own names are claimed before any that are made up.
         variants = dict.fromkeys(self._variant(*each) for each in self._reached if each[0].schema is not None)
@@ -74,6 +75,7 @@ class Writer:
             if draft not in counted:
                 counted.add(draft)
                 excuse_contradiction(draft, self._library)
+                self._rivals.update(_rival_records(draft.type))
                 changed += [draft] if _has_one_way_field(draft.type) else []
                 for inner in _mentioned(draft.type, Direction.EITHER):
                     self._uses[inner] += 1
@@ -154,7 +156,7 @@ class Writer:
         return nodes.UnionType(tuple(branches), NOWHERE) if len(branches) > 1 else next(iter(branches))
 
     def _stands_in_place(self, draft: Draft, depth: int) -> bool:
-        if draft.schema is not None or depth > _DEEPEST_IN_PLACE:
+        if draft.schema is not None or draft in self._rivals or depth > _DEEPEST_IN_PLACE:
             return False
         if self._uses[draft] > 1:
             return _is_slight(draft.type, 0)
@@ -204,6 +206,14 @@ def _records(type: t.Type) -> Iterator[t.RecordType]:
         yield type
     elif isinstance(type, t.UnionType):
         yield from (record for part in t.parts(type) for record in _records(part))
+
+
+def _rival_records(type: t.Type) -> list[t.Definition]:
+    """The records among which a union chooses. The ids of their cases are made of their names."""
+    branches = type.branches if isinstance(type, t.UnionType) else ()
+    named = (each.definition for each in branches if isinstance(each, t.NamedType) and not each.untested)
+    records = [each for each in named if isinstance(each.type, t.RecordType)]
+    return records if len(records) > 1 else []
 
 
 def _dispute_in(type: t.Type) -> Node | None:
