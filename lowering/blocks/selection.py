@@ -6,12 +6,13 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 
-from purecore.analysis.boxes import BoxSeeker, space_of
+from purecore.analysis.boxes import BoxSeeker, outline_of, space_of
 from purecore.analysis.goals import Goal, Need, Survey
 from purecore.analysis.samples import typical_inputs
 from purecore.analysis.seeding import Key
 from purecore.lowering.blocks.boxed import BoxedGoals, NeedsSolver
 from purecore.lowering.blocks.ledger import Inputs, Ledger
+from purecore.lowering.blocks.narrowed import Narrower
 from purecore.lowering.blocks.solved import SolvedGoals
 from purecore.model.artifacts import Artifact, DecisionTable
 from purecore.model.cases import Case, Generated
@@ -21,6 +22,8 @@ from purecore.model.coverage import Reason, Uncovered
 _STARTS = 16
 # Up to this many rows, a table whose outputs are worked out is left to the solver, which can compare them.
 _ROWS_FOR_THE_SOLVER = 24
+# Of the lesser goals that were given up, this many are listed one by one.
+_MOST_NAMED = 100
 
 _DETAILS = {
     Reason.INFEASIBLE: "There is no valid input on which the block has a result and {}.",
@@ -40,8 +43,10 @@ def block_cases(
     near = _starts(block, key)
     survey, ledger = Survey(artifacts), Ledger(existing, one_input=len(block.parameters) == 1)
     goals = sorted(survey.block_goals(block), key=lambda goal: goal.need)
-    solved, boxed = SolvedGoals(block, survey, ledger, near), None
-    if (seeker := _box_seeker(block)) is not None:
+    seeker = _box_seeker(block)
+    narrower = _narrower(block, seeker)
+    solved, boxed = SolvedGoals(block, survey, ledger, near, narrower), None
+    if seeker is not None:
         boxed = BoxedGoals(seeker, artifacts, ledger, near, existing)
         boxed.meet_corners(goals)
 
@@ -49,7 +54,7 @@ def block_cases(
         if boxed is not None:
             with suppress(NeedsSolver):
                 return boxed.meet(goal)
-        return solved.meet(goal, nearby=boxed is not None)
+        return solved.meet(goal, nearby=boxed is not None or narrower is not None)
 
     unmet = [(goal, reason) for goal in goals if (reason := meet(goal)) is not None]
     # Rows and leaves read best first, though they are chosen after the edges so as to keep clear of them.
@@ -74,12 +79,25 @@ def _box_seeker(block: Artifact) -> BoxSeeker | None:
     return seeker if seeker.is_exact or len(block.rows) > _ROWS_FOR_THE_SOLVER else None
 
 
+def _narrower(block: Artifact, seeker: BoxSeeker | None) -> Narrower | None:
+    if not isinstance(block, DecisionTable) or len(block.rows) <= _ROWS_FOR_THE_SOLVER:
+        return None
+    outline = seeker.space if seeker else outline_of(block)
+    return None if outline is None else Narrower(block, outline)
+
+
 def _worth_listing(unmet: Sequence[tuple[Goal, Reason]]) -> tuple[Uncovered, ...]:
-    """What lies within a row or a leaf that is itself listed goes without saying."""
+    """What lies within a row or a leaf that is itself listed goes without saying. A long tail is only counted."""
     lost = {goal.site for goal, _ in unmet if goal.need is Need.PLACE and goal.listed}
-    return tuple(
-        Uncovered(goal.id, reason, _DETAILS[reason].format(goal.name))
-        for goal, reason in unmet
-        if goal.listed or (reason is not Reason.INFEASIBLE and goal.need < Need.SHARED)
-        if goal.need is Need.PLACE or goal.site not in lost
-    )
+    found: list[Uncovered] = []
+    given_up = 0
+    for goal, reason in unmet:
+        is_notable = goal.listed or (reason is not Reason.INFEASIBLE and goal.need < Need.SHARED)
+        if is_notable and (goal.need is Need.PLACE or goal.site not in lost):
+            given_up += not goal.listed
+            if goal.listed or given_up <= _MOST_NAMED:
+                found.append(Uncovered(goal.id, reason, _DETAILS[reason].format(goal.name)))
+    if given_up > _MOST_NAMED:
+        detail = f"The search also ended without a case for {given_up - _MOST_NAMED:,} more edges and conditions."
+        found.append(Uncovered("more", Reason.BOUND, detail))
+    return tuple(found)

@@ -224,3 +224,39 @@ def test_a_value_that_the_type_excludes_is_never_an_edge():
 
     assert {9, 11} <= weights
     assert 10 not in weights
+
+
+def banded(rows):
+    """The last column compares two inputs, so the table is not plain."""
+    lines = "".join(f"| [{row * 10}..{row * 10 + 10}) | <= limit | {row} |\n" for row in range(rows))
+    signature = f"kg: Int(min=0, max={rows * 10 - 1}), cost: Int, limit: Int"
+    return f"table B({signature}) -> (fee: Int) {{\n| kg | cost | fee |\n{lines}}}"
+
+
+def test_a_large_table_that_is_not_plain_has_every_row_and_edge(monkeypatch):
+    monkeypatch.setattr("purecore.lowering.blocks.selection._ROWS_FOR_THE_SOLVER", 4)
+
+    test = unit_of(banded(8))
+
+    tried = set()
+    for case in test["cases"]:
+        kg, excess = case["inputs"]["kg"], case["inputs"]["cost"] - case["inputs"]["limit"]
+        assert case["expect"] == {"outputs": {"fee": kg // 10 if excess <= 0 else None}}
+        tried |= {("kg", kg)} if excess <= 0 else set()
+        tried.add((kg // 10, excess))
+    assert tried >= {("kg", kg) for kg in range(80) if kg % 10 in (0, 9)}
+    assert tried >= {(row, excess) for row in range(8) for excess in (-1, 0, 1)}
+    assert left_out(test) == {}
+
+
+def test_what_a_limit_cuts_off_is_named_or_counted(monkeypatch):
+    monkeypatch.setattr("purecore.lowering.blocks.solved.MOST_WORK", 1000)
+    monkeypatch.setattr("purecore.lowering.blocks.selection._MOST_NAMED", 5)
+
+    test = unit_of(banded(8))
+
+    reasons = left_out(test)
+    assert set(reasons.values()) == {"bound"}
+    assert "more" in reasons
+    assert sum(id.startswith("edge.") for id in reasons) == 5
+    assert sum(id.startswith("row.") for id in (*by_id(test), *reasons)) == 8

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import pytest
 
-from purecore.lowering.blocks import block_cases
+from purecore.lowering.blocks import block_cases, selection
 from purecore.lowering.generated import generate
 from purecore.model.coverage import Reason
 from purecore.model.settings import Kind
@@ -68,7 +68,19 @@ def test_the_seeds_reach_every_block_and_hit_policy():
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_cases_are_right_complete_and_catch_every_mutant(seed):
-    specification = random_specification(seed)
+    judge(random_specification(seed), seed)
+
+
+@pytest.mark.parametrize("seed", [seed for seed in SEEDS[::3] if random_specification(seed).blocks[-1][0] == "table"])
+def test_so_are_those_of_a_table_that_the_solver_sees_in_part(seed, monkeypatch):
+    """That is how a large table is treated when it is not plain."""
+    monkeypatch.setattr(selection, "_ROWS_FOR_THE_SOLVER", 0)
+    monkeypatch.setattr(selection, "_box_seeker", lambda block: None)
+
+    judge(random_specification(seed), seed)
+
+
+def judge(specification, seed):
     artifacts = program_of(specification.text).artifacts
     block = artifacts[specification.name]
 

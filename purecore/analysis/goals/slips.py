@@ -98,11 +98,20 @@ def _steps(value: Number | date, expected: t.Type) -> list[Number]:
     return steps
 
 
+def _null_goals(node: e.And | e.Or, place: Place) -> Iterator[Goal]:
+    """A cell keeps null from an ordering with a test of its own. Leaving that out would let null match."""
+    match node:
+        case e.And(operands=(e.Binary(operator="!=", right=e.Literal(value=None)) as guard, *_)):
+            name, attempt = f"null does not pass {phrase(node).quoted}", Attempt(e.Not(guard), e.TRUE)
+            yield place.goal(f"slip.null.for.{phrase(node).label}", name, Need.SLIP, node, [attempt])
+
+
 def _connective_goals(node: e.And | e.Or, place: Place) -> Iterator[Goal]:
     """One `and` written as `or`, or the reverse, with no parentheses added."""
-    if place.cell:
-        return
     operands = node.operands
+    if place.cell:
+        yield from _null_goals(node, place)
+        return
     for at in range(1, len(operands)):
         wrong: e.Expression
         if isinstance(node, e.And):

@@ -73,13 +73,16 @@ def _leaves(translator: Translator, branches: Sequence[a.Branch], scope: Names, 
 
 def _table(translator: Translator, table: a.DecisionTable, scope: Names, trail: Trail) -> Values:
     names = [output.name for output in table.outputs]
-    matches, unmatched = [], TRUE
+    matches, misses, reach = [], [], TRUE
     for row in table.rows:
-        reach, holds = unmatched if table.hit is a.HitPolicy.FIRST else TRUE, TRUE
+        holds = TRUE
         for condition in filter(None, row.conditions):
             holds = conjunction(holds, translator.truth(condition, scope, trail, conjunction(reach, holds)))
         matches.append(conjunction(reach, holds))
-        unmatched = conjunction(unmatched, negation(holds))
+        misses.append(negation(holds))
+        if table.hit is a.HitPolicy.FIRST:
+            reach = conjunction(reach, misses[-1])
+    unmatched = conjunction(*misses)
     hits: Ways = [
         (match, translator.values(row.outputs, scope, trail, match))
         for match, row in zip(matches, table.rows, strict=True)
@@ -88,7 +91,8 @@ def _table(translator: Translator, table: a.DecisionTable, scope: Names, trail: 
     if table.priorities and table.hit not in (a.HitPolicy.FIRST, a.HitPolicy.UNIQUE, a.HitPolicy.ANY):
         hits = _ranked(translator, table, hits)
     if table.hit in (a.HitPolicy.FIRST, a.HitPolicy.PRIORITY, a.HitPolicy.UNIQUE, a.HitPolicy.ANY):
-        firsts = hits if table.hit is a.HitPolicy.FIRST else _firsts(hits)
+        # Two hits of a unique table are a fault, after which its outputs do not matter.
+        firsts = hits if table.hit in (a.HitPolicy.FIRST, a.HitPolicy.UNIQUE) else _firsts(hits)
         outputs = _merged([*firsts, (unmatched, {})], names)
         if table.hit is a.HitPolicy.UNIQUE:
             trail.fail("overlap", _two_hold([match for match, _ in hits]))
@@ -114,11 +118,11 @@ def _firsts(hits: Ways) -> Ways:
 
 
 def _two_hold(conditions: list[Term]) -> Term:
-    one, pairs = FALSE, []
-    for condition in conditions:
-        pairs.append(conjunction(one, condition))
-        one = disjunction(one, condition)
-    return disjunction(*pairs)
+    """By halves, since Z3 would flatten a running disjunction into the square of its length."""
+    if len(conditions) < 2:
+        return FALSE
+    left, right = conditions[: len(conditions) // 2], conditions[len(conditions) // 2 :]
+    return disjunction(conjunction(disjunction(*left), disjunction(*right)), _two_hold(left), _two_hold(right))
 
 
 def _ranked(translator: Translator, table: a.DecisionTable, hits: Ways) -> Ways:
