@@ -17,7 +17,7 @@ const CHECK_DIGITS = {
   cpf: (text) => withTwoCheckDigits(text, 11),
   cnpj: (text) => withTwoCheckDigits(text, 9),
   iban(text) {
-    const number = BigInt([...`${text.slice(4)}${text.slice(0, 2)}00`].map((each) => parseInt(each, 36)).join(""));
+    const number = wholeNumber([...`${text.slice(4)}${text.slice(0, 2)}00`].map((each) => parseInt(each, 36)).join(""));
     return text.slice(0, 2) + String(98n - (number % 97n)).padStart(2, "0") + text.slice(4);
   },
   "credit-card"(text) {

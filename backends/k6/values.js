@@ -20,6 +20,9 @@ function parseJson(text) {
   return JSON.parse(text.replace(/"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*/g, keep));
 }
 
+// k6 would read a leading zero as the mark of an octal number.
+const wholeNumber = (digits) => BigInt(digits.replace(/^(-?)0+(?=\d)/, "$1"));
+
 // A number as a whole number of units, and the number of places that a unit stands for.
 function unitsOf(number) {
   if (sortOf(number) !== "number") throw new Failure("a number is needed");
@@ -27,7 +30,7 @@ function unitsOf(number) {
   const [, whole, fraction = "", exponent = "0"] = /^(-?\d+)(?:\.(\d+))?(?:[eE]([-+]?\d+))?$/.exec(text);
   const places = fraction.length - Number(exponent);
   if (Math.abs(places) > 4000) throw new Failure("a number has too many digits");
-  return [BigInt(whole + fraction + "0".repeat(Math.max(-places, 0))), Math.max(places, 0)];
+  return [wholeNumber(whole + fraction + "0".repeat(Math.max(-places, 0))), Math.max(places, 0)];
 }
 
 function fromUnits(units, places) {

@@ -93,7 +93,7 @@ class Casebook:
         for parameter in self.artifact.parameters:
             name, channel = parameter.name, self.channels.get(parameter.name)
             value = self.supply.typical(parameter.type, (name,), name, channel)
-            if isinstance(value, Reason) or not fits(parameter.type, value):
+            if isinstance(value, Reason) or not surely_fits(parameter.type, value):
                 reason = value if isinstance(value, Reason) else Reason.UNDECIDED
                 obstacle: Obstacle | None = Obstacle(reason, f"There is no value for `{name}`. {_NO_VALUE[reason]}")
             else:

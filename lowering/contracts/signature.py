@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from purecore.lowering.contracts.boundaries import edge_probes, member_probes, stripped
 from purecore.lowering.contracts.casebook import DEFAULT, Casebook, inputs_of, no_inputs
 from purecore.lowering.contracts.faults import branch_faults, last_item_faults, type_faults
-from purecore.lowering.contracts.paths import Inputs, count_parts, differences
+from purecore.lowering.contracts.paths import ABSENT, Inputs, count_parts, differences, get
 from purecore.lowering.contracts.sending import Obstacle
 from purecore.lowering.contracts.survey import survey
 from purecore.model.artifacts import Artifact
@@ -37,10 +37,14 @@ def contract_cases(
     home = add_home(book, default)
     sites = []
     for site, branches in survey(book, home):
-        sites.append((site, branches))
+        members = []
         if site.path[0] not in book.from_fixtures:
-            for probe in (*member_probes(site), *(p for each in branches for p in edge_probes(each, book.supply))):
+            members = [book.add(probe) for probe in member_probes(site)]
+            for probe in [probe for each in branches for probe in edge_probes(each, book.supply)]:
                 book.add(probe)
+        # Where a union lets no value stand, being there would be a second fault.
+        if site.judge is None or branches or any(members) or get(site.home.inputs, site.path) is not ABSENT:
+            sites.append((site, branches))
     # Each import below is paid for only by the contracts that need it.
     if book.ties.rules:
         from purecore.lowering.contracts.rules import add_rule_cases

@@ -14,7 +14,7 @@ from purecore.lowering.contracts.sites import Aim, Probe, Scope, Site, further_s
 from purecore.model import types as t
 from purecore.model.cases import Case
 from purecore.model.coverage import Reason
-from purecore.model.validation import fits, has_shape
+from purecore.model.validation import has_shape, surely_fits
 
 # Deep sites are surveyed until there have been this many in all. The parameters and their own fields get more.
 MOST_SITES = 120
@@ -80,7 +80,7 @@ def _enter(book: Casebook, site: Site, choices: Choices, branch: Branch, *, is_g
         inner = inner._replace(judge=Scope(site.path, site.declared))
     current = get(site.home.inputs, site.path)
     is_there = current is not ABSENT and has_shape(branch.type, current)
-    is_there = is_there and (not choices.shared or (current is not ABSENT and fits(branch.type, current)))
+    is_there = is_there and (not choices.shared or (current is not ABSENT and surely_fits(branch.type, current)))
     if is_given or (is_there and not is_named):
         return inner if is_there else None
     if not is_there and choices.guards:
@@ -93,7 +93,7 @@ def _enter(book: Casebook, site: Site, choices: Choices, branch: Branch, *, is_g
         reached = book.add(Probe(inner, ("present",), "has a value", current, aim=Aim.PRESENCE))
     if is_there:
         return inner
-    if reached is None or (value := get(reached.inputs, site.path)) is ABSENT or not fits(branch.type, value):
+    if reached is None or (value := get(reached.inputs, site.path)) is ABSENT or not surely_fits(branch.type, value):
         return None
     return inner._replace(home=reached, always=False)
 

@@ -96,7 +96,9 @@ class Subject:
 
     def table_cells(self) -> tuple[list[str], list[list[str]]]:
         """A table's headings and the cells of each row, as they are written."""
-        node = next(table for each in self.suite.documents for table in each.every(Table) if table.name.text == self.name)
+        node = next(
+            table for each in self.suite.documents for table in each.every(Table) if table.name.text == self.name
+        )
         headings = [".".join(part.text for part in column.path) for column in node.header.columns]
         return headings, [list(map(cell_text, row.cells)) for row in node.rows]
 

@@ -53,7 +53,8 @@ def test_the_example_service(engine, switches, tests, complaints, tmp_path):
 
 
 def test_workers_share_the_calls_and_one_run_of_each_fixture(tmp_path):
-    text = 'fixture once = Ping() per run\nauth bearer once\naction Add(key: String(min=9, fresh=true)) { http POST "/add" }\n'
+    text = "fixture once = Ping() per run\nauth bearer once\n"
+    text += 'action Add(key: String(min=9, fresh=true)) { http POST "/add" }\n'
     suite = suite_of(tmp_path, f"{PING}{text}load Add repetitions=9 rate=5\nstress Add workers=3 duration_ms=1\n")
 
     with recorder(lambda _: (200, "token")) as (address, requests):
@@ -72,7 +73,7 @@ def test_each_way_to_be_wrong_is_named(engine, tmp_path):
         "Silent": ("", None, "the request failed or timed out"),
         "Shape": ("", (200, {"n": "3"}), "the result does not fit its type"),
         "Sum": ("ensure adds_up: result.n == x * 3 + 0.1", (200, {"n": 0.5}), "`ensure adds_up` does not hold"),
-        "Right": ("ensure adds_up: result.n == x * 3 + 0.1 and not (result.n in [1, x])", (200, {"n": 0.4}), None),
+        "Right": ("ensure adds_up: result.n == x * 3 - 0.210 and result.n not in [1, x]", (200, {"n": 0.09}), None),
     }
     text = "".join(
         f'action {name}(x: Enum(0.1)) -> (n: Decimal) {{\n http POST "/{name}"\n {line}\n}}\nload {name} repetitions=1\n'
@@ -147,10 +148,8 @@ action Drop(id: Int) { http DELETE "/made/{id}" }
 
 @ENGINES
 def test_a_failed_fixture_or_clean_up_fails_the_run(engine, tmp_path):
-    text = 'fixture a = Make() per run\nfixture b = Use(id = a.id) per run\naction Use(id: Int from b) { http GET "/{id}" }\n'
-    text = text.replace(
-        "action Use(id: Int from b) {", 'action Top(b: Any from b) { http POST "/top" }\naction Use(id: Int) {'
-    )
+    text = 'fixture a = Make() per run\nfixture b = Use(id = a.id) per run\naction Use(id: Int) { http GET "/{id}" }\n'
+    text += 'action Top(b: Any from b) { http POST "/top" }\n'
 
     with recorder(lambda seen: (200, {"id": 1}) if seen.path == "/made" else (503, {})) as (address, requests):
         ran = run_suite(engine, suite_of(tmp_path, f"{MAKING}{text}load Top\n"), tmp_path, PURECORE_TARGET=address)
@@ -161,17 +160,18 @@ def test_a_failed_fixture_or_clean_up_fails_the_run(engine, tmp_path):
     assert "the clean-up Drop failed: the status is 503" in ran.output
 
 
-def test_an_interrupted_locust_cleans_up_and_fails(tmp_path):
-    script = exported("locust", suite_of(tmp_path, f"{MAKING}load Make repetitions=100000000\n"), tmp_path)
+@pytest.mark.parametrize("engine", ["locust", "swarm"])
+def test_an_interrupted_locust_cleans_up_and_fails(engine, tmp_path):
+    script = exported(engine, suite_of(tmp_path, f"{MAKING}load Make repetitions=100000000\n"), tmp_path)
 
     with (
         recorder(lambda _: (200, {"id": 1})) as (address, requests),
-        started("locust", script, {"PURECORE_TARGET": address}) as [locust],
+        started(engine, script, {"PURECORE_TARGET": address}) as [locust, *workers],
     ):
         while len(requests) < 5 and locust.poll() is None:
             time.sleep(0.02)
         locust.send_signal(signal.SIGTERM)
-        ran = finished(locust)
+        ran, *_ = map(finished, [locust, *workers])
 
     assert (ran.status, "stopped before its tests were done" in ran.output) == (1, True)
     assert [seen.method for seen in requests] == ["POST", "DELETE"] * (len(requests) // 2)
@@ -204,7 +204,7 @@ def test_what_a_script_cannot_do_is_said(tmp_path):
 
     result = invoke("export", "k6", suite_of(tmp_path, f"{text}load A invariants=idempotent\naction B()\nload B\n"))
 
-    assert result.exit_code == 0
+    assert result.exit_code == 0, result.stderr
     for caveat in (
         "does not check `idempotent`",
         "cannot evaluate `/`",

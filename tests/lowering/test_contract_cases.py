@@ -196,6 +196,9 @@ def test_a_value_of_one_of_fits_one_branch():
     assert {tuple(inputs["payer"].keys() & {"cpf", "cnpj"}) for inputs in cases.accepted} == {("cpf",), ("cnpj",)}
     assert "name" in cases["valid.default"]["payer"]
     assert cases["invalid.payer.ambiguous"]["payer"].keys() == {"cpf", "cnpj"}
+    assert [id for id, inputs in cases.items() if {"cpf", "cnpj"} <= set(inputs.get("payer") or ())] == [
+        "invalid.payer.ambiguous"
+    ]
 
 
 def test_what_is_excluded_is_a_fault_and_never_valid():

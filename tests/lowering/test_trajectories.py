@@ -5,6 +5,7 @@ import json
 import pytest
 
 from purecore.analysis.seeding import Key
+from purecore.analysis.walks import explorer
 from purecore.analysis.walks.completion import Completer
 from purecore.lowering.trajectories.planner import flow_cases
 from purecore.model.cases import Rejection
@@ -177,18 +178,19 @@ def test_all_of_two_to_the_forty_paths_is_bound():
     assert reasons(too_many)["path"] == "bound"
 
 
-def test_what_lies_beyond_the_budget_is_never_called_infeasible():
+def test_what_lies_beyond_the_budget_is_never_called_infeasible(monkeypatch):
+    monkeypatch.setattr(explorer, "BUDGETS", explorer.BUDGETS[:1])
     text = diamonds(
-        40,
+        11,
         declarations="var sum: Int = 0",
         effect="{ set sum = sum + WEIGHT }",
-        ending="E -> Done: needle when sum == 733007751850\nE -> Done: finish otherwise",
+        ending="E -> Done: needle when sum == 1366\nE -> Done: finish otherwise",
     )
 
     generated = generate(text)
 
     assert reasons(generated)["E.needle.Done"] == "bound"
-    assert len(taken(generated)) == 161
+    assert len(taken(generated)) == 45
 
 
 def test_a_hard_guard_is_undecided_and_the_rest_is_covered():

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import os
 import re
+import signal
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -156,3 +157,7 @@ def prepare(environment: Any, **_: Any) -> None:
     runner.register_message("purecore_report", conductor.receive)
     environment.events.spawning_complete.add_listener(conductor.start)
     environment.events.test_stop.add_listener(conductor.stop)
+    if environment.parsed_options.headless:
+        # While a shape runs, Locust would let a signal end a call halfway, or the process with no clean-up.
+        for number in (signal.SIGINT, signal.SIGTERM):
+            gevent.signal_handler(number, runner.quit)

@@ -1,5 +1,6 @@
 """Fetching, writing and deleting cases. A case has the members that it has in a bundle."""
 
+import re
 from typing import Annotated, Any
 
 import attrs
@@ -7,7 +8,7 @@ from fastapi import Query, Response
 from pydantic import BaseModel, ConfigDict, Field, StrictBool
 
 from purecore.model import cases as model
-from purecore.model.json_values import decode_value, encode_value
+from purecore.model.json_values import NUMBER_KEY, decode_value, encode_value
 from purecore.model.values import Value
 from purecore.web.addresses import Name
 from purecore.web.api.base import Diagnostic, Listing, Paged, Version, api_router, diagnostics, tag
@@ -18,6 +19,8 @@ from purecore.workspace.subjects import Subject
 
 router = api_router("Cases")
 _CASES = "/suites/{suite}/artifacts/{artifact}/cases"
+_DIGITS = re.compile(r"-?[0-9]{1,1000}(\.[0-9]{1,1000})?")
+_DEEPEST = 64
 
 JsonValues = Annotated[dict[str, Any], Field(description="Values by name, spelt as in a bundle. A secret reads `***`.")]
 
@@ -80,13 +83,17 @@ def encoded(values: Values) -> dict[str, Any]:
     return members
 
 
+def _is_sound(member: object, depth: int = 0) -> bool:
+    """With an exponent, a few characters could stand for a number of a billion digits."""
+    if isinstance(member, dict) and NUMBER_KEY in member:
+        return len(member) == 1 and depth > 0 and bool(_DIGITS.fullmatch(str(member[NUMBER_KEY])))
+    inner = member.values() if isinstance(member, dict) else member if isinstance(member, list) else ()
+    return depth <= _DEEPEST and all(_is_sound(each, depth + 1) for each in inner)
+
+
 def _decoded(members: dict[str, Any] | None) -> dict[str, Value]:
-    try:
-        values = decode_value(members or {})
-    except (ArithmeticError, ValueError, RecursionError):
-        values = None
-    if not isinstance(values, dict):
-        raise Problem(422, 'A value is nested too deeply, or has a `$number` that is not digits such as `"12.5"`.')
+    if not _is_sound(members) or not isinstance(values := decode_value(members or {}), dict):
+        raise Problem(422, f'A value is nested over {_DEEPEST} deep, or has a `$number` that is not like `"12.5"`.')
     return values
 
 
