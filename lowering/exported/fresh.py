@@ -125,7 +125,7 @@ def _run(units: list[int], reading: dict[str, Value], value_of: Callable[[int], 
 @lru_cache(maxsize=256)
 def _text_recipe(type: t.Type, samples: tuple[str, ...]) -> Recipe:
     base, format = samples[0], type.format if isinstance(type, t.StringType) else None
-    mend = RECIPES[format].mend if format in RECIPES else str
+    mend = RECIPES[format].mend if format is not None and format in RECIPES else str
 
     def spelt(characters: Mapping[int, str]) -> str:
         return mend("".join(characters.get(place, each) for place, each in enumerate(base)))

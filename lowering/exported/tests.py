@@ -45,7 +45,7 @@ def exported_tests(plan: Plan, names: Sequence[str] = ()) -> tuple[dict[str, Val
         "suite": plan.suite,
         "caveats": list(caveats),
         "environment": list(gatherer.environment),
-        "tests": tests,
+        "tests": [*tests],
         "auth": gatherer.auth or [],
         "fixtures": gatherer.fixtures,
         "routes": gatherer.routes,
@@ -172,7 +172,7 @@ class _Gatherer:
                 self.fixtures[name] = {
                     "per": str(fixture.per),
                     "call": self._declared_call(fixture.call, fixture.generated, anonymous=name in self._logins),
-                    "cleanup": fixture.cleanup and self._declared_call(fixture.cleanup, {}),
+                    "cleanup": self._declared_call(fixture.cleanup, {}) if fixture.cleanup else None,
                 }
         for node in e.walk(expression):
             match node:
@@ -210,7 +210,7 @@ class _Gatherer:
             "outputs": {each.name: snake_case(each.name) for each in artifact.outputs if artifact.named_outputs},
             "shape": shape_of(artifact.result_type),
             "checks": self._checks(artifact, ((f"`ensure {rule.name}`", rule.condition) for rule in rules)),
-            "cleanup": cleanup and self._declared_call(cleanup, {}),
+            "cleanup": self._declared_call(cleanup, {}) if cleanup else None,
         }
 
 

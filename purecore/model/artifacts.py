@@ -49,7 +49,7 @@ class Parameter(Field):
 
 @attrs.frozen
 class Route:
-    """With no `ok`, any 2xx status accepts. With no `rejects`, 400 and 422 reject. `content` is the body's media type."""
+    """With no `ok`, any 2xx status accepts. With no `rejects`, 400 and 422 reject. `content` is a media type."""
 
     method: str
     path: str

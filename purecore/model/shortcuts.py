@@ -178,7 +178,11 @@ class Shortcuts:
                 is_number(limit) or type(limit) is str
             ):
                 alike = _NUMBERS if is_number(limit) else (str,)
-                return lambda run, names: (compare if type(value := names.get(name)) in alike else apply)(value, limit)
+
+                def with_limit(run: Interpreter, names: Any) -> Any:
+                    return (compare if type(value := names.get(name)) in alike else apply)(value, limit)
+
+                return with_limit
 
         def compared(run: Interpreter, names: Names) -> Any:
             first, second = left(run, names), right(run, names)
@@ -193,7 +197,7 @@ class Shortcuts:
 
         def connective(run: Interpreter, names: Names) -> bool:
             for holds in conditions:
-                if holds(run, names) is decisive:
+                if bool(holds(run, names)) is decisive:
                     return decisive
             return not decisive
 

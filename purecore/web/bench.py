@@ -56,7 +56,7 @@ class Bench:
     def suite_of(self, row: TestRow) -> Snapshot | None:
         """The history may know of suites that are gone, or are not served."""
         path = next((path for path in self.catalog.paths() if self.ledger.name_of(path) == row.path), None)
-        return path and self.catalog.current(path)
+        return self.catalog.current(path) if path else None
 
     def search(self, subjects: list[Subject], words: str, *, gaps: bool, failing: bool) -> list[Subject]:
         """Every word must be in the artifact's name, its sort of logic, or its suite's path."""

@@ -36,7 +36,7 @@ def case_block(case: Case, artifact: Artifact, claims: Sequence[expressions.Expr
     return nodes.Case(word(case.id), word(artifact.name), tuple(body), NOWHERE)
 
 
-def with_blocks(source: Source, blocks: Iterable[nodes.Case]) -> str:
+def with_blocks(source: Source, blocks: Iterable[nodes.Case | nodes.Skip]) -> str:
     """The source's text, byte for byte, then the blocks in its own line endings."""
     ending = source.line_ending
     tail = source.text[len(source.text.rstrip()) :]

@@ -170,7 +170,7 @@ class Catalog:
         """The name is only compared with those of the files that are there. It is never opened."""
         with self.lock:
             path = next((path for path in self.paths() if path.relative_to(self.root).as_posix() == name), None)
-            return path and self.current(path)
+            return self.current(path) if path else None
 
     def file_of(self, span: Span) -> str:
         return _name_within(self.root, span.source.path)

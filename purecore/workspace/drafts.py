@@ -92,7 +92,7 @@ def block_of(draft: Draft, subject: Subject, original: str | None) -> nodes.Case
     case, suite = with_secrets(draft, subject, original).case, subject.suite
     if not suite.is_broken:
         (lean,) = less_supplied([case], suite.compiled, suite.program, subject.artifact)
-        stated = subject.written[original].given if original in subject.written else {}
+        stated = subject.written[original].given if original is not None and original in subject.written else {}
         case = attrs.evolve(case, inputs={n: v for n, v in case.inputs.items() if n in lean.inputs or n in stated})
     block = case_block(case, subject.artifact, [read_expression(text) for text in draft.conditions])
     body = [line for line in block.body if case.name or not isinstance(line, nodes.Title)]

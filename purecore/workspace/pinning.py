@@ -112,7 +112,7 @@ def counterexample_block(proof: Proof, declared: Declared) -> nodes.Case | None:
 
 
 def _sent(inputs: Mapping[str, Value], steps: Sequence[Step]) -> Hashable:
-    return identity([dict(inputs), *([step.event, dict(step.arguments)] for step in steps if step.event)])
+    return identity(dict(inputs)), *((step.event, identity(dict(step.arguments))) for step in steps if step.event)
 
 
 def _needs_its_condition(claim: Claim, artifact: Artifact) -> bool:

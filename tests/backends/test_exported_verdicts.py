@@ -76,7 +76,8 @@ def test_each_way_to_be_wrong_is_named(engine, tmp_path):
         "Right": ("ensure adds_up: result.n == x * 3 - 0.210 and result.n not in [1, x]", (200, {"n": 0.09}), None),
     }
     text = "".join(
-        f'action {name}(x: Enum(0.1)) -> (n: Decimal) {{\n http POST "/{name}"\n {line}\n}}\nload {name} repetitions=1\n'
+        f'action {name}(x: Enum(0.1)) -> (n: Decimal) {{\n http POST "/{name}"\n {line}\n}}\n'
+        f"load {name} repetitions=1\n"
         for name, (line, _, _) in wrongs.items()
     )
     text += 'formula Twice(x: Enum(2)) -> Int = 2 * x\nhttp POST "/Twice" for Twice\nload Twice repetitions=1\n'

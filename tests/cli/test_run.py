@@ -130,7 +130,10 @@ def test_history_holds_no_value_unless_asked(shop):
         "action Save(note: String, pin: String(secret=true)) -> Int\n"
         'case one on Save {\n  name "about in-value"\n  given note = "in-value", pin = "pin-value"\n}\n'
     )
-    code = "import purecore\ndef save(note, pin):\n    purecore.record_save('row', f=note)\n    raise purecore.Rejected(note, 'out-value', pin)"
+    code = (
+        "import purecore\ndef save(note, pin):\n    purecore.record_save('row', f=note)\n"
+        "    raise purecore.Rejected(note, 'out-value', pin)"
+    )
     write_files(shop, {"a.pcore": suite, "a.py": code})
     history = shop / ".purecore" / "history.db"
     assert "out-value" in invoke("run", "a.pcore", "--target", "python:a.py").stdout

@@ -33,7 +33,8 @@ def test_references_lead_across_files_and_back(tmp_path):
     files = {
         "api.json": json.dumps(document({"Id": {"type": "integer"}}, paths={"/a": {"$ref": "paths/a%20b.yaml"}})),
         "paths/a b.yaml": "post: {requestBody: {content: {application/json: {schema: {$ref: ../node.yaml}}}}}",
-        "node.yaml": "type: object\nproperties:\n  next: {$ref: node.yaml}\n  id: {$ref: 'api.json#/components/schemas/Id'}",
+        "node.yaml": "type: object\nproperties:\n  next: {$ref: node.yaml}\n"
+        "  id: {$ref: 'api.json#/components/schemas/Id'}",
     }
 
     result = invoke("import", write_files(tmp_path, files) / "api.json")

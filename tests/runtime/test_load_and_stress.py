@@ -111,7 +111,10 @@ def test_growing_memory_is_found(tmp_path):
 
 
 def test_a_starved_worker_is_found(tmp_path):
-    code = "import itertools, time\ncalls = itertools.count()\ndef pay(cents):\n    time.sleep(0 if next(calls) else 1.2)\n    return 1"
+    code = (
+        "import itertools, time\ncalls = itertools.count()\n"
+        "def pay(cents):\n    time.sleep(0 if next(calls) else 1.2)\n    return 1"
+    )
     ran = run(tmp_path, "stress Pay duration_ms=1000 invariants=fair-scheduling", code)
     assert ran.unpassed == {"invariant.fair-scheduling": "starved"}
 

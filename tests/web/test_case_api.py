@@ -73,7 +73,9 @@ def test_replacing_a_case_keeps_its_place_and_its_comment(shop):
 
 
 def test_a_generated_case_is_saved_as_pin_writes_it(serve, tmp_path):
-    text = SHOP.replace("name: String(min=1, max=20)", "name: String(min=1, max=20, fresh=true)").replace(", scale=2", ", step=1")
+    text = SHOP.replace("name: String(min=1, max=20)", "name: String(min=1, max=20, fresh=true)").replace(
+        ", scale=2", ", step=1"
+    )
     served = serve({"shop.pcore": text})
     (pinned := tmp_path / "pinned.pcore").write_text(text)
 

@@ -138,8 +138,9 @@ class Scope:
         route = PLAN["routes"][call["route"]]
         path, headers, body = request_for(route, inputs, [] if call["anonymous"] else list(self.passes()))
         manner: dict[str, Any] = {"name": name or call["route"], "catch_response": True, "allow_redirects": False}
+        manner |= {"data": body, "headers": headers}
         failure = None
-        with self.session.request(route["method"], path, data=body, headers=headers, **manner) as response:
+        with self.session.request(route["method"], path, **manner) as response:
             response.request_meta["response_time"] += late
             reply = reply_of(route, response)
             reply.milliseconds = response.request_meta["response_time"]

@@ -129,7 +129,7 @@ class UntilDone(LoadTestShape):
         return self.users
 
 
-@events.init.add_listener
+@events.init.add_listener  # type: ignore[untyped-decorator]
 def prepare(environment: Any, **_: Any) -> None:
     runner, is_worker = environment.runner, isinstance(environment.runner, WorkerRunner)
     environment.host = environment.host or os.environ.get("PURECORE_TARGET")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 import attrs
@@ -58,7 +58,7 @@ def list_type(clauses: c.Clauses, hint: str, translator: Translator) -> t.Type:
 def object_type(clauses: c.Clauses, hint: str, translator: Translator) -> t.Type:
     parts = [_Part(rules, translator) for rules in c.every(clauses, c.Rules) if "object" in rules.about]
     required = [str(name.value) for names in c.values_of(clauses, "required") for name in names.items()]
-    fields = []
+    fields: list[t.Field] = []
     for name in dict.fromkeys([*(name for part in parts for name in part.properties), *required]):
         own = translator.reader.clauses(*(schema for part in parts for schema in part.schemas_for(name)))
         type = translator.type_of(own, hint + capitalised(name))
@@ -82,7 +82,8 @@ def object_type(clauses: c.Clauses, hint: str, translator: Translator) -> t.Type
 
 def _disputed(name: str, access: str, clauses: c.Clauses) -> Node | None:
     for rules in c.every(clauses, c.Rules) if access == "readOnly" else ():
-        for entry in rules.keywords["required"].items() if "required" in rules.keywords else ():
+        entries: Iterable[Node] = rules.keywords["required"].items() if "required" in rules.keywords else ()
+        for entry in entries:
             if entry.value == name and rules.schema["properties"][name]["readOnly"].value is not True:
                 return entry
     return None

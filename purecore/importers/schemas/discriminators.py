@@ -52,7 +52,7 @@ class Discriminators:
         tags = self._mapping(discriminator).get(branch, [str(branch.schema.key)])
         if required:
             is_settled = any(field in names.value for names in c.values_of(clauses, "required"))
-            schema = {c.PREFER: {"required": [field]}}
+            schema: dict[str, object] = {c.PREFER: {"required": [field]}}
         else:
             own = self._reader.clauses(*(fields[field] for fields in c.values_of(clauses, "properties")))
             members = members_of(own)

@@ -49,15 +49,15 @@ def _is_in_type(around: Surroundings) -> bool:
     outermost = next((each for each in around.brackets if each.symbol == "("), None)
     if statement[:1] == ["var"]:
         return "=" not in statement or (
-            outermost is not None and "=" not in words[around.statement_start : outermost.index]
+            outermost is not None and "=" not in words[around.statement_start : outermost.place]
         )
-    return around.keyword == "flow" and outermost is not None and words[outermost.index - 2] == "on"
+    return around.keyword == "flow" and outermost is not None and words[outermost.place - 2] == "on"
 
 
 def _in_type(around: Surroundings) -> Iterator[Offer]:
     previous, checked = around.previous, around.checked
     inner = around.brackets[-1] if around.brackets else None
-    owner = inner.owner if inner and inner.symbol == "(" and inner.index > 2 else ""
+    owner = inner.owner if inner and inner.symbol == "(" and inner.place > 2 else ""
     named = checked.program.types.get(owner.strip("`")) if checked.program else None
     sort = t.resolved(named.type).__class__ if named else t.RecordType if owner == "}" else TYPE_CLASSES.get(owner)
     if around.statement[-2:] == ["style", "="]:
@@ -71,7 +71,7 @@ def _in_type(around: Surroundings) -> Iterator[Offer]:
         yield from offers.declared(checked, Sort.TYPE)
         yield from offers.words(BUILT_IN_TYPES, Icon.Class)
     elif inner and sort and previous in ("(", ","):
-        given = around.words[inner.index :]
+        given = around.words[inner.place :]
         yield from offers.words((key for key in type_arguments(sort) if key not in given), Icon.Property, "=")
     elif previous == "in":
         yield from offers.words(LOCATIONS, Icon.Keyword)
@@ -126,7 +126,7 @@ def _after_keyword(around: Surroundings) -> Iterator[Offer] | None:
     """What is offered where a name of one sort must come. None where an expression goes on."""
     checked, statement, previous, subject = around.checked, around.statement, around.previous, around.subject
     in_list = previous in (statement[0], ",") and not (
-        around.brackets and around.brackets[-1].index >= around.statement_start
+        around.brackets and around.brackets[-1].place >= around.statement_start
     )
     line = statement[0] if in_list else ""
     in_head = not around.brackets
@@ -192,7 +192,7 @@ def _in_expression(around: Surroundings) -> Iterator[Offer]:
         return
     named = _named_arguments(around)
     if named and previous in ("(", ","):
-        given = around.words[around.brackets[-1].index :]
+        given = around.words[around.brackets[-1].place :]
         taken = {word for word, following in pairwise(given) if following == "="}
         # An artifact also takes its arguments by position.
         if around.checked.program and around.brackets[-1].owner in around.checked.program.artifacts:
@@ -207,7 +207,7 @@ def _wanted(around: Surroundings, named: tuple[t.Field, ...]) -> t.Type:
     """The type that a value at the cursor should have, as far as the words before it tell."""
     statement, previous = around.statement, around.previous
     if around.brackets and around.brackets[-1].symbol == "[" and around.brackets[-1].owner == "in":
-        return around.type_before([word for word in around.words[: around.brackets[-1].index - 1] if word != "not"])
+        return around.type_before([word for word in around.words[: around.brackets[-1].place - 1] if word != "not"])
     if previous == "=" and (field := next((each for each in named if each.name == statement[-2]), None)):
         return field.type
     at_result = previous in ("then", "else", "otherwise") or len(around.words) == around.signature_end + 1

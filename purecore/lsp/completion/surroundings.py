@@ -24,11 +24,11 @@ from purecore.workspace import Checked
 
 
 class Bracket(NamedTuple):
-    """One that is open at the cursor. `owner` is the word before it, and `index` its place among the words."""
+    """One that is open at the cursor. `owner` is the word before it, and `place` its index among the words."""
 
     symbol: str
     owner: str
-    index: int
+    place: int
 
 
 class Surroundings:

@@ -62,7 +62,7 @@ class Claims:
         if context.judge.tolerance is None:
             condition = Shortcuts(context.artifacts).condition
             with suppress(RecursionError):
-                self._quick = [(c.when, c.when and condition(c.when), condition(c.expected)) for c in claims]
+                self._quick = [(c.when, condition(c.when) if c.when else None, condition(c.expected)) for c in claims]
 
     def judge(self, names: dict[str, Value], gaps: Mapping[str, Finding] | None) -> Finding | None:
         """Each claim is tried even after one fails, so that its `when` counts as met."""

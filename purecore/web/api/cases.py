@@ -58,7 +58,7 @@ class Expectation(_Strict):
     terminal: str | None = None
     saves: list[Save] | None = None
     called_artifacts: list[str] | None = None
-    conditions: list[str] | None = Field(None, description="Further `expect` lines, as source text.")
+    conditions: list[str] | None = Field(default=None, description="Further `expect` lines, as source text.")
 
 
 class Case(_Strict):
@@ -132,7 +132,7 @@ def _draft(id: str, body: Case) -> Draft:
         raise Problem(422, f"The body's id is `{body.id}`, but the address says `{id}`.")
     given = body.expect
     expect = model.Expectation(
-        rejected=given.rejected and model.Rejection(given.rejected.parameter, given.rejected.code),
+        rejected=model.Rejection(given.rejected.parameter, given.rejected.code) if given.rejected else None,
         bool_result=given.bool_result,
         failed_rules=None if given.failed_rules is None else tuple(given.failed_rules),
         outputs=_decoded(given.outputs) or None,

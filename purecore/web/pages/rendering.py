@@ -53,7 +53,7 @@ def value(shown: Value, longest: int = 48) -> Markup:
     elif is_number(shown) or isinstance(shown, date):
         sort = "number"
     else:
-        sort = {str: "string", list: "nested", dict: "nested"}.get(type(shown), "word")
+        sort = "string" if isinstance(shown, str) else "nested" if isinstance(shown, list | dict) else "word"
     if len(text) <= longest:
         return Markup('<span class="v {}">{}</span>').format(sort, text)
     size = counted(len(shown), "character" if sort == "string" else "item") if isinstance(shown, str | list) else ""
