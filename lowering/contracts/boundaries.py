@@ -12,11 +12,11 @@ from purecore.analysis.samples import wanted_of
 from purecore.analysis.strings import Preference, Wanted, find_string, some_string, wide_string
 from purecore.lowering.contracts.branches import choices_of
 from purecore.lowering.contracts.naming import member_word
-from purecore.lowering.contracts.paths import ABSENT, differences, get
 from purecore.lowering.contracts.sites import Aim, Probe, Site
 from purecore.lowering.contracts.supply import Supply, branch_of
 from purecore.model import types as t
 from purecore.model.coverage import Reason
+from purecore.model.paths import ABSENT, differences, get
 from purecore.model.spelling import counted
 from purecore.model.validation import surely_fits
 from purecore.model.values import Value, value_text

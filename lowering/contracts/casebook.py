@@ -9,8 +9,16 @@ from typing import cast
 from purecore.analysis.samples import size_of
 from purecore.analysis.strings import MAX_BYTES
 from purecore.lowering.contracts.naming import digest, place_text
-from purecore.lowering.contracts.paths import ABSENT, Inputs, differences, get, put
-from purecore.lowering.contracts.sending import (
+from purecore.lowering.contracts.sites import Probe, Site
+from purecore.lowering.contracts.supply import Supply
+from purecore.lowering.contracts.ties import Ties
+from purecore.model import types as t
+from purecore.model.artifacts import Artifact, Location
+from purecore.model.cases import Case, CaseKind, Expectation, Generated, Origin, Rejection
+from purecore.model.contracts import overlap, read_paths
+from purecore.model.coverage import Reason, Uncovered
+from purecore.model.paths import ABSENT, Inputs, differences, get, put
+from purecore.model.sending import (
     ESCAPED_COOKIE,
     SLASH,
     Channel,
@@ -20,14 +28,6 @@ from purecore.lowering.contracts.sending import (
     obstacle_to_sending,
     reads_as_valid,
 )
-from purecore.lowering.contracts.sites import Probe, Site
-from purecore.lowering.contracts.supply import Supply
-from purecore.lowering.contracts.ties import Ties
-from purecore.model import types as t
-from purecore.model.artifacts import Artifact, Location
-from purecore.model.cases import Case, CaseKind, Expectation, Generated, Origin, Rejection
-from purecore.model.contracts import overlap, read_paths
-from purecore.model.coverage import Reason, Uncovered
 from purecore.model.validation import Breach, Violation, fits, has_shape, surely_fits, validate
 from purecore.model.values import Path, Value, same
 

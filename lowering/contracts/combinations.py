@@ -13,8 +13,6 @@ from purecore.lowering.contracts.boundaries import edge_probes, member_probes
 from purecore.lowering.contracts.branches import choices_of
 from purecore.lowering.contracts.casebook import Casebook, inputs_of
 from purecore.lowering.contracts.naming import digest
-from purecore.lowering.contracts.paths import ABSENT, Content, Inputs, differences, get, put
-from purecore.lowering.contracts.sending import Obstacle
 from purecore.lowering.contracts.sites import Site
 from purecore.model import types as t
 from purecore.model.artifacts import Rule
@@ -23,6 +21,8 @@ from purecore.model.contracts import overlap, read_paths
 from purecore.model.coverage import Reason
 from purecore.model.interpreter import Interpreter
 from purecore.model.operators import Fault
+from purecore.model.paths import ABSENT, Content, Inputs, differences, get, put
+from purecore.model.sending import Obstacle
 from purecore.model.validation import surely_fits
 from purecore.model.values import Path, path_text
 

@@ -13,11 +13,11 @@ from purecore.analysis.seeding import Key
 from purecore.analysis.strings import Preference, Wanted, near_misses, some_string
 from purecore.lowering.contracts.boundaries import string_for
 from purecore.lowering.contracts.outsiders import enum_faults, guard_faults
-from purecore.lowering.contracts.paths import ABSENT, get
 from purecore.lowering.contracts.sites import Probe, Scope, Site, further_site
 from purecore.lowering.contracts.supply import Supply
 from purecore.model import types as t
 from purecore.model.coverage import Reason
+from purecore.model.paths import ABSENT, get
 from purecore.model.spelling import counted
 from purecore.model.validation import Breach, has_shape, validate
 from purecore.model.values import EXACT, Number, Path, Value, is_number, value_text

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Mapping
 from purecore.analysis.strings import security_markers, short_markers
 from purecore.lowering.contracts.casebook import Casebook
 from purecore.lowering.contracts.faults import branch_faults
-from purecore.lowering.contracts.sending import Obstacle
 from purecore.lowering.contracts.signature import add_default, add_home, contract_cases
 from purecore.lowering.contracts.sites import Aim, Probe, Site
 from purecore.lowering.contracts.survey import survey
@@ -15,6 +14,7 @@ from purecore.model import types as t
 from purecore.model.artifacts import Artifact
 from purecore.model.cases import Case, CaseKind, Generated
 from purecore.model.coverage import Reason
+from purecore.model.sending import Obstacle
 from purecore.model.settings import Kind
 from purecore.model.validation import validate
 

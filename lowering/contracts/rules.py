@@ -10,8 +10,6 @@ from typing import NamedTuple
 from purecore.analysis.solving import Faults, Point, Search, substitute
 from purecore.lowering.contracts.casebook import FROM_FIXTURE, Casebook, inputs_of, no_inputs
 from purecore.lowering.contracts.naming import digest, place_word, word
-from purecore.lowering.contracts.paths import Inputs, common_start, differences
-from purecore.lowering.contracts.sending import Obstacle
 from purecore.model import expressions as e
 from purecore.model import types as t
 from purecore.model.artifacts import Rule
@@ -19,6 +17,8 @@ from purecore.model.cases import Case
 from purecore.model.contracts import overlap, read_paths
 from purecore.model.coverage import Reason
 from purecore.model.operators import Fault
+from purecore.model.paths import Inputs, common_start, differences
+from purecore.model.sending import Obstacle
 from purecore.model.validation import Breach
 from purecore.model.values import Path, is_number, path_text
 from purecore.model.wording import expression_text

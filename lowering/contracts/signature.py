@@ -7,12 +7,12 @@ from collections.abc import Mapping
 from purecore.lowering.contracts.boundaries import edge_probes, member_probes, stripped
 from purecore.lowering.contracts.casebook import DEFAULT, Casebook, inputs_of, no_inputs
 from purecore.lowering.contracts.faults import branch_faults, last_item_faults, type_faults
-from purecore.lowering.contracts.paths import ABSENT, Inputs, count_parts, differences, get
-from purecore.lowering.contracts.sending import Obstacle
 from purecore.lowering.contracts.survey import survey
 from purecore.model.artifacts import Artifact
 from purecore.model.cases import Case, CaseKind, Generated
 from purecore.model.coverage import Reason
+from purecore.model.paths import ABSENT, Inputs, count_parts, differences, get
+from purecore.model.sending import Obstacle
 from purecore.model.validation import surely_fits
 
 # With more values than this in `valid.default`, the other cases start from `valid.minimal`.

@@ -6,10 +6,10 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from purecore.lowering.contracts.naming import place_text, place_word
-from purecore.lowering.contracts.paths import Content
-from purecore.lowering.contracts.sending import Channel
 from purecore.model import types as t
 from purecore.model.cases import Case
+from purecore.model.paths import Content
+from purecore.model.sending import Channel
 from purecore.model.validation import Breach
 from purecore.model.values import Path
 

@@ -8,12 +8,12 @@ from functools import partial
 from purecore.analysis.samples import sized, typical
 from purecore.analysis.seeding import Key
 from purecore.lowering.contracts.branches import choices_of
-from purecore.lowering.contracts.paths import ABSENT, get
-from purecore.lowering.contracts.sending import Channel, obstacle_to_sending
 from purecore.lowering.contracts.sites import Site
 from purecore.model import types as t
 from purecore.model.contracts import overlap
 from purecore.model.coverage import Reason
+from purecore.model.paths import ABSENT, get
+from purecore.model.sending import Channel, obstacle_to_sending
 from purecore.model.validation import fits, has_shape
 from purecore.model.values import Path, Value
 

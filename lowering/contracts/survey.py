@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from purecore.analysis.samples import sized, typical_within
 from purecore.lowering.contracts.branches import Branch, Choices, choices_of
 from purecore.lowering.contracts.casebook import Casebook, inputs_of
-from purecore.lowering.contracts.paths import ABSENT, count_parts, get
-from purecore.lowering.contracts.sending import Obstacle
 from purecore.lowering.contracts.sites import Aim, Probe, Scope, Site, further_site
 from purecore.model import types as t
 from purecore.model.cases import Case
 from purecore.model.coverage import Reason
+from purecore.model.paths import ABSENT, count_parts, get
+from purecore.model.sending import Obstacle
 from purecore.model.validation import has_shape, surely_fits
 
 # Deep sites are surveyed until there have been this many in all. The parameters and their own fields get more.

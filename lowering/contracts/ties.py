@@ -6,12 +6,12 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from purecore.lowering.contracts.paths import ABSENT, Inputs, get, put
 from purecore.lowering.contracts.sites import Aim, Probe
 from purecore.model import expressions as e
 from purecore.model.artifacts import Action, Artifact, Rule
 from purecore.model.contracts import read_paths, validate_inputs
 from purecore.model.coverage import Reason
+from purecore.model.paths import ABSENT, Inputs, get, put
 from purecore.model.validation import Violation
 from purecore.model.values import Path
 
