@@ -30,9 +30,9 @@ def _headers(context: click.Context, parameter: click.Parameter, given: tuple[st
     return tuple((match[1], match[2].strip()) for match in matches if match)
 
 
-def _seconds(context: click.Context, parameter: click.Parameter, given: float) -> float:
-    if not 0 < given <= _WEEK:
-        raise click.BadParameter("A timeout is above 0 and at most a week.")
+def seconds(context: click.Context, parameter: click.Parameter, given: float | None) -> float | None:
+    if given is not None and not 0 < given <= _WEEK:
+        raise click.BadParameter("It must be above 0 and at most a week.")
     return given
 
 
@@ -44,7 +44,7 @@ def target_options(command: _Command) -> _Command:
             "--timeout",
             type=float,
             default=10,
-            callback=_seconds,
+            callback=seconds,
             metavar="SECONDS",
             show_default=True,
             help="How long one call may take.",

@@ -38,7 +38,7 @@ def run_bundles(
     for listener in listeners:
         listener.run_began(summary)
     try:
-        with _stopping_on_signals(stop):
+        with stopping_on_signals(stop):
             asyncio.run(_run_all(chosen, options, listeners, summary, stop))
     except Unrunnable as reason:
         summary.obstacle = str(reason)
@@ -144,7 +144,7 @@ def _report_teardown(session: Session, listeners: Sequence[Listener], summary: S
 
 
 @contextmanager
-def _stopping_on_signals(stop: threading.Event) -> Iterator[None]:
+def stopping_on_signals(stop: threading.Event) -> Iterator[None]:
     """The first signal lets the clean-up run. A second one ends the process at once."""
 
     def on_signal(number: int, frame: object) -> None:

@@ -90,9 +90,11 @@ class Host:
             function = self._functions.find(request["name"])
         if not callable(function):
             raise _Absent(f"The target has no function `{name}`.")
-        takes_none = not inspect.signature(function).parameters
+        wanted = len(inspect.signature(function).parameters)
+        # A repair may take the value alone, and any hook may take nothing.
+        arguments = request["arguments"][:wanted] if request["op"] == "repair" or not wanted else request["arguments"]
         try:
-            return {"result": plain(self._settled(function(*(() if takes_none else request["arguments"]))))}
+            return {"result": plain(self._settled(function(*arguments)))}
         except (ValueError, TypeError) as error:
             return _crash(error)
 

@@ -1,0 +1,10 @@
+"""An artifact and a payload in; the nearest valid payload out, with the chain of changes that leads to it.
+
+The same payload always gets the same repair. What is valid stays exactly as it was given.
+"""
+
+from purecore.analysis.repairs.changes import Action, Change, applied
+from purecore.analysis.repairs.inputs import changes_for
+from purecore.analysis.repairs.steering import Refusal, Steering
+
+__all__ = ["Action", "Change", "Refusal", "Steering", "applied", "changes_for"]

@@ -1,0 +1,48 @@
+"""One link in a chain of repairs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from enum import StrEnum
+from typing import NamedTuple
+
+from purecore.analysis.seeding import Key
+from purecore.model.paths import Content, Inputs, put
+from purecore.model.values import Path, Value
+
+# What a repair makes up does not follow the suite's seed, so that a payload has one repair wherever it is mended.
+MADE_UP = Key(0, "repair")
+
+
+class Action(StrEnum):
+    ADD = "add"
+    REMOVE = "remove"
+    CONVERT = "convert"
+    CLAMP = "clamp"
+    ROUND = "round"
+    PAD = "pad"
+    CUT = "cut"
+    TIDY = "tidy"
+    CHECK_DIGITS = "check_digits"
+    NEAREST = "nearest"
+    REPLACE = "replace"
+    SOLVE = "solve"
+    NUDGE = "nudge"
+    CUSTOM = "custom"
+
+
+class Change(NamedTuple):
+    """`code` is the fault that it answers. `path` is a path in the payload as the changes before it left it."""
+
+    path: Path
+    code: str
+    action: Action
+    before: Content
+    after: Content
+
+
+def applied(inputs: Mapping[str, Value], changes: Iterable[Change]) -> Inputs:
+    result = dict(inputs)
+    for change in changes:
+        result = put(result, change.path, change.after)
+    return result

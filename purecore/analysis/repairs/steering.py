@@ -1,0 +1,142 @@
+"""Chooses the next payload to try from the way in which a real validator refused the last."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+import attrs
+
+from purecore.analysis.edges import OrderedType, line_of, moved, position, times
+from purecore.analysis.repairs.changes import Action, Change, applied
+from purecore.analysis.repairs.inputs import changes_for
+from purecore.analysis.repairs.scalars import clamped, members_by_nearness
+from purecore.analysis.repairs.values import made_up, mend
+from purecore.model import types as t
+from purecore.model.artifacts import Artifact
+from purecore.model.contracts import overlap
+from purecore.model.coverage import Reason
+from purecore.model.paths import ABSENT, Content, Inputs, get
+from purecore.model.slots import Slot, slots_of
+from purecore.model.validation import Breach, typed
+from purecore.model.values import Path, Value, identity, path_text
+
+MOST_TRIES = 64
+_DIRECTIONS: Mapping[str, int] = {Breach.BELOW_MIN: 1, Breach.TOO_SHORT: 1, Breach.ABOVE_MAX: -1, Breach.TOO_LONG: -1}
+
+
+class Refusal(NamedTuple):
+    """What a validator said. It need not name a parameter or a code."""
+
+    parameter: str | None
+    code: str | None
+    message: str = ""
+
+
+@attrs.define
+class _Bracket:
+    """How many steps from `origin` a value is known to be too low, and too high."""
+
+    origin: Any
+    offset: int = 0
+    low: int | None = None
+    high: int | None = None
+
+    def narrow(self, direction: int) -> int:
+        """The stride doubles until it overshoots, and then halves."""
+        self.low, self.high = (self.offset, self.high) if direction > 0 else (self.low, self.offset)
+        if self.low is None or self.high is None:
+            self.offset = 2 * self.offset + direction
+        else:
+            self.offset = (self.low + self.high) // 2
+        return self.offset
+
+
+class Steering:
+    """Send `candidate`, and `answer` each refusal until that returns False. `obstacle` then says why."""
+
+    def __init__(self, artifact: Artifact, inputs: Mapping[str, Value], artifacts: Mapping[str, Artifact]) -> None:
+        self.candidate: Inputs = dict(inputs)
+        self.changes: list[Change] = []
+        self.obstacle = ""
+        self._artifact, self._artifacts = artifact, artifacts
+        self._sent: set[Hashable] = {identity(self.candidate)}
+        self._brackets: dict[Path, _Bracket] = {}
+        self._refused_members: dict[Path, set[Hashable]] = {}
+
+    def blamed(self, refusal: Refusal) -> Slot | None:
+        """The part of the candidate that a refusal names, which may be a field that is absent."""
+        slots = slots_of(self._artifact.input_type, self.candidate)
+        return next((slot for slot in slots if path_text(slot.path) == refusal.parameter), None)
+
+    def answer(self, refusal: Refusal) -> bool:
+        slot = self.blamed(refusal)
+        by_contract = changes_for(self._artifact, self.candidate, self._artifacts)
+        changes = [each for each in by_contract if slot is not None and overlap(each.path, slot.path)]
+        if not changes and slot is not None and refusal.code is not None:
+            changes = self._beyond_the_contract(slot, refusal.code)
+        if changes or by_contract:
+            return self._take(changes or by_contract)
+        self.obstacle = "The contract sees no fault in it, and the rejection does not say what to change."
+        return False
+
+    def impose(self, refusal: Refusal, value: Value) -> bool:
+        """Take the validator's own repair: a value for the part that it blamed, or else a whole payload."""
+        path = slot.path if (slot := self.blamed(refusal)) else ()
+        if not path and not isinstance(value, dict):
+            self.obstacle = "Its own repair names no parameter, so it must return the whole payload."
+            return False
+        return self._take([Change(path, refusal.code or "", Action.CUSTOM, get(self.candidate, path), value)])
+
+    def _take(self, changes: list[Change]) -> bool:
+        following = applied(self.candidate, changes)
+        if identity(following) in self._sent:
+            self.obstacle = "The next repair leads back to a payload that has been rejected already."
+        elif len(self._sent) == MOST_TRIES:
+            self.obstacle = f"{MOST_TRIES} payloads were rejected, which is as many as are tried."
+        else:
+            self._sent.add(identity(following))
+            self.candidate = following
+            self.changes += changes
+        return not self.obstacle
+
+    def _beyond_the_contract(self, slot: Slot, code: str) -> list[Change]:
+        """The validator is stricter than the contract, and its code says in which way."""
+        value, type = slot.content, slot.branch
+        new: Content | Reason = Reason.UNDECIDED
+        action = Action.NUDGE
+        if value is ABSENT:
+            action, new = Action.ADD, made_up(slot.type, slot.path) if code == Breach.MISSING else new
+        elif code in (Breach.BELOW_MIN, Breach.ABOVE_MAX) and isinstance(type, OrderedType):
+            new = self._nudged(slot.path, type, typed(type, value), _DIRECTIONS[code])
+        elif code in (Breach.TOO_SHORT, Breach.TOO_LONG) and isinstance(type, t.StringType | t.ListType | t.MapType):
+            return self._resized(slot.path, type, value, code)
+        elif code == Breach.NOT_IN_ENUM and isinstance(type, t.EnumType):
+            refused = self._refused_members.setdefault(slot.path, set())
+            refused.add(identity(value))
+            others = (each for each in members_by_nearness(type, value) if identity(each) not in refused)
+            action, new = Action.NEAREST, next(others, new)
+        elif code == Breach.UNKNOWN_FIELD and slot.optional:
+            action, new = Action.REMOVE, ABSENT
+        return [] if isinstance(new, Reason) else [Change(slot.path, code, action, value, new)]
+
+    def _nudged(self, path: Path, type: OrderedType, value: Any, direction: int) -> Value | Reason:
+        bracket = self._brackets.setdefault(path, _Bracket(value))
+        step = line_of(type).step
+        if isinstance(type, t.DecimalType) and type.grid is None:
+            # With any number of digits allowed, the value's own last place is the step.
+            step = Decimal(1).scaleb(min(0, bracket.origin.as_tuple().exponent))
+        bracket.offset = int((position(value) - position(bracket.origin)) / position(step))
+        new = moved(bracket.origin, times(step, bracket.narrow(direction)))
+        return Reason.BOUND if new is None else clamped(type, new)
+
+    def _resized(self, path: Path, type: t.StringType | t.ListType | t.MapType, value: Any, code: str) -> list[Change]:
+        bracket = self._brackets.setdefault(path, _Bracket(value))
+        bracket.offset = len(value) - len(bracket.origin)
+        size = max(len(bracket.origin) + bracket.narrow(_DIRECTIONS[code]), type.min or 0)
+        size = size if type.max is None else min(size, type.max)
+        # Starting from the first value again brings back what an overshoot cut off.
+        changes = mend(attrs.evolve(type, min=size, max=size), bracket.origin, ("",))
+        new: Any = applied({"": bracket.origin}, changes)[""]
+        return [Change(path, code, Action.PAD if len(new) > len(value) else Action.CUT, value, new)]

@@ -1,0 +1,42 @@
+"""What fuzzing found, as text and as JSON."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import click
+import orjson
+
+from purecore.model.spelling import counted
+from purecore.reporting.runs.wording import COLOURS, explanation, result_json
+from purecore.reporting.text import printable
+from purecore.runtime.fuzzing import Fuzzed
+from purecore.runtime.listening import Summary
+from purecore.runtime.results import Verdict
+
+
+def fuzzed_text(fuzzed: Fuzzed) -> str:
+    result = fuzzed.result
+    effort = counted(fuzzed.examples, "example")
+    if fuzzed.shrinks:
+        effort += f", then {counted(fuzzed.shrinks, 'call')} to shrink"
+    verdict = click.style(f"{result.verdict.upper():<9}", fg=COLOURS[result.verdict], bold=True)
+    heading = f"{verdict} {printable(result.test)}" + (f" ({effort})" if fuzzed.examples else "")
+    return "\n".join(
+        [heading, *(f"    {line}" for line in explanation(result) if result.verdict is not Verdict.PASSED)]
+    )
+
+
+def fuzzing_json(found: Sequence[Fuzzed], summary: Summary) -> bytes:
+    results = [
+        {
+            "suite": each.bundle.plan.suite,
+            **result_json(each.result),
+            "examples": each.examples,
+            "shrinks": each.shrinks,
+        }
+        for each in found
+    ]
+    counts = {verdict.value: summary.counts[verdict] for verdict in Verdict}
+    report = {"seed": summary.seed, "results": results, "interrupted": summary.interrupted, "summary": counts}
+    return orjson.dumps(report, option=orjson.OPT_INDENT_2)

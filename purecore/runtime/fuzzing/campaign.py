@@ -1,0 +1,193 @@
+"""Fuzzes each artifact that has a unit test, within one budget."""
+
+from __future__ import annotations
+
+import asyncio
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import AsyncExitStack
+from functools import partial
+from hashlib import sha256
+from time import monotonic
+from typing import NamedTuple
+
+import attrs
+from hypothesis import strategies as st
+
+from purecore.analysis.seeding import Key
+from purecore.model.artifacts import RESULT, Action, Artifact
+from purecore.model.cases import REFUSED, Case, CaseKind, Origin
+from purecore.model.paths import put
+from purecore.model.plan import Test
+from purecore.model.settings import Kind
+from purecore.model.types import mentions_mark
+from purecore.model.validation import validate
+from purecore.model.values import Value, value_text
+from purecore.runtime.bundles import Bundle
+from purecore.runtime.context import Attempt, TestContext
+from purecore.runtime.fuzzing.hunt import Hunt, leaving_nothing_behind
+from purecore.runtime.kinds.sending import send
+from purecore.runtime.listening import Listener, Summary
+from purecore.runtime.options import MODEL, Options, Selection
+from purecore.runtime.results import Finding, Interrupted, Result, Unrunnable, failed, unchecked
+from purecore.runtime.runner import stopping_on_signals
+from purecore.runtime.scopes import Scope
+from purecore.runtime.session import Session, open_session
+from purecore.runtime.strategies import UNDEFINED, Cases
+from purecore.runtime.trials import CaseTrial
+
+USUAL_EXAMPLES = 200
+_ENDLESS = 10**12
+
+
+class Budget(NamedTuple):
+    """`examples` is for each artifact, and `seconds` for all together. Shrinking is outside both."""
+
+    examples: int | None = None
+    seconds: float | None = None
+
+
+class Fuzzed(NamedTuple):
+    """`case` is the smallest that fails, where it is one that a suite could keep."""
+
+    bundle: Bundle
+    result: Result
+    examples: int = 0
+    shrinks: int = 0
+    case: Case | None = None
+
+
+class _Results(Listener, list[Result]):
+    def result(self, result: Result) -> None:
+        self.append(result)
+
+
+def fuzz_bundles(
+    bundles: Sequence[Bundle], options: Options, budget: Budget, tell: Callable[[Fuzzed], None]
+) -> Summary:
+    """`options.seed` decides the examples. Raises `Unrunnable` if there is nothing to fuzz, or no target."""
+    chosen = [(bundle, tests) for bundle in bundles if (tests := _tests_of(bundle, options))]
+    if not chosen:
+        raise Unrunnable(_why_nothing(options))
+    summary, stop, began = Summary(options.seed), threading.Event(), monotonic()
+    left = sum(len(tests) for _, tests in chosen)
+    most = budget.examples or (USUAL_EXAMPLES if budget.seconds is None else _ENDLESS)
+    with stopping_on_signals(stop), leaving_nothing_behind(), asyncio.Runner() as runner:
+        try:
+            for bundle, tests in chosen:
+                closing = AsyncExitStack()
+                session = runner.run(closing.enter_async_context(open_session(bundle, options, stop)))
+                try:
+                    for test in tests:
+                        now = monotonic()
+                        until = None if budget.seconds is None else now + (began + budget.seconds - now) / left
+                        tell(_Subject(runner, session, test, summary).fuzz(most, until))
+                        left -= 1
+                finally:
+                    runner.run(closing.aclose())
+                    summary.hints += [hint for hint in session.hints if hint not in summary.hints]
+                    results = _Results()
+                    TestContext(
+                        session, Test(Kind.UNIT, "(clean-up)", {}), Selection(), [results], summary
+                    ).report_untidy()
+                    for result in results:
+                        tell(Fuzzed(bundle, result))
+        except Interrupted:
+            summary.interrupted = True
+    summary.seconds = monotonic() - began
+    return summary
+
+
+def _tests_of(bundle: Bundle, options: Options) -> list[Test]:
+    """One for each artifact, with the settings of its first unit test and the cases of them all."""
+    tests: dict[str, Test] = {}
+    for test in bundle.plan.tests:
+        if test.kind is Kind.UNIT and test.cases is not None and options.selection.wants_whole(test):
+            first = tests.get(test.name)
+            tests[test.name] = attrs.evolve(first, cases=(*(first.cases or ()), *test.cases)) if first else test
+    artifacts = bundle.plan.program.artifacts if bundle.plan.program else {}
+    return [test for test in tests.values() if options.target != MODEL or not isinstance(artifacts[test.name], Action)]
+
+
+def _why_nothing(options: Options) -> str:
+    if options.target == MODEL:
+        return "No block or flow with a unit test was selected. To fuzz actions, name your code with `--target`."
+    return "No declared artifact with a unit test was selected, so there is nothing to fuzz."
+
+
+class _Subject:
+    def __init__(self, runner: asyncio.Runner, session: Session, test: Test, summary: Summary) -> None:
+        self._runner, self._session, self._results = runner, session, _Results()
+        self._context = TestContext(session, test, Selection(), [self._results], summary)
+        self._artifact, self._known = session.artifacts[test.name], test.cases or ()
+        self._cases = Cases(self._artifact, session.artifacts, self._known)
+
+    def fuzz(self, most: int, until: float | None) -> Fuzzed:
+        hunt, context = Hunt(self._attempt), self._context
+        if not (strategy := self._strategy()).is_empty:
+            hunt.run(strategy, Key(context.options.seed, self._artifact.name).below(2**64), most, until)
+        kept = None
+        if hunt.failure is not None:
+            case, attempt = hunt.failure
+            if hunt.is_flaky and attempt.finding is not None:
+                attempt = attempt._replace(finding=attempt.finding.saying("This did not happen again when resent."))
+            elif attempt.reached_target:
+                case, attempt = self._leaving_to_the_runtime(case, attempt)
+                kept = case = _named(case, self._artifact)
+            context.report_attempt(case.id, attempt)
+        elif hunt.unchecked is not None:
+            context.report_attempt("fuzz", hunt.unchecked[1])
+        else:
+            context.report("fuzz", None if hunt.examples else unchecked("No input was found that has a result."))
+        is_kept = kept is not None and not context.target.is_model
+        return Fuzzed(context.bundle, self._results[0], hunt.examples, hunt.shrinks, kept if is_kept else None)
+
+    def _strategy(self) -> st.SearchStrategy[Case]:
+        """A block or a flow need only reject what its unit test asks it to."""
+        if self._context.target.is_model:
+            return self._cases.valid()
+        codes = {it.code for case in self._known if case.origin is Origin.GENERATED and (it := case.expect.rejected)}
+        valid = self._cases.valid(refusals=REFUSED in codes)
+        return valid | self._cases.invalid if isinstance(self._artifact, Action) or codes - {REFUSED} else valid
+
+    def _attempt(self, case: Case) -> Attempt | None:
+        self._session.check_stop()
+        if case.id == UNDEFINED and not self._context.target.is_model:
+            return None
+        return self._runner.run(self._context.attempt("fuzz", partial(self._perform, case)))
+
+    async def _perform(self, case: Case, scope: Scope) -> Finding | None:
+        context, artifact = self._context, self._artifact
+        trial = CaseTrial(context, artifact, case)
+        if not context.target.is_model:
+            return await trial.perform(scope, partial(send, context))
+        # The model agrees with itself, so what is left to find is a result that is missing or does not fit.
+        reply = await send(context, scope, await trial.prepare(scope))
+        if not reply.accepted:
+            return failed("no_result", f"{reply.message}.")
+        for output in artifact.outputs if case.expect.outputs is not None else ():
+            path = (RESULT, output.name) if artifact.named_outputs else (RESULT,)
+            for found in validate(output.type, (reply.outputs or {}).get(output.name), path):
+                shown = {"expected": found.expected, "actual": value_text(found.actual)}
+                return failed("result_type", f"`{found.parameter}` does not fit its type.", **shown)
+        return None
+
+    def _leaving_to_the_runtime(self, case: Case, attempt: Attempt) -> tuple[Case, Attempt]:
+        """A fresh value goes back to its default where that fails too, so that a pinned case still renews it."""
+        usual = self._cases.inputs.starts[0]
+        for each in self._artifact.parameters if isinstance(self._artifact, Action) else ():
+            blamed = case.expect.rejected and case.expect.rejected.parameter.startswith(each.name)
+            if mentions_mark(each.type, "fresh") and not blamed and each.name in case.inputs and each.name in usual:
+                plainer = attrs.evolve(case, inputs=put(dict(case.inputs), (each.name,), usual[each.name]))
+                again = self._attempt(plainer)
+                if again and again.finding and attempt.finding and again.finding.code == attempt.finding.code:
+                    case, attempt = plainer, again
+        return case, attempt
+
+
+def _named(case: Case, artifact: Artifact) -> Case:
+    """The id comes from what is sent, so the same failure is pinned once."""
+    events: list[Value] = [[step.event, dict(step.arguments)] for step in case.steps or () if step.event is not None]
+    digest = sha256(value_text([dict(case.inputs), *events]).encode()).hexdigest()[:8]
+    what = "Invalid" if case.kind is CaseKind.INVALID else "Valid"
+    return attrs.evolve(case, id=f"fuzz.{digest}", name=f"{what} inputs on which fuzzing saw {artifact.name} fail")

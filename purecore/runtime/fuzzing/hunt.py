@@ -1,0 +1,106 @@
+"""Drives Hypothesis: draws cases until one fails, then shrinks it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from tempfile import TemporaryDirectory
+from time import monotonic
+
+import attrs
+import hypothesis
+from hypothesis.configuration import set_hypothesis_home_dir
+from hypothesis.errors import Flaky, Unsatisfiable
+
+from purecore.model.cases import Case
+from purecore.runtime.context import Attempt
+from purecore.runtime.results import Verdict
+
+MOST_SHRINKS = 2000
+LONGEST_SHRINKING = 60
+
+
+class _Fails(Exception):
+    pass
+
+
+class _Enough(BaseException):
+    """Hypothesis would take an ordinary exception for a failure."""
+
+
+@attrs.define
+class Hunt:
+    """`attempt` gives None for a case that shows nothing on this target."""
+
+    attempt: Callable[[Case], Attempt | None]
+    examples: int = 0
+    shrinks: int = 0
+    failure: tuple[Case, Attempt] | None = None
+    unchecked: tuple[Case, Attempt] | None = None
+    # The failure did not come back when its case was sent again.
+    is_flaky: bool = False
+    _deadline: float | None = None
+    _trouble: Exception | None = None
+
+    def run(self, cases: hypothesis.strategies.SearchStrategy[Case], seed: int, most: int, until: float | None) -> None:
+        @hypothesis.seed(seed)
+        @hypothesis.settings(
+            max_examples=most,
+            database=None,
+            deadline=None,
+            derandomize=False,
+            phases=(hypothesis.Phase.generate, hypothesis.Phase.shrink),
+            report_multiple_bugs=False,
+            suppress_health_check=list(hypothesis.HealthCheck),
+            verbosity=hypothesis.Verbosity.quiet,
+        )
+        @hypothesis.given(cases)
+        def holds(case: Case) -> None:
+            self._try(case)
+
+        self._deadline = until
+        try:
+            with suppress(_Fails, _Enough, Unsatisfiable):
+                holds()
+        except Flaky:
+            self.is_flaky = True
+        if self._trouble is not None:
+            raise self._trouble
+
+    def _try(self, case: Case) -> None:
+        is_late = self._deadline is not None and monotonic() > self._deadline
+        if (is_late and self.examples) or self.shrinks >= MOST_SHRINKS:
+            raise _Enough
+        try:
+            attempt = self.attempt(case)
+        except Exception as trouble:
+            self._trouble = trouble
+            raise _Enough from None
+        if attempt is None:
+            return
+        self.examples += self.failure is None
+        self.shrinks += self.failure is not None
+        if (finding := attempt.finding) is None:
+            return
+        if finding.verdict is Verdict.UNCHECKED:
+            self.unchecked = self.unchecked or (case, attempt)
+        elif self.failure is None:
+            self.failure, self._deadline = (case, attempt), monotonic() + LONGEST_SHRINKING
+            raise _Fails if attempt.reached_target else _Enough
+        elif (first := self.failure[1].finding) is not None and finding.code == first.code:
+            # Shrinking stays with the first sort of failure, and ends by sending the smallest case again.
+            self.failure = case, attempt
+            raise _Fails
+        if not attempt.reached_target:
+            raise _Enough
+
+
+@contextmanager
+def leaving_nothing_behind() -> Iterator[None]:
+    """Even with no example database, Hypothesis keeps tables of characters in a folder of its own."""
+    with TemporaryDirectory(prefix="purecore-") as home:
+        set_hypothesis_home_dir(home)
+        try:
+            yield
+        finally:
+            set_hypothesis_home_dir(None)

@@ -1,0 +1,136 @@
+"""Strategies for an artifact's inputs as a whole: valid ones, and ones with exactly one fault."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+from hypothesis import reject
+from hypothesis import strategies as st
+
+from purecore.analysis.repairs import applied, changes_for
+from purecore.analysis.samples import typical_inputs
+from purecore.analysis.seeding import Key
+from purecore.analysis.solving import Search
+from purecore.model.artifacts import Action, Artifact, Location
+from purecore.model.cases import Case, CaseKind
+from purecore.model.contracts import overlap, read_paths, typed_inputs, validate_inputs
+from purecore.model.coverage import Reason
+from purecore.model.paths import ABSENT, Inputs, put
+from purecore.model.sending import channel_of, has_no_wrong_type, obstacle_to_sending, reads_as_valid
+from purecore.model.slots import Slot, slots_of
+from purecore.model.validation import Breach, Violation, surely_fits
+from purecore.runtime.strategies.constants import constants_of
+from purecore.runtime.strategies.faults import faults_at
+from purecore.runtime.strategies.scalars import Values
+from purecore.runtime.strategies.values import Valid
+
+_TRIES = 8
+_MOST_MUTATIONS = 3
+
+
+class InputStrategies:
+    """`known` are cases from the compiler. They reach what chance seldom does, so many examples start from one."""
+
+    def __init__(self, artifact: Artifact, artifacts: Mapping[str, Artifact], known: Sequence[Case]) -> None:
+        self._artifact, self._artifacts = artifact, artifacts
+        self.values = Valid(constants_of(artifact, artifacts))
+        self._search = Search(artifact.parameters, artifacts)
+        self._channels = {each.name: it for each in artifact.parameters if (it := channel_of(each, artifact))}
+        self._supplied = {each.name for each in artifact.parameters if each.source}
+        requires = artifact.requires if isinstance(artifact, Action) else ()
+        self._tied = [path for rule in requires for path in read_paths(rule.condition)]
+        starts = [dict(case.inputs) for case in known if case.kind is not CaseKind.INVALID and not case.marker]
+        if not starts and not isinstance(usual := typical_inputs(artifact.parameters, Key(0)), Reason):
+            starts = [applied(usual, changes_for(artifact, usual, artifacts, self._search))]
+        self.starts = [typed_inputs(artifact, each) for each in starts if self._is_valid(each)]
+
+    @cached_property
+    def valid(self) -> st.SearchStrategy[Inputs]:
+        if not self.starts:
+            return st.nothing()
+        return st.one_of(self.values.of(self._artifact.input_type), st.composite(self._mutated)()).map(self._settled)
+
+    @cached_property
+    def invalid(self) -> st.SearchStrategy[tuple[Inputs, Violation]]:
+        if not any(self._breakable(start) for start in self.starts[:_TRIES]):
+            return st.nothing()
+        return st.composite(self._broken)()
+
+    def _mutated(self, draw: st.DrawFn) -> Inputs:
+        inputs = draw(st.sampled_from(self.starts))
+        for _ in range(draw(st.integers(1, _MOST_MUTATIONS))):
+            if slots := self._slots(inputs):
+                slot = draw(st.sampled_from(slots))
+                inputs = put(inputs, slot.path, draw(self._others(slot)))
+        return inputs
+
+    def _others(self, slot: Slot) -> Values:
+        values = self.values.of(slot.type, str(slot.path[-1]) if slot.is_field else "", len(slot.path))
+        values = st.just(slot.content) if values.is_empty else values
+        return st.one_of(values, st.just(ABSENT)) if slot.optional else values
+
+    def _settled(self, inputs: Inputs) -> Inputs:
+        """What a draw cannot get right by itself: what a fixture supplies, what can be sent, and `require`."""
+        start = self.starts[0]
+        kept = {
+            name: value for name, value in inputs.items() if name not in self._supplied and self._sends(name, inputs)
+        }
+        inputs = kept | {name: start[name] for name in inputs if name not in kept and name in start}
+        inputs = applied(inputs, changes_for(self._artifact, inputs, self._artifacts, self._search))
+        if not self._is_valid(inputs):
+            return start
+        names = [each.name for each in self._artifact.parameters if each.name in inputs]
+        return typed_inputs(self._artifact, {name: inputs[name] for name in names})
+
+    def _is_valid(self, inputs: Inputs) -> bool:
+        return (
+            surely_fits(self._artifact.input_type, inputs)
+            and all(self._sends(name, inputs) for name in inputs)
+            and not (self._tied and validate_inputs(self._artifact, inputs, self._artifacts))
+        )
+
+    def _sends(self, name: str, inputs: Inputs) -> bool:
+        return name not in self._channels or obstacle_to_sending(self._channels[name], inputs[name]) is None
+
+    def _slots(self, inputs: Inputs) -> list[Slot]:
+        return [slot for slot in slots_of(self._artifact.input_type, inputs) if slot.path[0] not in self._supplied]
+
+    def _breakable(self, inputs: Inputs) -> list[Slot]:
+        return [slot for slot in self._slots(inputs) if not self._spoilers(slot).is_empty]
+
+    def _spoilers(self, slot: Slot) -> Values:
+        ways = faults_at(slot, self.values)
+        # A value that is valid by itself may break a `require`.
+        return ways | self._others(slot) if any(overlap(slot.path, path) for path in self._tied) else ways
+
+    def _broken(self, draw: st.DrawFn) -> tuple[Inputs, Violation]:
+        base = draw(self.valid)
+        slots = self._slots(base)
+        for _ in range(_TRIES if slots else 0):
+            slot = draw(st.sampled_from(slots))
+            if (spoilers := self._spoilers(slot)).is_empty:
+                continue
+            inputs = put(base, slot.path, draw(spoilers))
+            found = validate_inputs(self._artifact, inputs, self._artifacts)
+            if len(found) == 1 and self._arrives_broken(slot, inputs, found[0]):
+                return typed_inputs(self._artifact, inputs), found[0]
+        return reject()
+
+    def _arrives_broken(self, slot: Slot, inputs: Inputs, found: Violation) -> bool:
+        """Where everything travels as text, a wrong type may read as a right one."""
+        name = str(slot.path[0])
+        channel = self._channels.get(name)
+        if channel is None:
+            return True
+        if name not in inputs:
+            return channel.location is not Location.PATH
+        if not self._sends(name, inputs):
+            return False
+        if channel.keeps_types or found.code is Breach.INVARIANT_FAILED:
+            return True
+        if (slot.is_field and len(slot.path) > 1) or found.code is Breach.UNKNOWN_FIELD:
+            return False
+        if found.code is Breach.WRONG_TYPE and (has_no_wrong_type(slot.type) or isinstance(found.actual, list | dict)):
+            return False
+        return not reads_as_valid(slot.type, found.actual)
