@@ -68,11 +68,13 @@ def read_declaration(anchor: Anchor, keyword: str) -> Chunk:
 
 
 def read_expression(word: Word) -> Expression | None:
+    reader = Reader(word.span.anchor, "", word.span.start, word.span.end)
     try:
-        node: Expression = Reader(word.span.anchor, "", word.span.start, word.span.end).read()
+        node: Expression = reader.read()
     except Mistake:
         return None
-    return node
+    # An expression ends with its line, and any further line would be lost.
+    return node if reader.position >= word.span.end else None
 
 
 class Reader:

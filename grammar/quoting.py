@@ -59,15 +59,17 @@ def string_text(text: str) -> str:
 
 
 def can_be_name(text: str) -> bool:
-    """Backticks take no escapes, so they hold anything but a backtick, a line break or nothing at all."""
-    return re.fullmatch(r"[^`\r\n]+", text) is not None
+    """Backticks take no escapes, so they hold anything but a backtick, a line break, a NUL or nothing at all."""
+    return re.fullmatch(r"[^`\r\n\0]+", text) is not None
 
 
 def name_text(text: str) -> str:
     if is_plain_name(text) and text not in EXPRESSION_WORDS and text not in CONSTANTS:
         return text
     if not can_be_name(text):
-        raise Unprintable(f"{string_text(text)} cannot be a name: it is empty, or holds a backtick or a line break.")
+        raise Unprintable(
+            f"{string_text(text)} cannot be a name: it is empty, or holds a backtick, a line break or a NUL."
+        )
     return f"`{text}`"
 
 

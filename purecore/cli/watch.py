@@ -25,14 +25,17 @@ def watch(paths: Sequence[Path], job: Callable[[], Iterable[Path]]) -> NoReturn:
         raise click.UsageError("Standard input cannot be watched.")
     depends_on: set[Path] = set()
     while True:
-        before = _stamps(paths, depends_on)
+        began, before = time.time_ns(), _stamps(paths, depends_on)
         try:
             depends_on = set(job())
         except Unable as problem:
             problem.show()
+        # A file saved while the job ran keeps its older stamp, or has none, and so counts as changed.
+        stamps = {
+            path: before.get(path, None if stamp and stamp[0] > began else stamp)
+            for path, stamp in _stamps(paths, depends_on).items()
+        }
         click.echo(f"[{time.strftime('%H:%M:%S')}] Watching for changes. Press Ctrl-C to stop.", err=True)
-        # A file saved while the job ran keeps its older stamp, and so counts as changed.
-        stamps = {path: before.get(path, stamp) for path, stamp in _stamps(paths, depends_on).items()}
         _wait(paths, depends_on, stamps)
         click.echo(err=True)
 

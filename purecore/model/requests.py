@@ -38,7 +38,8 @@ def request_for(artifact: Artifact, inputs: Mapping[str, Value], route: Route | 
     declared = {each.name: each for each in artifact.parameters}
     given: dict[Location, _Given] = defaultdict(list)
     fields: dict[str, Value] = {}
-    for name, value in inputs.items():
+    # A bundle sorts its inputs, and a server may need a form's parts in the order declared.
+    for name, value in ({name: inputs[name] for name in declared if name in inputs} | dict(inputs)).items():
         if (parameter := declared.get(name)) is None or parameter.location is None:
             fields[name] = value
         elif value is not None or parameter.location is Location.BODY or parameter.style is Style.JSON:

@@ -42,7 +42,7 @@ action Find(
   absent: Int | Null in query,
   `x-list`: List(Int, min=2) in header,
   crumb: String in cookie,
-) {{ http GET "/find/é {{name}}" }}
+) {{ http GET "/find/é-{{name}}" }}
 action Store(on: Int from shelf.id, big: Int, small: Decimal, day: Date, `__proto__`: Pair, text: String) {{
   http PUT "/store"
 }}

@@ -201,9 +201,11 @@ def test_names_stay_text(engine, tmp_path):
 
 
 def test_what_a_script_cannot_do_is_said(tmp_path):
-    text = 'action A(n: Int(min=1, max=5, fresh=true)) -> Int {\n http POST "/a"\n ensure half: result == n / 2\n}\n'
+    text = 'action A(n: Int(min=1, max=1000, fresh=true)) -> Int {\n http POST "/a"\n ensure half: result == n / 2\n}\n'
 
-    result = invoke("export", "k6", suite_of(tmp_path, f"{text}load A invariants=idempotent\naction B()\nload B\n"))
+    result = invoke(
+        "export", "k6", suite_of(tmp_path, f"{text}load A invariants=idempotent repetitions=2000\naction B()\nload B\n")
+    )
 
     assert result.exit_code == 0, result.stderr
     for caveat in (

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from purecore.grammar.printer import print_items
 from purecore.model.values import same
 from purecore.web.pages.case_form import CaseForm
 from purecore.workspace.catalog import Catalog, subjects_of
@@ -45,8 +46,8 @@ def test_every_case_comes_through_its_form_unchanged(name):
             read = form.draft()
             assert form.errors == {}
             assert same(dict(read.case.inputs), dict(draft.case.inputs)), case.id
-            before, after = (repr(block_of(each, subject, case.id).body[2:]) for each in (draft, read))
-            assert sorted(before) == sorted(after), case.id
+            before, after = (print_items([block_of(each, subject, case.id)]) for each in (draft, read))
+            assert sorted(before.splitlines()) == sorted(after.splitlines()), case.id
 
 
 def test_any_text_is_saved_as_that_text(shop):

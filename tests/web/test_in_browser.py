@@ -152,5 +152,5 @@ def test_the_theme_follows_the_system_until_it_is_switched_and_pages_fit_a_phone
     page.get_by_label("Switch between light and dark").click()
     for address in ("/", POSTAGE, ORDER, f"{JOIN}/new", "/policies"):
         page.goto(shop.origin + address)
-        assert not is_dark()
+        assert not is_dark(), address
         assert page.evaluate("document.documentElement.scrollWidth") == 390, address

@@ -14,6 +14,7 @@ from time import sleep
 from typing import Any
 
 import gevent
+from gevent.lock import RLock
 from locust import LoadTestShape, events
 from locust.runners import STATE_MISSING, MasterRunner, WorkerRunner
 
@@ -55,10 +56,13 @@ class Conductor:
             self.environment.process_exit_code = 1
             self.work = gevent.spawn(self.conduct)
 
-    def stop(self, **_: Any) -> None:
-        """A run that is cut short is still cleaned up, and fails."""
+    def stopping(self, **_: Any) -> None:
         if self.work is not None and not self.work.dead:
             LOG.error("The run was stopped before its tests were done.")
+
+    def stop(self, **_: Any) -> None:
+        """A run that is cut short is still cleaned up, and fails."""
+        if self.work is not None:
             self.work.kill()
         self.work = None
 
@@ -156,8 +160,17 @@ def prepare(environment: Any, **_: Any) -> None:
     UntilDone.conductor = conductor = Conductor(environment)
     runner.register_message("purecore_report", conductor.receive)
     environment.events.spawning_complete.add_listener(conductor.start)
+    environment.events.test_stopping.add_listener(conductor.stopping)
     environment.events.test_stop.add_listener(conductor.stop)
     if environment.parsed_options.headless:
+        # Quitting ends the shape, at which Locust quits again. The second has to wait for the first.
+        in_turn, quit = RLock(), runner.quit
+
+        def quit_in_turn() -> None:
+            with in_turn:
+                quit()
+
+        runner.quit = quit_in_turn
         # While a shape runs, Locust would let a signal end a call halfway, or the process with no clean-up.
         for number in (signal.SIGINT, signal.SIGTERM):
             gevent.signal_handler(number, runner.quit)

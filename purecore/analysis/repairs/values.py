@@ -107,15 +107,19 @@ def _list(type: t.ListType, items: list[Value], path: Path) -> Iterator[Change]:
         spare = sized(type, size, MADE_UP.child(*path), _hint(path), lean=True)
         return [item for item in spare if identity(item) not in taken] if isinstance(spare, list) else []
 
-    mended = []
+    mended: list[Value] = []
     for index, item in enumerate(items):
-        place = (*path, index)
+        place = (*path, len(mended))
         changes = mend(type.item, item, place)
         new = _after(item, place, changes)
         if changes and identity(new) in taken:
             # The nearest value is another item's, and that one is not at fault.
-            changes = [Change(place, changes[0].code, Action.REPLACE, item, each) for each in unused(len(items))[:1]]
-            new = _after(item, place, changes)
+            spare = unused(sum(fits(type.item, each) for each in (*mended, *items[index + 1 :])) + 1)
+            if not spare:
+                rest = items[index + 1 :]
+                yield Change(path, changes[0].code, Action.REMOVE, [*mended, item, *rest], [*mended, *rest])
+                continue
+            changes, new = [Change(place, changes[0].code, Action.REPLACE, item, spare[0])], spare[0]
         yield from changes
         mended.append(new)
         if type.unique:

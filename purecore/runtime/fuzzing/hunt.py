@@ -39,6 +39,7 @@ class Hunt:
     unchecked: tuple[Case, Attempt] | None = None
     # The failure did not come back when its case was sent again.
     is_flaky: bool = False
+    _sought: str | None = None
     _deadline: float | None = None
     _trouble: Exception | None = None
 
@@ -85,14 +86,14 @@ class Hunt:
         if finding.verdict is Verdict.UNCHECKED:
             self.unchecked = self.unchecked or (case, attempt)
         elif self.failure is None:
-            self.failure, self._deadline = (case, attempt), monotonic() + LONGEST_SHRINKING
-            raise _Fails if attempt.reached_target else _Enough
-        elif (first := self.failure[1].finding) is not None and finding.code == first.code:
-            # Shrinking stays with the first sort of failure, and ends by sending the smallest case again.
+            self._sought, self._deadline = finding.code, monotonic() + LONGEST_SHRINKING
+        # Shrinking stays with the first sort of failure, and ends by sending the smallest case again.
+        if finding.code == self._sought:
             self.failure = case, attempt
-            raise _Fails
         if not attempt.reached_target:
             raise _Enough
+        if finding.code == self._sought:
+            raise _Fails
 
 
 @contextmanager

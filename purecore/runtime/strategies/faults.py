@@ -17,7 +17,7 @@ from purecore.model import types as t
 from purecore.model.coverage import Reason
 from purecore.model.paths import ABSENT
 from purecore.model.slots import Slot
-from purecore.model.validation import has_shape
+from purecore.model.validation import fits, has_shape
 from purecore.model.values import Value, is_number
 from purecore.runtime.strategies.scalars import KEYS, Values, strings
 from purecore.runtime.strategies.values import Valid
@@ -46,10 +46,12 @@ def _breaking(type: t.Type, value: Any, hint: str, valid: Valid) -> Iterator[Val
     elif isinstance(type, t.StringType):
         yield from _strings(type, hint)
     elif isinstance(type, t.EnumType):
-        if words := [each for each in type.members if isinstance(each, str)]:
-            yield st.sampled_from([miss for word in words for miss in (word + "x", word.swapcase(), word[:-1])])
-        if numbers := [each for each in type.members if is_number(each)]:
-            yield st.sampled_from([number + step for number in numbers for step in (1, -1)])
+        words = [each for each in type.members if isinstance(each, str)]
+        misses: list[Value] = [miss for word in words for miss in (word + "x", word.swapcase(), word[:-1] + "x")]
+        misses += [each + step for each in type.members if is_number(each) for step in (1, -1)]
+        # A stranger that also broke the enum's further rules would have two faults.
+        if misses := [each for each in misses if fits(type.domain, each) or not has_shape(type.domain, each)]:
+            yield st.sampled_from(misses)
     elif isinstance(type, t.ListType | t.MapType):
         sizes = [*([type.min - 1, 0] if type.min else []), *([] if type.max is None else [type.max + 1, type.max + 5])]
         if sizes := [size for size in sizes if size <= _LONGEST_COLLECTION]:

@@ -13,7 +13,7 @@ from purecore.web.ledger import BAD, Standing
 from purecore.web.pages.logic import logic_of, marks_of
 from purecore.web.pages.rendering import PageNumber, Pager, page, page_router
 from purecore.workspace.catalog import subjects_of
-from purecore.workspace.drafts import counterexample_of, shown
+from purecore.workspace.drafts import Draft, counterexample_of, shown
 from purecore.workspace.pinning import counterexample_id
 from purecore.workspace.subjects import Subject
 
@@ -126,7 +126,10 @@ def policies_page(bench: InTurn, number: PageNumber = 1) -> Response:
     ]
     pager = Pager(every, number, 20)
     proofs = [(subject, subject.suite.proof(policy)) for subject, policy in pager.items]
-    rows = [(subject, proof, counterexample_of(proof, subject), counterexample_id(proof)) for subject, proof in proofs]
+    rows = [
+        (subject, proof, Draft(counterexample_of(proof, subject)), counterexample_id(proof))
+        for subject, proof in proofs
+    ]
     return page("policies", bench, pager=pager, rows=rows)
 
 

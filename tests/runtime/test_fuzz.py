@@ -1,0 +1,160 @@
+"""Fuzzing finds what the generated cases do not, and its strategies never mislabel."""
+
+import json
+import os
+import shutil
+
+import pytest
+from hypothesis import HealthCheck, Phase, assume, given, note, settings
+from hypothesis import strategies as st
+
+import purecore
+from tests.support import EXAMPLES, invoke, run_purecore, write_files
+from tests.support.contracts import KEYWORDS, contracts, fault_readings
+from tests.support.payloads import as_json, contract_of
+from tests.support.running import header, twin
+
+SCALE = int(os.environ.get("PURECORE_EXAMPLES_SCALE", "1"))
+SUITE = header("unit") + "action Join(name: String(min=1, max=80), age: Int(min=18, max=120))\nunit Join\n"
+SOUND = """
+def join(name, age):
+    if type(name) is not str or type(age) is not int or not (1 <= len(name) <= 80 and 18 <= age <= 120):
+        raise ValueError
+"""
+
+
+@pytest.fixture(autouse=True)
+def here(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def fuzz(*arguments, seed=1):
+    # In a process of its own, Hypothesis is not inside a test of ours.
+    finished = run_purecore("fuzz", *arguments, "--seed", str(seed), "--format", "json")
+    assert finished.returncode in (0, 1), finished.stderr
+    return json.loads(finished.stdout)["results"]
+
+
+@settings(max_examples=60 * SCALE, suppress_health_check=list(HealthCheck), phases=[Phase.generate])
+@given(contracts() | contracts(with_rules=True), st.data())
+def test_every_example_has_the_label_that_an_independent_judge_gives(tmp_path_factory, model, data):
+    source = header("unit") + model.source()
+    note(source)
+    assume(purecore.compile_source(source).ok)
+    contract = contract_of(tmp_path_factory.mktemp("fuzz"), source)
+    for _ in range(3):
+        assert fault_readings(model, as_json(data.draw(contract.valid_inputs()))) == [[]]
+        example = data.draw(contract.invalid_examples())
+        readings = fault_readings(model, as_json(example.inputs))
+        assert any(len(each) == 1 and each[0][0] in KEYWORDS[example.rejected[1]] for each in readings)
+
+
+def test_a_bug_that_no_generated_case_reveals_is_found_shrunk_and_pinned_once(tmp_path):
+    code = SOUND + "    if age > 40 and age < 100 and len(name) < 70:\n        name.encode('ascii')\n"
+    write_files(tmp_path, {"shop.pcore": SUITE, "shop.py": code})
+    target = ["shop.pcore", "--target", "python:shop.py"]
+    assert invoke("run", *target, "--no-history").exit_code == 0
+
+    (first,) = fuzz(*target)
+    (found,) = fuzz(*target, "--pin")
+    pinned = (tmp_path / "shop.pcore").read_text()
+    (again,) = fuzz(*target, "--pin")
+
+    assert (found["verdict"], found["code"]) == ("failed", "rejected")
+    assert found["details"]["inputs"] == 'name = "\x80", age = 41'
+    assert (first["examples"], first["shrinks"], again["case"]) == (found["examples"], found["shrinks"], found["case"])
+    assert (tmp_path / "shop.pcore").read_text() == pinned
+    results = json.loads(invoke("run", *target, "--no-history", "--format", "json").stdout)["results"]
+    assert [each["case"] for each in results if each["verdict"] != "passed"] == [found["case"]]
+    assert {path.name for path in tmp_path.iterdir()} - {"__pycache__"} == {"shop.pcore", "shop.py"}
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [(SOUND, ""), (twin(SOUND, "18 <= age <= 120", "(18 <= age <= 120 or age > 130)"), "accepted")],
+)
+def test_one_fault_inputs_must_be_rejected(tmp_path, code, expected):
+    write_files(tmp_path, {"shop.pcore": SUITE, "shop.py": code})
+
+    assert [each["code"] for each in fuzz("shop.pcore", "--target", "python:shop.py")] == [expected]
+
+
+FLOW = """
+flow Door() {
+  start Shut
+  terminal Gone
+  Shut -> Open on open
+  Open -> Shut on shut
+  Shut -> Gone on remove
+}
+unit Door refusals=true
+"""
+DOOR = """
+class Door:
+    state, opened = "Shut", 0
+
+    def move(self, source, target):
+        if self.state != source:
+            raise ValueError
+        self.state = target
+
+    def open(self):
+        self.move("Shut", "Open" if self.opened < 2 else "Shut")
+        self.opened += 1
+
+    def shut(self):
+        self.move("Open", "Shut")
+
+    def remove(self):
+        self.move("Shut", "Gone")
+"""
+
+
+def test_a_walk_is_shrunk_to_the_events_that_matter_and_runs_again_when_pinned(tmp_path):
+    write_files(tmp_path, {"door.pcore": header("unit") + FLOW, "door.py": DOOR})
+    target = ["door.pcore", "--target", "python:door.py"]
+    assert invoke("run", *target, "--no-history").exit_code == 0
+
+    (found,) = fuzz(*target, "--pin")
+
+    assert (found["code"], found["details"]["events"]) == ("wrong_state", "open, shut, open, shut, open")
+    assert invoke("run", *target, "--no-history").exit_code == 1
+    write_files(tmp_path, {"door.py": twin(DOOR, ' if self.opened < 2 else "Shut"', "")})
+    assert invoke("run", *target, "--no-history").exit_code == 0
+
+
+def test_sound_examples_pass_and_the_model_finds_a_result_that_is_missing(tmp_path):
+    for name in ("lending.pcore", "lending.py"):
+        shutil.copy(EXAMPLES / name, tmp_path)
+    ratio = "formula Ratio(a: Int(min=0, max=99)) -> Decimal = 1 / (a - 37)\nunit Ratio\n"
+    write_files(tmp_path, {"ratio.pcore": header("unit") + ratio})
+
+    sound = fuzz("lending.pcore", "--target", "python:lending.py", "--examples", "40")
+    (missing,) = fuzz("ratio.pcore")
+
+    assert [each["verdict"] for each in sound] == ["passed"] * 7
+    assert (missing["code"], missing["details"]["inputs"]) == ("no_result", "a = 37")
+
+
+def test_a_function_that_is_missing_costs_one_call_and_nothing_to_fuzz_is_no_success(tmp_path):
+    write_files(tmp_path, {"shop.pcore": SUITE, "shop.py": ""})
+
+    (found,) = fuzz("shop.pcore", "--target", "python:shop.py", "--time", "600")
+
+    assert (found["verdict"], found["examples"], found["shrinks"]) == ("error", 1, 0)
+    assert invoke("fuzz", "shop.pcore").exit_code == 2
+    assert invoke("fuzz", "shop.pcore", "--target", "python:shop.py", "-k", "nothing").exit_code == 2
+
+
+@given(purecore.load_contract(EXAMPLES / "lending.pcore", "Disburse").valid_examples(refusals=True))
+def test_public_walks_say_where_they_end(example):
+    moves = {"send": ("Queued", "Sent"), "confirm": ("Sent", "Paid"), "bounce": ("Sent", "Failed")}
+    moves |= {"retry": ("Failed", "Sent"), "give_up": ("Failed", "Abandoned")}
+    state, retries, refused = "Queued", 0, None
+    for event, _ in example.events:
+        assert refused is None
+        if moves[event][0] != state or (event == "retry" and retries == 2):
+            refused = event, "refused"
+        else:
+            state, retries = moves[event][1], retries + (event == "retry")
+    assert (example.state, example.rejected) == (state, refused)
