@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 import lark
-import platformdirs
+
+from purecore.caches import private_folder
 
 
 def load_parser(name: str, transformer: object, **options: Any) -> lark.Lark:
@@ -19,7 +20,7 @@ def load_parser(name: str, transformer: object, **options: Any) -> lark.Lark:
     def build(cache: Path | None) -> lark.Lark:
         return lark.Lark(grammar, parser="lalr", transformer=transformer, cache=str(cache or "") or False, **options)
 
-    folder = _private_folder()
+    folder = private_folder("grammar")
     if folder is None:
         return build(None)
     version = zlib.crc32(f"{grammar}{options}{lark.__version__}{sys.version_info[:2]}".encode())
@@ -33,18 +34,3 @@ def load_parser(name: str, transformer: object, **options: Any) -> lark.Lark:
     with suppress(OSError):
         draft.replace(stored)
     return parser
-
-
-def _private_folder() -> Path | None:
-    """The tables are a pickle, so they are kept only where no other user can write."""
-    try:
-        folder = platformdirs.user_cache_path("purecore", appauthor=False) / "grammar"
-        if not folder.is_absolute():
-            return None
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        status = folder.stat()
-    except (OSError, RuntimeError):
-        return None
-    if sys.platform != "win32" and (status.st_uid != os.getuid() or status.st_mode & 0o022):
-        return None
-    return folder

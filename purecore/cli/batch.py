@@ -1,20 +1,27 @@
-"""Compiling many suites, here or in several processes, with a progress bar on a terminal."""
+"""Compiling many suites, from the cache, here or in several processes, with a progress bar on a terminal."""
 
 from __future__ import annotations
 
+import os
 import signal
 import sys
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
+from time import monotonic
 from typing import NamedTuple
 
 import click
 
+import purecore
 from purecore.cli.loader import STDIN, Loader, fingerprint
 from purecore.cli.status import Status, Unable, describe_os_error, wants_colour
 from purecore.workspace import Workspace
+
+# Starting processes takes about this long, so they are started only for a job that has outlasted it.
+_PATIENCE_SECONDS = 0.5
+_MOST_IN_A_CHUNK = 8
 
 
 class Outcome(NamedTuple):
@@ -22,9 +29,11 @@ class Outcome(NamedTuple):
 
     bundle: bytes | None = None
     has_errors: bool = False
-    reports: tuple[tuple[Hashable, str], ...] = ()
+    # Each diagnostic's fingerprint, and its text.
+    reports: Sequence[Sequence[str]] = ()
     depends_on: frozenset[Path] = frozenset()
     unreadable: str = ""
+    states: Mapping[str, str] | None = None
 
 
 class _Request(NamedTuple):
@@ -33,12 +42,20 @@ class _Request(NamedTuple):
     stdin: bytes | None
     pretty: bool
     colour: bool
+    cached: bool
 
 
-def compile_all(loader: Loader, paths: Sequence[Path], *, pretty: bool, jobs: int) -> Iterator[Outcome]:
-    """Each source's outcome in order, with its diagnostics printed. `jobs=0` means one process for each core."""
-    request = _Request(loader.config, loader.seed, loader.stdin, pretty, wants_colour(err=True))
-    with _outcomes(partial(_compile, request), paths, jobs) as outcomes, _progress(len(paths)) as advance:
+def compile_all(
+    loader: Loader, paths: Sequence[Path], *, pretty: bool, jobs: int | None, cached: bool
+) -> Iterator[Outcome]:
+    """Each source's outcome in order, with its diagnostics printed.
+
+    `jobs=0` means one process for each core, and None means that once the job proves long.
+    """
+    cached = cached and loader.stdin is None
+    request = _Request(loader.config, loader.seed, loader.stdin, pretty, wants_colour(err=True), cached)
+    outcomes = _with_cache(request, paths, jobs) if cached else _compiled(request, paths, jobs)
+    with closing(outcomes), _progress(len(paths)) as advance:
         for outcome in outcomes:
             for key, report in outcome.reports:
                 if loader.is_new(key):
@@ -51,6 +68,43 @@ def compile_all(loader: Loader, paths: Sequence[Path], *, pretty: bool, jobs: in
             advance()
 
 
+def _with_cache(request: _Request, paths: Sequence[Path], jobs: int | None) -> Generator[Outcome, None, None]:
+    from purecore.workspace.builds import Build, Builds
+
+    builds = Builds((purecore.__version__, request))
+    # A bundle is read again when its turn comes, so that memory does not grow with their number.
+    stale = dict.fromkeys(path for path in paths if builds.find(path) is None)
+    with closing(_compiled(request, list(stale), jobs)) as compiled:
+        for path in paths:
+            if path not in stale and (build := builds.find(path)) is not None:
+                reports, depends_on = build.notes
+                yield Outcome(build.bundle, False, reports, frozenset(map(Path, depends_on)))
+                continue
+            outcome = next(compiled) if path in stale else _compile(request, path)
+            # The wording of an error may depend on files that were never read, as a hint at a misspelt name does.
+            if outcome.states is not None and not outcome.has_errors:
+                notes = [outcome.reports, list(map(str, outcome.depends_on))]
+                builds.keep(path, outcome.states, Build(outcome.bundle, notes))
+            yield outcome
+    if stale:
+        builds.drop_unused()
+
+
+def _compiled(request: _Request, paths: Sequence[Path], jobs: int | None) -> Generator[Outcome, None, None]:
+    began = monotonic()
+    workers = 1 if jobs == 1 else jobs or _cores()
+    for done, path in enumerate(paths):
+        is_long = jobs is not None or monotonic() - began > _PATIENCE_SECONDS
+        if is_long and min(workers, len(paths) - done) > 1:
+            yield from _in_processes(partial(_compile, request), paths[done:], workers)
+            return
+        yield _compile(request, path)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def _compile(request: _Request, path: Path) -> Outcome:
     # A workspace of its own keeps memory flat however many suites there are.
     workspace = Workspace()
@@ -61,33 +115,33 @@ def _compile(request: _Request, path: Path) -> Outcome:
     except OSError as error:
         return Outcome(unreadable=describe_os_error(error))
     compiled = workspace.finish(checked)
-    reports: tuple[tuple[Hashable, str], ...] = ()
+    reports, states = [], None
     if compiled.diagnostics:
         from purecore.reporting.text import render_text
 
-        reports = tuple(
-            (fingerprint(each), render_text([each], colour=request.colour)) for each in compiled.diagnostics
-        )
-    return Outcome(compiled.bundle(pretty=request.pretty), compiled.has_errors, reports, checked.depends_on)
+        reports = [
+            (repr(fingerprint(each)), render_text([each], colour=request.colour)) for each in compiled.diagnostics
+        ]
+    if request.cached:
+        from purecore.workspace.builds import state_of
+
+        states = {str(file): state_of(file, content) for file, content in workspace.consulted.items()}
+    return Outcome(compiled.bundle(pretty=request.pretty), compiled.has_errors, reports, checked.depends_on, "", states)
 
 
-@contextmanager
-def _outcomes(work: Callable[[Path], Outcome], paths: Sequence[Path], jobs: int) -> Iterator[Iterator[Outcome]]:
-    if jobs == 1 or len(paths) < 2:
-        yield map(work, paths)
-        return
+def _in_processes(work: Callable[[Path], Outcome], paths: Sequence[Path], workers: int) -> Iterator[Outcome]:
     import multiprocessing
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
     # Forking is unsafe beside the threads that watch files. Ctrl-C is this process's to act on.
     pool = ProcessPoolExecutor(
-        min(jobs or multiprocessing.cpu_count(), len(paths)),
+        min(workers, len(paths)),
         multiprocessing.get_context("spawn"),
         signal.signal,
         (signal.SIGINT, signal.SIG_IGN),
     )
     try:
-        yield pool.map(work, paths)
+        yield from pool.map(work, paths, chunksize=max(1, min(_MOST_IN_A_CHUNK, len(paths) // (8 * workers))))
     except BrokenExecutor:
         raise Unable("A compiling process was ended, perhaps for lack of memory. Try fewer `--jobs`.") from None
     except BaseException:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -49,14 +50,17 @@ class Store:
 
     def __init__(self, within: Path | None) -> None:
         self.overlays: dict[Path, bytes] = {}
+        # Each file that was read, as it was spelt, and None for each that was looked for in vain.
+        self.consulted: dict[Path, bytes | None] = {}
         self._within = within and real_path(within)
         self._versions: dict[Path, Version] = {}
 
     def is_file(self, path: Path) -> bool:
-        try:
-            return real_path(path) in self.overlays or path.is_file()
-        except OSError:
-            return False
+        with suppress(OSError):
+            if real_path(path) in self.overlays or path.is_file():
+                return True
+        self.consulted[path] = None
+        return False
 
     def read(self, path: Path) -> Version:
         """Raises OSError if the file cannot be read."""
@@ -67,10 +71,18 @@ class Store:
         if content is None:
             with path.open("rb") as file:
                 content = read_limited(file)
+        self.consulted[path] = content
         version = self._versions.get(path)
         if version is None or version.content != content:
             version = self._versions[path] = Version(path, content, version)
         return version
 
+    def note_alias(self, path: Path) -> None:
+        """A file that has been read is needed under this name too, which a link may later lead elsewhere."""
+        if path not in self.consulted:
+            with suppress(OSError):
+                self.read(path)
+
     def forget(self, path: Path) -> None:
         self._versions.pop(path, None)
+        self.consulted.pop(path, None)

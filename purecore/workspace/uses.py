@@ -59,6 +59,8 @@ class Libraries:
                 self._loaded.add(real)
                 self._follow(target, library, chain | {real: use})
                 self.documents.append(library)
+            elif real in self._loaded:
+                self._store.note_alias(target)
 
     def _read(self, use: Use, target: Path) -> Document | None:
         if not self._store.is_file(target):

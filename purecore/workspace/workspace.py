@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -42,6 +43,11 @@ class Workspace:
     def forget(self, path: Path) -> None:
         """Free what is kept about a file."""
         self._store.forget(path)
+
+    @property
+    def consulted(self) -> Mapping[Path, bytes | None]:
+        """The bytes last read from each file, or None for one that was looked for and is not there."""
+        return self._store.consulted
 
     def source(self, path: Path) -> Source | Diagnostic:
         """A file's text, or why it has none. Like the methods below, it raises OSError if the file cannot be read."""

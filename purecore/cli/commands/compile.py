@@ -27,7 +27,8 @@ class _Job(NamedTuple):
     output: Path | None
     only_compare: bool
     pretty: bool
-    jobs: int
+    jobs: int | None
+    cached: bool
 
 
 @click.command("compile")
@@ -46,9 +47,9 @@ class _Job(NamedTuple):
     "--jobs",
     metavar="N",
     type=click.IntRange(0),
-    default=1,
-    help="Use N processes, or with 0, one for each core.",
+    help="Use N processes, or with 0, one for each core.  [default: each core, once the job proves long]",
 )
+@click.option("--no-cache", is_flag=True, help="Compile every suite, even if nothing that it reads has changed.")
 @config_option
 @seed_option
 @watch_option
@@ -59,7 +60,8 @@ def command(
     output: Path | None,
     only_compare: bool,
     pretty: bool,
-    jobs: int,
+    jobs: int | None,
+    no_cache: bool,
     config: Path | None,
     seed: int | None,
     watch: bool,
@@ -71,7 +73,7 @@ def command(
     """
     if only_compare and output is None:
         raise click.UsageError("--check needs -o DIR, the folder that holds the bundles.")
-    job = _Job(paths, output, only_compare, pretty, jobs)
+    job = _Job(paths, output, only_compare, pretty, jobs, cached=output is not None and not no_cache)
     if watch:
         from purecore.cli.watch import watch as keep_running
 
@@ -91,7 +93,9 @@ def _compile(loader: Loader, job: _Job) -> set[Path]:
 
     depends_on: set[Path] = set()
     tally: Counter[str] = Counter()
-    outcomes = compile_all(loader, [each.path for each in selected], pretty=job.pretty, jobs=job.jobs)
+    outcomes = compile_all(
+        loader, [each.path for each in selected], pretty=job.pretty, jobs=job.jobs, cached=job.cached
+    )
     for outcome, each in zip(outcomes, selected, strict=True):
         depends_on |= outcome.depends_on
         if outcome.bundle is None:
@@ -152,7 +156,9 @@ def _deliver(loader: Loader, job: _Job, bundle: bytes, target: Path) -> bool:
     """Write the bundle or compare it, and say whether the target now holds it."""
     try:
         if not job.only_compare:
-            write_atomically(target, bundle)
+            # A file that is left alone keeps its time, so whatever is built from it need not be built again.
+            if not (target.is_file() and target.read_bytes() == bundle):
+                write_atomically(target, bundle)
             return True
         # Git may have given an indented bundle Windows line endings.
         if target.exists() and target.read_bytes().replace(b"\r\n", b"\n") == bundle:

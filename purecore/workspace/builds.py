@@ -1,0 +1,97 @@
+"""Remembers what each source compiled to, by the content of every file that had a part in it."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from hashlib import sha256
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import orjson
+
+from purecore.caches import private_folder
+from purecore.workspace.files import read_limited, real_path
+
+_KEPT_SECONDS = 30 * 24 * 3600
+_PARTS_OF_THE_COMPILER = (".py", ".lark")
+
+
+class Build(NamedTuple):
+    """`notes` is any JSON value that the caller wants back with the bundle."""
+
+    bundle: bytes | None
+    notes: Any
+
+
+def state_of(path: Path, content: bytes | None) -> str:
+    """A link that now leads elsewhere is a change, even to a file with the same bytes."""
+    return "absent" if content is None else sha256(b"%b\0%b" % (os.fsencode(real_path(path)), content)).hexdigest()
+
+
+class Builds:
+    """A damaged or unwritable cache costs only time. `options` has all else that bears on a build."""
+
+    def __init__(self, options: object) -> None:
+        self._folder = private_folder("builds")
+        self._salt = f"{_compiler_digest()}{Path.cwd()!r}{options!r}"
+        self._states: dict[str, str] = {}
+
+    def find(self, source: Path) -> Build | None:
+        if self._folder is None:
+            return None
+        try:
+            seal, head, bundle = (entry := self._folder / self._name(source)).read_bytes().split(b"\n", 2)
+            if seal != _seal(head, bundle):
+                return None
+            states, notes = orjson.loads(head)
+            if any(self._state(name) != state for name, state in states.items()):
+                return None
+            entry.touch()
+        except (OSError, ValueError):
+            return None
+        return Build(bundle or None, notes)
+
+    def keep(self, source: Path, states: Mapping[str, str], build: Build) -> None:
+        """`states` are those of the files as they were read, so one that was saved meanwhile counts as changed."""
+        # Half an entry fails its seal, so it need not be written in one step. A name that is not text is not kept.
+        with suppress(OSError, orjson.JSONEncodeError):
+            if self._folder is not None:
+                head, bundle = orjson.dumps([states, build.notes]), build.bundle or b""
+                (self._folder / self._name(source)).write_bytes(b"\n".join([_seal(head, bundle), head, bundle]))
+
+    def drop_unused(self) -> None:
+        for entry in self._folder.glob("*") if self._folder else ():
+            with suppress(OSError):
+                if entry.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                    entry.unlink()
+
+    def _name(self, source: Path) -> str:
+        return sha256(f"{self._salt}{source!r}".encode()).hexdigest()
+
+    def _state(self, name: str) -> str:
+        if name not in self._states:
+            content = None
+            if (path := Path(name)).is_file():
+                with path.open("rb") as file:
+                    content = read_limited(file)
+            self._states[name] = state_of(path, content)
+        return self._states[name]
+
+
+def _seal(head: bytes, bundle: bytes) -> bytes:
+    return sha256(head + bundle).hexdigest().encode()
+
+
+def _compiler_digest() -> str:
+    """Two installs from Git may share a version number, so it is the code itself that counts."""
+    digest = sha256(f"{version('z3-solver')} {sys.version}".encode())
+    for folder, folders, names in os.walk(Path(__file__).parents[1], followlinks=True):
+        folders[:] = sorted(name for name in folders if name != "__pycache__")
+        for name in sorted(name for name in names if name.endswith(_PARTS_OF_THE_COMPILER)):
+            digest.update(Path(folder, name).read_bytes())
+    return digest.hexdigest()
