@@ -6,7 +6,7 @@ INSTALLED := $(VENV)/.installed
 .PHONY: help setup demo test lint format bench clean
 
 help:
-	@echo "make demo    compile the example suites"
+	@echo "make demo    compile the example suites, and run them"
 	@echo "make test    run the tests (ARGS='-k word' picks some)"
 	@echo "make lint    check style, types and imports"
 	@echo "make format  format the Python code"
@@ -21,8 +21,10 @@ $(INSTALLED): pyproject.toml constraints.txt
 	touch $@
 
 demo: $(INSTALLED)
-	$(BIN)/purecore compile specs/examples/orders.pcore --pretty
 	$(BIN)/purecore compile specs/examples -o build/bundles
+	$(BIN)/purecore coverage specs/examples/lending.pcore
+	$(BIN)/purecore run specs/examples/signup.pcore --target python:specs/examples/signup.py
+	$(BIN)/purecore run specs/examples/lending.pcore --target python:specs/examples/lending.py
 
 test: $(INSTALLED)
 	$(BIN)/python -m pytest -q -n auto $(ARGS)

@@ -144,7 +144,9 @@ class _Gatherer:
                 self.caveats[few] = None
         return {
             "route": artifact.name,
-            "inputs": dict(inputs),
+            # In the order that they are sent, with a place kept for each that is computed.
+            "inputs": {p.name: None for p in artifact.parameters if p.name in inputs or p.name in computed}
+            | dict(inputs),
             "computed": computed,
             "needed": list(sources),
             "fresh": [{"path": list(path), **recipe.written} for path, recipe in recipes.items()],

@@ -1,9 +1,13 @@
 """Every example in an explanation page or in the docs is compiled."""
 
 import ast
+import os
 import re
+import subprocess
+import sys
 import textwrap
 from collections import Counter
+from pathlib import Path
 from typing import NamedTuple
 
 import pytest
@@ -83,7 +87,7 @@ def test_the_wrong_example_gives_the_code_and_the_right_one_nothing(code, tmp_pa
         pytest.param(page, block, id=f"{page.relative_to(ROOT)}:{block.line}")
         for page in PAGES
         for block in blocks(page.read_text(encoding="utf-8"))
-        if block.language == "pcore"
+        if block.language == "pcore" and page.name != "tutorial.md"
     ],
 )
 def test_an_example_in_the_docs_has_no_error(page, block, tmp_path):
@@ -103,9 +107,28 @@ def test_links_lead_to_files(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-def test_the_python_example_runs(capsys):
-    example = next(blocks((ROOT / "docs" / "python-api.md").read_text(encoding="utf-8")))
+def test_the_python_examples_run(capsys, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    names = {}
 
-    exec(example.content, {})
+    for example in blocks((ROOT / "docs" / "python-api.md").read_text(encoding="utf-8")):
+        exec(example.content, names)
+    names["test_interest_is_under_a_quarter"]()
 
     assert capsys.readouterr().out == "['unit', 'load', 'stress', 'chaos', 'security']\n"
+
+
+def test_the_tutorial_does_what_it_says(tmp_path):
+    """A `console` fence has commands after `$ `, and between dots what they print. The last one exits with `status`."""
+    env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    for _, language, words, text in FENCE.findall((ROOT / "docs" / "tutorial.md").read_text(encoding="utf-8")):
+        options = dict(word.split("=") for word in words.split())
+        if language != "console":
+            with (tmp_path / (options.get("file") or options["append"])).open("a") as file:
+                file.write(text + "\n")
+            continue
+        script = " && ".join(line[2:] for line in text.splitlines() if line.startswith("$ "))
+        ran = subprocess.run(script, shell=True, cwd=tmp_path, env=env, capture_output=True, text=True)
+        assert ran.returncode == int(options.get("status", 0)), ran.stdout + ran.stderr
+        for line in text.splitlines():
+            assert line.startswith("$ ") or line.strip(".") in ran.stdout, ran.stdout
