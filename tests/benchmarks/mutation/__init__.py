@@ -1,0 +1,1 @@
+"""What `bench_mutation` is made of: subjects, their mutants, the peers' examples and the one oracle."""

@@ -1,0 +1,102 @@
+"""Labels any inputs by the specification, and judges a module on cases as `purecore run` does, in this process."""
+
+import io
+import json
+import signal
+import sys
+from pathlib import Path
+
+import attrs
+
+import purecore
+from purecore.model.artifacts import Action
+from purecore.model.cases import REFUSED, Case, CaseKind, Expectation, Origin, Rejection, Step
+from purecore.model.contracts import typed_inputs, validate_inputs
+from purecore.model.flows import Flow
+from purecore.model.interpreter import Interpreter, Walk
+from purecore.runtime.bundles import read_bundle
+from purecore.runtime.calls import Call
+from purecore.runtime.host.server import Host
+from purecore.runtime.host.values import untagged
+from purecore.runtime.judging import Judge, mishap
+from purecore.runtime.shaping import shape
+from purecore.runtime.targets import protocol
+from purecore.runtime.walks import departure
+
+# A mutant that takes this much processor time over one call has hung, and is killed.
+HUNG_SECONDS = 1
+
+
+def plan_of(suite, seed):
+    return read_bundle(purecore.compile_file(suite, seed=seed).bundle, suite).plan
+
+
+def labelled(plan, name, inputs, events=()):
+    """The cases that one example amounts to. A walk goes on past a refusal, so it may be several."""
+    artifacts = plan.program.artifacts
+    artifact = artifacts[name]
+    inputs = typed_inputs(artifact, {p.name: inputs[p.name] for p in artifact.parameters if p.name in inputs})
+
+    def case(expect, steps=None):
+        return name, Case("", "", "", CaseKind.VALID, Origin.WRITTEN, inputs, expect, steps=steps)
+
+    if found := validate_inputs(artifact, inputs, artifacts):
+        # Of several faults, this is the one that lets the most ways of rejecting pass.
+        first = min(found, key=lambda each: each.code not in ("wrong_type", "missing"))
+        return [case(Expectation(rejected=Rejection(first.parameter, first.code)))] * isinstance(artifact, Action)
+    if not isinstance(artifact, Flow):
+        return [case(Interpreter(artifacts).run(artifact, inputs).expectation())]
+    cases, walk = [], Walk(artifact, inputs, Interpreter(artifacts))
+    for event, arguments in events:
+        if not walk.send(event, arguments):
+            refusal = Step(walk.state, event, walk.state, event, arguments, refused=True)
+            cases.append(case(Expectation(rejected=Rejection(event, REFUSED)), (*walk.steps, refusal)))
+    expect = walk.outcome().expectation()
+    return [*cases, case(expect if expect.terminal else attrs.evolve(expect, outputs=None), tuple(walk.steps))]
+
+
+class Tried:
+    """One version of a subject's code, loaded into the runtime's own host."""
+
+    def __init__(self, plan, source, folder):
+        self._artifacts, self._replies = plan.program.artifacts, io.BytesIO()
+        self._judge = Judge(self._artifacts, {}, is_model=False)
+        path, search = Path(folder, "mutant.py"), list(sys.path)
+        path.write_text(source)
+        sys.modules.pop("mutant", None)
+        sys.dont_write_bytecode = True
+        signal.signal(signal.SIGVTALRM, _hung)
+        self._host = Host(str(path), self._replies)
+        outputs = {name: {"outputs": [it.name for it in each.outputs]} for name, each in self._artifacts.items()}
+        self._starts = self._ask({"op": "start", "artifacts": outputs}).accepted
+        sys.path[:] = search
+
+    def first_failure(self, cases):
+        return next((each for each in cases if not self._starts or self._fails(*each)), None)
+
+    def _fails(self, name, case):
+        artifact = self._artifacts[name]
+        call = Call(name, artifact, typed_inputs(artifact, case.inputs), "key")
+        if isinstance(artifact, Flow) and artifact.events:
+            call.events = [step for step in case.steps if step.event]
+        reply = self._ask(protocol.call_request(call, protocol.tagged))
+        if reply.accepted:
+            shape(artifact, reply)
+        left = case.steps is not None and mishap(reply) is None and departure(artifact, case.steps, reply)
+        return bool(left or self._judge.judge(call, reply, case.expect))
+
+    def _ask(self, request):
+        self._replies.seek(0)
+        self._replies.truncate()
+        signal.setitimer(signal.ITIMER_VIRTUAL, HUNG_SECONDS)
+        try:
+            self._host.take(json.loads(json.dumps(request | {"id": 1}), object_hook=untagged))
+            return protocol.read_reply(protocol.parse_line(self._replies.getvalue().decode()))
+        except (TimeoutError, MemoryError, *protocol.MALFORMED):
+            return protocol.read_reply({"error": "It hung, or answered garbage."})
+        finally:
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+
+
+def _hung(number, frame):
+    raise TimeoutError
