@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import signal
 import sys
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
@@ -16,12 +15,11 @@ import click
 
 import purecore
 from purecore.cli.loader import STDIN, Loader, fingerprint
-from purecore.cli.status import Status, Unable, describe_os_error, wants_colour
+from purecore.cli.status import Status, describe_os_error, wants_colour
 from purecore.workspace import Workspace
 
 # Starting processes takes about this long, so they are started only for a job that has outlasted it.
 _PATIENCE_SECONDS = 0.5
-_MOST_IN_A_CHUNK = 8
 
 
 class Outcome(NamedTuple):
@@ -96,7 +94,9 @@ def _compiled(request: _Request, paths: Sequence[Path], jobs: int | None) -> Gen
     for done, path in enumerate(paths):
         is_long = jobs is not None or monotonic() - began > _PATIENCE_SECONDS
         if is_long and min(workers, len(paths) - done) > 1:
-            yield from _in_processes(partial(_compile, request), paths[done:], workers)
+            from purecore.cli.workers import in_processes
+
+            yield from in_processes(partial(_compile, request), paths[done:], workers)
             return
         yield _compile(request, path)
 
@@ -127,29 +127,6 @@ def _compile(request: _Request, path: Path) -> Outcome:
 
         states = {str(file): state_of(file, content) for file, content in workspace.consulted.items()}
     return Outcome(compiled.bundle(pretty=request.pretty), compiled.has_errors, reports, checked.depends_on, "", states)
-
-
-def _in_processes(work: Callable[[Path], Outcome], paths: Sequence[Path], workers: int) -> Iterator[Outcome]:
-    import multiprocessing
-    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-
-    # Forking is unsafe beside the threads that watch files. Ctrl-C is this process's to act on.
-    pool = ProcessPoolExecutor(
-        min(workers, len(paths)),
-        multiprocessing.get_context("spawn"),
-        signal.signal,
-        (signal.SIGINT, signal.SIG_IGN),
-    )
-    try:
-        yield from pool.map(work, paths, chunksize=max(1, min(_MOST_IN_A_CHUNK, len(paths) // (8 * workers))))
-    except BrokenExecutor:
-        raise Unable("A compiling process was ended, perhaps for lack of memory. Try fewer `--jobs`.") from None
-    except BaseException:
-        for worker in multiprocessing.active_children():
-            worker.terminate()
-        raise
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 @contextmanager

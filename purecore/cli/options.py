@@ -13,7 +13,7 @@ from purecore.model.settings import LARGEST_SEED
 _Command = TypeVar("_Command", bound=Callable[..., object])
 
 
-class _NamedPath(click.Path):
+class NamedPath(click.Path):
     """An empty path, such as an unset shell variable leaves, would otherwise mean the current folder."""
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
@@ -23,7 +23,7 @@ class _NamedPath(click.Path):
 
 
 # A path that cannot be read is reported later, so that it does not stop the others.
-SOURCE_PATH = _NamedPath(path_type=Path, allow_dash=True, readable=False)
+SOURCE_PATH = NamedPath(path_type=Path, allow_dash=True, readable=False)
 
 paths_argument = click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=SOURCE_PATH)
 path_argument = click.argument("path", type=SOURCE_PATH)
@@ -53,7 +53,7 @@ def format_option(*choices: str) -> Callable[[_Command], _Command]:
 
 history_option = click.option(
     "--history",
-    type=_NamedPath(dir_okay=False, path_type=Path),
+    type=NamedPath(dir_okay=False, path_type=Path),
     default=".purecore/history.db",
     show_default=True,
     help="The file that keeps past runs.",

@@ -4,9 +4,11 @@ import pty
 import resource
 import shutil
 import subprocess
+import sys
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.support import COMMAND, EXAMPLES, HEADER, invoke, run_purecore, write_files
@@ -182,3 +184,41 @@ def test_bundles_are_the_same_under_any_hash_seed_locale_folder_and_line_ending(
     assert first.returncode == second.returncode == 0, first.stderr
     assert {"names.json", "orders.json", "people.json"} <= set(written())
     assert written() == written("again")
+
+
+@pytest.mark.parametrize("output", ["", "-", "a.json"])
+def test_an_output_that_is_no_folder_is_refused(tmp_path, output):
+    write_files(tmp_path, {"a.pcore": GOOD})
+
+    assert invoke("compile", "a.pcore", "-o", output).exit_code == 2
+    assert [path.name for path in tmp_path.iterdir()] == ["a.pcore"]
+
+
+def test_workers_run_no_python_file_of_the_project(tmp_path):
+    write_files(tmp_path, {"a.pcore": GOOD, "b.pcore": GOOD, "socket.py": "raise SystemExit('It was run.')"})
+
+    # -P starts Python as the installed command does.
+    command = [sys.executable, "-P", *COMMAND[1:], "compile", ".", "-o", "out", "--jobs", "2"]
+    result = subprocess.run(command, capture_output=True, timeout=120)
+
+    assert (result.returncode, result.stderr) == (0, b"Wrote 2 bundles.\n")
+
+
+def test_workers_end_when_the_command_is_killed(tmp_path):
+    # A pipe that no one writes to keeps the job from finishing.
+    os.mkfifo("b.pcore")
+    write_files(tmp_path, {"a.pcore": GOOD + "unit A\n"})
+    command = [*COMMAND, "compile", "a.pcore", "b.pcore", "-o", "out", "--jobs", "2"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
+        assert b"W2012" in process.stderr.readline()
+        workers = psutil.Process(process.pid).children()
+        process.kill()
+        try:
+            # Each worker holds standard error open.
+            process.communicate(timeout=60)
+        finally:
+            for worker in workers:
+                with suppress(psutil.NoSuchProcess):
+                    worker.kill()
+
+    assert len(workers) >= 2

@@ -14,7 +14,7 @@ import click
 
 from purecore.cli.batch import compile_all
 from purecore.cli.loader import Loader, Selected
-from purecore.cli.options import config_option, paths_argument, seed_option, watch_option
+from purecore.cli.options import NamedPath, config_option, paths_argument, seed_option, watch_option
 from purecore.cli.status import Status, Unable, describe_os_error, print_error
 from purecore.model.diagnostics import Diagnostic
 from purecore.model.spelling import counted, listed
@@ -37,7 +37,7 @@ class _Job(NamedTuple):
     "-o",
     "--output",
     metavar="DIR",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=NamedPath(file_okay=False, path_type=Path),
     help="Write each bundle to DIR/<relative stem>.json.",
 )
 @click.option("--check", "only_compare", is_flag=True, help="Write nothing; exit 1 if a bundle is stale or missing.")
@@ -73,6 +73,8 @@ def command(
     """
     if only_compare and output is None:
         raise click.UsageError("--check needs -o DIR, the folder that holds the bundles.")
+    if output is not None and (str(output) == "-" or output.suffix == ".json") and not output.is_dir():
+        raise click.UsageError(f"-o takes a folder, not `{output}`. Without -o, a bundle goes to standard output.")
     job = _Job(paths, output, only_compare, pretty, jobs, cached=output is not None and not no_cache)
     if watch:
         from purecore.cli.watch import watch as keep_running
