@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import cache
 from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
@@ -17,8 +18,11 @@ import orjson
 from purecore.caches import private_folder
 from purecore.workspace.files import read_limited, real_path
 
+_PACKAGE = Path(__file__).parents[1]
 _KEPT_SECONDS = 30 * 24 * 3600
-_PARTS_OF_THE_COMPILER = (".py", ".lark")
+_PARTS_OF_THE_COMPILER = (".py", ".lark", ".txt")
+# Those whose release can change a bundle or a warning.
+_LIBRARIES = ("cattrs", "idna", "lark", "orjson", "PyYAML", "z3-solver")
 
 
 class Build(NamedTuple):
@@ -87,10 +91,14 @@ def _seal(head: bytes, bundle: bytes) -> bytes:
     return sha256(head + bundle).hexdigest().encode()
 
 
+@cache
 def _compiler_digest() -> str:
-    """Two installs from Git may share a version number, so it is the code itself that counts."""
-    digest = sha256(f"{version('z3-solver')} {sys.version}".encode())
-    for folder, folders, names in os.walk(Path(__file__).parents[1], followlinks=True):
+    """Two installs from Git may share a version number, so it is the code itself that counts.
+
+    It is read once, so that a `--watch` that outlives an upgrade does not pass off its bundles as the new release's.
+    """
+    digest = sha256(" ".join([sys.version, *map(version, _LIBRARIES)]).encode())
+    for folder, folders, names in os.walk(_PACKAGE, followlinks=True):
         folders[:] = sorted(name for name in folders if name != "__pycache__")
         for name in sorted(name for name in names if name.endswith(_PARTS_OF_THE_COMPILER)):
             digest.update(Path(folder, name).read_bytes())

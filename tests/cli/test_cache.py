@@ -6,6 +6,7 @@ import pytest
 
 import purecore
 from purecore.cli import batch
+from purecore.workspace import builds
 from tests.support import HEADER, invoke, write_files
 
 SUITE = f'use "types.pcore"\n{HEADER}action Join(age: Age, name: String)\nunit Join\nunit Jion\n'
@@ -87,3 +88,22 @@ def test_another_release_or_a_damaged_entry_is_compiled_again(tmp_path, compiled
     monkeypatch.setattr(purecore, "__version__", "99")
     compiled.clear()
     assert (build(tmp_path), sorted(compiled)) == (cold, everything)
+
+
+@pytest.mark.parametrize("part", ["code.py", "table.txt", "idna"])
+def test_an_upgrade_counts_from_the_next_process_on(tmp_path, compiled, monkeypatch, request, part):
+    package = write_files(tmp_path / "package", {"code.py": "1", "table.txt": "1", "idna": "1"})
+    monkeypatch.setattr(builds, "_PACKAGE", package)
+    monkeypatch.setattr(builds, "version", lambda name: (package / name).read_text() if name == "idna" else "1")
+    request.addfinalizer(builds._compiler_digest.cache_clear)
+    builds._compiler_digest.cache_clear()
+    build(tmp_path)
+    (package / part).write_text("2")
+    # As under `--watch`, this process still runs the old code.
+    build(tmp_path)
+    compiled.clear()
+
+    builds._compiler_digest.cache_clear()
+    build(tmp_path)
+
+    assert "a.pcore" in compiled
