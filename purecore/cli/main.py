@@ -6,6 +6,8 @@ import gc
 import io
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -42,18 +44,29 @@ class Commands(click.Group):
                 ctx.fail(f"No such command {args[0]!r}. Did you mean {nearest!r}?")
         return super().resolve_command(ctx, args)
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        # `--help` and `--version` do their work here.
+        with _shared_failures(ctx):
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
+        with _shared_failures(ctx):
+            return super().invoke(ctx)
+
+
+@contextmanager
+def _shared_failures(context: click.Context) -> Iterator[None]:
+    try:
         try:
-            try:
-                return super().invoke(ctx)
-            finally:
-                sys.stdout.flush()
-        except KeyboardInterrupt:
-            ctx.exit(Status.INTERRUPTED)
-        except BrokenPipeError:
-            ctx.exit(Status.PIPE_CLOSED)
-        except OSError as error:
-            raise Unable(describe_os_error(error)) from error
+            yield
+        finally:
+            sys.stdout.flush()
+    except KeyboardInterrupt:
+        context.exit(Status.INTERRUPTED)
+    except BrokenPipeError:
+        context.exit(Status.PIPE_CLOSED)
+    except OSError as error:
+        raise Unable(describe_os_error(error)) from error
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})

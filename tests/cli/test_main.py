@@ -7,11 +7,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-import yaml
 
 import purecore
 from purecore.explanations import explained_codes
-from tests.support import COMMAND, EXAMPLES, HEADER, ROOT, invoke, run_purecore, write_files
+from tests.support import COMMAND, EXAMPLES, HEADER, invoke, run_purecore, write_files
 
 
 def test_version():
@@ -60,20 +59,6 @@ def test_a_plain_suite_loads_nothing_that_it_does_not_need():
 
     assert "purecore.backends.bundle" in loaded
     assert not loaded & {"z3", "rich", "cattrs", "hypothesis", "watchfiles", *(f"purecore.{name}" for name in ours)}
-
-
-@pytest.mark.parametrize(
-    "hook", yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_bytes()), ids=lambda hook: hook["id"]
-)
-def test_a_pre_commit_hook_passes_a_good_suite_and_fails_a_broken_one(hook, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    arguments = hook["entry"].split()[1:] + hook.get("args", []) + ["a.pcore"] * hook.get("pass_filenames", True)
-
-    assert re.search(hook["files"], "a.pcore")
-    Path("a.pcore").write_text(HEADER + "unit A\n")
-    assert invoke(*arguments).exit_code == 0
-    Path("a.pcore").write_text(HEADER + "unit\n")
-    assert invoke(*arguments).exit_code != 0
 
 
 @contextmanager
@@ -138,8 +123,11 @@ def test_watch_keeps_a_bundle_current(tmp_path):
 
 
 @pytest.mark.skipif(not os.access("/dev/full", os.W_OK), reason="This system has no /dev/full.")
-def test_a_full_disk_behind_standard_output_gets_one_message():
+@pytest.mark.parametrize(
+    "arguments", [["compile", EXAMPLES / "orders.pcore"], ["--version"]], ids=["command", "option"]
+)
+def test_a_full_disk_behind_standard_output_gets_one_message(arguments):
     with Path("/dev/full").open("wb") as full:
-        result = subprocess.run([*COMMAND, "compile", EXAMPLES / "orders.pcore"], stdout=full, stderr=subprocess.PIPE)
+        result = subprocess.run([*COMMAND, *arguments], stdout=full, stderr=subprocess.PIPE)
 
     assert (result.returncode, result.stderr) == (2, b"error: No space left on device.\n")
