@@ -47,6 +47,7 @@ class Loader:
         self.config = config
         self.seed = seed
         self.status = Status.OK
+        self.failures: list[str] = []
         self.stdin: bytes | None = None
         self._seen: set[Hashable] = set()
 
@@ -56,6 +57,7 @@ class Loader:
     def fail(self, message: str) -> None:
         """Say that a part of the job could not be done."""
         print_error(message)
+        self.failures.append(message)
         self.note(Status.UNABLE)
 
     def select(self, paths: Iterable[Path]) -> list[Selected]:

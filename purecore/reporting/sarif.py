@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import quote
@@ -15,12 +16,20 @@ from purecore.model.source import Span
 from purecore.reporting.records import place_of
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+_BRACES = str.maketrans({"{": "{{", "}": "}}"})
+# The marks of a heading, and the fences around an example.
+_MARKUP = re.compile(r"\A# |^## |^```.*\n", re.MULTILINE)
 
 
-def render_sarif(diagnostics: Sequence[Diagnostic]) -> str:
+def render_sarif(diagnostics: Sequence[Diagnostic], failures: Sequence[str]) -> str:
+    """`failures` say what could not be checked. Without them, a service would take its old alerts to be mended."""
+    notifications = [{"level": "error", "message": _message(failure)} for failure in failures]
     codes = sorted({str(found.code) for found in diagnostics})
     run = {
         "tool": {"driver": {"name": "PureCore", "version": __version__, "rules": [_rule(code) for code in codes]}},
+        "invocations": [{"executionSuccessful": not failures, "toolExecutionNotifications": notifications}],
+        "defaultEncoding": "utf-8",
+        "newlineSequences": ["\r\n", "\n", "\r"],
         "columnKind": "unicodeCodePoints",
         "results": [_result(found, codes.index(found.code)) for found in diagnostics],
     }
@@ -33,8 +42,8 @@ def _rule(code: str) -> dict[str, object]:
         rule |= {
             "name": page.name,
             "shortDescription": {"text": page.name.replace("-", " ").capitalize()},
-            "fullDescription": {"text": page.summary},
-            "help": {"text": page.markdown, "markdown": page.markdown},
+            "fullDescription": _message(page.summary),
+            "help": {**_message(_MARKUP.sub("", page.markdown)), "markdown": page.markdown.translate(_BRACES)},
         }
     return rule
 
@@ -58,8 +67,10 @@ def _result(found: Diagnostic, rule_index: int) -> dict[str, object]:
 
 
 def _message(text: str) -> dict[str, str]:
-    # A viewer would take `[text](target)` for a link.
-    return {"text": text.replace("](", "\\](")}
+    """A viewer would take `{0}` for a placeholder, and `[text](target)` for a link."""
+    if "](" in text:
+        text = re.sub(r"[\\\[\]]", r"\\\g<0>", text)
+    return {"text": text.translate(_BRACES)}
 
 
 def _fix(fix: Fix) -> dict[str, object]:
@@ -77,7 +88,10 @@ def _location(span: Span) -> dict[str, object]:
 
 def _artifact(path: str) -> dict[str, str]:
     file = Path(path)
-    return {"uri": file.as_uri() if file.is_absolute() else quote(os.fsencode(file.as_posix()))}
+    if not file.is_absolute():
+        return {"uri": quote(os.fsencode(file.as_posix())), "uriBaseId": "%SRCROOT%"}
+    # SARIF allows no `..` in a file URI.
+    return {"uri": (file.resolve() if ".." in file.parts else file).as_uri()}
 
 
 def _region(span: Span) -> dict[str, int]:

@@ -1,4 +1,5 @@
 import json
+import re
 
 import click
 import pytest
@@ -95,9 +96,37 @@ def test_sarif_describes_the_rule_the_places_and_the_fix(check):
     ]
     assert (repeat["level"], repeat["relatedLocations"][0]["physicalLocation"]["region"]["startLine"]) == ("warning", 5)
     region = {"startLine": 7, "startColumn": 8, "endLine": 7, "endColumn": 14}
-    assert typo["locations"] == [
-        {"physicalLocation": {"artifactLocation": {"uri": "my%20shop.pcore"}, "region": region}}
-    ]
+    artifact = {"uri": "my%20shop.pcore", "uriBaseId": "%SRCROOT%"}
+    assert typo["locations"] == [{"physicalLocation": {"artifactLocation": artifact, "region": region}}]
+    assert run["invocations"][0]["executionSuccessful"]
     assert typo["fixes"][0]["artifactChanges"][0]["replacements"] == [
         {"deletedRegion": region, "insertedContent": {"text": "subject"}}
     ]
+
+
+@pytest.mark.parametrize(("name", "escaped"), [("{0}", "{{0}}"), (r"a[\1](0)", r"a\[\\1\](0)"), ("a[1]", "a[1]")])
+def test_a_sarif_message_holds_no_placeholder_or_link(check, name, escaped):
+    (run,) = json.loads(check(HEADER + f"unit {name}\n" * 2, "--format", "sarif"))["runs"]
+
+    assert f"`{escaped}`" in run["results"][0]["message"]["text"]
+    assert not {"##", "```pcore"} & set(run["tool"]["driver"]["rules"][0]["help"]["text"].split())
+
+
+def test_sarif_places_are_found_again_by_its_own_rules(check, tmp_path):
+    (tmp_path / "sub").mkdir()
+    text = (HEADER + "unit A subjct=a\n").replace("\n", "\r")
+
+    (run,) = json.loads(check(text, "--format", "sarif", name=f"{tmp_path}/sub/../a.pcore"))["runs"]
+
+    place = run["results"][0]["locations"][0]["physicalLocation"]
+    lines = re.split("|".join(run["newlineSequences"]), text)
+    assert lines[place["region"]["startLine"] - 1] == "unit A subjct=a"
+    assert place["artifactLocation"] == {"uri": (tmp_path / "a.pcore").as_uri()}
+
+
+def test_sarif_does_not_pass_off_an_unread_file_as_clean(check):
+    (run,) = json.loads(check(HEADER + "unit A\n", "absent.pcore", "--format", "sarif"))["runs"]
+
+    (invocation,) = run["invocations"]
+    assert (run["results"], invocation["executionSuccessful"]) == ([], False)
+    assert "absent.pcore" in invocation["toolExecutionNotifications"][0]["message"]["text"]

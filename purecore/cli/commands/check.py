@@ -75,7 +75,7 @@ def _check(loader: Loader, paths: Sequence[Path], output_format: str, strict: bo
                 print_diagnostics(found, err=False)
 
     if output_format != "text":
-        click.echo(_render(diagnostics, output_format), nl=False)
+        click.echo(_render(diagnostics, loader.failures, output_format), nl=False)
     elif files:
         mended = f" Applied {fixed:,} {'fix' if fixed == 1 else 'fixes'}." if fix else ""
         click.echo(f"Checked {counted(files, 'file')}: {summary_text(diagnostics) or 'no problems'}.{mended}", err=True)
@@ -86,11 +86,11 @@ def _check(loader: Loader, paths: Sequence[Path], output_format: str, strict: bo
     return depends_on
 
 
-def _render(diagnostics: Sequence[Diagnostic], output_format: str) -> str:
+def _render(diagnostics: Sequence[Diagnostic], failures: Sequence[str], output_format: str) -> str:
     if output_format == "sarif":
         from purecore.reporting.sarif import render_sarif
 
-        return render_sarif(diagnostics)
+        return render_sarif(diagnostics, failures)
     return render_github(diagnostics) if output_format == "github" else render_json(diagnostics)
 
 
