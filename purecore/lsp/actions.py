@@ -14,15 +14,16 @@ from purecore.model.source import Source
 from purecore.semantics.declarations.symbols import Sort
 from purecore.semantics.edits import insert_below
 from purecore.workspace import Checked
+from purecore.workspace.fixes import compatible_edits
 
 FIX_ALL = "source.fixAll.purecore"
 KINDS = [types.CodeActionKind.QuickFix, FIX_ALL]
 _SEVERITIES = {Severity.ERROR: types.DiagnosticSeverity.Error, Severity.WARNING: types.DiagnosticSeverity.Warning}
 
 
-def editor_diagnostic(found: Diagnostic, places: Places) -> types.Diagnostic:
+def editor_diagnostic(found: Diagnostic, places: Places, *, with_notes: bool) -> types.Diagnostic:
     # The help goes beside the message and not in it, so that the message is the one that `check` prints.
-    notes = [*found.labels, *([(found.span, found.help)] if found.help else [])]
+    notes = [*found.labels, *([(found.span, found.help)] if found.help else [])] if with_notes else []
     return types.Diagnostic(
         range=places.range(found.span),
         message=found.message,
@@ -49,20 +50,16 @@ def quick_fixes(diagnostics: Sequence[Diagnostic], wanted: types.Range, places: 
             yield types.CodeAction(
                 found.fix.title,
                 kind=types.CodeActionKind.QuickFix,
-                diagnostics=[editor_diagnostic(found, places)],
+                diagnostics=[editor_diagnostic(found, places, with_notes=False)],
                 is_preferred=True,
                 edit=workspace_edit(found.fix.edits, places),
             )
 
 
 def fix_all(diagnostics: Sequence[Diagnostic], places: Places) -> Iterator[types.CodeAction]:
-    edits: list[Edit] = []
-    for fix in (found.fix for found in diagnostics if found.fix and found.fix.safe):
-        if not any(
-            new.span.start <= old.span.end and old.span.start <= new.span.end for new in fix.edits for old in edits
-        ):
-            edits += fix.edits
-    if edits:
+    fixes = [found.fix for found in diagnostics if found.fix and found.fix.safe]
+    sources = dict.fromkeys(edit.span.source for fix in fixes for edit in fix.edits)
+    if edits := [edit for source in sources for edit in compatible_edits(source, fixes)[0]]:
         yield types.CodeAction("Apply the safe fixes", kind=FIX_ALL, edit=workspace_edit(edits, places))
 
 

@@ -59,17 +59,6 @@ def symbols(checked: Checked, document: Document, places: Places) -> list[types.
     return found
 
 
-def flattened(found: list[types.DocumentSymbol], uri: str) -> list[types.SymbolInformation]:
-    """For an editor that takes no hierarchy."""
-    return [
-        types.SymbolInformation(
-            types.Location(uri, each.range), each.name, each.kind, container_name=None if each is top else top.name
-        )
-        for top in found
-        for each in (top, *(top.children or ()))
-    ]
-
-
 def _name_of(item: Item) -> lines.Word | None:
     if isinstance(item, checks.Case | checks.Skip):
         return item.id

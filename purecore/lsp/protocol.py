@@ -35,6 +35,8 @@ class Protocol(LanguageServerProtocol):
             refusal = types.ErrorCodes.InvalidRequest, "The server has been shut down."
         elif self._workspace is None and method != types.INITIALIZE:
             refusal = types.ErrorCodes.ServerNotInitialized, "The server has not been initialized."
+        elif self._workspace is not None and method == types.INITIALIZE:
+            refusal = types.ErrorCodes.InvalidRequest, "The server has already been initialized."
         else:
             refusal = None
         if refusal and hasattr(message, "id"):

@@ -16,7 +16,7 @@ from pygls.lsp.server import LanguageServer
 
 import purecore
 from purecore.grammar.nodes.document import Document
-from purecore.lsp import actions, colours, navigation, outline
+from purecore.lsp import actions, colours, navigation, outline, plain
 from purecore.lsp.analyst import AnalysisFailed, analysis
 from purecore.lsp.completion import complete
 from purecore.lsp.formatting import formatted
@@ -58,6 +58,7 @@ class Server(LanguageServer):
         self._one_at_a_time = asyncio.Lock()
         for method, options, handler in _HANDLERS:
             self.feature(method, options)(handler)
+        self.command(plain.APPLY_EDIT)(_apply_edit)
 
     @cached_property
     def session(self) -> Session:
@@ -118,9 +119,12 @@ class Server(LanguageServer):
 
     def _publish(self) -> None:
         """Send what has changed. A buffer that was edited always gets an answer, and gets it last."""
+        if self.protocol.was_shut_down:
+            return
         session, edited = self.session, self._edited
+        with_notes = bool(self.client_has("text_document.publish_diagnostics.related_information"))
         now = {
-            uri: [actions.editor_diagnostic(each, session.places) for each in found]
+            uri: [actions.editor_diagnostic(each, session.places, with_notes=with_notes) for each in found]
             for uri, found in session.diagnostics().items()
         }
         uris = [uri for uri in now | self._published if uri not in edited and now.get(uri) != self._published.get(uri)]
@@ -172,6 +176,9 @@ def _initialized(ls: Server, params: types.InitializedParams) -> None:
 @_handles(types.TEXT_DOCUMENT_DID_OPEN)
 def _opened(ls: Server, params: types.DidOpenTextDocumentParams) -> None:
     opened = params.text_document
+    # An editor sends all that it takes for YAML, such as `CITATION.cff` or a buffer that was never saved.
+    if opened.language_id == "yaml" and not is_config_path(path_of(opened.uri)):
+        return
     ls.session.open(opened.uri, opened.text, opened.version)
     ls.changed(opened.uri)
 
@@ -179,14 +186,16 @@ def _opened(ls: Server, params: types.DidOpenTextDocumentParams) -> None:
 @_handles(types.TEXT_DOCUMENT_DID_CHANGE)
 def _edited(ls: Server, params: types.DidChangeTextDocumentParams) -> None:
     edited = params.text_document
-    ls.session.edit(edited.uri, params.content_changes, edited.version)
-    ls.changed(edited.uri)
+    if ls.session.is_open(edited.uri):
+        ls.session.edit(edited.uri, params.content_changes, edited.version)
+        ls.changed(edited.uri)
 
 
 @_handles(types.TEXT_DOCUMENT_DID_CLOSE)
 def _closed(ls: Server, params: types.DidCloseTextDocumentParams) -> None:
-    ls.session.close(params.text_document.uri)
-    ls.changed(params.text_document.uri)
+    if ls.session.is_open(uri := params.text_document.uri):
+        ls.session.close(uri)
+        ls.changed(uri)
 
 
 @_handles(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)
@@ -200,8 +209,12 @@ def _changed_on_disk(ls: Server, params: types.DidChangeWatchedFilesParams) -> N
 
 @_handles(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=[".", "(", "=", '"']))
 def _completion(ls: Server, params: types.CompletionParams) -> types.CompletionList | None:
-    at = ls.cursor(params.text_document.uri, params.position)
-    return types.CompletionList(False, complete(*at, ls.session.places)) if at else None
+    if (at := ls.cursor(params.text_document.uri, params.position)) is None:
+        return None
+    items = complete(*at, ls.session.places)
+    if ls.client_has("text_document.completion.completion_item_kind.value_set") is None:
+        plain.use_first_icons(items)
+    return types.CompletionList(False, items)
 
 
 @_handles(types.TEXT_DOCUMENT_HOVER)
@@ -250,8 +263,10 @@ def _symbols(ls: Server, params: types.DocumentSymbolParams) -> types.DocumentSy
     if (found := ls.document(params)) is None:
         return None
     symbols = outline.symbols(*found, ls.session.places)
+    if ls.client_has("text_document.document_symbol.symbol_kind.value_set") is None:
+        plain.use_first_kinds(symbols)
     is_nested = ls.client_has("text_document.document_symbol.hierarchical_document_symbol_support")
-    return symbols if is_nested else outline.flattened(symbols, params.text_document.uri)
+    return symbols if is_nested else plain.flattened(symbols, params.text_document.uri)
 
 
 @_handles(types.TEXT_DOCUMENT_FOLDING_RANGE)
@@ -277,7 +292,7 @@ def _formatting(ls: Server, params: types.DocumentFormattingParams) -> list[type
 
 
 @_handles(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions(code_action_kinds=actions.KINDS))
-def _code_actions(ls: Server, params: types.CodeActionParams) -> list[types.CodeAction] | None:
+def _code_actions(ls: Server, params: types.CodeActionParams) -> types.CodeActionResult:
     uri, places = params.text_document.uri, ls.session.places
     if (at := ls.cursor(uri, params.range.start)) is None:
         return None
@@ -288,5 +303,12 @@ def _code_actions(ls: Server, params: types.CodeActionParams) -> list[types.Code
         *actions.fix_all(diagnostics, places),
     ]
     # A kind stands for those under it too.
-    wanted = tuple(kind + "." for kind in params.context.only or ()) or ""
-    return [action for action in offered if ((action.kind or "") + ".").startswith(wanted)]
+    wanted = tuple(kind and kind + "." for kind in params.context.only or [""])
+    offered = [action for action in offered if ((action.kind or "") + ".").startswith(wanted)]
+    if ls.client_has("text_document.code_action.code_action_literal_support"):
+        return offered
+    return plain.as_commands(offered) if ls.client_has("workspace.apply_edit") else None
+
+
+def _apply_edit(ls: Server, edit: types.WorkspaceEdit) -> None:
+    ls.workspace_apply_edit(types.ApplyWorkspaceEditParams(edit))

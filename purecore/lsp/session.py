@@ -55,8 +55,11 @@ class Session:
         self.workspace.set_overlay(path, text)
         self.touched.add(real_path(path))
 
+    def is_open(self, uri: str) -> bool:
+        return path_of(uri) in self.buffers
+
     def edit(self, uri: str, changes: Sequence[types.TextDocumentContentChangeEvent], version: int) -> None:
-        source = self.buffers.get(path_of(uri)) or Source("", "")
+        source = self.buffers[path_of(uri)]
         for change in changes:
             text = change.text
             if isinstance(change, types.TextDocumentContentChangePartial):

@@ -10,9 +10,19 @@ from purecore.model.source import Source
 
 
 def apply_fixes(source: Source, fixes: Iterable[Fix]) -> tuple[str, int]:
-    """The mended text, and how many fixes went into it.
+    """The mended text, and how many fixes went into it."""
+    edits, applied = compatible_edits(source, fixes)
+    pieces, done = [], 0
+    for edit in edits:
+        pieces += [source.text[done : edit.span.start], edit.replacement]
+        done = edit.span.end
+    return "".join(pieces) + source.text[done:], applied
 
-    A fix is applied whole or not at all. One that edits another file, or overlaps an earlier fix, is left out.
+
+def compatible_edits(source: Source, fixes: Iterable[Fix]) -> tuple[list[Edit], int]:
+    """The edits that can be made together, in order, and how many fixes they come from.
+
+    A fix is taken whole or not at all. One that edits another file, or overlaps an earlier fix, is left out.
     """
     edits: list[Edit] = []
     applied = 0
@@ -21,12 +31,7 @@ def apply_fixes(source: Source, fixes: Iterable[Fix]) -> tuple[str, int]:
             for edit in fix.edits:
                 edits.insert(bisect_left(edits, edit.span.start, key=_start), edit)
             applied += 1
-
-    pieces, done = [], 0
-    for edit in edits:
-        pieces += [source.text[done : edit.span.start], edit.replacement]
-        done = edit.span.end
-    return "".join(pieces) + source.text[done:], applied
+    return edits, applied
 
 
 def _start(edit: Edit) -> int:

@@ -27,8 +27,12 @@ def converse(*messages):
     return finished.returncode, answers, [each for each in received if "method" in each]
 
 
-def opening(uri, text):
-    document = {"uri": uri, "languageId": "pcore", "version": 1, "text": text}
+def claiming(capabilities):
+    return INITIALIZE | {"params": INITIALIZE["params"] | {"capabilities": capabilities}}
+
+
+def opening(uri, text, language="pcore"):
+    document = {"uri": uri, "languageId": language, "version": 1, "text": text}
     return {"method": "textDocument/didOpen", "params": {"textDocument": document}}
 
 
@@ -43,6 +47,7 @@ def test_every_request_is_answered_whenever_and_however_it_comes():
     status, answers, _ = converse(
         asking("early", "hover", uri),
         INITIALIZE,
+        INITIALIZE | {"id": "again"},
         b"{not json",
         {"id": "malformed", "method": "textDocument/hover", "params": {}},
         {"id": "unknown", "method": "textDocument/nothing", "params": {}},
@@ -58,6 +63,7 @@ def test_every_request_is_answered_whenever_and_however_it_comes():
     assert status == 0
     assert {id: answer["error"]["code"] for id, answer in answers.items() if "error" in answer} == {
         "early": -32002,
+        "again": -32600,
         None: -32700,
         "malformed": -32602,
         "unknown": -32601,
@@ -129,3 +135,64 @@ def test_references_are_sought_in_every_folder_and_answered_in_the_editor_s_own_
     )
 
     assert {each["uri"] for each in answers[1]["result"]} == {uri, (tmp_path / "deep/b.pct").as_uri()}
+
+
+def actions_of(id, uri, only):
+    start = {"line": 0, "character": 0}
+    return asking(
+        id, "codeAction", uri, range={"start": start, "end": start}, context={"diagnostics": [], "only": only}
+    )
+
+
+def test_an_older_editor_gets_only_the_kinds_notes_and_actions_that_it_knows():
+    uri = "untitled:1"
+    text = "type A = Strng\ntype A = Int\nentity e { a: Int }\nvalidation V(c: Enum(red, blue)) = c == "
+    start = claiming({"workspace": {"applyEdit": True}})
+
+    _, answers, published = converse(
+        start,
+        opening(uri, text),
+        asking("symbols", "documentSymbol", uri),
+        asking("offers", "completion", uri, 3, 99),
+        actions_of("actions", uri, [""]),
+    )
+
+    offers = answers["offers"]["result"]["items"]
+    assert any("red" in each["label"] for each in offers)
+    assert max(each["kind"] for each in [*answers["symbols"]["result"], *offers]) <= 18
+    assert "relatedInformation" not in json.dumps(published)
+    (command,) = answers["actions"]["result"]
+    assert command["command"] in answers["start"]["result"]["capabilities"]["executeCommandProvider"]["commands"]
+
+    _, _, (request,) = converse(start, {"id": 1, "method": "workspace/executeCommand", "params": command})
+
+    assert request["method"] == "workspace/applyEdit"
+    assert [each["newText"] for each in request["params"]["edit"]["changes"][uri]] == ["String"]
+
+
+def test_fixing_all_takes_in_neighbouring_lines():
+    uri, literals = "untitled:1", {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": []}}}
+
+    _, answers, _ = converse(
+        claiming({"textDocument": {"codeAction": literals}}),
+        opening(uri, HEADER + "unit A\n" * 4),
+        actions_of(1, uri, ["source.fixAll"]),
+    )
+
+    (action,) = answers[1]["result"]
+    assert [each["range"]["start"]["line"] for each in action["edit"]["changes"][uri]] == [5, 6, 7]
+
+
+@pytest.mark.parametrize("name", ["CITATION.cff", None])
+def test_yaml_under_another_name_is_not_taken_for_a_suite(tmp_path, name):
+    uri = (tmp_path / name).as_uri() if name else "untitled:1"
+    change = {"textDocument": {"uri": uri, "version": 2}, "contentChanges": [{"text": "title: Store\n"}]}
+
+    _, answers, published = converse(
+        INITIALIZE,
+        opening(uri, "title: Shop\n", "yaml"),
+        {"method": "textDocument/didChange", "params": change},
+        asking(1, "completion", uri),
+    )
+
+    assert (answers[1]["result"], published) == (None, [])
