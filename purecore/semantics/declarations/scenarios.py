@@ -36,6 +36,8 @@ if TYPE_CHECKING:
 
 _LOOSE_NUMBER = re.compile(r"[+-]?[0-9]{1,1000}(\.[0-9]{1,1000})?([eE][+-]?[0-9]{1,3})?")
 _ONE_WORD = re.compile(r"[\w./-]+")
+_OPENING = re.compile(r"(\w++)(?![/-])\s*([=<>!.\[+*%]?)")
+_LEFT_TO_TARGET = "As it stands, the whole line is taken as the name of the target's own predicate."
 _UNKNOWN = (DeclarationCode.UNKNOWN_NAME, DeclarationCode.UNKNOWN_DECLARATION)
 
 
@@ -132,6 +134,7 @@ def _read_expect(text: lines.Word, expect: Expect, context: Context, work: Work)
     """A predicate that every target has, else an expression, else the target's own predicate."""
     node = parse_expression(text)
     if node is None:
+        _check_unreadable(text, context, work)
         return expect
     attempt = Work(work.scope, node)
     checker = Checker(attempt)
@@ -149,9 +152,23 @@ def _read_expect(text: lines.Word, expect: Expect, context: Context, work: Work)
         work.references += attempt.references
         return read
     if not _ONE_WORD.fullmatch(text.text) and (attempt.references or RESULT in text.text or called):
-        advice = "As it stands, the whole line is taken as the name of the target's own predicate."
-        work.report(attrs.evolve(unknown, code=DeclarationCode.EXPECT_LEFT_TO_TARGET, help=advice))
+        work.report(attrs.evolve(unknown, code=DeclarationCode.EXPECT_LEFT_TO_TARGET, help=_LEFT_TO_TARGET))
     return expect
+
+
+def _check_unreadable(text: lines.Word, context: Context, work: Work) -> None:
+    """Prose may name a target's predicate, but `equals 75` and `result = 1` are slips."""
+    if (opening := _OPENING.match(text.text)) is None:
+        return
+    word, symbol = opening.groups()
+    if word in PREDICATES:
+        form = f"{word}({', '.join('ab'[: PREDICATES[word]])})" if PREDICATES[word] else word
+        message = f"This starts like the predicate `{form}`, but does not have its form."
+    elif word in context.names and symbol:
+        message = f"This starts like an expression, such as `{word} == 1`, but cannot be read as one."
+    else:
+        return
+    work.report(Diagnostic(DeclarationCode.EXPECT_LEFT_TO_TARGET, message, text.span, help=_LEFT_TO_TARGET))
 
 
 def _predicate_call(

@@ -88,6 +88,11 @@ def _is_refined(node: nodes.NamedType) -> bool:
 
 
 def _named(node: nodes.NamedType, work: Work) -> t.Type | None:
+    name = node.name.text
+    if work.peek(Sort.TYPE, name) is None and (entity := work.peek(Sort.ENTITY, name)) and not work.scope.incomplete:
+        message = f"`{name}` is an entity, which a flow saves. A record type is declared with `type`."
+        work.clash(DeclarationCode.UNKNOWN_DECLARATION, message, node.name.span, entity.name.span, "declared here")
+        return None
     if (declaration := work.find(Sort.TYPE, node.name, also_known=BUILT_IN_TYPES)) is None:
         return None
     named = t.NamedType(work.need(make_definition, declaration))
