@@ -32,6 +32,13 @@ def test_a_staged_config_has_its_suite_checked(project):
     assert run_hook("purecore-check", "suites/a.yaml") == 1
 
 
+@pytest.mark.parametrize("id", HOOKS)
+def test_a_broken_suite_stops_the_commit(project, id):
+    write_files(project, {"suites/a.pcore": HEADER + "unit\n"})
+
+    assert run_hook(id, "suites/a.pcore") == 1
+
+
 def test_a_staged_suite_is_formatted(project):
     write_files(project, {"suites/a.pcore": SUITE.replace(" ", "   ")})
 
@@ -50,8 +57,8 @@ def test_a_staged_suite_is_formatted(project):
     ids=["sound", "unformatted", "warning", "stale"],
 )
 def test_the_ci_recipe(project, text, statuses):
-    commands = re.findall(r"- run: purecore (.*)", (ROOT / "docs" / "editors.md").read_text(encoding="utf-8"))
-    invoke("compile", "-o", "bundles", "suites")
+    commands = re.findall(r"- run: purecore (.*)", (ROOT / "docs" / "pipelines.md").read_text(encoding="utf-8"))
+    invoke("compile", "-o", "bundles", "suites", "--pretty")
     write_files(project, {"suites/a.pcore": text})
 
     assert [invoke(*command.split()).exit_code for command in commands] == statuses
