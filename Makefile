@@ -1,9 +1,10 @@
 PYTHON ?= python3
 VENV ?= .venv
+SECONDS ?= 60
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 
-.PHONY: help setup demo test lint format bench clean
+.PHONY: help setup demo test lint format bench hunt clean
 
 help:
 	@echo "make demo    compile the example suites, and run them"
@@ -11,6 +12,7 @@ help:
 	@echo "make lint    check style, types and imports"
 	@echo "make format  format the Python code"
 	@echo "make bench   run every benchmark"
+	@echo "make hunt    fuzz our own parsers and importers (SECONDS=60 for each)"
 	@echo "make clean   remove $(VENV) and what was built"
 
 setup: $(INSTALLED)
@@ -45,6 +47,12 @@ bench: $(INSTALLED)
 		name=$$(basename $$script .py); echo "== $$name"; \
 		$(BIN)/python -m tests.benchmarks.$$name || status=1; \
 	done; exit $$status
+
+hunt: $(INSTALLED)
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e ".[dev,robustness]"
+	@for reader in $$($(BIN)/python -c "from tests.robustness.readers import READERS; print(*READERS)"); do \
+		$(BIN)/python -m tests.robustness.hunt $$reader $(SECONDS) || exit 1; \
+	done
 
 clean:
 	rm -rf $(VENV) build dist *.egg-info

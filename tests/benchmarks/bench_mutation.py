@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import tomllib
+import warnings
 from collections import Counter, defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -92,6 +93,7 @@ def measure(subject):
             assert (wrong := Tried(plan, source, folder).first_failure(cases)) is None, (subject, wrong)
         # A mutant may ask for a number of any size.
         resource.setrlimit(resource.RLIMIT_AS, (6 << 30, resource.getrlimit(resource.RLIMIT_AS)[1]))
+        warnings.simplefilter("ignore", SyntaxWarning)
         killed, survivors, tally = Counter(), [], Counter()
         for mutant in mutants_of(source):
             tried = Tried(plan, mutant.source, folder)
