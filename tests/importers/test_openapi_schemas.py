@@ -184,15 +184,35 @@ def test_a_parent_may_list_the_branches_that_extend_it():
     assert compile_text(source)["tests"][0]["cases"][0]["inputs"]["body"]["kind"] == "cat"
 
 
-def test_a_discriminator_decides_among_branches_that_overlap():
-    schemas = {name: record(["kind"], kind=STRING) for name in ("Cat", "Dog")}
-    union = {"oneOf": [ref("Cat"), ref("Dog")], "discriminator": {"propertyName": "kind"}}
+CAT_OR_DOG = {"oneOf": [ref("Cat"), ref("Dog")], "discriminator": {"propertyName": "kind"}}
 
-    source, warnings = imported(with_body(union, schemas))
-    cases = compile_text(source)["tests"][0]["cases"]
 
-    assert warnings == ["W5006"]
-    assert {case["inputs"]["body"]["kind"] for case in cases if case["kind"] != "invalid"} == {"Cat", "Dog"}
+@pytest.mark.parametrize(
+    ("cat", "dog", "tags"),
+    [
+        ({"lives": INTEGER}, {"tricks": INTEGER}, {"Cat", "Dog"}),
+        ({"lives": INTEGER}, {"tricks": INTEGER | {"nullable": True}}, {"Cat", "Dog"}),
+        ({}, {"tricks": INTEGER}, {"Cat"}),
+        ({}, {}, set()),
+    ],
+)
+def test_a_discriminator_excuses_no_value_that_fits_two_branches(cat, dog, tags):
+    schemas = {"Cat": record(["kind"], kind=STRING, **cat), "Dog": record(["kind"], kind=STRING, **dog)}
+
+    valid, _ = bodies(CAT_OR_DOG, schemas)
+
+    assert imported(with_body(CAT_OR_DOG, schemas))[1] == ["W5006"]
+    assert {each["kind"] for each in valid.values()} == tags
+
+
+def test_a_reply_may_rely_on_its_discriminator():
+    source, _ = imported(document({"Any": CAT_OR_DOG, "Cat": record(kind=STRING), "Dog": record()}) | {"paths": {}})
+
+    assert fits(root_type(source), {"kind": "Cat"})
+
+
+def test_types_that_clash_draw_a_warning():
+    assert imported(with_body({"allOf": [STRING, INTEGER]}))[1] == ["W5005"]
 
 
 def test_a_schema_with_no_type_gets_no_case_of_another_type():

@@ -35,6 +35,7 @@ class Named(Clause):
 @attrs.frozen
 class Kinds(Clause):
     kinds: frozenset[str]
+    keyword: Node | None = attrs.field(default=None, eq=False)
 
 
 @attrs.frozen

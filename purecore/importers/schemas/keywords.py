@@ -162,7 +162,7 @@ def _kinds(node: Node, library: Library, *, also_null: bool) -> Iterator[Clause]
         yield Gap(ALL_KINDS)
     else:
         kinds = {kind for name in names for kind in (NUMBERS if name == "number" else [name])}
-        yield Kinds(frozenset(kinds | {"null"} if also_null else kinds))
+        yield Kinds(frozenset(kinds | {"null"} if also_null else kinds), node)
 
 
 def _instead_of_pattern(node: Node, library: Library) -> Clause | None:

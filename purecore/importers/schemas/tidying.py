@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import combinations, permutations, product
+from itertools import combinations, permutations
 
 import attrs
 
@@ -12,13 +12,11 @@ from purecore.importers.schemas.codes import SchemaCode
 from purecore.importers.schemas.containers import OneWayField
 from purecore.importers.schemas.keywords import UNTESTED
 from purecore.importers.schemas.library import Library
+from purecore.importers.schemas.overlaps import alone, are_apart, stands_out
 from purecore.importers.schemas.scalars import NEVER
 from purecore.importers.schemas.translator import Draft
 from purecore.model import types as t
-from purecore.model.validation import fits, has_shape
 from purecore.semantics.declarations.types import endless_definitions
-
-_ONE_OF_EACH_SORT = (None, True, "", 1, [], {})  # type: ignore[var-annotated]
 
 
 def tidy(drafts: list[Draft], library: Library) -> None:
@@ -138,53 +136,15 @@ def _simplified(draft: Draft, whole_union: t.UnionType, empty: set[t.Definition]
         whole = attrs.evolve(branches[-1], untested=False)
         if len(branches) == 1 or t.resolved(branches[0]) == t.resolved(whole):
             return whole
-    if union.exclusive and not all(_are_apart(*pair) for pair in combinations(branches, 2)):
-        if draft.discriminator is None or all(_stands_out(*pair) for pair in permutations(branches, 2)):
+    if union.exclusive and not all(are_apart(*pair) for pair in combinations(branches, 2)):
+        if draft.discriminator is None or all(stands_out(*pair) for pair in permutations(branches, 2)):
             return t.UnionType(tuple(branches), exclusive=True)
-        message = (
-            "A value can fit several of these branches, which `oneOf` forbids. The discriminator is left to decide."
-        )
-        library.warn(SchemaCode.DISPUTED_MEANING, draft.discriminator, message, "Give each branch's tag an `enum`.")
+        message = "A value can fit several of these branches, which `oneOf` forbids even with a discriminator."
+        help = "Only values that fit one branch are generated, if there are any. Give each branch's tag an `enum`."
+        library.warn(SchemaCode.DISPUTED_MEANING, draft.discriminator, message, help)
+        # Many servers let the tag decide, so the other values are neither sent nor refused.
+        sure = (alone(each, branches[:index] + branches[index + 1 :]) for index, each in enumerate(branches))
+        return t.either([*filter(None, sure), *(attrs.evolve(each, untested=True) for each in branches)])
     if any(t.resolved(each) == t.NULL for each in branches):
         branches = [each for each in branches if each != t.NullType(untested=True)]
     return t.either(branches)
-
-
-def _are_apart(first: t.Type, second: t.Type, *, by_fields: bool = True) -> bool:
-    """Whether it is plain that no value fits both."""
-    pairs = product(t.alternatives(first), t.alternatives(second))
-    return all(_are_plainly_apart(one, other, by_fields) for one, other in pairs)
-
-
-def _are_plainly_apart(one: t.Type, other: t.Type, by_fields: bool) -> bool:
-    if one.loose or other.loose:
-        return False
-    for enum, rest in ((one, other), (other, one)):
-        if isinstance(enum, t.EnumType):
-            return not any(fits(rest, member) for member in enum.members)
-    if not (isinstance(one, t.RecordType) and isinstance(other, t.RecordType)):
-        return not any(has_shape(one, value) and has_shape(other, value) for value in _ONE_OF_EACH_SORT)
-    return by_fields and any(
-        record.closed
-        if (theirs := record.field(field.name)) is None
-        else _are_apart(field.type, theirs.type, by_fields=False)
-        for needing, record in ((one, other), (other, one))
-        for field in needing.fields
-        if not field.optional and not isinstance(field, OneWayField)
-    )
-
-
-def _stands_out(first: t.Type, second: t.Type) -> bool:
-    """Whether the first has values that the second does not, judging by the fields that they declare."""
-    records = ([each for each in t.alternatives(type) if isinstance(each, t.RecordType)] for type in (first, second))
-    return all(_misses(one, other) for one, other in product(*records))
-
-
-def _misses(one: t.RecordType, other: t.RecordType) -> bool:
-    for field in other.fields:
-        own = one.field(field.name)
-        if own is not None and _are_apart(own.type, field.type, by_fields=False):
-            return True
-        if not field.optional and (own is None or own.optional):
-            return True
-    return other.closed and any(other.field(field.name) is None for field in one.fields)

@@ -49,7 +49,7 @@ class Draft(t.Definition):
     @property
     def place(self) -> Node | None:
         inner = (each.schema for each in self.clauses if isinstance(each, c.Rules | c.Negation | c.Named))
-        keywords = (each.keyword for each in c.every(self.clauses, c.Choice))
+        keywords = (each.keyword for sort in (c.Choice, c.Kinds) for each in self.clauses if isinstance(each, sort))
         return self.schema if self.schema is not None else next(inner, next(keywords, None))
 
 
