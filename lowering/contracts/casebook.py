@@ -11,7 +11,7 @@ from purecore.analysis.strings import MAX_BYTES
 from purecore.lowering.contracts.naming import digest, place_text
 from purecore.lowering.contracts.sites import Probe, Site
 from purecore.lowering.contracts.supply import Supply
-from purecore.lowering.contracts.ties import Ties
+from purecore.lowering.contracts.ties import Ties, is_one_example
 from purecore.model import types as t
 from purecore.model.artifacts import Artifact, Location
 from purecore.model.cases import Case, CaseKind, Expectation, Generated, Origin, Rejection
@@ -48,6 +48,8 @@ _NO_INPUTS = {
 }
 FROM_FIXTURE = Obstacle(Reason.UNDECIDED, "A rule reads a value that a fixture gives only at run time.")
 _REFUSED_AROUND = Obstacle(Reason.UNDECIDED, "The union or the unique list around the value may refuse it.")
+_BREAKS_A_RULE = Obstacle(Reason.INFEASIBLE, "The value would break a `require` too.")
+_NO_BASE = Obstacle(Reason.UNDECIDED, "No inputs were found on which the value breaks no `require` too.")
 _NOT_ALONE = Obstacle(Reason.INFEASIBLE, "The value would break another rule too, or fit another branch.")
 
 
@@ -210,7 +212,7 @@ class Casebook:
             self.bases.append(case)
         return case
 
-    def _add_invalid(self, probe: Probe, code: Breach) -> Obstacle | None:
+    def _add_invalid(self, probe: Probe, code: Breach, *, is_last: bool = False) -> Obstacle | None:
         site = probe.site
         base, inputs = site.home, put(site.home.inputs, site.path, probe.content)
         if not _is_plainly(probe) and not _is_only(_violations_near(site, inputs), code, site.path):
@@ -222,10 +224,19 @@ class Casebook:
         if self.supply.is_read(site.path):
             found = self._isolating_base(probe, code)
             if isinstance(found, Obstacle):
-                return found
+                return found if is_last or not is_one_example(probe) else self._add_another(probe, code)
             base, inputs = found, put(found.inputs, site.path, probe.content)
         self.reject(probe.id, *_words(probe), inputs, (site.path, code), base, probe.marker)
         return None
+
+    def _add_another(self, probe: Probe, code: Breach) -> Obstacle | None:
+        """That a `require` refuses one value with the fault does not show that it refuses them all."""
+        other = self.ties.another_fault(probe, inputs_of(probe.site.home))
+        if other is Reason.INFEASIBLE:
+            return _BREAKS_A_RULE
+        if isinstance(other, Reason) or size_of(other) > MAX_BYTES:
+            return _NO_BASE
+        return _NO_BASE if self._add_invalid(probe._replace(content=other), code, is_last=True) else None
 
     def _isolating_base(self, probe: Probe, code: Breach) -> Case | Obstacle:
         site = probe.site
@@ -240,9 +251,9 @@ class Casebook:
                 return case
         found = Reason.UNDECIDED if probe.extra else self.ties.base_for(probe, inputs_of(site.home))
         if found is Reason.INFEASIBLE:
-            return Obstacle(found, "The value would break a `require` too.")
+            return _BREAKS_A_RULE
         if isinstance(found, Reason) or self.ties.violations(found) or not isolates(found):
-            return Obstacle(Reason.UNDECIDED, "No inputs were found on which the value breaks no `require` too.")
+            return _NO_BASE
         return self.obstacle_to_sending(found, site.home.inputs) or self.add_base(probe.id, found)
 
     def _unique(self, id: str, content: str) -> str:

@@ -4,19 +4,37 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, cast
+
+import attrs
 
 from purecore.lowering.contracts.sites import Aim, Probe
 from purecore.model import expressions as e
+from purecore.model import types as t
 from purecore.model.artifacts import Action, Artifact, Rule
 from purecore.model.contracts import read_paths, validate_inputs
 from purecore.model.coverage import Reason
 from purecore.model.paths import ABSENT, Inputs, get, put
-from purecore.model.validation import Violation
-from purecore.model.values import Path
+from purecore.model.validation import Breach, Violation
+from purecore.model.values import Path, Value
 
 if TYPE_CHECKING:
     from purecore.analysis.solving import Search
+
+# The faults that many values have alike, with what lifts each from a type. A length is replaced by the probe's own.
+_LIFTED: Mapping[Breach, Mapping[str, Any]] = {
+    Breach.TOO_SHORT: {},
+    Breach.TOO_LONG: {},
+    Breach.PATTERN_MISMATCH: {"pattern": None},
+    Breach.BAD_FORMAT: {"format": None},
+    Breach.NOT_UNIQUE: {"unique": False},
+}
+
+
+def is_one_example(probe: Probe) -> bool:
+    """Whether another value could stand in for that of an invalid probe."""
+    is_sized = isinstance(probe.site.type, t.StringType | t.ListType | t.MapType)
+    return is_sized and probe.code in _LIFTED and not probe.extra and probe.marker is None
 
 
 def expression_for(path: Path) -> e.Expression:
@@ -95,6 +113,22 @@ class Ties:
         base = self.settled(put(found, path, get(home, path)), [path])
         return Reason.UNDECIDED if isinstance(base, Reason) else base
 
+    def another_fault(self, probe: Probe, home: Inputs) -> Value | Reason:
+        """A value with the same fault as the probe's, which is only one example of it, that the rules can accept."""
+        from purecore.analysis.solving import Fits, Search
+
+        site, content = probe.site, probe.content
+        assert isinstance(content, str | list | dict) and probe.code is not None
+        changes = _LIFTED[probe.code] or {"min": len(content), "max": len(content)}
+        inputs = _with_type(t.RecordType(self.artifact.parameters), site.path, attrs.evolve(site.type, **changes))
+        if not isinstance(inputs, t.RecordType):
+            return Reason.UNDECIDED
+        wanted = [_present(site.path[:length]) for length in range(1, len(site.path) + 1)]
+        if _LIFTED[probe.code]:
+            wanted.append(e.Not(Fits(expression_for(site.path), site.type)))
+        found = Search(inputs.fields, self.artifacts).find([*self.conditions, *wanted], put(home, site.path, content))
+        return found if isinstance(found, Reason) else cast(Value, get(found, site.path))
+
     def _all_but(self, path: Path, inputs: Inputs) -> list[Path]:
         """The paths beside this one, at each level."""
         free: dict[Path, None] = {}
@@ -105,6 +139,19 @@ class Ties:
             parts += (read[length] for read in self.reads if read[:length] == path[:length] and len(read) > length)
             free |= {(*path[:length], part): None for part in parts if part != path[length]}
         return list(free)
+
+
+def _with_type(whole: t.Type, path: Path, part: t.Type) -> t.Type | None:
+    """The type with another at a path, unless more than records lie on the way."""
+    if not path:
+        return part
+    record = t.resolved(whole)
+    if not isinstance(record, t.RecordType) or (field := record.field(str(path[0]))) is None:
+        return None
+    if (inner := _with_type(field.type, path[1:], part)) is None:
+        return None
+    fields = (attrs.evolve(each, type=inner) if each is field else each for each in record.fields)
+    return attrs.evolve(record, fields=tuple(fields))
 
 
 def _present(path: Path) -> e.Expression:

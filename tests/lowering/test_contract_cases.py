@@ -265,3 +265,32 @@ def test_a_scenario_takes_the_types_and_the_count_of_its_action():
 
     assert exact_bundle(source.format("code, age"))["tests"][0]["scenario"]["inputs"] == {"code": "123", "age": 9}
     assert any(code.startswith("E") for code in codes_of(HEADER + source.format("code")))
+
+
+def test_a_fault_is_tried_on_a_value_that_the_rules_accept():
+    cases = suite_of(
+        "code: String(min=3, max=8, pattern='^[A-Z]+$'), split: {shares: List(Int(min=0), min=2, max=4, unique=true)}",
+        'require prefixed: starts_with(code, "AB")',
+        "require whole: sum(split.shares) == 100",
+    )
+    short, long, odd = cases.values_of(
+        "code", *(f"invalid.code.{x}" for x in ("too_short", "too_long", "pattern_mismatch"))
+    )
+    lists = [cases[f"invalid.split.shares.{x}"]["split"]["shares"] for x in ("too_short", "too_long", "not_unique")]
+
+    assert (short, long[:2], len(long), odd[:2]) == ("AB", "AB", 9, "AB")
+    assert not re.fullmatch("[A-Z]+", odd)
+    assert [sum(each) for each in lists] == [100] * 3
+    assert [len(each) for each in lists[:2]] == [1, 5]
+    assert len(set(lists[2])) < len(lists[2])
+
+
+def test_a_fault_is_infeasible_only_if_the_rules_refuse_every_value_that_has_it():
+    cases = suite_of(
+        "code: String(min=2), tags: List(String(max=8), min=1)",
+        'require prefixed: starts_with(code, "AB")',
+        'require tagged: starts_with(tags[0], "xyz")',
+    )
+
+    assert cases.uncovered["invalid.code.too_short"] == "infeasible"
+    assert cases.uncovered.get("invalid.tags[0].too_long") != "infeasible"
