@@ -217,6 +217,12 @@ def alternatives(type: Type) -> tuple[Type, ...]:
     return tuple(dict.fromkeys(found))
 
 
+def is_guarded(type: Type) -> bool:
+    """Whether a value may fit one of the type's `alternatives` and yet not the type."""
+    type = resolved(type)
+    return isinstance(type, UnionType) and (type.is_guarded or any(map(is_guarded, type.branches)))
+
+
 def either(types: Iterable[Type]) -> Type:
     branches = tuple(dict.fromkeys(types))
     return branches[0] if len(branches) == 1 else UnionType(branches)

@@ -6,6 +6,7 @@ import random
 import pytest
 
 from purecore.analysis.proofs import prove
+from purecore.analysis.solving import unknowns
 from tests.support import EXAMPLES
 from tests.support.small_flows import INPUTS, TERMINALS, diamonds, program_of, random_condition, random_flow, value
 
@@ -56,6 +57,61 @@ def test_the_lending_policies():
 )
 def test_every_sort_of_artifact(artifact, claim, verdict):
     assert proof_of(LENDING, artifact, claim).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("parameters", "condition", "strict"),
+    [
+        ("a: {x: Int}%, b: {x: Int}%", "a.x != b.x or a == b", "(closed=true)"),
+        ("a: {x: Int}%", "a.x != 1 or a == {x: 1}", "(closed=true)"),
+        ("a: {x: Int}% | {y: Int}%", "a.x == null or a.y == null", "(closed=true)"),
+        ("a: List({x: Bool}%, unique=true)", "len(a) <= 2", "(closed=true)"),
+        ("a: Int(min=1, loose=%)", "a != null", "false"),
+        ("a: Enum(1, 2, loose=%)", "a == 1 or a == 2", "false"),
+    ],
+)
+def test_values_that_a_type_takes_without_declaring_them_stand_in_the_way_of_a_proof(parameters, condition, strict):
+    def verdicts(mark):
+        signature = parameters.replace("%", mark)
+        block = f"validation V({signature}) = {condition}"
+        flow = f"flow F({signature}) {{\nstart A\nterminal Y, N\nA -> Y: y when {condition}\nA -> N: n otherwise\n}}"
+        return {proof_of(block, "V", "expect result").verdict, proof_of(flow, "F", 'expect terminal == "Y"').verdict}
+
+    assert verdicts(strict) == {"proved"}
+    assert verdicts("true" if strict == "false" else "") == {"undecided"}
+
+
+@pytest.mark.parametrize(
+    ("type", "first", "value", "misfit"),
+    [
+        ("Except(Int(min=0, max=5), Enum(3))", "0", "a", 3),
+        ("OneOf(Int(min=0, max=3), Int(min=3, max=5))", "0", "a", 3),
+        ("{x: Int}(closed=true)", "{x: 0}", "Padded(a)", 3),
+    ],
+)
+def test_a_variable_that_can_be_set_outside_its_type_spoils_a_proof(type, first, value, misfit):
+    text = f"""formula Padded(a: Int) -> Any = if a == 3 then {{x: a, y: 0}} else {{x: a}}
+    flow F(a: Int(min=0, max=5)) {{
+      start A
+      terminal B
+      var v: {type} = {first}
+      A -> B: go {{ set v = {value} }}
+    }}"""
+
+    proof = proof_of(text, "F", 'expect terminal == "B"')
+
+    assert (proof.verdict, proof.inputs) == ("undecided", {"a": misfit})
+
+
+def test_an_excepted_value_is_known_not_to_come():
+    assert proof_of("validation V(a: Except(Int, Enum(3))) = a != 3", "V", "expect result").verdict == "proved"
+
+
+def test_comparing_values_with_a_billion_fields_ends(monkeypatch):
+    monkeypatch.setattr(unknowns, "_MOST_PARTS", 200)
+    types = "type T0 = Int\n" + "".join(f"type T{n + 1} = {{a?: T{n}, b?: T{n}}}\n" for n in range(30))
+
+    assert proof_of(types + "validation V(a: T30, b: T30) = a == b and a != b", "V", "expect not result").reason
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -256,11 +256,11 @@ def _roundest(low: int | None, high: int | None) -> int:
 
 
 def _is_narrowed(declared: t.Type) -> bool:
-    """Whether some values of its alternatives are not to be used."""
+    """Whether the values to be used are not just those of its alternatives."""
     declared = t.resolved(declared)
     if isinstance(declared, t.UnionType) and (declared.is_guarded or any(map(_is_narrowed, declared.branches))):
         return True
-    return declared.untested
+    return declared.untested or declared.loose
 
 
 def axis_of(column: Column, cells: Iterable[e.Expression]) -> Axis:

@@ -6,12 +6,13 @@ apart with `isinstance(result, Reason)`.
 """
 
 from purecore.analysis.samples.builder import size_of, sized, typical, typical_inputs, typical_within
-from purecore.analysis.samples.capacity import capacity
+from purecore.analysis.samples.capacity import capacity, has_uncounted
 from purecore.analysis.samples.scalars import wanted_of
 from purecore.analysis.samples.variation import refreshed, varied
 
 __all__ = [
     "capacity",
+    "has_uncounted",
     "refreshed",
     "size_of",
     "sized",

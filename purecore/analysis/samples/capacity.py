@@ -25,6 +25,18 @@ def capacity(type: t.Type) -> int | None:
     return count if count < PLENTY else None
 
 
+def has_uncounted(type: t.Type) -> bool:
+    """Whether the type has values that `capacity` leaves out: with further fields, or beyond a loose type's sort."""
+    pending, seen = [type], set()
+    while pending:
+        if (each := pending.pop()) not in seen:
+            if each.loose or (isinstance(each, t.RecordType) and not each.closed):
+                return True
+            seen.add(each)
+            pending += t.parts(each)
+    return False
+
+
 def _product(counts: Iterable[int]) -> int:
     total = 1
     for count in counts:

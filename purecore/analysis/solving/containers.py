@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from itertools import chain, combinations, count
 from typing import Any
 
-from purecore.analysis.samples import capacity, sized
+from purecore.analysis.samples import capacity, has_uncounted, sized
 from purecore.analysis.seeding import Key
 from purecore.analysis.solving.arithmetic import at_most, below, is_zero
 from purecore.analysis.solving.linear import ONE, ZERO, Linear, amount, either, exactly, total
@@ -19,6 +19,7 @@ from purecore.analysis.solving.terms import (
     Term,
     Variable,
     conjunction,
+    disjunction,
     equivalence,
     implication,
     negation,
@@ -68,7 +69,10 @@ class UnknownList(_Holder, Items):
         self.value = surely(self)
         self._field = t.Field(owner.field.name.removesuffix("s"), type.item)
         self._items: dict[Hashable, Unknown] = {}
-        self._length = self.size_variable(type, capacity(type.item) if type.unique else None)
+        most = capacity(type.item) if type.unique else None
+        if most is not None and has_uncounted(type.item) and owner.space.takes_undeclared():
+            most = None
+        self._length = self.size_variable(type, most)
         self.size = amount(self._length)
         level = owner.space.level
         written = level.inner_items if any(isinstance(each, t.ListType) for each in owner.above) else level.items
@@ -156,6 +160,10 @@ class UnknownRecord(_Holder, Members):
         self._children: dict[str, Unknown] = {}
         keys = [*self._held, *(key for key in owner.space.free_within(owner.path) if isinstance(key, str))]
         item = type.item if isinstance(type, t.MapType) else t.ANY
+        self._is_open = held is None and isinstance(type, t.RecordType) and not type.closed
+        self._others = (isinstance(type, t.RecordType) and type.others) or t.ANY
+        self._further: Variable | None = None
+        self._strays: dict[Text, Unknown] = {}
         self._fields = {} if held is None else {key: t.Field(key, item, optional=True) for key in keys}
         if isinstance(type, t.RecordType):
             declared = {field.name: field for field in type.fields}
@@ -166,9 +174,31 @@ class UnknownRecord(_Holder, Members):
 
     def member(self, key: str) -> tuple[Term, Symbolic]:
         if key not in self._fields:
-            return FALSE, NULL
+            return self._stray(text_of(key))
         child = self._child(key)
         return child.is_present, child.value
+
+    def look_up(self, key: Text) -> tuple[Term, Symbolic]:
+        has, value = super().look_up(key)
+        if key.known is not None:
+            return has, value
+        is_stray, stray = self._stray(key)
+        is_stray = conjunction(is_stray, *(negation(texts_equal(key, text_of(name))) for name in self._fields))
+        return disjunction(has, is_stray), merged([(is_stray, stray), (negation(is_stray), value)])
+
+    def further(self) -> Linear:
+        if self._further is None and self._is_open and self.owner.space.takes_undeclared():
+            self._further = Variable(self.store, 0, INFINITY, self)
+        return ZERO if self._further is None else amount(self._further)
+
+    def _stray(self, key: Text) -> tuple[Term, Symbolic]:
+        """A field that the record does not declare."""
+        if (has_any := below(ZERO, self.further())) is FALSE:
+            return FALSE, NULL
+        if key not in self._strays:
+            self._strays[key] = self.child(t.Field("", self._others, optional=True), key.known or "")
+        has = conjunction(has_any, self._strays[key].is_present)
+        return has, merged([(has, self._strays[key].value), (negation(has), NULL)])
 
     def settle(self, near: Any, settling: Settling) -> Held:
         settled = {**near, **{key: self._child(key).settle(near.get(key, ABSENT), settling) for key in self._fields}}

@@ -220,5 +220,5 @@ class _Unrolling:
         goes_on.cap = negation(goes_on.is_set)
         for code in _FAULT_CODES:
             self._trail.fail(code, conjunction(goes_on.is_set, translator.store.flag(code, goes_on)))
-        space = Space(translator.space.level._replace(places=None), None, translator.store)
+        space = Space(translator.space.level.for_proofs, None, translator.store)
         return goes_on.is_set, {each.name: Unknown(space, _ANY_VALUE, (), None).value for each in self._flow.outputs}

@@ -7,7 +7,7 @@ from fractions import Fraction
 from itertools import combinations
 
 from purecore.analysis.solving.arithmetic import at_most, below, is_multiple, is_zero
-from purecore.analysis.solving.linear import Linear, exactly
+from purecore.analysis.solving.linear import ZERO, Linear, exactly
 from purecore.analysis.solving.symbolic import (
     Items,
     Kind,
@@ -100,6 +100,13 @@ def _records_equal(store: Store, left: Members, right: Members) -> Term:
         if verdicts[-1] is FALSE:
             break
         verdicts.append(equal(store, value, other))
+    else:
+        has_further = [below(ZERO, each.further()) for each in (left, right)]
+        if any(each is not FALSE for each in has_further):
+            verdicts.append(is_zero(left.size() - right.size()))
+            # Fields that neither declares may differ. Only a record that is written out is known to have none.
+            if all(each.known_type is not None for each in (left, right)):
+                verdicts.append(implication(disjunction(*has_further), store.flag("equal", frozenset((left, right)))))
     return conjunction(*verdicts)
 
 
@@ -150,11 +157,34 @@ def all_different(store: Store, entries: list[tuple[Term, Symbolic]]) -> Iterato
 
 
 def fits(store: Store, value: Symbolic, type: t.Type) -> Term:
+    return conjunction(*(implication(guard, _payload_fits(store, payload, type)) for guard, payload in value))
+
+
+def _payload_fits(store: Store, payload: Payload, type: t.Type) -> Term:
+    union = t.resolved(type)
+    if isinstance(union, t.UnionType) and t.is_guarded(union) and not union.loose:
+        verdicts = [disjunction(*(_payload_fits(store, payload, branch) for branch in union.branches))]
+        if union.exclusive:
+            rivals = [_rules_out(store, payload, branch) for branch in union.branches]
+            verdicts += (negation(conjunction(*pair)) for pair in combinations(rivals, 2))
+        if union.without is not None:
+            verdicts.append(negation(_rules_out(store, payload, union.without)))
+        return conjunction(*verdicts)
     branches = t.alternatives(type)
-    verdicts = [
-        (guard, disjunction(*(_fits_branch(store, payload, branch) for branch in branches))) for guard, payload in value
-    ]
-    return conjunction(*(implication(*verdict) for verdict in verdicts))
+    verdict = disjunction(*(_fits_branch(store, payload, branch) for branch in branches))
+    if any(branch.loose for branch in branches):
+        # Which sorts a loose type lets through is left open.
+        left_open = store.flag("fits", payload, type)
+        return left_open if t.is_guarded(type) else disjunction(verdict, left_open)
+    return verdict
+
+
+def _rules_out(store: Store, payload: Payload, type: t.Type) -> Term:
+    """Whether a value fits a type that it must not. The validator then reads dates and `untested` its own way."""
+    is_plain = isinstance(payload, Text | Term | None) or (isinstance(payload, Scalar) and payload.kind is Kind.NUMBER)
+    if is_plain and not t.mentions_mark(type, "untested"):
+        return _payload_fits(store, payload, type)
+    return store.flag("rules out", payload, type)
 
 
 def in_range(number: Linear, type: t.IntType | t.DecimalType | t.DateType | t.DateTimeType) -> Term:
@@ -221,11 +251,22 @@ def _members_fit(store: Store, members: Members, type: t.MapType | t.RecordType)
     verdicts = []
     if isinstance(type, t.RecordType):
         fields = type.fields
+        if type.closed or type.others is not None:
+            unnamed = [key for key in members.keys() or () if type.field(key) is None]
+            if type.others is None:
+                verdicts += (negation(members.member(key)[0]) for key in unnamed)
+            else:
+                fields += tuple(t.Field(key, type.others, optional=True) for key in unnamed)
+            unlisted = members.size() if members.keys() is None else members.further()
+            if (has_unlisted := below(ZERO, unlisted)) is not FALSE:
+                verdicts.append(implication(has_unlisted, store.flag("fits", members, type)))
     else:
         verdicts.append(_has_size(members.size(), type))
         fields = tuple(t.Field(key, type.item, optional=True) for key in members.keys() or ())
         if isinstance(members.known_type, t.MapType) and members.known_type.item != type.item:
             verdicts.append(disjunction(is_zero(members.size()), store.flag("fits", members, type)))
+        elif (has_further := below(ZERO, members.further())) is not FALSE:
+            verdicts.append(implication(has_further, store.flag("fits", members, type)))
     for field in fields:
         has, value = members.member(field.name)
         if has is not FALSE:

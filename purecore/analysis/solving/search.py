@@ -252,7 +252,7 @@ class Search:
                 if not isinstance(found, Miss) or found.reason is Reason.INFEASIBLE or is_last:
                     return found
                 is_spent = found.reason is Reason.UNDECIDED and found.candidate is None
-                verdict = self._encoding(question, level._replace(places=None)).allows(conditions)
+                verdict = self._encoding(question, level.for_proofs).allows(conditions)
                 if verdict is False:
                     return Miss(Reason.INFEASIBLE)
                 if is_spent or found.candidate is not None:

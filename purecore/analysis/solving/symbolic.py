@@ -86,6 +86,10 @@ class Members(Container):
         """The keys that it may have, or None if it may have any."""
         return tuple(self._members)
 
+    def further(self) -> Linear:
+        """How many members it has besides those of its `keys`."""
+        return ZERO
+
     def member(self, key: str) -> tuple[Term, Symbolic]:
         """Whether it has the key, and what reading that gives."""
         return (TRUE, self._members[key]) if key in self._members else (FALSE, NULL)
@@ -101,7 +105,7 @@ class Members(Container):
         return has, merged([*((hit, value) for hit, _, value in hits), (missed, NULL)])
 
     def size(self) -> Linear:
-        return total(either(self.member(key)[0], ONE, ZERO) for key in self.keys() or ())
+        return total(either(self.member(key)[0], ONE, ZERO) for key in self.keys() or ()) + self.further()
 
 
 # A formula stands for a boolean.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date, datetime
 from decimal import Decimal
 from enum import Enum
@@ -13,12 +13,23 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 from purecore.analysis.edges import OrderedType, line_of
 from purecore.analysis.samples import typical
 from purecore.analysis.seeding import Key
+from purecore.analysis.solving import relations
 from purecore.analysis.solving.arithmetic import decimal_of
 from purecore.analysis.solving.dates import DAY_SECONDS, LAST_DAY, MICROSECOND, instant_at, offset_of, seconds_of
 from purecore.analysis.solving.linear import amount
-from purecore.analysis.solving.relations import in_range
 from purecore.analysis.solving.symbolic import NULL, Kind, Scalar, Symbolic, constant, merged, surely, text_of
-from purecore.analysis.solving.terms import INFINITY, TRUE, Part, Store, Term, Variable, negation, within
+from purecore.analysis.solving.terms import (
+    INFINITY,
+    TRUE,
+    Part,
+    Store,
+    Term,
+    TooLarge,
+    Variable,
+    implication,
+    negation,
+    within,
+)
 from purecore.analysis.solving.texts import UnknownText
 from purecore.model import types as t
 from purecore.model.coverage import Reason
@@ -36,18 +47,26 @@ class Absent(Enum):
 ABSENT = Absent.ABSENT
 Held: TypeAlias = Value | Absent
 
+# Types that share named parts may unfold to millions of fields, and comparing two values reads them all.
+_MOST_PARTS = 20_000
 _ANYTHING = (t.NULL, t.BOOL, t.DECIMAL, t.STRING, t.ListType(t.ANY), t.MapType(t.ANY))
 
 
 class Level(NamedTuple):
     """How much is written out: the items of a list, and of one inside a list, and a free decimal's places.
 
-    With no `places`, a free decimal is any real number and a quotient is rounded: that is the level for proofs.
+    With no `places`, a free decimal is any real number and a quotient is rounded. With `undeclared`, there are also
+    the valid values that no witness has: an open record's further fields, and the other sorts that a loose type takes.
     """
 
     items: int
     inner_items: int
     places: int | None
+    undeclared: bool = False
+
+    @property
+    def for_proofs(self) -> Level:
+        return self._replace(places=None, undeclared=True)
 
 
 class NoValue(Exception):
@@ -61,8 +80,14 @@ class Space:
         self.store = store
         self.level = level
         self.free = free
-        # Whether some unknown was kept to fewer places than its type allows.
+        # Whether some unknown was kept to fewer places, fields or sorts than its type allows.
         self.is_coarse = False
+        self.parts_left = _MOST_PARTS
+
+    def takes_undeclared(self) -> bool:
+        """Ask this where undeclared values could matter, so that leaving them out proves nothing."""
+        self.is_coarse |= not self.level.undeclared
+        return self.level.undeclared
 
     def is_free(self, path: Path) -> bool:
         return self.free is None or any(path[: len(each)] == each for each in self.free)
@@ -111,6 +136,9 @@ class Fixed(Branch):
 
 class Unknown(Part):
     def __init__(self, space: Space, field: t.Field, path: Path, parent: Branch | None, held: Held = ABSENT) -> None:
+        space.parts_left -= parent is not None
+        if parent is not None and space.parts_left < 0:
+            raise TooLarge
         self.space, self.field, self.path, self.parent = space, field, path, parent
         self.above: tuple[t.Type, ...] = () if parent is None else (*parent.owner.above, parent.type)
         self.is_pinned = not space.is_free(path)
@@ -120,6 +148,13 @@ class Unknown(Part):
         self.value = merged(zip(guards, (branch.value for branch in self._branches), strict=True))
         last = self._branches[-1]
         self.is_present: Term = negation(guards[-1]) if isinstance(last, Fixed) and last.held is ABSENT else TRUE
+
+    def rules(self, active: int) -> Iterator[Term]:
+        # The forms are all that the branches offer, of which `OneOf` and `Except` take only some. Containers would
+        # have to be written out in full, so they are left to the validator.
+        is_scalar = all(isinstance(each, Fixed | Spelt | Measured) for each in self._branches)
+        if is_scalar and not self.is_pinned and t.is_guarded(self.field.type):
+            yield implication(self.is_present, relations.fits(self.space.store, self.value, self.field.type))
 
     def settle(self, near: Held, settling: Settling) -> Held:
         if self.is_pinned:
@@ -178,7 +213,10 @@ class Unknown(Part):
         from purecore.analysis.solving.containers import UnknownList, UnknownMap, UnknownRecord
 
         forms: list[Branch] = []
-        for each in _alternatives(self.field.type):
+        types = _alternatives(self.field.type)
+        if any(each.loose for each in types) and self.space.takes_undeclared():
+            types += _ANYTHING
+        for each in types:
             match each:
                 case t.NullType():
                     forms.append(Fixed(self, None))
@@ -244,7 +282,7 @@ class Measured(Branch):
         elif isinstance(type, t.DecimalType) and places is None:
             self._unit = Fraction(1)
             self._count = Variable(space.store, *_open_ends(type, outwards=True), self, real=True)
-            self._count.definition = in_range(amount(self._count), type)
+            self._count.definition = relations.in_range(amount(self._count), type)
         else:
             if isinstance(type, t.DecimalType):
                 ends = _open_ends(type, outwards=False)

@@ -13,6 +13,8 @@ def few_values(type: t.Type, most: int) -> list[Value]:
     found: list[Value] = []
     for branch in t.alternatives(type):
         match branch:
+            case _ if branch.loose:
+                return []
             case t.NullType():
                 found.append(None)
             case t.BoolType():
