@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import math
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import AsyncExitStack
@@ -124,9 +125,17 @@ class _Collected(Listener):
 
 def _options(config: pytest.Config) -> Options:
     serve, hooks = setting(config, "serve") or None, setting(config, "hooks") or None
-    options = Options(target=setting(config, "target"), serve=serve, hooks=hooks)
+    # What an ini file names is found from that file, wherever pytest is started.
+    folder = config.inipath.parent if config.inipath and not config.getoption("purecore_target") else None
+    if hooks and hooks.endswith(".py") and config.getoption("purecore_hooks"):
+        hooks = str(config.invocation_params.dir / hooks)
+    options = Options(
+        target=setting(config, "target"), serve=serve, hooks=hooks, folder=folder or config.invocation_params.dir
+    )
     try:
         timeout, seed = float(setting(config, "timeout") or options.timeout), setting(config, "run_seed")
+        if not 0 < timeout < math.inf:
+            raise ValueError("a timeout is a number of seconds above 0.")
         options = attrs.evolve(options, timeout=timeout, seed=int(seed or options.seed))
         check_target(options)
     except (Unrunnable, ValueError) as reason:

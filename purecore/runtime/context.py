@@ -199,7 +199,7 @@ class TestContext:
         if finding is not None:
             details += finding.details
             is_repeatable = finding.verdict is not Verdict.UNCHECKED and finding.code != "fixture"
-            if is_repeatable and (command := self.target.repeat_command(call)):
+            if is_repeatable and (command := self.target.repeat_command(call, self.session.environment)):
                 details.append(("curl", command))
         return tuple(details)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from base64 import b64encode
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from purecore.model import expressions as e
 from purecore.model.contracts import read_paths
@@ -22,16 +22,20 @@ class EnvironmentReader(Interpreter):
         return os.environ.get(str(arguments[0])) if name == ENV else super().call_function(name, arguments)
 
 
-def read_environment(program: Program) -> list[str]:
-    """The value of each variable that the suite reads. All must be set before anything is sent."""
+def environment_of(program: Program) -> dict[str, str]:
+    """The value of each variable that the suite reads."""
     roots = [value for credential in program.auth for value in credential.values]
     roots += (call for each in program.fixtures.values() for call in (each.call, each.cleanup) if call is not None)
     calls = (node for root in roots for node in e.walk(root) if isinstance(node, e.Call) and node.function == ENV)
-    names = dict.fromkeys(str(name.value) for call in calls for name in call.arguments if isinstance(name, e.Literal))
-    if unset := [name for name in names if not os.environ.get(name)]:
+    names = (str(name.value) for call in calls for name in call.arguments if isinstance(name, e.Literal))
+    return {name: os.environ.get(name, "") for name in names}
+
+
+def check_environment(environment: Mapping[str, str]) -> None:
+    """All must be set before anything is sent."""
+    if unset := [name for name, text in environment.items() if not text]:
         which = "which is" if len(unset) == 1 else "which are"
         raise Unrunnable(f"The suite reads {listed(unset, 'and')} from the environment, {which} empty or not set.")
-    return [os.environ[name] for name in names]
 
 
 def credential_paths(program: Program) -> Iterator[tuple[str, Path]]:

@@ -59,6 +59,8 @@ class Options:
     headers: tuple[tuple[str, str], ...] = ()
     serve: str | None = None
     hooks: str | None = None
+    # Where the target's processes start, if not in the current folder.
+    folder: Path | None = None
     timeout: float = 10.0
     selection: Selection = Selection()
     seed: int = attrs.Factory(lambda: int.from_bytes(os.urandom(4)))

@@ -6,7 +6,7 @@ import asyncio
 import signal
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from time import perf_counter
 
 from purecore.model.plan import Test
@@ -49,8 +49,10 @@ def run_bundles(
         summary.interrupted, summary.seconds = stop.is_set(), perf_counter() - began
         if not (summary.counts.total() or summary.interrupted or summary.obstacle):
             summary.obstacle = _why_nothing(options, summary)
-        for listener in listeners:
-            listener.run_ended(summary)
+        # A report that cannot be written, as to a closed pipe, must not cost the others theirs.
+        with ExitStack() as endings:
+            for listener in reversed(listeners):
+                endings.callback(listener.run_ended, summary)
     return summary
 
 
@@ -151,10 +153,13 @@ def stopping_on_signals(stop: threading.Event) -> Iterator[None]:
         signal.signal(number, signal.SIG_DFL)
         stop.set()
 
-    before = {}
+    numbers, before = [signal.SIGINT, signal.SIGTERM], {}
+    # A terminal that closes sends SIGHUP, unless the run is under `nohup`.
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:
+        numbers.append(signal.SIGHUP)
     # Only the main thread hears signals.
     with suppress(ValueError):
-        before = {number: signal.signal(number, on_signal) for number in (signal.SIGINT, signal.SIGTERM)}
+        before = {number: signal.signal(number, on_signal) for number in numbers}
     try:
         yield
     finally:

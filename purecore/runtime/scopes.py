@@ -19,6 +19,7 @@ from purecore.runtime.calls import Call, Pass, Reply
 from purecore.runtime.credentials import EnvironmentReader, pass_for
 from purecore.runtime.judging import not_accepted
 from purecore.runtime.results import Finding, Mark, Stopped, Verdict, error
+from purecore.runtime.secrets import secrets_in
 from purecore.runtime.traces import marks_of
 
 if TYPE_CHECKING:
@@ -144,12 +145,16 @@ class Scope:
             return stopped.finding
         reply = await self._exchange(call)
         self.session.absorb(call, reply)
+        if fixture.name in self.session.login_fixtures:
+            assert call.artifact is not None
+            for secret in secrets_in(call.artifact.parameters, call.inputs):
+                self.session.keep_credential(secret)
         self.trace += marks_of("fixture", call, reply)
         self._owe(call, reply, fixture)
         if (finding := self.session.judge.judge(call, reply)) is None:
             return reply.result
         self.session.hints.observe(call, reply, finding)
-        if command := self.session.target.repeat_command(call):
+        if command := self.session.target.repeat_command(call, self.session.environment):
             finding = finding.showing(curl=command)
         verdict = Verdict.UNCHECKED if finding.verdict is Verdict.UNCHECKED else Verdict.ERROR
         return finding.saying(f"The fixture `{fixture.name}` failed.")._replace(verdict=verdict, code="fixture")

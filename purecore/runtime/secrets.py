@@ -15,6 +15,7 @@ from purecore.model.values import Value, value_text
 _DISTINCTIVE = 6
 # A long test makes a fresh password for each call. Only recent ones can still be on their way back.
 _MOST_RECENT = 4096
+_SECRET_HEADERS = ("auth", "cookie", "key", "password", "secret", "session", "signature", "token")
 
 
 class Secrets:
@@ -61,6 +62,15 @@ def _spellings(secret: str) -> Iterable[str]:
     raw = secret.encode("utf-8", "surrogatepass")
     escaped = (json.dumps(secret)[1:-1], json.dumps(secret, ensure_ascii=False)[1:-1], repr(secret)[1:-1])
     return dict.fromkeys((*escaped, repr(raw)[2:-1], secret, quote(raw, safe=""), quote_plus(raw)))
+
+
+def header_secrets(name: str, text: str) -> list[str]:
+    """What is secret in a header that the user gave: what follows any scheme, or each cookie."""
+    if name.lower() == "cookie":
+        # A short value, as in `v=1`, is masked only with its name.
+        crumbs = ((crumb.strip(), crumb.partition("=")[2].strip()) for crumb in text.split(";"))
+        return [value if len(value) >= _DISTINCTIVE else crumb for crumb, value in crumbs]
+    return [text.rpartition(" ")[2]] if any(word in name.lower() for word in _SECRET_HEADERS) else []
 
 
 def secrets_in(fields: Iterable[t.Field], values: Mapping[str, Value]) -> list[str]:

@@ -8,7 +8,7 @@ import threading
 from collections import Counter
 from collections.abc import AsyncIterator, Coroutine, Sequence
 from contextlib import asynccontextmanager
-from itertools import count
+from itertools import chain, count, starmap
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -19,13 +19,13 @@ from purecore.model.contracts import value_at
 from purecore.model.program import Program, fixtures_behind
 from purecore.runtime.bundles import Bundle
 from purecore.runtime.calls import Answer, Call, Pass, Reply
-from purecore.runtime.credentials import credential_paths, read_environment
+from purecore.runtime.credentials import check_environment, credential_paths, environment_of
 from purecore.runtime.hints import Hints
 from purecore.runtime.judging import Judge, not_accepted
 from purecore.runtime.options import Options
 from purecore.runtime.results import Finding, Interrupted, Stopped, Unrunnable, Verdict
 from purecore.runtime.scopes import Scope
-from purecore.runtime.secrets import Secrets, secrets_in, texts_of
+from purecore.runtime.secrets import Secrets, header_secrets, secrets_in, texts_of
 from purecore.runtime.shaping import shape
 from purecore.runtime.targets import make_target
 from purecore.runtime.targets.base import Target
@@ -41,7 +41,10 @@ class Session:
         self.program = program = bundle.plan.program or Program()
         self.artifacts = artifacts = program.artifacts
         self.judge = Judge(artifacts, {}, is_model=target.is_model)
+        self.environment = {} if target.is_model else environment_of(program)
         self.secrets = Secrets()
+        for secret in chain(self.environment.values(), *starmap(header_secrets, options.headers)):
+            self.secrets.keep(secret)
         self.hints = Hints()
         self.credentials: set[str] = set()
         # The calls that lead to the credentials are made before there are any.
@@ -202,11 +205,7 @@ async def open_session(bundle: Bundle, options: Options, stop: threading.Event |
     with TemporaryDirectory(prefix="purecore-", ignore_cleanup_errors=True) as scratch:
         target = make_target(options, bundle.plan, Path(scratch))
         session = Session(bundle, options, target, stop or threading.Event())
-        for secret in () if target.is_model else read_environment(session.program):
-            session.secrets.keep(secret)
-        for name, text in options.headers:
-            if any(word in name.lower() for word in ("auth", "cookie", "key", "token", "secret")):
-                session.secrets.keep(text.rpartition(" ")[2])
+        check_environment(session.environment)
         try:
             await session.until_stopped(session.set_up())
             try:

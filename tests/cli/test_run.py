@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing
+from datetime import datetime
 from xml.etree import ElementTree
 
 import psutil
@@ -110,6 +111,46 @@ def test_junit_counts_what_json_lists_and_holds_any_text(shop):
     assert "<&<U+001B>" in root.find(".//failure").get("message")
 
 
+def test_junit_is_what_ci_servers_read(shop):
+    suite = header("unit") + "unit Ping\nunit Ping max_events=1\n"
+    write_files(shop, {"a.pcore": suite, "a.py": "import purecore\ndef ping(): [*map(purecore.record_event, 'ab')]"})
+    invoke("run", "a.pcore", "--target", "python:a.py", "--junit", "junit.xml")
+    root = ElementTree.parse(shop / "junit.xml").getroot()
+    assert set(root.keys()) == {"name", "tests", "failures", "errors", "time"}
+    assert [each.get("classname") for each in root.iter("testcase")] == ["Shop.unit.Ping", "Shop.unit.Ping (2)"]
+    assert all(datetime.fromisoformat(each.get("timestamp")) and each.get("file") == "a.pcore" for each in root)
+    assert "purecore run a.pcore --target python:a.py" in root.find(".//failure").text
+
+
+def test_junit_is_not_written_over_a_suite(shop):
+    before = (shop / "shop.pcore").read_text()
+    assert invoke("run", "--junit", "shop.pcore", ".").exit_code == 2
+    assert (shop / "shop.pcore").read_text() == before
+
+
+def test_junit_is_written_even_if_the_output_is_closed(shop):
+    with subprocess.Popen([*COMMAND, *UNIT, "--junit", "junit.xml"], stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+    assert ElementTree.parse(shop / "junit.xml").find(".//error").get("type") == "incomplete"
+
+
+def test_the_rerun_command_has_a_variable_for_a_secret_in_an_option(shop, monkeypatch):
+    monkeypatch.setenv("SHOP_KEY", "open-sesame")
+    write_files(shop, {"a.pcore": header("unit") + 'auth bearer env("SHOP_KEY")\nunit Ping\n'})
+    target = f"exec:KEY=open-sesame {shlex.quote(sys.executable)} -m purecore.runtime.host shop.py"
+    printed = invoke("run", "a.pcore", "--target", target).stdout
+    assert "open-sesame" not in printed
+    command = next(line for line in printed.splitlines() if line.startswith("    rerun"))
+    echoed = subprocess.run(["sh", "-c", f"printf '%s\\n' {command}"], capture_output=True, text=True)
+    assert target in echoed.stdout.splitlines()
+
+
+def test_a_written_case_is_rerun_alone_whatever_its_name(shop):
+    (shop / "shop.pcore").write_text(twin((shop / "shop.pcore").read_text(), "light_parcel", "test_light"))
+    (shop / "shop.py").write_text(twin((shop / "shop.py").read_text(), "return 490", "return 0"))
+    assert "-k Shipping::test_light\n" in invoke(*UNIT, "-k", "test_light").stdout
+
+
 def test_history_says_when_a_test_began_to_fail_and_shows_its_trace(shop):
     invoke(*UNIT)
     plant(shop)
@@ -123,6 +164,18 @@ def test_history_says_when_a_test_began_to_fail_and_shows_its_trace(shop):
     (result,) = as_json("history", name, "--run", 2)["results"]
     assert [(mark["what"], mark["name"]) for mark in result["trace"]] == [("send", "Shipping"), ("reply", "accepted")]
     assert "Did you mean `Shipping`" in invoke("history", "Shiping").stderr
+
+
+def test_history_of_one_kind_in_a_new_folder(shop):
+    kept = ["--history", "out/runs/history.db"]
+    invoke(*UNIT, "--kind", "security", *kept)
+    invoke(*UNIT, *kept)
+    (run,) = as_json("history", "--kind", "security", "--limit", 1, *kept)
+    assert (run["run"], run["summary"]) == (1, as_json(*UNIT[:-1], "security")["summary"])
+
+
+def test_json_says_why_a_run_could_not_go_on(shop):
+    assert "absent.py" in as_json("run", "shop.pcore", "--target", "python:absent.py")["aborted"]
 
 
 def test_history_holds_no_value_unless_asked(shop):
@@ -169,7 +222,7 @@ def wait_until(condition):
         time.sleep(0.02)
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
 def test_a_run_that_is_stopped_leaves_history_readable_and_no_child(shop, number):
     suite = header("unit") + (
         "fixture row = Make() per case cleanup Drop()\naction Make() -> Int\naction Drop()\n"
@@ -184,7 +237,11 @@ def wait(n):
     time.sleep(100)
 """
     write_files(shop, {"a.pcore": suite, "a.py": code})
-    process = subprocess.Popen([*COMMAND, "run", "a.pcore", "--target", "python:a.py", "--timeout", "90"])
+    process = subprocess.Popen(
+        [*COMMAND, "run", "a.pcore", "--target", "python:a.py", "--timeout", "90"],
+        # The tests may be under `nohup`.
+        preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),
+    )
     wait_until((shop / "waiting").exists)
     children = psutil.Process(process.pid).children(recursive=True)
     process.send_signal(number)
@@ -203,13 +260,15 @@ def is_alive(process):
 
 
 def test_the_pytest_plugin_gives_each_case_an_item_and_is_otherwise_inert(shop):
-    def pytest_in_shop(*arguments):
+    def pytest_in_shop(*arguments, cwd=None):
         command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *arguments]
-        return subprocess.run(command, capture_output=True, text=True)
+        return subprocess.run(command, capture_output=True, text=True, cwd=cwd)
 
     assert pytest_in_shop().returncode == pytest.ExitCode.NO_TESTS_COLLECTED
     plant(shop)
     counts = as_json(*UNIT, "-k", "Shipping")["summary"]
-    finished = pytest_in_shop("--purecore-target", "python:shop.py", "-k", "Shipping", "-n", "2")
+    # The ini file's target is found from any folder.
+    write_files(shop, {"pytest.ini": "[pytest]\npurecore_target = python:shop.py\n", "docs/notes.txt": ""})
+    finished = pytest_in_shop("..", "-k", "Shipping", "-n", "2", cwd=shop / "docs")
     assert f"{counts['failed']} failed, {counts['passed']} passed" in finished.stdout
     assert "expected  790" in finished.stdout

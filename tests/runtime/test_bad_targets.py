@@ -76,3 +76,15 @@ def test_a_missing_function_is_named(tmp_path):
     ran = run_suite(tmp_path, SUITE, "")
     assert set(ran.unpassed.values()) == {"missing"}
     assert "`Twice` or `twice`" in ran["valid.default"].message
+
+
+def test_a_process_that_exits_is_quoted_and_its_forerunner_is_not(tmp_path):
+    target = "import os\ndef twice(n):\n    if n in (0, 9):\n        print('lost at', n); os._exit(3)\n    return n * 2"
+    ran = run_suite(tmp_path, SUITE, target)
+    assert ran["boundary.n.min"].message.endswith("It printed:\n  lost at 0")
+    assert ran["boundary.n.max"].message.endswith("It printed:\n  lost at 9")
+
+
+def test_a_result_that_is_no_data_is_an_error(tmp_path):
+    target = "def twice(n):\n    ring = []\n    ring.append(ring)\n    return n * 2 if n else ring"
+    assert run_suite(tmp_path, SUITE, target).unpassed == {"boundary.n.min": "garbage"}

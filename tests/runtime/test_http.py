@@ -66,6 +66,29 @@ def test_the_curl_command_repeats_the_request(tmp_path, server):
     assert all(first[1][name] == second[1][name] for name in ("x-note", "X-Api-Key", "Idempotency-Key"))
 
 
+def test_the_curl_command_reads_the_variables_that_the_suite_reads(tmp_path, server, monkeypatch):
+    skip_unless(shutil.which("curl"), "curl is not installed")
+    monkeypatch.setenv("SHOP_USER", "clerk")
+    server.answer = (500, b"")
+    suite = header("unit") + (
+        'fixture login = LogIn(user = env("SHOP_USER")) per run\nauth bearer login\n'
+        'action LogIn(user: String) -> String {\n  http POST "/v/1"\n}\n'
+        'action Ping() {\n  http POST "/"\n}\nunit Ping\n'
+    )
+    ran = run_suite(tmp_path, suite, target=server.url, headers=(("X-Tenant", "1"),))
+    command = dict(ran["valid.default"].details)["curl"]
+    assert f" {server.url}/v/1 " in command
+    subprocess.run(["sh", "-c", f"PURECORE_X_TENANT=1; {command} -s --noproxy '*'"], check=True)
+    assert [(headers["X-Tenant"], body) for _, headers, body in server.requests] == [("1", '{"user":"clerk"}')] * 2
+
+
+def test_each_cookie_of_a_header_is_masked(tmp_path, server):
+    server.answer = (500, b'"no session first-crumb"')
+    ran = run_suite(tmp_path, SEND, target=server.url, headers=(("Cookie", "sid=first-crumb; theme=dark"),))
+    assert "no session ***" in ran.text
+    assert "first-crumb" not in ran.text
+
+
 @pytest.mark.parametrize(
     ("answer", "code"),
     [

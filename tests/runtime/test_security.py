@@ -45,6 +45,17 @@ def test_a_leaked_password_fails_and_is_not_shown(tmp_path, line, case):
     assert not any(password in ran.text for password in (tmp_path / "seen").read_text().splitlines())
 
 
+def test_the_password_of_the_log_in_may_not_be_printed_either(tmp_path, monkeypatch):
+    monkeypatch.setenv("SHOP_PASSWORD", "open-sesame")
+    suite = SUITE + (
+        'fixture token = LogIn(password = env("SHOP_PASSWORD")) per run\nauth bearer token\n'
+        "action LogIn(password: String(secret=true)) -> String\n"
+    )
+    ran = run_suite(tmp_path, suite, TARGET + "def log_in(password):\n    print(password)\n    return 'a-token'")
+    assert ran.unpassed == {"secrets.log": "leak"}
+    assert "open-sesame" not in ran.text
+
+
 def test_a_password_in_an_error_fails(tmp_path):
     ran = run_suite(tmp_path, SUITE, twin(TARGET, '"too short"', 'f"{password} is too short"'))
     assert ran.unpassed == {"invalid.password.too_short": "leak"}

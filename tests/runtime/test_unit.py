@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.support import EXAMPLES, skip_unless
+from tests.support import EXAMPLES, skip_unless, write_files
 from tests.support.running import header, run_suite, twin
 
 LENDING = (EXAMPLES / "lending.py").read_text()
@@ -185,3 +185,40 @@ def test_the_model_runs_only_what_was_written(tmp_path):
     ran = run_suite(tmp_path, EXAMPLES / "lending.pcore", patterns=("ApproveLoan",))
     assert [(result.case, result.verdict) for result in ran.results] == [("exactly_at_limit", "passed")]
     assert ran.summary.left_out_cases > 5
+
+
+def test_a_flow_may_be_a_dataclass(tmp_path):
+    suite = header("unit") + (
+        "flow Parcel(kg: Int(min=1, max=9)) {\n  start New\n  terminal Done\n  New -> Done on deliver\n}\nunit Parcel\n"
+    )
+    code = """
+    from dataclasses import dataclass
+
+    @dataclass
+    class Parcel:
+        kg: int
+        state: str = "New"
+
+        def deliver(self):
+            self.state = "Done"
+    """
+    assert run_suite(tmp_path, suite, code).unpassed == {}
+
+
+LESS = header("unit") + "formula Less(a: Int(min=0, max=9), b: Int(min=0, max=9)) -> Int = a - b\nunit Less\n"
+
+
+def test_a_function_may_take_its_inputs_only_by_position(tmp_path):
+    assert run_suite(tmp_path, LESS, "def less(b, a, /):\n    return a - b").unpassed == {}
+
+
+@pytest.mark.parametrize("file", ["shop/sums/api.py", "shop/sums/__init__.py"])
+def test_a_file_in_a_package_may_use_relative_imports(tmp_path, file):
+    files = {"shop/__init__.py": "", "shop/sums/__init__.py": "", "shop/core.py": "def less(a, b): return a - b"}
+    write_files(tmp_path, files | {file: "from ..core import less"})
+    assert run_suite(tmp_path, LESS, target=f"python:{tmp_path / file}").unpassed == {}
+
+
+def test_an_exception_with_a_note_keeps_its_type(tmp_path):
+    code = "def less(a, b):\n    error = KeyError('gone')\n    error.add_note('while adding')\n    raise error"
+    assert "KeyError: 'gone'\nwhile adding" in run_suite(tmp_path, LESS, code)["valid.default"].message

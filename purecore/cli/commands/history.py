@@ -55,13 +55,14 @@ class _View:
         self._history, self._as_json, self._kind, self._words = history, as_json, kind, words
 
     def runs(self, limit: int) -> None:
-        runs = self._history.runs(limit=limit)
+        runs = self._history.runs(limit=limit, kind=self._kind)
         if self._as_json:
             _print_json([self._words.run_json(run) for run in runs])
         elif runs:
             _print(map(self._words.run_line, runs))
         else:
-            click.echo(f"No run has been recorded in `{self._history.path}`.", err=True)
+            of_kind = f" of a {self._kind} test" if self._kind else ""
+            click.echo(f"No run{of_kind} has been recorded in `{self._history.path}`.", err=True)
 
     def one_test(self, name: str, limit: int) -> None:
         rows, case = self._find(name, None)

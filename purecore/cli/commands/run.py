@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import re
-import shlex
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -75,6 +72,7 @@ def command(
 
     Exits with 1 if anything failed, had an error or could not be checked.
     """
+    from purecore.reporting.runs.rerun import Rerun
     from purecore.reporting.runs.text import Progress, TextReport
     from purecore.reporting.runs.wording import remarks
     from purecore.runtime.listening import Listener
@@ -82,13 +80,15 @@ def command(
     from purecore.runtime.results import Unrunnable
     from purecore.runtime.runner import run_bundles
 
+    if junit is not None and junit.suffix.lower() in (".pcore", ".pct", ".json", ".py"):
+        raise Unable(f"`--junit` would write XML over `{junit}`. Name the report, as in `--junit junit.xml`.")
     options = options_for(selection=Selection(kinds, patterns), seed=run_seed, **chosen)
     loader = Loader(config=config, seed=seed)
     bundles = load_bundles(paths, loader, root)
     if not bundles and loader.status is not Status.OK:
         context.exit(loader.status)
 
-    progress = Progress()
+    progress, rerun = Progress(), Rerun(_flags(context.params), options.headers)
     listeners: list[Listener] = [progress]
     if not no_history:
         from purecore.runtime.history import Recorder
@@ -97,13 +97,13 @@ def command(
     if junit is not None:
         from purecore.reporting.runs.junit import JunitReport
 
-        listeners.append(JunitReport(junit, allow_unchecked=allow_unchecked))
+        listeners.append(JunitReport(junit, rerun, allow_unchecked=allow_unchecked))
     if output_format == "json":
         from purecore.reporting.runs.json import JsonReport
 
         listeners.append(JsonReport(lambda text: progress.echo(text, colour=False)))
     else:
-        listeners.append(TextReport(progress, list(_flags(context.params)), verbose=verbose, colour=wants_colour()))
+        listeners.append(TextReport(progress, rerun, verbose=verbose, colour=wants_colour()))
     try:
         summary = run_bundles(bundles, options, listeners)
     except Unrunnable as reason:
@@ -122,14 +122,7 @@ def command(
     context.exit(loader.status)
 
 
-def _flags(given: dict[str, Any]) -> Iterator[str]:
-    """The options that a rerun needs, ready for a shell. A header's value may be a secret, so a variable stands in."""
-    for name, usual in {"target": "model", "serve": None, "hooks": None, "timeout": 10}.items():
-        if given[name] != usual:
-            yield f"--{name} {shlex.quote(str(given[name]))}"
-    for name in ("root", "config", "seed"):
-        if given[name] is not None:
-            yield f"--{name} {shlex.quote(str(given[name]))}"
-    for name, _ in given["headers"]:
-        variable = re.sub("[^A-Z0-9]", "_", f"PURECORE_{name}".upper())
-        yield f'--header {shlex.quote(name + ": ")}"${variable}"'
+def _flags(given: dict[str, Any]) -> dict[str, str]:
+    """The options that a rerun needs, where they are not the usual."""
+    usual = {"target": "model", "serve": None, "hooks": None, "timeout": 10, "root": None, "config": None, "seed": None}
+    return {name: str(given[name]) for name in usual if given[name] != usual[name]}

@@ -27,7 +27,7 @@ _DIGEST_SHOWN = 12
 
 def run_line(run: RunRow) -> str:
     status = "" if run.status == "finished" else f" ({run.status})"
-    about = printable(f"{', '.join(run.suites)} on {run.target}")
+    about = printable(f"{', '.join(run.suites)} on {run.target}".lstrip())
     return f"run {run.run:<4} {_local(run.started)}  {counts_text(run.counts)}{status}  {about}"
 
 

@@ -46,6 +46,7 @@ class JsonReport(Listener):
             "left_out": {"cases": summary.left_out_cases, "tests": summary.left_out_tests},
             "hints": summary.hints,
             "interrupted": summary.interrupted,
+            "aborted": summary.obstacle,
             "summary": {verdict.value: summary.counts[verdict] for verdict in Verdict},
         }
         self._write(f"\n], {json.dumps(rest)[1:]}\n")

@@ -5,13 +5,16 @@ from __future__ import annotations
 import shutil
 from collections import Counter
 from collections.abc import Mapping
+from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
+from time import perf_counter
 from typing import IO
 from xml.sax.saxutils import escape, quoteattr
 
 from purecore.model.plan import Test
 from purecore.model.settings import Kind
+from purecore.reporting.runs.rerun import Rerun
 from purecore.reporting.runs.wording import explanation, metrics_text
 from purecore.reporting.text import printable
 from purecore.runtime.bundles import Bundle
@@ -28,8 +31,9 @@ def _spool() -> IO[str]:
 class JunitReport(Listener):
     """An element's counts come before its content, so the content waits in a spool."""
 
-    def __init__(self, path: Path, *, allow_unchecked: bool) -> None:
-        self._path = path
+    def __init__(self, path: Path, rerun: Rerun, *, allow_unchecked: bool) -> None:
+        self._path, self._rerun = path, rerun
+        self._names = Counter[str]()
         # What fails the run must fail the build that reads this file.
         unchecked = "skipped" if allow_unchecked else "error"
         self._elements = {Verdict.FAILED: "failure", Verdict.ERROR: "error", Verdict.UNCHECKED: unchecked}
@@ -38,18 +42,21 @@ class JunitReport(Listener):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text("")
 
+    def run_began(self, summary: Summary) -> None:
+        self._summary = summary
+
     def test_began(self, bundle: Bundle, test: Test) -> None:
-        self._begin(f"{bundle.plan.suite}.{test.kind}.{test.name}")
+        self._begin(f"{bundle.plan.suite}.{test.kind}.{test.name}", bundle)
 
     def result(self, result: Result) -> None:
         self._counts["tests"] += 1
-        self._seconds += result.seconds
         content = ""
         if (element := self._elements.get(result.verdict)) is not None:
             self._counts[_COUNTED_AS[element]] += 1
             sort = {} if element == "skipped" else {"type": result.code}
-            text = _legal("\n".join(explanation(result)))
-            content = f"<{element}{_attributes(message=result.message, **sort)}>{escape(text)}</{element}>"
+            rerun = self._rerun.details(self._bundle, result, self._summary) if self._bundle else []
+            text, message = _legal("\n".join(explanation(result, rerun))), result.message.partition("\n")[0]
+            content = f"<{element}{_attributes(message=message, **sort)}>{escape(text)}</{element}>"
         if result.metrics:
             content += f"<system-out>{metrics_text(result.metrics)}</system-out>"
         attributes = _attributes(classname=self._name, name=result.case, time=f"{result.seconds:.6f}")
@@ -59,14 +66,17 @@ class JunitReport(Listener):
         with self._cases:
             if self._counts:
                 self._totals += self._counts
-                self._suites.write(f"  <testsuite{_totals(self._name, self._counts, self._seconds)}>\n")
+                totals = _totals(self._name, self._counts, perf_counter() - self._began)
+                file = {"file": self._bundle.path.as_posix()} if self._bundle else {}
+                more = _attributes(skipped=str(self._counts["skipped"]), timestamp=self._timestamp, **file)
+                self._suites.write(f"  <testsuite{totals}{more}>\n")
                 self._cases.seek(0)
                 shutil.copyfileobj(self._cases, self._suites)
                 self._suites.write("  </testsuite>\n")
 
     def run_ended(self, summary: Summary) -> None:
         if summary.interrupted or summary.obstacle:
-            self._begin("purecore")
+            self._begin("purecore", None)
             self.result(Result("", Kind.UNIT, "run", Verdict.ERROR, summary.obstacle or "Interrupted.", "incomplete"))
             self.test_ended({})
         with self._suites, self._path.open("w", encoding="utf-8") as file:
@@ -76,12 +86,17 @@ class JunitReport(Listener):
             shutil.copyfileobj(self._suites, file)
             file.write("</testsuites>\n")
 
-    def _begin(self, name: str) -> None:
-        self._name, self._cases, self._counts, self._seconds = name, _spool(), Counter[str](), 0.0
+    def _begin(self, name: str, bundle: Bundle | None) -> None:
+        # Of two cases with one name and class, GitLab keeps only the first, even if the second has failed.
+        self._names[name] += 1
+        self._name = name if self._names[name] == 1 else f"{name} ({self._names[name]})"
+        self._bundle, self._cases, self._counts = bundle, _spool(), Counter[str]()
+        self._began, self._timestamp = perf_counter(), datetime.now(UTC).isoformat(timespec="seconds")
 
 
 def _totals(name: str, counts: Counter[str], seconds: float) -> str:
-    numbers = {each: str(counts[each]) for each in ("tests", *_COUNTED_AS.values())}
+    """The schema of Jenkins's xUnit plugin allows no `skipped` on the root."""
+    numbers = {each: str(counts[each]) for each in ("tests", "failures", "errors")}
     return _attributes(name=name, **numbers, time=f"{seconds:.3f}")
 
 

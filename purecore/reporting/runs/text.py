@@ -2,38 +2,27 @@
 
 from __future__ import annotations
 
-import shlex
 import shutil
 import sys
 import threading
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from time import perf_counter
 
 import click
 
 from purecore.model.plan import Test
 from purecore.model.settings import Kind
+from purecore.reporting.runs.rerun import Rerun
 from purecore.reporting.runs.wording import COLOURS, counts_text, explanation, metrics_text, transitions_text
 from purecore.reporting.text import printable
 from purecore.runtime.bundles import Bundle
 from purecore.runtime.listening import Listener, Summary
 from purecore.runtime.options import SEPARATOR
 from purecore.runtime.results import Result, Verdict
-from purecore.runtime.runner import TEARDOWN
 
 _MOST_SHOWN = 20
 _REDRAW_SECONDS = 0.1
-_CHECKS = ("invariant.", "denial.", "secrets.", "cleanup", "test")
-
-
-def rerun_command(bundle: Bundle, result: Result, flags: Sequence[str], summary: Summary) -> str:
-    """`flags` are the run's own options, as the shell should see them."""
-    is_part = result.kind in (Kind.UNIT, Kind.SECURITY) and not result.case.startswith(_CHECKS)
-    pattern = result.test + SEPARATOR + (result.case if is_part else "")
-    seed = ["--run-seed", str(summary.seed)] if summary.has_fresh_values else []
-    words = ["purecore", "run", shlex.quote(str(bundle.path)), *flags, *seed]
-    return " ".join([*words, "--kind", result.kind, "-k", shlex.quote(pattern)])
 
 
 class Progress(Listener):
@@ -72,8 +61,8 @@ class Progress(Listener):
 
 
 class TextReport(Listener):
-    def __init__(self, progress: Progress, flags: Sequence[str], *, verbose: bool, colour: bool) -> None:
-        self._progress, self._flags, self._verbose, self._colour = progress, flags, verbose, colour
+    def __init__(self, progress: Progress, rerun: Rerun, *, verbose: bool, colour: bool) -> None:
+        self._progress, self._rerun, self._verbose, self._colour = progress, rerun, verbose, colour
         self._bundle: Bundle | None = None
 
     def run_began(self, summary: Summary) -> None:
@@ -99,8 +88,7 @@ class TextReport(Listener):
         self._unpassed += 1
         if self._verbose or self._unpassed <= _MOST_SHOWN:
             assert self._bundle is not None
-            can_rerun = result.verdict is not Verdict.UNCHECKED and self._test is not TEARDOWN
-            rerun = [("rerun", rerun_command(self._bundle, result, self._flags, self._summary))] if can_rerun else []
+            rerun = self._rerun.details(self._bundle, result, self._summary)
             self._print("\n".join([self._heading(result), *(f"    {line}" for line in explanation(result, rerun))]))
 
     def test_ended(self, transitions: Mapping[str, str]) -> None:

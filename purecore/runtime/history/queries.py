@@ -65,17 +65,18 @@ class History:
     def __init__(self, path: Path) -> None:
         self.path = path
 
-    def runs(self, *, limit: int = -1, run: int | None = None) -> list[RunRow]:
-        """The latest, oldest first."""
+    def runs(self, *, limit: int = -1, run: int | None = None, kind: Kind | None = None) -> list[RunRow]:
+        """The latest, oldest first. With a `kind`, only those that have it, and only its results are counted."""
         sums = ", ".join(f"total({verdict})" for verdict in Verdict)
         query = (
             "SELECT r.id, r.started, ended, status, target, seed, process, process_started,"
             f" json_group_array(DISTINCT suite), {sums}"
-            " FROM (SELECT * FROM runs WHERE ?1 IS NULL OR id = ?1 ORDER BY id DESC LIMIT ?2) r"
-            " LEFT JOIN batches ON run = r.id GROUP BY r.id ORDER BY r.id"
+            " FROM (SELECT * FROM runs WHERE (?1 IS NULL OR id = ?1)"
+            " AND (?3 IS NULL OR id IN (SELECT run FROM batches WHERE kind = ?3)) ORDER BY id DESC LIMIT ?2) r"
+            " LEFT JOIN batches ON run = r.id AND (?3 IS NULL OR kind = ?3) GROUP BY r.id ORDER BY r.id"
         )
-        rows = []
-        for id, started, ended, status, target, seed, process, born, suites, *counts in self._rows(query, run, limit):
+        rows, found = [], self._rows(query, run, limit, kind)
+        for id, started, ended, status, target, seed, process, born, suites, *counts in found:
             if status == "running" and not _is_alive(process, born):
                 status = "interrupted"
             named = [suite for suite in json.loads(suites) if suite is not None]

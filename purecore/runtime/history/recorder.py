@@ -54,10 +54,10 @@ class Recorder(Listener):
     def run_began(self, summary: Summary) -> None:
         target = target_name(self._options.target)
         with explained(self._path):
-            if self._path.parent.name == DEFAULT_PATH.parent.name:
-                self._path.parent.mkdir(exist_ok=True)
-                if not (ignored := self._path.with_name(".gitignore")).exists():
-                    ignored.write_text("*\n")
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            ignored = self._path.with_name(".gitignore")
+            if self._path.parent.name == DEFAULT_PATH.parent.name and not ignored.exists():
+                ignored.write_text("*\n")
             self._database = connect(self._path)
             with writing(self._database):
                 self._run = summary.run = self._database.execute(

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import inspect
 import sys
-from collections.abc import Callable, Iterable, Mapping
-from functools import cache, wraps
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import wraps
 from importlib import import_module, util
+from itertools import islice, takewhile
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -19,7 +20,6 @@ class NoSuchModule(Exception):
     pass
 
 
-@cache
 def member(owner: object, name: str) -> Any:
     found = getattr(owner, name, None)
     return getattr(owner, snake_case(name), None) if found is None else found
@@ -34,9 +34,15 @@ def load(spec: str) -> ModuleType:
             if error.name and f"{spec}.".startswith(f"{error.name}."):
                 raise NoSuchModule(f"There is no module `{spec}`. The name of a file ends in `.py`.") from None
             raise
-    path = Path(spec).absolute()
+    path = Path(spec).resolve()
     if not path.is_file():
         raise NoSuchModule(f"There is no file `{spec}`.")
+    packages = list(takewhile(_is_package, path.parents))
+    if packages and path.stem.isidentifier() and packages[-1].name not in sys.modules:
+        # Only as a part of its package can it use relative imports.
+        sys.path.insert(0, str(packages[-1].parent))
+        sys.path.append(str(path.parent))
+        return import_module(".".join([*(each.name for each in packages[::-1]), path.stem]).removesuffix(".__init__"))
     sys.path.insert(0, str(path.parent))
     name = f"target_{path.stem}" if path.stem in sys.modules else path.stem
     found = util.spec_from_file_location(name, path)
@@ -46,11 +52,15 @@ def load(spec: str) -> ModuleType:
     return module
 
 
+def _is_package(folder: Path) -> bool:
+    return folder.name.isidentifier() and (folder / "__init__.py").is_file()
+
+
 class Functions:
     def __init__(self, module: ModuleType, artifacts: Iterable[str]) -> None:
         self.module = module
         self._found: dict[str, Any] = {}
-        self._parameters: dict[Any, Mapping[str, object]] = {}
+        self._parameters: dict[Any, Mapping[str, inspect.Parameter]] = {}
         for name in artifacts:
             function = self._found[name] = self._search(name)
             if function is not None and not inspect.isclass(function):
@@ -61,8 +71,8 @@ class Functions:
             self._found[name] = self._search(name)
         return self._found[name]
 
-    def keywords(self, function: Any, inputs: Mapping[str, Any]) -> Mapping[str, Any]:
-        """An input goes by its own name, unless the function spells it in snake case."""
+    def call(self, function: Any, arguments: Sequence[Any], inputs: Mapping[str, Any]) -> Any:
+        """An input goes by its own name, unless the function spells it in snake case or takes it only by position."""
         known = getattr(function, "__func__", function)
         if known not in self._parameters:
             try:
@@ -70,7 +80,13 @@ class Functions:
             except (TypeError, ValueError):
                 self._parameters[known] = {}
         names = self._parameters[known]
-        return {n if n in names or snake_case(n) not in names else snake_case(n): value for n, value in inputs.items()}
+        keywords = {n if n in names or snake_case(n) not in names else snake_case(n): v for n, v in inputs.items()}
+        leading = list(arguments)
+        for each in islice(names.values(), len(arguments), None):
+            if each.kind is not each.POSITIONAL_ONLY or (each.name not in keywords and each.default is each.empty):
+                break
+            leading.append(keywords.pop(each.name, each.default))
+        return function(*leading, **keywords)
 
     def _search(self, name: str) -> Any:
         """`Orders.Validate` may be an attribute of `Orders`, `orders_validate`, or `validate`."""

@@ -12,6 +12,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from contextlib import nullcontext
 from enum import Enum
 from functools import cached_property
+from itertools import dropwhile
 from pathlib import Path
 from time import perf_counter
 from typing import IO, TYPE_CHECKING, Any
@@ -139,7 +140,7 @@ class Host:
         arguments = request.get("arguments", ())
         inputs = dict(list(request["inputs"].items())[len(arguments) :]) if arguments else request["inputs"]
         outputs = self._artifacts[name]["outputs"] if name in self._artifacts else []
-        made = self._settled(function(*arguments, **functions.keywords(function, inputs)), wire)
+        made = self._settled(functions.call(function, arguments, inputs), wire)
         if "events" not in request:
             return _returned(made, outputs)
         states = reply["states"] = [_state(made)]
@@ -147,7 +148,7 @@ class Host:
             for event in request["events"]:
                 if not callable(method := member(made, event["name"])):
                     raise _Absent(f"`{name}` has no method `{snake_case(event['name'])}`.")
-                self._settled(method(**functions.keywords(method, event["arguments"])), wire)
+                self._settled(functions.call(method, (), event["arguments"]), wire)
                 states.append(_state(made))
         finally:
             reply["state"] = _state(made)
@@ -199,7 +200,7 @@ class Host:
         try:
             line = _compact({"id": request["id"], **reply})
         except ValueError as error:
-            line = _compact({"id": request["id"], "error": f"The result cannot be sent: {error}"})
+            line = _compact({"id": request["id"], "garbage": f"The result cannot be sent: {error}"})
         with self._lock:
             self._replies.write(line.encode() + b"\n")
             self._replies.flush()
@@ -209,7 +210,7 @@ def _returned(value: Any, outputs: Any) -> Message:
     try:
         return {"result": plain(value, outputs)}
     except (ValueError, TypeError, RecursionError) as error:
-        return {"error": f"The result cannot be read as data: {_summary(error)}"}
+        return {"garbage": f"The result cannot be read as data: {_summary(error)}"}
 
 
 def _state(flow: object) -> str:
@@ -222,7 +223,8 @@ def _state(flow: object) -> str:
 
 
 def _summary(error: BaseException) -> str:
-    return traceback.format_exception_only(error)[-1].strip()
+    """Its type and message, and any notes. A syntax error's lines of source, which come first, are indented."""
+    return "".join(dropwhile(lambda line: line.startswith(" "), traceback.format_exception_only(error))).strip()
 
 
 def _crash(error: BaseException) -> Message:

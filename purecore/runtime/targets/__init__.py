@@ -28,20 +28,21 @@ def check_target(options: Options) -> None:
 
 
 def make_target(options: Options, plan: Plan, scratch: Path) -> Target:
-    """`scratch` is a folder that the target's processes may use until the run ends."""
     check_target(options)
     scheme, _, rest = options.target.partition(":")
     if options.target == MODEL:
         from purecore.runtime.targets.model import ModelTarget
 
         return ModelTarget(plan)
+    from purecore.runtime.targets.children import Place
     from purecore.runtime.targets.process import ProcessTarget, PythonTarget
 
+    place = Place(options.folder, scratch)
     if scheme == "python":
-        return PythonTarget(rest, plan, options.timeout, scratch)
+        return PythonTarget(rest, plan, options.timeout, place)
     if scheme == "exec":
-        return ProcessTarget(["sh", "-c", rest], plan, options.timeout, scratch)
+        return ProcessTarget(["sh", "-c", rest], plan, options.timeout, place)
     from purecore.runtime.targets.http import HttpTarget
 
-    hooks = PythonTarget(options.hooks, plan, options.timeout, scratch) if options.hooks else None
-    return HttpTarget(options, hooks, scratch)
+    hooks = PythonTarget(options.hooks, plan, options.timeout, place) if options.hooks else None
+    return HttpTarget(options, hooks, place)

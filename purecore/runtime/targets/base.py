@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from purecore.model.values import Value
@@ -51,6 +51,6 @@ class Target(ABC):
         """The latest of what the target's process has printed."""
         return ""
 
-    def repeat_command(self, call: Call) -> str | None:
-        """A shell command that makes the same call, with variables in place of its secrets."""
+    def repeat_command(self, call: Call, environment: Mapping[str, str]) -> str | None:
+        """A shell command that makes the same call, with variables in place of its secrets and of `environment`."""
         return None

@@ -9,7 +9,7 @@ import subprocess
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import cast
+from typing import NamedTuple, cast
 
 from purecore.runtime.results import Unrunnable
 
@@ -20,14 +20,27 @@ _KEPT_OUTPUT = 2**20
 _GUARDIAN = 'read line; kill -s KILL -- "-$0"'
 
 
+class Place(NamedTuple):
+    """A process starts in `folder`, or else in the current one, and may use `scratch` until the run ends."""
+
+    folder: Path | None
+    scratch: Path
+
+
 class Output:
     """The latest of what a target has printed, across restarts."""
 
     def __init__(self) -> None:
         self._bytes = bytearray()
+        # How much of it the latest process printed.
+        self._latest = 0
+
+    def begin(self) -> None:
+        self._latest = 0
 
     def add(self, data: bytes) -> None:
         self._bytes += data
+        self._latest += len(data)
         if len(self._bytes) > 2 * _KEPT_OUTPUT:
             # From the start of a line, since half a secret could not be masked.
             del self._bytes[: self._bytes.find(b"\n", len(self._bytes) - _KEPT_OUTPUT) + 1 or len(self._bytes)]
@@ -36,7 +49,9 @@ class Output:
         return self._bytes.decode("utf-8", "replace")
 
     def ending(self) -> str:
-        lines = self.text().rstrip().splitlines()[-15:]
+        """The latest process's last words."""
+        latest = self._bytes[max(len(self._bytes) - self._latest, 0) :]
+        lines = latest.decode("utf-8", "replace").rstrip().splitlines()[-15:]
         return " It printed:\n" + "\n".join(f"  {line}" for line in lines) if lines else ""
 
 
@@ -50,14 +65,15 @@ class Child(asyncio.SubprocessProtocol):
 
     @classmethod
     async def start(
-        cls, command: Sequence[str], scratch: Path, output: Output, on_data: Callable[[bytes], None] | None = None
+        cls, command: Sequence[str], place: Place, output: Output, on_data: Callable[[bytes], None] | None = None
     ) -> Child:
         if os.name != "posix":
             raise Unrunnable("Starting a target needs Linux, macOS or WSL.")
-        environment = os.environ | {"PURECORE_SCRATCH": str(scratch), "PYTHONUNBUFFERED": "1"}
+        environment = os.environ | {"PURECORE_SCRATCH": str(place.scratch), "PYTHONUNBUFFERED": "1"}
+        output.begin()
         # In a session of its own it does not hear Ctrl-C, so it is still there for the clean-up.
         _, child = await asyncio.get_running_loop().subprocess_exec(
-            lambda: cls(output, on_data), *command, env=environment, start_new_session=True
+            lambda: cls(output, on_data), *command, env=environment, cwd=place.folder, start_new_session=True
         )
         return child
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from pathlib import Path
+from collections.abc import Mapping
 from time import perf_counter
 
 import aiohttp
@@ -15,7 +15,7 @@ from purecore.runtime.calls import LARGEST_REPLY, Answer, Call, Reply, broken
 from purecore.runtime.options import Options
 from purecore.runtime.results import Unrunnable
 from purecore.runtime.targets.base import Target
-from purecore.runtime.targets.children import STARTING_SECONDS, Child, Output
+from purecore.runtime.targets.children import STARTING_SECONDS, Child, Output, Place
 from purecore.runtime.targets.protocol import MALFORMED, parse_json
 from purecore.runtime.targets.requests import curl_command, request_for
 
@@ -25,8 +25,8 @@ _REJECTS = (400, 422)
 class HttpTarget(Target):
     is_http = True
 
-    def __init__(self, options: Options, hooks: Target | None, scratch: Path) -> None:
-        self._options, self._hooks, self._scratch = options, hooks, scratch
+    def __init__(self, options: Options, hooks: Target | None, place: Place) -> None:
+        self._options, self._hooks, self._place = options, hooks, place
         try:
             self._url = URL(options.target)
         except ValueError as error:
@@ -66,7 +66,7 @@ class HttpTarget(Target):
             await self.child.kill()
         elif not await self._why_unreachable():
             raise Unrunnable(f"Something already answers at {self._base}, so `--serve` cannot start the server there.")
-        child = self.child = await Child.start(["sh", "-c", command], self._scratch, self._output)
+        child = self.child = await Child.start(["sh", "-c", command], self._place, self._output)
         self.generation += 1
         deadline = perf_counter() + STARTING_SECONDS
         while await self._why_unreachable():
@@ -143,11 +143,10 @@ class HttpTarget(Target):
     def output(self) -> str:
         return self._output.text()
 
-    def repeat_command(self, call: Call) -> str | None:
+    def repeat_command(self, call: Call, environment: Mapping[str, str]) -> str | None:
         if call.artifact is None or call.artifact.http is None:
             return None
-        headers = self._options.headers
-        return curl_command(call, request_for(call, call.artifact.http, headers), self._base, headers)
+        return curl_command(call, call.artifact.http, self._base, self._options.headers, environment)
 
 
 def _reply(route: Route, response: aiohttp.ClientResponse, text: str) -> Reply:

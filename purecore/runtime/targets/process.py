@@ -7,7 +7,6 @@ import json
 import sys
 from collections.abc import Sequence
 from itertools import count
-from pathlib import Path
 from time import perf_counter
 from typing import Any
 
@@ -19,7 +18,7 @@ from purecore.runtime.calls import EXECUTION, LARGEST_REPLY, Answer, Call, Reply
 from purecore.runtime.results import Unrunnable
 from purecore.runtime.targets import protocol
 from purecore.runtime.targets.base import Target
-from purecore.runtime.targets.children import STARTING_SECONDS, Child, Output
+from purecore.runtime.targets.children import STARTING_SECONDS, Child, Output, Place
 
 _compact = json.JSONEncoder(separators=(",", ":")).encode
 
@@ -30,8 +29,8 @@ class ProcessTarget(Target):
     encode = staticmethod(encode_value)
     watches = frozenset({"direct_terminal_event"})
 
-    def __init__(self, command: Sequence[str], plan: Plan, timeout: float, scratch: Path) -> None:
-        self._command, self._plan, self._timeout, self._scratch = command, plan, timeout, scratch
+    def __init__(self, command: Sequence[str], plan: Plan, timeout: float, place: Place) -> None:
+        self._command, self._plan, self._timeout, self._place = command, plan, timeout, place
         self._output = Output()
         self._ids = count(1)
         self._pending: dict[int, asyncio.Future[Reply]] = {}
@@ -67,7 +66,7 @@ class ProcessTarget(Target):
             await self.child.kill()
         self._ready = False
         self._partial.clear()
-        child = self.child = await Child.start(self._command, self._scratch, self._output, self._receive)
+        child = self.child = await Child.start(self._command, self._place, self._output, self._receive)
         child.ended.add_done_callback(lambda _: self._fail_all(child))
         self.generation += 1
         artifacts = self._plan.program.artifacts if self._plan.program else {}
@@ -169,8 +168,10 @@ class ProcessTarget(Target):
 
     def _fail_all(self, child: Child) -> None:
         if child is self.child:
+            # If it never started, `_start` quotes its output.
+            message = f"The target {child.ending} before it replied.{self._output.ending() if self._ready else ''}"
             for id in list(self._pending):
-                reply = broken("exited", f"The target {child.ending} before it replied.")
+                reply = broken("exited", message)
                 reply.saves = self._saved.get(id)
                 self._answer(id, reply)
             self._saved.clear()
@@ -180,9 +181,9 @@ class PythonTarget(ProcessTarget):
     encode = staticmethod(protocol.tagged)
     takes_batches = can_crash_at_line = True
 
-    def __init__(self, module: str, plan: Plan, timeout: float, scratch: Path) -> None:
+    def __init__(self, module: str, plan: Plan, timeout: float, place: Place) -> None:
         # With -P, a file in the user's folder cannot stand in for a module that the host needs.
-        super().__init__([sys.executable, "-P", "-m", "purecore.runtime.host", module], plan, timeout, scratch)
+        super().__init__([sys.executable, "-P", "-m", "purecore.runtime.host", module], plan, timeout, place)
 
     async def call_each(self, calls: Sequence[Call]) -> list[Reply]:
         """The host takes requests in turn, so all can be written at once. Those behind an accident never began."""

@@ -74,6 +74,8 @@ def read_reply(line: Mapping[str, Any]) -> Reply:
         reply.answer, reply.message = Answer.UNKNOWN, _text(line.get("message", ""))
     elif "exited" in line:
         reply.answer, reply.code, reply.message = Answer.BROKEN, "gave_up", _text(line["exited"])
+    elif "garbage" in line:
+        reply.answer, reply.code, reply.message = Answer.BROKEN, "garbage", _text(line["garbage"])
     elif line.get("error") is not None:
         reply.answer, reply.message = Answer.CRASHED, _text(line["error"])
     elif (rejected := line.get("rejected")) not in (None, False):

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import re
-import shlex
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from purecore.model import requests
 from purecore.model.artifacts import Route
 from purecore.model.services import Carrier
 from purecore.runtime.calls import EXECUTION, Call
-from purecore.runtime.secrets import hidden, secrets_in
+from purecore.runtime.quoting import header_word, shell_word, stand_ins, variable_for
+from purecore.runtime.secrets import secrets_in
 
 _FLAGS = {"X-PureCore-" + name.replace("_", "-").title(): str(value).lower() for name, value in EXECUTION.items()}
 _CREDENTIAL_HEADERS = ("authorization", "cookie")
@@ -57,24 +57,22 @@ def _set(headers: dict[str, str], name: str, text: str, *, joining: bool = False
     headers[name] = "; ".join([*earlier, text]) if joining else text
 
 
-def curl_command(call: Call, request: Request, base: str, extra_headers: Iterable[tuple[str, str]]) -> str:
+def curl_command(
+    call: Call, route: Route, base: str, extra_headers: Sequence[tuple[str, str]], environment: Mapping[str, str]
+) -> str:
     assert call.artifact is not None
-    secrets = {text: name for name, text in extra_headers} | {each.secret: each.name for each in call.passes}
+    request = request_for(call, route, extra_headers)
+    variables = {each.secret: variable_for(each.name) for each in call.passes}
     for parameter in call.artifact.parameters:
         if parameter.name in call.inputs:
-            found = secrets_in([parameter], {parameter.name: call.inputs[parameter.name]})
-            secrets |= {text: f"{parameter.name}_{n}" if n else parameter.name for n, text in enumerate(found)}
-    # No argument of a command can hold NUL, so it can fence a variable's name.
-    stand_ins = {text: f"\0{re.sub('[^A-Z0-9]', '_', f'PURECORE_{name}'.upper())}\0" for text, name in secrets.items()}
-
-    def word(text: str) -> str:
-        parts = hidden(text.replace("\0", ""), stand_ins).split("\0")
-        return "".join(f'"${part}"' if index % 2 else shlex.quote(part) for index, part in enumerate(parts) if part)
-
+            for n, text in enumerate(secrets_in([parameter], {parameter.name: call.inputs[parameter.name]})):
+                variables[text] = variable_for(f"{parameter.name}_{n}" if n else parameter.name)
+    word = partial(shell_word, variables=variables | stand_ins(environment, extra_headers))
     method = ["--head"] if request.method == "HEAD" else ["-X", word(request.method)]
     words = ["curl", "--globoff", *method, word(base + request.path)]
     for name, text in request.headers.items():
-        words += ["-H", word(f"{name}: {text}" if text else f"{name};")]
+        is_users = text and (name, text) in extra_headers
+        words += ["-H", header_word(name) if is_users else word(f"{name}: {text}" if text else f"{name};")]
     if request.body is not None:
-        words += ["--data-raw", word(request.body.decode()) or "''"]
+        words += ["--data-raw", word(request.body.decode())]
     return " ".join(words)

@@ -52,11 +52,13 @@ async function answer(request) {
   } catch (error) {
     // A RangeError refuses the call. It may name a `parameter` and a `code`.
     if (error instanceof RangeError) reply.rejected = { parameter: error.parameter, code: error.code, message: error.message };
-    else reply.error = String(error);
+    else Object.assign(reply, { error: String(error), traceback: error?.stack?.match(/^\s+at .*/gm)?.join("\n") });
   }
   return isCall ? { ...reply, ...effects } : reply;
 }
 
+const spelt = (_, value) => (typeof value === "bigint" ? { $number: String(value) } : value);
+
 createInterface({ input: process.stdin }).on("line", async (line) => {
-  process.stdout.write(`${JSON.stringify(await answer(JSON.parse(line)))}\n`);
+  process.stdout.write(`${JSON.stringify(await answer(JSON.parse(line)), spelt)}\n`);
 });
