@@ -223,3 +223,27 @@ def test_every_operation_of_the_corpus_gets_cases_with_true_labels(corpus):
 
         assert (path.name, tally.mislabelled, tally.without_cases) == (path.name, [], [])
         assert tally.invalid > tally.operations
+
+
+def required_header(name):
+    return document(parameters=[{"name": name, "in": "header", "required": True, "schema": {"type": "string"}}])
+
+
+def test_an_idempotency_key_is_fresh():
+    assert "`Idempotency-Key`: String(fresh=true) in header" in imported(required_header("Idempotency-Key"))[0]
+
+
+def test_no_content_encoding_is_made_up():
+    assert "Content-Encoding" not in imported(required_header("Content-Encoding"))[0]
+
+
+def test_an_authorization_parameter_with_no_scheme_draws_a_warning():
+    assert imported(required_header("Authorization"))[1] == ["W5007"]
+
+
+@pytest.mark.parametrize(("listed", "codes"), [("image/png", ["W5007"]), ("image/png, application/octet-stream", [])])
+def test_a_file_of_a_type_that_is_not_sent_draws_a_warning(listed, codes):
+    schema = {"type": "object", "properties": {"scan": {"type": "string", "format": "binary"}}}
+    content = {"multipart/form-data": {"schema": schema, "encoding": {"scan": {"contentType": listed}}}}
+
+    assert imported(document(requestBody={"content": content}))[1] == codes

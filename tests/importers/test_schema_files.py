@@ -138,3 +138,11 @@ def test_the_example_in_the_manual_gives_the_source_that_is_shown():
     given, shown = (page.split(f"```{language}\n")[1].split("```")[0] for language in ("yaml", "pcore"))
 
     assert imported(given) == (shown, [])
+
+
+@pytest.mark.parametrize("text", ['{"properties": {"a": {},\n "a": false}}', "properties: {a: {},\n  a: false}"])
+def test_a_key_that_is_given_twice_draws_a_warning(text):
+    result = invoke("import", "-", stdin=text)
+
+    assert "This map has `a` twice" in result.stderr and ":2:" in result.stderr
+    assert not fits(root_type(result.stdout), {"a": 1})

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -55,7 +56,7 @@ def command(
     _check_output(files, output, force, check)
     given = (InputFile(str(STDIN if str(path) == "-" else path), _read(str(path))) for path in dict.fromkeys(files))
     try:
-        imported = translate(Job(tuple(given), only, _read_referred, _is_empty))
+        imported = translate(Job(tuple(given), only, _read_referred, cache(_is_empty)))
         text = print_items(imported.items)
     except Unprintable as error:
         raise Unable(str(error)) from error

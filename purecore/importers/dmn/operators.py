@@ -15,6 +15,7 @@ from purecore.importers.dmn.terms import Body, Term
 from purecore.model.values import is_number
 
 _HIGHEST_POWER = 32
+_ON_WHOLE_NUMBERS = {"+": int.__add__, "-": int.__sub__, "*": int.__mul__}
 
 
 def operate(body: Body, operator: str, left: Term, right: Term) -> Term:
@@ -157,10 +158,20 @@ def _arithmetic(body: Body, operator: str, left: Term, right: Term) -> Term:
 
 
 def _power(body: Body, base: Term, exponent: Term) -> Term:
-    power = exponent.literal and exponent.literal.value
-    if type(power) is not int or abs(power) > _HIGHEST_POWER:
+    power = _whole_constant(exponent.written)
+    if power is None or abs(power) > _HIGHEST_POWER:
         raise Untranslatable(f"`**` is supported only with a constant whole exponent of at most {_HIGHEST_POWER}")
     base = body.shared(base)
     factors = [base.value] * abs(power) or [literal(1)]
     product = t.derived(reduce(lambda left, right: t.binary(left, "*", right), factors), Kind.NUMBER, base)
     return product if power >= 0 else divide(body, "/", t.constant(1), product, Kind.NUMBER)
+
+
+def _whole_constant(expression: nodes.Expression) -> int | None:
+    match expression:
+        case nodes.Literal(value) if is_number(value) and value == int(value):
+            return int(value)
+        case nodes.Binary(operator=operator, left=left, right=right) if operator.text in _ON_WHOLE_NUMBERS:
+            first, second = _whole_constant(left), _whole_constant(right)
+            return None if first is None or second is None else _ON_WHOLE_NUMBERS[operator.text](first, second)
+    return None

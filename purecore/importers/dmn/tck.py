@@ -64,7 +64,10 @@ def case_lines(expected: Expected, decisions: Decisions) -> tuple[checks.CaseLin
         if node is None:
             raise Untranslatable(f"the model has no decision named `{expected.name}`")
         block = decisions.needed(node)
-        if (outcome := expected.result.first("expected")) is None or expected.result.flag("errorResult"):
+        if (outcome := expected.result.first("expected")) is None:
+            raise Untranslatable("it has no `expected` result")
+        # An error in FEEL gives null, which the TCK expects beside this flag.
+        if expected.result.flag("errorResult") and not _is_null(outcome):
             raise Untranslatable("it expects an error rather than a result")
         given = {each.get("name"): each for each in test.every("inputNode")}
         if overridden := [name for name in given if name in node.model.nodes and not node.model.nodes[name].is_input]:

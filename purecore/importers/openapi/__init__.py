@@ -38,6 +38,7 @@ def translate(documents: list[Node], library: Library) -> Imported:
     tidy(translator.finish(), library)
     for action in actions:
         action.body.add_to(action.inputs)
+        action.inputs.refresh_keys()
     writer = Writer([*roots, *(root for action in actions for root in action.roots())], library)
     for root in roots:
         writer.expression(*root)

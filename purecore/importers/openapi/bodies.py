@@ -89,7 +89,14 @@ class Body:
         self.content = sort if sort == MULTIPART or not (fields or self._optional) else None
         for field in fields:
             style = _field_style(field.type, media["encoding"][field.name], is_part=sort == MULTIPART)
+            if style is Style.FILE:
+                self._check_file_type(media["encoding"][field.name]["contentType"])
             inputs.add(Parameter(field.name, field.type, field.optional, Location.FORM, style=style), media)
+
+    def _check_file_type(self, listed: Node) -> None:
+        if listed.text and {_BYTES, "application/*", "*/*"}.isdisjoint(map(essence, listed.text.split(","))):
+            message = f"A file's `contentType` is not translated. It is sent as `{_BYTES}`, which a server may refuse."
+            self._translator.library.warn(SchemaCode.UNTRANSLATED_REQUEST, listed, message)
 
 
 def _is_text(type: t.Type) -> bool:

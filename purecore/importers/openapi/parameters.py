@@ -24,7 +24,11 @@ NO_CASES = "The operation needs it, so it gets no cases."
 
 _LOCATIONS = (Location.PATH, Location.QUERY, Location.HEADER, Location.COOKIE)
 # OpenAPI says to ignore the first three, and the client owns the others.
-_NOT_PARAMETERS = ("accept", "content-type", "authorization", "content-length", "host", "transfer-encoding")
+_NOT_PARAMETERS = (
+    *("accept", "content-type", "authorization"),
+    *("content-encoding", "content-length", "host", "transfer-encoding"),
+)
+_IDEMPOTENCY_KEY = re.compile(r"(x-)?idempotency-key", re.IGNORECASE)
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 _JOINED = {"form": Style.COMMA, "spaceDelimited": Style.SPACE, "pipeDelimited": Style.PIPE}
 _PATH_PREFIXES = {"simple": "", "label": ".", "matrix": ";{}="}
@@ -45,7 +49,7 @@ class Inputs:
     def __init__(self, operation: Operation, translator: Translator, supplied: set[tuple[str, str]]) -> None:
         self._operation, self._translator, self._library = operation, translator, translator.library
         self.parameters: dict[str, Parameter] = {}
-        declared = {key: node for key, node in self._declared().items() if key not in supplied}
+        declared = {key: node for key, node in self._declared(supplied).items() if key not in supplied}
         in_path = {name: declared.pop((location, name)) for location, name in list(declared) if location == "path"}
         self.path = self._read_path(in_path)
         for (location, _), node in declared.items():
@@ -61,6 +65,13 @@ class Inputs:
             self.leave_out(place, "This name cannot be sent", required=not parameter.optional)
         else:
             self.parameters[name] = parameter
+
+    def refresh_keys(self) -> None:
+        """A server answers a key that it has seen with its earlier reply. This waits until the types are finished."""
+        for name, each in self.parameters.items():
+            is_key = each.location is Location.HEADER and _IDEMPOTENCY_KEY.fullmatch(name)
+            if is_key and isinstance(type := t.resolved(each.type), t.StringType) and not type.untested:
+                self.parameters[name] = attrs.evolve(each, type=attrs.evolve(type, fresh=True))
 
     def _rename(self, old: str, new: str) -> None:
         """The name of a path's parameter is never sent, so it is the one to give way."""
@@ -78,7 +89,7 @@ class Inputs:
         """No request would be valid, and a parameter that has no values says so."""
         self.parameters["untranslated"] = Parameter("untranslated", t.AnyType(untested=True), False, Location.QUERY)
 
-    def _declared(self) -> dict[tuple[str, str], Node]:
+    def _declared(self, supplied: set[tuple[str, str]]) -> dict[tuple[str, str], Node]:
         """The operation's own parameters replace those of its path."""
         found = {}
         for entry in (*self._operation.item["parameters"].items(), *self._operation.node["parameters"].items()):
@@ -93,6 +104,10 @@ class Inputs:
                 found[location, name] = node
             elif name.lower() not in _NOT_PARAMETERS:
                 found[location, name.lower()] = node
+            elif name.lower() == "authorization" and node["required"].value is True and not supplied:
+                message = "OpenAPI ignores a parameter called `Authorization`, so no credentials are sent."
+                help = "Declare a security scheme, or add an `auth` line to the suite."
+                self._library.warn(SchemaCode.UNTRANSLATED_REQUEST, node, message, help)
         return found
 
     def _read_path(self, declared: dict[str, Node]) -> str:

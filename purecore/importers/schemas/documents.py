@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 from purecore.grammar.codes import MOST_DIGITS
@@ -16,6 +18,8 @@ from purecore.model.source import Source, Span
 
 # For each list or map, by its identity: where each key or item starts and ends.
 Places = dict[int, dict[str | int, tuple[int, int]]]
+# For each map that has a key twice, by its identity: the map, so that no other gets that identity, and those keys.
+Repeats = dict[int, tuple[dict[str, Any], list[str]]]
 
 _PUNCTUATION = re.compile(r"[\s,:]*")
 _RESTATED = -1
@@ -29,7 +33,8 @@ def whole_number(text: str) -> int | Decimal:
     return int(text) if len(text) <= MOST_DIGITS else Decimal(text)
 
 
-_JSON = json.JSONDecoder(parse_float=Decimal, parse_int=whole_number, parse_constant=Decimal, strict=False)
+_decoder = partial(json.JSONDecoder, parse_float=Decimal, parse_int=whole_number, parse_constant=Decimal, strict=False)
+_JSON = _decoder()
 
 
 class Document:
@@ -40,6 +45,7 @@ class Document:
         except UnicodeDecodeError as error:
             raise Refused(f"`{file.path}` is not UTF-8 text (byte {error.start:,}). Save it as UTF-8.") from None
         self._places: Places = {}
+        self._repeats: Repeats = {}
         is_yaml = self.path.lower().endswith((".yaml", ".yml"))
         self._is_json = not is_yaml and self.source.text.lstrip().startswith(("{", "["))
         self.root = Node(self._read(), self)
@@ -48,12 +54,27 @@ class Document:
         if not self._is_json:
             from purecore.importers.schemas.yaml_values import read_yaml
 
-            return read_yaml(self.source, self._places)
+            return read_yaml(self.source, self._places, self._repeats)
         try:
-            return _JSON.decode(self.source.text)
+            return _decoder(object_pairs_hook=self._json_map).decode(self.source.text)
         except json.JSONDecodeError as error:
             message = f"This is not JSON: {error.msg[0].lower()}{error.msg[1:].removesuffix(' at')}."
             raise unreadable(message, self.source.span(error.pos, error.pos + 1)) from None
+
+    def _json_map(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(members := dict(pairs)) < len(pairs):
+            uses = Counter(key for key, _ in pairs)
+            self._repeats[id(members)] = members, [key for key in members if uses[key] > 1]
+        return members
+
+    def repeated(self) -> Iterator[Node]:
+        """The values that took the place of an earlier one with the same key."""
+        pending, unseen = [self.root], dict(self._repeats)
+        while pending and unseen:
+            node = pending.pop()
+            if id(node.value) in unseen:
+                yield from (node[key] for key in unseen.pop(id(node.value))[1])
+            pending += (*node.members().values(), *node.items())
 
     def span_of(self, node: Node) -> Span:
         """The key that leads to a value. What is not in the file is at the nearest place around it."""

@@ -36,6 +36,7 @@ class Library:
         self.job = job
         self._resources: dict[str, Node] = {}
         self._dialects: dict[Document, Dialect] = {}
+        self._addresses: dict[Document, str] = {}
         self._targets: dict[tuple[str, str], Node] = {}
         self._warnings: dict[tuple[str, int, str], Diagnostic] = {}
         self.given = [self._add(file, Dialect.NEW_DRAFT) for file in job.files]
@@ -77,8 +78,11 @@ class Library:
 
     def _add(self, file: InputFile, inherited: Dialect) -> Node:
         document = Document(file)
-        root = self._resources[_address(file.path)] = document.root
+        self._addresses[document] = _address(file.path)
+        root = self._resources[self._addresses[document]] = document.root
         self._dialects[document] = _dialect_of(root) or inherited
+        for node in document.repeated():
+            self.warn(SchemaCode.MALFORMED_PART, node, f"This map has `{node.key}` twice, and only the last is read.")
         if any(word in document.source.text for word in ("$id", "$anchor", "$dynamicAnchor", "draft-0")):
             self._index(root)
         return root
@@ -109,9 +113,10 @@ class Library:
         identifiers = []
         around: Node | None = node
         while around is not None:
-            identifiers.append(self._identifier(around))
+            if "$id" in around or "id" in around:
+                identifiers.append(self._identifier(around))
             around = around.parent
-        base = _address(node.document.path)
+        base = self._addresses[node.document]
         for identifier in filter(None, reversed(identifiers)):
             base = _joined(base, identifier)
         return base

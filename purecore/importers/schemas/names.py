@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import PurePath
 
 from purecore.grammar.keywords import CONSTANTS, EXPRESSION_WORDS
@@ -21,6 +22,7 @@ def _words(text: str) -> list[str]:
     return "".join(each if each != "_" and is_plain_name(f"a{each}") else " " for each in text).split()
 
 
+@lru_cache(maxsize=4096)
 def capitalised(text: str) -> str:
     """`pet-store item` gives `PetStoreItem`."""
     return "".join(word[0].upper() + word[1:] for word in _words(text))

@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from purecore.importers.job import Refused
-from purecore.importers.schemas.documents import Places, unreadable, whole_number
+from purecore.importers.schemas.documents import Places, Repeats, unreadable, whole_number
 from purecore.model.source import Source
 
 # How many values the aliases of a file may stand for in all.
@@ -28,8 +28,8 @@ _INFINITY = re.compile(r"([-+]?)\.(?:inf|Inf|INF)")
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
-def read_yaml(source: Source, places: Places) -> Any:
-    reader = _Reader(source, places)
+def read_yaml(source: Source, places: Places, repeats: Repeats) -> Any:
+    reader = _Reader(source, places, repeats)
     try:
         return reader.document()
     except yaml.MarkedYAMLError as error:
@@ -41,8 +41,8 @@ def read_yaml(source: Source, places: Places) -> Any:
 class _Reader:
     """Values are built from the parser's events, so no tag can run code and no alias is ever expanded."""
 
-    def __init__(self, source: Source, places: Places) -> None:
-        self._source, self._places = source, places
+    def __init__(self, source: Source, places: Places, repeats: Repeats) -> None:
+        self._source, self._places, self._repeats = source, places, repeats
         self._events = yaml.parse(source.text, _LOADER)
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._values = self._aliased = 0
@@ -91,6 +91,7 @@ class _Reader:
         members: dict[Any, Any] = {}
         merged: dict[str, Any] = {}
         places: dict[str | int, tuple[int, int]] = {}
+        repeated = []
         is_list = isinstance(opening, yaml.SequenceStartEvent)
         while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
             key = len(members) if is_list else self._key(event, depth)
@@ -99,9 +100,12 @@ class _Reader:
                 for other in value if isinstance(value, list) else [value]:
                     merged = other | merged if isinstance(other, dict) else merged
             else:
+                repeated += [str(key)] if key in members else []
                 members[key], places[key] = value, (self._offset(event.start_mark), self._offset(event.end_mark))
         container = list(members.values()) if is_list else merged | members
         self._places[id(container)] = places
+        if repeated and isinstance(container, dict):
+            self._repeats[id(container)] = container, repeated
         return container
 
     def _key(self, event: Any, depth: int) -> str:

@@ -242,3 +242,18 @@ def test_the_tck_gives_its_published_results(corpus, tmp_path):
         (folder := tmp_path / path.stem).mkdir()
         published = sum(each.read_text(encoding="utf-8-sig").count("resultNode>") for each in tests)
         assert verdicts(folder, path, *tests) == ["passed"] * published, path.name
+
+
+def test_a_test_case_that_expects_an_error_expects_null():
+    tests = tck(({"Age": 0}, {"Share": None})).replace("<resultNode", '<resultNode errorResult="true"')
+
+    result = imported(model(AGE, decision("Share", "1 / Age")), tests)
+
+    assert result.warnings == [] and "expect result == null" in result.text
+
+
+@pytest.mark.parametrize(
+    ("text", "value"), [("2 ** (5 + 3)", 256), ("2 ** (1 - 2 * 1)", Decimal("0.5")), ("3 ** 2.0", 9)]
+)
+def test_an_exponent_may_be_worked_out_from_constants(text, value):
+    assert imported(model(decision("Power", text))).run("Power") == value
