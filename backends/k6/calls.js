@@ -29,7 +29,7 @@ function exchange(name, inputs, passes) {
   const began = Date.now();
   let response;
   try {
-    response = http.request(route.method, TARGET + path, body, { headers, ...manner });
+    response = http.request(route.method, TARGET + path, body, { headers, responseType: "text", ...manner });
   } catch (error) {
     return { status: null, fault: "the request failed or timed out", result: null, milliseconds: Date.now() - began };
   }

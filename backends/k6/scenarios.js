@@ -3,6 +3,8 @@
 const TARGET = (__ENV.PURECORE_TARGET || "").replace(/\/+$/, "");
 // k6 has no scenario shorter than this.
 const SHORTEST_MS = 1000;
+// k6 starts no call once a scenario's time is up, even one that was due a moment before.
+const SPARE_MS = 500;
 const MOST_IN_FLIGHT = 1000;
 
 const calls = new Counter("purecore_calls");
@@ -17,10 +19,10 @@ const gapMs = (test) => 1000 / float(test.rate);
 const plannedMs = (test) => (test.kind === "stress" ? test.duration_ms : Math.ceil(test.repetitions * gapMs(test)));
 
 function executorOf(test) {
-  const duration = `${Math.max(plannedMs(test), SHORTEST_MS)}ms`;
+  const duration = `${Math.max(plannedMs(test) + (test.kind === "load" ? SPARE_MS : 0), SHORTEST_MS)}ms`;
   if (test.kind === "stress") return { executor: "constant-vus", vus: test.workers, duration };
   const users = Math.min(test.repetitions, MOST_IN_FLIGHT, Math.ceil(float(test.rate) * TIMEOUT_SECONDS));
-  const thousandths = Math.max(Math.round(float(test.rate) * 1000), 1);
+  const thousandths = Math.ceil(float(test.rate) * 1000);
   return { executor: "constant-arrival-rate", rate: thousandths, timeUnit: "1000s", duration, preAllocatedVUs: users + 1 };
 }
 
@@ -67,6 +69,9 @@ export function setup() {
   if (unset.length) execution.test.abort(`Set ${unset.join(", ")} in the environment. There is no default.`);
   if (!/^https?:\/\/[^/?#@]+(\/[^?#]*)?$/.test(TARGET)) {
     execution.test.abort("PURECORE_TARGET is http:// or https://, a host, and perhaps a port and a path.");
+  }
+  if (PLAN.tests.some(({ name }) => !has(execution.test.options.scenarios, name))) {
+    execution.test.abort("The suite sets the load. Leave out k6's vus, duration, iterations and stages.");
   }
   const seed = __ENV.PURECORE_SEED || hashes.hexEncode(hashes.randomBytes(8));
   console.log(`Fresh values come from PURECORE_SEED=${seed}`);

@@ -2,15 +2,18 @@
 
 import itertools
 import json
+import re
+import shutil
 import signal
 import sqlite3
+import subprocess
 import threading
 import time
 from contextlib import closing
 
 import pytest
 
-from tests.support import EXAMPLES, invoke, write_files
+from tests.support import EXAMPLES, invoke, skip_unless, write_files
 from tests.support.engines import LOGIN, example_service, exported, finished, recorder, run_suite, started
 
 ACCOUNTS = EXAMPLES / "service" / "accounts.pcore"
@@ -70,6 +73,7 @@ def test_each_way_to_be_wrong_is_named(engine, tmp_path):
     wrongs = {
         "Moved": ("", (302, {}), "the status is 302"),
         "Garbage": ("", (200, b"{"), "the body is not JSON"),
+        "Nan": ("", (200, b'{"n": NaN}'), "the body is not JSON"),
         "Silent": ("", None, "the request failed or timed out"),
         "Shape": ("", (200, {"n": "3"}), "the result does not fit its type"),
         "Sum": ("ensure adds_up: result.n == x * 3 + 0.1", (200, {"n": 0.5}), "`ensure adds_up` does not hold"),
@@ -231,3 +235,32 @@ def test_refusals(text, options, reason, tmp_path):
 
     assert (result.exit_code, result.stdout) == (2, "")
     assert reason in result.stderr
+
+
+def test_k6_options_that_would_replace_the_tests_are_refused(tmp_path):
+    with recorder() as (address, requests):
+        suite = suite_of(tmp_path, f"{PING}load Ping\n")
+        ran = run_suite("k6", suite, tmp_path, PURECORE_TARGET=address, K6_ITERATIONS="1")
+
+    assert (ran.status != 0, requests) == (True, [])
+    assert "The suite sets the load." in ran.output
+
+
+def test_k6_reads_replies_even_if_told_to_discard_them(tmp_path):
+    suite = suite_of(tmp_path, 'action Ping() -> (n: Int) { http GET "/ping" }\nload Ping repetitions=1\n')
+
+    with recorder(lambda _: (200, {"n": 1})) as (address, _):
+        ran = run_suite("k6", suite, tmp_path, PURECORE_TARGET=address, K6_DISCARD_RESPONSE_BODIES="true")
+
+    assert ran.status == 0, ran.output
+
+
+def test_k6_has_time_to_start_every_call(tmp_path):
+    skip_unless(shutil.which("k6"), "k6 is not installed")
+    script = exported("k6", suite_of(tmp_path, f"{PING}load Ping repetitions=100000 rate=1.0004\n"), tmp_path)
+
+    shown = subprocess.run(["k6", "inspect", script], capture_output=True, check=True, timeout=60)
+
+    scenario = json.loads(shown.stdout)["scenarios"]["load_Ping"]
+    hours, minutes, seconds = map(float, re.findall("[0-9.]+", scenario["duration"]))
+    assert (hours * 3600 + minutes * 60 + seconds) * scenario["rate"] / 1000 > 100000

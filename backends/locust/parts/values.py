@@ -25,7 +25,8 @@ def sort_of(value: Any) -> str:
 
 
 def parse_json(text: str) -> Any:
-    return json.loads(text, parse_float=Decimal)
+    # `int` refuses NaN and Infinity, which JSON does not have.
+    return json.loads(text, parse_float=Decimal, parse_constant=int)
 
 
 def need(sort: str, value: Any) -> Any:
