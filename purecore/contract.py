@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import asyncio
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Coroutine, Mapping
 from copy import deepcopy
 from functools import cached_property
 from pathlib import Path
@@ -99,10 +100,14 @@ class Contract:
         def judge(candidate: Inputs) -> Refusal | None:
             assert validator is not None
             try:
-                validator(**deepcopy(typed_inputs(artifact, candidate)))
+                if isinstance(answer := validator(**deepcopy(typed_inputs(artifact, candidate))), Coroutine):
+                    asyncio.run(answer)
             except Rejected as rejected:
                 return Refusal(rejected.parameter, rejected.code, rejected.message)
-            except (ValueError, TypeError) as error:
+            except Exception as error:
+                # Careless code may crash on a fault that it should reject. On valid inputs, that is its own bug.
+                if not isinstance(error, ValueError) and not complaints_about(artifact, candidate, self._artifacts):
+                    raise
                 return Refusal(None, None, str(error))
             return None
 

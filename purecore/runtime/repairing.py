@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import asyncio
+import threading
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from purecore.analysis.repairs import Change, Refusal, Steering, applied, changes_for
@@ -11,14 +13,19 @@ from purecore.model.artifacts import Artifact
 from purecore.model.contracts import validate_inputs
 from purecore.model.paths import ABSENT, Inputs
 from purecore.model.validation import Violation, typed
-from purecore.model.values import Path, Value
+from purecore.model.values import Path, Value, same
 from purecore.runtime.bundles import Bundle
 from purecore.runtime.calls import Answer, Reply
-from purecore.runtime.judging import not_accepted
+from purecore.runtime.judging import not_accepted, sentence
 from purecore.runtime.options import Options
-from purecore.runtime.results import Stopped, Unrunnable
+from purecore.runtime.results import Interrupted, Stopped, Unrunnable
+from purecore.runtime.runner import stopping_on_signals
 from purecore.runtime.scopes import Scope
 from purecore.runtime.session import Session, open_session
+
+_LONGEST_SAID = 400
+_NEVER_REACHED = ("missing", "not_started")
+_INTERRUPTED = "The repair was interrupted."
 
 
 class Complaint(NamedTuple):
@@ -41,6 +48,14 @@ class Repaired(NamedTuple):
     obstacle: str = ""
 
 
+class Judged(NamedTuple):
+    """A repair with a target as the judge. `untidy` says what could not be cleaned up after it."""
+
+    outcome: Repaired
+    interrupted: bool = False
+    untidy: str = ""
+
+
 def repair_by_contract(artifact: Artifact, inputs: Inputs, artifacts: Mapping[str, Artifact]) -> Repaired:
     changes = changes_for(artifact, inputs, artifacts)
     repaired = applied(inputs, changes)
@@ -59,9 +74,13 @@ def complaints_about(artifact: Artifact, inputs: Inputs, artifacts: Mapping[str,
 class _Hearing:
     """The contract's complaints, and then each new one that the validator makes."""
 
-    def __init__(self, artifact: Artifact, inputs: Inputs, artifacts: Mapping[str, Artifact]) -> None:
-        self.steering = Steering(artifact, inputs, artifacts)
-        self._original, self._complaints = inputs, complaints_about(artifact, inputs, artifacts)
+    def __init__(
+        self, artifact: Artifact, inputs: Inputs, artifacts: Mapping[str, Artifact], supplied: Inputs | None = None
+    ) -> None:
+        """What is `supplied` is sent along with the payload, and is no part of it."""
+        self._original, self._supplied = inputs, supplied or {}
+        self.steering = Steering(artifact, inputs | self._supplied, artifacts)
+        self._complaints = complaints_about(artifact, self.steering.candidate, artifacts)
         self._artifact, self._artifacts = artifact, artifacts
 
     def note(self, refusal: Refusal) -> None:
@@ -72,12 +91,14 @@ class _Hearing:
         said = refusal.code or "rejected", refusal.parameter or ""
         if said not in known and not explained:
             actual = None if slot is None or slot.content is ABSENT else slot.content
-            expected = refusal.message or "accepted by the target"
+            expected = "accepted by the target" + (f" ({refusal.message})" if refusal.message else "")
             self._complaints.append(Complaint(*said, expected, actual, slot and slot.path))
 
     def outcome(self) -> Repaired:
         steering = self.steering
-        return Repaired(self._original, self._complaints, steering.changes, steering.candidate, steering.obstacle)
+        lent = {name for name, value in self._supplied.items() if same(value, steering.candidate.get(name))}
+        repaired = {name: value for name, value in steering.candidate.items() if name not in lent}
+        return Repaired(self._original, self._complaints, steering.changes, repaired, steering.obstacle)
 
 
 def repair_by_function(
@@ -91,46 +112,70 @@ def repair_by_function(
     return hearing.outcome()
 
 
-def repair_on_target(bundle: Bundle, artifact: Artifact, inputs: Inputs, options: Options) -> Repaired:
+def repair_on_target(bundle: Bundle, artifact: Artifact, inputs: Inputs, options: Options) -> Judged:
     """The first call that is accepted is the last, so a payload takes effect at most once. Raises `Unrunnable`."""
+    stop = threading.Event()
+    hearing = _Hearing(artifact, inputs, bundle.plan.program.artifacts if bundle.plan.program else {})
+    hearing.steering.obstacle = _INTERRUPTED
+    untidy = ""
 
-    async def work() -> Repaired:
-        async with open_session(bundle, options) as session:
-            outcome = await _steer(session, artifact, inputs)
-        if session.untidy is not None:
-            raise Unrunnable(session.secrets.mask(session.untidy[0].message))
-        return outcome
+    async def hear(session: Session) -> None:
+        nonlocal hearing
+        scope = Scope(session, ("repair", artifact.name))
+        try:
+            hearing = _Hearing(artifact, inputs, session.artifacts, await _from_fixtures(scope, artifact, inputs))
+            await _steer(scope, artifact, hearing)
+        except Stopped as stopped:
+            raise Unrunnable(stopped.finding.message) from None
+        except (Interrupted, asyncio.CancelledError):
+            hearing.steering.obstacle = _INTERRUPTED
+            raise
+        finally:
+            await scope.close()
 
-    return asyncio.run(work())
+    async def work() -> None:
+        nonlocal untidy
+        async with open_session(bundle, options, stop) as session:
+            with suppress(Interrupted):
+                await session.until_stopped(hear(session))
+        untidy = session.secrets.mask(session.untidy[0].message) if session.untidy else ""
+
+    with stopping_on_signals(stop), suppress(Interrupted):
+        asyncio.run(work())
+    return Judged(hearing.outcome(), stop.is_set(), untidy)
 
 
-async def _steer(session: Session, artifact: Artifact, inputs: Inputs) -> Repaired:
-    hearing = _Hearing(artifact, inputs, session.artifacts)
-    steering, mask = hearing.steering, session.secrets.mask
-    while not (reply := await _send(session, artifact, steering.candidate)).accepted:
-        if reply.answer is not Answer.REJECTED:
-            finding = not_accepted(reply)
-            assert finding is not None
-            # Careless code may crash on a fault that it should reject, but one that took effect must not go again.
-            may_go_on = reply.code == "unsendable" or (reply.answer is Answer.CRASHED and not reply.took_effect)
-            if not (may_go_on and validate_inputs(artifact, steering.candidate, session.artifacts)):
-                raise Unrunnable(finding.message)
-        refusal = Refusal(reply.parameter, reply.code, mask(reply.message or reply.text))
+async def _from_fixtures(scope: Scope, artifact: Artifact, inputs: Inputs) -> Inputs:
+    """No value that is made up could stand for what only a fixture knows."""
+    wanted = [each.name for each in artifact.parameters if each.source and not (each.optional or each.name in inputs)]
+    return dict((await scope.prepare(artifact, dict.fromkeys(wanted))).inputs) if wanted else {}
+
+
+async def _steer(scope: Scope, artifact: Artifact, hearing: _Hearing) -> None:
+    session, steering = scope.session, hearing.steering
+    while True:
+        reply = await scope.send(await scope.prepare(artifact, steering.candidate, steering.candidate))
+        if (finding := not_accepted(reply)) is None:
+            return
+        said = session.secrets.mask(reply.message if reply.status is None else f"status {reply.status} {reply.text}")
+        said = said.strip() if len(said) <= _LONGEST_SAID else f"{said[:_LONGEST_SAID]}..."
+        if reply.answer is Answer.UNKNOWN or (reply.answer is Answer.BROKEN and reply.code in _NEVER_REACHED):
+            raise Unrunnable(finding.message)
+        # Careless code may crash on a fault that it should reject, but one that took effect must not go again.
+        may_go_on = reply.code == "unsendable" or (reply.answer is Answer.CRASHED and not reply.took_effect)
+        is_explained = may_go_on and validate_inputs(artifact, steering.candidate, session.artifacts)
+        if reply.answer is not Answer.REJECTED and not is_explained:
+            steering.obstacle = f"The target neither accepted nor rejected it: {sentence(said)}"
+            return
+        refusal = Refusal(reply.parameter, reply.code, said)
         hearing.note(refusal)
         own = await _own_repair(session, steering, refusal)
+        if own is not None and (finding := not_accepted(own)) is not None:
+            failure = finding.saying(f"The target's repair for `{refusal.code}` failed.")
+            steering.obstacle = session.secrets.mask(failure.message)
+            return
         if not (steering.answer(refusal) if own is None else steering.impose(refusal, own.result)):
-            break
-    return hearing.outcome()
-
-
-async def _send(session: Session, artifact: Artifact, inputs: Inputs) -> Reply:
-    scope = Scope(session, ("repair", artifact.name))
-    try:
-        return await scope.send(await scope.prepare(artifact, inputs, inputs))
-    except Stopped as stopped:
-        raise Unrunnable(stopped.finding.message) from None
-    finally:
-        await scope.close()
+            return
 
 
 async def _own_repair(session: Session, steering: Steering, refusal: Refusal) -> Reply | None:
@@ -141,8 +186,4 @@ async def _own_repair(session: Session, steering: Steering, refusal: Refusal) ->
     if (slot := steering.blamed(refusal)) is not None:
         value = None if slot.content is ABSENT else typed(slot.type, slot.content)
     reply = await session.target.hook("repair", refusal.code, value, steering.candidate)
-    if reply.answer is Answer.UNKNOWN:
-        return None
-    if (finding := not_accepted(reply)) is not None:
-        raise Unrunnable(finding.saying(f"The target's repair for `{refusal.code}` failed.").message)
-    return reply
+    return None if reply.answer is Answer.UNKNOWN else reply

@@ -11,9 +11,10 @@ from hypothesis import Phase, assume, given, note, settings
 from hypothesis import strategies as st
 
 import purecore
-from tests.support import EXAMPLES, invoke, write_files
+from tests.support import EXAMPLES, invoke, run_purecore, write_files
 from tests.support.contracts import contracts, differences, fault_readings
-from tests.support.payloads import as_json, contract_of
+from tests.support.engines import recorder
+from tests.support.payloads import SIGNALLING, as_json, contract_of
 from tests.support.running import header
 
 SCALE = int(os.environ.get("PURECORE_EXAMPLES_SCALE", "1"))
@@ -66,6 +67,7 @@ def test_a_repair_is_valid_touches_only_faults_and_leaves_a_valid_payload_alone(
         ("Int(min=18, max=120)", 17, "clamp", 18),
         ("Int(step=5)", 13, "round", 15),
         ("Int", " 42", "convert", 42),
+        ("Int", 2.5, "round", 3),
         ("Decimal(above=0, scale=2)", -3, "clamp", Decimal("0.01")),
         ("Decimal(max=1, step=0.3)", 0.8, "round", Decimal("0.9")),
         ("String(max=3)", "Maria", "cut", "Mar"),
@@ -211,3 +213,76 @@ def test_a_bad_payload_is_refused_with_its_cause(shop, content, cause):
 def test_a_misspelt_artifact_gets_the_nearest_name():
     with pytest.raises(ValueError, match="Did you mean `CreateUser`"):
         purecore.load_contract(EXAMPLES / "signup.pcore", "CreateUsr")
+
+
+@pytest.mark.parametrize(("type", "given"), [("List(Nest)", 5), ("Int | List(Nest)", {})])
+def test_a_type_that_holds_itself_is_not_wrapped_for_ever(tmp_path, type, given):
+    assert contract_of(tmp_path, f"type Nest = {type}\naction Act(x: Nest)").repair({"x": given}).resolved
+
+
+def test_a_missing_field_takes_what_was_given_under_another_spelling(tmp_path):
+    contract = contract_of(tmp_path, "action Act(first_name: String(max=3), age: Int)")
+
+    assert contract.repair({"FirstName": "Maria", "age": 1}).repaired["first_name"] == "Mar"
+
+
+def test_a_validator_may_be_async_and_its_own_bugs_are_not_rejections(tmp_path):
+    contract = contract_of(tmp_path, "action Act(name: String)")
+
+    async def careless(name):
+        if len(name.strip()) < 3:
+            raise purecore.Rejected("name", "too_short")
+
+    assert contract.repair({"name": 12}, validator=careless).repaired == {"name": "012"}
+    with pytest.raises(TypeError, match="unexpected keyword"):
+        contract.repair({"name": "Ana"}, validator=lambda nmae: None)
+
+
+NOTES = """
+fixture book = OpenBook() per case cleanup CloseBook(id = book.id)
+action OpenBook() -> (id: String) {
+  http POST "/books"
+}
+action CloseBook(id: String) {
+  http DELETE "/books/{id}"
+}
+action Note(id: String from book.id, stars: Int(min=1, max=5)) {
+  http POST "/books/{id}/notes"
+}
+unit Note
+"""
+
+
+@pytest.mark.parametrize(
+    ("answer", "closing", "status", "ending"),
+    [
+        (200, 200, 0, "Resolved."),
+        (422, 200, 1, 'accepted by the target (status 422 {"why": "closed"})'),
+        (503, 200, 1, 'neither accepted nor rejected it: status 503 {"why": "closed"}'),
+        (200, 500, 2, "Resolved."),
+    ],
+)
+def test_over_http_a_fixture_fills_its_gap_and_the_steps_are_shown_come_what_may(shop, answer, closing, status, ending):
+    def respond(seen):
+        if seen.path == "/books/b7/notes":
+            return answer if json.loads(seen.body)["stars"] == 5 else 422, {"why": "closed"}
+        return {"/books": (200, {"id": "b7"}), "/books/b7": (closing, {})}.get(seen.path, (404, {}))
+
+    write_files(shop, {"notes.pcore": header("unit") + NOTES})
+    with recorder(respond) as (address, requests):
+        result = invoke("repair", "notes.pcore", "Note", "-", "--target", address, stdin='{"stars": 9}')
+
+    assert result.exit_code == status
+    assert ending in result.stdout and 'repaired  {"stars": 5}' in result.stdout
+    assert [each.path for each in requests] == ["/books", "/books/b7/notes", "/books/b7/notes", "/books/b7"]
+
+
+def test_a_signal_lets_the_accepted_call_be_cleaned_up(shop):
+    suite = "action Make(n: Int) {\n  cleanup Drop()\n}\naction Drop()\nunit Make\n"
+    code = SIGNALLING + "def make(n):\n    signal_the_runner()\ndef drop():\n    open('dropped', 'w')\n"
+    write_files(shop, {"make.pcore": header("unit") + suite, "make.py": code})
+
+    finished = run_purecore("repair", "make.pcore", "Make", "-", "--target", "python:make.py", stdin='{"n": 1}')
+
+    assert (finished.returncode, finished.stdout.splitlines()[-1]) == (130, "Valid as it is.")
+    assert (shop / "dropped").exists()

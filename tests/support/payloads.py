@@ -16,3 +16,14 @@ def as_json(value):
     if isinstance(value, list):
         return list(map(as_json, value))
     return value.isoformat() if isinstance(value, date) else value
+
+
+# The start of a Python target that stops the command that runs it, and lingers until that has been noticed.
+SIGNALLING = """
+import os, signal, time
+
+def signal_the_runner():
+    os.kill(os.getppid(), signal.SIGTERM)
+    time.sleep(0.2)
+
+"""

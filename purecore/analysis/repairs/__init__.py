@@ -5,6 +5,7 @@ The same payload always gets the same repair. What is valid stays exactly as it 
 
 from purecore.analysis.repairs.changes import Action, Change, applied
 from purecore.analysis.repairs.inputs import changes_for
+from purecore.analysis.repairs.scalars import clamped
 from purecore.analysis.repairs.steering import Refusal, Steering
 
-__all__ = ["Action", "Change", "Refusal", "Steering", "applied", "changes_for"]
+__all__ = ["Action", "Change", "Refusal", "Steering", "applied", "changes_for", "clamped"]

@@ -19,7 +19,7 @@ from purecore.analysis.strings.recipes import RECIPES
 from purecore.model import types as t
 from purecore.model.moments import as_date, as_instant
 from purecore.model.requests import as_text
-from purecore.model.validation import has_shape
+from purecore.model.validation import fits, has_shape
 from purecore.model.values import Number, Value, is_number
 
 Candidates: TypeAlias = Iterator[tuple[Action, Value]]
@@ -35,7 +35,9 @@ _LONGEST_COMPARED = 200
 def converted(type: t.Type, value: Value) -> list[Value]:
     """The same thing in the type's own sort, as 42 is for "42", if there is one."""
     if isinstance(type, t.ListType):
-        return [] if value is None else [[value]]
+        # In a type that holds itself, wrapping might never end.
+        nests = any(isinstance(each, t.ListType) for each in t.alternatives(type.item))
+        return [] if value is None or (nests and not fits(type.item, value)) else [[value]]
     if value is None or isinstance(value, list | dict):
         return []
     text = as_text(value).strip()

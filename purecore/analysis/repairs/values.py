@@ -12,7 +12,7 @@ from purecore.model import types as t
 from purecore.model.coverage import Reason
 from purecore.model.paths import ABSENT, put
 from purecore.model.validation import Breach, fits, has_shape, validate
-from purecore.model.values import Path, Value, identity
+from purecore.model.values import Path, Value, identity, is_number
 
 
 def mend(declared: t.Type, value: Value, path: Path = ()) -> list[Change]:
@@ -24,7 +24,8 @@ def mend(declared: t.Type, value: Value, path: Path = ()) -> list[Change]:
         return _union(type, value, path)
     if not has_shape(type, value):
         for reading in converted(type, value):
-            return [Change(path, Breach.WRONG_TYPE, Action.CONVERT, value, reading), *mend(type, reading, path)]
+            action = Action.ROUND if isinstance(type, t.IntType) and _has_fraction(value) else Action.CONVERT
+            return [Change(path, Breach.WRONG_TYPE, action, value, reading), *mend(type, reading, path)]
         return _replaced(type, value, path)
     if isinstance(type, t.RecordType) and isinstance(value, dict):
         return list(_record(type, value, path))
@@ -40,6 +41,10 @@ def mend(declared: t.Type, value: Value, path: Path = ()) -> list[Change]:
 
 def made_up(type: t.Type, path: Path) -> Value | Reason:
     return typical(type, MADE_UP.child(*path), _hint(path), lean=True)
+
+
+def _has_fraction(value: Value) -> bool:
+    return any(is_number(number) and number != int(number) for number in converted(t.DecimalType(), value))
 
 
 def _hint(path: Path) -> str:
@@ -75,17 +80,26 @@ def _union(union: t.UnionType, value: Value, path: Path) -> list[Change]:
     return _replaced(union, value, path)
 
 
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, name)).casefold() or name
+
+
 def _record(type: t.RecordType, value: dict[str, Value], path: Path) -> Iterator[Change]:
+    declared = {field.name for field in type.fields}
+    strays = {_letters(name): member for name, member in value.items() if name not in declared}
     for field in type.fields:
         place = (*path, field.name)
-        if field.name not in value:
+        if field.name not in value and not field.optional and _letters(field.name) in strays:
+            # What was given as `Email` is a better `email` than one that is made up.
+            yield Change(place, Breach.MISSING, Action.ADD, ABSENT, strays[_letters(field.name)])
+            yield from mend(field.type, strays[_letters(field.name)], place)
+        elif field.name not in value:
             if not field.optional and not isinstance(added := made_up(field.type, place), Reason):
                 yield Change(place, Breach.MISSING, Action.ADD, ABSENT, added)
         elif field.optional and value[field.name] is None and not fits(field.type, None):
             yield Change(place, Breach.WRONG_TYPE, Action.REMOVE, None, ABSENT)
         else:
             yield from mend(field.type, value[field.name], place)
-    declared = {field.name for field in type.fields}
     for name, member in value.items():
         if name not in declared and type.others is not None:
             yield from mend(type.others, member, (*path, name))

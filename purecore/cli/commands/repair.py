@@ -54,7 +54,7 @@ def command(
     from purecore.reporting.repairs import payload_json, repair_json, repair_lines
     from purecore.runtime.options import MODEL
     from purecore.runtime.payloads import LARGEST_PAYLOAD, BadPayload, read_payload
-    from purecore.runtime.repairing import repair_by_contract, repair_on_target
+    from purecore.runtime.repairing import Judged, repair_by_contract, repair_on_target
     from purecore.runtime.results import Unrunnable
 
     if str(path) == str(file) == "-":
@@ -68,22 +68,24 @@ def command(
         if options.target == MODEL:
             artifacts = _program(path, loader).artifacts
             subject = chosen(artifact, artifacts, "artifact")
-            outcome = repair_by_contract(subject, inputs, artifacts)
+            judged = Judged(repair_by_contract(subject, inputs, artifacts))
         else:
             bundle = _bundle(path, loader)
             subject = chosen(artifact, (bundle.plan.program or Program()).artifacts, "artifact")
-            outcome = repair_on_target(bundle, subject, inputs, options)
+            judged = repair_on_target(bundle, subject, inputs, options)
     except (BadPayload, Unrunnable) as reason:
         raise Unable(str(reason)) from None
 
+    outcome = judged.outcome
     if output_format == "json":
         click.echo(repair_json(outcome, subject), nl=False)
     else:
         click.echo("\n".join(repair_lines(outcome, subject)))
-    if outcome.obstacle:
-        context.exit(Status.FOUND)
-    if output is not None:
+    if output is not None and not outcome.obstacle:
         write_atomically(output, payload_json(outcome.repaired))
+    if judged.untidy:
+        raise Unable(judged.untidy)
+    context.exit(Status.INTERRUPTED if judged.interrupted else Status.FOUND if outcome.obstacle else Status.OK)
 
 
 def _program(path: Path, loader: Loader) -> Program:
