@@ -3,15 +3,18 @@
 import json
 import os
 import shutil
+import string
 
 import pytest
-from hypothesis import HealthCheck, Phase, assume, given, note, settings
+from hypothesis import HealthCheck, Phase, assume, given, note, seed, settings
 from hypothesis import strategies as st
 
 import purecore
+from purecore.model import types as t
+from purecore.runtime.fuzzing.paring import pare
 from tests.support import EXAMPLES, invoke, run_purecore, write_files
 from tests.support.contracts import KEYWORDS, contracts, fault_readings
-from tests.support.payloads import as_json, contract_of
+from tests.support.payloads import SIGNALLING, as_json, contract_of
 from tests.support.running import header, twin
 
 SCALE = int(os.environ.get("PURECORE_EXAMPLES_SCALE", "1"))
@@ -158,3 +161,61 @@ def test_public_walks_say_where_they_end(example):
         else:
             state, retries = moves[event][1], retries + (event == "retry")
     assert (example.state, example.rejected) == (state, refused)
+
+
+def test_a_signal_while_shrinking_keeps_the_failure(tmp_path):
+    code = SIGNALLING + "seen = []\ndef join(name, age):\n    seen.append(age)\n"
+    code += "    if len(seen) == 2:\n        signal_the_runner()\n    raise KeyError\n"
+    write_files(tmp_path, {"shop.pcore": SUITE, "shop.py": code})
+
+    finished = run_purecore("fuzz", "shop.pcore", "--target", "python:shop.py", "--pin", "--seed", "1")
+
+    assert finished.returncode == 130
+    assert "FAILED    Join" in finished.stdout and finished.stdout.endswith("Interrupted.\n")
+    assert "case fuzz." in (tmp_path / "shop.pcore").read_text()
+
+
+def test_a_fixture_that_fails_is_neither_shrunk_nor_pinned(tmp_path):
+    suite = (
+        "fixture it = Make() per case\naction Make() -> (id: Int)\naction Use(id: Int from it.id, n: Int)\nunit Use\n"
+    )
+    write_files(tmp_path, {"shop.pcore": header("unit") + suite, "shop.py": "def make():\n    raise KeyError\n"})
+
+    (found,) = fuzz("shop.pcore", "--target", "python:shop.py", "--pin")
+
+    assert (found["code"], found["shrinks"]) == ("fixture", 0)
+    assert (tmp_path / "shop.pcore").read_text() == header("unit") + suite
+
+
+def test_paring_keeps_only_what_the_failure_needs_and_never_alters_a_host():
+    fields = {"age": t.IntType(18, 120), "name": t.StringType(1), "tags": t.ListType(t.INT), "site": t.STRING}
+    least = [{"age": 58, "name": "Ana O'Neil", "tags": [4, 900, 7], "site": "example.com"}]
+
+    def fails(inputs):
+        assert inputs["site"] == "example.com"
+        if inputs["age"] > 50 and "'" in inputs["name"] and any(tag > 99 for tag in inputs["tags"]):
+            least.append(inputs)
+        return least[-1] is inputs
+
+    pare(t.RecordType(tuple(t.Field(*each) for each in fields.items())), least[0], fails)
+
+    assert least[-1] == {"age": 51, "name": "'", "tags": [100], "site": "example.com"}
+
+
+def test_a_string_in_a_path_has_no_fault_that_could_arrive(tmp_path):
+    source = 'action Act(name: String) {\n  http GET "/users/{name}"\n}'
+
+    assert contract_of(tmp_path, source).invalid_examples().is_empty
+
+
+def test_plain_text_soon_has_every_mark_that_needs_escaping(tmp_path):
+    seen = set()
+
+    @seed(1)
+    @settings(max_examples=100, phases=[Phase.generate])
+    @given(contract_of(tmp_path, "action Act(text: String(max=200))").valid_inputs())
+    def draw(inputs):
+        seen.update(inputs["text"])
+
+    draw()
+    assert seen >= set(string.punctuation)

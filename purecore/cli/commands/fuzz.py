@@ -82,7 +82,8 @@ def command(
     if output_format == "json":
         click.echo(fuzzing_json(found, summary))
     else:
-        click.echo(f"\n{counts_text(summary.counts)} in {summary.seconds:.1f} s.", color=wants_colour())
+        ending = " Interrupted." if summary.interrupted else ""
+        click.echo(f"\n{counts_text(summary.counts)} in {summary.seconds:.1f} s.{ending}", color=wants_colour())
     for remark in (*remarks(summary), f"note: `--seed {summary.seed}` repeats this search."):
         click.echo(remark, err=True)
     for bundle in bundles if pin else ():

@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from purecore.analysis.seeding import Key
 from purecore.model.artifacts import RESULT, Action, Artifact
 from purecore.model.cases import REFUSED, Case, CaseKind, Origin
-from purecore.model.paths import put
+from purecore.model.paths import Inputs
 from purecore.model.plan import Test
 from purecore.model.settings import Kind
 from purecore.model.types import mentions_mark
@@ -25,7 +25,8 @@ from purecore.model.validation import validate
 from purecore.model.values import Value, value_text
 from purecore.runtime.bundles import Bundle
 from purecore.runtime.context import Attempt, TestContext
-from purecore.runtime.fuzzing.hunt import Hunt, leaving_nothing_behind
+from purecore.runtime.fuzzing.hunt import Hunt, leaving_nothing_behind, was_answered
+from purecore.runtime.fuzzing.paring import pare
 from purecore.runtime.kinds.sending import send
 from purecore.runtime.listening import Listener, Summary
 from purecore.runtime.options import MODEL, Options, Selection
@@ -82,6 +83,7 @@ def fuzz_bundles(
                         now = monotonic()
                         until = None if budget.seconds is None else now + (began + budget.seconds - now) / left
                         tell(_Subject(runner, session, test, summary).fuzz(most, until))
+                        session.check_stop()
                         left -= 1
                 finally:
                     runner.run(closing.aclose())
@@ -126,12 +128,16 @@ class _Subject:
         hunt, context = Hunt(self._attempt), self._context
         if not (strategy := self._strategy()).is_empty:
             hunt.run(strategy, Key(context.options.seed, self._artifact.name).below(2**64), most, until)
+        if not hunt.examples:
+            self._session.check_stop()
+        if hunt.failure is not None and was_answered(hunt.failure[1]) and not hunt.is_flaky:
+            hunt.go_on(partial(self._pare, hunt.failure[0]))
         kept = None
         if hunt.failure is not None:
             case, attempt = hunt.failure
             if hunt.is_flaky and attempt.finding is not None:
                 attempt = attempt._replace(finding=attempt.finding.saying("This did not happen again when resent."))
-            elif attempt.reached_target:
+            elif was_answered(attempt):
                 case, attempt = self._leaving_to_the_runtime(case, attempt)
                 kept = case = _named(case, self._artifact)
             context.report_attempt(case.id, attempt)
@@ -154,7 +160,24 @@ class _Subject:
         self._session.check_stop()
         if case.id == UNDEFINED and not self._context.target.is_model:
             return None
-        return self._runner.run(self._context.attempt("fuzz", partial(self._perform, case)))
+        attempts = []
+
+        async def attempt() -> None:
+            attempts.append(await self._context.attempt("fuzz", partial(self._perform, case)))
+
+        self._runner.run(self._session.until_stopped(attempt()))
+        return attempts[0]
+
+    def _pare(self, case: Case, fails: Callable[[Case], bool]) -> None:
+        def still_fails(inputs: Inputs) -> bool:
+            if not self._cases.inputs.are_alike(dict(case.inputs), inputs):
+                return False
+            return fails(attrs.evolve(case, inputs=inputs) if case.expect.rejected else self._cases.expecting(inputs))
+
+        # With other inputs, the same events may not be a walk at all.
+        if not any(step.event for step in case.steps or ()):
+            supplied = [each.name for each in self._artifact.parameters if each.source]
+            pare(self._artifact.input_type, dict(case.inputs), still_fails, supplied)
 
     async def _perform(self, case: Case, scope: Scope) -> Finding | None:
         context, artifact = self._context, self._artifact
@@ -176,10 +199,14 @@ class _Subject:
         """A fresh value goes back to its default where that fails too, so that a pinned case still renews it."""
         usual = self._cases.inputs.starts[0]
         for each in self._artifact.parameters if isinstance(self._artifact, Action) else ():
-            blamed = case.expect.rejected and case.expect.rejected.parameter.startswith(each.name)
+            blamed = (it := case.expect.rejected) and f"{it.parameter}.".startswith((f"{each.name}.", f"{each.name}["))
             if mentions_mark(each.type, "fresh") and not blamed and each.name in case.inputs and each.name in usual:
-                plainer = attrs.evolve(case, inputs=put(dict(case.inputs), (each.name,), usual[each.name]))
-                again = self._attempt(plainer)
+                plain = {**case.inputs, each.name: usual[each.name]}
+                plainer = attrs.evolve(case, inputs=plain)
+                try:
+                    again = self._attempt(plainer) if self._cases.inputs.are_alike(dict(case.inputs), plain) else None
+                except Interrupted:
+                    break
                 if again and again.finding and attempt.finding and again.finding.code == attempt.finding.code:
                     case, attempt = plainer, again
         return case, attempt

@@ -14,7 +14,7 @@ from hypothesis.errors import Flaky, Unsatisfiable
 
 from purecore.model.cases import Case
 from purecore.runtime.context import Attempt
-from purecore.runtime.results import Verdict
+from purecore.runtime.results import Interrupted, Verdict
 
 MOST_SHRINKS = 2000
 LONGEST_SHRINKING = 60
@@ -68,12 +68,30 @@ class Hunt:
         if self._trouble is not None:
             raise self._trouble
 
+    def go_on(self, shrink: Callable[[Callable[[Case], bool]], None]) -> None:
+        """Let `shrink` offer more cases, within the same limits. It is told whether each fails in the same way."""
+
+        def fails(case: Case) -> bool:
+            try:
+                self._try(case)
+            except _Fails:
+                return True
+            return False
+
+        with suppress(_Enough):
+            shrink(fails)
+        if self._trouble is not None:
+            raise self._trouble
+
     def _try(self, case: Case) -> None:
         is_late = self._deadline is not None and monotonic() > self._deadline
         if (is_late and self.examples) or self.shrinks >= MOST_SHRINKS:
             raise _Enough
         try:
             attempt = self.attempt(case)
+        except Interrupted:
+            # What has been found so far is still worth reporting.
+            raise _Enough from None
         except Exception as trouble:
             self._trouble = trouble
             raise _Enough from None
@@ -90,10 +108,15 @@ class Hunt:
         # Shrinking stays with the first sort of failure, and ends by sending the smallest case again.
         if finding.code == self._sought:
             self.failure = case, attempt
-        if not attempt.reached_target:
+        if not was_answered(attempt):
             raise _Enough
         if finding.code == self._sought:
             raise _Fails
+
+
+def was_answered(attempt: Attempt) -> bool:
+    """If not, as when a fixture has failed, the inputs are not to blame, and there is nothing to shrink or pin."""
+    return attempt.reached_target and bool(attempt.scope.exchanges)
 
 
 @contextmanager

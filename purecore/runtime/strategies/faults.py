@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from decimal import Decimal
 from functools import partial
 from typing import Any
@@ -15,7 +15,7 @@ from purecore.analysis.seeding import Key
 from purecore.analysis.strings import Wanted, near_misses
 from purecore.model import types as t
 from purecore.model.coverage import Reason
-from purecore.model.paths import ABSENT
+from purecore.model.paths import ABSENT, Content
 from purecore.model.slots import Slot
 from purecore.model.validation import fits, has_shape
 from purecore.model.values import Value, is_number
@@ -28,14 +28,18 @@ _FURTHEST = 1000
 _LONGEST_COLLECTION = 200
 
 
-def faults_at(slot: Slot, valid: Valid) -> Values:
-    """What to put in the place of a valid value. `ABSENT` leaves it out."""
+def faults_at(slot: Slot, valid: Valid, arrives: Callable[[Content], bool]) -> Values:
+    """What to put in the place of a valid value. `ABSENT` leaves it out.
+
+    Without `arrives`, which says whether a fault survives sending, a string in a path would seem to have faults.
+    """
     hint = next((part for part in reversed(slot.path) if isinstance(part, str)), "")
     branches = t.alternatives(slot.type)
-    ways: list[Values] = [st.just(ABSENT)] if slot.is_field and not slot.optional else []
+    ways: list[Values] = [st.just(ABSENT)] if slot.is_field and not slot.optional and arrives(ABSENT) else []
     if not any(each.untested for each in branches):
         ways += _breaking(slot.branch, slot.content, hint, valid)
-        if strangers := [value for value in _STRANGERS if not any(has_shape(each, value) for each in branches)]:
+        strangers = [value for value in _STRANGERS if not any(has_shape(each, value) for each in branches)]
+        if strangers := list(filter(arrives, strangers)):
             ways.append(st.sampled_from(strangers))
     return st.one_of(ways)
 

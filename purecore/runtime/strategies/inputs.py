@@ -16,7 +16,7 @@ from purecore.model.artifacts import Action, Artifact, Location
 from purecore.model.cases import Case, CaseKind
 from purecore.model.contracts import overlap, read_paths, typed_inputs, validate_inputs
 from purecore.model.coverage import Reason
-from purecore.model.paths import ABSENT, Inputs, put
+from purecore.model.paths import ABSENT, Content, Inputs, put
 from purecore.model.sending import channel_of, has_no_wrong_type, obstacle_to_sending, reads_as_valid
 from purecore.model.slots import Slot, slots_of
 from purecore.model.validation import Breach, Violation, surely_fits
@@ -53,9 +53,17 @@ class InputStrategies:
 
     @cached_property
     def invalid(self) -> st.SearchStrategy[tuple[Inputs, Violation]]:
-        if not any(self._breakable(start) for start in self.starts[:_TRIES]):
+        places = ((slot, start) for start in self.starts[:_TRIES] for slot in self._slots(start))
+        if all(self._spoilers(*place).is_empty for place in places):
             return st.nothing()
         return st.composite(self._broken)()
+
+    def are_alike(self, first: Inputs, second: Inputs) -> bool:
+        """Whether `second` can be sent, and breaks just the rules that `first` breaks."""
+        if not (faults := validate_inputs(self._artifact, first, self._artifacts)):
+            return self._is_valid(second)
+        others = validate_inputs(self._artifact, second, self._artifacts)
+        return others == faults and all(self._sends(name, second) for name in second)
 
     def _mutated(self, draw: st.DrawFn) -> Inputs:
         inputs = draw(st.sampled_from(self.starts))
@@ -96,26 +104,36 @@ class InputStrategies:
     def _slots(self, inputs: Inputs) -> list[Slot]:
         return [slot for slot in slots_of(self._artifact.input_type, inputs) if slot.path[0] not in self._supplied]
 
-    def _breakable(self, inputs: Inputs) -> list[Slot]:
-        return [slot for slot in self._slots(inputs) if not self._spoilers(slot).is_empty]
+    def _spoilers(self, slot: Slot, base: Inputs) -> Values:
+        channel = self._channels.get(str(slot.path[0]))
+        is_text = channel is not None and not channel.keeps_types
 
-    def _spoilers(self, slot: Slot) -> Values:
-        ways = faults_at(slot, self.values)
+        def arrives(content: Content) -> bool:
+            return not is_text or self._one_fault(slot, put(base, slot.path, content)) is not None
+
+        is_lost = is_text and slot.is_field and len(slot.path) > 1
+        ways = st.nothing() if is_lost else faults_at(slot, self.values, arrives)
         # A value that is valid by itself may break a `require`.
         return ways | self._others(slot) if any(overlap(slot.path, path) for path in self._tied) else ways
 
     def _broken(self, draw: st.DrawFn) -> tuple[Inputs, Violation]:
         base = draw(self.valid)
         slots = self._slots(base)
-        for _ in range(_TRIES if slots else 0):
-            slot = draw(st.sampled_from(slots))
-            if (spoilers := self._spoilers(slot)).is_empty:
+        tries = 0
+        while slots and tries < _TRIES:
+            slot = slots[at := draw(st.integers(0, len(slots) - 1))]
+            if (spoilers := self._spoilers(slot, base)).is_empty:
+                del slots[at]
                 continue
+            tries += 1
             inputs = put(base, slot.path, draw(spoilers))
-            found = validate_inputs(self._artifact, inputs, self._artifacts)
-            if len(found) == 1 and self._arrives_broken(slot, inputs, found[0]):
-                return typed_inputs(self._artifact, inputs), found[0]
+            if (found := self._one_fault(slot, inputs)) is not None:
+                return typed_inputs(self._artifact, inputs), found
         return reject()
+
+    def _one_fault(self, slot: Slot, inputs: Inputs) -> Violation | None:
+        found = validate_inputs(self._artifact, inputs, self._artifacts)
+        return found[0] if len(found) == 1 and self._arrives_broken(slot, inputs, found[0]) else None
 
     def _arrives_broken(self, slot: Slot, inputs: Inputs, found: Violation) -> bool:
         """Where everything travels as text, a wrong type may read as a right one."""

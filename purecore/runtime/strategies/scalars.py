@@ -9,6 +9,7 @@ from decimal import Decimal
 from fractions import Fraction
 from functools import partial
 from math import ceil, floor
+from string import punctuation
 from typing import Any, TypeAlias
 
 from hypothesis import strategies as st
@@ -55,6 +56,7 @@ _AWKWARD_TEXT = [
     "\u200b",
 ]
 _LONGEST_FREE_TEXT = 64
+_MOST_PIECES = 12
 _HOST_OR_SCHEME = re.compile(r"[@:./]|$")
 
 
@@ -124,7 +126,12 @@ def strings(wanted: Wanted, hint: str, constants: Sequence[Value] = ()) -> Value
         ways = [free, free.map(str), *ways]
     if wanted.format is None and wanted.not_format is None:
         pieces = st.sampled_from(_AWKWARD_TEXT + [each for each in constants if isinstance(each, str)])
-        ways.append(st.builds(partial(_spliced, wanted), natural, pieces, st.integers(0, _LONGEST_FREE_TEXT)))
+        # One piece alone may get past a pattern. Several at once soon try every character that needs escaping.
+        several = st.lists(pieces, min_size=1, max_size=_MOST_PIECES).map("".join)
+        marks = st.integers(0, len(punctuation) - 1).map(lambda at: punctuation[at:] + punctuation[:at])
+        places = st.integers(0, _LONGEST_FREE_TEXT)
+        for inserted in (pieces, several, marks) if wanted.is_plain else (pieces,):
+            ways.append(st.builds(partial(_spliced, wanted), natural, inserted, places))
     words = (each for each in constants if isinstance(each, str))
     if near := [each for word in words for each in (word, word.swapcase(), word[:-1]) if wanted.admits(each)]:
         ways.append(st.sampled_from(near))
@@ -135,5 +142,5 @@ def _spliced(wanted: Wanted, text: str, piece: str, at: int) -> str:
     """The piece goes in before anything like a host, which must stay a reserved one."""
     first_mark = _HOST_OR_SCHEME.search(text)
     at = min(at, first_mark.start() if first_mark else 0)
-    tries = (text[:at] + piece + text[at:], text[:at] + piece + text[at + len(piece) :])
+    tries = (text[:at] + piece + text[at:], text[:at] + piece + text[at + len(piece) :], piece[: wanted.max_length])
     return next(filter(wanted.admits, tries), text)
