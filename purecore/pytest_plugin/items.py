@@ -6,7 +6,7 @@ import asyncio
 import math
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -23,8 +23,8 @@ from purecore.runtime.evidence import words
 from purecore.runtime.kinds.unit import runnable_cases
 from purecore.runtime.listening import Listener, Summary
 from purecore.runtime.options import MODEL, SEPARATOR, Options, Selection
-from purecore.runtime.results import Result, Unrunnable, Verdict
-from purecore.runtime.runner import is_for_model, run_test
+from purecore.runtime.results import Interrupted, Result, Unrunnable, Verdict
+from purecore.runtime.runner import is_for_model, run_test, stopping_on_signals
 from purecore.runtime.session import open_session
 from purecore.runtime.targets import check_target
 from purecore.workspace import Workspace
@@ -81,8 +81,13 @@ class SuiteFile(pytest.File):
 
     def results(self, test: Test, selection: Selection) -> tuple[list[Result], Summary]:
         collected, summary = _Collected(), Summary(self.options.seed, has_fresh_values=bool(self._session.with_fresh))
-        self._runner.run(run_test(self._session, test, selection, [collected], summary))
-        summary.hints += self._session.hints
+        session = self._session
+        # Ctrl-C lets the calls in flight finish, so that what they make is cleaned up.
+        with stopping_on_signals(session.stop), suppress(Interrupted):
+            self._runner.run(session.until_stopped(run_test(session, test, selection, [collected], summary)))
+        if session.stop.is_set():
+            raise KeyboardInterrupt
+        summary.hints += session.hints
         return collected.unpassed, summary
 
 

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from logging import LogRecord
 
 
 class Rejected(ValueError):
@@ -36,7 +39,7 @@ class Observation:
         self.calls: dict[str, None] = {}
         self.events: list[str] = []
         self.denied: list[tuple[str, str]] = []
-        self.logged: list[str] = []
+        self.logged: list[LogRecord] = []
 
 
 OBSERVATION: ContextVar[Observation] = ContextVar("observation")

@@ -1,6 +1,7 @@
 """`init`, `run` and `history`, through the real command."""
 
 import json
+import os
 import shlex
 import signal
 import sqlite3
@@ -272,3 +273,19 @@ def test_the_pytest_plugin_gives_each_case_an_item_and_is_otherwise_inert(shop):
     finished = pytest_in_shop("..", "-k", "Shipping", "-n", "2", cwd=shop / "docs")
     assert f"{counts['failed']} failed, {counts['passed']} passed" in finished.stdout
     assert "expected  790" in finished.stdout
+
+
+def test_ctrl_c_under_pytest_cleans_up_after_the_call_in_flight(shop):
+    suite = header("unit") + "action Make() -> Int {\n  cleanup Drop()\n}\naction Drop()\nunit Make\n"
+    code = """import os, pathlib, signal, time
+def make():
+    os.kill(os.getppid(), signal.SIGINT)
+    time.sleep(0.2)
+    return 1
+def drop(): pathlib.Path("dropped").touch()
+"""
+    write_files(shop, {"a.pcore": suite, "a.py": code})
+    command = [sys.executable, "-m", "pytest", "-p", "purecore.pytest_plugin", "--purecore-target", "python:a.py"]
+    environment = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    finished = subprocess.run([*command, "a.pcore"], capture_output=True, env=environment)
+    assert (finished.returncode, (shop / "dropped").exists()) == (pytest.ExitCode.INTERRUPTED, True)

@@ -35,6 +35,8 @@ def test_a_harmless_target_passes(tmp_path):
     [
         ("name += password", "valid.default"),
         ("logging.getLogger().warning('got %s', password)", "valid.default"),
+        ("logging.getLogger().warning('got one', extra={'sent': password})", "valid.default"),
+        ("logging.getLogger().warning('got one', exc_info=KeyError(password))", "valid.default"),
         ("print('got', password)", "secrets.log"),
     ],
 )
@@ -43,6 +45,11 @@ def test_a_leaked_password_fails_and_is_not_shown(tmp_path, line, case):
     assert ran.unpassed[case] == "leak"
     assert "***" in ran.text
     assert not any(password in ran.text for password in (tmp_path / "seen").read_text().splitlines())
+
+
+def test_a_password_that_a_filter_redacts_is_not_leaked(tmp_path):
+    redacting = "logging.getLogger().addFilter(lambda record: setattr(record, 'args', ('hidden',)) or True)"
+    assert run(tmp_path, f"{redacting}; logging.getLogger().warning('got %s', password)").unpassed == {}
 
 
 def test_the_password_of_the_log_in_may_not_be_printed_either(tmp_path, monkeypatch):

@@ -6,10 +6,14 @@ import os
 import sys
 import sysconfig
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from types import FrameType
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from purecore.runtime.observing import observation
+
+if TYPE_CHECKING:
+    from logging import LogRecord
 
 DENIALS = ("network", "arbitrary_code", "shell", "source_mutation", "direct_terminal_event", "marker")
 
@@ -21,6 +25,19 @@ _WATCHED = frozenset({*_LOOKUPS, *_CONTACTS, *_COMMANDS, *_CHANGES, "open", "exe
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_TRUNC
 _SOURCES = (".py", ".pyi", ".pth", ".pcore", ".pct")
 _PATH_MARKER = "purecore-up/.."
+
+
+def log_text(record: LogRecord) -> str:
+    """All that a handler might write. Read it after the call, when `extra` is added and filters have run."""
+    import logging
+
+    usual = {*vars(logging.LogRecord("", 0, "", 0, "", (), None)), "message", "asctime"}
+    parts: list[str] = []
+    # What cannot be formatted is printed by `logging` itself, and so is seen in the process's output.
+    with suppress(Exception):
+        parts.append(logging.Formatter().format(record))
+        parts += (f"{name}={value}" for name, value in vars(record).items() if name not in usual)
+    return " ".join(parts)
 
 
 class Guard:
@@ -65,7 +82,7 @@ class Guard:
         def noted(*arguments: Any, **keywords: Any) -> logging.LogRecord:
             record = make(*arguments, **keywords)
             if self._denials and (observed := observation()):
-                observed.logged.append(f"{record.msg} {record.args!r}")
+                observed.logged.append(record)
             return record
 
         logging.setLogRecordFactory(noted)

@@ -19,7 +19,7 @@ from typing import IO, TYPE_CHECKING, Any
 
 from purecore.model.casing import snake_case
 from purecore.runtime.host.crashes import Tripwire
-from purecore.runtime.host.guard import DENIALS, Guard
+from purecore.runtime.host.guard import DENIALS, Guard, log_text
 from purecore.runtime.host.module import Functions, NoSuchModule, load, member
 from purecore.runtime.host.values import plain, untagged
 from purecore.runtime.observing import IN_PROGRESS, OBSERVATION, CurrentCall, Observation, Rejected
@@ -129,7 +129,7 @@ class Host:
         if observed.denied:
             reply["denied"] = [{"denial": denial, "what": what} for denial, what in observed.denied]
         if observed.logged:
-            reply["log"] = "\n".join(observed.logged)
+            reply["log"] = "\n".join(map(log_text, observed.logged))
         self._write(request, reply)
 
     def _perform(self, request: Message, reply: Message, wire: Tripwire | None) -> Message:
