@@ -219,3 +219,19 @@ def test_plain_text_soon_has_every_mark_that_needs_escaping(tmp_path):
 
     draw()
     assert seen >= set(string.punctuation)
+
+
+def test_a_report_masks_its_own_secrets_and_not_those_of_every_example_before_it(tmp_path):
+    suite = "fixture key = Key() per run\naction Key() -> (text: String(secret=true))\n"
+    suite += (
+        "action Pay(key: String from key.text, pin: String(min=1, max=8, secret=true), tip: Int(min=0))\nunit Pay\n"
+    )
+    code = "calls = []\ndef key():\n    return {'text': 'k3y-k3y'}\ndef pay(key, pin, tip):\n"
+    code += "    if type(pin) is not str or type(tip) is not int or not (1 <= len(pin) <= 8 and tip >= 0):\n"
+    code += "        raise ValueError\n    calls.append(pin)\n    assert len(calls) < 30, f'{key} {pin} 0'\n"
+    write_files(tmp_path, {"shop.pcore": header("unit") + suite, "shop.py": code})
+
+    (found,) = fuzz("shop.pcore", "--target", "python:shop.py")
+
+    assert found["details"]["inputs"] == 'key = "***", pin = "***", tip = 0'
+    assert "*** *** 0" in found["message"]

@@ -10,6 +10,7 @@ from functools import partial
 from hashlib import sha256
 from time import monotonic
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import attrs
 from hypothesis import strategies as st
@@ -25,6 +26,7 @@ from purecore.model.validation import validate
 from purecore.model.values import Value, value_text
 from purecore.runtime.bundles import Bundle
 from purecore.runtime.context import Attempt, TestContext
+from purecore.runtime.fuzzing.discretion import own_secrets, recalling
 from purecore.runtime.fuzzing.hunt import Hunt, leaving_nothing_behind, was_answered
 from purecore.runtime.fuzzing.paring import pare
 from purecore.runtime.kinds.sending import send
@@ -33,6 +35,7 @@ from purecore.runtime.options import MODEL, Options, Selection
 from purecore.runtime.results import Finding, Interrupted, Result, Unrunnable, failed, unchecked
 from purecore.runtime.runner import stopping_on_signals
 from purecore.runtime.scopes import Scope
+from purecore.runtime.secrets import Secrets
 from purecore.runtime.session import Session, open_session
 from purecore.runtime.strategies import UNDEFINED, Cases
 from purecore.runtime.trials import CaseTrial
@@ -123,9 +126,11 @@ class _Subject:
         self._context = TestContext(session, test, Selection(), [self._results], summary)
         self._artifact, self._known = session.artifacts[test.name], test.cases or ()
         self._cases = Cases(self._artifact, session.artifacts, self._known)
+        self._secrets: WeakKeyDictionary[Scope, Secrets] = WeakKeyDictionary()
 
     def fuzz(self, most: int, until: float | None) -> Fuzzed:
         hunt, context = Hunt(self._attempt), self._context
+        self._runner.run(self._session.until_stopped(context.make_lasting_fixtures()))
         if not (strategy := self._strategy()).is_empty:
             hunt.run(strategy, Key(context.options.seed, self._artifact.name).below(2**64), most, until)
         if not hunt.examples:
@@ -140,9 +145,9 @@ class _Subject:
             elif was_answered(attempt):
                 case, attempt = self._leaving_to_the_runtime(case, attempt)
                 kept = case = _named(case, self._artifact)
-            context.report_attempt(case.id, attempt)
+            self._report(case.id, attempt)
         elif hunt.unchecked is not None:
-            context.report_attempt("fuzz", hunt.unchecked[1])
+            self._report("fuzz", hunt.unchecked[1])
         else:
             context.report("fuzz", None if hunt.examples else unchecked("No input was found that has a result."))
         is_kept = kept is not None and not context.target.is_model
@@ -165,8 +170,14 @@ class _Subject:
         async def attempt() -> None:
             attempts.append(await self._context.attempt("fuzz", partial(self._perform, case)))
 
-        self._runner.run(self._session.until_stopped(attempt()))
+        with own_secrets(self._session) as secrets:
+            self._runner.run(self._session.until_stopped(attempt()))
+        self._secrets[attempts[0].scope] = secrets
         return attempts[0]
+
+    def _report(self, id: str, attempt: Attempt) -> None:
+        with recalling(self._session, self._secrets[attempt.scope]):
+            self._context.report_attempt(id, attempt)
 
     def _pare(self, case: Case, fails: Callable[[Case], bool]) -> None:
         def still_fails(inputs: Inputs) -> bool:

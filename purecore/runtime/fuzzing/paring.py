@@ -55,7 +55,8 @@ def _plainer(slot: Slot) -> Iterator[Content]:
         yield ABSENT
     if value is not None and any(isinstance(each, t.NullType) for each in t.alternatives(slot.type)):
         yield None
-    if type.fresh:
+    # A fresh value is made anew anyway, and a secret as plain as `0` would mask half of the report.
+    if type.fresh or type.secret:
         return
     if isinstance(type, t.ListType):
         yield from _shorter(value)

@@ -105,7 +105,8 @@ def _in_zone(instant: datetime, zone: timezone) -> datetime:
     return instant.astimezone(zone) if 1 < instant.year < 9999 else instant
 
 
-def strings(wanted: Wanted, hint: str, constants: Sequence[Value] = ()) -> Values:
+def strings(wanted: Wanted, hint: str, constants: Sequence[Value] = (), *, secret: bool = False) -> Values:
+    """A `secret` shrinks to a typical value, since one as plain as `0` would mask half of the report."""
     plain = find_string(wanted, Key(0), hint=hint)
     if isinstance(plain, Reason):
         return st.nothing()
@@ -123,7 +124,7 @@ def strings(wanted: Wanted, hint: str, constants: Sequence[Value] = ()) -> Value
     if wanted.is_plain and wanted.min_length <= _LONGEST_FREE_TEXT:
         longest = wanted.clamp(wanted.min_length + _LONGEST_FREE_TEXT)
         free = st.text(st.characters(codec="utf-8"), min_size=wanted.min_length, max_size=longest)
-        ways = [free, free.map(str), *ways]
+        ways = [*ways, free, free.map(str)] if secret else [free, free.map(str), *ways]
     if wanted.format is None and wanted.not_format is None:
         pieces = st.sampled_from(_AWKWARD_TEXT + [each for each in constants if isinstance(each, str)])
         # One piece alone may get past a pattern. Several at once soon try every character that needs escaping.

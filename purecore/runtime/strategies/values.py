@@ -43,7 +43,7 @@ class Valid:
             return ordered(type, self._constants)
         match type:
             case t.StringType():
-                return strings(wanted_of(type), hint, self._constants)
+                return strings(wanted_of(type), hint, self._constants, secret=type.secret)
             case t.EnumType():
                 return st.sampled_from(type.members)
             case t.BoolType():
