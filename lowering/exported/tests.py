@@ -142,11 +142,11 @@ class _Gatherer:
                     f"In some cases `{path_text(path)}` of `{artifact.name}` has few fresh values, so they may repeat."
                 )
                 self.caveats[few] = None
+        sent = [p.name for p in artifact.parameters if p.name in inputs or p.name in computed]
         return {
             "route": artifact.name,
             # In the order that they are sent, with a place kept for each that is computed.
-            "inputs": {p.name: None for p in artifact.parameters if p.name in inputs or p.name in computed}
-            | dict(inputs),
+            "inputs": {**dict.fromkeys(sent), **inputs},
             "computed": computed,
             "needed": list(sources),
             "fresh": [{"path": list(path), **recipe.written} for path, recipe in recipes.items()],

@@ -225,12 +225,17 @@ def test_every_operation_of_the_corpus_gets_cases_with_true_labels(corpus):
         assert tally.invalid > tally.operations
 
 
-def required_header(name):
-    return document(parameters=[{"name": name, "in": "header", "required": True, "schema": {"type": "string"}}])
+def required_header(name, **rules):
+    return document(parameters=[parameter("header", STRING | rules, name, required=True)])
 
 
 def test_an_idempotency_key_is_fresh():
     assert "`Idempotency-Key`: String(fresh=true) in header" in imported(required_header("Idempotency-Key"))[0]
+
+
+@pytest.mark.parametrize("rules", [{"pattern": "^a$"}, {"maxLength": 0}, {"enum": ["a"]}])
+def test_an_idempotency_key_with_few_values_still_compiles(rules):
+    assert compile_text(imported(required_header("Idempotency-Key", **rules))[0])["tests"]
 
 
 def test_no_content_encoding_is_made_up():

@@ -29,6 +29,7 @@ _NOT_PARAMETERS = (
     *("content-encoding", "content-length", "host", "transfer-encoding"),
 )
 _IDEMPOTENCY_KEY = re.compile(r"(x-)?idempotency-key", re.IGNORECASE)
+_SHORTEST_FRESH = 8
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 _JOINED = {"form": Style.COMMA, "spaceDelimited": Style.SPACE, "pipeDelimited": Style.PIPE}
 _PATH_PREFIXES = {"simple": "", "label": ".", "matrix": ";{}="}
@@ -70,7 +71,7 @@ class Inputs:
         """A server answers a key that it has seen with its earlier reply. This waits until the types are finished."""
         for name, each in self.parameters.items():
             is_key = each.location is Location.HEADER and _IDEMPOTENCY_KEY.fullmatch(name)
-            if is_key and isinstance(type := t.resolved(each.type), t.StringType) and not type.untested:
+            if is_key and _has_many_values(type := t.resolved(each.type)):
                 self.parameters[name] = attrs.evolve(each, type=attrs.evolve(type, fresh=True))
 
     def _rename(self, old: str, new: str) -> None:
@@ -167,3 +168,9 @@ class Inputs:
 
 def _json_media(parameter: Node) -> bool:
     return not parameter["schema"] and any(map(is_json, parameter["content"].members()))
+
+
+def _has_many_values(type: t.Type) -> bool:
+    if not isinstance(type, t.StringType) or type.untested or type.pattern:
+        return False
+    return type.format in (None, "uuid") and (type.max is None or type.max >= _SHORTEST_FRESH)

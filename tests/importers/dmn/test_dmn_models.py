@@ -257,3 +257,9 @@ def test_a_test_case_that_expects_an_error_expects_null():
 )
 def test_an_exponent_may_be_worked_out_from_constants(text, value):
     assert imported(model(decision("Power", text))).run("Power") == value
+
+
+def test_any_word_of_a_name_may_have_a_separate_accent():
+    logic = table([column("prix re\u0301duit")], [output()], [["> 1", "true"]])
+
+    assert len(imported(model(decision("Dear", logic))).artifacts["Dear"].parameters) == 1
