@@ -248,7 +248,7 @@ def _members_fit(store: Store, members: Members, type: t.MapType | t.RecordType)
         return TRUE
     if members.is_deep:
         return store.flag("fits", members, type)
-    verdicts = []
+    verdicts: list[Term] = []
     if isinstance(type, t.RecordType):
         fields = type.fields
         if type.closed or type.others is not None:
