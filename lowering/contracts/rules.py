@@ -52,8 +52,10 @@ def _tests(node: e.Expression, before: tuple[e.Expression, ...], after: tuple[e.
             yield from _tests(node.operand, before, after)
         case e.And() | e.Or():
             neutral = [operand if isinstance(node, e.And) else e.Not(operand) for operand in node.operands]
+            # A part with no value overrules nothing: in `n == null or n > 0`, the first is there to guard it.
+            harmless = [e.Or((Faults(each), each)) for each in neutral]
             for at, operand in enumerate(node.operands):
-                yield from _tests(operand, (*before, *neutral[:at]), (*after, *neutral[at + 1 :]))
+                yield from _tests(operand, (*before, *neutral[:at]), (*after, *harmless[at + 1 :]))
         case e.Conditional():
             yield from _tests(node.condition, before, (*after, e.Binary("!=", node.then, node.otherwise)))
             yield from _tests(node.then, (*before, node.condition), after)

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import purecore
+from purecore.analysis.samples import builder
 from tests.support import EXAMPLES, HEADER, codes_of, compile_text, run_purecore, write_files
 from tests.support.contract_suites import Suite, exact_bundle, suite_of
 from tests.support.contracts import differences
@@ -294,3 +295,16 @@ def test_a_fault_is_infeasible_only_if_the_rules_refuse_every_value_that_has_it(
 
     assert cases.uncovered["invalid.code.too_short"] == "infeasible"
     assert cases.uncovered.get("invalid.tags[0].too_long") != "infeasible"
+
+
+def test_a_guard_against_null_can_decide_its_rule():
+    cases = suite_of("n?: Int(min=1, max=10)", "require even: n == null or n % 2 == 0")
+
+    assert not [id for id in cases.uncovered if "null" in id]
+    assert {} in cases.accepted
+
+
+def test_a_unique_list_lists_values_only_when_drawing_them_falls_short(monkeypatch):
+    monkeypatch.setattr(builder, "listed_values", lambda *_: pytest.fail("Values were listed."))
+
+    assert len(set(suite_of("ids: List(Int, min=40, unique=true)")["valid.default"]["ids"])) == 41

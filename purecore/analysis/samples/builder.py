@@ -252,7 +252,7 @@ class _Builder:
     def _draw_distinct(self, type: t.Type, size: int, key: Key, place: _Place) -> list[Value] | Reason:
         found: dict[Hashable, Value] = {}
         bytes_left = MAX_BYTES
-        for item in chain(self._draws(type, size, key, place), listed_values(type, size, key, place.hint)):
+        for item in self._draws(type, size, key, place):
             if isinstance(item, Reason):
                 return item
             if identity(item) not in found:
@@ -268,6 +268,7 @@ class _Builder:
             yield self.value(type, key.child(index), place)
         for index in range(size + _REPEATED_ITEMS):
             yield self.value(type, key.child("spread", index), place._replace(spread=min(100 * size, many(type))))
+        yield from listed_values(type, size, key, place.hint)
 
 
 def _shape(value: Value) -> object:
