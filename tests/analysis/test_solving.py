@@ -8,8 +8,9 @@ from itertools import product
 
 import pytest
 
-from purecore.analysis.solving import Search
+from purecore.analysis.solving import Search, spelling
 from purecore.model.coverage import Reason
+from purecore.model.expressions import Not
 from purecore.model.interpreter import Interpreter
 from purecore.model.operators import Fault
 from tests.support.small_blocks import program_of
@@ -94,3 +95,19 @@ def test_the_nearest_input_is_taken_and_the_greater_of_two(target):
 
     feasible = [y * 6 + 1 for y in range(10) if y != 4]
     assert found["x"] == min(feasible, key=lambda x: (abs(x - target), -x))
+
+
+@pytest.mark.parametrize("test", ["starts_with", "ends_with"])
+def test_which_of_several_prefixes_go_together_is_known_without_spelling_them(test, monkeypatch):
+    monkeypatch.setattr(spelling._Speller, "_refutation", lambda self: pytest.fail("Strings had to clash."))
+    pieces = ["a", "b", "ab", "ba", "aba"]
+    parts = [f'{test}(x, "{piece}")' for piece in pieces]
+    block = program_of(f"validation V(x: String) = {' and '.join(parts)}").artifacts["V"]
+    has = str.startswith if test == "starts_with" else str.endswith
+    possible = {tuple(has(word, piece) for piece in pieces) for word in WORDS}
+
+    for truths in product((False, True), repeat=len(pieces)):
+        conditions = [
+            part if holds else Not(part) for part, holds in zip(block.condition.operands, truths, strict=True)
+        ]
+        assert Search(block.parameters, {}).exists(conditions) == (truths in possible), truths

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ from purecore.analysis.solving.terms import (
     Term,
     Variable,
     conjunction,
+    disjunction,
     equivalence,
     implication,
     negation,
@@ -33,6 +34,8 @@ from purecore.model.types import StringType
 from purecore.model.validation import fits
 
 _ANYTHING = r"[\s\S]*"
+# For fewer, spelling is quicker than starting the solver.
+_MANY_PREFIXES = 3
 _SOME_INSTANT = datetime(2024, 6, 12, tzinfo=UTC)
 
 
@@ -83,6 +86,30 @@ def all_at_once(patterns: list[tuple[str, bool]]) -> str | None:
         return patterns[0][0]
     looks = "".join(f"(?{'=' if holds else '!'}{_ANYTHING}(?:{pattern}))" for pattern, holds in patterns)
     return f"^{looks}{_ANYTHING}$" if patterns else None
+
+
+def _prefix_laws(flags: Mapping[str, Variable]) -> Iterator[Term]:
+    """A prefix implies those that it extends, and excludes the others. Spelling would find that out pair by pair."""
+    if len(flags) < _MANY_PREFIXES:
+        return
+    extensions: dict[str | None, list[Variable]] = {}
+    stems: list[str] = []
+    for prefix in sorted(flags):
+        while stems and not prefix.startswith(stems[-1]):
+            stems.pop()
+        if stems:
+            yield implication(flags[prefix].is_set, flags[stems[-1]].is_set)
+        extensions.setdefault(stems[-1] if stems else None, []).append(flags[prefix])
+        stems.append(prefix)
+    for rivals in extensions.values():
+        yield from _at_most_one([flag.is_set for flag in rivals])
+
+
+def _at_most_one(truths: list[Term]) -> Iterator[Term]:
+    if half := len(truths) // 2:
+        yield negation(conjunction(disjunction(*truths[:half]), disjunction(*truths[half:])))
+        yield from _at_most_one(truths[:half])
+        yield from _at_most_one(truths[half:])
 
 
 class UnknownText(Part):
@@ -161,6 +188,8 @@ class UnknownText(Part):
                 yield implication(flag, conjunction(*known))
             elif is_measured and test.name in ("starts_with", "ends_with", "contains"):
                 yield implication(flag, within(self.length, ((size, INFINITY),)))
+        for name, way in (("starts_with", 1), ("ends_with", -1)):
+            yield from _prefix_laws({test.operand[::way]: self.tests[test] for test, _ in others if test.name == name})
         for other, equal in self.equalities.items():
             if is_measured and equal.mask & active:
                 yield implication(equal.is_set, is_zero(amount(self.length) - amount(other.length)))

@@ -35,6 +35,7 @@ class Translator:
         self._descent: Descent[Symbolic, Translated] = Descent(self._translate)
         self._scopes: dict[Hashable, Names] = {}
         self._calls: dict[tuple[Artifact, Names], Translated] = {}
+        self._too_wide: set[tuple[e.Expression, Names]] = set()
         self._steps = 0
 
     def begin_question(self) -> None:
@@ -68,10 +69,16 @@ class Translator:
 
     def _translate(self, node: e.Expression, scope: Names) -> Translated:
         self._steps += 1
-        if self._steps > _MOST_STEPS:
+        if self._steps > _MOST_STEPS or (node, scope) in self._too_wide:
             raise TooLarge
         trail = Trail()
-        return Translated(self._value_of(node, scope, trail), trail)
+        try:
+            return Translated(self._value_of(node, scope, trail), trail)
+        except TooLarge:
+            # Steps start afresh with each question, but parts do not, so another try would end the same way.
+            if self.space.parts_left < 0:
+                self._too_wide.add((node, scope))
+            raise
 
     def _value_of(self, node: e.Expression, scope: Names, trail: Trail) -> Symbolic:
         match node:

@@ -25,6 +25,8 @@ _WRONG_CHARACTERS = "!x7 é\n"
 _WIDE_LENGTH = 12
 # The steps that confirming one string may take.
 _MATCHING_STEPS = 400_000
+# A larger pattern hardly spells out a format, and is dear to try on samples of each.
+_MOST_PARTS_OF_A_FORMAT = 2000
 
 
 def find_string(wanted: Wanted, key: Key, *, hint: str = "", prefer: Preference = "typical") -> str | Reason:
@@ -223,6 +225,8 @@ def _matching_whole(pattern: str, make: Maker, draws: Draws) -> str | None:
 def _implied_format(pattern: str) -> str | None:
     """The format that a pattern spells out. Its values are real dates and reserved hosts, which a pattern's are not."""
     whole = compile_pattern(pattern).whole
+    if unrolled_size(whole.tree) > _MOST_PARTS_OF_A_FORMAT:
+        return None
     for name in ("date-time", "date", "email", "uri", "uuid", "ipv4", "phone"):
         sample = RECIPES[name].sample(Key(0).stream())
         if whole.matches(sample) and not whole.matches("".join(filter(str.isalnum, sample))):

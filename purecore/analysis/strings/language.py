@@ -16,6 +16,8 @@ States: TypeAlias = frozenset[int]
 
 # Following more states at once would keep closer to a draft, at a cost for every character.
 _MOST_FOLLOWED = 16
+# Beyond this length only one is followed, so that the same choices come up again and are not worked out anew.
+_LONG = 2000
 
 
 class _Choices(NamedTuple):
@@ -71,6 +73,7 @@ class Language:
         wishes = iter(draft)
         states = self._layers[0]
         text = []
+        is_long = length > _LONG
         for index, goal in enumerate(self._route(length)):
             moves, pool = self._choices.get((states, goal, wide)) or self._choose(states, goal, wide)
             character = ""
@@ -92,6 +95,8 @@ class Language:
                     pool = pool.replace("0", "") or pool
                 character = pool[next(draws) % len(pool)]
             states = moves[name_of.get(character) or alphabet.class_of(character)]
+            if is_long and len(states) > 1:
+                states = frozenset((min(states),))
             text.append(character)
         return "".join(text)
 

@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 
 from purecore.analysis.seeding import Key
 from purecore.analysis.strings import MAX_BYTES, Wanted, find_string, near_misses, security_markers, wide_string
+from purecore.analysis.strings.language import Language
 from purecore.model.coverage import Reason
 from purecore.model.patterns import compile_pattern
 from tests.support.patterns import patterns
@@ -232,3 +233,14 @@ def test_every_pattern_of_the_public_documents(corpus):
         oracle = regress.Regex(wanted.pattern)
         assert oracle.find(found(wanted)) and oracle.find(found(wanted, prefer="shortest"))
         assert oracle.find(found(wanted._replace(pattern=None, not_pattern=wanted.pattern))) is None
+
+
+def test_a_long_string_reuses_its_choices():
+    pattern = compile_pattern("a.{30}b")
+    language = Language(((pattern, True),))
+    assert next(language.lengths(5000, 5000)) == 5000
+
+    text = language.spell(5000, KEY.stream())
+
+    assert len(text) == 5000 and re.search("a.{30}b", text)
+    assert len(language._choices) < 200
