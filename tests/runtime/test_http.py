@@ -135,3 +135,12 @@ def test_what_a_server_of_someone_elses_cannot_show_is_unchecked(tmp_path, serve
 
 def test_a_server_that_is_not_there_stops_the_run(tmp_path):
     assert "Nothing answers" in run_suite(tmp_path, SEND, target=f"http://127.0.0.1:{free_port()}").summary.obstacle
+
+
+def test_a_declared_header_that_a_case_leaves_out_is_not_supplied(tmp_path, server):
+    action = 'action Pay(`Idempotency-Key`: String in header, `user-agent`: String in header) { http POST "/" }\n'
+
+    run_suite(tmp_path, header("unit") + action + "unit Pay\n", target=server.url, patterns=("missing",))
+
+    sent = [{"idempotency-key", "user-agent"} & set(map(str.lower, headers)) for _, headers, _ in server.requests]
+    assert sorted(map(len, sent)) == [1, 1, 2]

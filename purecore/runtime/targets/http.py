@@ -17,7 +17,7 @@ from purecore.runtime.results import Unrunnable
 from purecore.runtime.targets.base import Target
 from purecore.runtime.targets.children import STARTING_SECONDS, Child, Output, Place
 from purecore.runtime.targets.protocol import MALFORMED, parse_json
-from purecore.runtime.targets.requests import curl_command, request_for
+from purecore.runtime.targets.requests import curl_command, declared_headers, request_for
 
 _REJECTS = (400, 422)
 
@@ -113,7 +113,12 @@ class HttpTarget(Target):
             async with (
                 asyncio.timeout(self._options.timeout),
                 self._session.request(
-                    request.method, url, headers=request.headers, data=request.body, allow_redirects=False
+                    request.method,
+                    url,
+                    headers=request.headers,
+                    data=request.body,
+                    allow_redirects=False,
+                    skip_auto_headers=declared_headers(call) or None,
                 ) as response,
             ):
                 body = bytearray()

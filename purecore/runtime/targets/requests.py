@@ -7,7 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from purecore.model import requests
-from purecore.model.artifacts import Route
+from purecore.model.artifacts import Location, Route
 from purecore.model.services import Carrier
 from purecore.runtime.calls import EXECUTION, Call
 from purecore.runtime.quoting import header_word, shell_word, stand_ins, variable_for
@@ -31,6 +31,8 @@ def request_for(call: Call, route: Route, extra_headers: Iterable[tuple[str, str
     assert call.artifact is not None
     method, path, own, body = requests.request_for(call.artifact, call.inputs, route)
     headers = {**_FLAGS, "Accept": "application/json, */*;q=0.5", "Idempotency-Key": call.key}
+    declared = declared_headers(call)
+    headers = {name: text for name, text in headers.items() if name.lower() not in declared}
     if "Content-Type" in own:
         headers["Content-Type"] = own["Content-Type"]
     for name, text in extra_headers:
@@ -49,6 +51,12 @@ def request_for(call: Call, route: Route, extra_headers: Iterable[tuple[str, str
         else:
             _set(headers, each.name, text)
     return Request(method, path, headers, body)
+
+
+def declared_headers(call: Call) -> set[str]:
+    """These are sent only as the case has them, or a case that leaves one out would not arrive so."""
+    parameters = call.artifact.parameters if call.artifact else ()
+    return {each.name.lower() for each in parameters if each.location is Location.HEADER}
 
 
 def _set(headers: dict[str, str], name: str, text: str, *, joining: bool = False) -> None:

@@ -184,7 +184,7 @@ def test_a_test_case_that_might_be_mislabelled_is_left_out(inputs, results, caus
 
 def verdicts(folder, *files):
     assert invoke("import", *files, "-o", folder / "suite.pcore").exit_code == 0
-    ran = invoke("run", folder / "suite.pcore", "--target", "model", "--format", "json")
+    ran = invoke("run", folder / "suite.pcore", "--target", "model", "--no-history", "--format", "json")
     return [each["verdict"] for each in json.loads(ran.stdout)["results"]]
 
 
