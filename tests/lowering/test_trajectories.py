@@ -7,6 +7,7 @@ import pytest
 from purecore.analysis.seeding import Key
 from purecore.analysis.walks import explorer
 from purecore.analysis.walks.completion import Completer
+from purecore.analysis.walks.machine import Machine
 from purecore.lowering.trajectories.planner import flow_cases
 from purecore.model.cases import Rejection
 from purecore.model.interpreter import Interpreter
@@ -291,3 +292,20 @@ def test_the_bundle_is_the_same_under_any_hash_seed(tmp_path):
 
     assert json.loads(printed) == compile_text(text)
     assert "refused.Open.take" in printed
+
+
+@pytest.mark.parametrize(("turn", "deepest"), [("round(t * 1.5)", 12), ("round(t * 1.5 + m)", 4)])
+def test_the_solver_is_not_asked_about_a_balance_that_a_loop_has_rounded_many_times(turn, deepest):
+    def solved(turns):
+        value = "m"
+        for _ in range(turns):
+            value = turn.replace("t ", f"{value} ")
+        text = (
+            f"flow F(m: Int(min=0, max=3)) {{\nstart A\nterminal Z\nA -> A on wait\nA -> Z on end when {value} > 0\n}}"
+        )
+        flow = program_of(text).artifacts["F"]
+        unknowns = Machine(flow, {}, Key(0)).unknowns
+        return unknowns.solve(unknowns.point({"m": 0}), [flow.transitions[1].guard])
+
+    assert solved(deepest).values["m"] == 1
+    assert solved(deepest + 1) == "bound"

@@ -76,7 +76,10 @@ class Machine:
         types = [*map(read_type, fields), *(variable.type for variable in flow.variables)]
         self.terms = Terms(artifacts, well_typed=all(map(is_of_one_sort, types)) and not may_read_unset(flow))
         self.chart = Chart(flow, self.terms)
-        self.unknowns = Unknowns(flow.parameters, artifacts, _usual(flow.parameters, key) if inputs is None else inputs)
+        loops = any(map(self.chart.repeats, flow.transitions))
+        self.unknowns = Unknowns(
+            flow.parameters, artifacts, _usual(flow.parameters, key) if inputs is None else inputs, loops=loops
+        )
         self._given = (
             {} if inputs is None else {p.name: self.terms.literal(inputs.get(p.name)) for p in flow.parameters}
         )

@@ -6,6 +6,7 @@ from collections import ChainMap
 from collections.abc import Iterable, Mapping, Sequence
 
 from purecore.analysis.solving import Point, Search, names_read
+from purecore.analysis.walks.roundings import Roundings
 from purecore.analysis.walks.terms import Conditions
 from purecore.analysis.walks.tightest import Tightest
 from purecore.model.artifacts import Artifact
@@ -18,12 +19,20 @@ from purecore.model.values import Value
 class Unknowns:
     """Each unknown has a usual value, which it keeps until a condition moves it. At a point, an absent one is null."""
 
-    def __init__(self, fields: Sequence[Field], artifacts: Mapping[str, Artifact], usual: Mapping[str, Value]) -> None:
+    def __init__(
+        self,
+        fields: Sequence[Field],
+        artifacts: Mapping[str, Artifact],
+        usual: Mapping[str, Value],
+        *,
+        loops: bool = False,
+    ) -> None:
         self._artifacts = artifacts
         self._fields = {field.name: field for field in fields}
         self._usual = dict(usual)
         self._search = Search(fields, artifacts)
         self._failures: dict[frozenset[Expression], Reason] = {}
+        self._roundings = Roundings() if loops else None
         self.origin = self.point({})
         # The solver could not decide these even alone, so it is not asked about them again.
         self.hard: set[Expression] = set()
@@ -61,6 +70,8 @@ class Unknowns:
         if (key := frozenset(conditions)) in self._failures:
             return self._failures[key]
         self.questions += 1
+        if self._roundings is not None and any(map(self._roundings.are_too_deep, conditions)):
+            return Reason.BOUND
         found = self._search.find(conditions, self.given(sorted(names), point))
         if isinstance(found, Reason):
             self._failures[key] = found
