@@ -294,7 +294,7 @@ def test_the_bundle_is_the_same_under_any_hash_seed(tmp_path):
     assert "refused.Open.take" in printed
 
 
-@pytest.mark.parametrize(("turn", "deepest"), [("round(t * 1.5)", 12), ("round(t * 1.5 + m)", 4)])
+@pytest.mark.parametrize(("turn", "deepest"), [("round(t * 1.5)", 12), ("round(t * 1.5 + m)", 4), ("(t * m)", 12)])
 def test_the_solver_is_not_asked_about_a_balance_that_a_loop_has_rounded_many_times(turn, deepest):
     def solved(turns):
         value = "m"

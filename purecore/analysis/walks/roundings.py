@@ -1,4 +1,4 @@
-"""Tells the conditions that a loop has made too hard to ask about, by rounding a value on each turn.
+"""Tells the conditions that a loop has made too hard to ask about, by rounding or compounding a value on each turn.
 
 Z3's time doubles with each rounding of a rounding while its count of steps hardly grows, so no budget would stop it.
 """
@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from purecore.analysis.solving import names_read, parts
 from purecore.analysis.solving.questions import bottom_up
-from purecore.model.expressions import Call, Expression
+from purecore.model.expressions import Binary, Call, Expression
 
 _ROUNDINGS = ("round", "floor", "ceil")
 _DEEPEST = 12
@@ -17,7 +17,7 @@ _WEIGHT_OF_MIXED = 3
 
 class Roundings:
     def __init__(self) -> None:
-        # For each term, the weight of its nested roundings, and whether it combines unknowns above them.
+        # For each term, the weight of its nested roundings and products, and whether it combines unknowns above them.
         self._seen: dict[Expression, tuple[int, bool]] = {}
 
     def are_too_deep(self, condition: Expression) -> bool:
@@ -27,5 +27,7 @@ class Roundings:
             is_mixed = len(inner) > 1 or any(mixed for _, mixed in inner)
             if isinstance(node, Call) and node.function in _ROUNDINGS:
                 depth, is_mixed = depth + (_WEIGHT_OF_MIXED if is_mixed else 1), False
+            elif isinstance(node, Binary) and node.operator == "*" and len(inner) > 1:
+                depth += 1
             self._seen[node] = depth, is_mixed
         return self._seen[condition][0] > _DEEPEST
