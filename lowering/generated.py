@@ -12,11 +12,14 @@ from purecore.lowering.trajectories.accounts import joined, with_defaults
 from purecore.model.artifacts import Action, Artifact
 from purecore.model.cases import Case, CaseKind, Generated
 from purecore.model.coverage import Reason, Uncovered
+from purecore.model.effort import Overworked, limited_effort
 from purecore.model.flows import Flow
 from purecore.model.interpreter import Interpreter, Outcome
 from purecore.model.operators import Fault
 from purecore.model.settings import Kind
 from purecore.model.values import Value
+
+_TOO_LONG = "The logic takes too many steps to evaluate, so the search for its cases was given up."
 
 
 def generate(
@@ -31,14 +34,22 @@ def generate(
     if isinstance(artifact, Action):
         return signature
     limits = with_defaults(options)
-    signature = _with_results(signature, _runner(artifact, artifacts, seed, limits["max_depth"]))
-    if kind is not Kind.UNIT:
-        return signature
+    with limited_effort():
+        signature = _with_results(signature, _runner(artifact, artifacts, seed, limits["max_depth"]))
+        try:
+            return _with_logic(signature, artifact, artifacts, seed, options) if kind is Kind.UNIT else signature
+        except Overworked:
+            return Generated(signature.cases, (*signature.uncovered, Uncovered("logic", Reason.BOUND, _TOO_LONG)))
+
+
+def _with_logic(
+    signature: Generated, artifact: Artifact, artifacts: Mapping[str, Artifact], seed: int, options: Mapping[str, Value]
+) -> Generated:
     # A suite of contracts alone never loads the search through logic.
     if isinstance(artifact, Flow):
         from purecore.lowering.trajectories.planner import flow_cases
 
-        return joined(signature, flow_cases(artifact, artifacts, seed, options), limits["max_paths"])
+        return joined(signature, flow_cases(artifact, artifacts, seed, options), with_defaults(options)["max_paths"])
     from purecore.lowering.blocks import block_cases
 
     logic = block_cases(artifact, artifacts, seed, signature.cases)
@@ -69,7 +80,13 @@ def _with_results(signature: Generated, run: Callable[[Mapping[str, Value]], Out
     for case in signature.cases:
         if case.kind is CaseKind.INVALID:
             cases.append(case)
-        elif (outcome := run(case.inputs)) is Reason.INFEASIBLE:
+            continue
+        try:
+            outcome = run(case.inputs)
+        except Overworked:
+            lost[case.id] = Reason.BOUND, _TOO_LONG
+            continue
+        if outcome is Reason.INFEASIBLE:
             lost[case.id] = Reason.DEAD_END, "The logic reaches no result on these inputs."
         elif isinstance(outcome, Reason):
             lost[case.id] = outcome, "No walk to a terminal was found on these inputs within the limits."

@@ -10,6 +10,7 @@ from functools import partial
 from purecore.analysis.edges import OrderedType, edges_of
 from purecore.analysis.samples import wanted_of
 from purecore.analysis.strings import Preference, Wanted, find_string, some_string, wide_string
+from purecore.analysis.strings.recipes import RECIPES
 from purecore.lowering.contracts.branches import choices_of
 from purecore.lowering.contracts.naming import member_word
 from purecore.lowering.contracts.sites import Aim, Probe, Site
@@ -23,6 +24,7 @@ from purecore.model.values import Value, value_text
 
 MOST_MEMBERS = 1000
 
+_MOST_TRIES = 200
 _LEAP_DAY = date(2024, 2, 29)
 _HALF_HOUR_ZONE = timezone(timedelta(hours=5, minutes=30))
 
@@ -99,6 +101,13 @@ def _string_edges(site: Site, type: t.StringType, supply: Supply) -> Iterator[Pr
         return
     if type.min is None and type.max != 0 and wanted.is_plain:
         yield Probe(site, ("empty",), "is empty", "", extra=True)
+    for word, is_turn in RECIPES[type.format].turns.items() if type.format else ():
+        # The key is steady, so that the seed has no say in whether one is found.
+        tries = (
+            find_string(wanted, supply.steady_key(site).child(word, n), hint=site.hint) for n in range(_MOST_TRIES)
+        )
+        turn = next((each for each in tries if isinstance(each, Reason) or is_turn(each)), Reason.UNDECIDED)
+        yield Probe(site, (word,), f"has a check digit at an edge ({word.replace('_', ' ')})", turn, extra=True)
     wide = wide_string(wanted, supply.key(site) if site.channel is None else supply.steady_key(site))
     if wide is not None:
         particulars = f"{counted(len(wide), 'character')}, which take more bytes than that"

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from datetime import date
-from typing import NamedTuple
+from itertools import islice
 
-from purecore.analysis.solving import Faults, Point, Search, substitute
+from purecore.analysis.solving import Faults, Point, Search
 from purecore.lowering.contracts.casebook import FROM_FIXTURE, Casebook, inputs_of, no_inputs
 from purecore.lowering.contracts.naming import digest, place_word, word
+from purecore.lowering.contracts.rule_parts import RulePart, parts_of, terms_of, thresholds_of
 from purecore.model import expressions as e
 from purecore.model import types as t
-from purecore.model.artifacts import Rule
+from purecore.model.artifacts import Action, Rule
 from purecore.model.cases import Case
 from purecore.model.contracts import overlap, read_paths
 from purecore.model.coverage import Reason
@@ -20,7 +20,7 @@ from purecore.model.operators import Fault
 from purecore.model.paths import Inputs, common_start, differences
 from purecore.model.sending import Obstacle
 from purecore.model.validation import Breach
-from purecore.model.values import Path, is_number, path_text
+from purecore.model.values import Path, is_number, path_text, same
 from purecore.model.wording import expression_text
 
 MOST_TESTS_OF_A_RULE = 32
@@ -30,45 +30,14 @@ _SIDES = {"at": "equals", "below": "is just below", "above": "is just above"}
 _NO_BASE = Obstacle(Reason.UNDECIDED, "No valid inputs were found that differ from the invalid ones in one value.")
 
 
-class _Test(NamedTuple):
-    """A part of a rule that is true or false, and what makes the rule hang on it.
-
-    Without `before` it is not even evaluated. Without `after`, a later part may still overrule it.
-    """
-
-    condition: e.Expression
-    before: tuple[e.Expression, ...]
-    after: tuple[e.Expression, ...]
-
-
 def add_rule_cases(book: Casebook, default: Case, *, invalid: bool) -> None:
     for rule in book.ties.rules:
         _RuleCases(book, rule, default, invalid=invalid).add_all()
-
-
-def _tests(node: e.Expression, before: tuple[e.Expression, ...], after: tuple[e.Expression, ...]) -> Iterator[_Test]:
-    match node:
-        case e.Not():
-            yield from _tests(node.operand, before, after)
-        case e.And() | e.Or():
-            neutral = [operand if isinstance(node, e.And) else e.Not(operand) for operand in node.operands]
-            # A part with no value overrules nothing: in `n == null or n > 0`, the first is there to guard it.
-            harmless = [e.Or((Faults(each), each)) for each in neutral]
-            for at, operand in enumerate(node.operands):
-                yield from _tests(operand, (*before, *neutral[:at]), (*after, *harmless[at + 1 :]))
-        case e.Conditional():
-            yield from _tests(node.condition, before, (*after, e.Binary("!=", node.then, node.otherwise)))
-            yield from _tests(node.then, (*before, node.condition), after)
-            yield from _tests(node.otherwise, (*before, e.Not(node.condition)), after)
-        case e.Aggregate(function="all" | "any"):
-            first = {node.variable: e.Index(node.source, e.Literal(0))}
-            before += (e.Binary(">", e.Call("len", (node.source,)), e.Literal(0)),)
-            before += () if node.condition is None else (substitute(node.condition, first),)
-            yield from _tests(substitute(node.element, first), before, after)
-        case e.Literal():
-            pass
-        case _:
-            yield _Test(node, before, after)
+    for rule in book.artifact.ensures if isinstance(book.artifact, Action) else ():
+        for test in islice(thresholds_of(rule.condition, ()), MOST_TESTS_OF_A_RULE):
+            reads = read_paths(test.condition)
+            if reads and not any(map(book.hangs_on_fixture, reads)):
+                _RuleCases(book, Rule(rule.name, test.condition), default, invalid=False).add_threshold(test)
 
 
 class _RuleCases:
@@ -90,7 +59,7 @@ class _RuleCases:
             if self._invalid:
                 self._book.omit(self._invalid_id(self._reads[0]), FROM_FIXTURE)
             return
-        for number, test in enumerate(_tests(self._rule.condition, (), ())):
+        for number, test in enumerate(parts_of(self._rule.condition, (), ())):
             if number == MOST_TESTS_OF_A_RULE:
                 detail = f"Only the first {MOST_TESTS_OF_A_RULE} parts of a rule get cases of their own."
                 self._book.omit(f"boundary.{word(self._rule.name)}.*", Obstacle(Reason.BOUND, detail))
@@ -104,10 +73,36 @@ class _RuleCases:
             if obstacle is not None:
                 self._book.omit(self._invalid_id(self._reads[0] if self._reads else ()), obstacle)
 
+    def add_threshold(self, test: RulePart) -> None:
+        """Either side of it is valid, so each side that some valid inputs reach is a boundary."""
+        book = self._book
+        for side, found in self._sides(test.condition, list(test.before)).items():
+            if isinstance(found, Reason) or book.ties.violations(found):
+                continue
+            if book.obstacle_to_sending(found, self._default.inputs) is None:
+                phrase = self._phrase(test.condition, side)
+                description = f"Here {phrase}, on which `ensure {self._rule.name}` turns. The inputs are valid."
+                book.accept(
+                    self._boundary_id((self._label(test.condition), side)), phrase.replace("`", ""), description, found
+                )
+
     def _find(self, conditions: list[e.Expression], near: Inputs) -> Inputs | Reason:
         return self._search.find([*self._others, self._has_value, *conditions], near)
 
-    def _add_sides(self, test: _Test) -> None:
+    def _find_busy(self, comparison: e.Binary, conditions: list[e.Expression], near: Inputs) -> Inputs | Reason:
+        """A term that is zero would hide its being left out, so none is, unless that widens the gap."""
+        found = self._find(conditions, near)
+        terms = [*terms_of(comparison.left), *terms_of(comparison.right)]
+        if isinstance(found, Reason) or len(terms) < 2:
+            return found
+        point, gap = Point(self._book.ties.artifacts, found), e.Binary("-", comparison.left, comparison.right)
+        if not any(same(point.value(term), 0) for term in terms):
+            return found
+        busy = [e.Binary("==", gap, e.Literal(point.value(gap))), *(e.Binary("!=", it, e.Literal(0)) for it in terms)]
+        better = self._find([*conditions, *busy], found)
+        return found if isinstance(better, Reason) else better
+
+    def _add_sides(self, test: RulePart) -> None:
         sides = self._sides(test.condition, [*test.before, *test.after])
         if test.after and all(isinstance(found, Reason) for found in sides.values()):
             sides = self._sides(test.condition, list(test.before))
@@ -130,10 +125,10 @@ class _RuleCases:
         default = inputs_of(self._default)
         if isinstance(condition, e.Binary) and condition.operator in e.COMPARISONS:
             equal, less, greater = (e.Binary(sign, condition.left, condition.right) for sign in ("==", "<", ">"))
-            at = self._find([*context, equal], default)
+            at = self._find_busy(condition, [*context, equal], default)
             if not isinstance(at, Reason):
                 if self._is_ordered(condition, at):
-                    below, above = (self._find([*context, side], at) for side in (less, greater))
+                    below, above = (self._find_busy(condition, [*context, side], at) for side in (less, greater))
                     return {"at": at, "below": below, "above": above}
             elif condition.operator in e.ORDERINGS:
                 # Each side is approached from the other, which gives the two values that the edge lies between.

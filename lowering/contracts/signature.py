@@ -8,7 +8,7 @@ from purecore.lowering.contracts.boundaries import edge_probes, member_probes, s
 from purecore.lowering.contracts.casebook import DEFAULT, Casebook, inputs_of, no_inputs
 from purecore.lowering.contracts.faults import branch_faults, last_item_faults, type_faults
 from purecore.lowering.contracts.survey import survey
-from purecore.model.artifacts import Artifact
+from purecore.model.artifacts import Action, Artifact
 from purecore.model.cases import Case, CaseKind, Generated
 from purecore.model.coverage import Reason
 from purecore.model.paths import ABSENT, Inputs, count_parts, differences, get
@@ -46,7 +46,7 @@ def contract_cases(
         if site.judge is None or branches or any(members) or get(site.home.inputs, site.path) is not ABSENT:
             sites.append((site, branches))
     # Each import below is paid for only by the contracts that need it.
-    if book.ties.rules:
+    if book.ties.rules or (isinstance(artifact, Action) and artifact.ensures):
         from purecore.lowering.contracts.rules import add_rule_cases
 
         add_rule_cases(book, home, invalid=invalid)

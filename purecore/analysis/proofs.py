@@ -24,6 +24,7 @@ from purecore.model.artifacts import RESULT, Artifact, ValidationSet
 from purecore.model.cases import Step
 from purecore.model.checks import Claim, Policy
 from purecore.model.coverage import Reason
+from purecore.model.effort import Overworked, limited_effort
 from purecore.model.flows import Flow
 from purecore.model.interpreter import Interpreter, Outcome
 from purecore.model.operators import Fault
@@ -79,6 +80,14 @@ class _Runs(Protocol):
 
 
 def prove(policy: Policy, program: Program, seed: int = 0) -> Proof:
+    try:
+        with limited_effort():
+            return _prove(policy, program, seed)
+    except Overworked:
+        return Proof(policy, Verdict.UNDECIDED, reason=_DOUBTS[Reason.BOUND].format("inputs"))
+
+
+def _prove(policy: Policy, program: Program, seed: int) -> Proof:
     artifact = program.artifacts[policy.artifact]
     key = Key(seed, artifact.name)
     runs: _Runs = (

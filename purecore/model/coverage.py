@@ -46,12 +46,15 @@ class Coverage(NamedTuple):
 
     @property
     def total(self) -> int:
-        """An action or a formula has no parts, and counts as one, which any test covers."""
+        """An action or a formula has no parts, and counts as one, which any test that sends something covers."""
         return len(self.parts) or 1
 
     @property
     def covered(self) -> int:
-        return len(self.parts) - len(self.missed) if self.parts else int(bool(self.kinds))
+        if self.parts:
+            return len(self.parts) - len(self.missed)
+        # A unit test with gaps and no case has found no inputs at all.
+        return int(bool(self.kinds) and bool(self.cases or not self.uncovered))
 
 
 def percent_covered(reports: Iterable[Coverage]) -> Fraction:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
 from purecore.model import expressions as e
+from purecore.model.effort import FREE_STEPS, charge
 from purecore.model.functions import FUNCTIONS, items_of
 from purecore.model.operators import OPERATORS, Fault, add, number, subtract, truth, wrong_operand
 from purecore.model.values import Value, is_number
@@ -24,6 +25,8 @@ class Evaluator:
 
     def __init__(self) -> None:
         self.steps_left = MOST_STEPS
+        # With fewer steps left than this, the evaluation is a long one.
+        self.long_below = MOST_STEPS - FREE_STEPS
 
     def evaluate(self, expression: e.Expression, names: Names) -> Value:
         try:
@@ -47,8 +50,10 @@ class Evaluator:
 
     def spend(self, steps: int) -> None:
         self.steps_left -= steps
-        if self.steps_left < 0:
-            raise Fault("too_many_steps", f"the evaluation takes more than {MOST_STEPS:,} steps")
+        if self.steps_left < self.long_below:
+            if self.steps_left < 0:
+                raise Fault("too_many_steps", f"the evaluation takes more than {MOST_STEPS:,} steps")
+            charge(steps)
 
     def evaluate_each(self, expressions: Mapping[str, e.Expression], names: Names) -> dict[str, Value]:
         return {name: self.evaluate(expression, names) for name, expression in expressions.items()}

@@ -32,9 +32,12 @@ class Format:
         return re.compile(self.grammar, re.ASCII)
 
 
+def remainder_of_11(body: str, highest_weight: int) -> int:
+    return sum((ord(digit) - 48) * (2 + at % (highest_weight - 1)) for at, digit in enumerate(reversed(body))) % 11
+
+
 def _modulo_11(body: str, highest_weight: int) -> str:
-    total = sum((ord(digit) - 48) * (2 + place % (highest_weight - 1)) for place, digit in enumerate(reversed(body)))
-    return str(-total % 11 % 10)
+    return str(-remainder_of_11(body, highest_weight) % 11 % 10)
 
 
 def cpf_check_digit(body: str) -> str:

@@ -37,8 +37,8 @@ def uses(count):
     return files | {f"l{count - 1}.pcore": "type T = Int\n"} | suite('use "l0.pcore"\nunit A\n')
 
 
-def calls(count):
-    chain = "".join(f"formula F{n}(x: Int(min=0, max=9)) -> Int = F{n + 1}(x) + 1\n" for n in range(count - 1))
+def calls(count, body="F{0}(x) + 1"):
+    chain = "".join(f"formula F{n}(x: Int(min=0, max=9)) -> Int = {body.format(n + 1)}\n" for n in range(count - 1))
     return suite(f"{chain}formula F{count - 1}(x: Int) -> Int = x\nunit F0\n")
 
 
@@ -97,6 +97,7 @@ TRIALS = [
     ("a pattern of 2^40 states", COMPILE, 0, lambda: action("String(max=99, pattern='^[ab]*a[ab]{40}$')")),
     ("a hard guard", COMPILE, 0, lambda: suite("validation V(x: Int, y: Int) = x*x*x + y*y*y == 33\nunit V\n")),
     ("2^40 paths", COMPILE, 0, lambda: diamonds(40, "paths=all max_depth=50")),
+    ("2^28 calls", COMPILE, 0, lambda: calls(29, "F{0}(x) + F{0}(x + 0)")),
     ("a counter to a million", COMPILE, 0, lambda: suite(COUNTER)),
     ("a document of 300 MiB", IMPORT, 2, lambda: {"d.yaml": " " * 300 * MIB}),
     ("a document 100,000 deep", IMPORT, 2, lambda: {"d.yaml": '{"not":' * 10**5}),

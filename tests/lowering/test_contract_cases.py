@@ -11,7 +11,7 @@ import pytest
 import purecore
 from purecore.analysis.samples import builder
 from tests.support import EXAMPLES, HEADER, codes_of, compile_text, run_purecore, write_files
-from tests.support.contract_suites import Suite, exact_bundle, suite_of
+from tests.support.contract_suites import Suite, check_reads_back, exact_bundle, suite_of
 from tests.support.contracts import differences
 
 
@@ -308,3 +308,40 @@ def test_a_unique_list_lists_values_only_when_drawing_them_falls_short(monkeypat
     monkeypatch.setattr(builder, "listed_values", lambda *_: pytest.fail("Values were listed."))
 
     assert len(set(suite_of("ids: List(Int, min=40, unique=true)")["valid.default"]["ids"])) == 41
+
+
+def inputs_by_id(declarations):
+    return {case["id"]: case["inputs"] for case in exact_bundle(declarations + "\nunit A\n")["tests"][0]["cases"]}
+
+
+def test_a_chosen_limit_has_an_edge_for_each_choice_with_no_idle_term():
+    rule = "require fits: a + b <= (if big then 9 else 4)"
+    cases = inputs_by_id(f"action A(a: Int(min=0, max=20), b: Int(min=0, max=20), big: Bool) {{\n{rule}\n}}")
+
+    busy = {
+        (each["big"], each["a"] + each["b"]) for id, each in cases.items() if ".fits." in id and each["a"] * each["b"]
+    }
+    assert busy >= {(True, 8), (True, 9), (True, 10), (False, 3), (False, 4), (False, 5)}
+
+
+def test_a_threshold_in_an_ensure_is_tried_on_each_side():
+    rule = "ensure paid: result == count(age for age in ages if age >= 12)"
+    cases = inputs_by_id(f"action A(ages: List(Int(min=0, max=99))) -> Int {{\n{rule}\n}}")
+
+    assert sorted(each["ages"][0] for id, each in cases.items() if id.startswith("boundary.paid.")) == [11, 12, 13]
+
+
+def test_a_check_digit_is_tried_where_its_arithmetic_turns():
+    cases = inputs_by_id("action A(cpf: String(format=cpf))")
+
+    for remainder in (0, 1, 2, 10):
+        digits = [int(each) for each in cases[f"boundary.cpf.remainder_{remainder}"]["cpf"] if each.isdigit()]
+        assert sum(digit * weight for digit, weight in zip(digits, range(11, 1, -1), strict=False)) % 11 == remainder
+
+
+def test_bounds_that_no_double_holds_are_read_back():
+    huge = 2**63 - 1
+    check_reads_back(
+        f"action A(n: Int(min=-{huge}, max={huge}), m: Int(step={huge}), d: Decimal(max={huge}.5), "
+        f"e: Enum({huge}, 0.1), s: String(max={huge})) {{\nrequire r: n != {huge - 9}\n}}\nunit A\n"
+    )

@@ -5,7 +5,7 @@ import os
 from hypothesis import assume, given, note, settings
 from hypothesis import strategies as st
 
-from tests.support.contract_suites import exact_bundle
+from tests.support.contract_suites import check_reads_back, exact_bundle
 from tests.support.contracts import KEYWORDS, Judge, contracts, differences, fault_readings, spelt
 
 SCALE = int(os.environ.get("PURECORE_EXAMPLES_SCALE", "1"))
@@ -19,6 +19,8 @@ def compiled(source, seed):
         # A random contract may have no inputs at all, which is the only reason to refuse it.
         assert {found.code for found in bundle} <= {"E4001", "E4002"}, bundle
     assume(isinstance(bundle, dict))
+    if seed:
+        check_reads_back(source)
     return bundle
 
 

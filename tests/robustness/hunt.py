@@ -21,7 +21,7 @@ def main(name, seconds):
     seeds = list(reader.seeds())
     for number, seed in enumerate(seeds):
         (inputs / f"seed{number}").write_bytes(seed)
-    words = sorted({word for seed in seeds for word in re.findall(rb"[A-Za-z_$]{2,24}", seed)})
+    words = sorted({word for seed in seeds for word in re.findall(rb"[A-Za-z_$]{1,24}", seed)})
     (work / f"{name}.dict").write_bytes(b"".join(b'"%b"\n' % word for word in words))
     limits = [f"-max_total_time={seconds}", "-timeout=10", "-rss_limit_mb=2048", "-max_len=4096", "-len_control=0"]
     with TemporaryDirectory() as scratch, atheris.instrument_imports(include=["purecore"]), suppress(KeyboardInterrupt):

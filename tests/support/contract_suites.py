@@ -5,6 +5,8 @@ from decimal import Decimal
 from pathlib import Path
 
 import purecore
+from purecore.backends.bundle import bundle_bytes
+from purecore.runtime.bundles import read_bundle
 from purecore.workspace import Workspace
 from tests.support import HEADER
 
@@ -49,3 +51,9 @@ def artifacts_of(declarations):
     workspace.set_overlay(path, declarations + "\n")
     program = workspace.check(path).program
     return {} if program is None else program.artifacts
+
+
+def check_reads_back(declarations, *, header=HEADER):
+    """What the runtime reads of a bundle gives the same bundle again."""
+    content = purecore.compile_source(header + declarations).bundle
+    assert bundle_bytes(read_bundle(content, Path("bundle.json")).plan) == content

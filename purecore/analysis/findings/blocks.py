@@ -16,6 +16,7 @@ from purecore.model import expressions as e
 from purecore.model import types as t
 from purecore.model.coverage import Reason
 from purecore.model.diagnostics import Diagnostic, Label
+from purecore.model.effort import within_effort
 from purecore.model.interpreter import Interpreter, Outcome
 from purecore.model.masking import masked
 from purecore.model.operators import Fault
@@ -52,8 +53,7 @@ def find_in_blocks(program: Program, within: Source | None = None) -> Iterator[D
             searches.insert(0, _branch_findings(block.branches, [], block.span, inquiry))
         elif isinstance(block, a.Validation | a.ValidationSet):
             searches.insert(0, _never_passing(block, inquiry))
-        for findings in searches:
-            yield from islice(findings, MOST_OF_A_SORT)
+        yield from within_effort(found for findings in searches for found in islice(findings, MOST_OF_A_SORT))
 
 
 def _never_passing(block: a.Validation | a.ValidationSet, inquiry: Inquiry) -> Iterator[Diagnostic]:

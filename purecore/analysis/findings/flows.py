@@ -16,6 +16,7 @@ from purecore.analysis.walks.traps import trap
 from purecore.model import expressions as e
 from purecore.model.coverage import Reason
 from purecore.model.diagnostics import Code, Diagnostic
+from purecore.model.effort import within_effort
 from purecore.model.flows import Flow, SaveEffect, SetEffect, Transition
 from purecore.model.masking import masked_fields
 from purecore.model.operators import Fault
@@ -50,7 +51,7 @@ class FlowCode(Code):
 def find_in_flows(program: Program, within: Source | None = None) -> Iterator[Diagnostic]:
     for flow in program.artifacts.values():
         if isinstance(flow, Flow) and flow.span is not None and (within is None or flow.span.source is within):
-            yield from _Inspection(flow, flow.span, program).findings()
+            yield from within_effort(_Inspection(flow, flow.span, program).findings())
 
 
 class _Inspection:

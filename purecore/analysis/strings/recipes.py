@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 from purecore.analysis.strings import samples
 from purecore.analysis.strings.words import Maker, Sizer
-from purecore.model.formats import cnpj_check_digit, cpf_check_digit
+from purecore.model.formats import cnpj_check_digit, cpf_check_digit, remainder_of_11
 
 Edit: TypeAlias = Callable[[str], str]
 
@@ -27,6 +27,8 @@ class Recipe(NamedTuple):
     sized: Sizer | None = None
     # Puts the check digits right.
     mend: Edit = str
+    # Labelled tests for the valid strings at which working out a check digit takes another turn.
+    turns: Mapping[str, Callable[[str], bool]] = {}
 
 
 def _replace(expression: str, replacement: str) -> Edit:
@@ -42,10 +44,10 @@ def _non_ascii_digit(text: str) -> str:
     return re.sub("[0-9]", lambda digit: chr(0x660 + int(digit[0])), text, count=1)
 
 
-def _next_digit(index: int) -> Edit:
+def _next_digit(index: int, step: int = 1) -> Edit:
     def edit(text: str) -> str:
         characters = list(text)
-        characters[index] = str((int(characters[index]) + 1) % 10)
+        characters[index] = str((int(characters[index]) + step) % 10)
         return "".join(characters)
 
     return edit
@@ -54,7 +56,7 @@ def _next_digit(index: int) -> Edit:
 def _taxpayer_breaks(check_digit: Edit, repeated: str) -> Mapping[str, Edit]:
     def wrong_first(text: str) -> str:
         # The second digit agrees with the wrong first one, so a target that checks only the second accepts it.
-        body = _next_digit(-1)(text[:-1])
+        body = _next_digit(-1, -1)(text[:-1])
         return body + check_digit("".join(filter(str.isalnum, body)))
 
     return {
@@ -62,6 +64,15 @@ def _taxpayer_breaks(check_digit: Edit, repeated: str) -> Mapping[str, Edit]:
         "wrong_check_digit": wrong_first,
         "repeated_digits": lambda text: re.sub("[0-9A-Z]", repeated, text),
     }
+
+
+def _taxpayer_turns(highest_weight: int) -> Mapping[str, Callable[[str], bool]]:
+    """Remainders 0 and 1 both give the digit 0. Any other is taken from 11."""
+
+    def leaves(remainder: int) -> Callable[[str], bool]:
+        return lambda text: remainder_of_11("".join(filter(str.isalnum, text[:-1])), highest_weight) == remainder
+
+    return {f"remainder_{remainder}": leaves(remainder) for remainder in (0, 1, 2, 10)}
 
 
 _JUNK: Mapping[str, Edit] = {"junk_before": "!{}".format, "junk_after": "{}!".format}
@@ -135,8 +146,16 @@ RECIPES: Mapping[str, Recipe] = {
         shortest=1,
         sized=samples.sized_hostname,
     ),
-    "cpf": Recipe(samples.cpf, _taxpayer_breaks(cpf_check_digit, "1"), mend=samples.mend_cpf),
-    "cnpj": Recipe(samples.cnpj, _taxpayer_breaks(cnpj_check_digit, "0"), ("[^A-Z]*",), mend=samples.mend_cnpj),
+    "cpf": Recipe(
+        samples.cpf, _taxpayer_breaks(cpf_check_digit, "1"), mend=samples.mend_cpf, turns=_taxpayer_turns(11)
+    ),
+    "cnpj": Recipe(
+        samples.cnpj,
+        _taxpayer_breaks(cnpj_check_digit, "0"),
+        ("[^A-Z]*",),
+        mend=samples.mend_cnpj,
+        turns=_taxpayer_turns(9),
+    ),
     "date": Recipe(samples.date, {**_DATE_BREAKS, **_SLIPS}, shapes=("20.*",), demanded="(?!0000).*"),
     "date-time": Recipe(
         samples.date_time,
@@ -167,12 +186,14 @@ RECIPES: Mapping[str, Recipe] = {
         {"wrong_check_digit": _next_digit(3), "no_country": _replace("..", "00")},
         shapes=(r"DE\d{20}|GB\d\d[A-Z]{4}\d{14}|NL\d\d[A-Z]{4}\d{10}|AT\d{18}|CH\d{19}|SE\d{22}|BR\d{25}C1",),
         mend=samples.mend_iban,
+        turns={"check_digits_below_10": lambda text: text[2] == "0"},
     ),
     "credit-card": Recipe(
         samples.card,
         {"wrong_check_digit": _next_digit(-1), "letter": in_the_middle("x")},
         shapes=(r"400000\d{10}", r"400000(?:\d{7}|\d{13})|378282\d{9}"),
         mend=samples.mend_card,
+        turns={"check_digit_0": lambda text: text[-1] == "0", "check_digit_9": lambda text: text[-1] == "9"},
     ),
     "phone": Recipe(
         samples.phone,

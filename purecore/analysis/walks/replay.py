@@ -26,7 +26,8 @@ def play(
     should accept, or accepts one that it should refuse. `effort` lowers the interpreter's limit on its work.
     """
     interpreter = Interpreter(artifacts)
-    interpreter.steps_left = effort or interpreter.steps_left
+    if effort:
+        interpreter.steps_left, interpreter.long_below = effort, 0
     try:
         walk = Walk(flow, inputs, interpreter)
         for step in sends:
