@@ -166,8 +166,8 @@ def _converter(definitions: Mapping[str, t.Definition]) -> Converter:
     spelt(lambda sort: sort is date, moment_text, date.fromisoformat)
     spelt(lambda sort: sort is datetime, moment_text, datetime.fromisoformat)
     spelt(lambda sort: sort is int or Decimal in get_args(sort), encode_value, decode_value)
-    # The converter's own hook for a plain class comes before any that is chosen by a test.
-    converter.register_structure_hook(int, lambda data, _: int(decode_value(data)))  # type: ignore[arg-type]
+    # The converter's own hook for a plain class comes before any that is chosen by a test. This one gets `bool` too.
+    converter.register_structure_hook(int, lambda data, sort: sort(decode_value(data)))
     spelt(_maps_to(Value), lambda values: encode_value(dict(values)), decode_value)
     # Canonical JSON sorts an object's keys, and the order of evaluation must survive.
     spelt(
