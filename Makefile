@@ -28,7 +28,9 @@ demo: $(INSTALLED)
 	$(BIN)/purecore run specs/examples/signup.pcore --target python:specs/examples/signup.py
 	$(BIN)/purecore run specs/examples/lending.pcore --target python:specs/examples/lending.py
 
+# Many tests start the command, which is far quicker with bytecode, even where Python is told to write none.
 test: $(INSTALLED)
+	$(BIN)/python -m compileall -q purecore grammar lowering backends
 	$(BIN)/python -m pytest -q -n auto $(ARGS)
 
 lint: $(INSTALLED)

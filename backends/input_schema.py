@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from purecore.model import types as t
 from purecore.model.artifacts import Artifact
-from purecore.model.json_values import Json, encode_value, plain_number
+from purecore.model.json_values import LARGEST_PLAIN_INTEGER, Json, encode_value, plain_number
 from purecore.model.validation import has_shape
 from purecore.model.values import Number, Value, is_number, moment_text, number_text
 
@@ -77,9 +77,11 @@ class _Writer:
                 )
             case t.ListType():
                 items, unique = self.schema(type.item), type.unique or None
-                return _given(type="array", items=items, minItems=type.min, maxItems=type.max, uniqueItems=unique)
+                return _given(
+                    type="array", items=items, minItems=_size(type.min), maxItems=_size(type.max), uniqueItems=unique
+                )
             case t.MapType():
-                sizes = _given(minProperties=type.min, maxProperties=type.max)
+                sizes = _given(minProperties=_size(type.min), maxProperties=_size(type.max))
                 return {"type": "object", "additionalProperties": self.schema(type.item), **sizes}
         return _scalar_schema(type)
 
@@ -91,7 +93,7 @@ def _scalar_schema(type: t.Type) -> dict[str, Json]:
         case t.BoolType():
             return {"type": "boolean"}
         case t.StringType():
-            lengths = _given(minLength=type.min, maxLength=type.max)
+            lengths = _given(minLength=_size(type.min), maxLength=_size(type.max))
             return _given(type="string", pattern=type.pattern, format=type.format) | lengths
         case t.IntType():
             return _numeric("integer", minimum=type.min, maximum=type.max, multipleOf=type.step)
@@ -118,6 +120,11 @@ def _enum_schema(type: t.EnumType) -> dict[str, Json]:
     if not exact:
         return {"enum": plain}
     return {"anyOf": [{"enum": plain}, *exact] if plain else exact}
+
+
+def _size(size: int | None) -> int | None:
+    """No value is as long as the largest plain integer, so that says the same as any larger limit."""
+    return size and min(size, LARGEST_PLAIN_INTEGER)
 
 
 def _given(**keywords: Json) -> dict[str, Json]:

@@ -215,7 +215,7 @@ def _register_family(family: type, converter: Converter) -> None:
 
     def read(data: Any, _: type) -> Any:
         node: Any = converter.structure(data, classes[data[member]])
-        return e.Literal(Decimal(node.written)) if isinstance(node, e.Literal) and node.written else node
+        return e.Literal(Decimal(node.written), node.written) if isinstance(node, e.Literal) and node.written else node
 
     converter.register_unstructure_hook_func(lambda sort: isinstance(sort, type) and issubclass(sort, family), write)
     converter.register_structure_hook_func(lambda sort: sort is family, read)
