@@ -1,5 +1,6 @@
 """A thousand suites, cold and unchanged; and what ten times as much of each construct costs."""
 
+import gc
 import json
 import os
 import resource
@@ -101,6 +102,8 @@ def compile_once(construct, count):
         assert result.ok, result.diagnostics[:3]
         return result.bundle
 
+    # As the command has it.
+    gc.set_threshold(100_000)
     bundle(5)
     started = time.process_time()
     size = len(bundle(int(count)))

@@ -55,8 +55,12 @@ class Survey:
         if subject not in self._has_value:
             self._has_value[subject] = e.Not(Faults(subject))
         twin = self._twin(subject, target, attempt)
-        met = e.Or((Faults(twin), e.Binary("!=", subject, twin))) if attempt.decides else Faults(twin)
-        return [self._has_value[subject], met]
+        pairs = [(subject, twin)]
+        if isinstance(subject, e.ListOf) and isinstance(twin, e.ListOf) and target is not subject:
+            # Comparing the two lists whole would cost the square of their length, for items that are the same.
+            pairs = [pair for pair in zip(subject.items, twin.items, strict=True) if pair[0] is not pair[1]]
+        met = (e.Or((Faults(new), e.Binary("!=", old, new))) if attempt.decides else Faults(new) for old, new in pairs)
+        return [self._has_value[subject], e.any_of(met)]
 
     def meets(self, subject: e.Expression, goal: Goal, attempt: Attempt, values: Names | Trial) -> bool:
         """To ask about the same values many times, pass a `Trial` of them."""
