@@ -1,4 +1,4 @@
-"""Lists the tokens of a file, broken or not, for highlighting and completion."""
+"""Lists the tokens of an item, broken or not, for highlighting and completion."""
 
 from __future__ import annotations
 
@@ -21,24 +21,12 @@ from purecore.grammar.keywords import (
     TOP_LEVEL,
     TOP_LEVEL_LINES,
 )
-from purecore.grammar.nodes.document import Damaged, Document, Item
+from purecore.grammar.nodes.document import Damaged, Item
 from purecore.grammar.nodes.lines import Scenario
 from purecore.grammar.tokens import Kind, Token, loose_tokens, next_token
 
 _INNER_WORDS = {*EXPRESSION_WORDS, *CONSTANTS, "on", "over", "from", "per", "when", "otherwise", "expect"}
 _SUITE_PIECE = re.compile(r"(?<=\s)(?P<comment>#.*)|(?P<name>`[^`]+`|[^\s=]+(?==))(?:(?P<symbol>=)(?P<text>\S*))?|\S+")
-
-
-def scan(document: Document) -> list[Token]:
-    """Every token but the line breaks, in order. None spans lines, and no two overlap."""
-    tokens = {token.start: token for item in document.items for token in scan_item(item)}
-    for text, span in document.comments:
-        tokens[span.start] = Token(Kind.COMMENT, text, span.start, span.end)
-    ordered: list[Token] = []
-    for start in sorted(tokens):
-        if not ordered or ordered[-1].end <= start:
-            ordered.append(tokens[start])
-    return ordered
 
 
 def scan_item(item: Item) -> list[Token]:

@@ -51,7 +51,7 @@ def choices_of(type: t.Type) -> Choices:
     unions: list[t.UnionType] = []
     every = list(_flattened(type, (), set(), unions))
     tested = [branch for branch in every if not branch.type.untested]
-    members = {identity(member): member for branch in tested for member in _members(branch.type)}
+    members = {identity(member): member for branch in tested for member in t.named_values(branch.type)}
     branches = [branch for branch in tested if not isinstance(branch.type, _MEMBERED)]
     marked = t.alternatives(type)
     open_ended = [branch.type for branch in every if not isinstance(branch.type, _MEMBERED)]
@@ -99,12 +99,6 @@ def _flattened(
 
 def _is_union(definition: t.Definition) -> bool:
     return isinstance(t.resolved(definition.type), t.UnionType)
-
-
-def _members(type: t.Type) -> tuple[Value, ...]:
-    if isinstance(type, t.EnumType):
-        return type.members
-    return (True, False) if isinstance(type, t.BoolType) else (None,) if isinstance(type, t.NullType) else ()
 
 
 def _can_blur(member: Value, branch: t.Type) -> bool:

@@ -18,7 +18,7 @@ from purecore.lowering.trajectories.aims import transition_word
 from purecore.lowering.trajectories.itinerary import Itinerary
 from purecore.model import expressions as e
 from purecore.model.artifacts import Artifact
-from purecore.model.cases import Case, CaseKind, Expectation, Save, Step
+from purecore.model.cases import Case, CaseKind, Expectation, Step, saves_value
 from purecore.model.flows import Flow, Transition
 from purecore.model.interpreter import Interpreter
 from purecore.model.operators import Fault
@@ -159,11 +159,7 @@ def _notices(
     return not (
         outcome.state == expect.terminal
         and same(dict(outcome.outputs), dict(expect.outputs or {}))
-        and same(_as_value(outcome.saves), _as_value(expect.saves or ()))
+        and same(saves_value(outcome.saves), saves_value(expect.saves or ()))
         and expected_calls <= calls
         and all(artifacts[name].type == "block" for name in calls - expected_calls)
     )
-
-
-def _as_value(saves: Iterable[Save]) -> Value:
-    return [[save.entity, dict(save.fields)] for save in saves]

@@ -7,7 +7,7 @@ from typing import Any
 
 from purecore.model import expressions as e
 from purecore.model.artifacts import RESULT, Artifact, Validation, ValidationSet
-from purecore.model.cases import STATUS, Expectation, Save
+from purecore.model.cases import STATUS, Expectation, Save, saves_value
 from purecore.model.checks import WrittenCase
 from purecore.model.contracts import path_of, value_at
 from purecore.model.evaluator import Evaluator
@@ -87,7 +87,7 @@ def contradictions(
             read = condition.left if isinstance(condition, e.Binary) and path_of(condition.left) else e.Name(RESULT)
             actual = value_text(value_at(names, path_of(read) or ()))
             yield f"{subject} gives `{expression_text(read)}` = {actual} here.", condition.span or written.span
-    if written.saves is not None and not same(_saves_value(written.saves), _saves_value(outcome.saves)):
+    if written.saves is not None and not same(saves_value(written.saves), saves_value(outcome.saves)):
         yield f"{subject} saves {', '.join(map(_save_text, outcome.saves)) or 'nothing'} here.", written.span
     if written.calls is not None:
         # Blocks have no effects, so a case need not list those that it does not care about.
@@ -104,10 +104,6 @@ def _holds(condition: e.Expression, names: Mapping[str, Value], artifacts: Mappi
         return Interpreter(artifacts).holds(condition, names)
     except Fault:
         return False
-
-
-def _saves_value(saves: tuple[Save, ...]) -> Value:
-    return [[save.entity, dict(save.fields)] for save in saves]
 
 
 def _save_text(save: Save) -> str:

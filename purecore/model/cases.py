@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from enum import StrEnum
 
 import attrs
@@ -38,6 +38,11 @@ class Rejection:
 class Save:
     entity: str
     fields: Mapping[str, Value]
+
+
+def saves_value(saves: Iterable[Save]) -> Value:
+    """The saves as one value, so that they compare as values do."""
+    return [[save.entity, dict(save.fields)] for save in saves]
 
 
 @attrs.frozen

@@ -174,6 +174,11 @@ def children(expression: Expression) -> tuple[Expression, ...]:
     return ()
 
 
+def replaced(whole: Expression, old: Expression, new: Expression) -> Expression:
+    """The expression with `new` in place of the very node `old`. An equal node elsewhere stays."""
+    return new if whole is old else map_children(whole, lambda part: replaced(part, old, new))
+
+
 def map_children(expression: Expression, change: Callable[[Expression], Expression]) -> Expression:
     """The expression with `change` applied to each part, or the same object if no part changed."""
     old = children(expression)

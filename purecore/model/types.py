@@ -217,6 +217,19 @@ def alternatives(type: Type) -> tuple[Type, ...]:
     return tuple(dict.fromkeys(found))
 
 
+def item_type(type: Type) -> Type:
+    """The type of an item of any list or map that a type offers."""
+    items = [each.item for each in alternatives(type) if isinstance(each, ListType | MapType)]
+    return either(items) if items else ANY
+
+
+def named_values(type: Type) -> tuple[Value, ...]:
+    """Every value of an enum, of `Bool` or of `Null`. Any other type gives none."""
+    if isinstance(type, EnumType):
+        return type.members
+    return (True, False) if isinstance(type, BoolType) else (None,) if isinstance(type, NullType) else ()
+
+
 def is_guarded(type: Type) -> bool:
     """Whether a value may fit one of the type's `alternatives` and yet not the type."""
     type = resolved(type)

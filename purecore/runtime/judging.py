@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from purecore.model import expressions as e
 from purecore.model.artifacts import RESULT, Action, Artifact
-from purecore.model.cases import STATUS, Expectation, Rejection, Save
+from purecore.model.cases import STATUS, Expectation, Rejection, Save, saves_value
 from purecore.model.contracts import path_of, read_paths, value_at
 from purecore.model.evaluator import Names
 from purecore.model.flows import Flow
@@ -172,7 +172,7 @@ class Judge:
 
     def _of_effects(self, reply: Reply, expect: Expectation) -> Iterator[Finding | None]:
         if expect.saves is not None and reply.saves is not None:
-            if not close(_saves_value(expect.saves), _saves_value(reply.saves), self.tolerance):
+            if not close(saves_value(expect.saves), saves_value(reply.saves), self.tolerance):
                 shown = {"expected": saves_text(expect.saves), "actual": saves_text(reply.saves)}
                 yield failed("wrong_saves", "The saves differ.", **shown)
         elif expect.saves:
@@ -242,10 +242,6 @@ def _may_blame(expected: Rejection, call: Call, parameter: str | None) -> bool:
         if {expected.parameter, parameter} <= {rule.name, *map(path_text, paths)}:
             return True
     return False
-
-
-def _saves_value(saves: Sequence[Save]) -> Value:
-    return [[save.entity, dict(save.fields)] for save in saves]
 
 
 def saves_text(saves: Sequence[Save]) -> str:

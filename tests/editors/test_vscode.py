@@ -12,12 +12,12 @@ import pytest
 import purecore
 from purecore.grammar import keywords
 from purecore.grammar.formatter import format_source
-from purecore.grammar.scanner import scan
 from purecore.grammar.tokens import Kind
 from purecore.model.source import Source
 from purecore.model.wording import BUILT_IN_TYPES
 from tests.grammar.texts import EVERYTHING, read
 from tests.support import EXAMPLES, ROOT, skip_unless
+from tests.support.scanning import scan
 
 EXTENSION = ROOT / "editors" / "vscode"
 FORMS = [

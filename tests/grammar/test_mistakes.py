@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 
 from purecore.grammar.nodes.document import Damaged
-from purecore.grammar.scanner import scan
 from purecore.grammar.walk import shape
 from tests.grammar.texts import EVERYTHING, any_text, problems, read
+from tests.support.scanning import scan
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@ from itertools import pairwise
 import pytest
 from hypothesis import given
 
-from purecore.grammar.scanner import scan
 from tests.grammar.texts import any_text, read
+from tests.support.scanning import scan
 
 
 @pytest.mark.parametrize(

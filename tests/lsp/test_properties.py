@@ -7,7 +7,6 @@ from hypothesis import given, settings
 from lsprotocol import types
 
 from purecore.grammar.formatter import format_source
-from purecore.grammar.scanner import scan
 from purecore.lsp import navigation
 from purecore.lsp.colours import semantic_tokens
 from purecore.lsp.completion import complete
@@ -21,6 +20,7 @@ from purecore.workspace import Workspace
 from tests.grammar.texts import any_text, chances, mutate
 from tests.support import EXAMPLES, HEADER, write_files
 from tests.support.editor import Editor
+from tests.support.scanning import scan
 
 LENDING, SIGNUP, PEOPLE = (
     (EXAMPLES / f"{name}.pcore").read_text(encoding="utf-8") for name in ("lending", "signup", "people")

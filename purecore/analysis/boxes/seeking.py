@@ -87,7 +87,7 @@ class BoxSeeker:
             pieces = axis.pieces(attempt.when)
             if isinstance(instead := attempt.instead, e.Expression):
                 if isinstance(target, e.Literal):
-                    changed = axis.pieces(_replaced(cell, target, instead))
+                    changed = axis.pieces(e.replaced(cell, target, instead))
                 else:
                     changed = axis.pieces(cell, {target: axis.pieces(instead)})
                 pieces &= changed ^ box[index]
@@ -190,7 +190,3 @@ class BoxSeeker:
                 return _FORBIDDEN
         texts = tuple(tuple(map(expression_text, row.outputs.values())) for row in rows)
         return frozenset(texts) if self._table.hit is a.HitPolicy.ANY else texts
-
-
-def _replaced(node: e.Expression, old: e.Expression, new: e.Expression) -> e.Expression:
-    return new if node is old else e.map_children(node, lambda part: _replaced(part, old, new))

@@ -10,7 +10,7 @@ import attrs
 
 from purecore.analysis.goals.comparisons import comparison_goals, has_edges, hidden_goals
 from purecore.analysis.goals.goal import Attempt, Goal, Need, phrase
-from purecore.analysis.goals.measures import Measures, Sort, constant_of, field_type, item_type, members_of
+from purecore.analysis.goals.measures import Measures, Sort, constant_of, field_type, members_of
 from purecore.analysis.goals.place import Place
 from purecore.analysis.goals.predicates import branch_goals, list_goals, member_goals, truth_goals
 from purecore.analysis.goals.slips import output_goals, slip_goals
@@ -189,7 +189,7 @@ class Collector:
                 self.expression(node.then, place, expected)
                 self.expression(node.otherwise, place, expected)
             case e.Binary(operator="in"):
-                self.expression(node.left, place, item_type(measures.type(node.right)))
+                self.expression(node.left, place, t.item_type(measures.type(node.right)))
                 self.expression(node.right, place, t.ListType(measures.type(node.left)))
             case e.Binary() if node.operator in e.COMPARISONS:
                 # `vip == true` has the goals of `vip` already.
@@ -198,7 +198,7 @@ class Collector:
                 self.expression(node.right, place, measures.type(node.left))
             case e.ListOf():
                 for item in node.items:
-                    self.expression(item, place, item_type(expected))
+                    self.expression(item, place, t.item_type(expected))
             case e.RecordOf():
                 for name, value in node.fields.items():
                     self.expression(value, place, field_type(expected, name))
@@ -230,7 +230,7 @@ def _output_types(block: a.Artifact, parts: Sequence[a.Row | a.Branch]) -> dict[
     listing = isinstance(block, a.DecisionTable) and block.hit in a.LISTING_POLICIES
     found = {}
     for output in block.outputs:
-        declared = item_type(output.type) if listing else output.type
+        declared = t.item_type(output.type) if listing else output.type
         values = (part.outputs.get(output.name) for part in parts)
         texts = dict.fromkeys(v.value for v in values if isinstance(v, e.Literal) and isinstance(v.value, str))
         found[output.name] = t.EnumType(tuple(texts)) if texts and not members_of(declared) else declared

@@ -62,18 +62,13 @@ def members_of(declared: t.Type) -> tuple[Value, ...]:
     return tuple(member for enum in enums for member in enum.members if member is not None)
 
 
-def item_type(declared: t.Type) -> t.Type:
-    items = [each.item for each in t.alternatives(declared) if isinstance(each, t.ListType | t.MapType)]
-    return t.either(items) if items else t.ANY
-
-
 def field_type(declared: t.Type, name: str) -> t.Type:
     found = []
     for branch in t.alternatives(t.without_null(declared)):
         if isinstance(branch, t.RecordType):
             found.append(t.NULL if (field := branch.field(name)) is None else t.read_type(field))
         else:
-            found.append(t.or_null(item_type(branch)))
+            found.append(t.or_null(t.item_type(branch)))
     return t.either(found)
 
 
@@ -157,7 +152,7 @@ class Measures:
         self._names[name], self._name_grids[name] = self.type(value), self.grid(value)
 
     def within(self, node: e.Aggregate) -> Measures:
-        inner = Measures({**self._names, node.variable: item_type(self.type(node.source))}, self._artifacts)
+        inner = Measures({**self._names, node.variable: t.item_type(self.type(node.source))}, self._artifacts)
         inner._name_grids = self._name_grids
         return inner
 
@@ -199,7 +194,7 @@ class Measures:
             case e.Member():
                 return field_type(self.type(node.target), node.name)
             case e.Index():
-                item = item_type(self.type(node.target))
+                item = t.item_type(self.type(node.target))
                 return t.or_null(item) if self.sort(node.index) is Sort.STRING else item
             case e.ListOf():
                 return t.ListType(t.either(map(self.type, node.items)) if node.items else t.ANY)
@@ -210,7 +205,7 @@ class Measures:
             case e.ArtifactCall():
                 return self._artifacts[node.artifact].result_type
             case e.Call(function="min" | "max", arguments=(items,)):
-                return item_type(self.type(items))
+                return t.item_type(self.type(items))
             case e.Call(function="min" | "max"):
                 return t.either(each for argument in node.arguments for each in t.alternatives(self.type(argument)))
             case e.Call() | e.Aggregate():
@@ -242,7 +237,7 @@ class Measures:
             case e.Call(function="abs"):
                 return _multiples(self.grid(node.arguments[0]))
             case e.Call(function="sum"):
-                return _multiples(grid_of_type(item_type(self.type(node.arguments[0]))))
+                return _multiples(grid_of_type(t.item_type(self.type(node.arguments[0]))))
             case e.Aggregate(function="sum"):
                 return _multiples(self.within(node).grid(node.element))
         return grid_of_type(self.type(node))

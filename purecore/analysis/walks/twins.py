@@ -103,12 +103,12 @@ class _Changes(NamedTuple):
         for node in e.walk(subject):
             if self.in_callees and isinstance(node, e.ArtifactCall):
                 for name, wording in self.sub_flows.twins(node.artifact):
-                    yield _replaced(subject, node, attrs.evolve(node, artifact=name)), wording
+                    yield e.replaced(subject, node, attrs.evolve(node, artifact=name)), wording
             elif not self.in_callees and isinstance(node, e.Binary) and self._is_ordered_equality(node):
                 # In a loop a slip counts many times over, so cases at the edges may not tell these apart.
                 for wrong in (attrs.evolve(node, operator=operator) for operator in "<>"):
                     wording = f"`{expression_text(node)}` is told from `{expression_text(wrong)}`"
-                    yield _replaced(subject, node, wrong), wording
+                    yield e.replaced(subject, node, wrong), wording
 
     def _is_ordered_equality(self, node: e.Binary) -> bool:
         if node.operator not in ("==", "!=") or not all(name in self.names for name in e.free_names(node)):
@@ -151,8 +151,4 @@ class _Changes(NamedTuple):
                 sort = type(resolved(self.names[node.name]))
                 alike = [name for name, other in self.names.items() if type(resolved(other)) is sort]
                 for name in [name for name in alike if name != node.name][:_MOST_NAMES]:
-                    yield _replaced(value, node, e.Name(name))
-
-
-def _replaced(whole: e.Expression, old: e.Expression, new: e.Expression) -> e.Expression:
-    return new if whole is old else e.map_children(whole, lambda part: _replaced(part, old, new))
+                    yield e.replaced(value, node, e.Name(name))

@@ -17,7 +17,6 @@ from purecore.model.artifacts import RESULT, Artifact
 from purecore.model.flows import Flow
 from purecore.model.source import Source
 from purecore.semantics.declarations.scope import Work
-from purecore.semantics.declarations.shapes import item_type
 from purecore.semantics.declarations.signatures import ARTIFACT_KEYWORDS, Signature, fixture_type, read_signature
 from purecore.semantics.declarations.symbols import Sort
 from purecore.workspace import Checked
@@ -142,7 +141,7 @@ class Surroundings:
             found |= {each.name: each.type for each in (read.parameters if read else ())}
         for name, index in self.after("for"):
             if index > self.statement_start and self.all_words[index + 1 : index + 2] == ["in"]:
-                found[name.strip("`")] = item_type(self._follow(_path_from(self.all_words[index + 2 :]), found))
+                found[name.strip("`")] = t.item_type(self._follow(_path_from(self.all_words[index + 2 :]), found))
         return found
 
     def type_before(self, words: Sequence[str]) -> t.Type:
@@ -173,7 +172,9 @@ class Surroundings:
             elif artifact := declared.program.artifacts.get(first):
                 type = artifact.result_type
         for step in steps:
-            type = item_type(type) if step == "[" else next((f.type for f in fields_in(type) if f.name == step), t.ANY)
+            type = (
+                t.item_type(type) if step == "[" else next((f.type for f in fields_in(type) if f.name == step), t.ANY)
+            )
         return type
 
 

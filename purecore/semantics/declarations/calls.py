@@ -21,7 +21,7 @@ from purecore.semantics.declarations.codes import DeclarationCode
 from purecore.semantics.declarations.context import BROKEN, Context, Local, Reach, Typed
 from purecore.semantics.declarations.guards import shown_by
 from purecore.semantics.declarations.operations import check_membership, number_type
-from purecore.semantics.declarations.shapes import NUMBERS, ORDERED, Shape, can_be_equal, item_type, plain, shapes
+from purecore.semantics.declarations.shapes import NUMBERS, ORDERED, Shape, can_be_equal, plain, shapes
 from purecore.semantics.declarations.signatures import Signature, find_signature
 from purecore.semantics.declarations.symbols import Sort
 from purecore.semantics.declarations.type_arguments import check_pattern
@@ -177,7 +177,7 @@ def _result_type(
     deciding = []
     for parameter, (argument, span) in zip(parameters, arguments, strict=True):
         outer, _, inner = parameter.removesuffix(")").partition("(")
-        part = Typed(argument.expression, item_type(argument.type)) if inner else argument
+        part = Typed(argument.expression, t.item_type(argument.type)) if inner else argument
         if (inner or span is not first_span) and not checker.has_shape(
             part, _ALLOWED[inner or outer], f"`{name}`", span
         ):
@@ -202,7 +202,7 @@ def aggregate(checker: Checker, node: nodes.Aggregate, context: Context) -> Type
         return BROKEN
     source = checker.infer(node.collection, context)
     checker.has_shape(source, {Shape.LIST}, "`for`", node.collection.span)
-    inner = context.with_names(new_local(checker, node.variable, item_type(source.type), context))
+    inner = context.with_names(new_local(checker, node.variable, t.item_type(source.type), context))
     condition = None
     if node.condition is not None:
         condition = checker.condition(node.condition, inner)

@@ -25,7 +25,6 @@ from purecore.semantics.declarations.shapes import (
     NUMBERS,
     Shape,
     describe,
-    item_type,
     literal_type,
     members_of,
     misfit,
@@ -153,8 +152,8 @@ class Checker:
             case nodes.Conditional():
                 return self._conditional(node, context, hint)
             case nodes.ListDisplay():
-                items = [self.infer(item, context, hint and item_type(hint)) for item in node.items]
-                self._check_members(items, hint and item_type(hint))
+                items = [self.infer(item, context, hint and t.item_type(hint)) for item in node.items]
+                self._check_members(items, hint and t.item_type(hint))
                 type = t.ListType(t.either(item.type for item in items) if items else t.ANY)
                 return Typed(e.ListOf(tuple(item.expression for item in items), span=node.span), type)
             case nodes.RecordDisplay():
@@ -235,7 +234,7 @@ class Checker:
         key = self.check(node.key, t.ANY if Shape.ANY in found else t.STRING if is_map else t.INT, context)
         if not self.has_shape(target, {Shape.MAP if is_map else Shape.LIST}, "`[...]`", node.target.span):
             return BROKEN
-        item = item_type(target.type)
+        item = t.item_type(target.type)
         may_lack = is_map and ("key", place_of(node.target), place_of(node.key)) not in context.not_null
         return Typed(e.Index(target.expression, key, span=node.span), t.or_null(item) if may_lack else item)
 
@@ -252,7 +251,7 @@ class Checker:
         parts: dict[str, Typed] = {}
         for name, value, _ in node.fields:
             declared = [field for record in records if (field := record.field(name.text))]
-            wanted = t.either(field.type for field in declared) if declared else hint and item_type(hint)
+            wanted = t.either(field.type for field in declared) if declared else hint and t.item_type(hint)
             part = self.infer(value, context, wanted)
             self._check_members([part], wanted)
             if declared:

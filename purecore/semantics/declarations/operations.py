@@ -19,7 +19,6 @@ from purecore.semantics.declarations.shapes import (
     Shape,
     can_be_equal,
     describe,
-    item_type,
     members_of,
     shapes,
 )
@@ -144,7 +143,7 @@ def _membership(checker: Checker, node: nodes.Binary, context: Context) -> e.Exp
         whole = checker.infer(node.right, context, t.ListType(item.type))
     else:
         whole = checker.infer(node.right, context)
-        item = checker.infer(node.left, context, item_type(whole.type) if Shape.LIST in shapes(whole.type) else None)
+        item = checker.infer(node.left, context, t.item_type(whole.type) if Shape.LIST in shapes(whole.type) else None)
     if checker.work.setbacks == setbacks:
         check_membership(checker, (item, node.left.span), (whole, node.right.span), "`in`")
     return e.Binary("in", item.expression, whole.expression, span=node.span)
@@ -156,5 +155,5 @@ def check_membership(checker: Checker, item: tuple[Typed, Span], whole: tuple[Ty
         return
     if shapes(haystack.type) & {Shape.MAP, Shape.STRING}:
         checker.has_shape(needle, {Shape.STRING}, user, needle_span)
-    elif checker.is_member(needle, item_type(haystack.type), needle_span):
-        _check_comparable(checker, needle.type, item_type(haystack.type), needle_span)
+    elif checker.is_member(needle, t.item_type(haystack.type), needle_span):
+        _check_comparable(checker, needle.type, t.item_type(haystack.type), needle_span)

@@ -104,11 +104,6 @@ def plain(type: t.Type) -> t.Type:
     return t.either(found)
 
 
-def item_type(type: t.Type) -> t.Type:
-    items = [each.item for each in t.alternatives(type) if isinstance(each, t.ListType | t.MapType)]
-    return t.either(items) if items else t.ANY
-
-
 def members_of(type: t.Type) -> list[Value]:
     """The members of the enums that a type offers."""
     enums = (each for each in t.alternatives(type) if each.__class__ is t.EnumType and isinstance(each, t.EnumType))

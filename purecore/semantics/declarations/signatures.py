@@ -19,7 +19,7 @@ from purecore.model.source import Span
 from purecore.semantics.declarations.codes import DeclarationCode
 from purecore.semantics.declarations.routes import read_style
 from purecore.semantics.declarations.scope import Work
-from purecore.semantics.declarations.shapes import Shape, item_type, shapes
+from purecore.semantics.declarations.shapes import Shape, shapes
 from purecore.semantics.declarations.symbols import Sort
 from purecore.semantics.declarations.type_arguments import option_value
 from purecore.semantics.declarations.types import read_fields, read_type
@@ -148,7 +148,7 @@ def _cell_field(output: t.Field, hit: HitPolicy, table: logic.Table) -> t.Field:
     if hit in LISTING_POLICIES and isinstance(t.resolved(output.type), t.ListType):
         cells = (cell for row in table.rows for cell in row.cells if isinstance(cell, logic.ChoiceCell))
         if not any(isinstance(cell.tests[0], ListDisplay) for cell in cells):
-            return attrs.evolve(output, type=item_type(output.type))
+            return attrs.evolve(output, type=t.item_type(output.type))
     return output
 
 

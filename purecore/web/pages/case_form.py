@@ -60,7 +60,7 @@ def _control(key: str, field: t.Field, depth: int) -> Control:
     branches = t.alternatives(field.type)
     if any(branch.secret for branch in branches):
         return Control(key, field, "secret" if isinstance(branches[0], t.StringType) else "literal")
-    members = [_members(branch) for branch in branches]
+    members = [t.named_values(branch) for branch in branches]
     if all(members) and sum(map(len, members)) <= _MOST_CHOICES:
         return Control(key, field, "choice", tuple(literal_text(each) for some in members for each in some))
     match t.resolved(t.without_null(field.type)):
@@ -72,12 +72,6 @@ def _control(key: str, field: t.Field, depth: int) -> Control:
         case t.RecordType() as record if record.fields and depth < _DEEPEST:
             return Control(key, field, "record", children=_controls(key, record.fields, depth + 1))
     return Control(key, field, "literal")
-
-
-def _members(type: t.Type) -> tuple[Value, ...]:
-    if isinstance(type, t.EnumType):
-        return type.members
-    return (True, False) if isinstance(type, t.BoolType) else (None,) if isinstance(type, t.NullType) else ()
 
 
 def _own_text(control: Control, value: Value) -> str:
