@@ -71,6 +71,7 @@ def test_no_path_leads_outside_the_folder(serve, tmp_path):
     assert served.get("/api/artifacts").json()["items"] == []
     for name in ("link.pcore", "user.pcore"):
         assert "outside the folder" in served.page(f"/suites/{name}").text
+    assert "outside the folder" in served.get("/api/suites/link.pcore").json()["problem"]
 
 
 def test_a_file_that_is_served_alone_hides_its_neighbours(tmp_path):

@@ -29,6 +29,7 @@ class Test(BaseModel):
 class Suite(BaseModel):
     name: str = Field(description="Its path within the folder that is served. In an address, `/` is `%2F`.")
     compiles: bool
+    problem: str = Field(description="Why the file could not be read, or empty if it could.")
     diagnostics: list[Diagnostic]
     artifacts: list[str]
     tests: list[Test]
@@ -90,6 +91,7 @@ def _suite(suite: Snapshot) -> Suite:
     return Suite(
         name=suite.name,
         compiles=not suite.is_broken,
+        problem=suite.problem,
         diagnostics=diagnostics(suite.compiled.diagnostics, suite.file_of),
         artifacts=list(suite.subjects),
         tests=[Test(kind=test.kind, name=test.name) for test in suite.tests],
