@@ -32,6 +32,8 @@ SEEDS = range(5)
 OURS, AS_MANY, HUNDRED, SCHEMATHESIS = "PureCore", "Hypothesis, as many", "Hypothesis, 100", "Schemathesis"
 # So many more examples of each artifact try to refute the claim that a mutant is equivalent.
 CHALLENGES = 1500
+# It tests contracts, and sees only their JSON Schema. From that of the bookings it draws next to no valid input.
+FOR_SCHEMATHESIS = ("signup",)
 
 
 def described(artifact):
@@ -42,7 +44,12 @@ def described(artifact):
         name: schema(Action(name=name, parameters=tuple(Parameter(it.name, it.type) for it in fields), outputs=()))
         for name, fields in getattr(artifact, "events", {}).items()
     }
-    return {"schema": schema(artifact), "is_action": isinstance(artifact, Action), "events": events}
+    return {
+        "name": artifact.name,
+        "schema": schema(artifact),
+        "is_action": isinstance(artifact, Action),
+        "events": events,
+    }
 
 
 def suites_for(subject, folder):
@@ -56,7 +63,7 @@ def suites_for(subject, folder):
             artifact = described(plan.program.artifacts[test.name])
             requests[AS_MANY, seed, test.name] = "hypothesis", artifact, len(test.cases), seed
             requests[HUNDRED, seed, test.name] = "hypothesis", artifact, 100, seed
-            if artifact["is_action"]:
+            if subject in FOR_SCHEMATHESIS:
                 requests[SCHEMATHESIS, seed, test.name] = "schemathesis", artifact, 100, seed
     for file in (HERE / "peers.py", HERE / "subjects" / f"{subject}.py"):
         shutil.copy(file, folder)
@@ -122,21 +129,17 @@ def main(chosen):
     subjects = chosen or sorted(path.stem for path in (HERE / "subjects").glob("*.pcore"))
     with ProcessPoolExecutor() as pool:
         results = dict(zip(subjects, pool.map(measure, subjects), strict=True))
-
-    def total(among):
-        return [sum((each[part] for each in among), Counter()) for part in range(3)]
-
+    total = [sum((each[part] for each in results.values()), Counter()) for part in range(3)]
     tools = (OURS, AS_MANY, HUNDRED, SCHEMATHESIS)
     print(f"| Subject | Mutants | Equivalent | {' | '.join(tools)} |")
-    for subject, result in results.items():
-        row(subject, tools, *result[:3])
-    shares = row("All", tools[:3], *total(results.values()))
+    by_subject = {subject: row(subject, tools, *result[:3]) for subject, result in results.items()}
+    shares = row("All", tools[:3], *total)
     report("Mutants killed", shares[OURS], at_least=98, unit="%")
     for peer in (AS_MANY, HUNDRED):
         report(f"Lead over {peer}", shares[OURS] - shares[peer], at_least=0.1, unit=" points")
-    if actions := [result for result in results.values() if result[2][SCHEMATHESIS]]:
-        shares = row("Actions", tools, *total(actions))
-        report("Lead over Schemathesis", shares[OURS] - shares[SCHEMATHESIS], at_least=0.1, unit=" points")
+    for subject in filter(by_subject.get, FOR_SCHEMATHESIS):
+        lead = by_subject[subject][OURS] - by_subject[subject][SCHEMATHESIS]
+        report(f"Lead over Schemathesis, on {subject}", lead, at_least=0.1, unit=" points")
     for subject, result in results.items():
         for survivor in result[3]:
             print(f"survived, in {subject}: {survivor if chosen else survivor.partition('    ')[0]}")

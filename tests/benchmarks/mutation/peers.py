@@ -8,7 +8,7 @@ import json
 import pickle
 import re
 import sys
-from datetime import date
+from datetime import date, timedelta
 from decimal import Decimal
 from importlib import import_module
 
@@ -54,14 +54,38 @@ def valid(schema, definitions):
     return st.fixed_dictionaries(required, optional=fields)
 
 
-def careless(schema, definitions):
-    """Values of the right sort with the bounds taken off, or of another sort. A record has one such field."""
+@st.composite
+def registrations(draw, inputs):
+    seats = {"free": st.just(1), "team": st.integers(1, 500), "enterprise": st.integers(50, 500)}
+    return inputs | {"seats": draw(seats[inputs["plan"]])}
+
+
+@st.composite
+def reservations(draw, inputs):
+    nights, beds = draw(st.integers(1, 28)), {"single": 1, "double": 3, "suite": 6}[inputs["room"]]
+    adults = draw(st.integers(1, beds))
+    return inputs | {
+        "leaves": inputs["arrives"] + timedelta(days=nights),
+        "adults": adults,
+        "children": inputs["children"][: beds - adults],
+        "deposit": max(inputs["deposit"], 200 if nights >= 7 else 0),
+    }
+
+
+# What a careful user writes for an action's `require` lines, which chance alone would seldom meet.
+KEEPING_RULES = {"Register": registrations, "Reserve": reservations}
+
+
+def careless(schema, definitions, base=None):
+    """Values with the bounds taken off, or of another sort. A record has one such field, or lacks one."""
     if "$ref" in schema:
         return careless(definitions[schema["$ref"].rpartition("/")[2]], definitions)
     match schema:
         case {"type": "object", "properties": fields}:
             spoilt = [careless(each, definitions).map(lambda value, n=n: {n: value}) for n, each in fields.items()]
-            return st.builds(dict.__or__, valid(schema, definitions), st.one_of(spoilt))
+            base = valid(schema, definitions) if base is None else base
+            lacking = st.builds(lambda it, gone: {n: it[n] for n in it if n != gone}, base, st.sampled_from([*fields]))
+            return st.one_of(*(st.builds(dict.__or__, base, each) for each in spoilt), lacking)
         case {"type": "array", "items": item}:
             loose = st.lists(valid(item, definitions)) | st.lists(careless(item, definitions), min_size=1, max_size=2)
         case {"type": "integer", "minimum": least, "maximum": most}:
@@ -70,6 +94,8 @@ def careless(schema, definitions):
             loose = st.dates(date(2000, 1, 1), date(2050, 1, 1))
         case {"format": "cpf"}:
             loose = st.from_regex(r"[0-9]{10,12}", fullmatch=True) | st.text()
+        case {"pattern": pattern}:
+            loose = st.from_regex(re.compile(pattern, re.ASCII), fullmatch=True) | st.text()
         case _:
             loose = st.text() | st.text(min_size=schema.get("maxLength", 0))
     return loose | STRANGERS
@@ -94,7 +120,10 @@ def by_hypothesis(artifact, count, seed):
     schema = artifact["schema"]
     inputs = valid(schema, schema.get("$defs"))
     if artifact["is_action"]:
-        inputs |= careless(schema, schema.get("$defs"))
+        kept = inputs.flatmap(KEEPING_RULES[artifact["name"]])
+        # A third keep every rule, a third have one careless field, and a third may break a `require`.
+        ways = [kept, careless(schema, schema.get("$defs"), kept), inputs]
+        inputs = st.sampled_from(ways).flatmap(lambda way: way)
     events = [st.tuples(st.just(name), valid(each, None)) for name, each in artifact["events"].items()]
     # As in a state machine's test, one example has up to 50 steps, and most have many.
     walks = st.integers(0, 50).flatmap(lambda n: st.lists(st.one_of(events), min_size=50 - n, max_size=50 - n))
