@@ -52,11 +52,11 @@ class Document:
 
     def _read(self) -> Any:
         if not self._is_json:
-            from purecore.importers.schemas.yaml_values import read_yaml
+            from purecore.importers.schemas.yaml_values import DEEPEST, read_yaml
 
             return read_yaml(self.source, self._places, self._repeats)
         try:
-            return _decoder(object_pairs_hook=self._json_map).decode(self.source.text)
+            return _shallow(_decoder(object_pairs_hook=self._json_map).decode(self.source.text))
         except json.JSONDecodeError as error:
             message = f"This is not JSON: {error.msg[0].lower()}{error.msg[1:].removesuffix(' at')}."
             raise unreadable(message, self.source.span(error.pos, error.pos + 1)) from None
@@ -103,6 +103,17 @@ class Document:
             key, end = _JSON.raw_decode(text, at) if is_map else (index, at)
             yield key, (at, end)
             at, index = _JSON.raw_decode(text, _after_punctuation(text, end))[1], index + 1
+
+
+def _shallow(document: Any) -> Any:
+    """How deep Python's own reader goes depends on its version, so the limit is kept here."""
+    level = [document]
+    for _ in range(DEEPEST + 1):
+        containers = (each for each in level if isinstance(each, list | dict))
+        level = [inner for each in containers for inner in (each.values() if isinstance(each, dict) else each)]
+    if level:
+        raise RecursionError
+    return document
 
 
 def _after_punctuation(text: str, at: int) -> int:
