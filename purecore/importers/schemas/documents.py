@@ -52,7 +52,7 @@ class Document:
 
     def _read(self) -> Any:
         if not self._is_json:
-            from purecore.importers.schemas.yaml_values import DEEPEST, read_yaml
+            from purecore.importers.schemas.yaml_values import read_yaml
 
             return read_yaml(self.source, self._places, self._repeats)
         try:
@@ -107,6 +107,8 @@ class Document:
 
 def _shallow(document: Any) -> Any:
     """How deep Python's own reader goes depends on its version, so the limit is kept here."""
+    from purecore.importers.schemas.yaml_values import DEEPEST
+
     level = [document]
     for _ in range(DEEPEST + 1):
         containers = (each for each in level if isinstance(each, list | dict))
