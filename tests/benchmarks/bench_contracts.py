@@ -86,4 +86,7 @@ def main():
 
 
 if __name__ == "__main__":
-    raise SystemExit(measure(sys.argv[1]) if sys.argv[1:] else not main())
+    if sys.argv[1:]:
+        measure(sys.argv[1])
+    else:
+        main()

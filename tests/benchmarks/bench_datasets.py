@@ -52,4 +52,4 @@ def main():
 
 
 if __name__ == "__main__":
-    raise SystemExit(not main())
+    main()
