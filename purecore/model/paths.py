@@ -62,6 +62,11 @@ def count_parts(value: Value) -> int:
     return 1
 
 
+def last_name(path: Path) -> str:
+    """The nearest field's name, which hints at what a value there should look like."""
+    return next((part for part in reversed(path) if isinstance(part, str)), "")
+
+
 def common_start(paths: list[Path]) -> Path:
     start = paths[0]
     while any(path[: len(start)] != start for path in paths):

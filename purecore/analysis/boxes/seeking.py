@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import attrs
 
+from purecore.analysis import bits
 from purecore.analysis.boxes.axes import NotPlain
-from purecore.analysis.boxes.space import MOST_STEPS, Box, Judge, Point, Space, bits, overlap, search
+from purecore.analysis.boxes.space import MOST_STEPS, Box, Judge, Point, Space, overlap, search
 from purecore.analysis.goals import Attempt, Goal
 from purecore.analysis.goals.measures import constant_of
 from purecore.model import artifacts as a
@@ -97,7 +98,7 @@ class BoxSeeker:
         return Aim((*box[:index], pieces, *box[index + 1 :]), row, change, index)
 
     def _rows(self, matched: int) -> tuple[a.Row, ...]:
-        return tuple(self._table.rows[row] for row in bits(matched))
+        return tuple(self._table.rows[row] for row in bits.members(matched))
 
     def _toggling(self, row: int) -> Callable[[int], Sequence[a.Row]]:
         return lambda matched: self._rows(matched ^ (1 << row))
@@ -136,7 +137,7 @@ class BoxSeeker:
         def judge(point: Point, box: Box) -> Box | None:
             matched = space.rows_at(point)
             if matched & earlier:
-                return space.boxes[next(bits(matched))]
+                return space.boxes[next(bits.members(matched))]
             result = self._result_of(self._rows(matched))
             if result != _FORBIDDEN and (change is None or result != self._result_of(change(matched))):
                 return None
@@ -151,7 +152,7 @@ class BoxSeeker:
         if self._table.hit not in _CONTESTS:
             return None
         rows = self._table.rows
-        for other in bits(matched & ~(1 << row)):
+        for other in bits.members(matched & ~(1 << row)):
             both, alone = 1 << other | 1 << row, self._result_of([rows[other]])
             forms = self._rows(both), change(both)
             # Of two rows that rank alike the earlier wins, so a later one may yet lose to a third between them.
@@ -167,12 +168,12 @@ class BoxSeeker:
         others = self.space.all_rows & ~(1 << row)
         if self._table.hit is a.HitPolicy.FIRST and (later := matched & others):
             others &= ((later & -later) << 1) - (1 << row)
-        for other in bits(others & matched):
+        for other in bits.members(others & matched):
             box = overlap(box, self.space.boxes[other])
         # The row's own cell counts too, as a point may lie on either side of it.
         own = self.space.boxes[row]
         part = [pieces & (mine if mine >> at & 1 else ~mine) for pieces, mine, at in zip(box, own, point, strict=True)]
-        for other in bits(others & ~matched):
+        for other in bits.members(others & ~matched):
             theirs = self.space.boxes[other]
             if all(overlap(theirs, tuple(part))):
                 axis = next(axis for axis, piece in enumerate(point) if not theirs[axis] >> piece & 1)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from operator import and_
 from typing import TypeAlias
 
 import attrs
 
+from purecore.analysis import bits
 from purecore.analysis.boxes.axes import Axis, NotPlain, axis_of, column_of
 from purecore.model import expressions as e
 from purecore.model.artifacts import DecisionTable
@@ -21,13 +22,6 @@ Point: TypeAlias = tuple[int, ...]
 Judge: TypeAlias = Callable[[Point, Box], Box | None]
 
 MOST_STEPS = 200_000
-
-
-def bits(mask: int) -> Iterator[int]:
-    while mask:
-        lowest = mask & -mask
-        yield lowest.bit_length() - 1
-        mask ^= lowest
 
 
 def overlap(first: Box, second: Box) -> Box:
@@ -78,7 +72,7 @@ class Space:
         """The rows that take each piece."""
         rows = [0] * (self.everything[axis].bit_length() + 1)
         for row, box in enumerate(self.boxes):
-            for turn in bits(box[axis] ^ (box[axis] << 1)):
+            for turn in bits.members(box[axis] ^ (box[axis] << 1)):
                 rows[turn] |= 1 << row
         for piece in range(1, len(rows)):
             rows[piece] ^= rows[piece - 1]
@@ -103,7 +97,7 @@ class Space:
     def outside(self, rows: int) -> Judge:
         def judge(point: Point, box: Box) -> Box | None:
             found = self.rows_at(point) & rows
-            return self.boxes[next(bits(found))] if found else None
+            return self.boxes[next(bits.members(found))] if found else None
 
         return judge
 

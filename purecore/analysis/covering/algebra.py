@@ -5,7 +5,7 @@ from functools import cache
 from itertools import combinations, count, islice, product
 from math import comb
 
-from purecore.analysis.covering.bits import lowest
+from purecore.analysis.bits import lowest
 from purecore.analysis.seeding import Key
 
 # Each column of a layered array for triples is the best of a few, drawn from a set of at most this many.

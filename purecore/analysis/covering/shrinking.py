@@ -6,7 +6,7 @@ Every row stays allowed throughout, so a tuple that goes missing is known to be 
 from collections.abc import Sequence
 from itertools import combinations
 
-from purecore.analysis.covering.bits import members
+from purecore.analysis.bits import members
 from purecore.analysis.covering.solver import Solver
 from purecore.analysis.seeding import Key
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum, auto
 from itertools import combinations
 
-from purecore.analysis.covering.bits import lowest
+from purecore.analysis.bits import lowest
 from purecore.analysis.covering.relation import Constraint, Relation
 from purecore.analysis.seeding import Key
 

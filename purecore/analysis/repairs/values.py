@@ -10,7 +10,7 @@ from purecore.analysis.repairs.scalars import candidates, converted
 from purecore.analysis.samples import sized, typical
 from purecore.model import types as t
 from purecore.model.coverage import Reason
-from purecore.model.paths import ABSENT, put
+from purecore.model.paths import ABSENT, last_name, put
 from purecore.model.validation import Breach, fits, has_shape, validate
 from purecore.model.values import Path, Value, identity, is_number
 
@@ -40,15 +40,11 @@ def mend(declared: t.Type, value: Value, path: Path = ()) -> list[Change]:
 
 
 def made_up(type: t.Type, path: Path) -> Value | Reason:
-    return typical(type, MADE_UP.child(*path), _hint(path), lean=True)
+    return typical(type, MADE_UP.child(*path), last_name(path), lean=True)
 
 
 def _has_fraction(value: Value) -> bool:
     return any(is_number(number) and number != int(number) for number in converted(t.DecimalType(), value))
-
-
-def _hint(path: Path) -> str:
-    return next((part for part in reversed(path) if isinstance(part, str)), "")
 
 
 def _after(value: Value, path: Path, changes: list[Change]) -> Any:
@@ -118,7 +114,7 @@ def _list(type: t.ListType, items: list[Value], path: Path) -> Iterator[Change]:
 
     def unused(size: int) -> list[Value]:
         """Among so many different items, those that the list does not have yet."""
-        spare = sized(type, size, MADE_UP.child(*path), _hint(path), lean=True)
+        spare = sized(type, size, MADE_UP.child(*path), last_name(path), lean=True)
         return [item for item in spare if identity(item) not in taken] if isinstance(spare, list) else []
 
     mended: list[Value] = []
@@ -148,7 +144,7 @@ def _map(type: t.MapType, members: dict[str, Value], path: Path) -> Iterator[Cha
         yield Change(path, Breach.TOO_LONG, Action.CUT, members, kept)
         members = kept
     if type.min is not None and len(members) < type.min:
-        spare = sized(type, type.min, MADE_UP.child(*path), _hint(path), lean=True)
+        spare = sized(type, type.min, MADE_UP.child(*path), last_name(path), lean=True)
         if isinstance(spare, dict):
             padded = members | dict(
                 [each for each in spare.items() if each[0] not in members][: type.min - len(members)]

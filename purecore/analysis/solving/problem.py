@@ -8,8 +8,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING
 
+from purecore.analysis import bits
 from purecore.analysis.solving.products import breadth, leading_factor, outer_ties, tie
-from purecore.analysis.solving.terms import FALSE, TRUE, Part, Ranges, Term, Variable, bits, negation, overlap, within
+from purecore.analysis.solving.terms import FALSE, TRUE, Part, Ranges, Term, Variable, negation, overlap, within
 
 if TYPE_CHECKING:
     from purecore.analysis.solving.engine import Engine
@@ -46,7 +47,7 @@ class Problem:
         self.ties: list[Term] = []
         self._gather(list(formulas), capped)
         self._is_exact = exact
-        found = {place: each.store for each in self._entangled for place in bits(each.products)}
+        found = {place: each.store for each in self._entangled for place in bits.members(each.products)}
         self.products = [found[place].products[place] for place in sorted(found)]
         self._untied = {each: factor for each in self.products if not exact and (factor := leading_factor(each))}
         self._unpicked = self.active
@@ -129,7 +130,7 @@ class Problem:
         # Inner products come first, so that a factor that holds one has its true value.
         for product, factor in list(self._untied.items()):
             if not factor.mask & self._unpicked and not any(
-                factor.store.products[place] in self._untied for place in bits(factor.products)
+                factor.store.products[place] in self._untied for place in bits.members(factor.products)
             ):
                 del self._untied[product]
                 self.ties.append(tie(product, factor, engine.value(factor)))

@@ -10,6 +10,8 @@ from collections.abc import Hashable, Iterable, Iterator
 from operator import attrgetter
 from typing import Any, TypeAlias
 
+from purecore.analysis import bits
+
 INFINITY = math.inf
 # An integer, or an infinity.
 Bound: TypeAlias = Any
@@ -26,13 +28,6 @@ class TooLarge(Exception):
     """A question outgrew the limits on its encoding."""
 
 
-def bits(mask: int) -> Iterator[int]:
-    while mask:
-        lowest = mask & -mask
-        yield lowest.bit_length() - 1
-        mask ^= lowest
-
-
 class Store:
     """The terms of one encoding."""
 
@@ -44,7 +39,7 @@ class Store:
         self.made = 0
 
     def among(self, mask: int) -> Iterator[Variable]:
-        return (self.variables[place] for place in bits(mask))
+        return (self.variables[place] for place in bits.members(mask))
 
     def flag(self, *key: Hashable) -> Term:
         """A truth that the encoding leaves open. The same key always gives the same one."""

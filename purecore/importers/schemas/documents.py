@@ -21,6 +21,8 @@ Places = dict[int, dict[str | int, tuple[int, int]]]
 # For each map that has a key twice, by its identity: the map, so that no other gets that identity, and those keys.
 Repeats = dict[int, tuple[dict[str, Any], list[str]]]
 
+DEEPEST = 200
+
 _PUNCTUATION = re.compile(r"[\s,:]*")
 _RESTATED = -1
 
@@ -107,8 +109,6 @@ class Document:
 
 def _shallow(document: Any) -> Any:
     """How deep Python's own reader goes depends on its version, so the limit is kept here."""
-    from purecore.importers.schemas.yaml_values import DEEPEST
-
     level = [document]
     for _ in range(DEEPEST + 1):
         containers = (each for each in level if isinstance(each, list | dict))

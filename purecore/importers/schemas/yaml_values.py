@@ -9,12 +9,11 @@ from typing import Any
 import yaml
 
 from purecore.importers.job import Refused
-from purecore.importers.schemas.documents import Places, Repeats, unreadable, whole_number
+from purecore.importers.schemas.documents import DEEPEST, Places, Repeats, unreadable, whole_number
 from purecore.model.source import Source
 
 # How many values the aliases of a file may stand for in all.
 MOST_ALIASED_VALUES = 2_000_000
-DEEPEST = 200
 
 _WORDS = {
     spelling: value

@@ -15,7 +15,7 @@ from purecore.analysis.seeding import Key
 from purecore.analysis.strings import Wanted, near_misses
 from purecore.model import types as t
 from purecore.model.coverage import Reason
-from purecore.model.paths import ABSENT, Content
+from purecore.model.paths import ABSENT, Content, last_name
 from purecore.model.slots import Slot
 from purecore.model.validation import fits, has_shape
 from purecore.model.values import Value, is_number
@@ -33,7 +33,7 @@ def faults_at(slot: Slot, valid: Valid, arrives: Callable[[Content], bool]) -> V
 
     Without `arrives`, which says whether a fault survives sending, a string in a path would seem to have faults.
     """
-    hint = next((part for part in reversed(slot.path) if isinstance(part, str)), "")
+    hint = last_name(slot.path)
     branches = t.alternatives(slot.type)
     ways: list[Values] = [st.just(ABSENT)] if slot.is_field and not slot.optional and arrives(ABSENT) else []
     if not any(each.untested for each in branches):
