@@ -18,7 +18,7 @@ from purecore.model.wording import type_text
 _MEMBERED = (t.EnumType, t.BoolType, t.NullType)
 
 
-class Branch(NamedTuple):
+class UnionBranch(NamedTuple):
     """`type` is resolved. `names` are the named types on the way to it."""
 
     type: t.Type
@@ -35,7 +35,7 @@ class Choices(NamedTuple):
     """
 
     members: tuple[Value, ...]
-    branches: tuple[Branch, ...]
+    branches: tuple[UnionBranch, ...]
     secret: bool
     fresh: bool
     shared: bool = False
@@ -47,7 +47,7 @@ class Choices(NamedTuple):
 @lru_cache(maxsize=4096)
 def choices_of(type: t.Type) -> Choices:
     if not isinstance(type, (t.NamedType, t.UnionType, *_MEMBERED)) and not type.untested:
-        return Choices((), (Branch(type, ()),), type.secret, type.fresh)
+        return Choices((), (UnionBranch(type, ()),), type.secret, type.fresh)
     unions: list[t.UnionType] = []
     every = list(_flattened(type, (), set(), unions))
     tested = [branch for branch in every if not branch.type.untested]
@@ -78,12 +78,12 @@ def choices_of(type: t.Type) -> Choices:
 
 def _flattened(
     type: t.Type, names: tuple[t.Definition, ...], seen: set[t.Type], unions: list[t.UnionType]
-) -> Iterator[Branch]:
+) -> Iterator[UnionBranch]:
     if type in seen:
         return
     seen.add(type)
     if type.untested:
-        yield from (Branch(each, names) for each in t.alternatives(type))
+        yield from (UnionBranch(each, names) for each in t.alternatives(type))
     elif isinstance(type, t.NamedType):
         yield from _flattened(type.definition.type, (*names, type.definition), seen, unions)
     elif isinstance(type, t.UnionType):
@@ -94,7 +94,7 @@ def _flattened(
                 own = found.names[len(names) :]
                 yield found if found.label or not own or _is_union(own[-1]) else found._replace(label=own[-1].name)
     else:
-        yield Branch(type, names)
+        yield UnionBranch(type, names)
 
 
 def _is_union(definition: t.Definition) -> bool:
@@ -105,7 +105,7 @@ def _can_blur(member: Value, branch: t.Type) -> bool:
     return member is not None and not isinstance(member, bool) and has_shape(branch, 1 if is_number(member) else member)
 
 
-def _labelled(branches: list[Branch]) -> Iterator[Branch]:
+def _labelled(branches: list[UnionBranch]) -> Iterator[UnionBranch]:
     labels = [word(branch.label) if branch.label else _plain_label(branch.type) for branch in branches]
     uses = Counter(labels)
     for branch, label in zip(branches, labels, strict=True):

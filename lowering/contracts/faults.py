@@ -13,7 +13,7 @@ from purecore.analysis.seeding import Key
 from purecore.analysis.strings import Preference, Wanted, near_misses, some_string
 from purecore.lowering.contracts.boundaries import string_for
 from purecore.lowering.contracts.outsiders import enum_faults, guard_faults
-from purecore.lowering.contracts.sites import Probe, Scope, Site, further_site
+from purecore.lowering.contracts.sites import Probe, Site, Subtree, further_site
 from purecore.lowering.contracts.supply import Supply
 from purecore.model import types as t
 from purecore.model.coverage import Reason
@@ -73,10 +73,10 @@ def last_item_faults(faults: Iterable[Probe]) -> Iterator[Probe]:
     return iter(chosen.values())
 
 
-def _moved(judge: Scope | None, start: Path, index: int) -> Scope | None:
+def _moved(judge: Subtree | None, start: Path, index: int) -> Subtree | None:
     if judge is None or len(judge.path) <= len(start):
         return judge
-    return Scope((*start, index, *judge.path[len(start) + 1 :]), judge.type)
+    return Subtree((*start, index, *judge.path[len(start) + 1 :]), judge.type)
 
 
 def branch_faults(site: Site, supply: Supply) -> Iterator[Probe]:
@@ -92,7 +92,7 @@ def branch_faults(site: Site, supply: Supply) -> Iterator[Probe]:
         case t.ListType() | t.MapType():
             yield from _size_faults(site, type, supply)
         case t.RecordType(closed=True):
-            further = further_site(site, type)._replace(judge=site.judge or Scope(site.path, type))
+            further = further_site(site, type)._replace(judge=site.judge or Subtree(site.path, type))
             yield Probe(further, (), "is not a field of its record", "unexpected-text", code=Breach.UNKNOWN_FIELD)
 
 

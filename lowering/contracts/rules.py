@@ -6,7 +6,7 @@ import re
 from datetime import date
 from itertools import islice
 
-from purecore.analysis.solving import Faults, Point, Search
+from purecore.analysis.solving import Fails, Point, Search
 from purecore.lowering.contracts.casebook import FROM_FIXTURE, Casebook, inputs_of, no_inputs
 from purecore.lowering.contracts.naming import digest, place_word, word
 from purecore.lowering.contracts.rule_parts import RulePart, parts_of, terms_of, thresholds_of
@@ -45,7 +45,7 @@ class _RuleCases:
         self._book, self._rule, self._default, self._invalid = book, rule, default, invalid
         self._reads = read_paths(rule.condition)
         self._others = [condition for condition in book.ties.conditions if condition is not rule.condition]
-        self._has_value = e.Not(Faults(rule.condition))
+        self._has_value = e.Not(Fails(rule.condition))
         names = [path[0] for path in self._reads]
         self._parameters = [parameter for parameter in book.artifact.parameters if parameter.name in names]
         self._is_secret = any(t.mentions_mark(parameter.type, "secret") for parameter in self._parameters)

@@ -14,7 +14,7 @@ from purecore.model.validation import Breach
 from purecore.model.values import Path
 
 
-class Scope(NamedTuple):
+class Subtree(NamedTuple):
     """A type, and where in the inputs its value stands."""
 
     path: Path
@@ -40,9 +40,9 @@ class Site(NamedTuple):
     # The named types and the union branches on the way.
     names: tuple[t.Definition, ...] = ()
     labels: tuple[str, ...] = ()
-    branches: tuple[Scope, ...] = ()
+    branches: tuple[Subtree, ...] = ()
     # The outermost value around the site that a change here may spoil or excuse: a unique list, or a shared union.
-    judge: Scope | None = None
+    judge: Subtree | None = None
     unique_lists: tuple[Path, ...] = ()
     # Whether `valid.minimal` has a value here.
     always: bool = True

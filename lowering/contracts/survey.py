@@ -6,9 +6,9 @@ from collections import deque
 from collections.abc import Iterator
 
 from purecore.analysis.samples import sized, typical_within
-from purecore.lowering.contracts.branches import Branch, Choices, choices_of
+from purecore.lowering.contracts.branches import Choices, UnionBranch, choices_of
 from purecore.lowering.contracts.casebook import Casebook, inputs_of
-from purecore.lowering.contracts.sites import Aim, Probe, Scope, Site, further_site
+from purecore.lowering.contracts.sites import Aim, Probe, Site, Subtree, further_site
 from purecore.model import types as t
 from purecore.model.cases import Case
 from purecore.model.coverage import Reason
@@ -65,19 +65,19 @@ def survey(book: Casebook, home: Case) -> Iterator[tuple[Site, list[Site]]]:
                 pending.extend(_parts(book, branch))
 
 
-def _recurs(site: Site, branch: Branch) -> bool:
+def _recurs(site: Site, branch: UnionBranch) -> bool:
     is_container = isinstance(branch.type, (t.RecordType, t.ListType, t.MapType))
     return is_container and any(name in site.names for name in branch.names)
 
 
-def _enter(book: Casebook, site: Site, choices: Choices, branch: Branch, *, is_given: bool) -> Site | None:
+def _enter(book: Casebook, site: Site, choices: Choices, branch: UnionBranch, *, is_given: bool) -> Site | None:
     is_named = len(choices.branches) > 1
     inner = site if branch.type is site.type else site._replace(type=branch.type, names=site.names + branch.names)
     if is_named:
         inner = inner._replace(labels=(*site.labels, branch.label), always=False)
-        inner = inner._replace(branches=(*site.branches, Scope(site.path, branch.type)))
+        inner = inner._replace(branches=(*site.branches, Subtree(site.path, branch.type)))
     if choices.shared and site.judge is None:
-        inner = inner._replace(judge=Scope(site.path, site.declared))
+        inner = inner._replace(judge=Subtree(site.path, site.declared))
     current = get(site.home.inputs, site.path)
     is_there = current is not ABSENT and has_shape(branch.type, current)
     is_there = is_there and (not choices.shared or (current is not ABSENT and surely_fits(branch.type, current)))
@@ -123,7 +123,7 @@ def _parts(book: Casebook, site: Site) -> Iterator[Site]:
         if home is None or not isinstance(items := get(home.inputs, site.path), (list, dict)):
             return
         if isinstance(type, t.ListType) and type.unique:
-            judge = site.judge or Scope(site.path, type)
+            judge = site.judge or Subtree(site.path, type)
             site = site._replace(judge=judge, unique_lists=(*site.unique_lists, site.path))
         yield site._replace(
             path=(*site.path, next(iter(items)) if isinstance(items, dict) else 0),

@@ -10,7 +10,7 @@ import attrs
 
 from purecore.analysis.goals import Attempt, Goal, Survey
 from purecore.analysis.seeding import Key
-from purecore.analysis.solving import Faults, substitute
+from purecore.analysis.solving import Fails, substitute
 from purecore.analysis.walks.explorer import Explorer, Probe
 from purecore.analysis.walks.machine import Machine
 from purecore.analysis.walks.passages import Chart, Passage, values_of
@@ -122,7 +122,7 @@ class GoalAims:
         def probe(goal: Goal, attempt: Attempt, place: Probe) -> Probe:
             if goal.target is subject and _always_decides(attempt, subject):
                 # Most guards are one comparison, and then the solver need not see a twin.
-                return _narrowed(place, earlier, (e.Not(Faults(subject)), attempt.when))
+                return _narrowed(place, earlier, (e.Not(Fails(subject)), attempt.when))
             return _narrowed(place, earlier, self._survey.conditions(subject, goal, attempt))
 
         if isinstance(subject, e.Literal):

@@ -14,7 +14,7 @@ import attrs
 
 from purecore.analysis.samples import typical_inputs
 from purecore.analysis.seeding import Key
-from purecore.analysis.solving import Faults, Point, Search, map_parts, names_read, substitute
+from purecore.analysis.solving import Fails, Point, Search, map_parts, names_read, substitute
 from purecore.analysis.walks.explorer import Explorer, Probe, Witness
 from purecore.analysis.walks.hazards import endless_walk, hazards, provoke
 from purecore.analysis.walks.machine import Machine
@@ -115,7 +115,7 @@ def _suspects(policy: Policy, artifact: Artifact, runs: _Runs) -> Iterator[tuple
     inputs = {parameter.name for parameter in artifact.parameters} - {RESULT}
     for claim in policy.claims:
         when = claim.when or e.TRUE
-        yield runs.ending((Faults(e.And((when, claim.expected))),)), claim
+        yield runs.ending((Fails(e.And((when, claim.expected))),)), claim
         parts = when.operands if isinstance(when, e.And) else (when,)
         yield runs.failing(tuple(part for part in parts if names_read(part) <= inputs)), claim
 
@@ -158,10 +158,10 @@ class _Calls:
         wanted = [substitute(condition, {RESULT: self._call}) for condition in conditions]
         if any(_FAILED_RULES in names_read(condition) for condition in conditions):
             wanted += self._failed_rules
-        return self._find([e.Not(Faults(self._call)), *wanted])
+        return self._find([e.Not(Fails(self._call)), *wanted])
 
     def failing(self, conditions: Conditions) -> _Example | Reason:
-        return self._find([*conditions, Faults(self._call)])
+        return self._find([*conditions, Fails(self._call)])
 
     def _find(self, conditions: Sequence[e.Expression]) -> _Example | Reason:
         found = self._search.find(conditions, self._usual)

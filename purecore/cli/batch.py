@@ -22,7 +22,7 @@ from purecore.workspace import Workspace
 _PATIENCE_SECONDS = 0.5
 
 
-class Outcome(NamedTuple):
+class SourceOutcome(NamedTuple):
     """All that came of one source, in a form that can pass between processes."""
 
     bundle: bytes | None = None
@@ -45,7 +45,7 @@ class _Request(NamedTuple):
 
 def compile_all(
     loader: Loader, paths: Sequence[Path], *, pretty: bool, jobs: int | None, cached: bool
-) -> Iterator[Outcome]:
+) -> Iterator[SourceOutcome]:
     """Each source's outcome in order, with its diagnostics printed.
 
     `jobs=0` means one process for each core, and None means that once the job proves long.
@@ -66,7 +66,7 @@ def compile_all(
             advance()
 
 
-def _with_cache(request: _Request, paths: Sequence[Path], jobs: int | None) -> Generator[Outcome, None, None]:
+def _with_cache(request: _Request, paths: Sequence[Path], jobs: int | None) -> Generator[SourceOutcome, None, None]:
     from purecore.workspace.builds import Build, Builds
 
     builds = Builds((purecore.__version__, request))
@@ -76,7 +76,7 @@ def _with_cache(request: _Request, paths: Sequence[Path], jobs: int | None) -> G
         for path in paths:
             if path not in stale and (build := builds.find(path)) is not None:
                 reports, depends_on = build.notes
-                yield Outcome(build.bundle, False, reports, frozenset(map(Path, depends_on)))
+                yield SourceOutcome(build.bundle, False, reports, frozenset(map(Path, depends_on)))
                 continue
             outcome = next(compiled) if path in stale else _compile(request, path)
             # The wording of an error may depend on files that were never read, as a hint at a misspelt name does.
@@ -88,7 +88,7 @@ def _with_cache(request: _Request, paths: Sequence[Path], jobs: int | None) -> G
         builds.drop_unused()
 
 
-def _compiled(request: _Request, paths: Sequence[Path], jobs: int | None) -> Generator[Outcome, None, None]:
+def _compiled(request: _Request, paths: Sequence[Path], jobs: int | None) -> Generator[SourceOutcome, None, None]:
     began = monotonic()
     workers = 1 if jobs == 1 else jobs or _cores()
     for done, path in enumerate(paths):
@@ -105,7 +105,7 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _compile(request: _Request, path: Path) -> Outcome:
+def _compile(request: _Request, path: Path) -> SourceOutcome:
     # A workspace of its own keeps memory flat however many suites there are.
     workspace = Workspace()
     if request.stdin is not None:
@@ -113,7 +113,7 @@ def _compile(request: _Request, path: Path) -> Outcome:
     try:
         checked = workspace.check(path, config=request.config, seed=request.seed)
     except OSError as error:
-        return Outcome(unreadable=describe_os_error(error))
+        return SourceOutcome(unreadable=describe_os_error(error))
     compiled = workspace.finish(checked)
     reports, states = [], None
     if compiled.diagnostics:
@@ -126,7 +126,9 @@ def _compile(request: _Request, path: Path) -> Outcome:
         from purecore.workspace.builds import state_of
 
         states = {str(file): state_of(file, content) for file, content in workspace.consulted.items()}
-    return Outcome(compiled.bundle(pretty=request.pretty), compiled.has_errors, reports, checked.depends_on, "", states)
+    return SourceOutcome(
+        compiled.bundle(pretty=request.pretty), compiled.has_errors, reports, checked.depends_on, "", states
+    )
 
 
 @contextmanager

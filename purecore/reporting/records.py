@@ -10,7 +10,7 @@ from purecore.model.diagnostics import Diagnostic
 from purecore.model.source import Span
 
 
-class Place(NamedTuple):
+class Region(NamedTuple):
     """Lines and columns count from 1, columns in code points. The end is just past the last character."""
 
     path: str
@@ -20,9 +20,9 @@ class Place(NamedTuple):
     end_column: int
 
 
-def place_of(span: Span) -> Place:
+def place_of(span: Span) -> Region:
     source = span.source
-    return Place(source.path, *source.position(span.start), *source.position(span.end))
+    return Region(source.path, *source.position(span.start), *source.position(span.end))
 
 
 def diagnostic_record(found: Diagnostic) -> dict[str, object]:

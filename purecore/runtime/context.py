@@ -21,7 +21,7 @@ from purecore.runtime.judging import Judge
 from purecore.runtime.listening import Listener, Summary
 from purecore.runtime.options import Selection
 from purecore.runtime.results import Finding, Mark, Result, Stopped, Verdict
-from purecore.runtime.scopes import Scope
+from purecore.runtime.scopes import FixtureScope
 from purecore.runtime.session import Session
 from purecore.runtime.traces import marks_of
 from purecore.runtime.walks import UNTRIED, tally
@@ -33,7 +33,7 @@ class Attempt(NamedTuple):
     """What came of something that was tried in a scope of its own, which has been cleaned up."""
 
     finding: Finding | None
-    scope: Scope
+    scope: FixtureScope
 
     @property
     def reached_target(self) -> bool:
@@ -76,10 +76,10 @@ class TestContext:
     def wants(self, case: str) -> bool:
         return self.is_whole or self._selection.wants(self.test, case)
 
-    def scope(self, case: str) -> Scope:
-        return Scope(self.session, (self.test.kind.value, self.test.name, case))
+    def scope(self, case: str) -> FixtureScope:
+        return FixtureScope(self.session, (self.test.kind.value, self.test.name, case))
 
-    async def attempt(self, case: str, work: Callable[[Scope], Awaitable[Finding | None]]) -> Attempt:
+    async def attempt(self, case: str, work: Callable[[FixtureScope], Awaitable[Finding | None]]) -> Attempt:
         scope = self.scope(case)
         try:
             finding = await work(scope)
@@ -119,7 +119,7 @@ class TestContext:
         return exchanges
 
     async def _call_in_scope(self, artifact: Artifact, inputs: Names) -> Exchange:
-        async def work(scope: Scope) -> Finding | None:
+        async def work(scope: FixtureScope) -> Finding | None:
             supplied = dict.fromkeys(each.name for each in artifact.parameters if each.source)
             call = await scope.prepare(artifact, {**supplied, **inputs}, inputs)
             return self.judge.judge(call, await scope.send(call))

@@ -20,7 +20,7 @@ from purecore.runtime.judging import not_accepted, sentence
 from purecore.runtime.options import Options
 from purecore.runtime.results import Interrupted, Stopped, Unrunnable
 from purecore.runtime.runner import stopping_on_signals
-from purecore.runtime.scopes import Scope
+from purecore.runtime.scopes import FixtureScope
 from purecore.runtime.session import Session, open_session
 
 _LONGEST_SAID = 400
@@ -121,7 +121,7 @@ def repair_on_target(bundle: Bundle, artifact: Artifact, inputs: Inputs, options
 
     async def hear(session: Session) -> None:
         nonlocal hearing
-        scope = Scope(session, ("repair", artifact.name))
+        scope = FixtureScope(session, ("repair", artifact.name))
         try:
             hearing = _Hearing(artifact, inputs, session.artifacts, await _from_fixtures(scope, artifact, inputs))
             await _steer(scope, artifact, hearing)
@@ -145,13 +145,13 @@ def repair_on_target(bundle: Bundle, artifact: Artifact, inputs: Inputs, options
     return Judged(hearing.outcome(), stop.is_set(), untidy)
 
 
-async def _from_fixtures(scope: Scope, artifact: Artifact, inputs: Inputs) -> Inputs:
+async def _from_fixtures(scope: FixtureScope, artifact: Artifact, inputs: Inputs) -> Inputs:
     """No value that is made up could stand for what only a fixture knows."""
     wanted = [each.name for each in artifact.parameters if each.source and not (each.optional or each.name in inputs)]
     return dict((await scope.prepare(artifact, dict.fromkeys(wanted))).inputs) if wanted else {}
 
 
-async def _steer(scope: Scope, artifact: Artifact, hearing: _Hearing) -> None:
+async def _steer(scope: FixtureScope, artifact: Artifact, hearing: _Hearing) -> None:
     session, steering = scope.session, hearing.steering
     while True:
         reply = await scope.send(await scope.prepare(artifact, steering.candidate, steering.candidate))

@@ -16,7 +16,7 @@ from purecore.runtime.calls import Answer, Call, Reply
 from purecore.runtime.judging import answer_text, crash, gravest, mishap
 from purecore.runtime.predicates import holds
 from purecore.runtime.results import Finding, Stopped, failed, unchecked
-from purecore.runtime.scopes import Scope, by_position
+from purecore.runtime.scopes import FixtureScope, by_position
 from purecore.runtime.trials import Courier, Trial
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ class ScenarioTrial(Trial):
     def __init__(self, context: TestContext, scenario: Scenario) -> None:
         self._context, self.scenario = context, scenario
 
-    async def perform(self, scope: Scope, courier: Courier) -> Finding | None:
+    async def perform(self, scope: FixtureScope, courier: Courier) -> Finding | None:
         names = dict(self.scenario.inputs)
         findings: list[Finding | None] = []
         for index, run in enumerate(self.scenario.runs):
@@ -47,7 +47,7 @@ class ScenarioTrial(Trial):
                 break
         return gravest(iter(findings))
 
-    async def prepare(self, scope: Scope, run: Run, names: Mapping[str, Value]) -> Call:
+    async def prepare(self, scope: FixtureScope, run: Run, names: Mapping[str, Value]) -> Call:
         session = self._context.session
         arguments = [self._argument(each, names) for each in run.arguments]
         if (artifact := session.artifacts.get(run.action)) is None:

@@ -33,7 +33,7 @@ class _Debt(NamedTuple):
     names: Names
 
 
-class Scope:
+class FixtureScope:
     """`label` names what is being run. With the run's seed, it decides the fresh values."""
 
     def __init__(self, session: Session, label: tuple[str, ...]) -> None:

@@ -24,7 +24,7 @@ from purecore.runtime.hints import Hints
 from purecore.runtime.judging import Judge, not_accepted
 from purecore.runtime.options import Options
 from purecore.runtime.results import Finding, Interrupted, Stopped, Unrunnable, Verdict
-from purecore.runtime.scopes import Scope
+from purecore.runtime.scopes import FixtureScope
 from purecore.runtime.secrets import Secrets, header_secrets, secrets_in, texts_of
 from purecore.runtime.shaping import shape
 from purecore.runtime.targets import make_target
@@ -63,7 +63,7 @@ class Session:
             name: entity for name, entity in program.entities.items() if t.mentions_mark(entity, "secret")
         }
         self._credential_paths = list(credential_paths(program))
-        self._lasting = Scope(self, ())
+        self._lasting = FixtureScope(self, ())
         self._fixtures_generation = self._login_generation = 1
         self._counts: Counter[tuple[str, ...]] = Counter()
         self._key_prefix = os.urandom(10).hex()
@@ -84,7 +84,7 @@ class Session:
         if self.stop.is_set():
             raise Interrupted
 
-    def lasting(self) -> Scope:
+    def lasting(self) -> FixtureScope:
         """The run's own scope. A target that died by accident may have lost what its fixtures made."""
         child = self.target.child
         generation = self.target.generation + (child is not None and not child.running)

@@ -20,14 +20,14 @@ from purecore.model.values import Value
 from purecore.runtime.calls import Answer, Call, Reply
 from purecore.runtime.judging import mishap, not_accepted
 from purecore.runtime.results import Finding, Stopped, Verdict, error
-from purecore.runtime.scopes import Scope
+from purecore.runtime.scopes import FixtureScope
 from purecore.runtime.walks import departure, step_marks
 
 if TYPE_CHECKING:
     from purecore.runtime.context import TestContext
 
 # Delivers a call of the thing under test, and returns the reply that is to be judged. Kinds differ in their couriers.
-Courier = Callable[[Scope, Call], Awaitable[Reply]]
+Courier = Callable[[FixtureScope, Call], Awaitable[Reply]]
 
 
 class Trial(ABC):
@@ -35,7 +35,7 @@ class Trial(ABC):
     title = ""
 
     @abstractmethod
-    async def perform(self, scope: Scope, courier: Courier) -> Finding | None: ...
+    async def perform(self, scope: FixtureScope, courier: Courier) -> Finding | None: ...
 
 
 class CaseTrial(Trial):
@@ -44,18 +44,18 @@ class CaseTrial(Trial):
         self._context = context
         self._expect = _typed_expectation(case.expect, context.session.program.entities)
 
-    async def perform(self, scope: Scope, courier: Courier) -> Finding | None:
+    async def perform(self, scope: FixtureScope, courier: Courier) -> Finding | None:
         call = await self.prepare(scope)
         return self.judge(scope, call, await courier(scope, call))
 
-    async def prepare(self, scope: Scope) -> Call:
+    async def prepare(self, scope: FixtureScope) -> Call:
         case, artifact = self.case, self.artifact
         call = await scope.prepare(artifact, case.inputs, case.verbatim, anonymous=case.anonymous)
         if isinstance(artifact, Flow) and artifact.events:
             call.events = [_typed_step(artifact, step) for step in case.steps or () if step.event is not None]
         return call
 
-    def judge(self, scope: Scope, call: Call, reply: Reply) -> Finding | None:
+    def judge(self, scope: FixtureScope, call: Call, reply: Reply) -> Finding | None:
         expect, steps = self._foreseen(call)
         left = None
         if isinstance(self.artifact, Flow) and steps is not None and mishap(reply) is None:
@@ -90,7 +90,7 @@ class OpaqueTrial(Trial):
         self._input = str(context.test.settings.get("input") or "")
         self._arguments: list[Value] | None = None if self._input else []
 
-    async def perform(self, scope: Scope, courier: Courier) -> Finding | None:
+    async def perform(self, scope: FixtureScope, courier: Courier) -> Finding | None:
         context = self._context
         if self._arguments is None:
             reply = await context.target.hook("input", self._input)

@@ -8,8 +8,8 @@ from urllib.parse import quote, unquote, urlencode
 from pydantic import AfterValidator
 
 from purecore.runtime.history import TestRow
-from purecore.web.ledger import Entry
-from purecore.workspace.catalog import Snapshot
+from purecore.web.standings import Entry
+from purecore.workspace.catalog import CompiledSource
 from purecore.workspace.subjects import Subject
 
 Name = Annotated[str, AfterValidator(lambda segment: unquote(segment))]
@@ -26,7 +26,7 @@ def subject_address(subject: Subject, *segments: object, **query: object) -> str
     return address("suites", subject.suite.name, "artifacts", subject.name, *segments, **query)
 
 
-def test_address(suite: Snapshot, kind: str, name: str, **query: object) -> str:
+def test_address(suite: CompiledSource, kind: str, name: str, **query: object) -> str:
     return address("suites", suite.name, "tests", kind, name, **query)
 
 

@@ -17,10 +17,10 @@ from purecore.runtime.results import Unrunnable
 from purecore.web.api import cases, runs, suites
 from purecore.web.api.base import Refusal, diagnostics
 from purecore.web.bench import Bench
-from purecore.web.guard import Guard
+from purecore.web.gatekeeper import Gatekeeper
 from purecore.web.pages import browsing, editing, previews, running
 from purecore.web.pages.rendering import page
-from purecore.web.problems import Problem
+from purecore.web.problems import RequestProblem
 
 _DESCRIPTION = "Read and edit the cases of the suites that `purecore serve` was given, and run their tests."
 
@@ -42,7 +42,7 @@ def create_app(bench: Bench, token: str) -> ASGIApp:
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     _declare_token(app)
 
-    def refusal(request: Request, problem: Problem) -> Response:
+    def refusal(request: Request, problem: RequestProblem) -> Response:
         headers = {"www-authenticate": "Bearer"} if problem.status == 401 else {}
         if not request.scope["path"].startswith("/api/"):
             # Nothing about the workspace is shown to a request that the guard turned away.
@@ -61,26 +61,26 @@ def create_app(bench: Bench, token: str) -> ASGIApp:
             response.headers.update(error.headers or {})
         return response
 
-    for sort in (Problem, HTTPException, RequestValidationError, Unrunnable, OSError):
+    for sort in (RequestProblem, HTTPException, RequestValidationError, Unrunnable, OSError):
         app.add_exception_handler(sort, refuse)
-    return Guard(app, token, refusal)
+    return Gatekeeper(app, token, refusal)
 
 
-def _as_problem(error: Exception) -> Problem:
+def _as_problem(error: Exception) -> RequestProblem:
     match error:
         case RequestValidationError():
-            return Problem(422, " ".join(map(_mistake_text, error.errors()[:5])))
+            return RequestProblem(422, " ".join(map(_mistake_text, error.errors()[:5])))
         case HTTPException(status_code=400):
-            return Problem(400, f"The body cannot be read as JSON: {error.__cause__}.")
+            return RequestProblem(400, f"The body cannot be read as JSON: {error.__cause__}.")
         case HTTPException(status_code=404):
-            return Problem(404, "There is nothing at this address.")
+            return RequestProblem(404, "There is nothing at this address.")
         case HTTPException():
-            return Problem(error.status_code, f"{error.detail}.")
+            return RequestProblem(error.status_code, f"{error.detail}.")
         case Unrunnable():
-            return Problem(500, str(error))
+            return RequestProblem(500, str(error))
         case OSError():
-            return Problem(500, f"`{error.filename}` cannot be read. {error.strerror}.")
-    assert isinstance(error, Problem)
+            return RequestProblem(500, f"`{error.filename}` cannot be read. {error.strerror}.")
+    assert isinstance(error, RequestProblem)
     return error
 
 

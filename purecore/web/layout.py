@@ -40,7 +40,7 @@ class Edge(NamedTuple):
     label: Size
 
 
-class Route(NamedTuple):
+class Curve(NamedTuple):
     """`path` is SVG path data, from source to target."""
 
     path: str
@@ -51,7 +51,7 @@ class Layout(NamedTuple):
     width: float
     height: float
     states: Mapping[str, Box]
-    routes: Sequence[Route]
+    routes: Sequence[Curve]
 
 
 def lay_out(sizes: Mapping[str, Size], edges: Sequence[Edge]) -> Layout:
@@ -86,7 +86,7 @@ def lay_out(sizes: Mapping[str, Size], edges: Sequence[Edge]) -> Layout:
             label.x, label.y = state.x + state.width / 2 + _LOOP_REACH + label.width / 2, edge + label.height / 2
             edge += label.height
     routes = [
-        Route(_path(chain, heights) if len(chain) > 1 else _loop(chain[0], label), label) for chain, label in chains
+        Curve(_path(chain, heights) if len(chain) > 1 else _loop(chain[0], label), label) for chain, label in chains
     ]
     return Layout(width, top - _GAP_DOWN + _MARGIN, states, routes)
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from purecore.model.settings import Kind
 from purecore.runtime.history import History, RunRow, TestRow
 from purecore.runtime.results import Verdict
-from purecore.web.ledger import Entry
 from purecore.web.problems import not_found
 from purecore.web.runs import Job, Runs
-from purecore.workspace.catalog import Snapshot
+from purecore.web.standings import Entry
+from purecore.workspace.catalog import CompiledSource
 
 
 class Run(NamedTuple):
@@ -66,7 +66,7 @@ class Past:
                 limit -= taken
             offset = max(offset - count, 0)
 
-    def course(self, suite: Snapshot, kind: Kind, name: str, limit: int) -> Course:
+    def course(self, suite: CompiledSource, kind: Kind, name: str, limit: int) -> Course:
         rows = self.history.tests(test=name, kind=kind, path=suite.path, limit=limit) if name else []
         if not rows and not any((test.kind, test.name) == (kind, name) for test in suite.tests):
             raise not_found(f"{kind} test", name, [test.name for test in suite.tests if test.kind is kind])

@@ -8,7 +8,7 @@ from purecore.model.diagnostics import Diagnostic
 from purecore.model.spelling import nearest_word
 
 
-class Problem(Exception):
+class RequestProblem(Exception):
     """The API gives it as JSON, and a page as a page."""
 
     def __init__(self, status: int, message: str, diagnostics: Sequence[Diagnostic] = ()) -> None:
@@ -16,6 +16,8 @@ class Problem(Exception):
         self.status, self.message, self.diagnostics = status, message, diagnostics
 
 
-def not_found(what: str, name: str, known: Iterable[str] = ()) -> Problem:
+def not_found(what: str, name: str, known: Iterable[str] = ()) -> RequestProblem:
     nearest = nearest_word(name, known) if len(name) < 200 else None
-    return Problem(404, f"There is no {what} `{name[:200]}`." + (f" Did you mean `{nearest}`?" if nearest else ""))
+    return RequestProblem(
+        404, f"There is no {what} `{name[:200]}`." + (f" Did you mean `{nearest}`?" if nearest else "")
+    )

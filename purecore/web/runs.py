@@ -18,8 +18,8 @@ from purecore.runtime.listening import Listener, Summary
 from purecore.runtime.options import MODEL, Options, Selection
 from purecore.runtime.results import Result, Unrunnable, Verdict
 from purecore.runtime.runner import is_for_model, run_bundles
-from purecore.web.problems import Problem
-from purecore.workspace.catalog import Snapshot
+from purecore.web.problems import RequestProblem
+from purecore.workspace.catalog import CompiledSource
 
 _MOST_JOBS_KEPT, _MOST_MESSAGES_KEPT = 20, 5000
 
@@ -86,10 +86,10 @@ class Runs:
     def under_way(self) -> int | None:
         return next((number for number, job in list(self.jobs.items()) if job.is_running), None)
 
-    def start(self, suites: Sequence[Snapshot], selection: Selection) -> int:
+    def start(self, suites: Sequence[CompiledSource], selection: Selection) -> int:
         """Returns the run's number in the history, as soon as it has one."""
         if (number := self.under_way) is not None:
-            raise Problem(409, f"Run {number} is still under way. Wait for it, or stop it.")
+            raise RequestProblem(409, f"Run {number} is still under way. Wait for it, or stop it.")
         # Each run has a seed of its own, or its fresh values would repeat the last one's.
         options = attrs.evolve(self.options, selection=selection, seed=Options().seed)
         chosen = {suite: tests for suite in suites if (tests := list(filter(selection.wants_part_of, suite.tests)))}
@@ -102,7 +102,7 @@ class Runs:
         try:
             number = job.number.result()
         except Unrunnable as reason:
-            raise Problem(422, " ".join([*broken[:5], str(reason)])) from None
+            raise RequestProblem(422, " ".join([*broken[:5], str(reason)])) from None
         self.jobs = dict([*self.jobs.items(), (number, job)][-_MOST_JOBS_KEPT:])
         return number
 

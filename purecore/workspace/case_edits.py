@@ -14,7 +14,7 @@ from purecore.grammar.quoting import NOWHERE, Unprintable, word
 from purecore.model.diagnostics import Diagnostic, Severity
 from purecore.model.source import Span
 from purecore.workspace.case_blocks import with_blocks
-from purecore.workspace.catalog import Catalog, Snapshot
+from purecore.workspace.catalog import Catalog, CompiledSource
 from purecore.workspace.files import write_atomically
 
 _REST_OF_LINE = re.compile(r"[ \t]*(\r\n|\r|\n|\Z)")
@@ -30,7 +30,7 @@ class Refused(Exception):
 
 
 class Outdated(Refused):
-    def __init__(self, suite: Snapshot) -> None:
+    def __init__(self, suite: CompiledSource) -> None:
         super().__init__(f"`{suite.name}` was changed by another edit after it was read for this one.")
 
 
@@ -39,7 +39,9 @@ class _Change(NamedTuple):
     text: str
 
 
-def put_case(catalog: Catalog, suite: Snapshot, block: nodes.Case, replacing: str | None = None) -> Snapshot:
+def put_case(
+    catalog: Catalog, suite: CompiledSource, block: nodes.Case, replacing: str | None = None
+) -> CompiledSource:
     """Write the block where the case or skip with its id, or with the id `replacing`, is. Else, at the suite's end."""
     found = _item(suite, block.artifact.text, replacing or block.id.text)
     try:
@@ -49,11 +51,11 @@ def put_case(catalog: Catalog, suite: Snapshot, block: nodes.Case, replacing: st
     return _commit(catalog, suite, change)
 
 
-def skip_case(catalog: Catalog, suite: Snapshot, artifact: str, id: str, reason: str) -> Snapshot:
+def skip_case(catalog: Catalog, suite: CompiledSource, artifact: str, id: str, reason: str) -> CompiledSource:
     return _commit(catalog, suite, _appended(suite, nodes.Skip(word(id), word(artifact), word(reason), NOWHERE)))
 
 
-def remove_item(catalog: Catalog, suite: Snapshot, artifact: str, id: str) -> Snapshot:
+def remove_item(catalog: Catalog, suite: CompiledSource, artifact: str, id: str) -> CompiledSource:
     """Take out a written case or a skip. A generated case of that id then stands again."""
     if (found := _item(suite, artifact, id)) is None:
         raise Refused(f"No case or skip `{id}` is written for `{artifact}`.")
@@ -69,7 +71,7 @@ def remove_item(catalog: Catalog, suite: Snapshot, artifact: str, id: str) -> Sn
     return _commit(catalog, suite, _Change(document, before + after))
 
 
-def _item(suite: Snapshot, artifact: str, id: str) -> tuple[Document, Span] | None:
+def _item(suite: CompiledSource, artifact: str, id: str) -> tuple[Document, Span] | None:
     for document in suite.documents:
         for item in document.items:
             if isinstance(item, nodes.Case | nodes.Skip) and (item.artifact.text, item.id.text) == (artifact, id):
@@ -77,7 +79,7 @@ def _item(suite: Snapshot, artifact: str, id: str) -> tuple[Document, Span] | No
     return None
 
 
-def _appended(suite: Snapshot, item: nodes.Case | nodes.Skip) -> _Change:
+def _appended(suite: CompiledSource, item: nodes.Case | nodes.Skip) -> _Change:
     document = suite.documents[0]
     return _Change(document, with_blocks(document.source, [item]))
 
@@ -93,10 +95,10 @@ def _replaced(document: Document, span: Span, block: nodes.Case) -> _Change:
     return _Change(document, source.text[: span.start] + printed + source.text[span.end :])
 
 
-def _commit(catalog: Catalog, suite: Snapshot, change: _Change) -> Snapshot:
+def _commit(catalog: Catalog, suite: CompiledSource, change: _Change) -> CompiledSource:
     path = Path(change.document.source.path)
     with catalog.lock:
-        edited = Snapshot(suite.root, suite.path, {path: change.text})
+        edited = CompiledSource(suite.root, suite.path, {path: change.text})
         if edited.is_broken:
             errors = [found for found in edited.compiled.diagnostics if found.severity is Severity.ERROR]
             cause = "has errors that must be mended first" if suite.is_broken else "would not compile with this edit"

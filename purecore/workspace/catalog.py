@@ -41,7 +41,7 @@ def _name_within(root: Path, path: str) -> str:
     return Path(os.path.relpath(path, root)).as_posix()
 
 
-class Snapshot:
+class CompiledSource:
     """One source as it was when it was compiled. It has a parse of its own, so later edits never move its spans.
 
     `name` is its path from the root, with forward slashes. `problem` says why it could not be read.
@@ -139,7 +139,7 @@ class Snapshot:
         }
 
 
-def subjects_of(suites: Iterable[Snapshot]) -> list[Subject]:
+def subjects_of(suites: Iterable[CompiledSource]) -> list[Subject]:
     """A library's artifact is listed under each suite that tests it, or under the library if none does."""
     found = [subject for suite in suites for subject in suite.subjects.values()]
     borrowed = {subject.home for subject in found if not subject.suite.declares(subject.artifact.span)}
@@ -156,17 +156,17 @@ class Catalog:
         self.root = self.path if self.path.is_dir() else self.path.parent
         # Held while compiling, solving or editing.
         self.lock = threading.RLock()
-        self._snapshots: dict[Path, Snapshot] = {}
+        self._sources: dict[Path, CompiledSource] = {}
 
     def paths(self) -> list[Path]:
         return find_suites(self.root) if self.path == self.root else [self.path]
 
-    def suites(self) -> list[Snapshot]:
+    def suites(self) -> list[CompiledSource]:
         with self.lock:
-            self._snapshots = {path: self.current(path) for path in self.paths()}
-            return list(self._snapshots.values())
+            self._sources = {path: self.current(path) for path in self.paths()}
+            return list(self._sources.values())
 
-    def suite(self, name: str) -> Snapshot | None:
+    def suite(self, name: str) -> CompiledSource | None:
         """The name is only compared with those of the files that are there. It is never opened."""
         with self.lock:
             path = next((path for path in self.paths() if path.relative_to(self.root).as_posix() == name), None)
@@ -175,12 +175,12 @@ class Catalog:
     def file_of(self, span: Span) -> str:
         return _name_within(self.root, span.source.path)
 
-    def adopt(self, snapshot: Snapshot) -> None:
-        self._snapshots[snapshot.path] = snapshot
+    def adopt(self, source: CompiledSource) -> None:
+        self._sources[source.path] = source
 
-    def current(self, path: Path) -> Snapshot:
+    def current(self, path: Path) -> CompiledSource:
         """The path is one of `paths`."""
         with self.lock:
-            if (known := self._snapshots.get(path)) is None or not known.is_current():
-                known = self._snapshots[path] = Snapshot(self.root, path)
+            if (known := self._sources.get(path)) is None or not known.is_current():
+                known = self._sources[path] = CompiledSource(self.root, path)
             return known

@@ -40,7 +40,7 @@ class Unreadable(ValueError):
     """What was typed is not what was asked for."""
 
 
-class Draft(NamedTuple):
+class CaseDraft(NamedTuple):
     """`conditions` stands for the case's own, as source text. Of each step, only the label and arguments count."""
 
     case: Case
@@ -51,9 +51,9 @@ def new_case(id: str, inputs: Values, expect: Expectation | None = None, steps: 
     return Case(id, "", "", CaseKind.VALID, Origin.WRITTEN, inputs, expect or Expectation(), steps=tuple(steps))
 
 
-def shown(case: Case, subject: Subject) -> Draft:
+def shown(case: Case, subject: Subject) -> CaseDraft:
     masked = _each_record(case, subject, lambda _, fields, values: masked_fields(fields, values))
-    return Draft(masked, tuple(map(_condition_text, case.expect.conditions)))
+    return CaseDraft(masked, tuple(map(_condition_text, case.expect.conditions)))
 
 
 def counterexample_of(proof: Proof, subject: Subject) -> Case:
@@ -71,7 +71,7 @@ def as_written(id: str, subject: Subject) -> Case | None:
     return attrs.evolve(case, name=written.name, description=written.description, anonymous=written.anonymous)
 
 
-def with_secrets(draft: Draft, subject: Subject, original: str | None) -> Draft:
+def with_secrets(draft: CaseDraft, subject: Subject, original: str | None) -> CaseDraft:
     """A secret that is still masked takes the value that it has in the case that the draft began as."""
     kept: dict[object, Values] = {}
     if original is not None and (case := as_written(original, subject)) is not None:
@@ -88,7 +88,7 @@ def with_secrets(draft: Draft, subject: Subject, original: str | None) -> Draft:
     return draft._replace(case=_each_record(draft.case, subject, restored))
 
 
-def block_of(draft: Draft, subject: Subject, original: str | None) -> nodes.Case:
+def block_of(draft: CaseDraft, subject: Subject, original: str | None) -> nodes.Case:
     case, suite = with_secrets(draft, subject, original).case, subject.suite
     if not suite.is_broken:
         (lean,) = less_supplied([case], suite.compiled, suite.program, subject.artifact)

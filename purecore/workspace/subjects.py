@@ -26,11 +26,11 @@ from purecore.model.values import Value
 from purecore.workspace.table_marks import TableMarks, has_gap, mark_table
 
 if TYPE_CHECKING:
-    from purecore.workspace.catalog import Snapshot
+    from purecore.workspace.catalog import CompiledSource
 
 
 class Subject:
-    def __init__(self, suite: Snapshot, artifact: Artifact, tests: Sequence[Test]) -> None:
+    def __init__(self, suite: CompiledSource, artifact: Artifact, tests: Sequence[Test]) -> None:
         self.suite, self.artifact, self.tests = suite, artifact, tests
         self.name = artifact.name
 

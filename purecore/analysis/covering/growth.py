@@ -12,7 +12,7 @@ from purecore.analysis.covering.solver import Cells, Failure, Solver
 LAST_RESORT_ROWS = 16
 
 
-class Draft:
+class PartialRow:
     """A row in the making. `witness` is an allowed row that agrees with every level chosen so far."""
 
     __slots__ = ("bit", "cells", "chosen", "contexts", "witness")
@@ -46,7 +46,7 @@ class Growth:
             for level in range(levels[factor]):
                 self._cells.append((factor, level))
                 self._first_pair.append(self._first_pair[-1] + first)
-        self._drafts: list[Draft] = []
+        self._drafts: list[PartialRow] = []
         self._rows_with_cell = [0] * len(self._cells)
         self._rows_with_factor = [0] * len(levels)
         self.undecided: list[Cells] = []
@@ -87,7 +87,7 @@ class Growth:
                 if draft := self._place((*self._context_cells(context), (factor, level))):
                     contexts &= ~draft.contexts
 
-    def _place(self, cells: Cells) -> Draft | None:
+    def _place(self, cells: Cells) -> PartialRow | None:
         witness = self._solver.find_row(cells, self._allowed)
         if isinstance(witness, Failure):
             if witness is Failure.UNDECIDED:
@@ -103,11 +103,11 @@ class Growth:
         self._try_cells(draft, cells)
         return draft
 
-    def _add_draft(self, witness: list[int]) -> Draft:
-        self._drafts.append(Draft(len(self._drafts), witness.copy()))
+    def _add_draft(self, witness: list[int]) -> PartialRow:
+        self._drafts.append(PartialRow(len(self._drafts), witness.copy()))
         return self._drafts[-1]
 
-    def _try_cells(self, draft: Draft, cells: Cells) -> bool:
+    def _try_cells(self, draft: PartialRow, cells: Cells) -> bool:
         if any(self._solver.relations_of[factor] and draft.witness[factor] != level for factor, level in cells):
             witness = self._solver.adjust(draft.witness, cells, draft.chosen)
             if witness is None:
@@ -118,7 +118,7 @@ class Growth:
                 self._choose(draft, factor, level)
         return True
 
-    def _choose(self, draft: Draft, factor: int, level: int) -> None:
+    def _choose(self, draft: PartialRow, factor: int, level: int) -> None:
         cell = self._first_cell[factor] + level
         if self._strength == 2:
             draft.contexts |= 2 << cell

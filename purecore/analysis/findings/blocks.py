@@ -10,7 +10,7 @@ from purecore.analysis.findings.tables import find_in_table
 from purecore.analysis.goals import Attempt
 from purecore.analysis.goals.measures import constant_of
 from purecore.analysis.goals.twins import reachable_parts
-from purecore.analysis.solving import Faults, Fits
+from purecore.analysis.solving import Fails, Fits
 from purecore.model import artifacts as a
 from purecore.model import expressions as e
 from purecore.model import types as t
@@ -131,7 +131,7 @@ def _fault_of(node: object) -> str | None:
 def _faults(inquiry: Inquiry) -> Iterator[Diagnostic]:
     block = inquiry.block
     for code in dict.fromkeys(filter(None, map(_fault_of, reachable_parts(block, inquiry.artifacts, set())))):
-        if isinstance(found := inquiry.find([Faults(inquiry.subject, code)]), Reason):
+        if isinstance(found := inquiry.find([Fails(inquiry.subject, code)]), Reason):
             continue
         try:
             Interpreter(inquiry.artifacts).run(block, found)
@@ -155,7 +155,7 @@ def _is_callees_own(culprit: e.Expression, code: str, inquiry: Inquiry) -> bool:
             isinstance(part, a.Artifact)
             and culprit in (callee := Inquiry(part, inquiry.span, inquiry.artifacts)).own_parts
         ):
-            return not callee.is_impossible([Faults(callee.subject, code)])
+            return not callee.is_impossible([Fails(callee.subject, code)])
     return False
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 
 from purecore.analysis.seeding import Key
-from purecore.analysis.solving import Faults, Fits
+from purecore.analysis.solving import Fails, Fits
 from purecore.analysis.walks.domains import inner_types
 from purecore.analysis.walks.explorer import Explorer, Probe, Witness
 from purecore.analysis.walks.graphs import reachable
@@ -153,7 +153,7 @@ class _Inspection:
             if isinstance(call, e.ArtifactCall) and items.isdisjoint(e.free_names(call)):
                 parameters = self._program.artifacts[call.artifact].parameters
                 valid = (Fits(call.arguments[p.name], read_type(p)) for p in parameters if p.name in call.arguments)
-                others.append(e.Not(self._chart.terms.holding((*valid, Faults(call)))))
+                others.append(e.Not(self._chart.terms.holding((*valid, Fails(call)))))
         return hazard._replace(probe=hazard.probe._replace(conditions=(*hazard.probe.conditions, *others)))
 
     def _endless_loop(self) -> Iterator[Diagnostic]:

@@ -10,7 +10,7 @@ from purecore.analysis.goals.measures import Measures
 from purecore.analysis.goals.place import Place
 from purecore.analysis.goals.trials import Trial
 from purecore.analysis.goals.twins import Twins
-from purecore.analysis.solving import Faults
+from purecore.analysis.solving import Fails
 from purecore.model import artifacts as a
 from purecore.model import expressions as e
 from purecore.model.evaluator import Names
@@ -53,13 +53,13 @@ class Survey:
 
     def conditions_at(self, subject: e.Expression, target: Part, attempt: Attempt) -> list[e.Expression]:
         if subject not in self._has_value:
-            self._has_value[subject] = e.Not(Faults(subject))
+            self._has_value[subject] = e.Not(Fails(subject))
         twin = self._twin(subject, target, attempt)
         pairs = [(subject, twin)]
         if isinstance(subject, e.ListOf) and isinstance(twin, e.ListOf) and target is not subject:
             # Comparing the two lists whole would cost the square of their length, for items that are the same.
             pairs = [pair for pair in zip(subject.items, twin.items, strict=True) if pair[0] is not pair[1]]
-        met = (e.Or((Faults(new), e.Binary("!=", old, new))) if attempt.decides else Faults(new) for old, new in pairs)
+        met = (e.Or((Fails(new), e.Binary("!=", old, new))) if attempt.decides else Fails(new) for old, new in pairs)
         return [self._has_value[subject], e.any_of(met)]
 
     def meets(self, subject: e.Expression, goal: Goal, attempt: Attempt, values: Names | Trial) -> bool:

@@ -3,9 +3,9 @@
 The same payload always gets the same repair. What is valid stays exactly as it was given.
 """
 
-from purecore.analysis.repairs.changes import Action, Change, applied
+from purecore.analysis.repairs.changes import Change, Remedy, applied
 from purecore.analysis.repairs.inputs import changes_for
 from purecore.analysis.repairs.scalars import clamped
 from purecore.analysis.repairs.steering import Refusal, Steering
 
-__all__ = ["Action", "Change", "Refusal", "Steering", "applied", "changes_for", "clamped"]
+__all__ = ["Change", "Refusal", "Remedy", "Steering", "applied", "changes_for", "clamped"]

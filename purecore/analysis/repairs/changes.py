@@ -14,7 +14,7 @@ from purecore.model.values import Path, Value
 MADE_UP = Key(0, "repair")
 
 
-class Action(StrEnum):
+class Remedy(StrEnum):
     ADD = "add"
     REMOVE = "remove"
     CONVERT = "convert"
@@ -36,7 +36,7 @@ class Change(NamedTuple):
 
     path: Path
     code: str
-    action: Action
+    action: Remedy
     before: Content
     after: Content
 

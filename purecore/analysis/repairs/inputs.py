@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from purecore.analysis.repairs.changes import Action, Change, applied
+from purecore.analysis.repairs.changes import Change, Remedy, applied
 from purecore.analysis.repairs.values import mend
 from purecore.analysis.solving import Search
 from purecore.model import artifacts as a
@@ -36,7 +36,7 @@ def changes_for(
             if not isinstance(found, Reason):
                 paths = differences(near, found)
                 changes += [
-                    Change(path, Breach.INVARIANT_FAILED, Action.SOLVE, get(current, path), get(found, path))
+                    Change(path, Breach.INVARIANT_FAILED, Remedy.SOLVE, get(current, path), get(found, path))
                     for path in paths
                 ]
                 break

@@ -13,7 +13,7 @@ from fractions import Fraction
 from typing import Any, TypeAlias
 
 from purecore.analysis.edges import OrderedType, line_of, times
-from purecore.analysis.repairs.changes import Action
+from purecore.analysis.repairs.changes import Remedy
 from purecore.analysis.strings import MAX_BYTES
 from purecore.analysis.strings.recipes import RECIPES
 from purecore.model import types as t
@@ -22,7 +22,7 @@ from purecore.model.requests import as_text
 from purecore.model.validation import fits, has_shape
 from purecore.model.values import Number, Value, is_number
 
-Candidates: TypeAlias = Iterator[tuple[Action, Value]]
+Candidates: TypeAlias = Iterator[tuple[Remedy, Value]]
 
 _NUMBER = re.compile(r"[+-]?[0-9]{1,100}(\.[0-9]{1,100})?")
 _DATE_PARTS = re.compile(r"([0-9]{4})[-/.]([0-9]{1,2})[-/.]([0-9]{1,2})")
@@ -55,13 +55,13 @@ def candidates(type: t.Type, value: Any) -> Candidates:
         case t.StringType():
             yield from _strings(type, value)
         case t.IntType() | t.DecimalType():
-            yield Action.CLAMP, clamped(type, value)
-            yield Action.ROUND, clamped(type, _nearest_multiple(value, line_of(type).step))
+            yield Remedy.CLAMP, clamped(type, value)
+            yield Remedy.ROUND, clamped(type, _nearest_multiple(value, line_of(type).step))
         case t.DateType() | t.DateTimeType() if (moment := _moment(type, value)) is not None:
-            yield Action.CONVERT, moment
-            yield Action.CLAMP, clamped(type, moment)
+            yield Remedy.CONVERT, moment
+            yield Remedy.CLAMP, clamped(type, moment)
         case t.EnumType():
-            yield from ((Action.NEAREST, member) for member in members_by_nearness(type, value))
+            yield from ((Remedy.NEAREST, member) for member in members_by_nearness(type, value))
 
 
 def clamped(type: OrderedType, value: Any) -> Value:
@@ -110,20 +110,20 @@ def _strings(type: t.StringType, value: str) -> Candidates:
     if type.pattern or type.format:
         bare = "".join(filter(str.isalnum, trimmed))
         spellings += [trimmed.upper(), trimmed.lower(), "".join(trimmed.split()), bare, bare.upper()]
-    yield from ((Action.TIDY, each) for each in spellings)
+    yield from ((Remedy.TIDY, each) for each in spellings)
     if trimmed.isascii() and trimmed.isdigit():
         widths = (type.min or 0, *range(len(trimmed) + 1, len(trimmed) + _MOST_LOST_ZEROS + 1))
-        yield from ((Action.PAD, trimmed.zfill(width)) for width in widths if width <= MAX_BYTES)
+        yield from ((Remedy.PAD, trimmed.zfill(width)) for width in widths if width <= MAX_BYTES)
     for each in (value, *spellings):
         if type.max is not None and len(each) > type.max:
-            yield Action.CUT, each[: type.max]
+            yield Remedy.CUT, each[: type.max]
             # The end of an address or a name of a file is what makes it one.
-            yield Action.CUT, each[len(each) - type.max :]
+            yield Remedy.CUT, each[len(each) - type.max :]
         elif type.min is not None and len(each) < type.min <= MAX_BYTES and each:
-            yield Action.PAD, each.ljust(type.min, each[-1])
-            yield Action.PAD, each.rjust(type.min, each[0])
+            yield Remedy.PAD, each.ljust(type.min, each[-1])
+            yield Remedy.PAD, each.rjust(type.min, each[0])
     if type.format is not None and len(value) <= _LONGEST_COMPARED:
         for each in spellings:
             # Text that is not the format's even in shape has no check digits to work out.
             with suppress(ValueError):
-                yield Action.CHECK_DIGITS, RECIPES[type.format].mend(each)
+                yield Remedy.CHECK_DIGITS, RECIPES[type.format].mend(each)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import attrs
 
 from purecore.analysis.edges import OrderedType, line_of, moved, position, times
-from purecore.analysis.repairs.changes import Action, Change, applied
+from purecore.analysis.repairs.changes import Change, Remedy, applied
 from purecore.analysis.repairs.inputs import changes_for
 from purecore.analysis.repairs.scalars import clamped, members_by_nearness
 from purecore.analysis.repairs.values import made_up, mend
@@ -87,7 +87,7 @@ class Steering:
         if not path and not isinstance(value, dict):
             self.obstacle = "Its own repair names no parameter, so it must return the whole payload."
             return False
-        return self._take([Change(path, refusal.code or "", Action.CUSTOM, get(self.candidate, path), value)])
+        return self._take([Change(path, refusal.code or "", Remedy.CUSTOM, get(self.candidate, path), value)])
 
     def _take(self, changes: list[Change]) -> bool:
         following = applied(self.candidate, changes)
@@ -105,9 +105,9 @@ class Steering:
         """The validator is stricter than the contract, and its code says in which way."""
         value, type = slot.content, slot.branch
         new: Content | Reason = Reason.UNDECIDED
-        action = Action.NUDGE
+        action = Remedy.NUDGE
         if value is ABSENT:
-            action, new = Action.ADD, made_up(slot.type, slot.path) if code == Breach.MISSING else new
+            action, new = Remedy.ADD, made_up(slot.type, slot.path) if code == Breach.MISSING else new
         elif code in (Breach.BELOW_MIN, Breach.ABOVE_MAX) and isinstance(type, OrderedType):
             new = self._nudged(slot.path, type, typed(type, value), _DIRECTIONS[code])
         elif code in (Breach.TOO_SHORT, Breach.TOO_LONG) and isinstance(type, t.StringType | t.ListType | t.MapType):
@@ -116,9 +116,9 @@ class Steering:
             refused = self._refused_members.setdefault(slot.path, set())
             refused.add(identity(value))
             others = (each for each in members_by_nearness(type, value) if identity(each) not in refused)
-            action, new = Action.NEAREST, next(others, new)
+            action, new = Remedy.NEAREST, next(others, new)
         elif code == Breach.UNKNOWN_FIELD and slot.optional:
-            action, new = Action.REMOVE, ABSENT
+            action, new = Remedy.REMOVE, ABSENT
         return [] if isinstance(new, Reason) else [Change(slot.path, code, action, value, new)]
 
     def _nudged(self, path: Path, type: OrderedType, value: Any, direction: int) -> Value | Reason:
@@ -139,4 +139,4 @@ class Steering:
         # Starting from the first value again brings back what an overshoot cut off.
         changes = mend(attrs.evolve(type, min=size, max=size), bracket.origin, ("",))
         new: Any = applied({"": bracket.origin}, changes)[""]
-        return [Change(path, code, Action.PAD if len(new) > len(value) else Action.CUT, value, new)]
+        return [Change(path, code, Remedy.PAD if len(new) > len(value) else Remedy.CUT, value, new)]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from purecore.analysis.repairs.changes import MADE_UP, Action, Change
+from purecore.analysis.repairs.changes import MADE_UP, Change, Remedy
 from purecore.analysis.repairs.scalars import candidates, converted
 from purecore.analysis.samples import sized, typical
 from purecore.model import types as t
@@ -24,7 +24,7 @@ def mend(declared: t.Type, value: Value, path: Path = ()) -> list[Change]:
         return _union(type, value, path)
     if not has_shape(type, value):
         for reading in converted(type, value):
-            action = Action.ROUND if isinstance(type, t.IntType) and _has_fraction(value) else Action.CONVERT
+            action = Remedy.ROUND if isinstance(type, t.IntType) and _has_fraction(value) else Remedy.CONVERT
             return [Change(path, Breach.WRONG_TYPE, action, value, reading), *mend(type, reading, path)]
         return _replaced(type, value, path)
     if isinstance(type, t.RecordType) and isinstance(value, dict):
@@ -56,7 +56,7 @@ def _after(value: Value, path: Path, changes: list[Change]) -> Any:
 def _replaced(type: t.Type, value: Value, path: Path) -> list[Change]:
     other = made_up(type, path)
     return (
-        [] if isinstance(other, Reason) else [Change(path, validate(type, value)[0].code, Action.REPLACE, value, other)]
+        [] if isinstance(other, Reason) else [Change(path, validate(type, value)[0].code, Remedy.REPLACE, value, other)]
     )
 
 
@@ -87,28 +87,28 @@ def _record(type: t.RecordType, value: dict[str, Value], path: Path) -> Iterator
         place = (*path, field.name)
         if field.name not in value and not field.optional and _letters(field.name) in strays:
             # What was given as `Email` is a better `email` than one that is made up.
-            yield Change(place, Breach.MISSING, Action.ADD, ABSENT, strays[_letters(field.name)])
+            yield Change(place, Breach.MISSING, Remedy.ADD, ABSENT, strays[_letters(field.name)])
             yield from mend(field.type, strays[_letters(field.name)], place)
         elif field.name not in value:
             if not field.optional and not isinstance(added := made_up(field.type, place), Reason):
-                yield Change(place, Breach.MISSING, Action.ADD, ABSENT, added)
+                yield Change(place, Breach.MISSING, Remedy.ADD, ABSENT, added)
         elif field.optional and value[field.name] is None and not fits(field.type, None):
-            yield Change(place, Breach.WRONG_TYPE, Action.REMOVE, None, ABSENT)
+            yield Change(place, Breach.WRONG_TYPE, Remedy.REMOVE, None, ABSENT)
         else:
             yield from mend(field.type, value[field.name], place)
     for name, member in value.items():
         if name not in declared and type.others is not None:
             yield from mend(type.others, member, (*path, name))
         elif name not in declared and type.closed:
-            yield Change((*path, name), Breach.UNKNOWN_FIELD, Action.REMOVE, member, ABSENT)
+            yield Change((*path, name), Breach.UNKNOWN_FIELD, Remedy.REMOVE, member, ABSENT)
 
 
 def _list(type: t.ListType, items: list[Value], path: Path) -> Iterator[Change]:
     if type.unique and len(distinct := list({identity(item): item for item in items}.values())) < len(items):
-        yield Change(path, Breach.NOT_UNIQUE, Action.REMOVE, items, distinct)
+        yield Change(path, Breach.NOT_UNIQUE, Remedy.REMOVE, items, distinct)
         items = distinct
     if type.max is not None and len(items) > type.max:
-        yield Change(path, Breach.TOO_LONG, Action.CUT, items, items[: type.max])
+        yield Change(path, Breach.TOO_LONG, Remedy.CUT, items, items[: type.max])
     items = items[: type.max]
     taken = {identity(item) for item in items} if type.unique else set()
 
@@ -127,21 +127,21 @@ def _list(type: t.ListType, items: list[Value], path: Path) -> Iterator[Change]:
             spare = unused(sum(fits(type.item, each) for each in (*mended, *items[index + 1 :])) + 1)
             if not spare:
                 rest = items[index + 1 :]
-                yield Change(path, changes[0].code, Action.REMOVE, [*mended, item, *rest], [*mended, *rest])
+                yield Change(path, changes[0].code, Remedy.REMOVE, [*mended, item, *rest], [*mended, *rest])
                 continue
-            changes, new = [Change(place, changes[0].code, Action.REPLACE, item, spare[0])], spare[0]
+            changes, new = [Change(place, changes[0].code, Remedy.REPLACE, item, spare[0])], spare[0]
         yield from changes
         mended.append(new)
         if type.unique:
             taken.add(identity(new))
     if type.min is not None and len(mended) < type.min and (further := unused(type.min)):
-        yield Change(path, Breach.TOO_SHORT, Action.PAD, mended, (mended + further)[: type.min])
+        yield Change(path, Breach.TOO_SHORT, Remedy.PAD, mended, (mended + further)[: type.min])
 
 
 def _map(type: t.MapType, members: dict[str, Value], path: Path) -> Iterator[Change]:
     if type.max is not None and len(members) > type.max:
         kept = dict(list(members.items())[: type.max])
-        yield Change(path, Breach.TOO_LONG, Action.CUT, members, kept)
+        yield Change(path, Breach.TOO_LONG, Remedy.CUT, members, kept)
         members = kept
     if type.min is not None and len(members) < type.min:
         spare = sized(type, type.min, MADE_UP.child(*path), last_name(path), lean=True)
@@ -149,6 +149,6 @@ def _map(type: t.MapType, members: dict[str, Value], path: Path) -> Iterator[Cha
             padded = members | dict(
                 [each for each in spare.items() if each[0] not in members][: type.min - len(members)]
             )
-            yield Change(path, Breach.TOO_SHORT, Action.PAD, members, padded)
+            yield Change(path, Breach.TOO_SHORT, Remedy.PAD, members, padded)
     for name, member in members.items():
         yield from mend(type.item, member, (*path, name))

@@ -5,7 +5,7 @@ Every answer is confirmed by the interpreter and the validator. None depends on 
 """
 
 from purecore.analysis.solving.point import Point
-from purecore.analysis.solving.questions import Faults, Fits, map_parts, names_read, parts, substitute
+from purecore.analysis.solving.questions import Fails, Fits, map_parts, names_read, parts, substitute
 from purecore.analysis.solving.search import Search
 
-__all__ = ["Faults", "Fits", "Point", "Search", "map_parts", "names_read", "parts", "substitute"]
+__all__ = ["Fails", "Fits", "Point", "Search", "map_parts", "names_read", "parts", "substitute"]

@@ -39,7 +39,7 @@ from purecore.analysis.solving.terms import (
     negation,
 )
 from purecore.analysis.solving.text_relations import has_piece, length_of, moment_in, passes
-from purecore.analysis.solving.texts import Test
+from purecore.analysis.solving.texts import TextCondition
 from purecore.model.patterns import PatternError, compile_pattern
 
 _MOST_CONCATENATIONS = 4096
@@ -255,7 +255,7 @@ class Builtins:
                 elif piece.known is None:
                     verdict = self._store.flag(function, whole, piece)
                 else:
-                    verdict = passes(whole, Test(function, piece.known)) if patterns[piece] is TRUE else FALSE
+                    verdict = passes(whole, TextCondition(function, piece.known)) if patterns[piece] is TRUE else FALSE
                 ways.append(conjunction(whole_guard, guard, verdict))
         return disjunction(*ways)
 

@@ -26,7 +26,7 @@ from purecore.analysis.solving.terms import (
     within,
 )
 from purecore.analysis.solving.text_relations import texts_equal
-from purecore.analysis.solving.unknowns import ABSENT, Branch, Held, NoValue, Settling, Unknown
+from purecore.analysis.solving.unknowns import ABSENT, Alternative, Held, NoValue, Settling, Unknown
 from purecore.model import types as t
 from purecore.model.coverage import Reason
 from purecore.model.values import Value, identity
@@ -36,7 +36,7 @@ _MOST_ITEMS = 10_000
 _MOST_WRITTEN = 200
 
 
-class _Holder(Branch):
+class _Holder(Alternative):
     def __init__(self, owner: Unknown, type: t.Type) -> None:
         super().__init__(owner, type)
         self.store = owner.space.store

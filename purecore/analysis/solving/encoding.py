@@ -9,7 +9,7 @@ from purecore.analysis.solving.arithmetic import floor, is_zero
 from purecore.analysis.solving.linear import amount, total
 from purecore.analysis.solving.problem import Problem, WrongFactor
 from purecore.analysis.solving.questions import names_read
-from purecore.analysis.solving.scopes import Scope
+from purecore.analysis.solving.scopes import Bindings
 from purecore.analysis.solving.spelling import Clash, spell
 from purecore.analysis.solving.symbolic import Scalar, Symbolic, Trail, options
 from purecore.analysis.solving.terms import INFINITY, Store, Term, Variable, conjunction, disjunction
@@ -63,7 +63,7 @@ class Encoding:
         self._translator = Translator(self._space, artifacts)
         self._unknowns: dict[str, Unknown] = {}
         self._values: dict[str, Symbolic] = {}
-        self._scope: Names = Scope(self._values)
+        self._scope: Names = Bindings(self._values)
         self._formulas: dict[Expression, Term] = {}
 
     @property

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import TypeAlias, cast
 
-from purecore.analysis.solving.questions import Faults, Fits
-from purecore.analysis.solving.scopes import Descent, Scope
+from purecore.analysis.solving.questions import Fails, Fits
+from purecore.analysis.solving.scopes import Bindings, Descent
 from purecore.model import expressions as e
 from purecore.model.artifacts import Artifact
 from purecore.model.evaluator import MOST_STEPS, Names
@@ -16,15 +16,15 @@ from purecore.model.operators import Fault, add, number
 from purecore.model.validation import fits
 from purecore.model.values import Value
 
-_Scope: TypeAlias = Scope[Value, Value | Fault]
+_Scope: TypeAlias = Bindings[Value, Value | Fault]
 
 
 class Point:
-    """Evaluates expressions, `Faults` and `Fits` included, remembering each node's value for these `values`."""
+    """Evaluates expressions, `Fails` and `Fits` included, remembering each node's value for these `values`."""
 
     def __init__(self, artifacts: Mapping[str, Artifact], values: Names) -> None:
         self.values = values
-        self._scope: _Scope = Scope(values)
+        self._scope: _Scope = Bindings(values)
         self._interpreter = _SharingInterpreter(artifacts)
 
     def value(self, expression: e.Expression) -> Value:
@@ -65,7 +65,7 @@ class _SharingInterpreter(Interpreter):
         try:
             if isinstance(node, e.Name):
                 return scope.names.get(node.name)
-            if isinstance(node, Faults):
+            if isinstance(node, Fails):
                 result = self._descent.result(node.operand, scope)
                 return isinstance(result, Fault) and node.code in (None, result.code)
             if isinstance(node, Fits):

@@ -13,7 +13,7 @@ from purecore.model.types import Type
 
 
 @attrs.frozen(eq=False)
-class Faults(e.Expression):
+class Fails(e.Expression):
     """True exactly when evaluating the operand is a fault, with this `code` if one is given. It never faults."""
 
     operand: e.Expression
@@ -29,11 +29,11 @@ class Fits(e.Expression):
 
 
 def parts(expression: e.Expression) -> tuple[e.Expression, ...]:
-    return (expression.operand,) if isinstance(expression, Faults | Fits) else e.children(expression)
+    return (expression.operand,) if isinstance(expression, Fails | Fits) else e.children(expression)
 
 
 def map_parts(expression: e.Expression, change: Callable[[e.Expression], e.Expression]) -> e.Expression:
-    if not isinstance(expression, Faults | Fits):
+    if not isinstance(expression, Fails | Fits):
         return e.map_children(expression, change)
     operand = change(expression.operand)
     return expression if operand is expression.operand else attrs.evolve(expression, operand=operand)

@@ -15,22 +15,24 @@ Result = TypeVar("Result")
 _DEEPEST = 60
 
 
-class Scope(Generic[Bound, Result]):
+class Bindings(Generic[Bound, Result]):
     """Some names, and what has been worked out under them. A comprehension makes an inner scope for each item."""
 
     __slots__ = ("depth", "inner", "names", "outer", "results")
 
-    def __init__(self, names: Mapping[str, Bound], outer: Scope[Bound, Result] | None = None, depth: int = 0) -> None:
+    def __init__(
+        self, names: Mapping[str, Bound], outer: Bindings[Bound, Result] | None = None, depth: int = 0
+    ) -> None:
         self.names = names
         self.outer = outer
         # How many scopes are around it, those of its callers included.
         self.depth = depth
         self.results: dict[Expression, Result] = {}
-        self.inner: dict[object, Scope[Bound, Result]] = {}
+        self.inner: dict[object, Bindings[Bound, Result]] = {}
 
-    def within(self, key: object, variable: str, item: Bound) -> Scope[Bound, Result]:
+    def within(self, key: object, variable: str, item: Bound) -> Bindings[Bound, Result]:
         if key not in self.inner:
-            self.inner[key] = Scope({variable: item}, self, self.depth + 1)
+            self.inner[key] = Bindings({variable: item}, self, self.depth + 1)
         return self.inner[key]
 
 
@@ -41,11 +43,11 @@ class _TooDeep(Exception):
 class Descent(Generic[Bound, Result]):
     """Memoised recursion that, when it gets deep, unwinds to finish the deepest node first and then starts again."""
 
-    def __init__(self, work: Callable[[Expression, Scope[Bound, Result]], Result]) -> None:
+    def __init__(self, work: Callable[[Expression, Bindings[Bound, Result]], Result]) -> None:
         self._work = work
         self._depth = 0
 
-    def result(self, node: Expression, scope: Scope[Bound, Result]) -> Result:
+    def result(self, node: Expression, scope: Bindings[Bound, Result]) -> Result:
         while scope.outer is not None and names_read(node).isdisjoint(scope.names):
             scope = scope.outer
         if node in scope.results:
@@ -63,7 +65,7 @@ class Descent(Generic[Bound, Result]):
                 pending.append(deep.args)
         return scope.results[node]
 
-    def _descend(self, node: Expression, scope: Scope[Bound, Result]) -> Result:
+    def _descend(self, node: Expression, scope: Bindings[Bound, Result]) -> Result:
         self._depth += 1
         try:
             result = scope.results[node] = self._work(node, scope)

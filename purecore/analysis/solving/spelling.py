@@ -11,7 +11,7 @@ from purecore.analysis.seeding import Key
 from purecore.analysis.solving.dates import MICROSECOND, instant_at
 from purecore.analysis.solving.problem import Problem
 from purecore.analysis.solving.terms import FALSE, INFINITY, Ranges, Term, Variable, disjunction, within
-from purecore.analysis.solving.texts import Test, UnknownText, all_at_once, tests_of
+from purecore.analysis.solving.texts import TextCondition, UnknownText, all_at_once, tests_of
 from purecore.analysis.strings import Wanted, find_string
 from purecore.analysis.strings.language import language_of
 from purecore.model.coverage import Reason
@@ -32,7 +32,7 @@ class Clash(NamedTuple):
 
 
 class _Demand(NamedTuple):
-    test: Test
+    test: TextCondition
     holds: bool
     # What the type demands has no flag.
     flag: Variable | None = None
@@ -88,7 +88,7 @@ class _Speller:
 
     def spell(self, drafts: Mapping[UnknownText, str], spelt: Mapping[UnknownText, str]) -> str | Clash:
         avoided = [spelt[rival] for rival, _ in self._rivals if rival in spelt]
-        demands = self._demands + [_Demand(Test("equals", text), False) for text in avoided]
+        demands = self._demands + [_Demand(TextCondition("equals", text), False) for text in avoided]
         candidates = self.forced or self._candidates([drafts[text] for text in self.group], demands)
         least, most = self._window
         for text in candidates:

@@ -8,7 +8,7 @@ from __future__ import annotations
 from purecore.analysis.solving.linear import Linear, amount, exactly, total
 from purecore.analysis.solving.symbolic import Kind, Scalar, Text, constant, scalar, text_of
 from purecore.analysis.solving.terms import FALSE, TRUE, Term, conjunction, constant_truth, disjunction, negation
-from purecore.analysis.solving.texts import Test, UnknownText
+from purecore.analysis.solving.texts import TextCondition, UnknownText
 from purecore.model.moments import as_date, as_instant
 from purecore.model.types import STRING
 
@@ -20,7 +20,7 @@ def length_of(text: Text) -> Linear:
     return total(exactly(len(piece)) if isinstance(piece, str) else amount(piece.length) for piece in text.pieces)
 
 
-def passes(text: Text, test: Test) -> Term:
+def passes(text: Text, test: TextCondition) -> Term:
     if (known := text.known) is not None:
         return constant_truth(test.passes(known))
     if not test.operand and test.name in ("starts_with", "ends_with", "contains", "below"):
@@ -40,7 +40,7 @@ def texts_equal(left: Text, right: Text) -> Term:
         return TRUE
     for text, other in ((left, right), (right, left)):
         if (known := other.known) is not None:
-            return passes(text, Test("equals", known))
+            return passes(text, TextCondition("equals", known))
     if left.pieces[0] == right.pieces[0]:
         return texts_equal(Text(left.pieces[1:]), Text(right.pieces[1:]))
     if left.pieces[-1] == right.pieces[-1]:
@@ -53,22 +53,22 @@ def texts_equal(left: Text, right: Text) -> Term:
 def has_piece(name: str, whole: Text, piece: Text) -> Term:
     """`starts_with`, `ends_with` or `contains`."""
     if (known := piece.known) is not None:
-        return passes(whole, Test(name, known))
+        return passes(whole, TextCondition(name, known))
     if (known := whole.known) is not None:
         starts = (0,) if name == "starts_with" else range(len(known) + 1)
         ends = (len(known),) if name == "ends_with" else range(len(known) + 1)
         if len(starts) * len(ends) <= _MOST_SPLITS:
             pieces = dict.fromkeys(known[start:end] for start in starts for end in ends if start <= end)
-            return disjunction(*(passes(piece, Test("equals", each)) for each in pieces))
+            return disjunction(*(passes(piece, TextCondition("equals", each)) for each in pieces))
     return disjunction(texts_equal(whole, piece), _left_open(name, whole, piece))
 
 
 def text_below(left: Text, right: Text) -> Term:
     if (known := right.known) is not None:
-        return passes(left, Test("below", known))
+        return passes(left, TextCondition("below", known))
     differs = negation(texts_equal(left, right))
     if (known := left.known) is not None:
-        return conjunction(differs, negation(passes(right, Test("below", known))))
+        return conjunction(differs, negation(passes(right, TextCondition("below", known))))
     if differs is FALSE:
         return FALSE
     # One flag serves both directions, since of two different strings exactly one comes first.
@@ -89,11 +89,11 @@ def moment_in(text: Text, kind: Kind) -> tuple[Term, Scalar]:
     return first.stand_ins[text].moment(kind)
 
 
-def _shared_out(head: Text, rest: Text, test: Test) -> Term:
+def _shared_out(head: Text, rest: Text, test: TextCondition) -> Term:
     """The test of `head + rest`: the operand lies within one of them, or across the join."""
     operand, name = test.operand, test.name
-    first = Test("ends_with" if name in ("ends_with", "contains") else "equals")
-    second = Test("starts_with" if name in ("starts_with", "contains") else "equals")
+    first = TextCondition("ends_with" if name in ("ends_with", "contains") else "equals")
+    second = TextCondition("starts_with" if name in ("starts_with", "contains") else "equals")
     ways = []
     if name in ("starts_with", "contains"):
         ways.append(passes(head, test))
@@ -114,5 +114,5 @@ def _order(text: Text) -> list[tuple[int, str]]:
     return [(0, piece) if isinstance(piece, str) else (piece.length.serial, "") for piece in text.pieces]
 
 
-def _left_open(relation: str | Test, *texts: Text) -> Term:
+def _left_open(relation: str | TextCondition, *texts: Text) -> Term:
     return _unknowns(*texts)[0].store.flag(relation, *texts)

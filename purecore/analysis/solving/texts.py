@@ -39,7 +39,7 @@ _MANY_PREFIXES = 3
 _SOME_INSTANT = datetime(2024, 6, 12, tzinfo=UTC)
 
 
-class Test(NamedTuple):
+class TextCondition(NamedTuple):
     """Something that is true or false of one string."""
 
     name: str
@@ -76,8 +76,12 @@ class Test(NamedTuple):
         return self.operand if self.name == "matches" else None
 
 
-def tests_of(type: StringType) -> list[Test]:
-    return [Test(name, operand) for name, operand in (("matches", type.pattern), ("format", type.format)) if operand]
+def tests_of(type: StringType) -> list[TextCondition]:
+    return [
+        TextCondition(name, operand)
+        for name, operand in (("matches", type.pattern), ("format", type.format))
+        if operand
+    ]
 
 
 def all_at_once(patterns: list[tuple[str, bool]]) -> str | None:
@@ -122,7 +126,7 @@ class UnknownText(Part):
         self.length.cap = within(self.length, ((0, MAX_BYTES),))
         # Two strings are equal exactly when these are, which gives the solver the laws of equality.
         self._identity = Variable(store, -INFINITY, INFINITY, self)
-        self.tests: dict[Test, Variable] = {}
+        self.tests: dict[TextCondition, Variable] = {}
         self.equalities: dict[UnknownText, Variable] = {}
         self.moments: dict[str, Variable] = {}
         # Arbitrary strings that take the place of concatenations which begin with this one.
@@ -130,7 +134,7 @@ class UnknownText(Part):
         # What has been proved while trying to spell it.
         self.lemmas: list[Term] = []
 
-    def passes(self, test: Test) -> Term:
+    def passes(self, test: TextCondition) -> Term:
         if test not in self.tests:
             if test in tests_of(self.type):
                 return TRUE
@@ -151,10 +155,10 @@ class UnknownText(Part):
     def moment(self, kind: Kind) -> tuple[Term, Scalar]:
         """Whether it spells a date or an instant, and which."""
         if kind is Kind.DATE:
-            return self.passes(Test("date")), Scalar(kind, amount(self._part("date", 1, LAST_DAY)))
+            return self.passes(TextCondition("date")), Scalar(kind, amount(self._part("date", 1, LAST_DAY)))
         last = int((LAST_DAY + 2) * DAY_SECONDS / MICROSECOND)
         seconds, offset = amount(self._part("microseconds", 0, last)), amount(self._part("offset", -1439, 1439))
-        return self.passes(Test("instant")), Scalar(kind, seconds * MICROSECOND, offset)
+        return self.passes(TextCondition("instant")), Scalar(kind, seconds * MICROSECOND, offset)
 
     def pick(self, draft: str, problem: Problem) -> None:
         """Settle what is asked of it, keeping to the draft where that is feasible."""

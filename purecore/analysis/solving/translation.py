@@ -8,8 +8,8 @@ from typing import NamedTuple, TypeAlias
 from purecore.analysis.solving import relations
 from purecore.analysis.solving.arithmetic import Divider
 from purecore.analysis.solving.builtins import Builtins, Visit
-from purecore.analysis.solving.questions import Faults, Fits
-from purecore.analysis.solving.scopes import Descent, Scope
+from purecore.analysis.solving.questions import Fails, Fits
+from purecore.analysis.solving.scopes import Bindings, Descent
 from purecore.analysis.solving.symbolic import NULL, Items, Members, Symbolic, Trail, constant, merged, numeric, surely
 from purecore.analysis.solving.terms import FALSE, TRUE, Term, TooLarge, conjunction, disjunction, negation
 from purecore.analysis.solving.unknowns import Space
@@ -25,7 +25,7 @@ class Translated(NamedTuple):
     trail: Trail
 
 
-Names: TypeAlias = Scope[Symbolic, Translated]
+Names: TypeAlias = Bindings[Symbolic, Translated]
 
 
 class Translator:
@@ -45,7 +45,7 @@ class Translator:
         """One scope for all who give the same values to the same names, so that they share their work."""
         key = (frozenset(names.items()), depth)
         if key not in self._scopes:
-            self._scopes[key] = Scope(names, depth=depth)
+            self._scopes[key] = Bindings(names, depth=depth)
         return self._scopes[key]
 
     def value(self, node: e.Expression, scope: Names, trail: Trail, when: Term = TRUE) -> Symbolic:
@@ -123,7 +123,7 @@ class Translator:
                 )
             case e.ArtifactCall():
                 return self._call(node, scope, trail)
-            case Faults():
+            case Fails():
                 self.value(node.operand, scope, inner := Trail())
                 return surely(disjunction(*(when for code, when in inner.faults.items() if node.code in (None, code))))
         assert isinstance(node, Fits)

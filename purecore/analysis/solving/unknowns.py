@@ -106,11 +106,11 @@ class Settling:
         self.problem = problem
         self.drafts: dict[UnknownText, str] = {}
         self.spelt: dict[UnknownText, str] = {}
-        self.leaves: dict[Path, Branch] = {}
+        self.leaves: dict[Path, Alternative] = {}
         self.put_off: dict[Variable, int] | None = None
 
 
-class Branch(Part):
+class Alternative(Part):
     """One of the forms that an unknown may take."""
 
     value: Symbolic
@@ -124,7 +124,7 @@ class Branch(Part):
         raise NotImplementedError
 
 
-class Fixed(Branch):
+class Fixed(Alternative):
     def __init__(self, owner: Unknown, held: Held) -> None:
         super().__init__(owner, t.ANY)
         self.held = held
@@ -135,7 +135,9 @@ class Fixed(Branch):
 
 
 class Unknown(Part):
-    def __init__(self, space: Space, field: t.Field, path: Path, parent: Branch | None, held: Held = ABSENT) -> None:
+    def __init__(
+        self, space: Space, field: t.Field, path: Path, parent: Alternative | None, held: Held = ABSENT
+    ) -> None:
         space.parts_left -= parent is not None
         if parent is not None and space.parts_left < 0:
             raise TooLarge
@@ -197,7 +199,7 @@ class Unknown(Part):
             shaped.sort(key=lambda place: not fits(self._branches[place].type, near))
         return shaped[0] if shaped else None
 
-    def _pinned(self, held: Held) -> list[Branch]:
+    def _pinned(self, held: Held) -> list[Alternative]:
         from purecore.analysis.solving.containers import PinnedList, UnknownRecord
 
         if isinstance(held, list | dict) and self.space.free_within(self.path):
@@ -209,10 +211,10 @@ class Unknown(Part):
                     return [UnknownRecord(self, type, held)]
         return [Fixed(self, held)]
 
-    def _forms(self) -> list[Branch]:
+    def _forms(self) -> list[Alternative]:
         from purecore.analysis.solving.containers import UnknownList, UnknownMap, UnknownRecord
 
-        forms: list[Branch] = []
+        forms: list[Alternative] = []
         types = _alternatives(self.field.type)
         if any(each.loose for each in types) and self.space.takes_undeclared():
             types += _ANYTHING
@@ -244,7 +246,7 @@ def _alternatives(type: t.Type) -> list[t.Type]:
     return [form for each in t.alternatives(type) for form in (_ANYTHING if isinstance(each, t.AnyType) else (each,))]
 
 
-class Spelt(Branch):
+class Spelt(Alternative):
     def __init__(self, owner: Unknown, type: t.StringType) -> None:
         super().__init__(owner, type)
         self._text = UnknownText(owner.space.store, type, owner.field.name, self)
@@ -260,7 +262,7 @@ class Spelt(Branch):
         return settling.spelt.get(self._text, draft)
 
 
-class Measured(Branch):
+class Measured(Alternative):
     """A number, a date or an instant, as a count of units."""
 
     def __init__(self, owner: Unknown, type: OrderedType) -> None:

@@ -11,7 +11,16 @@ from typing import TypeAlias
 
 from purecore.analysis.strings.alphabet import Alphabet
 from purecore.model.patterns import Pattern
-from purecore.model.patterns.program import AT_END, AT_START, MATCHED, Fork, Guard, Program, Run, Threads
+from purecore.model.patterns.program import (
+    AT_END,
+    AT_START,
+    MATCHED,
+    Assertion,
+    CharacterRun,
+    Fork,
+    PatternProgram,
+    Threads,
+)
 from purecore.model.patterns.ranges import ANY, contains
 from purecore.model.patterns.tree import Anchor, Chars, Repeat, Sequence
 
@@ -43,14 +52,14 @@ class Automaton:
     """States are numbered in the order in which they are met. The first is 0."""
 
     def __init__(self, constraints: Constraints) -> None:
-        self._program = program = Program(reverse_lookaheads=False)
+        self._program = program = PatternProgram(reverse_lookaheads=False)
         claims = []
         for pattern, holds in constraints:
             tree = pattern.tree
             if not (isinstance(tree, Sequence) and tree.items[:1] == (Anchor.START,)):
                 tree = Sequence((Repeat(Chars(ANY), 0, None), tree))
             claims.append((program.add(tree), 0, holds))
-        self.alphabet = Alphabet(step.ranges for step in program.steps if isinstance(step, Run))
+        self.alphabet = Alphabet(step.ranges for step in program.steps if isinstance(step, CharacterRun))
         self._behind = [look for look in program.lookarounds.values() if look.behind]
         self._ahead = {look.condition: look.entry for look in program.lookarounds.values() if not look.behind}
         self.lookarounds = len(program.lookarounds)
@@ -96,7 +105,7 @@ class Automaton:
         seen, pending = {entry}, [entry]
         while pending:
             step = self._program.steps[pending.pop()]
-            if isinstance(step, Guard) and step.condition in self._ahead:
+            if isinstance(step, Assertion) and step.condition in self._ahead:
                 return True
             fresh = set(step.targets if isinstance(step, Fork) else (step.next,)) - seen
             seen |= fresh
@@ -151,7 +160,7 @@ class Automaton:
 
     def _consume(self, address: int, count: int, character: str) -> tuple[int, int] | None:
         run = self._program.steps[address]
-        if not isinstance(run, Run):
+        if not isinstance(run, CharacterRun):
             return MATCHED, 0
         if not character or not contains(run.ranges, ord(character)):
             return None
@@ -174,11 +183,11 @@ class Automaton:
                 continue
             seen.add(way)
             step = self._program.steps[address]
-            if address == MATCHED or isinstance(step, Run):
+            if address == MATCHED or isinstance(step, CharacterRun):
                 ways.append(way)
             if isinstance(step, Fork):
                 pending += [(lookaheads, target, 0) for target in step.targets]
-            elif isinstance(step, Run):
+            elif isinstance(step, CharacterRun):
                 if count >= step.min:
                     pending.append((lookaheads, step.next, 0))
             elif step.condition in self._ahead:

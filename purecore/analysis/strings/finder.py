@@ -8,9 +8,9 @@ from functools import lru_cache, partial
 from purecore.analysis.seeding import Key
 from purecore.analysis.strings.alphabet import WIDE
 from purecore.analysis.strings.automaton import Constraints
-from purecore.analysis.strings.hints import VARIED, WORDINGS, Style, style_of
+from purecore.analysis.strings.hints import VARIED, WORDINGS, Flavour, style_of
 from purecore.analysis.strings.language import Language, language_of
-from purecore.analysis.strings.plans import Attempt, Plan, choose_plan, is_rich, lucky_plan
+from purecore.analysis.strings.plans import Attempt, StringPlan, choose_plan, is_rich, lucky_plan
 from purecore.analysis.strings.recipes import RECIPES, Edit, in_the_middle
 from purecore.analysis.strings.wanted import MAX_BYTES, Preference, Wanted
 from purecore.analysis.strings.words import Draws, Maker, pick
@@ -48,7 +48,7 @@ def find_string(wanted: Wanted, key: Key, *, hint: str = "", prefer: Preference 
 def some_string(wanted: Wanted, hint: str, prefer: Preference = "typical") -> str | None:
     """A string under a pattern or a format that is the same for every seed, and costs nothing the second time."""
     plan = plan_for(wanted, style_of(hint), prefer)
-    return plan.witness if isinstance(plan, Plan) else None
+    return plan.witness if isinstance(plan, StringPlan) else None
 
 
 def wide_string(wanted: Wanted, key: Key) -> str | None:
@@ -58,11 +58,11 @@ def wide_string(wanted: Wanted, key: Key) -> str | None:
         if wanted.min_length <= length and length * 4 <= MAX_BYTES:
             return _any_wide(length, key.stream())
     plan = _wide_plan(wanted)
-    return plan.make(key.stream()) if isinstance(plan, Plan) else None
+    return plan.make(key.stream()) if isinstance(plan, StringPlan) else None
 
 
 @lru_cache(maxsize=4096)
-def plan_for(wanted: Wanted, style: Style, prefer: Preference = "typical") -> Plan | Reason:
+def plan_for(wanted: Wanted, style: Flavour, prefer: Preference = "typical") -> StringPlan | Reason:
     possible = _within(wanted, 0, FORMATS[wanted.format].max_length if wanted.format else None)
     longest = None if wanted.pattern is None else compile_pattern(wanted.pattern).longest
     if _is_empty(_within(possible, 0, longest)):
@@ -74,7 +74,7 @@ def plan_for(wanted: Wanted, style: Style, prefer: Preference = "typical") -> Pl
     attempts = partial(_attempts, wanted, style, varied=prefer == "varied")
     is_extreme = prefer in ("shortest", "longest")
     is_open = not _is_empty(wanted) and wanted.min_length <= MAX_BYTES and _is_affordable(wanted)
-    plan: Plan | Reason = Reason.UNDECIDED
+    plan: StringPlan | Reason = Reason.UNDECIDED
     if is_open:
         plan = (
             _extreme_plan(wanted, style, longest=prefer == "longest") if is_extreme else choose_plan(wanted, attempts())
@@ -94,7 +94,7 @@ def unbroken(wanted: Wanted) -> Wanted:
     return wanted._replace(pattern=wanted.not_pattern if wanted.pattern is None else wanted.pattern, not_pattern=None)
 
 
-def edited(base: Plan, edit: Edit) -> Attempt:
+def edited(base: StringPlan, edit: Edit) -> Attempt:
     return lambda draws: edit(base.make(draws))
 
 
@@ -155,10 +155,10 @@ def _languages(wanted: Wanted, *, whole_first: bool) -> Iterator[Language]:
             yield language_of(narrowing + reading)
 
 
-def _extreme_plan(wanted: Wanted, style: Style, *, longest: bool) -> Plan | Reason:
+def _extreme_plan(wanted: Wanted, style: Flavour, *, longest: bool) -> StringPlan | Reason:
     # The window's own edge is usually possible, and trying it first often needs no automaton.
     edge = wanted.max_length if longest else wanted.min_length
-    if edge is not None and edge <= MAX_BYTES and isinstance(plan := plan_for(wanted.exactly(edge), style), Plan):
+    if edge is not None and edge <= MAX_BYTES and isinstance(plan := plan_for(wanted.exactly(edge), style), StringPlan):
         return plan
     extremes = set()
     for language in _languages(wanted, whole_first=False):
@@ -168,7 +168,7 @@ def _extreme_plan(wanted: Wanted, style: Style, *, longest: bool) -> Plan | Reas
             return ending
         if found and ending is Reason.INFEASIBLE and isinstance(found[-1], int):
             extremes.add(found[-1])
-    result: Plan | Reason = Reason.UNDECIDED
+    result: StringPlan | Reason = Reason.UNDECIDED
     for length in sorted(extremes, reverse=longest):
         result = plan_for(wanted.exactly(length), style)
         if result is not Reason.UNDECIDED:
@@ -176,14 +176,14 @@ def _extreme_plan(wanted: Wanted, style: Style, *, longest: bool) -> Plan | Reas
     return Reason.UNDECIDED if result is Reason.INFEASIBLE else result
 
 
-def _attempts(wanted: Wanted, style: Style, *, varied: bool) -> Iterator[Attempt]:
+def _attempts(wanted: Wanted, style: Flavour, *, varied: bool) -> Iterator[Attempt]:
     """Ways to try for a string, the most natural first. Each is set up only if those before it fall short."""
     mend: Edit = str
     if wanted.format is not None:
         recipe = RECIPES[wanted.format]
         mend = recipe.mend
         sized = recipe.sized or (lambda draws, _: recipe.sample(draws))
-        style = Style(recipe.sample, sized, len(recipe.sample(Key(0).stream())))
+        style = Flavour(recipe.sample, sized, len(recipe.sample(Key(0).stream())))
         yield partial(style.draft, least=wanted.min_length, most=wanted.max_length)
     else:
         # Editing a string that has to keep a format could turn a reserved host into a real one.
@@ -197,7 +197,7 @@ def _attempts(wanted: Wanted, style: Style, *, varied: bool) -> Iterator[Attempt
                 yield partial(_matching_whole, wanted.pattern, make)
             if implied := _implied_format(wanted.pattern):
                 plan = plan_for(wanted._replace(format=implied, disputed=False), style)
-                if isinstance(plan, Plan):
+                if isinstance(plan, StringPlan):
                     yield plan.make
     for language in _languages(wanted, whole_first=True):
         if lengths := _lengths_near(language, wanted, style.aim):
@@ -206,11 +206,11 @@ def _attempts(wanted: Wanted, style: Style, *, varied: bool) -> Iterator[Attempt
             yield nearest if len(lengths) == 1 or is_rich(nearest) else partial(_spell, language, lengths, style, mend)
 
 
-def _edits(wanted: Wanted, style: Style) -> Iterator[Attempt]:
+def _edits(wanted: Wanted, style: Flavour) -> Iterator[Attempt]:
     if wanted.not_pattern is None and wanted.not_format is None:
         return
     base = plan_for(unbroken(wanted), style)
-    if isinstance(base, Plan):
+    if isinstance(base, StringPlan):
         breaks = RECIPES[wanted.not_format].breaks.values() if wanted.not_format else ()
         for edit in (*breaks, *map(in_the_middle, _WRONG_CHARACTERS)):
             yield edited(base, edit)
@@ -245,7 +245,7 @@ def _lengths_near(language: Language, wanted: Wanted, aim: int) -> list[int]:
     return sorted(filter(None, near), key=lambda length: abs(length - aim))[:16] or near
 
 
-def _spell(language: Language, lengths: list[int], style: Style, mend: Edit, draws: Draws) -> str:
+def _spell(language: Language, lengths: list[int], style: Flavour, mend: Edit, draws: Draws) -> str:
     length = lengths[next(draws) % len(lengths)]
     return mend(language.spell(length, draws, style.draft(draws, length, length)))
 
@@ -257,7 +257,7 @@ def _any_wide(length: int, draws: Draws) -> str | None:
 
 
 @lru_cache(maxsize=1024)
-def _wide_plan(wanted: Wanted) -> Plan | Reason:
+def _wide_plan(wanted: Wanted) -> StringPlan | Reason:
     if wanted.format is not None or _is_empty(wanted):
         return Reason.INFEASIBLE
     most = wanted.clamp(_WIDE_LENGTH) if wanted.max_length is None else wanted.max_length

@@ -28,7 +28,7 @@ from purecore.analysis.strings.words import (
 )
 
 
-class Style(NamedTuple):
+class Flavour(NamedTuple):
     make: Maker
     # Makes a value of an exact length. Without it, a value is cut short or gets more words.
     sized: Sizer | None = None
@@ -83,7 +83,7 @@ def _code(draws: Draws, length: int = 8) -> str:
     return slug(draws, length).upper()
 
 
-VARIED = Style(lambda draws: f"{pick(draws, WORDS)}-{token(draws, 7)}", slug)
+VARIED = Flavour(lambda draws: f"{pick(draws, WORDS)}-{token(draws, 7)}", slug)
 
 
 def _three_words(gap: str, case: Callable[[str], str], draws: Draws) -> str:
@@ -98,42 +98,42 @@ WORDINGS: tuple[Maker, ...] = tuple(
 _STYLES = {
     name: style
     for names, style in {
-        "name fullname holder author owner recipient nome": Style(_full_name, _sized_name, 12),
-        "firstname givenname middlename forename nickname": Style(_one_of(FIRST_NAMES), _sized_name),
-        "lastname familyname surname": Style(_one_of(LAST_NAMES), _sized_name),
-        "title subject label company companyname productname brand brandname": Style(_title, aim=18),
-        "description comment note notes message text summary reason bio details": Style(_sentence, aim=36),
-        "street streetname address addressline line logradouro": Style(_street, aim=16),
-        "city cityname town cidade": Style(_one_of(CITIES)),
-        "country countrycode nationality": Style(_one_of(COUNTRIES), aim=2),
-        "currency currencycode": Style(_one_of(CURRENCIES), aim=3),
-        "language languagecode lang locale": Style(_one_of(LANGUAGES), aim=2),
-        "zip zipcode postcode postalcode cep": Style(lambda draws: _number(draws, 5), _number),
-        "number pin": Style(lambda draws: _number(draws, 8), _number),
-        "amount price": Style(lambda draws: f"{_number(draws, 3)}.{digits(draws, 2)}", _number, 6),
-        "password passphrase secret senha": Style(_password, _password, 14),
-        "id key token username login": Style(lambda draws: token(draws, 11), slug, 10),
-        "code sku reference ref": Style(_code, _code),
-        "filename": Style(lambda draws: f"{VARIED.make(draws)}.txt", slug, 16),
-        "phone phonenumber telephone mobile": Style(samples.phone, _number, 12),
-        "email emailaddress": Style(samples.email, samples.sized_email, 28),
-        "url uri link href website": Style(samples.uri, samples.sized_uri, 32),
-        "host hostname domain domainname": Style(samples.hostname, samples.sized_hostname, 24),
-        "ip ipaddress": Style(samples.ipv4, slug, 12),
-        "uuid guid": Style(samples.uuid, slug, 36),
-        "date birthdate": Style(samples.date, slug, 10),
-        "time timestamp datetime at": Style(samples.date_time, slug, 20),
-        "cpf": Style(samples.cpf, _number, 11),
-        "cnpj": Style(samples.cnpj, _number, 14),
-        "iban": Style(samples.iban, _code, 22),
-        "cardnumber": Style(samples.card, _number, 16),
+        "name fullname holder author owner recipient nome": Flavour(_full_name, _sized_name, 12),
+        "firstname givenname middlename forename nickname": Flavour(_one_of(FIRST_NAMES), _sized_name),
+        "lastname familyname surname": Flavour(_one_of(LAST_NAMES), _sized_name),
+        "title subject label company companyname productname brand brandname": Flavour(_title, aim=18),
+        "description comment note notes message text summary reason bio details": Flavour(_sentence, aim=36),
+        "street streetname address addressline line logradouro": Flavour(_street, aim=16),
+        "city cityname town cidade": Flavour(_one_of(CITIES)),
+        "country countrycode nationality": Flavour(_one_of(COUNTRIES), aim=2),
+        "currency currencycode": Flavour(_one_of(CURRENCIES), aim=3),
+        "language languagecode lang locale": Flavour(_one_of(LANGUAGES), aim=2),
+        "zip zipcode postcode postalcode cep": Flavour(lambda draws: _number(draws, 5), _number),
+        "number pin": Flavour(lambda draws: _number(draws, 8), _number),
+        "amount price": Flavour(lambda draws: f"{_number(draws, 3)}.{digits(draws, 2)}", _number, 6),
+        "password passphrase secret senha": Flavour(_password, _password, 14),
+        "id key token username login": Flavour(lambda draws: token(draws, 11), slug, 10),
+        "code sku reference ref": Flavour(_code, _code),
+        "filename": Flavour(lambda draws: f"{VARIED.make(draws)}.txt", slug, 16),
+        "phone phonenumber telephone mobile": Flavour(samples.phone, _number, 12),
+        "email emailaddress": Flavour(samples.email, samples.sized_email, 28),
+        "url uri link href website": Flavour(samples.uri, samples.sized_uri, 32),
+        "host hostname domain domainname": Flavour(samples.hostname, samples.sized_hostname, 24),
+        "ip ipaddress": Flavour(samples.ipv4, slug, 12),
+        "uuid guid": Flavour(samples.uuid, slug, 36),
+        "date birthdate": Flavour(samples.date, slug, 10),
+        "time timestamp datetime at": Flavour(samples.date_time, slug, 20),
+        "cpf": Flavour(samples.cpf, _number, 11),
+        "cnpj": Flavour(samples.cnpj, _number, 14),
+        "iban": Flavour(samples.iban, _code, 22),
+        "cardnumber": Flavour(samples.card, _number, 16),
     }.items()
     for name in names.split()
 }
 
 
 @lru_cache(maxsize=4096)
-def style_of(hint: str) -> Style:
+def style_of(hint: str) -> Flavour:
     """A name's last words say what it is: `billingCountryCode` is a country, and `country_id` an identifier."""
     words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", hint)]
     return _STYLES.get("".join(words[-2:])) or _STYLES.get("".join(words[-1:])) or VARIED

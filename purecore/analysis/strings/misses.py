@@ -6,8 +6,8 @@ from functools import lru_cache
 
 from purecore.analysis.seeding import Key
 from purecore.analysis.strings.finder import edited, plan_for, unbroken
-from purecore.analysis.strings.hints import Style, style_of
-from purecore.analysis.strings.plans import Plan, choose_plan
+from purecore.analysis.strings.hints import Flavour, style_of
+from purecore.analysis.strings.plans import StringPlan, choose_plan
 from purecore.analysis.strings.recipes import PATTERN_BREAKS, RECIPES
 from purecore.analysis.strings.wanted import Wanted
 
@@ -18,7 +18,7 @@ def near_misses(wanted: Wanted, key: Key, hint: str = "") -> list[tuple[str, str
 
 
 @lru_cache(maxsize=1024)
-def _plans(wanted: Wanted, style: Style) -> list[tuple[str, Plan]]:
+def _plans(wanted: Wanted, style: Flavour) -> list[tuple[str, StringPlan]]:
     if wanted.not_format is not None:
         # The first break is the one that `find_string` gives.
         breaks = list(RECIPES[wanted.not_format].breaks.items())[1:]
@@ -34,7 +34,7 @@ def _plans(wanted: Wanted, style: Style) -> list[tuple[str, Plan]]:
     plans = []
     for label, edit in breaks:
         bases = (plan_for(window, style) for window in windows)
-        plan = choose_plan(wanted, (edited(base, edit) for base in bases if isinstance(base, Plan)))
-        if isinstance(plan, Plan):
+        plan = choose_plan(wanted, (edited(base, edit) for base in bases if isinstance(base, StringPlan)))
+        if isinstance(plan, StringPlan):
             plans.append((label, plan))
     return plans

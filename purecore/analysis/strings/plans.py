@@ -21,7 +21,7 @@ _EFFORT = 10_000
 _MOST_TRIES = 400
 
 
-class Plan(NamedTuple):
+class StringPlan(NamedTuple):
     wanted: Wanted
     attempt: Attempt
     # A string that the attempt once gave, for a key with no luck.
@@ -35,21 +35,21 @@ class Plan(NamedTuple):
         return self.witness
 
 
-def choose_plan(wanted: Wanted, attempts: Iterable[Attempt]) -> Plan | Reason:
+def choose_plan(wanted: Wanted, attempts: Iterable[Attempt]) -> StringPlan | Reason:
     """The first attempt that reliably gives different strings, or else the first that gives any."""
-    fallback: Plan | Reason = Reason.UNDECIDED
+    fallback: StringPlan | Reason = Reason.UNDECIDED
     trials = _tries(wanted.min_length, most=4)
     for attempt in attempts:
         found = [text for text in islice(_results(attempt), trials) if text is not None and wanted.admits(text)]
         small = list(filter(_is_small, found))
         if len(small) >= trials - 1 and len(set(small)) > 1:
-            return Plan(wanted, attempt, small[0])
-        if found and not isinstance(fallback, Plan):
-            fallback = Plan(wanted, attempt, small[0]) if small else Reason.BOUND
+            return StringPlan(wanted, attempt, small[0])
+        if found and not isinstance(fallback, StringPlan):
+            fallback = StringPlan(wanted, attempt, small[0]) if small else Reason.BOUND
     return fallback
 
 
-def lucky_plan(wanted: Wanted, attempts: Iterable[Attempt]) -> Plan | Reason:
+def lucky_plan(wanted: Wanted, attempts: Iterable[Attempt]) -> StringPlan | Reason:
     """The first attempt that succeeds now and then, as when a pattern fixes the check digits."""
     # Each part of a pattern makes a try dearer, and luck less likely.
     parts = sum(unrolled_size(compile_pattern(text).tree) for text in (wanted.pattern, wanted.not_pattern) if text)
@@ -57,7 +57,7 @@ def lucky_plan(wanted: Wanted, attempts: Iterable[Attempt]) -> Plan | Reason:
     for attempt in attempts:
         for text in islice(_results(attempt), tries):
             if text is not None and wanted.admits(text) and _is_small(text):
-                return Plan(wanted, attempt, text)
+                return StringPlan(wanted, attempt, text)
     return Reason.UNDECIDED
 
 

@@ -7,7 +7,7 @@ from heapq import heappop, heappush
 from itertools import count, islice
 from typing import NamedTuple, TypeAlias
 
-from purecore.analysis.solving import Faults, Point
+from purecore.analysis.solving import Fails, Point
 from purecore.analysis.walks.explorer import Explorer, Witness
 from purecore.analysis.walks.passages import Chart, Passage, values_of, verdict_of
 from purecore.analysis.walks.routes import Route
@@ -154,7 +154,7 @@ class Contrast:
         for passage in chart.passages(pair.twin.state):
             if passage.transition.event != event:
                 continue
-            failures.append((*passage.asked, self._terms.of(Faults(verdict_of(passage.chosen[-1])))))
+            failures.append((*passage.asked, self._terms.of(Fails(verdict_of(passage.chosen[-1])))))
             if effects := passage.taken[len(passage.chosen) :]:
                 failures.append((*passage.chosen, self._terms.of(e.Not(self._terms.holding(effects)))))
             conditions = self._terms.conditions(passage.taken, bindings)

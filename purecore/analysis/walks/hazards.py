@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
-from purecore.analysis.solving import Faults, Fits, Point
+from purecore.analysis.solving import Fails, Fits, Point
 from purecore.analysis.walks.explorer import Explorer, Probe, Witness
 from purecore.analysis.walks.graphs import components
 from purecore.analysis.walks.passages import Chart, Passage, values_of, verdict_of
@@ -55,11 +55,11 @@ def _of_passage(chart: Chart, passage: Passage) -> Iterator[Hazard]:
 
     if transition.guard is not None:
         verdict = verdict_of(transition.guard)
-        yield Hazard(Danger.FAULT, when(*passage.asked, Faults(verdict)), verdict, transition.guard)
+        yield Hazard(Danger.FAULT, when(*passage.asked, Fails(verdict)), verdict, transition.guard)
     for effect, reached, earlier in passage.stages:
         for value in values_of(effect).values():
             term = chart.terms.under(value, earlier)
-            yield Hazard(Danger.FAULT, when(*reached, Faults(term)), term, value)
+            yield Hazard(Danger.FAULT, when(*reached, Fails(term)), term, value)
             if isinstance(effect, SetEffect) and effect.name in chart.variable_types:
                 overflows = Not(Fits(term, chart.variable_types[effect.name]))
                 yield Hazard(Danger.OUT_OF_RANGE, when(*reached, overflows), term, effect)

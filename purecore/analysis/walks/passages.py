@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
-from purecore.analysis.solving import Faults, Fits, names_read
+from purecore.analysis.solving import Fails, Fits, names_read
 from purecore.analysis.walks.graphs import components, reachable
 from purecore.analysis.walks.terms import Bindings, Conditions, Terms
 from purecore.model import expressions as e
@@ -117,7 +117,7 @@ class Chart:
             if isinstance(effect, SetEffect) and effect.name in self.variable_types:
                 taken += (self.terms.of(Fits(values[0], self.variable_types[effect.name])),)
             else:
-                taken += tuple(self.terms.of(e.Not(Faults(value))) for value in values)
+                taken += tuple(self.terms.of(e.Not(Fails(value))) for value in values)
         return Passage(transition, asked, chosen, taken, tuple(stages), updates)
 
     def refusal(self, state: str, event: str | None) -> Conditions:

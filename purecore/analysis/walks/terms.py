@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import TypeAlias
 
-from purecore.analysis.solving import Faults, Fits, Point, map_parts, names_read, parts, substitute
+from purecore.analysis.solving import Fails, Fits, Point, map_parts, names_read, parts, substitute
 from purecore.analysis.solving.questions import bottom_up
 from purecore.model import expressions as e
 from purecore.model.artifacts import Artifact
@@ -74,7 +74,7 @@ class Terms:
     def holding(self, conditions: Iterable[e.Expression]) -> e.Expression:
         """One term that is true when all the conditions hold, and false otherwise, even if one faults."""
         whole = e.all_of(conditions)
-        return self.of(e.And((e.Not(Faults(whole)), whole)))
+        return self.of(e.And((e.Not(Fails(whole)), whole)))
 
     def _conjuncts(self, term: e.Expression) -> Iterator[e.Expression]:
         if isinstance(term, e.And):
@@ -102,7 +102,7 @@ class Terms:
                 return inner
             case e.Conditional(condition=e.Literal(value=bool(chosen))):
                 return node.then if chosen else node.otherwise
-            case Faults() if not self._may_fault(node.operand):
+            case Fails() if not self._may_fault(node.operand):
                 return e.FALSE
             case e.And() | e.Or():
                 node = self._without_constants(node)
@@ -133,7 +133,7 @@ class Terms:
 
     def _may_fault(self, term: e.Expression) -> bool:
         for node in bottom_up(term, self._faulty):
-            if isinstance(node, e.Literal | e.Name | Faults):
+            if isinstance(node, e.Literal | e.Name | Fails):
                 self._faulty[node] = False
             else:
                 risky = not self._well_typed or not names_read(node) or _is_partial(node)
@@ -166,7 +166,7 @@ def _own_detail(node: e.Expression) -> Hashable:
             return node.artifact, *node.arguments
         case e.Aggregate():
             return node.function, node.variable
-        case Faults():
+        case Fails():
             return node.code
         case Fits():
             return node.type

@@ -11,7 +11,7 @@ from math import ceil, floor
 
 from purecore.grammar.nodes.types import RecordType, TypeExpression
 from purecore.grammar.quoting import NOWHERE
-from purecore.importers.dataverse.library import Bounds, Column, Library, Table, fields_of, is_whole_number
+from purecore.importers.dataverse.library import Bounds, Column, EntitySource, Library, fields_of, is_whole_number
 from purecore.importers.xml_nodes import enum_type, named_type, or_null
 from purecore.importers.xml_reader import Element
 
@@ -44,7 +44,7 @@ def read_metadata(roots: Sequence[Element], library: Library) -> None:
                 name: partial(metadata.column, *found, is_key=name in keys) for name, found in properties.items()
             }
             name = element.get("Name") if uses[element.get("Name")] == 1 else qualified
-            library.tables[name] = Table(metadata.description(element), dict(columns))
+            library.tables[name] = EntitySource(metadata.description(element), dict(columns))
 
 
 class _Metadata:

@@ -37,7 +37,7 @@ class Column(NamedTuple):
     required: bool
 
 
-class Table(NamedTuple):
+class EntitySource(NamedTuple):
     """The columns are read on demand, so an entity that is not chosen costs nothing and draws no warning."""
 
     about: str
@@ -46,7 +46,7 @@ class Table(NamedTuple):
 
 class Library:
     def __init__(self) -> None:
-        self.tables: dict[str, Table] = {}
+        self.tables: dict[str, EntitySource] = {}
         self._names = Names([*BUILT_IN_TYPES, *_WHOLE_NUMBERS, "Guid"])
         self._named: dict[Hashable, str] = {}
         self._unwritten: list[tuple[str, Callable[[], TypeExpression], str]] = []

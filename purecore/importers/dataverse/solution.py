@@ -7,7 +7,7 @@ from functools import partial
 from math import ceil, floor
 
 from purecore.grammar.nodes.types import TypeExpression
-from purecore.importers.dataverse.library import Bounds, Column, Library, Table
+from purecore.importers.dataverse.library import Bounds, Column, EntitySource, Library
 from purecore.importers.xml_nodes import enum_type, named_type
 from purecore.importers.xml_reader import Element
 
@@ -34,7 +34,7 @@ def read_solutions(roots: Sequence[Element], library: Library) -> None:
                 if attributes := entity.every("attributes", "attribute"):
                     name = (entity.get("Name") or holder.text_of("Name")).lower()
                     label = entity.first("LocalizedNames", "LocalizedName")
-                    table = library.tables.setdefault(name, Table(label.get("description") if label else "", {}))
+                    table = library.tables.setdefault(name, EntitySource(label.get("description") if label else "", {}))
                     # A patch lists some columns by name only, to change their labels.
                     for each in attributes:
                         if each.text_of("Type") or _name_of(each) not in table.columns:

@@ -9,7 +9,7 @@ from purecore.grammar.nodes.types import Field, Option, TypeExpression
 from purecore.grammar.quoting import NOWHERE, word
 from purecore.importers.dmn.kinds import Kind, Slot, Type
 from purecore.importers.dmn.tables import column_path
-from purecore.importers.dmn.terms import Block, Rules
+from purecore.importers.dmn.terms import Block, TableParts
 from purecore.importers.dmn.type_writer import TypeWriter
 from purecore.model.artifacts import LISTING_POLICIES, RESULT
 
@@ -21,7 +21,7 @@ def declaration_of(block: Block, types: TypeWriter) -> logic.Table | logic.Formu
     parameters = tuple(
         Parameter(word(name), False, types.spell(slot), None, (), NOWHERE) for name, slot in block.parameters.items()
     )
-    if not isinstance(rules := block.logic, Rules):
+    if not isinstance(rules := block.logic, TableParts):
         lets, value = rules
         body = logic.FormulaBody((*lets, Binding(word(RESULT), value, NOWHERE)), NOWHERE) if lets else value
         return logic.Formula(word(block.name), signature(types.spell(block.result)), body, NOWHERE)
@@ -37,7 +37,7 @@ def declaration_of(block: Block, types: TypeWriter) -> logic.Table | logic.Formu
     )
 
 
-def _declared(rules: Rules, output: str) -> Slot:
+def _declared(rules: TableParts, output: str) -> Slot:
     """A listing table's list type is read as that of its whole result, unless some cell is written as a list."""
     slot = rules.outputs[output]
     if rules.hit not in LISTING_POLICIES or slot.type.kind is not Kind.LIST or slot.nullable:

@@ -87,7 +87,7 @@ class Boxes:
         return block
 
     def call_table(self, block: Block) -> Term:
-        assert isinstance(block.logic, t.Rules)
+        assert isinstance(block.logic, t.TableParts)
         block.name = self.decisions.helper_names.claim(f"{block.name} rules")
         self._tables.append(self._with_callees(block, (block.logic.rows, ())))
         return self.body.result_of(block, map(t.name, block.parameters))

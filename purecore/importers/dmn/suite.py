@@ -16,7 +16,7 @@ from purecore.importers.dmn.codes import DmnCode, Untranslatable
 from purecore.importers.dmn.decisions import Decisions
 from purecore.importers.dmn.models import Model, Node
 from purecore.importers.dmn.tck import Expected, case_lines
-from purecore.importers.dmn.terms import Block, Rules
+from purecore.importers.dmn.terms import Block, TableParts
 from purecore.importers.dmn.type_writer import TypeWriter
 from purecore.importers.dmn.vetting import first_faults
 from purecore.importers.job import Imported, Job, Refused
@@ -87,7 +87,7 @@ class SuiteBuilder:
                     add(callee, owner)
                 about = owner.element.text_of("description") or owner.element.text_of("question")
                 body.extend((each, None) for each in comments(about if block in owners else ""))
-                if isinstance(block.logic, Rules) and (added := block.logic.default_rows):
+                if isinstance(block.logic, TableParts) and (added := block.logic.default_rows):
                     note = f"The default outputs are in the last {counted(added, 'row')}."
                     body.extend((each, None) for each in comments(note))
                 body.append((declaration_of(block, types), owner))

@@ -18,7 +18,7 @@ from purecore.importers.dmn.codes import Untranslatable, blaming
 from purecore.importers.dmn.expressions import SUBJECT, is_condition, record_of
 from purecore.importers.dmn.gaps import unmatched
 from purecore.importers.dmn.kinds import ORDERED, Kind, Slot, Type, plain
-from purecore.importers.dmn.terms import Block, Rules, Scope, Term
+from purecore.importers.dmn.terms import Block, Scope, TableParts, Term
 from purecore.importers.xml_nodes import Names
 from purecore.importers.xml_reader import Element
 from purecore.model.artifacts import RESULT
@@ -78,7 +78,7 @@ def translate_table(boxes: Boxes, element: Element, scope: Scope, name: str, dec
     block = _block(
         boxes,
         name,
-        Rules(hit, [column.written for column in columns], slots, rows, len(rows) - len(rules)),
+        TableParts(hit, [column.written for column in columns], slots, rows, len(rows) - len(rules)),
         is_total=is_total,
     )
     found = boxes.call_table(block)
@@ -219,7 +219,7 @@ def _check_outputs(boxes: Boxes, hit: str, slots: dict[str, Slot]) -> None:
             raise Untranslatable(f"the aggregation `{hit}` is not supported on outputs that may be null")
 
 
-def _block(boxes: Boxes, name: str, rules: Rules, *, is_total: bool) -> Block:
+def _block(boxes: Boxes, name: str, rules: TableParts, *, is_total: bool) -> Block:
     def gathered(cell: Slot) -> Slot:
         if rules.hit in _LISTING:
             return Slot(Type(Kind.LIST, item=cell), not is_total)
@@ -244,7 +244,7 @@ def _together(keys: list[str], values: list[Term]) -> Term:
 
 def _or_default(boxes: Boxes, found: Term, block: Block, defaults: list[Term]) -> Term:
     body, rules = boxes.body, block.logic
-    assert isinstance(rules, Rules)
+    assert isinstance(rules, TableParts)
     if rules.hit in _LISTING:
         defaults = [functions.list_of(body, [each]) for each in defaults]
     elif rules.hit != "count" and all(slot.nullable for slot in rules.outputs.values()):

@@ -148,7 +148,7 @@ def _check_allowed(value: Value, type: Type) -> None:
 
 def _result(element: Element, block: Block) -> Value:
     value = _expected(element, block.result.type)
-    lists_rows = isinstance(block.logic, t.Rules) and block.logic.hit in LISTING_POLICIES
+    lists_rows = isinstance(block.logic, t.TableParts) and block.logic.hit in LISTING_POLICIES
     if value is None or (value == [] and (lists_rows or block.witnesses)):
         return dict.fromkeys(block.result.type.fields) if block.witnesses else None
     return value

@@ -147,14 +147,14 @@ class Block:
     name: str
     parameters: dict[str, Slot]
     result: Slot
-    logic: Rules | tuple[list[Let], Expression]
+    logic: TableParts | tuple[list[Let], Expression]
     callees: Sequence[Block] = ()
     witnesses: Sequence[str] = ()
     divides: bool = False
     depth: int = 1
 
 
-class Rules(NamedTuple):
+class TableParts(NamedTuple):
     """A table's parts. `outputs` are what one row gives, and the last `default_rows` stand for its defaults."""
 
     hit: str

@@ -11,7 +11,7 @@ from purecore.importers.schemas.codes import SchemaCode
 from purecore.importers.schemas.documents import Node
 from purecore.importers.schemas.keywords import UNTESTED
 from purecore.importers.schemas.names import Names
-from purecore.importers.schemas.translator import Draft, Translator
+from purecore.importers.schemas.translator import PendingType, Translator
 from purecore.importers.schemas.writing import Direction, fields_sent
 from purecore.model import types as t
 from purecore.model.artifacts import Location, Parameter, Style
@@ -109,7 +109,7 @@ def _is_guarded(type: t.Type) -> bool:
 
 
 def _is_file(type: t.Type, *, in_list: bool = False) -> bool:
-    if isinstance(type, t.NamedType) and isinstance(type.definition, Draft):
+    if isinstance(type, t.NamedType) and isinstance(type.definition, PendingType):
         return bool(c.values_of(type.definition.clauses, "binary")) or _is_file(type.definition.type, in_list=in_list)
     if isinstance(type, t.ListType):
         return not in_list and _is_file(type.item, in_list=True)

@@ -46,7 +46,7 @@ class Access(Clause):
 
 
 @attrs.frozen(eq=False)
-class Rules(Clause):
+class Restrictions(Clause):
     """The well-formed keywords of a schema that each rule on one sort of value. `about` are those sorts."""
 
     schema: Node
@@ -118,4 +118,4 @@ def substance(clauses: Clauses) -> frozenset[Clause]:
 
 
 def values_of(clauses: Iterable[Clause], keyword: Any) -> list[Any]:
-    return [rules.keywords[keyword] for rules in every(clauses, Rules) if keyword in rules.keywords]
+    return [rules.keywords[keyword] for rules in every(clauses, Restrictions) if keyword in rules.keywords]

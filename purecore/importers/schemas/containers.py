@@ -38,7 +38,7 @@ def list_type(clauses: c.Clauses, hint: str, translator: Translator) -> t.Type:
     least, most = tightest(clauses, "minItems", "maxItems")
     schemas: list[Node] = []
     untested = False
-    for rules in c.every(clauses, c.Rules):
+    for rules in c.every(clauses, c.Restrictions):
         prefix = rules.keywords["prefixItems"].items() if "prefixItems" in rules.keywords else []
         rest = rules.keywords.get("items", rules.schema.restated(True))
         if rest.value is False:
@@ -56,7 +56,7 @@ def list_type(clauses: c.Clauses, hint: str, translator: Translator) -> t.Type:
 
 
 def object_type(clauses: c.Clauses, hint: str, translator: Translator) -> t.Type:
-    parts = [_Part(rules, translator) for rules in c.every(clauses, c.Rules) if "object" in rules.about]
+    parts = [_Part(rules, translator) for rules in c.every(clauses, c.Restrictions) if "object" in rules.about]
     required = [str(name.value) for names in c.values_of(clauses, "required") for name in names.items()]
     fields: list[t.Field] = []
     for name in dict.fromkeys([*(name for part in parts for name in part.properties), *required]):
@@ -81,7 +81,7 @@ def object_type(clauses: c.Clauses, hint: str, translator: Translator) -> t.Type
 
 
 def _disputed(name: str, access: str, clauses: c.Clauses) -> Node | None:
-    for rules in c.every(clauses, c.Rules) if access == "readOnly" else ():
+    for rules in c.every(clauses, c.Restrictions) if access == "readOnly" else ():
         entries: Iterable[Node] = rules.keywords["required"].items() if "required" in rules.keywords else ()
         for entry in entries:
             if entry.value == name and rules.schema["properties"][name]["readOnly"].value is not True:
@@ -102,7 +102,7 @@ def _further_fields(parts: list[_Part], hint: str, translator: Translator) -> t.
 class _Part:
     """What one schema says of an object's fields."""
 
-    def __init__(self, rules: c.Rules, translator: Translator) -> None:
+    def __init__(self, rules: c.Restrictions, translator: Translator) -> None:
         self._library = translator.library
         absent = rules.schema.restated(None)
         self.properties = rules.keywords.get("properties", absent).members()
@@ -126,7 +126,7 @@ class _Part:
         self._library.warn(SchemaCode.UNTRANSLATED_KEYWORD, keyword, message, _FURTHER_FIELDS)
         self.doubts_others = True
 
-    def _find_evaluated(self, own: c.Rules, inside: c.Clauses) -> None:
+    def _find_evaluated(self, own: c.Restrictions, inside: c.Clauses) -> None:
         others = c.without(inside, own)
         is_conditional = any(isinstance(each, c.Choice | c.Condition | c.Negation | c.Gap) for each in others)
         if c.values_of(inside, "additionalProperties") or c.values_of(others, "unevaluatedProperties"):

@@ -17,7 +17,7 @@ from purecore.importers.schemas.clauses import (
     Gap,
     Kinds,
     Preference,
-    Rules,
+    Restrictions,
 )
 from purecore.importers.schemas.codes import SchemaCode
 from purecore.importers.schemas.documents import Node
@@ -124,7 +124,7 @@ def simple_clauses(schema: Node, library: Library, *, also_null: bool) -> Iterat
     elif safe := _safe_within(schema, format):
         yield Preference(schema["format"].restated(safe))
     if keywords or about:
-        yield Rules(schema, keywords, about)
+        yield Restrictions(schema, keywords, about)
 
 
 def _says_nothing(name: str, value: Any) -> bool:

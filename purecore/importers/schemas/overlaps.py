@@ -8,7 +8,7 @@ import attrs
 
 from purecore.importers.schemas.containers import OneWayField
 from purecore.importers.schemas.scalars import excepting
-from purecore.importers.schemas.translator import Draft
+from purecore.importers.schemas.translator import PendingType
 from purecore.model import types as t
 from purecore.model.validation import fits, has_shape
 
@@ -68,7 +68,7 @@ def alone(branch: t.Type, rivals: list[t.Type]) -> t.Type | None:
                 if (field := _unfit_field(record, other)) is None:
                     return None
                 record = attrs.evolve(record, fields=(*record.fields, field))
-        draft = Draft(f"{branch.definition.name if isinstance(branch, t.NamedType) else ''}Alone")
+        draft = PendingType(f"{branch.definition.name if isinstance(branch, t.NamedType) else ''}Alone")
         draft.type = record
         branch = t.NamedType(draft)
     return excepting(branch, t.either(rivals))

@@ -132,7 +132,7 @@ class Reader:
                 branches = [{"enum": scalars}, *(_exactly(each) for each in members if isinstance(each, list | dict))]
                 yield c.Choice(node, tuple(map(node.restated, branches)), exclusive=False)
             else:
-                yield c.Rules(schema, {"enum": members}, frozenset())
+                yield c.Restrictions(schema, {"enum": members}, frozenset())
 
     def _choices(self, schema: Node) -> Iterator[c.Clause]:
         discriminator = schema["discriminator"] if schema["discriminator"]["propertyName"].text else None

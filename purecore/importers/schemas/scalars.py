@@ -10,7 +10,7 @@ from typing import Any
 
 import attrs
 
-from purecore.importers.schemas.clauses import Clauses, Rules, every, values_of
+from purecore.importers.schemas.clauses import Clauses, Restrictions, every, values_of
 from purecore.importers.schemas.codes import SchemaCode
 from purecore.importers.schemas.keywords import UNTESTED
 from purecore.importers.schemas.library import Library
@@ -57,7 +57,7 @@ def string_type(clauses: Clauses, library: Library) -> t.Type:
 def _unmatchable(type: t.StringType, clauses: Clauses, library: Library) -> t.Type:
     """This is a slip in the document, and its server takes some strings. Which ones cannot be known."""
     keyword = "pattern" if type.pattern else "format"
-    place = [rules.schema[keyword] for rules in every(clauses, Rules) if keyword in rules.keywords][-1]
+    place = [rules.schema[keyword] for rules in every(clauses, Restrictions) if keyword in rules.keywords][-1]
     pattern = type.pattern or ""
     if pattern.startswith("/") and "/" in pattern[1:]:
         message = "No string matches this `pattern`, because the slashes around it count as characters."

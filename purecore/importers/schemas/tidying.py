@@ -14,13 +14,13 @@ from purecore.importers.schemas.keywords import UNTESTED
 from purecore.importers.schemas.library import Library
 from purecore.importers.schemas.overlaps import alone, are_apart, stands_out
 from purecore.importers.schemas.scalars import NEVER
-from purecore.importers.schemas.translator import Draft
+from purecore.importers.schemas.translator import PendingType
 from purecore.model import types as t
 from purecore.semantics.declarations.types import endless_definitions
 
 
-def tidy(drafts: list[Draft], library: Library) -> None:
-    def give_up(draft: Draft, message: str) -> None:
+def tidy(drafts: list[PendingType], library: Library) -> None:
+    def give_up(draft: PendingType, message: str) -> None:
         if (place := draft.place) is not None:
             library.warn(SchemaCode.CONTRADICTORY_SCHEMA, place, message, UNTESTED)
         draft.type, draft.is_preference = t.AnyType(untested=True), False
@@ -38,25 +38,25 @@ def tidy(drafts: list[Draft], library: Library) -> None:
             give_up(draft, "This array needs more different items than there are.")
 
 
-def excuse_contradiction(draft: Draft, library: Library) -> None:
+def excuse_contradiction(draft: PendingType, library: Library) -> None:
     """A definition that the source has, and that is empty without saying `false`, must not fail every reply."""
     if draft.type is NEVER and c.Kinds(frozenset()) not in draft.clauses and (place := draft.place) is not None:
         library.warn(SchemaCode.CONTRADICTORY_SCHEMA, place, "No value meets all the rules of this schema.", UNTESTED)
         draft.type = t.AnyType(untested=True)
 
 
-def _unguarded(type: t.Type) -> Iterator[Draft]:
+def _unguarded(type: t.Type) -> Iterator[PendingType]:
     """The definitions that a type mentions outside any record, list or map."""
-    if isinstance(type, t.NamedType) and isinstance(type.definition, Draft):
+    if isinstance(type, t.NamedType) and isinstance(type.definition, PendingType):
         yield type.definition
     elif isinstance(type, t.UnionType):
         for part in t.parts(type):
             yield from _unguarded(part)
 
 
-def _in_order(drafts: list[Draft]) -> tuple[list[Draft], list[Draft]]:
+def _in_order(drafts: list[PendingType]) -> tuple[list[PendingType], list[PendingType]]:
     """Each definition after its branches, and the ones that close a circle of branches."""
-    done: dict[Draft, None] = {}
+    done: dict[PendingType, None] = {}
     circular = []
     for root in drafts:
         walk = {} if root in done else {root: _unguarded(root.type)}
@@ -72,12 +72,12 @@ def _in_order(drafts: list[Draft]) -> tuple[list[Draft], list[Draft]]:
     return list(done), circular
 
 
-def _on_a_cycle(endless: list[t.Definition]) -> Draft:
+def _on_a_cycle(endless: list[t.Definition]) -> PendingType:
     """Those that merely hold an endless type are mended with it. So is a named one, if a field's own can be cut."""
     among, walk = set(endless), [min(endless, key=lambda each: each.name)]
     while (inner := next(each for each in _needed(walk[-1].type) if each in among)) not in walk:
         walk.append(inner)
-    cycle = [each for each in walk[walk.index(inner) :] if isinstance(each, Draft)]
+    cycle = [each for each in walk[walk.index(inner) :] if isinstance(each, PendingType)]
     return min(cycle, key=lambda each: each.schema is not None)
 
 
@@ -92,7 +92,7 @@ def _needed(type: t.Type) -> Iterator[t.Definition]:
         yield from _needed(type.item)
 
 
-def _empty_drafts(drafts: list[Draft]) -> set[t.Definition]:
+def _empty_drafts(drafts: list[PendingType]) -> set[t.Definition]:
     empty: set[t.Definition] = set()
     while found := [each for each in drafts if each not in empty and _is_empty(each.type, empty)]:
         empty.update(found)
@@ -124,7 +124,7 @@ def _pruned(type: t.Type, empty: set[t.Definition]) -> t.Type:
     return attrs.evolve(type, branches=branches, without=without) if branches else type
 
 
-def _simplified(draft: Draft, whole_union: t.UnionType, empty: set[t.Definition], library: Library) -> t.Type:
+def _simplified(draft: PendingType, whole_union: t.UnionType, empty: set[t.Definition], library: Library) -> t.Type:
     if _is_empty(whole_union, empty):
         return NEVER
     union = _pruned(whole_union, empty)

@@ -37,7 +37,7 @@ _LONGEST_HINT = 60
 
 
 @attrs.define(eq=False)
-class Draft(t.Definition):
+class PendingType(t.Definition):
     """A definition on its way to the source. With no `schema`, its name is only a hint, and it may be inlined."""
 
     clauses: c.Clauses = ()
@@ -48,7 +48,7 @@ class Draft(t.Definition):
 
     @property
     def place(self) -> Node | None:
-        inner = (each.schema for each in self.clauses if isinstance(each, c.Rules | c.Negation | c.Named))
+        inner = (each.schema for each in self.clauses if isinstance(each, c.Restrictions | c.Negation | c.Named))
         keywords = (each.keyword for sort in (c.Choice, c.Kinds) for each in self.clauses if isinstance(each, sort))
         return self.schema if self.schema is not None else next(inner, next(keywords, None))
 
@@ -58,8 +58,8 @@ class Translator:
         self.library = library
         self.reader = Reader(library)
         self._discriminators = Discriminators(self.reader)
-        self._drafts: dict[c.Named | frozenset[c.Clause], Draft] = {}
-        self._pending: deque[Draft] = deque()
+        self._drafts: dict[c.Named | frozenset[c.Clause], PendingType] = {}
+        self._pending: deque[PendingType] = deque()
 
     def type_for(self, schema: Node, hint: str) -> t.Type:
         return self.type_of(self.reader.clauses(schema), hint)
@@ -73,16 +73,16 @@ class Translator:
         if not c.substance(clauses):
             return t.ANY
         key = frozenset(each for each in clauses if not isinstance(each, c.Access))
-        return self._drafted(key, Draft(hint[:_LONGEST_HINT], clauses=clauses))
+        return self._drafted(key, PendingType(hint[:_LONGEST_HINT], clauses=clauses))
 
     def kinds_named(self, schema: Node) -> set[str]:
         """The sorts of value that a schema or its nearest branches speak of."""
         clauses = self.reader.clauses(schema)
         clauses += self.reader.clauses(*(branch for each in c.every(clauses, c.Choice) for branch in each.branches))
         declared = {kind for each in c.every(clauses, c.Kinds) for kind in each.kinds}
-        return declared or {kind for each in c.every(clauses, c.Rules) for kind in each.about}
+        return declared or {kind for each in c.every(clauses, c.Restrictions) for kind in each.about}
 
-    def finish(self) -> list[Draft]:
+    def finish(self) -> list[PendingType]:
         """Fill in every definition that has been asked for, and all that those need."""
         while self._pending:
             draft = self._pending.popleft()
@@ -97,16 +97,16 @@ class Translator:
         if named in self._drafts:
             return t.NamedType(self._drafts[named])
         clauses = self._inherited(named)
-        return self._drafted(named, Draft(schema_name(named.schema), clauses=clauses, schema=named.schema))
+        return self._drafted(named, PendingType(schema_name(named.schema), clauses=clauses, schema=named.schema))
 
-    def _drafted(self, key: c.Named | frozenset[c.Clause], draft: Draft) -> t.Type:
+    def _drafted(self, key: c.Named | frozenset[c.Clause], draft: PendingType) -> t.Type:
         if self._drafts.setdefault(key, draft) is draft:
             if len(self._drafts) > MOST_DEFINITIONS:
                 raise Refused(f"The schemas come to more than {MOST_DEFINITIONS:,} types. Import a part with `--only`.")
             self._pending.append(draft)
         return t.NamedType(self._drafts[key])
 
-    def _filling(self, draft: Draft) -> t.Type:
+    def _filling(self, draft: PendingType) -> t.Type:
         clauses, hint = self._with_choices_made(draft.clauses), draft.name
         if draft.schema is not None and (same := self._same_as(clauses, c.every(clauses, c.Named)[1:])) is not None:
             return self._named(same)
@@ -159,11 +159,11 @@ class Translator:
                     clauses += self._discriminators.tag(discriminator, heir, clauses, required=False)
         return clauses
 
-    def _preferring(self, draft: Draft, preferred: t.Type, whole: c.Clauses) -> t.Type:
+    def _preferring(self, draft: PendingType, preferred: t.Type, whole: c.Clauses) -> t.Type:
         draft.is_preference = True
         return t.UnionType((preferred, attrs.evolve(self.type_of(whole, f"{draft.name}Base"), untested=True)))
 
-    def _union(self, draft: Draft, rest: c.Clauses, choice: c.Choice) -> t.Type:
+    def _union(self, draft: PendingType, rest: c.Clauses, choice: c.Choice) -> t.Type:
         branches = []
         for number, branch in enumerate(choice.branches, 1):
             clauses = self._joined(rest, self.reader.clauses(branch))
@@ -184,7 +184,7 @@ class Translator:
         members = members_of(clauses)
         is_loose = False
         if not declared and members is None:
-            about = doubted.union(*(each.about for each in c.every(clauses, c.Rules)))
+            about = doubted.union(*(each.about for each in c.every(clauses, c.Restrictions)))
             if not about or doubted == c.ALL_KINDS:
                 return t.AnyType(untested=bool(doubted))
             if is_loose := about in _SORTS:

@@ -22,7 +22,7 @@ from purecore.importers.schemas.library import Library
 from purecore.importers.schemas.names import Names, comment, type_name
 from purecore.importers.schemas.scalars import INTEGER_WIDTHS, NEVER
 from purecore.importers.schemas.tidying import excuse_contradiction
-from purecore.importers.schemas.translator import Draft
+from purecore.importers.schemas.translator import PendingType
 from purecore.model import types as t
 from purecore.model.wording import BUILT_IN_TYPES, TYPE_CLASSES, type_arguments
 
@@ -40,7 +40,7 @@ class Direction(StrEnum):
     EITHER = ""
 
 
-_Variant = tuple[Draft, Direction]
+_Variant = tuple[PendingType, Direction]
 
 
 class Writer:
@@ -50,9 +50,9 @@ class Writer:
         self._given: dict[_Variant, str] = {}
         self._pending: deque[_Variant] = deque()
         self._helpers: dict[str, TypeDeclaration] = {}
-        self._uses: Counter[Draft] = Counter()
+        self._uses: Counter[PendingType] = Counter()
         self._reached: dict[_Variant, None] = {}
-        self._one_way: set[Draft] = set()
+        self._one_way: set[PendingType] = set()
         self._rivals: set[t.Definition] = set()
         self._survey(list(roots))
         # The document's own names are claimed before any that are made up.
@@ -62,7 +62,7 @@ class Writer:
         self._queued: set[_Variant] = set()
 
     def _survey(self, roots: list[tuple[t.Type, Direction]]) -> None:
-        users: dict[Draft, list[Draft]] = defaultdict(list)
+        users: dict[PendingType, list[PendingType]] = defaultdict(list)
         pending = deque((draft, direction) for type, direction in roots for draft in _mentioned(type, direction))
         self._uses.update(draft for draft, _ in pending)
         changed, counted = [], set()
@@ -85,7 +85,7 @@ class Writer:
                 self._one_way.add(draft)
                 changed += users[draft]
 
-    def _variant(self, draft: Draft, direction: Direction) -> _Variant:
+    def _variant(self, draft: PendingType, direction: Direction) -> _Variant:
         return draft, direction if draft in self._one_way else Direction.EITHER
 
     def _is_second(self, variant: _Variant) -> bool:
@@ -107,7 +107,7 @@ class Writer:
         """At a depth of -1, the expression is the whole of a declaration."""
         if type is NEVER:
             return self._helper("Never", _call("Except", [_call("Any"), _call("Any")]))
-        if isinstance(type, t.NamedType) and isinstance(draft := type.definition, Draft):
+        if isinstance(type, t.NamedType) and isinstance(draft := type.definition, PendingType):
             if not self._stands_in_place(draft, depth):
                 return _call(self._name(draft, direction), options=_options(type))
             inner = attrs.evolve(draft.type, untested=True) if type.untested else draft.type
@@ -155,14 +155,14 @@ class Writer:
             branches |= dict.fromkeys(written.branches if isinstance(written, nodes.UnionType) else [written])
         return nodes.UnionType(tuple(branches), NOWHERE) if len(branches) > 1 else next(iter(branches))
 
-    def _stands_in_place(self, draft: Draft, depth: int) -> bool:
+    def _stands_in_place(self, draft: PendingType, depth: int) -> bool:
         if draft.schema is not None or draft in self._rivals or depth > _DEEPEST_IN_PLACE:
             return False
         if self._uses[draft] > 1:
             return _is_slight(draft.type, 0)
         return depth < 0 or not any(len(record.fields) > _MOST_FIELDS_IN_PLACE for record in _records(draft.type))
 
-    def _name(self, draft: Draft, direction: Direction) -> str:
+    def _name(self, draft: PendingType, direction: Direction) -> str:
         variant = self._variant(draft, direction)
         if variant not in self._queued:
             self._queued.add(variant)
@@ -172,7 +172,7 @@ class Writer:
 
     def _as_name(self, type: t.Type, direction: Direction) -> str:
         """`others=` takes only a name."""
-        if not (isinstance(type, t.NamedType) and isinstance(type.definition, Draft)):
+        if not (isinstance(type, t.NamedType) and isinstance(type.definition, PendingType)):
             return self._helper("Untested", self.expression(type, direction)).name.text
         inner = type.definition.type
         if type.definition.schema is None and inner in (t.STRING, t.INT, t.DECIMAL, t.BOOL):
@@ -189,9 +189,9 @@ def fields_sent(record: t.RecordType, direction: Direction) -> list[t.Field]:
     return [each for each in record.fields if not (isinstance(each, OneWayField) and each.access == direction)]
 
 
-def _mentioned(type: t.Type, direction: Direction) -> Iterator[Draft]:
+def _mentioned(type: t.Type, direction: Direction) -> Iterator[PendingType]:
     if isinstance(type, t.NamedType):
-        assert isinstance(type.definition, Draft)
+        assert isinstance(type.definition, PendingType)
         yield type.definition
         return
     if isinstance(type, t.RecordType):
@@ -229,7 +229,11 @@ def _has_one_way_field(type: t.Type) -> bool:
 
 def _is_slight(type: t.Type, depth: int) -> bool:
     """Whether a type is short enough to repeat at each use."""
-    if isinstance(type, t.NamedType) and isinstance(type.definition, Draft) and type.definition.schema is not None:
+    if (
+        isinstance(type, t.NamedType)
+        and isinstance(type.definition, PendingType)
+        and type.definition.schema is not None
+    ):
         return True
     if isinstance(type, t.EnumType):
         return len(type.members) <= _MOST_MEMBERS_REPEATED

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cached_property
 
-from purecore.model.patterns.program import AT_END, AT_START, Program, Threads
+from purecore.model.patterns.program import AT_END, AT_START, PatternProgram, Threads
 from purecore.model.patterns.tree import Node
 
 # Roughly the machine words that one matcher may spend on remembered steps. Past it, steps are worked out each time.
@@ -44,7 +44,7 @@ class _State(dict[str, "_State"]):
 
 class Matcher:
     def __init__(self, tree: Node) -> None:
-        self.program = Program(reverse_lookaheads=True)
+        self.program = PatternProgram(reverse_lookaheads=True)
         self.entry = self.program.add(tree)
         self.states: dict[Threads | None, _State] = {}
         self._first = _State(self, (), AT_START)

@@ -14,7 +14,7 @@ AT_END = 2
 MATCHED = 0
 
 
-class Run(NamedTuple):
+class CharacterRun(NamedTuple):
     """Consume from `min` to `max` members of a set."""
 
     ranges: Ranges
@@ -27,7 +27,7 @@ class Fork(NamedTuple):
     targets: tuple[int, ...]
 
 
-class Guard(NamedTuple):
+class Assertion(NamedTuple):
     condition: int
     holds: bool
     next: int
@@ -44,9 +44,9 @@ class Lookaround(NamedTuple):
 Threads: TypeAlias = tuple[tuple[int, int, int], ...]
 
 
-class Program:
+class PatternProgram:
     def __init__(self, *, reverse_lookaheads: bool) -> None:
-        self.steps: list[Run | Fork | Guard] = [Fork(())]
+        self.steps: list[CharacterRun | Fork | Assertion] = [Fork(())]
         # Inner lookarounds come before those that hold them.
         self.lookarounds: dict[tuple[Node, bool], Lookaround] = {}
         self._reverse_lookaheads = reverse_lookaheads
@@ -55,9 +55,9 @@ class Program:
         """The address from which the node is matched, before going on at `then`."""
         match node:
             case Chars(ranges):
-                return self._append(Run(ranges, 1, 1, then))
+                return self._append(CharacterRun(ranges, 1, 1, then))
             case Repeat(Chars(ranges), least, most):
-                return then if most == 0 else self._append(Run(ranges, least, most, then))
+                return then if most == 0 else self._append(CharacterRun(ranges, least, most, then))
             case Repeat():
                 return self._unroll(node, then, backward)
             case Sequence(items):
@@ -70,11 +70,11 @@ class Program:
                 if (item, behind) not in self.lookarounds:
                     entry = self.add(item, backward=self._reverse_lookaheads and not behind)
                     self.lookarounds[item, behind] = Lookaround(4 << len(self.lookarounds), entry, behind)
-                return self._append(Guard(self.lookarounds[item, behind].condition, not negated, then))
+                return self._append(Assertion(self.lookarounds[item, behind].condition, not negated, then))
             case Anchor():
-                return self._append(Guard(AT_START if node is Anchor.START else AT_END, True, then))
+                return self._append(Assertion(AT_START if node is Anchor.START else AT_END, True, then))
 
-    def _append(self, step: Run | Fork | Guard) -> int:
+    def _append(self, step: CharacterRun | Fork | Assertion) -> int:
         self.steps.append(step)
         return len(self.steps) - 1
 
@@ -93,11 +93,11 @@ class Program:
     def advance(self, entry: int, threads: Threads, context: int, character: str) -> tuple[bool, Threads]:
         """Whether a match ends here, and the threads left after the character. A new match may begin anywhere."""
         steps = self.steps
-        runs: dict[int, tuple[Run, int, int]] = {}
+        runs: dict[int, tuple[CharacterRun, int, int]] = {}
         pending = [entry]
         for address, short, enough in threads:
             run = steps[address]
-            assert isinstance(run, Run)
+            assert isinstance(run, CharacterRun)
             runs[address] = (run, short, enough)
             if enough >= 0:
                 pending.append(run.next)
@@ -108,7 +108,7 @@ class Program:
                 continue
             seen.add(address)
             step = steps[address]
-            if isinstance(step, Run):
+            if isinstance(step, CharacterRun):
                 _, short, enough = runs.get(address, (step, 0, -1))
                 runs[address] = (step, short | 1, enough) if step.min else (step, 0, 0)
                 if not step.min:
@@ -120,7 +120,7 @@ class Program:
         return MATCHED in seen, _consume(runs, ord(character)) if character else ()
 
 
-def _consume(runs: dict[int, tuple[Run, int, int]], code_point: int) -> Threads:
+def _consume(runs: dict[int, tuple[CharacterRun, int, int]], code_point: int) -> Threads:
     threads = []
     for address, ((ranges, least, most, _), short, enough) in runs.items():
         if not contains(ranges, code_point):

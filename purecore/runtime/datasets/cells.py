@@ -18,7 +18,7 @@ from purecore.runtime.datasets import notation
 from purecore.runtime.datasets.conventions import Conventions
 from purecore.runtime.datasets.documents import DECODER
 from purecore.runtime.datasets.notation import Misread
-from purecore.runtime.datasets.rows import Cell, Gap, Spoilt
+from purecore.runtime.datasets.rows import Blank, Cell, Spoilt
 from purecore.runtime.datasets.workbooks import Padded
 
 # A spreadsheet writes truth values in its user's language.
@@ -66,7 +66,7 @@ def as_it_is(cell: Cell) -> Value:
         return {_composed(name): as_it_is(member) for name, member in cell.items()}
     if isinstance(cell, str | Padded):
         return _composed(str(cell))
-    return notation.bounded(cell) if isinstance(cell, Decimal) else "" if cell is Gap.EMPTY else cell
+    return notation.bounded(cell) if isinstance(cell, Decimal) else "" if cell is Blank.EMPTY else cell
 
 
 class CellReader:
@@ -82,21 +82,21 @@ class CellReader:
         type = t.resolved(type)
         return partial(_BY_TYPE[type.__class__], self, type)
 
-    def field(self, field: t.Field, cell: Cell) -> Value | Gap:
+    def field(self, field: t.Field, cell: Cell) -> Value | Blank:
         """An optional field with nothing in it is `ABSENT`."""
-        if field.optional and (isinstance(cell, Gap) or (cell is None and not fits(field.type, None))):
-            return Gap.ABSENT
+        if field.optional and (isinstance(cell, Blank) or (cell is None and not fits(field.type, None))):
+            return Blank.ABSENT
         try:
             return self.read(field.type, cell)
         except Unfilled:
             if field.optional and cell == "":
-                return Gap.ABSENT
+                return Blank.ABSENT
             raise
 
     def read(self, type: t.Type, cell: Cell) -> Value:
         if isinstance(cell, Spoilt):
             raise Misread(cell.cause)
-        if cell is None or isinstance(cell, Gap) or cell == "":
+        if cell is None or isinstance(cell, Blank) or cell == "":
             return _nothing(type, cell)
         return self.for_text(type)(cell)
 
@@ -184,7 +184,7 @@ class CellReader:
         record = {}
         for name, member in _parsed(cell, dict, 'a record in JSON, such as `{"a": 1}`').items():
             field = type.field(name) or t.Field(name, type.others or t.ANY)
-            if (value := _inside(name, partial(self.field, field, member))) is not Gap.ABSENT:
+            if (value := _inside(name, partial(self.field, field, member))) is not Blank.ABSENT:
                 record[_composed(name)] = value
         return record
 
@@ -201,9 +201,9 @@ def _nothing(type: t.Type, cell: Cell) -> Value:
         return ""
     if fits(type, None):
         return None
-    if cell is Gap.EMPTY and takes_text:
+    if cell is Blank.EMPTY and takes_text:
         return ""
-    raise Unfilled("is null" if cell is None else cell.value if isinstance(cell, Gap) else Gap.EMPTY.value)
+    raise Unfilled("is null" if cell is None else cell.value if isinstance(cell, Blank) else Blank.EMPTY.value)
 
 
 def _parsed(cell: Cell, sort: type, wanted: str) -> Any:

@@ -8,13 +8,13 @@ from functools import cached_property
 
 from purecore.model import types as t
 from purecore.runtime.datasets.notation import POINT, date_readings, number_readings
-from purecore.runtime.datasets.rows import Cell, Column, Table, Unreadable
+from purecore.runtime.datasets.rows import Cell, Column, RowSource, Unreadable
 
 
 class Conventions:
     """The file is read once more for its marks, and once for its dates, but only when a cell is in doubt."""
 
-    def __init__(self, table: Table, columns: Sequence[Column]) -> None:
+    def __init__(self, table: RowSource, columns: Sequence[Column]) -> None:
         self._table, self._columns = table, columns
 
     def decimal_mark(self, column: int, text: str, *, whole: bool) -> str | None:

@@ -9,13 +9,13 @@ from itertools import count, islice
 from pathlib import Path
 
 from purecore.model.checks import Dataset
-from purecore.runtime.datasets.grids import HEAD_ROWS, Header, Line, best_header, checked, is_blank, rows_below
-from purecore.runtime.datasets.rows import Column, Row, Table, Unreadable, opened
+from purecore.runtime.datasets.grids import HEAD_ROWS, HeaderRow, Line, best_header, checked, is_blank, rows_below
+from purecore.runtime.datasets.rows import Column, Row, RowSource, Unreadable, opened
 
 _SEPARATORS = ",;\t|"
 
 
-def read_delimited(path: Path, dataset: Dataset, columns: Sequence[Column]) -> Table:
+def read_delimited(path: Path, dataset: Dataset, columns: Sequence[Column]) -> RowSource:
     separators = sorted(_SEPARATORS, key=lambda each: each != ("\t" if path.suffix.lower() == ".tsv" else ","))
     heads = {each: _head(path, dataset, each) for each in separators}
     headers = {each: best_header(head, columns) for each, head in heads.items()}
@@ -31,10 +31,10 @@ def read_delimited(path: Path, dataset: Dataset, columns: Sequence[Column]) -> T
         with closing(_lines(path, dataset, separator)) as lines:
             yield from rows_below(header, columns, lines, width)
 
-    return Table(rows, separator == ";", header.near_misses(columns))
+    return RowSource(rows, separator == ";", header.near_misses(columns))
 
 
-def _merit(header: Header | None) -> tuple[int, int]:
+def _merit(header: HeaderRow | None) -> tuple[int, int]:
     return (header.found, len(header.names)) if header else (-1, 0)
 
 

@@ -13,12 +13,12 @@ from typing import Any, TextIO, TypeAlias
 
 from purecore.model.checks import Dataset
 from purecore.runtime.datasets.rows import (
+    Blank,
     Cell,
     Column,
-    Gap,
     Row,
+    RowSource,
     Spoilt,
-    Table,
     Unreadable,
     missing_columns,
     near_misses,
@@ -50,15 +50,15 @@ DECODER = json.JSONDecoder(
 )
 
 
-def read_json(path: Path, dataset: Dataset, columns: Sequence[Column]) -> Table:
+def read_json(path: Path, dataset: Dataset, columns: Sequence[Column]) -> RowSource:
     return _table(partial(_list_items, path, dataset), dataset, columns)
 
 
-def read_json_lines(path: Path, dataset: Dataset, columns: Sequence[Column]) -> Table:
+def read_json_lines(path: Path, dataset: Dataset, columns: Sequence[Column]) -> RowSource:
     return _table(partial(_line_items, path, dataset), dataset, columns)
 
 
-def _table(items: Callable[[], _Items], dataset: Dataset, columns: Sequence[Column]) -> Table:
+def _table(items: Callable[[], _Items], dataset: Dataset, columns: Sequence[Column]) -> RowSource:
     wanted = {column.name for column in columns}
 
     @lru_cache(maxsize=256)
@@ -84,16 +84,16 @@ def _table(items: Callable[[], _Items], dataset: Dataset, columns: Sequence[Colu
         with closing(items()) as every:
             for number, item in every:
                 if isinstance(item, Spoilt):
-                    yield Row(number, [Gap.ABSENT] * len(columns), dict, item.cause)
+                    yield Row(number, [Blank.ABSENT] * len(columns), dict, item.cause)
                 else:
                     cells = [item[keys[0]] if len(keys) == 1 else _unclear(keys) for keys in layout(tuple(item))]
                     yield Row(number, cells, item.copy)
 
-    return Table(rows, near_misses=near_misses((column.name for column in unseen), list(unused)))
+    return RowSource(rows, near_misses=near_misses((column.name for column in unseen), list(unused)))
 
 
 def _unclear(keys: list[str]) -> Cell:
-    return Spoilt(f"is given twice, as `{keys[0]}` and as `{keys[1]}`") if keys else Gap.ABSENT
+    return Spoilt(f"is given twice, as `{keys[0]}` and as `{keys[1]}`") if keys else Blank.ABSENT
 
 
 def _record(value: Any) -> dict[str, Cell] | Spoilt:

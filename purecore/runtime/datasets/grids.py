@@ -10,9 +10,9 @@ from typing import NamedTuple, TypeAlias
 from purecore.model import types as t
 from purecore.model.spelling import counted
 from purecore.runtime.datasets.rows import (
+    Blank,
     Cell,
     Column,
-    Gap,
     Row,
     Unreadable,
     missing_columns,
@@ -30,7 +30,7 @@ Line: TypeAlias = tuple[int, list[Cell], str]
 Place: TypeAlias = "int | dict[str, Place] | None"
 
 
-class Header(NamedTuple):
+class HeaderRow(NamedTuple):
     number: int
     names: list[str]
     places: list[Place]
@@ -56,14 +56,14 @@ def is_blank(cells: list[Cell]) -> bool:
     return cells.count("") == len(cells)
 
 
-def best_header(head: Iterable[Line], columns: Sequence[Column]) -> Header | None:
+def best_header(head: Iterable[Line], columns: Sequence[Column]) -> HeaderRow | None:
     """The first row that names the most columns. If none names any, the first that is as full as most rows are."""
     wanted = {column.name for column in columns}
     candidates = []
     for number, cells, _ in head:
         if not is_blank(cells):
             names = [str(cell) for cell in cells]
-            candidates.append(Header(number, names, [_place(c.name, c.type, names, wanted) for c in columns]))
+            candidates.append(HeaderRow(number, names, [_place(c.name, c.type, names, wanted) for c in columns]))
     if not candidates:
         return None
     if (best := max(candidates, key=lambda each: each.found)).found:
@@ -73,7 +73,7 @@ def best_header(head: Iterable[Line], columns: Sequence[Column]) -> Header | Non
     return next(each for each, width in zip(candidates, widths, strict=True) if width >= usual)
 
 
-def checked(header: Header | None, columns: Sequence[Column], file: str) -> Header:
+def checked(header: HeaderRow | None, columns: Sequence[Column], file: str) -> HeaderRow:
     if header is None:
         raise Unreadable("no_records", f"`{file}` is empty.")
     if missing := header.lacks(columns):
@@ -114,15 +114,15 @@ def _indexes(place: Place) -> Iterator[int]:
 
 def _gathered(place: Place, cells: list[Cell]) -> Cell:
     if place is None:
-        return Gap.ABSENT
+        return Blank.ABSENT
     if isinstance(place, int):
-        return Gap.EMPTY if cells[place] == "" else cells[place]
+        return Blank.EMPTY if cells[place] == "" else cells[place]
     fields = {name: _gathered(each, cells) for name, each in place.items()}
-    return Gap.EMPTY if all(cell is Gap.EMPTY for cell in fields.values()) else fields
+    return Blank.EMPTY if all(cell is Blank.EMPTY for cell in fields.values()) else fields
 
 
 def rows_below(
-    header: Header, columns: Sequence[Column], lines: Iterable[Line], width: int | None
+    header: HeaderRow, columns: Sequence[Column], lines: Iterable[Line], width: int | None
 ) -> Generator[Row, None, None]:
     """`width` is how many cells a delimited row may have. A sheet has none, since its cells cannot slip sideways."""
     names, places = header.names, header.places

@@ -17,7 +17,7 @@ from purecore.runtime.datasets.conventions import Conventions
 from purecore.runtime.datasets.delimited import read_delimited
 from purecore.runtime.datasets.documents import read_json, read_json_lines
 from purecore.runtime.datasets.notation import Misread
-from purecore.runtime.datasets.rows import Cell, Column, Gap, Row, Unreadable, folded, quoted
+from purecore.runtime.datasets.rows import Blank, Cell, Column, Row, Unreadable, folded, quoted
 from purecore.runtime.datasets.workbooks import read_workbook
 from purecore.runtime.results import Finding, error
 
@@ -98,7 +98,7 @@ class Records:
             return f"row {row.number}", None
         cell = row.cells[self._key]
         try:
-            if cell is None or isinstance(cell, Gap) or not (key := as_text(cell).strip()):
+            if cell is None or isinstance(cell, Blank) or not (key := as_text(cell).strip()):
                 raise Misread("is empty")
         except Misread as cause:
             return f"row {row.number}", error("bad_cell", f"{self._where(row, self._dataset.key)}: the key {cause}.")
@@ -129,7 +129,7 @@ class Records:
                 else:
                     problems.append(problem)
             else:
-                if isinstance(found, Gap):
+                if isinstance(found, Blank):
                     continue
                 if not fits(found):
                     problems.append(self._misfit(row, field, cell, found))
@@ -155,7 +155,7 @@ def _place_key(key: str, columns: list[Column]) -> int:
 
 
 def _shown(field: t.Field, cell: Cell) -> str:
-    if t.mentions_mark(field.type, "secret") or cell in (None, "") or isinstance(cell, Gap | tuple | list | dict):
+    if t.mentions_mark(field.type, "secret") or cell in (None, "") or isinstance(cell, Blank | tuple | list | dict):
         return "the cell"
     return quoted(cell) if isinstance(cell, str) else str(cell).lower()[:60]
 

@@ -19,7 +19,7 @@ from purecore.model.spelling import listed, nearest_word
 _MOST_LISTED = 20
 _LONGEST_SHOWN = 200
 
-# Text, a value that the format itself has typed, a `Gap` or a `Spoilt`.
+# Text, a value that the format itself has typed, a `Blank` or a `Spoilt`.
 Cell: TypeAlias = Any
 
 
@@ -31,7 +31,7 @@ class Unreadable(Exception):
         self.code = code
 
 
-class Gap(Enum):
+class Blank(Enum):
     EMPTY = "is empty"
     ABSENT = "is missing"
 
@@ -59,7 +59,7 @@ class Row(NamedTuple):
     flaw: str = ""
 
 
-class Table(NamedTuple):
+class RowSource(NamedTuple):
     """Each call of `rows` reads the file from its start."""
 
     rows: Callable[[], Generator[Row, None, None]]

@@ -16,7 +16,7 @@ from typing import Any
 from purecore.model.checks import Dataset
 from purecore.model.spelling import listed
 from purecore.runtime.datasets.grids import HEAD_ROWS, Line, best_header, checked, is_blank, rows_below
-from purecore.runtime.datasets.rows import Cell, Column, Row, Spoilt, Table, Unreadable, folded
+from purecore.runtime.datasets.rows import Cell, Column, Row, RowSource, Spoilt, Unreadable, folded
 
 # A spreadsheet keeps and shows this many digits. Any more are binary noise.
 _DIGITS = 15
@@ -33,7 +33,7 @@ class Padded(Decimal):
         return self.shown
 
 
-def read_workbook(path: Path, dataset: Dataset, columns: Sequence[Column]) -> Table:
+def read_workbook(path: Path, dataset: Dataset, columns: Sequence[Column]) -> RowSource:
     with _workbook(path, dataset) as book:
         heads = {sheet.title: list(islice(_lines(sheet, iter(())), HEAD_ROWS)) for sheet in _candidates(book, dataset)}
     headers = {title: header for title, head in heads.items() if (header := best_header(head, columns))}
@@ -52,7 +52,7 @@ def read_workbook(path: Path, dataset: Dataset, columns: Sequence[Column]) -> Ta
         with _workbook(path, dataset) as book, closing(_formulas(path, dataset, title)) as formulas:
             yield from rows_below(header, columns, _lines(book[title], formulas), None)
 
-    return Table(rows, near_misses=header.near_misses(columns))
+    return RowSource(rows, near_misses=header.near_misses(columns))
 
 
 @contextmanager

@@ -34,7 +34,7 @@ from purecore.runtime.listening import Listener, Summary
 from purecore.runtime.options import MODEL, Options, Selection
 from purecore.runtime.results import Finding, Interrupted, Result, Unrunnable, failed, unchecked
 from purecore.runtime.runner import stopping_on_signals
-from purecore.runtime.scopes import Scope
+from purecore.runtime.scopes import FixtureScope
 from purecore.runtime.secrets import Secrets
 from purecore.runtime.session import Session, open_session
 from purecore.runtime.strategies import UNDEFINED, Cases
@@ -126,7 +126,7 @@ class _Subject:
         self._context = TestContext(session, test, Selection(), [self._results], summary)
         self._artifact, self._known = session.artifacts[test.name], test.cases or ()
         self._cases = Cases(self._artifact, session.artifacts, self._known)
-        self._secrets: WeakKeyDictionary[Scope, Secrets] = WeakKeyDictionary()
+        self._secrets: WeakKeyDictionary[FixtureScope, Secrets] = WeakKeyDictionary()
 
     def fuzz(self, most: int, until: float | None) -> Fuzzed:
         hunt, context = Hunt(self._attempt), self._context
@@ -190,7 +190,7 @@ class _Subject:
             supplied = [each.name for each in self._artifact.parameters if each.source]
             pare(self._artifact.input_type, dict(case.inputs), still_fails, supplied)
 
-    async def _perform(self, case: Case, scope: Scope) -> Finding | None:
+    async def _perform(self, case: Case, scope: FixtureScope) -> Finding | None:
         context, artifact = self._context, self._artifact
         trial = CaseTrial(context, artifact, case)
         if not context.target.is_model:

@@ -40,7 +40,7 @@ def log_text(record: LogRecord) -> str:
     return " ".join(parts)
 
 
-class Guard:
+class DenialWatch:
     """The hook is installed by the first call that denies something, since it slows every audited operation."""
 
     def __init__(self) -> None:

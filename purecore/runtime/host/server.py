@@ -19,7 +19,7 @@ from typing import IO, TYPE_CHECKING, Any
 
 from purecore.model.casing import snake_case
 from purecore.runtime.host.crashes import Tripwire
-from purecore.runtime.host.guard import DENIALS, Guard, log_text
+from purecore.runtime.host.guard import DENIALS, DenialWatch, log_text
 from purecore.runtime.host.module import Functions, NoSuchModule, load, member
 from purecore.runtime.host.values import plain, untagged
 from purecore.runtime.observing import IN_PROGRESS, OBSERVATION, CurrentCall, Observation, Rejected
@@ -54,7 +54,7 @@ class Host:
     def __init__(self, spec: str, replies: IO[bytes]) -> None:
         self._spec, self._replies = spec, replies
         self._lock = threading.Lock()
-        self._guard = Guard()
+        self._guard = DenialWatch()
         self._event_loop: AbstractEventLoop | None = None
 
     def take(self, request: Message) -> None:

@@ -22,7 +22,7 @@ from purecore.runtime.kinds.sending import courier_for, send, valid_trials
 from purecore.runtime.kinds.unit import run_cases
 from purecore.runtime.results import Finding, failed, unchecked
 from purecore.runtime.scenarios import ScenarioTrial
-from purecore.runtime.scopes import Scope
+from purecore.runtime.scopes import FixtureScope
 from purecore.runtime.secrets import leaks, secrets_in
 from purecore.runtime.trials import CaseTrial
 
@@ -59,7 +59,7 @@ class WatchedTrial(CaseTrial):
         super().__init__(context, artifact, case)
         self._sent = sent
 
-    def judge(self, scope: Scope, call: Call, reply: Reply) -> Finding | None:
+    def judge(self, scope: FixtureScope, call: Call, reply: Reply) -> Finding | None:
         secrets = secrets_in(self.artifact.parameters, call.inputs)
         self._sent.update(secrets)
         if (finding := _leak(call, reply, secrets) or _effect(self.case.marker, reply)) is not None:
@@ -114,7 +114,7 @@ async def _try_credentials(context: TestContext, artifact: Artifact) -> None:
     trial = valid_trials(context)[0]
     assert isinstance(trial, CaseTrial)
 
-    async def work(scope: Scope, *, wrong: bool) -> Finding | None:
+    async def work(scope: FixtureScope, *, wrong: bool) -> Finding | None:
         call = await trial.prepare(scope)
         call.passes, call.anonymous = [forged(each) for each in call.passes] if wrong else (), True
         session.secrets.add(each.secret for each in call.passes)
@@ -155,7 +155,7 @@ def _marked(scenario: Scenario) -> Iterator[tuple[str, str, Scenario]]:
             )
 
 
-async def _survives(context: TestContext, trial: ScenarioTrial, shape: str, scope: Scope) -> Finding | None:
+async def _survives(context: TestContext, trial: ScenarioTrial, shape: str, scope: FixtureScope) -> Finding | None:
     """With a marker for an input, any result or rejection will do."""
     await trial.perform(scope, courier_for(context))
     for _, reply in scope.exchanges:

@@ -11,7 +11,7 @@ from purecore.runtime.evidence import IDEMPOTENT, REPLAY_STABLE
 from purecore.runtime.judging import answer_text, mishap, saves_text
 from purecore.runtime.results import Finding, Stopped, failed, unchecked
 from purecore.runtime.scenarios import ScenarioTrial
-from purecore.runtime.scopes import Scope
+from purecore.runtime.scopes import FixtureScope
 from purecore.runtime.trials import CaseTrial, Courier, OpaqueTrial, Trial
 
 
@@ -29,7 +29,7 @@ def valid_trials(context: TestContext) -> list[Trial]:
 
 
 async def send(
-    context: TestContext, scope: Scope, call: Call, manner: Manner = PLAINLY, *, again: bool = False
+    context: TestContext, scope: FixtureScope, call: Call, manner: Manner = PLAINLY, *, again: bool = False
 ) -> Reply:
     call.denials, call.manner = context.evidence.denials, manner
     reply = await scope.send(call)
@@ -41,7 +41,7 @@ def courier_for(context: TestContext, manner: Manner = PLAINLY) -> Courier:
     """It sends each accepted call a second time, if an invariant asks for that."""
     wants_replay = context.evidence.wants_replay
 
-    async def deliver(scope: Scope, call: Call) -> Reply:
+    async def deliver(scope: FixtureScope, call: Call) -> Reply:
         reply = await send(context, scope, call, manner)
         if wants_replay and reply.accepted:
             await _replay(context, scope, call, reply)
@@ -50,7 +50,7 @@ def courier_for(context: TestContext, manner: Manner = PLAINLY) -> Courier:
     return deliver
 
 
-async def _replay(context: TestContext, scope: Scope, call: Call, first: Reply) -> None:
+async def _replay(context: TestContext, scope: FixtureScope, call: Call, first: Reply) -> None:
     evidence, session = context.evidence, context.session
     # Among other calls, a probe could not tell whose effect it saw.
     probes = IDEMPOTENT in evidence.invariants and not call.manner.concurrent

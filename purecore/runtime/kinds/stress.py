@@ -15,7 +15,7 @@ from purecore.runtime.context import TestContext
 from purecore.runtime.evidence import BOUNDED_MEMORY, FAIR_SCHEDULING, NO_LOST_UPDATES, whole
 from purecore.runtime.kinds.measures import Measures
 from purecore.runtime.kinds.sending import courier_for, valid_trials
-from purecore.runtime.kinds.updates import Ledger
+from purecore.runtime.kinds.updates import Tally
 from purecore.runtime.results import Finding, Interrupted, failed
 from purecore.runtime.trials import Trial
 
@@ -31,7 +31,7 @@ async def run(context: TestContext) -> None:
     trials, measures = valid_trials(context), Measures()
     duration, budget = whole(test, "duration_ms") / 1000, whole(test, "max_failures")
     await context.make_lasting_fixtures()
-    ledger = await Ledger.open(context, trials) if NO_LOST_UPDATES in evidence.invariants else None
+    tally = await Tally.open(context, trials) if NO_LOST_UPDATES in evidence.invariants else None
     memory: list[int] = []
     done: Counter[str] = Counter()
     began = perf_counter()
@@ -53,8 +53,8 @@ async def run(context: TestContext) -> None:
         evidence.note(FAIR_SCHEDULING, _starvation(counts))
     if len(memory) == 3:
         evidence.note(BOUNDED_MEMORY, _growth(memory))
-    if ledger is not None:
-        evidence.note(NO_LOST_UPDATES, await ledger.check(done, measures.failures))
+    if tally is not None:
+        evidence.note(NO_LOST_UPDATES, await tally.check(done, measures.failures))
 
 
 async def _work(

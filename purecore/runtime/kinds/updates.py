@@ -13,14 +13,14 @@ from purecore.runtime.results import Finding, failed, unchecked
 from purecore.runtime.trials import Trial
 
 
-class Ledger:
+class Tally:
     """Only a counter that each trial moves by the same amount every time can be foreseen."""
 
     def __init__(self, context: TestContext, start: Counters, steps: Mapping[str, Counters], steady: list[str]) -> None:
         self._context, self._start, self._steps, self._steady = context, start, steps, steady
 
     @classmethod
-    async def open(cls, context: TestContext, trials: Sequence[Trial]) -> Ledger | None:
+    async def open(cls, context: TestContext, trials: Sequence[Trial]) -> Tally | None:
         if (now := await read_counters(context.session)) is None:
             return None
         rounds: list[dict[str, Counters]] = [{}, {}, {}]

@@ -34,15 +34,15 @@ def make_target(options: Options, plan: Plan, scratch: Path) -> Target:
         from purecore.runtime.targets.model import ModelTarget
 
         return ModelTarget(plan)
-    from purecore.runtime.targets.children import Place
+    from purecore.runtime.targets.children import Folders
     from purecore.runtime.targets.process import ProcessTarget, PythonTarget
 
-    place = Place(options.folder, scratch)
+    folders = Folders(options.folder, scratch)
     if scheme == "python":
-        return PythonTarget(rest, plan, options.timeout, place)
+        return PythonTarget(rest, plan, options.timeout, folders)
     if scheme == "exec":
-        return ProcessTarget(["sh", "-c", rest], plan, options.timeout, place)
+        return ProcessTarget(["sh", "-c", rest], plan, options.timeout, folders)
     from purecore.runtime.targets.http import HttpTarget
 
-    hooks = PythonTarget(options.hooks, plan, options.timeout, place) if options.hooks else None
-    return HttpTarget(options, hooks, place)
+    hooks = PythonTarget(options.hooks, plan, options.timeout, folders) if options.hooks else None
+    return HttpTarget(options, hooks, folders)

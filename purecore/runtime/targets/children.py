@@ -20,7 +20,7 @@ _KEPT_OUTPUT = 2**20
 _GUARDIAN = 'read line; kill -s KILL -- "-$0"'
 
 
-class Place(NamedTuple):
+class Folders(NamedTuple):
     """A process starts in `folder`, or else in the current one, and may use `scratch` until the run ends."""
 
     folder: Path | None
@@ -65,15 +65,15 @@ class Child(asyncio.SubprocessProtocol):
 
     @classmethod
     async def start(
-        cls, command: Sequence[str], place: Place, output: Output, on_data: Callable[[bytes], None] | None = None
+        cls, command: Sequence[str], folders: Folders, output: Output, on_data: Callable[[bytes], None] | None = None
     ) -> Child:
         if os.name != "posix":
             raise Unrunnable("Starting a target needs Linux, macOS or WSL.")
-        environment = os.environ | {"PURECORE_SCRATCH": str(place.scratch), "PYTHONUNBUFFERED": "1"}
+        environment = os.environ | {"PURECORE_SCRATCH": str(folders.scratch), "PYTHONUNBUFFERED": "1"}
         output.begin()
         # In a session of its own it does not hear Ctrl-C, so it is still there for the clean-up.
         _, child = await asyncio.get_running_loop().subprocess_exec(
-            lambda: cls(output, on_data), *command, env=environment, cwd=place.folder, start_new_session=True
+            lambda: cls(output, on_data), *command, env=environment, cwd=folders.folder, start_new_session=True
         )
         return child
 

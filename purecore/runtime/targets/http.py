@@ -15,7 +15,7 @@ from purecore.runtime.calls import LARGEST_REPLY, Answer, Call, Reply, broken
 from purecore.runtime.options import Options
 from purecore.runtime.results import Unrunnable
 from purecore.runtime.targets.base import Target
-from purecore.runtime.targets.children import STARTING_SECONDS, Child, Output, Place
+from purecore.runtime.targets.children import STARTING_SECONDS, Child, Folders, Output
 from purecore.runtime.targets.protocol import MALFORMED, parse_json
 from purecore.runtime.targets.requests import curl_command, declared_headers, request_for
 
@@ -25,8 +25,8 @@ _REJECTS = (400, 422)
 class HttpTarget(Target):
     is_http = True
 
-    def __init__(self, options: Options, hooks: Target | None, place: Place) -> None:
-        self._options, self._hooks, self._place = options, hooks, place
+    def __init__(self, options: Options, hooks: Target | None, folders: Folders) -> None:
+        self._options, self._hooks, self._folders = options, hooks, folders
         try:
             self._url = URL(options.target)
         except ValueError as error:
@@ -66,7 +66,7 @@ class HttpTarget(Target):
             await self.child.kill()
         elif not await self._why_unreachable():
             raise Unrunnable(f"Something already answers at {self._base}, so `--serve` cannot start the server there.")
-        child = self.child = await Child.start(["sh", "-c", command], self._place, self._output)
+        child = self.child = await Child.start(["sh", "-c", command], self._folders, self._output)
         self.generation += 1
         deadline = perf_counter() + STARTING_SECONDS
         while await self._why_unreachable():

@@ -18,7 +18,7 @@ from purecore.runtime.calls import EXECUTION, LARGEST_REPLY, Answer, Call, Reply
 from purecore.runtime.results import Unrunnable
 from purecore.runtime.targets import protocol
 from purecore.runtime.targets.base import Target
-from purecore.runtime.targets.children import STARTING_SECONDS, Child, Output, Place
+from purecore.runtime.targets.children import STARTING_SECONDS, Child, Folders, Output
 
 _compact = json.JSONEncoder(separators=(",", ":")).encode
 
@@ -29,8 +29,8 @@ class ProcessTarget(Target):
     encode = staticmethod(encode_value)
     watches = frozenset({"direct_terminal_event"})
 
-    def __init__(self, command: Sequence[str], plan: Plan, timeout: float, place: Place) -> None:
-        self._command, self._plan, self._timeout, self._place = command, plan, timeout, place
+    def __init__(self, command: Sequence[str], plan: Plan, timeout: float, folders: Folders) -> None:
+        self._command, self._plan, self._timeout, self._folders = command, plan, timeout, folders
         self._output = Output()
         self._ids = count(1)
         self._pending: dict[int, asyncio.Future[Reply]] = {}
@@ -66,7 +66,7 @@ class ProcessTarget(Target):
             await self.child.kill()
         self._ready = False
         self._partial.clear()
-        child = self.child = await Child.start(self._command, self._place, self._output, self._receive)
+        child = self.child = await Child.start(self._command, self._folders, self._output, self._receive)
         child.ended.add_done_callback(lambda _: self._fail_all(child))
         self.generation += 1
         artifacts = self._plan.program.artifacts if self._plan.program else {}
@@ -181,9 +181,9 @@ class PythonTarget(ProcessTarget):
     encode = staticmethod(protocol.tagged)
     takes_batches = can_crash_at_line = True
 
-    def __init__(self, module: str, plan: Plan, timeout: float, place: Place) -> None:
+    def __init__(self, module: str, plan: Plan, timeout: float, folders: Folders) -> None:
         # With -P, a file in the user's folder cannot stand in for a module that the host needs.
-        super().__init__([sys.executable, "-P", "-m", "purecore.runtime.host", module], plan, timeout, place)
+        super().__init__([sys.executable, "-P", "-m", "purecore.runtime.host", module], plan, timeout, folders)
 
     async def call_each(self, calls: Sequence[Call]) -> list[Reply]:
         """The host takes requests in turn, so all can be written at once. Those behind an accident never began."""

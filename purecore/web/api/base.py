@@ -13,8 +13,8 @@ from pydantic import BaseModel, Field
 
 from purecore.model import diagnostics as model
 from purecore.model.source import Span
-from purecore.web.problems import Problem
-from purecore.workspace.catalog import Snapshot
+from purecore.web.problems import RequestProblem
+from purecore.workspace.catalog import CompiledSource
 
 _Item = TypeVar("_Item")
 _LARGEST_EXPONENT = 1000
@@ -56,7 +56,9 @@ class Window:
 
 def _version(if_match: Annotated[str | None, Header(description="Required: the suite's `ETag`.")] = None) -> str:
     if if_match is None:
-        raise Problem(428, "An edit needs `If-Match`, with the `ETag` that came when the suite or its case was read.")
+        raise RequestProblem(
+            428, "An edit needs `If-Match`, with the `ETag` that came when the suite or its case was read."
+        )
     return if_match.strip().strip('"')
 
 
@@ -64,7 +66,7 @@ Paged = Annotated[Window, Depends()]
 Version = Annotated[str, Depends(_version)]
 
 
-def tag(response: Response, suite: Snapshot) -> None:
+def tag(response: Response, suite: CompiledSource) -> None:
     response.headers["etag"] = f'"{suite.version}"'
 
 

@@ -13,8 +13,8 @@ from purecore.model.values import Value
 from purecore.web.addresses import Name
 from purecore.web.api.base import Diagnostic, Listing, Paged, Version, api_router, diagnostics, tag
 from purecore.web.bench import InTurn
-from purecore.web.problems import Problem
-from purecore.workspace.drafts import Draft, Values, new_case, shown
+from purecore.web.problems import RequestProblem
+from purecore.workspace.drafts import CaseDraft, Values, new_case, shown
 from purecore.workspace.subjects import Subject
 
 router = api_router("Cases")
@@ -93,7 +93,9 @@ def _is_sound(member: object, depth: int = 0) -> bool:
 
 def _decoded(members: dict[str, Any] | None) -> dict[str, Value]:
     if not _is_sound(members) or not isinstance(values := decode_value(members or {}), dict):
-        raise Problem(422, f'A value is nested over {_DEEPEST} deep, or has a `$number` that is not like `"12.5"`.')
+        raise RequestProblem(
+            422, f'A value is nested over {_DEEPEST} deep, or has a `$number` that is not like `"12.5"`.'
+        )
     return values
 
 
@@ -127,9 +129,9 @@ def case_of(original: model.Case, subject: Subject) -> Case:
     )
 
 
-def _draft(id: str, body: Case) -> Draft:
+def _draft(id: str, body: Case) -> CaseDraft:
     if body.id not in (None, id):
-        raise Problem(422, f"The body's id is `{body.id}`, but the address says `{id}`.")
+        raise RequestProblem(422, f"The body's id is `{body.id}`, but the address says `{id}`.")
     given = body.expect
     expect = model.Expectation(
         rejected=model.Rejection(given.rejected.parameter, given.rejected.code) if given.rejected else None,
@@ -143,7 +145,7 @@ def _draft(id: str, body: Case) -> Draft:
     steps = (model.Step("", step.label, "", None, _decoded(step.arguments)) for step in body.steps or ())
     case = new_case(id, _decoded(body.inputs), expect, steps)
     case = attrs.evolve(case, name=body.name, description=body.description, anonymous=body.anonymous)
-    return Draft(case, tuple(given.conditions or ()))
+    return CaseDraft(case, tuple(given.conditions or ()))
 
 
 @router.get(_CASES, response_model_exclude_none=True)

@@ -12,7 +12,7 @@ from purecore.web import past
 from purecore.web.addresses import Name
 from purecore.web.api.base import Listing, Paged, api_router
 from purecore.web.bench import InTurn, Shared
-from purecore.web.ledger import Entry
+from purecore.web.standings import Entry
 
 router = api_router("Runs")
 Counts = Annotated[dict[str, int], Field(description="How many results there are of each verdict that has any.")]

@@ -14,7 +14,7 @@ from purecore.web.api.base import Diagnostic, Listing, Paged, Version, api_route
 from purecore.web.api.cases import Case, JsonValues, Step, case_of, encoded, step_of
 from purecore.web.bench import Bench, InTurn
 from purecore.web.problems import not_found
-from purecore.workspace.catalog import Snapshot, subjects_of
+from purecore.workspace.catalog import CompiledSource, subjects_of
 from purecore.workspace.drafts import counterexample_of
 from purecore.workspace.subjects import Subject
 
@@ -87,7 +87,7 @@ class Policy(BaseModel):
     steps: list[Step]
 
 
-def _suite(suite: Snapshot) -> Suite:
+def _suite(suite: CompiledSource) -> Suite:
     return Suite(
         name=suite.name,
         compiles=not suite.is_broken,
@@ -113,7 +113,7 @@ def _summary(subject: Subject, bench: Bench) -> dict[str, Any]:
         "covered": report.covered,
         "total": report.total,
         "gaps": subject.gap_count,
-        "verdicts": bench.ledger.of_subject(subject).counts,
+        "verdicts": bench.standings.of_subject(subject).counts,
     }
 
 
@@ -141,7 +141,7 @@ def list_artifacts(
     failing: Annotated[bool, Query(description="Only those with a failure or an error when last run.")] = False,
 ) -> Listing[ArtifactSummary]:
     """The artifacts of every suite."""
-    bench.ledger.refresh()
+    bench.standings.refresh()
     found = bench.search(subjects_of(bench.catalog.suites()), q, gaps=gaps, failing=failing)
     return Listing(total=len(found), items=[ArtifactSummary(**_summary(each, bench)) for each in window.of(found)])
 
@@ -151,7 +151,7 @@ def get_artifact(suite: Name, artifact: Name, bench: InTurn, response: Response)
     """One artifact, with its contract and what its cases reach."""
     subject = bench.subject(suite, artifact)
     tag(response, subject.suite)
-    bench.ledger.refresh()
+    bench.standings.refresh()
     marks, parts = subject.table_marks, subject.coverage.parts
     return Artifact(
         **_summary(subject, bench),

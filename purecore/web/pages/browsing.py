@@ -9,11 +9,11 @@ from purecore.model.coverage import percent_covered
 from purecore.model.values import same
 from purecore.web.addresses import Name
 from purecore.web.bench import InTurn, Shared
-from purecore.web.ledger import BAD, Standing
 from purecore.web.pages.logic import logic_of, marks_of
 from purecore.web.pages.rendering import PageNumber, Pager, page, page_router
+from purecore.web.standings import BAD, Standing
 from purecore.workspace.catalog import subjects_of
-from purecore.workspace.drafts import Draft, counterexample_of, shown
+from purecore.workspace.drafts import CaseDraft, counterexample_of, shown
 from purecore.workspace.pinning import counterexample_id
 from purecore.workspace.subjects import Subject
 
@@ -25,9 +25,9 @@ _MOST_INPUTS_LISTED = 4
 
 @router.get("/")
 def picker(bench: InTurn, q: str = "", only: str = "", number: PageNumber = 1) -> Response:
-    bench.ledger.refresh()
+    bench.standings.refresh()
     everything = subjects_of(suites := bench.catalog.suites())
-    standings = {subject: bench.ledger.of_subject(subject) for subject in everything}
+    standings = {subject: bench.standings.of_subject(subject) for subject in everything}
     found = bench.search(everything, q, gaps=only == "gaps", failing=only == "failing")
     return page(
         "picker",
@@ -47,14 +47,14 @@ def picker(bench: InTurn, q: str = "", only: str = "", number: PageNumber = 1) -
 
 @router.get("/suites")
 def suites_page(bench: InTurn, number: PageNumber = 1) -> Response:
-    bench.ledger.refresh()
+    bench.standings.refresh()
     return page("suites", bench, pager=Pager(bench.catalog.suites(), number))
 
 
 @router.get("/suites/{suite}")
 def suite_page(suite: Name, bench: InTurn, number: PageNumber = 1) -> Response:
     found = bench.suite(suite)
-    bench.ledger.refresh()
+    bench.standings.refresh()
     return page("suite", bench, suite=found, pager=Pager(found.tests, number))
 
 
@@ -84,8 +84,8 @@ def artifact_page(
     number: PageNumber = 1,
 ) -> Response:
     subject = bench.subject(suite, artifact)
-    bench.ledger.refresh()
-    entries = bench.ledger.entries(subject)
+    bench.standings.refresh()
+    entries = bench.standings.entries(subject)
     failed = {id: entry.result for id, entry in entries.items() if entry.result.verdict in BAD}
     words = q.casefold().split()
     cases = [
@@ -107,7 +107,7 @@ def artifact_page(
         done=done,
         selected=selected and shown(selected, subject),
         entries=entries,
-        standing=bench.ledger.of_subject(subject),
+        standing=bench.standings.of_subject(subject),
         marks=marks,
         left_out=[goal for goal in subject.coverage.uncovered if goal.target not in subject.skips],
         **logic_of(subject, marks),
@@ -127,7 +127,7 @@ def policies_page(bench: InTurn, number: PageNumber = 1) -> Response:
     pager = Pager(every, number, 20)
     proofs = [(subject, subject.suite.proof(policy)) for subject, policy in pager.items]
     rows = [
-        (subject, proof, Draft(counterexample_of(proof, subject)), counterexample_id(proof))
+        (subject, proof, CaseDraft(counterexample_of(proof, subject)), counterexample_id(proof))
         for subject, proof in proofs
     ]
     return page("policies", bench, pager=pager, rows=rows)

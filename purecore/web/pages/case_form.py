@@ -21,7 +21,7 @@ from purecore.model.flows import Flow
 from purecore.model.moments import as_date
 from purecore.model.values import Value, is_number, same
 from purecore.workspace.drafts import (
-    Draft,
+    CaseDraft,
     Unreadable,
     Values,
     calls_text,
@@ -114,7 +114,7 @@ class CaseForm:
         self.rules = [rule.name for rule in artifact.rules] if isinstance(artifact, ValidationSet) else []
         self.flow = artifact if isinstance(artifact, Flow) else None
 
-    def fill(self, draft: Draft) -> None:
+    def fill(self, draft: CaseDraft) -> None:
         case = draft.case
         self.texts |= {"id": case.id, "name": case.name, "description": case.description}
         self.texts["steps"] = calls_text((step.label, step.arguments) for step in case.steps or ())
@@ -138,7 +138,7 @@ class CaseForm:
         texts["expect.calls"] = calls_text((name, {}) for name in expect.called_artifacts or ())
         self._tick("expect.no_calls", expect.called_artifacts == ())
 
-    def draft(self) -> Draft:
+    def draft(self) -> CaseDraft:
         text = self.text
         if not text("id").strip():
             self.errors["id"] = "Give the case an id."
@@ -147,7 +147,7 @@ class CaseForm:
         conditions = tuple(line for line in text("conditions").split("\n") if line.strip())
         self._read("conditions", lambda _: list(map(read_expression, conditions)))
         case = attrs.evolve(case, name=text("name"), description=text("description"), anonymous=bool(text("anonymous")))
-        return Draft(case, conditions)
+        return CaseDraft(case, conditions)
 
     def text(self, key: str) -> str:
         return self.texts.get(key, "")

@@ -11,7 +11,7 @@ from purecore.web.addresses import Name, subject_address
 from purecore.web.bench import Bench, InTurn
 from purecore.web.pages.case_form import CaseForm
 from purecore.web.pages.rendering import Posted, page, page_router, see
-from purecore.web.problems import Problem, not_found
+from purecore.web.problems import RequestProblem, not_found
 from purecore.workspace.drafts import Unreadable, as_written, expected_of, less_secrets, new_case, shown, with_secrets
 from purecore.workspace.subjects import Subject
 
@@ -19,7 +19,7 @@ router = page_router()
 _ARTIFACT = "/suites/{suite}/artifacts/{artifact}"
 
 
-def _form_page(bench: Bench, subject: Subject, form: CaseForm, problem: Problem | None = None) -> Response:
+def _form_page(bench: Bench, subject: Subject, form: CaseForm, problem: RequestProblem | None = None) -> Response:
     """Once told of another's edit, the author may save over it, so the form takes the version of now."""
     original = form.text("original")
     theirs = subject.cases.get(original) if problem and problem.status == 412 and not form.text("copy") else None
@@ -69,22 +69,22 @@ def edit_case_page(suite: Name, artifact: Name, id: Name, bench: InTurn) -> Resp
 def save_case(suite: Name, artifact: Name, posted: Posted, bench: InTurn) -> Response:
     try:
         subject = bench.subject(suite, artifact)
-    except Problem as problem:
+    except RequestProblem as problem:
         # The artifact has gone or no longer parses, so there is no form to give back. What was typed still is.
         return page("problem", bench, 409, problem=problem, typed=posted)
     form = CaseForm(subject.artifact, posted)
     draft = form.draft()
     try:
         if form.errors:
-            raise Problem(422, "Some fields cannot be read. They are marked below.")
+            raise RequestProblem(422, "Some fields cannot be read. They are marked below.")
         original, copy = form.text("original") or None, bool(form.text("copy"))
         if form.text("action") == "expect":
             form.fill_expectation(expected_of(with_secrets(draft, subject, original).case, subject))
             return _form_page(bench, subject, form)
         subject = bench.save_case(subject, form.text("version"), draft, original=original, copy=copy)
     except Unreadable as reason:
-        return _form_page(bench, subject, form, Problem(422, str(reason)))
-    except Problem as problem:
+        return _form_page(bench, subject, form, RequestProblem(422, str(reason)))
+    except RequestProblem as problem:
         return _form_page(bench, subject, form, problem)
     return see(subject_address(subject, case=draft.case.id, done="saved"))
 

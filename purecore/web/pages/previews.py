@@ -14,8 +14,8 @@ from purecore.runtime.templates import Preview, Unrenderable, preview_template
 from purecore.web.addresses import Name
 from purecore.web.bench import Bench, InTurn
 from purecore.web.pages.rendering import PageNumber, Pager, page, page_router
-from purecore.web.problems import Problem, not_found
-from purecore.workspace.catalog import Snapshot
+from purecore.web.problems import RequestProblem, not_found
+from purecore.workspace.catalog import CompiledSource
 
 router = page_router()
 _MOST_SHEETS = 10
@@ -29,19 +29,19 @@ _SANDBOX = (
 
 
 @contextmanager
-def _previewing(bench: Bench, suite: Snapshot, name: str, record: str) -> Iterator[Preview]:
+def _previewing(bench: Bench, suite: CompiledSource, name: str, record: str) -> Iterator[Preview]:
     if name not in suite.templates:
         raise not_found("template", name, suite.templates)
     test, artifacts, root = suite.templates[name], suite.program.artifacts, suite.path.parent
     try:
         yield preview_template(test, artifacts, root, within=bench.catalog.root, record=record or None)
     except Unrenderable as reason:
-        raise Problem(422, str(reason)) from None
+        raise RequestProblem(422, str(reason)) from None
 
 
 @router.get("/templates")
 def templates_page(bench: InTurn, number: PageNumber = 1) -> Response:
-    bench.ledger.refresh()
+    bench.standings.refresh()
     every = [(suite, test) for suite in bench.catalog.suites() for test in suite.tests if test.template_test]
     return page("templates", bench, pager=Pager(every, number))
 
@@ -54,7 +54,7 @@ def template_page(suite: Name, name: Name, bench: InTurn, record: str = "", view
         with _previewing(bench, found, name, record) as preview:
             record, text = preview.record or "", preview.text
             sheets = _sheets(preview.pdf(), name) if view == "pdf" else []
-    except Problem as problem:
+    except RequestProblem as problem:
         if problem.status == 404:
             raise
         refusal = problem.message

@@ -20,7 +20,7 @@ from purecore.model.wording import expression_text, type_text
 from purecore.web import charts
 from purecore.web.addresses import address, result_address, results_address, subject_address, test_address
 from purecore.web.bench import Bench
-from purecore.web.problems import Problem
+from purecore.web.problems import RequestProblem
 
 _Item = TypeVar("_Item")
 PageNumber = Annotated[int, Query(alias="page")]
@@ -127,7 +127,7 @@ async def _posted(request: Request) -> dict[str, str]:
     try:
         fields = parse_qsl((await request.body()).decode(), keep_blank_values=True, errors="strict")
     except UnicodeDecodeError:
-        raise Problem(400, "The form is not UTF-8 text.") from None
+        raise RequestProblem(400, "The form is not UTF-8 text.") from None
     # A browser sends every line break as CRLF.
     return {name: text.replace("\r\n", "\n") for name, text in fields}
 

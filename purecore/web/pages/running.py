@@ -13,11 +13,11 @@ from purecore.runtime.results import Result, Verdict
 from purecore.web.addresses import Name
 from purecore.web.bench import InTurn, Shared
 from purecore.web.charts import Chart, plot
-from purecore.web.ledger import Entry
 from purecore.web.pages.rendering import PageNumber, Pager, Posted, page, page_router, see
 from purecore.web.past import result_count
 from purecore.web.problems import not_found
-from purecore.workspace.catalog import Snapshot
+from purecore.web.standings import Entry
+from purecore.workspace.catalog import CompiledSource
 from purecore.workspace.drafts import shown
 
 router = page_router()
@@ -121,7 +121,7 @@ def test_page(suite: Name, kind: Kind, name: Name, bench: InTurn, number: PageNu
     )
 
 
-def _test_of(suite: Snapshot | None, kind: Kind, name: str) -> Test | None:
+def _test_of(suite: CompiledSource | None, kind: Kind, name: str) -> Test | None:
     return next((test for test in (suite.tests if suite else ()) if (test.kind, test.name) == (kind, name)), None)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from purecore.runtime.context import Attempt, TestContext
 from purecore.runtime.evidence import IDEMPOTENT, REPLAY_STABLE, RESTART_SAFE, RESUME_SAFE, words
 from purecore.runtime.kinds.chaos.baseline import Baseline
-from purecore.runtime.kinds.chaos.faults import Faults
+from purecore.runtime.kinds.chaos.faults import Injector
 from purecore.runtime.kinds.sending import valid_trials
 from purecore.runtime.results import Verdict, unchecked
 
@@ -32,7 +32,7 @@ async def run(context: TestContext) -> None:
         for name in names:
             context.report(f"fault.{name}", unchecked("The run without faults did not pass."))
         return
-    faults, generation = Faults(context, baseline), context.target.generation
+    faults, generation = Injector(context, baseline), context.target.generation
     try:
         for name in names:
             tried, points = await _inject(faults, name)
@@ -49,7 +49,7 @@ async def run(context: TestContext) -> None:
         context.report(f"recovery.{faults.recovery}", unchecked(message))
 
 
-async def _inject(faults: Faults, name: str) -> tuple[Attempt, int]:
+async def _inject(faults: Injector, name: str) -> tuple[Attempt, int]:
     """The first injection that goes wrong, or else the last, and how many there were."""
     count, attempt = 0, None
     for where, trial, courier in faults.injections(name):

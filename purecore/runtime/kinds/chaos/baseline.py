@@ -17,7 +17,7 @@ from purecore.runtime.context import Attempt, TestContext
 from purecore.runtime.kinds.counters import Counters, alike, moved, read_counters, summed
 from purecore.runtime.kinds.sending import send
 from purecore.runtime.results import Finding, failed, unchecked
-from purecore.runtime.scopes import Scope
+from purecore.runtime.scopes import FixtureScope
 from purecore.runtime.trials import CaseTrial, Courier, Trial
 
 # A target that knows a request by its inputs does nothing the second time, and a fault would then hit nothing.
@@ -98,7 +98,7 @@ class Baseline:
             self._outcomes[trial.id].append(outcome)
         return outcome
 
-    async def _plainly(self, scope: Scope, call: Call) -> Reply:
+    async def _plainly(self, scope: FixtureScope, call: Call) -> Reply:
         reply = await send(self._context, scope, call, Manner(count_lines=self._context.target.can_crash_at_line))
         self.lines, self.seconds = max(self.lines, reply.lines), max(self.seconds, reply.seconds)
         return reply
@@ -109,7 +109,7 @@ class Baseline:
         results: list[Value] = []
         movement: Counters | None = None
 
-        async def measured(scope: Scope, call: Call) -> Reply:
+        async def measured(scope: FixtureScope, call: Call) -> Reply:
             nonlocal movement
             self._vary(call)
             before = await read_counters(session)

@@ -17,7 +17,7 @@ from purecore.runtime.judging import not_accepted
 from purecore.runtime.kinds.chaos.baseline import Baseline
 from purecore.runtime.kinds.sending import send, unlike_first
 from purecore.runtime.results import Interrupted, Mark, Stopped, Unrunnable, failed, unchecked
-from purecore.runtime.scopes import Scope
+from purecore.runtime.scopes import FixtureScope
 from purecore.runtime.targets.children import Child
 from purecore.runtime.trials import Courier, Trial
 
@@ -37,7 +37,7 @@ class Injection(NamedTuple):
     courier: Courier
 
 
-class Faults:
+class Injector:
     def __init__(self, context: TestContext, baseline: Baseline) -> None:
         self.baseline = baseline
         self.recovery = str(context.test.settings.get("recovery") or "")
@@ -75,11 +75,11 @@ class Faults:
                 yield Injection("Killed in mid-call", trial, partial(self._kill_after, share * self.baseline.seconds))
         yield Injection("Killed before its reply arrived", trial, self._lose_reply)
 
-    async def _crash_at(self, line: int, scope: Scope, call: Call) -> Reply:
+    async def _crash_at(self, line: int, scope: FixtureScope, call: Call) -> Reply:
         await self._send(scope, attrs.evolve(call), Manner(crash_at=line))
         return await self._recover(scope, call, "interrupt")
 
-    async def _kill_after(self, seconds: float, scope: Scope, call: Call) -> Reply:
+    async def _kill_after(self, seconds: float, scope: FixtureScope, call: Call) -> Reply:
         child = self._child()
         timer = asyncio.get_running_loop().call_later(seconds, child.signal, signal.SIGKILL)
         try:
@@ -88,18 +88,18 @@ class Faults:
             timer.cancel()
         return await self._recover(scope, call, "interrupt")
 
-    async def _lose_reply(self, scope: Scope, call: Call) -> Reply:
+    async def _lose_reply(self, scope: FixtureScope, call: Call) -> Reply:
         self._child()
         await self._send(scope, call)
         return await self._recover(scope, call, "interrupt")
 
-    async def _restart(self, scope: Scope, call: Call) -> Reply:
+    async def _restart(self, scope: FixtureScope, call: Call) -> Reply:
         self._child()
         reply = await self._send(scope, call)
         await self._bring_back(scope, "restart")
         return reply
 
-    async def _pause(self, scope: Scope, call: Call) -> Reply:
+    async def _pause(self, scope: FixtureScope, call: Call) -> Reply:
         child, loop = self._child(), asyncio.get_running_loop()
         scope.trace.append(Mark("fault", "resume"))
         stop = loop.call_later(self.baseline.seconds / 4, child.signal, signal.SIGSTOP)
@@ -113,19 +113,19 @@ class Faults:
             child.signal(signal.SIGCONT)
         return self._or_stop(sending.result())
 
-    async def _replay(self, scope: Scope, call: Call) -> Reply:
+    async def _replay(self, scope: FixtureScope, call: Call) -> Reply:
         first = await self._send(scope, call)
         scope.trace.append(Mark("fault", "replay"))
         if finding := unlike_first(first, await self._send(scope, call, again=True)):
             raise Stopped(finding)
         return first
 
-    async def _duplicate(self, scope: Scope, call: Call) -> Reply:
+    async def _duplicate(self, scope: FixtureScope, call: Call) -> Reply:
         scope.trace.append(Mark("fault", "duplicate"))
         copies = (self._settled(scope, call, CONCURRENTLY, again=again) for again in (False, True))
         return self._either(*await asyncio.gather(*copies))
 
-    async def _time_out(self, scope: Scope, call: Call) -> Reply:
+    async def _time_out(self, scope: FixtureScope, call: Call) -> Reply:
         """The caller gives up and sends the call again, while the first copy is still on its way."""
         scope.trace.append(Mark("fault", "timeout"))
         child = self._context.target.child
@@ -144,7 +144,7 @@ class Faults:
                 child.signal(signal.SIGCONT)
         return self._either(first.result(), second.result())
 
-    async def _own(self, name: str, scope: Scope, call: Call) -> Reply:
+    async def _own(self, name: str, scope: FixtureScope, call: Call) -> Reply:
         injected = await self._context.target.hook("fault", name)
         if injected.answer is Answer.UNKNOWN:
             message = f"`{name}` is no fault that the runtime knows, and the target has no `fault_{snake_case(name)}`."
@@ -159,14 +159,14 @@ class Faults:
         await self._own_recovery()
         return reply if reply.accepted else await self._send(scope, call, again=True)
 
-    async def _nothing_to_reorder(self, scope: Scope, call: Call) -> Reply:
+    async def _nothing_to_reorder(self, scope: FixtureScope, call: Call) -> Reply:
         raise Stopped(unchecked("This test has only one call to send, so there is no other order."))
 
-    async def _recover(self, scope: Scope, call: Call, fault: str) -> Reply:
+    async def _recover(self, scope: FixtureScope, call: Call, fault: str) -> Reply:
         await self._bring_back(scope, fault)
         return await self._send(scope, call, again=True)
 
-    async def _bring_back(self, scope: Scope, fault: str) -> None:
+    async def _bring_back(self, scope: FixtureScope, fault: str) -> None:
         scope.trace.append(Mark("fault", fault))
         try:
             await self._context.session.restart()
@@ -190,7 +190,9 @@ class Faults:
             raise Stopped(unchecked("This fault needs a process that the runtime started. Give `--serve COMMAND`."))
         return self._context.target.child
 
-    async def _settled(self, scope: Scope, call: Call, manner: Manner, *, again: bool = False) -> Reply | Exception:
+    async def _settled(
+        self, scope: FixtureScope, call: Call, manner: Manner, *, again: bool = False
+    ) -> Reply | Exception:
         """A task gives its exception back as a value, so that its sibling is never abandoned in mid-call."""
         try:
             return await self._send(scope, call, manner, again=again)

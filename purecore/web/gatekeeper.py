@@ -15,7 +15,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from purecore.web.problems import Problem
+from purecore.web.problems import RequestProblem
 
 LARGEST_BODY = 4 * 1024 * 1024
 
@@ -34,8 +34,8 @@ _HEADERS = {
 }
 
 
-class Guard:
-    def __init__(self, app: ASGIApp, token: str, refusal: Callable[[Request, Problem], Response]) -> None:
+class Gatekeeper:
+    def __init__(self, app: ASGIApp, token: str, refusal: Callable[[Request, RequestProblem], Response]) -> None:
         self._app, self._token, self._refusal = app, token, refusal
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -57,12 +57,12 @@ class Guard:
 
         await (self._refusal(request, problem) if problem else self._app)(scope, receive, send_with_headers)
 
-    def _problem(self, request: Request) -> Problem | None:
+    def _problem(self, request: Request) -> RequestProblem | None:
         hosts, origin = request.headers.getlist("host"), request.headers.get("origin")
         if len(hosts) != 1 or not _LOOPBACK_HOST.fullmatch(hosts[0]):
-            return Problem(403, "The workbench answers only at `127.0.0.1` and `localhost`.")
+            return RequestProblem(403, "The workbench answers only at `127.0.0.1` and `localhost`.")
         if origin not in (None, f"http://{hosts[0]}"):
-            return Problem(403, "The workbench takes no request from another site.")
+            return RequestProblem(403, "The workbench takes no request from another site.")
         if request.method in _READING and request.scope["path"].startswith("/static/"):
             return None
         scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
@@ -70,14 +70,16 @@ class Guard:
             self._is_token(request.query_params.get("token")) or (scheme.lower() == "bearer" and self._is_token(bearer))
         ):
             if not self._is_token(request.cookies.get(_cookie(request))):
-                return Problem(401, "This needs the token. Open the link that `purecore serve` printed.")
+                return RequestProblem(401, "This needs the token. Open the link that `purecore serve` printed.")
             # A browser sends the cookie unasked, so it alone does not show who wants a change.
             if request.method not in _READING and origin is None:
-                return Problem(403, "A change needs an `Origin` header, or the token as `Authorization: Bearer`.")
+                return RequestProblem(
+                    403, "A change needs an `Origin` header, or the token as `Authorization: Bearer`."
+                )
         if "transfer-encoding" in request.headers:
-            return Problem(411, "A body needs a `Content-Length`.")
+            return RequestProblem(411, "A body needs a `Content-Length`.")
         if int(request.headers.get("content-length", 0)) > LARGEST_BODY:
-            return Problem(413, f"A body may have at most {LARGEST_BODY >> 20} MiB.")
+            return RequestProblem(413, f"A body may have at most {LARGEST_BODY >> 20} MiB.")
         return None
 
     def _is_token(self, offered: str | None) -> bool:

@@ -13,7 +13,7 @@ from purecore.model.settings import Kind
 from purecore.runtime.history import History, TestRow
 from purecore.runtime.history.recorder import path_name
 from purecore.runtime.results import Result, Verdict
-from purecore.workspace.catalog import Snapshot
+from purecore.workspace.catalog import CompiledSource
 from purecore.workspace.subjects import Subject
 
 BAD = (Verdict.FAILED, Verdict.ERROR)
@@ -59,7 +59,7 @@ class Standing(NamedTuple):
         return self.verdict in BAD
 
 
-class Ledger:
+class Standings:
     """It answers as of its last `refresh`, which costs nothing until the history changes."""
 
     def __init__(self, history: History) -> None:
@@ -80,11 +80,11 @@ class Ledger:
     def of_subject(self, subject: Subject) -> Standing:
         return self.of_tests(subject.suite, subject.tests)
 
-    def of_tests(self, suite: Snapshot, tests: Iterable[Test]) -> Standing:
+    def of_tests(self, suite: CompiledSource, tests: Iterable[Test]) -> Standing:
         distinct = {(test.kind, test.name): test for test in tests}
         return Standing.of_all(self.of_test(suite, test) for test in distinct.values())
 
-    def of_test(self, suite: Snapshot, test: Test) -> Standing:
+    def of_test(self, suite: CompiledSource, test: Test) -> Standing:
         key = self.name_of(suite.path), test.kind, test.name
         if (row := self._latest.get(key)) is None:
             return Standing()
