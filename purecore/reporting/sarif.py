@@ -14,6 +14,7 @@ from purecore.explanations import explanation
 from purecore.model.diagnostics import Diagnostic, Fix
 from purecore.model.source import Span
 from purecore.reporting.records import place_of
+from purecore.reporting.text import printable
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _BRACES = str.maketrans({"{": "{{", "}": "}}"})
@@ -23,7 +24,7 @@ _MARKUP = re.compile(r"\A# |^## |^```.*\n", re.MULTILINE)
 
 def render_sarif(diagnostics: Sequence[Diagnostic], failures: Sequence[str]) -> str:
     """`failures` say what could not be checked. Without them, a service would take its old alerts to be mended."""
-    notifications = [{"level": "error", "message": _message(failure)} for failure in failures]
+    notifications = [{"level": "error", "message": _message(printable(failure))} for failure in failures]
     codes = sorted({str(found.code) for found in diagnostics})
     run = {
         "tool": {"driver": {"name": "PureCore", "version": __version__, "rules": [_rule(code) for code in codes]}},
@@ -88,14 +89,21 @@ def _location(span: Span) -> dict[str, object]:
 
 def _artifact(path: str) -> dict[str, str]:
     file = Path(path)
-    if not file.is_absolute():
-        return {"uri": quote(os.fsencode(file.as_posix())), "uriBaseId": "%SRCROOT%"}
-    # SARIF allows no `..` in a file URI.
-    return {"uri": (file.resolve() if ".." in file.parts else file).as_uri()}
+    # SARIF has the producer settle each `..`, since only it can see where a link leads.
+    if ".." in file.parts:
+        real, here = Path(os.path.realpath(file)), Path.cwd()
+        file = real.relative_to(here) if real.is_relative_to(here) and not file.is_absolute() else real
+    if file.is_absolute():
+        return {"uri": file.as_uri()}
+    return {"uri": quote(os.fsencode(file.as_posix())), "uriBaseId": "%SRCROOT%"}
 
 
 def _region(span: Span) -> dict[str, int]:
-    place = place_of(span)
+    place, source = place_of(span), span.source
+    if span.start == len(source.text) and place.line > 1 and place.column == 1:
+        # In SARIF a final line break starts no line, so the end of the file is a column of the line that it ends.
+        line, column = place.line - 1, span.start - source.line_starts[place.line - 2] + 1
+        place = place._replace(line=line, column=column, end_line=line, end_column=column)
     return {
         "startLine": place.line,
         "startColumn": place.column,

@@ -124,6 +124,31 @@ def test_sarif_places_are_found_again_by_its_own_rules(check, tmp_path):
     assert place["artifactLocation"] == {"uri": (tmp_path / "a.pcore").as_uri()}
 
 
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_sarif_places_the_end_of_a_file_on_its_last_line(check, ending):
+    (run,) = json.loads(check(f"suite S{ending}", "--format", "sarif"))["runs"]
+
+    (replacement,) = run["results"][0]["fixes"][0]["artifactChanges"][0]["replacements"]
+    column = len(f"suite S{ending}") + 1
+    assert replacement["deletedRegion"] == {"startLine": 1, "startColumn": column, "endLine": 1, "endColumn": column}
+
+
+def test_a_relative_sarif_path_is_settled_through_links(check, tmp_path):
+    (tmp_path / "real" / "deep").mkdir(parents=True)
+    (tmp_path / "link").symlink_to("real/deep")
+
+    (run,) = json.loads(check(HEADER + "unit A subjct=a\n", "--format", "sarif", name="link/../a.pcore"))["runs"]
+
+    place = run["results"][0]["locations"][0]["physicalLocation"]
+    assert place["artifactLocation"] == {"uri": "real/a.pcore", "uriBaseId": "%SRCROOT%"}
+
+
+def test_sarif_is_unicode_even_if_a_file_name_is_not(check):
+    (run,) = json.loads(check(HEADER + "unit A\n", "absent\udcff.pcore", "--format", "sarif"))["runs"]
+
+    assert "absent<U+DCFF>.pcore" in run["invocations"][0]["toolExecutionNotifications"][0]["message"]["text"]
+
+
 def test_sarif_does_not_pass_off_an_unread_file_as_clean(check):
     (run,) = json.loads(check(HEADER + "unit A\n", "absent.pcore", "--format", "sarif"))["runs"]
 
