@@ -18,13 +18,23 @@ _LEVELS_AT_ONCE = 200
 
 
 def canonical_json(value: Json) -> bytes:
-    """The one spelling of a value. Raises ValueError for a number that the RFC does not allow."""
-    return orjson.dumps(_settled(value, 0))
+    """The one spelling of a value. Raises ValueError for a number that the RFC does not allow, or half a surrogate pair.
+
+    The RFC forbids altering a string, so keeping noncharacters out, as I-JSON asks, is for whoever makes the value.
+    """
+    return _written(value, 0)
 
 
 def pretty_json(value: Json) -> bytes:
     """The canonical order and spellings, indented for people to read, with a final newline."""
-    return orjson.dumps(_settled(value, 0), option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
+    return _written(value, orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
+
+
+def _written(value: Json, options: int) -> bytes:
+    try:
+        return orjson.dumps(_settled(value, 0), option=options)
+    except (orjson.JSONEncodeError, UnicodeEncodeError) as error:
+        raise ValueError(f"Canonical JSON cannot hold this value: {error}.") from None
 
 
 def _settled(value: Any, depth: int) -> object:

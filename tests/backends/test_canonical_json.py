@@ -55,6 +55,18 @@ def test_a_number_that_would_change_is_refused(number):
         canonical_json([number])
 
 
+@pytest.mark.parametrize("value", ["\ud800", ["a\udfff"], {"\udc00": 1}])
+def test_half_a_surrogate_pair_is_refused(value):
+    with pytest.raises(ValueError, match="cannot hold"):
+        canonical_json(value)
+
+
+def test_a_string_is_neither_normalised_nor_escaped_beyond_need():
+    text = "e\u0301\u212b/\x7f\u2028\ufeff"
+
+    assert canonical_json(text + "\x1f\b") == f'"{text}\\u001f\\b"'.encode()
+
+
 def test_a_value_may_nest_deeper_than_orjson_allows():
     value = 0.5
     for _ in range(150):
