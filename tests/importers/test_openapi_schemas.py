@@ -47,6 +47,19 @@ def test_a_final_line_break_and_other_scripts_digits_break_a_pattern():
     assert any(text.isdigit() and not text.isascii() for text in texts)
 
 
+@pytest.mark.parametrize(
+    ("pattern", "spelling"),
+    [
+        ("^[ -\uffff]+$", r"^[ -\uFFFF]+$"),
+        ("^[^\\\ufdd0\\\\\U0010ffff]\ufffd", "^[^\\uFDD0\\\\\\u{10FFFF}]\ufffd"),
+    ],
+)
+def test_a_noncharacter_in_a_pattern_is_escaped_since_no_bundle_may_hold_one(pattern, spelling):
+    source, _ = imported({"title": "Name", **STRING, "pattern": pattern})
+
+    assert f"pattern='{spelling}'" in source
+
+
 def test_a_length_that_the_pattern_forbids_is_listed_as_infeasible():
     test = compile_text(imported(with_body(STRING | {"pattern": "^[a-z]$", "maxLength": 5}))[0])["tests"][0]
 

@@ -22,7 +22,7 @@ from purecore.importers.schemas.clauses import (
 from purecore.importers.schemas.codes import SchemaCode
 from purecore.importers.schemas.documents import Node
 from purecore.importers.schemas.library import Library
-from purecore.model.patterns import PatternError, compile_pattern
+from purecore.model.patterns import PatternError, compile_pattern, with_noncharacters_escaped
 from purecore.model.values import is_number
 
 STRINGS, ARRAYS, OBJECTS = (frozenset({kind}) for kind in ("string", "array", "object"))
@@ -108,6 +108,9 @@ def simple_clauses(schema: Node, library: Library, *, also_null: bool) -> Iterat
             yield Gap(kinds)
         elif name == "pattern" and (instead := _instead_of_pattern(node, library)):
             yield instead
+        elif name == "pattern":
+            keywords[name] = with_noncharacters_escaped(node.text)
+            about |= kinds
         else:
             keywords[name] = node if isinstance(node.value, dict | list) or shape is _SCHEMA else node.value
             about |= kinds

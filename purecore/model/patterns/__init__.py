@@ -5,16 +5,19 @@ Matching never backtracks: its time grows at most with the text's length times t
 
 from __future__ import annotations
 
+import re
 from functools import cached_property, lru_cache
 
 from purecore.model.patterns.matcher import Matcher
 from purecore.model.patterns.parser import PatternError, parse_pattern
 from purecore.model.patterns.tree import Anchor, Node, Sequence, longest_match, without_counts
 
-__all__ = ["Pattern", "PatternError", "compile_pattern"]
+__all__ = ["Pattern", "PatternError", "compile_pattern", "with_noncharacters_escaped"]
 
 # Below this length, counting costs less than setting up a second matcher.
 _LONG = 256
+# Any escape, or a character from the first noncharacter on.
+_ESCAPE_OR_HIGH = r"(?s)\\.|[^\x00-\ufdcf]"
 
 
 class Pattern:
@@ -58,3 +61,15 @@ class Pattern:
 def compile_pattern(text: str) -> Pattern:
     """Read an ECMA-262 regular expression, or raise `PatternError`."""
     return Pattern(text, parse_pattern(text))
+
+
+def with_noncharacters_escaped(text: str) -> str:
+    """The same pattern in a spelling that I-JSON allows. A range that is meant to be endless often ends at U+FFFF."""
+    return text if text.isascii() else re.sub(_ESCAPE_OR_HIGH, _escaped_if_noncharacter, text)
+
+
+def _escaped_if_noncharacter(found: re.Match[str]) -> str:
+    code = ord(found[0][-1])
+    if not (0xFDD0 <= code <= 0xFDEF or code & 0xFFFE == 0xFFFE):
+        return found[0]
+    return f"\\u{code:04X}" if code <= 0xFFFF else f"\\u{{{code:X}}}"
