@@ -1,4 +1,5 @@
 from xml.etree import ElementTree
+from zipfile import ZipFile
 
 import pytest
 
@@ -165,3 +166,13 @@ def test_every_file_of_the_corpus_imports_whole_and_checks_clean(corpus):
         fields = {line.partition(":")[0].strip(" `?") for line in result.stdout.splitlines()}
         assert columns
         assert set(columns) <= fields
+
+
+def test_a_solution_that_is_still_zipped_is_refused_with_what_to_do(tmp_path):
+    with ZipFile(tmp_path / "loans.zip", "w") as archive:
+        archive.writestr("customizations.xml", tag("ImportExportXml"))
+
+    result = invoke("import", tmp_path / "loans.zip")
+
+    assert result.exit_code == 2
+    assert "unpack and import `customizations.xml`" in result.stderr
