@@ -12,24 +12,29 @@ from tempfile import TemporaryDirectory
 
 import atheris
 
-from tests.robustness.readers import READERS, ROOT
+WORK = Path(__file__).parents[2] / "build" / "robustness"
 
 
 def main(name, seconds):
-    reader, work = READERS[name], ROOT / "build" / "robustness"
-    (inputs := work / name).mkdir(parents=True, exist_ok=True)
-    seeds = list(reader.seeds())
-    for number, seed in enumerate(seeds):
-        (inputs / f"seed{number}").write_bytes(seed)
-    words = sorted({word for seed in seeds for word in re.findall(rb"[A-Za-z_$]{1,24}", seed)})
-    (work / f"{name}.dict").write_bytes(b"".join(b'"%b"\n' % word for word in words))
-    limits = [f"-max_total_time={seconds}", "-timeout=10", "-rss_limit_mb=2048", "-max_len=4096", "-len_control=0"]
+    # Each part of the product is instrumented as it is imported, and some are not until a reader needs them.
     with TemporaryDirectory() as scratch, atheris.instrument_imports(include=["purecore"]), suppress(KeyboardInterrupt):
-        # The product imports its parts as it needs them, and each is instrumented then.
-        for seed in seeds:
-            reader.read(seed, Path(scratch))
-        places = [str(inputs), f"-dict={work / name}.dict", f"-artifact_prefix={work / name}-"]
-        atheris.Setup([name, *places, *limits], lambda content: reader.read(content, Path(scratch)))
+        from tests.robustness.readers import READERS
+
+        reader, folder = READERS[name], Path(scratch)
+        (inputs := WORK / name).mkdir(parents=True, exist_ok=True)
+        seeds = list(reader.seeds())
+        for number, seed in enumerate(seeds):
+            (inputs / f"seed{number}").write_bytes(seed)
+            reader.read(seed, folder)
+        words = sorted({word for seed in seeds for word in re.findall(rb"[A-Za-z_$]{1,24}", seed)})
+        (WORK / f"{name}.dict").write_bytes(b"".join(b'"%b"\n' % word for word in words))
+        places = [str(inputs), f"-dict={WORK / name}.dict", f"-artifact_prefix={WORK / name}-"]
+        limits = [f"-max_total_time={seconds}", "-timeout=10", "-rss_limit_mb=2048", f"-max_len={reader.longest}"]
+
+        def read(content):
+            reader.read(content, folder)
+
+        atheris.Setup([name, *places, *limits, "-len_control=0", "-print_final_stats=1"], read)
         atheris.Fuzz()
 
 
