@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -141,7 +142,8 @@ class Session:
             with suppress(OSError):
                 candidates |= dict.fromkeys(find_suites(folder))
         if not any(real.is_relative_to(real_path(folder)) for folder in folders):
-            candidates |= dict.fromkeys(each for suffix in SUITE_SUFFIXES for each in path.parent.glob(f"*{suffix}"))
+            beside = (each for suffix in SUITE_SUFFIXES for each in path.parent.glob(f"*{suffix}"))
+            candidates |= dict.fromkeys(filter(os.path.isfile, beside))
         for candidate in candidates:
             with suppress(OSError):
                 checked = self.roots.get(candidate) or self.workspace.check(candidate)

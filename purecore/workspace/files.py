@@ -43,7 +43,7 @@ def decode_source(path: str, content: bytes) -> Source | Diagnostic:
 
 
 def find_suites(folder: Path) -> list[Path]:
-    """The source files under a folder, in order. Hidden files and folders are left out; links to folders too."""
+    """The source files under a folder, in order. What is hidden is left out; links to folders and pipes too."""
 
     def refuse(error: OSError) -> None:
         raise error
@@ -52,7 +52,15 @@ def find_suites(folder: Path) -> list[Path]:
     for parent, folders, names in os.walk(folder, onerror=refuse):
         folders[:] = [name for name in folders if not name.startswith(".") and name not in _SKIPPED_FOLDERS]
         found += [Path(parent, name) for name in names if name.lower().endswith(SUITE_SUFFIXES) and name[0] != "."]
-    return sorted(found)
+    return sorted(path for path in found if not _is_special(path))
+
+
+def _is_special(path: Path) -> bool:
+    """Reading a pipe or a device may never end. A broken link is not special, so that it is reported."""
+    try:
+        return not stat.S_ISREG(path.stat().st_mode)
+    except OSError:
+        return False
 
 
 def write_atomically(path: Path, content: bytes) -> None:

@@ -1,4 +1,5 @@
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -74,6 +75,22 @@ def test_a_folder_with_no_suite_is_not_a_success(tmp_path):
     result = invoke("check", ".")
 
     assert (result.exit_code, result.stderr) == (2, "error: `.` holds no `.pcore` or `.pct` file.\n")
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="It needs a named pipe")
+def test_a_pipe_in_a_folder_is_left_out_but_a_broken_link_is_reported(tmp_path):
+    write_files(tmp_path, {"shop.pcore": GOOD})
+    os.mkfifo("pipe.pcore")
+    os.mkfifo("shop.yaml")
+    Path("to_pipe.pcore").symlink_to("pipe.pcore")
+
+    result = run_purecore("check", ".", timeout=60)
+
+    assert (result.returncode, result.stderr) == (0, "Checked 1 file: no problems.\n")
+
+    Path("broken.pcore").symlink_to("absent.pcore")
+
+    assert "`broken.pcore`: No such file or directory." in run_purecore("check", ".", timeout=60).stderr
 
 
 def test_an_empty_path_is_not_the_current_folder(tmp_path):
