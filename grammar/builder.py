@@ -7,7 +7,7 @@ from decimal import Decimal
 from itertools import pairwise
 from typing import Any, NamedTuple, get_args
 
-from purecore.grammar.codes import MOST_EXPRESSION_DEPTH, Mistake, SyntaxCode
+from purecore.grammar.codes import MOST_EXPRESSION_DEPTH, Mistake, SyntaxCode, too_many_operations
 from purecore.grammar.keywords import CONSTANTS
 from purecore.grammar.literals import shown
 from purecore.grammar.nodes import checks, declarations, expressions, logic, types
@@ -51,8 +51,7 @@ class Builder:
                 assert from_parts
                 built = from_parts(parts, span)
             if built.depth > MOST_EXPRESSION_DEPTH:
-                message = f"This expression is more than {MOST_EXPRESSION_DEPTH} operations deep."
-                raise Mistake(SyntaxCode.PAST_LIMIT, message, span, "Move a part of it into a `formula`.")
+                raise too_many_operations(span)
             return built
 
         return build

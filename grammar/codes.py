@@ -10,6 +10,7 @@ MOST_EXPRESSION_DEPTH = 100
 MOST_DIGITS = 1_000
 LARGEST_EXPONENT = 1_000
 MOST_ERRORS = 500
+MOST_BROKEN_LINES = 20_000
 
 
 class SyntaxCode(Code):
@@ -43,3 +44,8 @@ class Mistake(Exception):
 
 def too_deep(span: Span) -> Mistake:
     return Mistake(SyntaxCode.PAST_LIMIT, f"Brackets nest more than {MOST_NESTING} deep here.", span)
+
+
+def too_many_operations(span: Span) -> Mistake:
+    message = f"This expression is more than {MOST_EXPRESSION_DEPTH} operations deep."
+    return Mistake(SyntaxCode.PAST_LIMIT, message, span, "Move a part of it into a `formula`.")

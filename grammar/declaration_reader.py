@@ -18,6 +18,7 @@ from purecore.grammar.nodes.document import Comment
 from purecore.grammar.nodes.expressions import Expression, Literal
 from purecore.grammar.nodes.lines import Word
 from purecore.grammar.recovery import damaged_chunk, declaration_extent, statement_end
+from purecore.grammar.runaway import refuse_runaway
 from purecore.grammar.tables import load_parser
 from purecore.grammar.tokens import CLOSERS, CONTINUING, ID, OPENERS, Kind, Token, dashed_end, next_token
 from purecore.model.diagnostics import Diagnostic
@@ -26,6 +27,7 @@ from purecore.model.source import Anchor, Span
 _TABLE_RULE = re.compile(r"\|(?:[ \t]*+(?::-++:?|-++:|--++)[ \t]*+\|)++(?=[ \t]*+(?:[\r\n#]|\Z))")
 # Where either could stand, a word before one of these is a name and not a keyword.
 _AFTER_A_NAME = (":", "=", "->", "?")
+_TOKENS_BETWEEN_LOOKS = 1_000
 
 
 class _Grammar(NamedTuple):
@@ -61,7 +63,7 @@ def read_declaration(anchor: Anchor, keyword: str) -> Chunk:
         end, balanced = declaration_extent(text, anchor.offset)
         found = Reader(anchor, keyword, anchor.offset, end).mistakes(MOST_ERRORS if balanced else 1)
         found = found or [mistake.diagnostic]
-        if not balanced and found[0].code is not SyntaxCode.UNCLOSED_BRACKET:
+        if balanced is False and found[0].code is not SyntaxCode.UNCLOSED_BRACKET:
             found = [evolve(found[0], help=f"The braces of this `{keyword}` do not pair up. {found[0].help}".strip())]
         return damaged_chunk(anchor, keyword, found, end)
     return Chunk(text[anchor.offset : reader.position], anchor, node, tuple(reader.comments))
@@ -98,6 +100,7 @@ class Reader:
         self._row_depth: int | None = None
         self._open_conditionals = 0
         self._has_skipped = False
+        self._taken = 0
 
     def read(self) -> Any:
         """The node, or nothing if a statement in it was skipped. Raises `Mistake`."""
@@ -189,6 +192,9 @@ class Reader:
         self._starts_statement = False
         self._previous = token
         self.tokens.append(token)
+        self._taken += 1
+        if not self._taken % _TOKENS_BETWEEN_LOOKS:
+            refuse_runaway(self._state.value_stack)
         if token.kind is Kind.KEYWORD and not self._opened:
             self._open_conditionals += (token.text == "if") - (token.text == "else")
         elif token.kind is Kind.SYMBOL and token.text in OPENERS:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from purecore.grammar.chunks import REST_OF_LINE, TO_NEXT_STATEMENT, Chunk, comment_at, end_of, first_word, span_between
+from purecore.grammar.codes import MOST_BROKEN_LINES
 from purecore.grammar.keywords import DECLARATIONS, EXPRESSION_WORDS, SCENARIO_LINES, TOP_LEVEL_LINES
 from purecore.grammar.nodes.document import Damaged
 from purecore.grammar.nodes.lines import Word
@@ -21,16 +22,20 @@ _ITEM_START = re.compile(
     | auth[ \t]++(?!none\b)(?:header|query|cookie|basic|bearer)\b""",
     re.VERBOSE,
 )
+_BEFORE_LIKELY_ITEM = re.compile(rf"[\r\n][^\S\r\n]*+(?=Entity:|{_ITEM_START.pattern})", re.VERBOSE)
 _LINES_SEARCHED_FOR_A_CLOSER = 100
 # A line may hold millions of brackets, and past this many the rest of it tells nothing more.
 _MOST_OPEN = 1_000
 
 
 class Extent(NamedTuple):
-    """Where a damaged declaration ends, and whether its braces pair up, which makes it safe to read on in it."""
+    """Where a damaged declaration ends, and whether its braces pair up, which makes it safe to read on in it.
+
+    `balanced` is None if it is too long to be followed to its end.
+    """
 
     end: int
-    balanced: bool
+    balanced: bool | None
 
 
 class _Line(NamedTuple):
@@ -58,14 +63,22 @@ def declaration_extent(text: str, start: int) -> Extent:
     end, open_braces, balanced = start, 0, True
     # After a missing `(` or `{` the declaration seems to end early, so the next lines are searched for its closer.
     searched: int | None = None
-    for line in _lines(text, start):
+    for count, line in enumerate(_lines(text, start)):
         if searched is None or line.is_left_over:
+            if count >= MOST_BROKEN_LINES:
+                return Extent(_end_before_next_item(text, line.end), None)
             end, open_braces = line.end, line.open_braces
             balanced = balanced and line.stray is None
             searched = 0 if line.settled and not _hangs_on(text, line.end) else None
         elif (searched := searched + 1) > _LINES_SEARCHED_FOR_A_CLOSER:
             break
     return Extent(end, balanced and not open_braces)
+
+
+def _end_before_next_item(text: str, position: int) -> int:
+    starts = (found.end() for found in _BEFORE_LIKELY_ITEM.finditer(text, position))
+    following = next((start for start in starts if starts_item(text, start)), len(text))
+    return end_of(REST_OF_LINE, text, position + len(text[position:following].rstrip()))
 
 
 def statement_end(text: str, start: int) -> int | None:

@@ -11,6 +11,8 @@ import attrs
 
 BYTE_ORDER_MARK = "\ufeff"
 LINE_BREAK = re.compile(r"\r\n|\r|\n")
+# A search for one character is several times as fast.
+_LINE_FEED = re.compile(r"\n")
 
 
 class Position(NamedTuple):
@@ -30,7 +32,8 @@ class Source:
     @cached_property
     def line_starts(self) -> list[int]:
         first = 1 if self.text.startswith(BYTE_ORDER_MARK) else 0
-        return [first, *(found.end() for found in LINE_BREAK.finditer(self.text))]
+        breaks = LINE_BREAK if "\r" in self.text else _LINE_FEED
+        return [first, *map(re.Match.end, breaks.finditer(self.text))]
 
     @property
     def line_ending(self) -> str:

@@ -163,6 +163,18 @@ def test_past_a_limit_an_expression_is_refused(text):
     assert [found[0] for found in problems(f"formula F() = {text}\nunit A")] == ["E1009"]
 
 
+@pytest.mark.parametrize(
+    "text", ["x" + " - 1" * 3_000, "x" + " * 2 / 3" * 1_500, "not " * 5_000 + "x"], ids=lambda text: text[:9]
+)
+def test_an_expression_far_past_the_limit_is_not_read_to_its_end(text):
+    assert [found[0] for found in problems(f"formula F() = {text} oops\nunit A")] == ["E1009"]
+
+
+@pytest.mark.parametrize("step", [" * 2", " - 1" * 50 + " + 1"], ids=["product", "sum"])
+def test_a_chain_that_can_be_regrouped_is_read_however_long(step):
+    assert problems("formula F() = x" + step * (12_000 // len(step))) == []
+
+
 def test_up_to_the_limits_it_is_read():
     assert depth(expression("f(a = {b: " * 32 + "1" + "})" * 32)) == 65
     assert depth(expression("[" * 64 + "]" * 64)) == 64

@@ -115,6 +115,19 @@ def test_a_file_of_mistakes_is_given_up_on():
     assert (len(found), found[-1][:2]) == (501, ("E1009", 501))
 
 
+@pytest.mark.parametrize(("lines", "reported"), [(8, 8), (9, 1)])
+@pytest.mark.parametrize("following", ["unit A", "Entity: E\nRun f()"])
+def test_a_very_long_broken_declaration_gives_one_error_and_spoils_no_other(monkeypatch, lines, reported, following):
+    monkeypatch.setattr("purecore.grammar.recovery.MOST_BROKEN_LINES", 10)
+    broken = "flow F() {\n" + "a b c\n" * lines + "}"
+
+    document = read(f"{broken} \n\n  {following}")
+
+    assert [item.span.text for item in document.items] == [broken, following]
+    assert len(document.diagnostics) == reported
+    assert "pair up" not in document.diagnostics[0].help
+
+
 def test_half_a_surrogate_pair_is_refused_wherever_it_stands():
     assert problems("unit a\ud800") == [("E1001", 1, "\ud800")]
 
