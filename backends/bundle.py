@@ -1,8 +1,10 @@
-"""The plan as a bundle: a JSON value, and its bytes."""
+"""The plan as the bytes of a bundle."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING, cast
+
+import orjson
 
 from purecore.backends.canonical_json import canonical_json, pretty_json
 from purecore.model.json_values import Json, encode_value
@@ -12,6 +14,7 @@ from purecore.model.settings import Kind
 if TYPE_CHECKING:
     from purecore.model.program import Program
 
+_TESTS_AT_ONCE = 100
 # What every test of a kind promises, whatever its settings.
 _PROMISES: dict[Kind, dict[str, Json]] = {
     Kind.UNIT: {"oracle": "runtime-owned"},
@@ -24,16 +27,21 @@ _FIXED_MEMBERS = {kind: {"schema": f"pcore.test.{kind}.v1", "kind": kind.value, 
 
 
 def bundle_bytes(plan: Plan, *, pretty: bool = False) -> bytes:
-    return (pretty_json if pretty else canonical_json)(bundle_value(plan))
+    if pretty:
+        return pretty_json(_bundle_value(plan, [_test_value(test) for test in plan.tests]))
+    # Each batch is dropped once it is written, so the whole bundle never stands in memory as a value.
+    batches = (plan.tests[start : start + _TESTS_AT_ONCE] for start in range(0, len(plan.tests), _TESTS_AT_ONCE))
+    tests = b",".join(canonical_json([_test_value(test) for test in batch])[1:-1] for batch in batches)
+    return canonical_json(_bundle_value(plan, cast("Json", orjson.Fragment(b"[%b]" % tests))))
 
 
-def bundle_value(plan: Plan) -> dict[str, Json]:
+def _bundle_value(plan: Plan, tests: Json) -> dict[str, Json]:
     bundle: dict[str, Json] = {
         "schema": BUNDLE_SCHEMA,
         "suite": plan.suite,
         "agent": plan.agent,
         "intent": plan.intent,
-        "tests": [_test_value(test) for test in plan.tests],
+        "tests": tests,
     }
     if plan.program is not None:
         bundle["seed"] = plan.seed

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar
+from collections import defaultdict
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
+
+import attrs
 
 from purecore.grammar.nodes.lines import Header, KindsLine, Scenario, TestLine, Use, Word
 from purecore.model.diagnostics import Diagnostic
@@ -32,6 +36,9 @@ class Damaged(NamedTuple):
     span: Span
 
 
+_NOT_DECLARATIONS = (TestLine, Header, KindsLine, Use, Scenario, Damaged)
+
+
 class Comment(NamedTuple):
     """From the `#` to the end of the line, less trailing blanks."""
 
@@ -39,7 +46,8 @@ class Comment(NamedTuple):
     span: Span
 
 
-class Document(NamedTuple):
+@attrs.frozen(eq=False, slots=False)
+class Document:
     source: Source
     items: tuple[Item, ...]
     comments: tuple[Comment, ...]
@@ -47,7 +55,14 @@ class Document(NamedTuple):
 
     def every(self, node_class: type[_Node]) -> list[_Node]:
         """The items of one class, in source order."""
-        return [item for item in self.items if isinstance(item, node_class)]
+        return list(self._by_class.get(node_class, ()))
+
+    @cached_property
+    def _by_class(self) -> dict[type, list[Any]]:
+        found = defaultdict(list)
+        for item in self.items:
+            found[type(item)].append(item)
+        return found
 
     @property
     def headers(self) -> list[Header]:
@@ -75,5 +90,8 @@ class Document(NamedTuple):
 
     @property
     def declarations(self) -> list[Declaration]:
-        lines = (TestLine, Header, KindsLine, Use, Scenario, Damaged)
-        return [item for item in self.items if not isinstance(item, lines)]
+        return [item for item in self.items if not isinstance(item, _NOT_DECLARATIONS)]
+
+    @property
+    def has_declarations(self) -> bool:
+        return any(node_class not in _NOT_DECLARATIONS for node_class in self._by_class)

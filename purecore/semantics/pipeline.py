@@ -56,7 +56,7 @@ def report_config(draft: Draft) -> Iterator[Diagnostic]:
 def check_declarations(draft: Draft) -> Iterator[Diagnostic]:
     document = draft.document
     damaged = any(item.keyword and item.keyword not in SUITE_KEYWORDS for item in document.damaged)
-    if damaged or draft.libraries or document.declarations:
+    if damaged or draft.libraries or document.has_declarations:
         # A suite that declares nothing starts faster for never loading this.
         from purecore.semantics import declarations
 

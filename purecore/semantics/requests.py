@@ -41,6 +41,9 @@ def read_test_lines(draft: Draft) -> Iterator[Diagnostic]:
 
 def check_repeated_tests(draft: Draft) -> Iterator[Diagnostic]:
     """Tests of one name may differ in their settings. Two that do not are both kept, with a warning."""
+    names = [request.name for _, request in draft.tests]
+    if len(set(names)) == len(names):
+        return
     by_name: dict[tuple[Kind, str], list[TestLine]] = {}
     for line, request in draft.tests:
         by_name.setdefault((request.kind, request.name), []).append(line)

@@ -13,6 +13,7 @@ from purecore.model.source import Source
 from purecore.semantics.draft import is_library
 from purecore.semantics.pipeline import check_document
 from purecore.workspace.codes import FileCode
+from purecore.workspace.collector import collector_paused
 from purecore.workspace.files import CONFIG_SUFFIXES, SUITE_SUFFIXES, real_path
 from purecore.workspace.results import Checked, Compiled, in_reading_order
 from purecore.workspace.store import Store
@@ -60,6 +61,7 @@ class Workspace:
         """The sources that would take this YAML file as their config."""
         return [path for suffix in SUITE_SUFFIXES if self._store.is_file(path := config.with_suffix(suffix))]
 
+    @collector_paused()
     def check(self, path: Path, *, config: Path | None = None, seed: int | None = None) -> Checked:
         """The fast front end. `config` replaces the config beside the file, and `seed` the config's seed."""
         version = self._store.read(path)

@@ -1,6 +1,9 @@
+import gc
+import json
 from pathlib import Path
 
 import pytest
+import rfc8785
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -105,6 +108,28 @@ def test_a_buffer_stands_in_for_its_file_until_it_is_dropped(tmp_path):
     assert workspace.check(suite).diagnostics == ()
     suite.write_text(HEADER + "load A\n")
     assert [found.code for found in workspace.check(suite).diagnostics] == ["E2004"]
+
+
+@pytest.mark.parametrize("count", [1, 100, 101, 250])
+def test_a_bundle_of_any_length_is_canonical_and_holds_what_the_pretty_one_does(count):
+    workspace, path = Workspace(), Path("long.pcore")
+    workspace.set_overlay(path, HEADER + "".join(f"unit A{n} input=é{n}\n" for n in range(count)))
+
+    compiled = workspace.compile(path)
+
+    assert compiled.bundle() == rfc8785.dumps(json.loads(compiled.bundle(pretty=True)))
+
+
+@pytest.mark.parametrize("running", [True, False])
+def test_a_check_leaves_the_collector_as_it_found_it(tmp_path, running):
+    (gc.enable if running else gc.disable)()
+    try:
+        with pytest.raises(FileNotFoundError):
+            Workspace().check(tmp_path / "absent.pcore")
+
+        assert gc.isenabled() is running
+    finally:
+        gc.enable()
 
 
 INSERTS = st.sampled_from(
