@@ -102,15 +102,15 @@ def _record(value: Any) -> dict[str, Cell] | Spoilt:
 
 def _line_items(path: Path, dataset: Dataset) -> _Items:
     with opened(path, dataset) as file:
-        for number, line in enumerate(iter(partial(file.readline, LARGEST_RECORD), ""), 1):
-            if len(line) == LARGEST_RECORD:
+        for number, line in enumerate(iter(partial(file.readline, LARGEST_RECORD + len("\r\n")), ""), 1):
+            if len(text := line.rstrip("\r\n")) > LARGEST_RECORD:
                 raise Unreadable("bad_file", f"Row {number} of `{dataset.file}` is longer than 16 MiB.")
             if line.isspace():
                 continue
             if number == 1 and re.match(r"\s*\[\s*(\{|$)", line):
                 raise Unreadable("bad_file", f"`{dataset.file}` holds one JSON list, so name it `.json`.")
             try:
-                item = _record(DECODER.decode(line.rstrip("\r\n")))
+                item = _record(DECODER.decode(text))
             except json.JSONDecodeError as error:
                 item = Spoilt(f"is not JSON at column {error.pos + 1}: {_cause(error.msg, line[error.pos :])}")
             except (ValueError, ArithmeticError, RecursionError):
@@ -179,7 +179,7 @@ class _List:
         self._peek()
         while True:
             try:
-                item, self._at = DECODER.raw_decode(self._window, self._at)
+                item, end = DECODER.raw_decode(self._window, self._at)
             except json.JSONDecodeError as error:
                 # The window may have cut the record short, which only more text can tell.
                 if len(self._window) - self._at > LARGEST_RECORD:
@@ -189,9 +189,16 @@ class _List:
             except (ValueError, ArithmeticError, RecursionError):
                 raise self._mistake(f"It {_TOO_LARGE}", self._at) from None
             else:
+                if end - self._at > LARGEST_RECORD:
+                    message = f"The record at line {self._line(self._at)} of `{self._name}` is longer than 16 MiB."
+                    raise Unreadable("bad_file", message)
+                self._at = end
                 return item
 
+    def _line(self, at: int) -> int:
+        return self._lines_passed + self._window.count("\n", 0, at) + 1
+
     def _mistake(self, message: str, at: int) -> Unreadable:
-        line, rest = self._lines_passed + self._window.count("\n", 0, at) + 1, self._window[at : at + 3]
+        rest = self._window[at : at + 3]
         cause = _cause(message, rest) if rest else "the file ends too soon"
-        return Unreadable("bad_file", f"Line {line} of `{self._name}` is not JSON: {cause}.")
+        return Unreadable("bad_file", f"Line {self._line(at)} of `{self._name}` is not JSON: {cause}.")

@@ -20,6 +20,7 @@ from purecore.runtime.datasets.rows import Cell, Column, Row, RowSource, Spoilt,
 
 # A spreadsheet keeps and shows this many digits. Any more are binary noise.
 _DIGITS = 15
+_LAST_ROW = 2**20
 # Zeros with plain separators between them, as in `00000-000` or `000\.000\.000\-00`.
 _IDENTIFIER_FORMAT = re.compile(r'0(0|[-/ ]|\\.|"[^"0]*")*0')
 
@@ -90,7 +91,11 @@ def _candidates(book: Any, dataset: Dataset) -> list[Any]:
 def _rows(sheet: Any) -> Iterator[tuple[int, Sequence[Any]]]:
     # Some programs state a wrong size, and rows beyond it would be dropped.
     sheet.reset_dimensions()
-    return enumerate(sheet.iter_rows(), 1)
+    for number, row in enumerate(sheet.iter_rows(), 1):
+        # A row states its own number, and every row before it is made up, however many that is.
+        if number > _LAST_ROW:
+            raise ValueError(f"the sheet `{sheet.title}` goes on past row {_LAST_ROW:,}")
+        yield number, row
 
 
 def _formulas(path: Path, dataset: Dataset, title: str) -> Generator[tuple[int, Sequence[Any]], None, None]:

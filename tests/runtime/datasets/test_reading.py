@@ -7,6 +7,7 @@ import sys
 import tracemalloc
 from datetime import date, datetime
 from decimal import Decimal
+from zipfile import ZipFile
 
 import pytest
 from hypothesis import given, settings
@@ -121,6 +122,25 @@ def test_another_encoding_is_named_and_never_guessed(tmp_path, encoding):
 def test_a_file_that_cannot_be_read_says_why(tmp_path, name, content, says):
     with pytest.raises(Unreadable, match=says):
         read(tmp_path, name, content)
+
+
+@pytest.mark.parametrize(("name", "around"), [("d.json", "[ %s ]"), ("d.jsonl", "%s\r\n"), ("d.jsonl", "%s")])
+def test_a_json_record_may_have_16_mib_and_no_more(tmp_path, name, around):
+    def record(length):
+        return around % ('{"x": 1'.ljust(length - 1) + "}")
+
+    assert [each.values for each in read(tmp_path, name, record(2**24), {"x": t.INT})] == [{"x": 1}]
+    with pytest.raises(Unreadable, match=f"1 of `{name}` is longer than 16 MiB"):
+        read(tmp_path, name, record(2**24 + 1), {"x": t.INT})
+
+
+def test_a_sheet_ends_at_the_last_row_that_a_spreadsheet_has(tmp_path):
+    with ZipFile(io.BytesIO(workbook(Far=[["x"], [1]]))) as near, ZipFile(far := io.BytesIO(), "w") as changed:
+        for name in near.namelist():
+            changed.writestr(name, near.read(name).replace(b'<row r="2"', b'<row r="1048577"'))
+
+    with pytest.raises(Unreadable, match="`Far` goes on past row 1,048,576"):
+        read(tmp_path, "d.xlsx", far.getvalue(), {"x": t.INT})
 
 
 @pytest.mark.parametrize(
