@@ -6,8 +6,9 @@ import time
 import traceback
 from collections.abc import Callable, Mapping
 from decimal import Decimal
+from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import Any, cast
+from typing import Any
 
 import jinja2
 from jinja2 import nodes
@@ -26,7 +27,7 @@ from purecore.runtime.templates.folders import Folder, Unrenderable
 _JINJA_SUFFIXES = (".j2", ".jinja", ".jinja2")
 _MARKUP_SUFFIXES = ("", ".html", ".htm", ".xhtml", ".xml", ".svg")
 # No template can spell these names.
-_CELLS, _PACED = "the cells", "the pace"
+_CELLS, _CHECKED = "the cells", "the check"
 
 
 class Template:
@@ -80,6 +81,8 @@ class Template:
                     cause = f"`{name}` is undefined" + (f". The nearest name is `{nearest}`" if nearest else "")
             case jinja2.exceptions.SecurityError():
                 code = "unsafe_template"
+            case MemoryError():
+                cause = "it needs more memory than there is"
             case RecursionError():
                 cause = "it nests too deeply, or includes or calls itself without end"
             case ArithmeticError() if not isinstance(fault, OverflowError):
@@ -133,28 +136,44 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         super().__init__(loader=loader, autoescape=escapes, undefined=_Undefined, keep_trailing_newline=True)
         self._seconds = self._deadline = seconds
         # A filter that takes the context is never run ahead of time, on a constant.
-        self.filters[_PACED] = jinja2.pass_context(lambda context, items: self._paced(items))
+        self.filters[_CHECKED] = jinja2.pass_context(lambda context, value: self._checked(value))
         self.policies["json.dumps_kwargs"] = {"sort_keys": True, "default": _as_json}
         self.start_clock()
 
     def start_clock(self) -> None:
         self._deadline = time.monotonic() + self._seconds
 
-    def _paced(self, value: Any) -> Any:
+    def _checked(self, value: Any) -> Any:
         if time.monotonic() > self._deadline:
             raise Unrenderable("timeout", f"rendering takes more than {self._seconds:g} s")
+        if isinstance(value, str | list | tuple) and len(value) > LONGEST_TEXT:
+            raise OverflowError("a value has grown too large")
         return value
 
     def _parse(self, source: str, name: str | None, filename: str | None) -> nodes.Template:
         tree = super()._parse(source, name, filename)
-        # Only loops and calls repeat, so the clock is read as each begins.
-        for loop in list(tree.find_all(nodes.For)):
-            paced = nodes.Filter(loop.iter, _PACED, [], [], None, None, lineno=loop.lineno)
-            loop.iter = cast(nodes.Expr, paced.set_environment(self))
+        # Only loops and calls repeat, and a value can be doubled again and again only if it is given a name.
+        for node in list(tree.find_all(nodes.Stmt)):
+            check = partial(self._check_of, line=node.lineno)
+            match node:
+                case nodes.For():
+                    node.body.insert(0, nodes.ExprStmt(check(nodes.Const(None)), lineno=node.lineno))
+                    node.iter, node.test = check(node.iter), node.test and check(node.test)
+                case nodes.Assign():
+                    node.node = check(node.node)
+                case nodes.AssignBlock():
+                    node.filter = check(node.filter)
+                case nodes.With():
+                    node.values = [check(value) for value in node.values]
         return tree
 
+    def _check_of(self, value: nodes.Node | None, line: int) -> nodes.Filter:
+        return nodes.Filter(value, _CHECKED, [], [], None, None, lineno=line, environment=self)
+
     def call(self, context: Context, function: Any, /, *arguments: Any, **named: Any) -> Any:
-        return super().call(context, self._paced(function), *arguments, **named)
+        for value in (function, *arguments, *named.values()):
+            self._checked(value)
+        return super().call(context, function, *arguments, **named)
 
     def getattr(self, owner: Any, attribute: str) -> Any:
         # `order.items` is the record's field, not the method that every dictionary has.

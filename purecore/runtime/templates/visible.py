@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from html.parser import HTMLParser
 
 _UNSEEN = frozenset({"script", "style", "template", "title"})
@@ -33,6 +34,8 @@ class _Reader(HTMLParser):
         self.pieces: list[str] = []
         # Each open element, whether it is hidden, and whether it keeps its line breaks.
         self._open = [("", False, False)]
+        # Where each name stands in that list, so that an end tag with no start costs no search.
+        self._depths: dict[str, list[int]] = defaultdict(list)
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         if tag in _SELF_ENDING:
@@ -43,6 +46,7 @@ class _Reader(HTMLParser):
         if not hidden:
             self._part(tag)
         if not _is_void(tag):
+            self._depths[tag].append(len(self._open))
             self._open.append((tag, hidden, keeps_lines or tag == "pre"))
 
     def handle_endtag(self, tag: str) -> None:
@@ -59,9 +63,9 @@ class _Reader(HTMLParser):
         self.pieces.append("\n" if _is_block(tag) else " " if tag in _CELLS else "")
 
     def _close(self, tag: str, barriers: frozenset[str]) -> None:
-        for depth in range(len(self._open) - 1, 0, -1):
-            if self._open[depth][0] == tag:
-                del self._open[depth:]
-                return
-            if self._open[depth][0] in barriers:
-                return
+        if (depth := self._innermost(tag)) > max(map(self._innermost, barriers), default=0):
+            while len(self._open) > depth:
+                self._depths[self._open.pop()[0]].pop()
+
+    def _innermost(self, tag: str) -> int:
+        return depths[-1] if (depths := self._depths.get(tag)) else 0

@@ -18,6 +18,18 @@ def rendering(folder, template, *lines, name="t.html.j2", files=None, **options)
     return run_suite(folder, f'template t from "{name}" {{\n{body}\n}}\n', {name: template, **(files or {})}, **options)
 
 
+def doubling(step):
+    return "{% set s = namespace(x='x') %}\n{% for n in range(25) %}" + step + "{% endfor %}"
+
+
+def test_a_name_that_is_set_keeps_its_escaping(tmp_path):
+    template = (
+        "{% set a %}<b>{{ x }}{% endset %}{% set b|upper %}<i>{% endset %}{% set c = x ~ a %}{{ a }}{{ b }}{{ c }}"
+    )
+    ran = rendering(tmp_path, template, 'given x = "&"', 'expect html == "<b>&amp;<I>&amp;<b>&amp;"')
+    assert ran.verdicts == {"rendering": "passed"}
+
+
 def test_html_is_escaped_and_decimals_keep_their_digits(tmp_path):
     ran = rendering(
         tmp_path,
@@ -72,6 +84,12 @@ def test_the_result_comes_from_the_target(tmp_path):
         ("{% include 't.html.j2' %}", "template_fault", "without end"),
         ("{{ 9 ** (9 ** 9) }}", "template_fault", "too large"),
         ("{{ 'x' * 10 ** 10 }}", "template_fault", "too large"),
+        (doubling("{% set s.x = s.x + s.x %}"), "template_fault", "`t.html.j2:2`: a value has grown too large"),
+        (doubling("{% set s.x = s.x|replace('x', 'xx') %}"), "template_fault", "too large"),
+        (doubling("{% set s.x %}{{ s.x }}{{ s.x }}{% endset %}"), "template_fault", "too large"),
+        ("{% with x = 'x' * 10 ** 7 %}{% with x = x ~ x %}{% endwith %}{% endwith %}", "template_fault", "too large"),
+        ("{% macro m(x, n) %}{{ n and m(x ~ x, n - 1) }}{% endmacro %}{{ m('x', 25) }}", "template_fault", "too large"),
+        ("{{ customer|center(2 ** 62) }}", "template_fault", "more memory than there is"),
         ("{% for i in range(99) %}{{ 'x' * 10 ** 6 }}{% endfor %}", "template_fault", "16 MiB"),
         ("café".encode("cp1252"), "bad_encoding", "Line 1 of `t.html.j2`"),
     ],
@@ -84,8 +102,16 @@ def test_a_template_that_cannot_be_rendered_says_where_and_why(tmp_path, templat
     assert says in problem.message
 
 
-def test_an_endless_template_is_stopped(tmp_path):
-    loops = "{% set r = range(100000) %}{% for a in r %}{% for b in r %}{% endfor %}{% endfor %}"
+@pytest.mark.parametrize(
+    "loop",
+    [
+        "{% for a in r %}{% for b in r %}{% endfor %}{% endfor %}",
+        "{% for a in r %}{{ r|list|length }}{% endfor %}",
+        "{% for a in r if r|list|length < 0 %}{% endfor %}",
+    ],
+)
+def test_an_endless_template_is_stopped(tmp_path, loop):
+    loops = "{% set r = range(100000) %}" + loop
     assert rendering(tmp_path, loops, timeout=0.05).problem.code == "timeout"
 
 
@@ -163,6 +189,7 @@ def test_a_preview_shows_one_record_and_stays_in_its_folder(tmp_path):
         ("<table><tr><td>1<td>2<tr><td>3</table>", "1 2\n3"),
         ('<ul><li hidden>a<ul><li>b</ul><li>c</ul><div style="display: none"><p>d</div>e', "c\ne"),
         ("<pre>a\nb</pre>", "a\nb"),
+        ("<b><i hidden>a</u>b</b>c<u hidden></i>d</u>e", "ce"),
     ],
 )
 def test_text_is_what_a_reader_sees(html, text):
