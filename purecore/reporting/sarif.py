@@ -18,8 +18,6 @@ from purecore.reporting.text import printable
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _BRACES = str.maketrans({"{": "{{", "}": "}}"})
-# The marks of a heading, and the fences around an example.
-_MARKUP = re.compile(r"\A# |^## |^```.*\n", re.MULTILINE)
 
 
 def render_sarif(diagnostics: Sequence[Diagnostic], failures: Sequence[str]) -> str:
@@ -34,17 +32,19 @@ def render_sarif(diagnostics: Sequence[Diagnostic], failures: Sequence[str]) -> 
         "columnKind": "unicodeCodePoints",
         "results": [_result(found, codes.index(found.code)) for found in diagnostics],
     }
-    return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2, ensure_ascii=False) + "\n"
+    return json.dumps({"version": "2.1.0", "$schema": _SCHEMA, "runs": [run]}, indent=2, ensure_ascii=False) + "\n"
 
 
 def _rule(code: str) -> dict[str, object]:
     rule: dict[str, object] = {"id": code}
     if page := explanation(code):
+        # Plain text may have no layout, which rules out the page's examples and tables.
+        plain = f"{page.summary} `purecore explain {code}` shows a wrong and a right example."
         rule |= {
             "name": page.name,
             "shortDescription": {"text": page.name.replace("-", " ").capitalize()},
             "fullDescription": _message(page.summary),
-            "help": {**_message(_MARKUP.sub("", page.markdown)), "markdown": page.markdown.translate(_BRACES)},
+            "help": {**_message(plain), "markdown": page.markdown.translate(_BRACES)},
         }
     return rule
 

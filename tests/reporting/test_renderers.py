@@ -109,7 +109,15 @@ def test_a_sarif_message_holds_no_placeholder_or_link(check, name, escaped):
     (run,) = json.loads(check(HEADER + f"unit {name}\n" * 2, "--format", "sarif"))["runs"]
 
     assert f"`{escaped}`" in run["results"][0]["message"]["text"]
-    assert not {"##", "```pcore"} & set(run["tool"]["driver"]["rules"][0]["help"]["text"].split())
+
+
+def test_sarif_has_its_version_first_and_layout_only_in_markdown(check):
+    log = json.loads(check(HEADER + "unit A\n" * 2, "--format", "sarif"))
+
+    (rule,) = log["runs"][0]["tool"]["driver"]["rules"]
+    assert next(iter(log)) == "version"
+    assert "\n" not in rule["help"]["text"]
+    assert "\n## Wrong\n" in rule["help"]["markdown"]
 
 
 def test_sarif_places_are_found_again_by_its_own_rules(check, tmp_path):
