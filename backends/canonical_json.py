@@ -18,7 +18,7 @@ _LEVELS_AT_ONCE = 200
 
 
 def canonical_json(value: Json) -> bytes:
-    """The one spelling of a value. Raises ValueError for a number that the RFC does not allow, or half a surrogate pair.
+    """The one spelling of a value. Raises ValueError for a number that the RFC forbids, or half a surrogate pair.
 
     The RFC forbids altering a string, so keeping noncharacters out, as I-JSON asks, is for whoever makes the value.
     """

@@ -8,6 +8,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from purecore.backends.canonical_json import canonical_json, pretty_json
+from tests.support import HEADER, compile_text
 
 LARGEST = 2**53 - 1
 # UTF-16 puts the astral characters before the last two, though their code points are greater.
@@ -78,3 +79,16 @@ def test_a_value_may_nest_deeper_than_orjson_allows():
 
 def test_the_pretty_form_is_indented_and_ends_its_line():
     assert pretty_json({"b": [1.0], "a": {}}) == b'{\n  "a": {},\n  "b": [\n    1\n  ]\n}\n'
+
+
+def test_a_noncharacter_that_the_author_wrote_is_kept_and_none_is_generated_for_a_range():
+    declarations = r"""
+action A(x: String(pattern='^[\u0080-\uFFFF]+$'))
+unit A
+case mine on A {
+  given x = "\uffff"
+}
+"""
+    cases = compile_text(HEADER + declarations)["tests"][0]["cases"]
+
+    assert [case["id"] for case in cases if "\uffff" in str(case["inputs"].get("x"))] == ["mine"]

@@ -54,7 +54,7 @@ def test_a_final_line_break_and_other_scripts_digits_break_a_pattern():
         ("^[^\\\ufdd0\\\\\U0010ffff]\ufffd", "^[^\\uFDD0\\\\\\u{10FFFF}]\ufffd"),
     ],
 )
-def test_a_noncharacter_in_a_pattern_is_escaped_since_no_bundle_may_hold_one(pattern, spelling):
+def test_a_noncharacter_in_a_pattern_is_escaped_to_keep_the_bundle_i_json(pattern, spelling):
     source, _ = imported({"title": "Name", **STRING, "pattern": pattern})
 
     assert f"pattern='{spelling}'" in source
