@@ -25,7 +25,8 @@ def screen(declared: t.Type) -> Screen:
             most = _ENDLESS if numbers.max is None else numbers.max
             if isinstance(numbers, t.IntType):
                 return lambda value: (type(value) is int and least <= value <= most) or slowly(value)
-            grid, remainder = numbers.grid, EXACT.remainder
+            # A whole bound would be converted for each comparison.
+            least, most, grid, remainder = Decimal(least), Decimal(most), numbers.grid, EXACT.remainder
             return lambda value: (
                 (type(value) is Decimal and least <= value <= most and not (grid and remainder(value, grid)))
                 or slowly(value)

@@ -155,6 +155,9 @@ class Shortcuts:
         return self._call(effect.call)
 
     def _each(self, expressions: Mapping[str, e.Expression]) -> Shortcut:
+        constants = {name: each.value for name, each in expressions.items() if isinstance(each, e.Literal)}
+        if len(constants) == len(expressions):
+            return lambda run, names: constants.copy()
         # Most arguments are plain names, which are not worth a call.
         values = [
             (name, each.name if isinstance(each, e.Name) else "", self.value(each))
@@ -194,6 +197,11 @@ class Shortcuts:
 
     def _connective(self, operands: Sequence[e.Expression], *, decisive: bool) -> Shortcut:
         conditions = [self.condition(operand) for operand in operands]
+        if len(conditions) == 2:
+            first, second = conditions
+            if decisive:
+                return lambda run, names: first(run, names) or second(run, names)
+            return lambda run, names: first(run, names) and second(run, names)
 
         def connective(run: Interpreter, names: Names) -> bool:
             for holds in conditions:
@@ -204,18 +212,25 @@ class Shortcuts:
         return connective
 
     def _call(self, node: e.ArtifactCall) -> Shortcut:
-        name, arguments = node.artifact, self._each(node.arguments)
+        name, artifact = node.artifact, self._artifacts[node.artifact]
+        arguments = None if _can_share_names(node, artifact) else self._each(node.arguments)
         if name not in self._results:
-            self._results[name] = self.outputs(self._artifacts[name])
-        outputs, is_named = self._results[name], self._artifacts[name].named_outputs
+            self._results[name] = self._result(artifact)
+        result = self._results[name]
 
         def call(run: Interpreter, names: Names) -> Any:
-            inputs = arguments(run, names)
+            inputs = arguments(run, names) if arguments else names
             run.spend(1)
             run.calls[name] = None
-            return outputs(run, inputs) if is_named else outputs(run, inputs).get(a.RESULT)
+            return result(run, inputs)
 
         return call
+
+    def _result(self, artifact: a.Artifact) -> Shortcut:
+        if isinstance(artifact, a.Validation):
+            return self.condition(artifact.condition)
+        outputs = self.outputs(artifact)
+        return outputs if artifact.named_outputs else lambda run, names: outputs(run, names).get(a.RESULT)
 
     def _formula(self, formula: a.Formula) -> Shortcut:
         assignments = [(each.name, self.value(each.value)) for each in formula.assignments]
@@ -243,6 +258,13 @@ class Shortcuts:
             outputs = self._tree(tree, branch.branches) if branch.branches else self._each(branch.outputs)
             choices.append((self.condition(branch.condition or e.TRUE), outputs))
         return _first(tree, choices)
+
+
+def _can_share_names(call: e.ArtifactCall, artifact: a.Artifact) -> bool:
+    """Whether the caller has every parameter under its own name. A flow also reads outputs that it may not have set."""
+    given = (call.arguments.get(each.name) for each in artifact.parameters)
+    names = [each.name if isinstance(each, e.Name) else None for each in given]
+    return not isinstance(artifact, f.Flow) and names == [each.name for each in artifact.parameters]
 
 
 def _first(artifact: a.Artifact, choices: Sequence[tuple[Shortcut, Shortcut]]) -> Shortcut:

@@ -79,6 +79,26 @@ flow F(n: Int, m: Any) -> (out: Int) {
     assert_alike(small_flows.program_of(text), "F", [{"n": n, "m": m} for n in range(6) for m in (True, False, 1)])
 
 
+def test_what_is_called_sees_its_arguments_and_no_other_name_of_its_caller():
+    text = """
+validation Below(n: Int, m: Int) = n < m
+validation Alone(n: Int, m?: Int) = m == null
+formula Twice(n: Int) -> (out: Int) { out = n * 2 }
+flow Idle(n: Int) -> (m: Int | Null) {
+  start A
+  terminal B
+  A -> B: set_it when n > 1 { set m = 7 }
+  A -> B: leave_it otherwise
+}
+flow F(n: Int, m: Int) -> (out: Int, seen: List(Any)) {
+  start A
+  terminal B
+  A -> B: only { set seen = [Below(n, m), Below(m, n), Alone(n), Twice(n).out, Idle(n).m] }
+}
+"""
+    assert_alike(small_flows.program_of(text), "F", [{"n": n, "m": m} for n in range(3) for m in range(3)])
+
+
 def test_a_screen_agrees_with_the_validator():
     types = [t.INT, t.IntType(1, 3), t.IntType(step=2), t.DecimalType(0, 1, scale=1), t.DecimalType(above=0), t.BOOL]
     types += [t.DecimalType(step=Decimal("0.5")), t.StringType(1, 2), t.StringType(pattern="a"), t.EnumType(("a", 1))]
