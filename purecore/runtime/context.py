@@ -111,7 +111,9 @@ class TestContext:
         session.check_stop()
         if not self.target.is_model and not session.is_stateless(artifact):
             return [await self._call_in_scope(artifact, inputs) for inputs in records]
-        calls = [Call(artifact.name, artifact, inputs, session.new_key()) for inputs in records]
+        # The model stores nothing, so it has no use for keys.
+        name, is_model = artifact.name, self.target.is_model
+        calls = [Call(name, artifact, inputs, "" if is_model else session.new_key()) for inputs in records]
         exchanges = []
         for call, reply in zip(calls, await self.target.call_each(calls), strict=True):
             session.absorb(call, reply)
@@ -162,7 +164,8 @@ class TestContext:
         metrics: Mapping[str, float] | None = None,
     ) -> None:
         """With no finding, the case has passed. `call` is the one to show beside a failure."""
-        verdict, code, message, details = Verdict.PASSED, "", "", tuple[tuple[str, str], ...]()
+        details: tuple[tuple[str, str], ...] = ()
+        verdict, code, message = Verdict.PASSED, "", ""
         if finding is not None:
             verdict, code, message = finding.verdict, finding.code, self._shown(finding.message)
         if call is not None and (finding is not None or self.options.keep_values):

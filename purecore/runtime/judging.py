@@ -12,8 +12,9 @@ from purecore.model.evaluator import Names
 from purecore.model.flows import Flow
 from purecore.model.interpreter import Interpreter
 from purecore.model.operators import Fault
+from purecore.model.screening import Screen, screen
 from purecore.model.spelling import listed
-from purecore.model.types import is_nullable
+from purecore.model.types import Field, is_nullable
 from purecore.model.validation import Breach, validate
 from purecore.model.values import Value, is_number, path_text, value_text
 from purecore.model.wording import expression_text
@@ -93,6 +94,7 @@ class Judge:
         tolerance, most = settings.get("tolerance"), settings.get("max_events")
         self.tolerance = tolerance if is_number(tolerance) else None
         self._most_events = most if isinstance(most, int) else None
+        self._screened: dict[Artifact, list[tuple[Field, Screen]]] = {}
 
     def interpreter(self) -> Interpreter:
         if self.tolerance is None:
@@ -100,9 +102,7 @@ class Judge:
         return TolerantInterpreter(self._artifacts, self.tolerance)
 
     def judge(self, call: Call, reply: Reply, expect: Expectation = ACCEPTANCE) -> Finding | None:
-        # The model keeps its own contract, and a dataset asks this a million times.
-        is_plain = self._is_model and expect is ACCEPTANCE and reply.answer is Answer.ACCEPTED
-        if is_plain and len(reply.saves or ()) <= (self._most_events or 0):
+        if expect is ACCEPTANCE and self._surely_keeps_contract(call.artifact, reply):
             return None
         return mishap(reply) or gravest(self._findings(call, reply, expect))
 
@@ -117,6 +117,26 @@ class Judge:
         text = expression_text(condition)
         read = ", ".join(f"{path_text(p)} = {value_text(value_at(dict(names), p))}" for p in read_paths(condition))
         return failed(code, f"{lead or f'`{text}`'} {message}.", expected=text, actual=read or "false")
+
+    def _surely_keeps_contract(self, artifact: Artifact | None, reply: Reply) -> bool:
+        """Most replies do, and then nothing needs explaining. A dataset or a load test may ask a million times."""
+        if reply.answer is not Answer.ACCEPTED or reply.denied:
+            return False
+        if self._most_events is not None and len(reply.events) + len(reply.saves or ()) > self._most_events:
+            return False
+        if self._is_model or artifact is None:
+            return True
+        if (outputs := reply.outputs) is None or (isinstance(artifact, Action) and artifact.ensures):
+            return False
+        for output, fits in self._screened_outputs(artifact):
+            if not (fits(outputs[output.name]) if output.name in outputs else output.optional):
+                return False
+        return True
+
+    def _screened_outputs(self, artifact: Artifact) -> Sequence[tuple[Field, Screen]]:
+        if (screened := self._screened.get(artifact)) is None:
+            screened = self._screened[artifact] = [(output, screen(output.type)) for output in artifact.outputs]
+        return screened
 
     def _findings(self, call: Call, reply: Reply, expect: Expectation) -> Iterator[Finding | None]:
         if self._most_events is not None and (count := len(reply.events) + len(reply.saves or ())) > self._most_events:

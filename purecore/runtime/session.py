@@ -66,15 +66,15 @@ class Session:
         self._lasting = FixtureScope(self, ())
         self._fixtures_generation = self._login_generation = 1
         self._counts: Counter[tuple[str, ...]] = Counter()
-        self._key_prefix = os.urandom(10).hex()
+        digits = os.urandom(10).hex()
+        self._key_prefix = f"{digits[:8]}-{digits[8:12]}-4{digits[12:15]}-8{digits[15:18]}-"
         self._keys = count()
         self._may_have_probe = True
         self._unfinished: set[asyncio.Task[None]] = set()
 
     def new_key(self) -> str:
         """Shaped like a UUID, which many servers ask for. It never repeats, even under the same seed."""
-        digits = self._key_prefix
-        return f"{digits[:8]}-{digits[8:12]}-4{digits[12:15]}-8{digits[15:18]}-{next(self._keys):012x}"
+        return f"{self._key_prefix}{next(self._keys):012x}"
 
     def count(self, label: tuple[str, ...]) -> int:
         self._counts[label] += 1
@@ -139,7 +139,7 @@ class Session:
         """Give a reply its artifact's shape, and learn the secrets on both sides."""
         if (artifact := call.artifact) is None:
             return
-        if reply.took_effect:
+        if reply.outputs is None and reply.took_effect:
             shape(artifact, reply)
         if call.name in self._with_secrets:
             self.secrets.add(secrets_in(artifact.parameters, call.inputs))

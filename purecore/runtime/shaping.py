@@ -16,8 +16,6 @@ _STATE_NAMES = ("terminal", "state")
 
 def shape(artifact: Artifact, reply: Reply) -> None:
     """Fill in `outputs`, and make `result` what expressions see. What fits no shape is left for judging."""
-    if reply.outputs is not None:
-        return
     returned = reply.result
     if isinstance(artifact, Flow) and reply.state is None:
         reply.state = _state(artifact, returned)
@@ -27,14 +25,16 @@ def shape(artifact: Artifact, reply: Reply) -> None:
             returned = next((returned[name] for name in _VERDICT_NAMES if name in returned), returned)
     if artifact.named_outputs:
         returned = _named(artifact, returned)
-    elif artifact.outputs and isinstance(returned, dict) and RESULT in returned:
+        if isinstance(returned, dict):
+            reply.result = reply.outputs = _typed_outputs(artifact, returned)
+        else:
+            reply.result, reply.outputs = returned, {}
+        return
+    if artifact.outputs and isinstance(returned, dict) and RESULT in returned:
         is_record = any(has_shape(branch, returned) for branch in alternatives(artifact.result_type))
         returned = returned if is_record and not isinstance(artifact, Flow) else returned[RESULT]
-    reply.result = result = typed(artifact.result_type, returned)
-    if artifact.named_outputs:
-        reply.outputs = result if isinstance(result, dict) else {}
-    else:
-        reply.outputs = {RESULT: result}
+    reply.result = typed(artifact.result_type, returned)
+    reply.outputs = {RESULT: reply.result}
 
 
 def _state(flow: Flow, returned: Value) -> str | None:
@@ -55,11 +55,20 @@ def _verdict(returned: Value, reply: Reply) -> Value:
     return returned if isinstance(returned, dict) and not returned.keys().isdisjoint(_VERDICT_NAMES) else not names
 
 
+def _typed_outputs(artifact: Artifact, returned: dict[str, Value]) -> dict[str, Value]:
+    """An output may come under its name in snake case. Whatever else is there stays as it is."""
+    outputs = dict(returned)
+    for output in artifact.outputs:
+        name = output.name if output.name in returned else snake_case(output.name)
+        if name in returned:
+            outputs[output.name] = typed(output.type, returned[name])
+    return outputs
+
+
 def _named(artifact: Artifact, returned: Value) -> Value:
-    names = [output.name for output in artifact.outputs]
     if isinstance(returned, dict):
-        respelt = {name: returned[snake_case(name)] for name in names if snake_case(name) in returned}
-        return respelt | returned
+        return returned
+    names = [output.name for output in artifact.outputs]
     if returned is None:
         return dict.fromkeys(names)
     if len(names) == 1:

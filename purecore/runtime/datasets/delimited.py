@@ -59,7 +59,7 @@ def _lines(path: Path, dataset: Dataset, separator: str, *, strict: bool = True)
                     raise Unreadable("bad_file", f"Row {number} of `{dataset.file}` {_cause(error)}.") from None
                 yield number, [], 'has text after a closing quote. Inside quotes, a quote is written `""`'
             else:
-                yield number, [cell.strip() for cell in cells], ""
+                yield number, list(map(str.strip, cells)), ""
 
 
 def _cause(error: csv.Error) -> str:

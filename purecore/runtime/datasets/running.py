@@ -47,18 +47,20 @@ class _Run:
         self._context, self._file = context, test.dataset.file
         self.artifact = artifact = context.artifacts[test.artifact]
         self.claims = Claims(context, test.claims, artifact)
-        self._parameters = [each.name for each in artifact.parameters]
+        self._other_columns = {each.name for each in test.columns} - {each.name for each in artifact.parameters}
         self._secret_columns = [each for each in test.columns if mentions_mark(each.type, "secret")]
         # Each cell has been checked against its type, which is all that most contracts ask.
         has_rules = isinstance(artifact, Action) and bool(artifact.requires)
         self._asks_more = has_rules or any(each.source for each in artifact.parameters)
 
     async def judge(self, records: list[Record]) -> None:
-        context, parameters = self._context, self._parameters
+        context = self._context
         problems, sendable = [], []
         for record in records:
             values, problem = record.values, record.problem
-            inputs = {name: values[name] for name in parameters if name in values}
+            inputs = values.copy()
+            for name in self._other_columns:
+                inputs.pop(name, None)
             if problem is None and self._asks_more:
                 problem = self._broken_rule(record, inputs)
             problems.append(problem)

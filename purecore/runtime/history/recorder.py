@@ -25,6 +25,8 @@ from purecore.runtime.results import Mark, Result, Unrunnable, Verdict
 _FLUSH_SECONDS = 0.2
 _MOST_BUFFERED = 5000
 _MOST_KNOWN_TRACES = 10_000
+# `sqlite3` looks for an adapter for each None, which takes longer than binding text.
+_INSERT_RESULT = "INSERT INTO results VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, ''), nullif(?, ''))"
 
 
 def storable(text: str) -> str:
@@ -113,14 +115,14 @@ class Recorder(Listener):
             self._timer = None
         if not self._buffer and self._batch is None:
             return
-        database, counts = self._database, Counter(result.verdict for result in self._buffer)
+        database, counts = self._database, Counter([result.verdict for result in self._buffer])
         # What was added in a transaction that fails must not be remembered.
         traces = dict(self._traces) if len(self._traces) < _MOST_KNOWN_TRACES else {}
         with explained(self._path), writing(database):
             insert = "INSERT INTO batches (run, started, path, suite, bundle, test, kind) VALUES (?, ?, ?, ?, ?, ?, ?)"
             batch = self._batch or database.execute(insert, (self._run, *self._about)).lastrowid
             rows = [(batch, n, *self._row(result, traces)) for n, result in enumerate(self._buffer, self._position)]
-            database.executemany("INSERT INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+            database.executemany(_INSERT_RESULT, rows)
             database.execute(
                 "UPDATE batches SET passed = passed + ?, failed = failed + ?, error = error + ?,"
                 " unchecked = unchecked + ?, files = ?, transitions = ? WHERE id = ?",
@@ -135,9 +137,9 @@ class Recorder(Listener):
             self._database.execute("INSERT OR IGNORE INTO traces (marks) VALUES (?)", marks)
             (trace,) = self._database.execute("SELECT id FROM traces WHERE marks = ?", marks).fetchone()
             traces[result.trace] = trace
-        metrics = json.dumps(result.metrics) if result.metrics else None
-        kept = json.dumps([result.message, result.title, result.details]) if self._options.keep_values else None
-        return storable(result.case), result.verdict.value, result.code, result.seconds, trace, metrics, kept
+        metrics = json.dumps(result.metrics) if result.metrics else ""
+        kept = json.dumps([result.message, result.title, result.details]) if self._options.keep_values else ""
+        return storable(result.case), str(result.verdict), result.code, result.seconds, trace, metrics, kept
 
 
 def _now() -> str:
