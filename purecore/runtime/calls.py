@@ -57,6 +57,8 @@ class Call:
     anonymous: bool = False
     denials: Sequence[str] = ()
     manner: Manner = PLAINLY
+    # An earlier call had this very mapping as its inputs, so a target may keep what it makes of them.
+    recurs: bool = False
 
 
 class Answer(StrEnum):

@@ -38,23 +38,37 @@ class FixtureScope:
 
     def __init__(self, session: Session, label: tuple[str, ...]) -> None:
         self.session = session
-        self.trace: list[Mark] = []
         # The calls of the thing under test, as opposed to fixtures and clean-up.
         self.exchanges: list[tuple[Call, Reply]] = []
         self._label = label
+        self._trace: list[Mark] = []
+        # How many of the exchanges are in the trace.
+        self._traced = 0
         self._fixtures: dict[str, Value | Finding] = {}
         self._stale: dict[str, Value | Finding] = {}
         self._locks: dict[str, asyncio.Lock] = {}
         self._debts: list[_Debt] = []
         self._owed_for: set[Hashable] = set()
 
+    @property
+    def trace(self) -> list[Mark]:
+        """Exchanges are traced only on demand, since a load test shows one trace of all its thousands."""
+        for call, reply in self.exchanges[self._traced :]:
+            self._trace += marks_of("send", call, reply)
+        self._traced = len(self.exchanges)
+        return self._trace
+
     async def prepare(
         self, artifact: Artifact, inputs: Names, verbatim: Container[str] = (), *, anonymous: bool = False
     ) -> Call:
         """A call with its fresh values, what it takes from fixtures, and its credentials."""
         inputs = await self._completed(artifact, inputs, verbatim, self._label)
+        return await self.call_with(artifact, inputs, anonymous=anonymous)
+
+    async def call_with(self, artifact: Artifact, inputs: Names, *, anonymous: bool) -> Call:
+        """A call of inputs that are complete and typed, with its credentials and a new key."""
         anonymous = anonymous or (isinstance(artifact, Action) and artifact.anonymous)
-        passes = () if anonymous else await self.passes()
+        passes = await self.passes() if self.session.program.auth and not anonymous else ()
         return Call(artifact.name, artifact, inputs, self.session.new_key(), passes=passes, anonymous=anonymous)
 
     async def send(self, call: Call) -> Reply:
@@ -67,7 +81,6 @@ class FixtureScope:
         """Take note of a call of the thing under test, however it was sent."""
         self.session.absorb(call, reply)
         self.exchanges.append((call, reply))
-        self.trace += marks_of("send", call, reply)
         self._owe(call, reply, None)
 
     async def passes(self) -> list[Pass]:
@@ -134,9 +147,7 @@ class FixtureScope:
         given = {name: await self.evaluate(argument, known) for name, argument in call.arguments.items()}
         supplied = dict.fromkeys(each.name for each in artifact.parameters if each.source and not each.optional)
         inputs = await self._completed(artifact, {**supplied, **generated, **given}, given, (*self._label, purpose))
-        anonymous = purpose in self.session.login_fixtures or (isinstance(artifact, Action) and artifact.anonymous)
-        passes = () if anonymous else await self.passes()
-        return Call(artifact.name, artifact, inputs, self.session.new_key(), passes=passes, anonymous=anonymous)
+        return await self.call_with(artifact, inputs, anonymous=purpose in self.session.login_fixtures)
 
     async def _make(self, fixture: Fixture) -> Value | Finding:
         try:
@@ -149,7 +160,7 @@ class FixtureScope:
             assert call.artifact is not None
             for secret in secrets_in(call.artifact.parameters, call.inputs):
                 self.session.keep_credential(secret)
-        self.trace += marks_of("fixture", call, reply)
+        self.trace.extend(marks_of("fixture", call, reply))
         self._owe(call, reply, fixture)
         if (finding := self.session.judge.judge(call, reply)) is None:
             return reply.result
@@ -198,7 +209,7 @@ class FixtureScope:
         except Stopped as stopped:
             return stopped.finding
         self.session.absorb(call, reply)
-        self.trace += marks_of("cleanup", call, reply)
+        self.trace.extend(marks_of("cleanup", call, reply))
         return None if reply.status in _GONE else not_accepted(reply)
 
 

@@ -18,7 +18,7 @@ from purecore.model.types import RecordType
 from purecore.model.validation import typed
 from purecore.model.values import Value
 from purecore.runtime.calls import Answer, Call, Reply
-from purecore.runtime.judging import mishap, not_accepted
+from purecore.runtime.judging import ACCEPTANCE, mishap, not_accepted
 from purecore.runtime.results import Finding, Stopped, Verdict, error
 from purecore.runtime.scopes import FixtureScope
 from purecore.runtime.walks import departure, step_marks
@@ -43,6 +43,8 @@ class CaseTrial(Trial):
         self.id, self.title, self.case, self.artifact = case.id, case.name, case, artifact
         self._context = context
         self._expect = _typed_expectation(case.expect, context.session.program.entities)
+        self._repeats_inputs = context.session.repeats_inputs(artifact)
+        self._last_inputs: Mapping[str, Value] | None = None
 
     async def perform(self, scope: FixtureScope, courier: Courier) -> Finding | None:
         call = await self.prepare(scope)
@@ -50,7 +52,12 @@ class CaseTrial(Trial):
 
     async def prepare(self, scope: FixtureScope) -> Call:
         case, artifact = self.case, self.artifact
-        call = await scope.prepare(artifact, case.inputs, case.verbatim, anonymous=case.anonymous)
+        if self._repeats_inputs and self._last_inputs is not None:
+            call = await scope.call_with(artifact, self._last_inputs, anonymous=case.anonymous)
+            call.recurs = True
+        else:
+            call = await scope.prepare(artifact, case.inputs, case.verbatim, anonymous=case.anonymous)
+            self._last_inputs = call.inputs
         if isinstance(artifact, Flow) and artifact.events:
             call.events = [_typed_step(artifact, step) for step in case.steps or () if step.event is not None]
         return call
@@ -63,14 +70,15 @@ class CaseTrial(Trial):
         finding = left[1] if left else self._context.judge.judge(call, reply, expect)
         if steps:
             passed = finding is None
-            scope.trace += step_marks(steps, left[0] if left else None, passed=passed)
+            scope.trace.extend(step_marks(steps, left[0] if left else None, passed=passed))
         return finding
 
     def _foreseen(self, call: Call) -> tuple[Expectation, tuple[Step, ...] | None]:
         """Fresh values and fixtures change the inputs, so the logic is asked again what they give."""
         case, artifact = self.case, self.artifact
-        is_derived = case.origin is Origin.GENERATED and case.kind is not CaseKind.INVALID
-        if isinstance(artifact, Action) or not is_derived or self._context.session.repeats_inputs(artifact):
+        if self._repeats_inputs or isinstance(artifact, Action):
+            return self._expect, case.steps
+        if case.origin is not Origin.GENERATED or case.kind is CaseKind.INVALID:
             return self._expect, case.steps
         try:
             outcome = Interpreter(self._context.artifacts).run(artifact, call.inputs, call.events or ())
@@ -117,7 +125,8 @@ def _typed_step(flow: Flow, step: Step) -> Step:
 def _typed_expectation(expect: Expectation, entities: Mapping[str, RecordType]) -> Expectation:
     """A bundle spells an instant as text, and two spellings may be one instant."""
     if not expect.saves:
-        return expect
+        # The judge knows this one by its identity, and is quicker with it.
+        return ACCEPTANCE if expect == ACCEPTANCE else expect
     saves = []
     for save in expect.saves:
         fields = typed(entities.get(save.entity, RecordType(())), dict(save.fields))

@@ -25,7 +25,8 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         self.server.requests.append((self.path, dict(self.headers), body.decode()))
-        status, content = self.server.answer
+        answer = self.server.answer
+        status, content = answer(self.path, self.headers) if callable(answer) else answer
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.send_header("Location", "/elsewhere")
@@ -113,6 +114,58 @@ def test_a_replay_is_the_same_request_under_the_same_key(tmp_path, server):
     sent = [(headers["Idempotency-Key"], body) for _, headers, body in server.requests]
     assert sent[0] == sent[1] and sent[2] == sent[3]
     assert sent[0][0] != sent[2][0] and sent[0][1] != sent[2][1]
+
+
+def test_a_case_that_is_sent_over_and_over_changes_only_its_key(tmp_path, server):
+    suite = header("load") + 'action Add(n: Int(min=1, max=1)) {\n  http POST "/"\n}\nload Add repetitions=5\n'
+    assert run_suite(tmp_path, suite, target=server.url).unpassed == {}
+    assert len({headers.pop("Idempotency-Key") for _, headers, _ in server.requests}) == 5
+    assert server.requests == [("/", server.requests[0][1], '{"n":1}')] * 5
+
+
+def test_a_key_of_the_users_own_stays_however_often_it_is_sent(tmp_path, server):
+    suite = header("load") + 'action Ping() {\n  http POST "/"\n}\nload Ping repetitions=4\n'
+    run_suite(tmp_path, suite, target=server.url, headers=(("Idempotency-Key", "mine"),))
+    assert [headers["Idempotency-Key"] for _, headers, _ in server.requests] == ["mine"] * 4
+
+
+@pytest.mark.parametrize(
+    ("per", "tokens", "unpassed"), [("case", "1234", {}), ("run", "1111", {"calls": "bad_status"})]
+)
+def test_a_token_that_expires_is_replaced_only_by_a_fixture_of_each_case(tmp_path, server, per, tokens, unpassed):
+    def answer(path, headers):
+        if path == "/login":
+            return 200, b'"token-%d"' % sum(each[0] == path for each in server.requests)
+        uses = sum(each[1].get("Authorization") == headers["Authorization"] for each in server.requests)
+        return 200 if uses == 1 else 401, b"{}"
+
+    server.answer = answer
+    suite = header("load") + (
+        f"fixture login = LogIn() per {per}\nauth bearer login\n"
+        'action LogIn() -> String {\n  http POST "/login"\n}\n'
+        'action Ping() {\n  http POST "/"\n}\nload Ping repetitions=4\n'
+    )
+    assert run_suite(tmp_path, suite, target=server.url).unpassed == unpassed
+    sent = [headers["Authorization"] for path, headers, _ in server.requests if path == "/"]
+    assert sent == [f"Bearer token-{number}" for number in tokens]
+
+
+@pytest.mark.parametrize(
+    ("content", "unpassed"),
+    [
+        (b'\xef\xbb\xbf{"order_id": 1.0, "more": 2}', {}),
+        (b'{"orderId": 1, "order_id": 0, "note": "a"}', {}),
+        (b'{"orderId": 0}', {"calls": "result_type"}),
+        (b'{"orderId": true}', {"calls": "result_type"}),
+        (b'{"orderId": 1, "note": 2}', {"calls": "result_type"}),
+        (b'{"note": "a"}', {"calls": "result_type"}),
+        (b"[]", {"calls": "result_type"}),
+    ],
+)
+def test_a_reply_under_load_is_held_to_its_outputs(tmp_path, server, content, unpassed):
+    server.answer = (200, content)
+    action = 'action Order() -> (orderId: Int(min=1), note?: String) {\n  http POST "/"\n}\n'
+    assert run_suite(tmp_path, header("load") + action + "load Order\n", target=server.url).unpassed == unpassed
 
 
 def test_a_block_is_judged_through_its_route(tmp_path, server):

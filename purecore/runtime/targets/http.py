@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+from codecs import BOM_UTF8
 from collections.abc import Mapping
 from time import perf_counter
 
@@ -16,8 +17,9 @@ from purecore.runtime.options import Options
 from purecore.runtime.results import Unrunnable
 from purecore.runtime.targets.base import Target
 from purecore.runtime.targets.children import STARTING_SECONDS, Child, Folders, Output
+from purecore.runtime.targets.outgoing import RequestBuilder
 from purecore.runtime.targets.protocol import MALFORMED, parse_json
-from purecore.runtime.targets.requests import curl_command, declared_headers, request_for
+from purecore.runtime.targets.requests import curl_command
 
 _REJECTS = (400, 422)
 
@@ -34,6 +36,7 @@ class HttpTarget(Target):
         if not self._url.host or self._url.query_string or self._url.fragment or self._url.user or self._url.password:
             raise Unrunnable("An address has a host, and perhaps a port and a path. Credentials go in `auth` lines.")
         self._base = str(self._url).rstrip("/")
+        self._requests = RequestBuilder(self._base, options.headers)
         self._output = Output()
         self._starting = asyncio.Lock()
         self._session: aiohttp.ClientSession | None = None
@@ -107,18 +110,12 @@ class HttpTarget(Target):
 
     async def _exchange(self, call: Call, route: Route) -> Reply:
         assert self._session is not None
-        request = request_for(call, route, self._options.headers)
         try:
-            url = URL(self._base + request.path, encoded=True)
+            method, url, headers, sent, declared = self._requests.build(call, route)
             async with (
                 asyncio.timeout(self._options.timeout),
                 self._session.request(
-                    request.method,
-                    url,
-                    headers=request.headers,
-                    data=request.body,
-                    allow_redirects=False,
-                    skip_auto_headers=declared_headers(call) or None,
+                    method, url, headers=headers, data=sent, allow_redirects=False, skip_auto_headers=declared
                 ) as response,
             ):
                 body = bytearray()
@@ -132,7 +129,7 @@ class HttpTarget(Target):
             return broken("disconnected", f"The request failed: {error or type(error).__name__}.")
         except (ValueError, RuntimeError) as error:
             return broken("unsendable", f"The request cannot be sent: {error}")
-        return _reply(route, response, body.decode("utf-8-sig", "replace"))
+        return _reply(route, response, body.removeprefix(BOM_UTF8).decode("utf-8", "replace"))
 
     async def hook(self, hook: str, name: str = "", *arguments: Value) -> Reply:
         return Reply(Answer.UNKNOWN) if self._hooks is None else await self._hooks.hook(hook, name, *arguments)

@@ -13,6 +13,7 @@ from purecore.runtime.calls import EXECUTION, Call
 from purecore.runtime.quoting import header_word, shell_word, stand_ins, variable_for
 from purecore.runtime.secrets import secrets_in
 
+KEY_HEADER = "Idempotency-Key"
 _FLAGS = {"X-PureCore-" + name.replace("_", "-").title(): str(value).lower() for name, value in EXECUTION.items()}
 _CREDENTIAL_HEADERS = ("authorization", "cookie")
 
@@ -30,7 +31,7 @@ def request_for(call: Call, route: Route, extra_headers: Iterable[tuple[str, str
     """The request that carries the inputs, with the run's own headers and the credentials."""
     assert call.artifact is not None
     method, path, own, body = requests.request_for(call.artifact, call.inputs, route)
-    headers = {**_FLAGS, "Accept": "application/json, */*;q=0.5", "Idempotency-Key": call.key}
+    headers = {**_FLAGS, "Accept": "application/json, */*;q=0.5", KEY_HEADER: call.key}
     declared = declared_headers(call)
     headers = {name: text for name, text in headers.items() if name.lower() not in declared}
     if "Content-Type" in own:

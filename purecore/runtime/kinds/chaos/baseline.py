@@ -137,7 +137,7 @@ class Baseline:
             ):
                 inputs = {**call.inputs, each.name: varied(each.type, key.child(each.name), like=value, hint=each.name)}
                 if not validate_inputs(call.artifact, inputs, session.artifacts):
-                    call.inputs = inputs
+                    call.inputs, call.recurs = inputs, False
 
     def _other_effect(self, trial: Trial, outcome: _Outcome) -> Finding | None:
         usual = self._outcomes[trial.id]
