@@ -21,6 +21,8 @@ class Summary:
     counts: Counter[Verdict] = attrs.Factory(Counter)
     left_out_cases: int = 0
     left_out_tests: int = 0
+    # The patterns that selected nothing, in a run where others did.
+    unmatched: list[str] = attrs.Factory(list)
     hints: list[str] = attrs.Factory(list)
     has_fresh_values: bool = False
     interrupted: bool = False

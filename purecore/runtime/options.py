@@ -21,6 +21,10 @@ class Selection:
     kinds: frozenset[Kind] = frozenset()
     patterns: tuple[str, ...] = ()
 
+    def one_by_one(self) -> list[Selection]:
+        """What each pattern would select without the others."""
+        return [Selection(self.kinds, (each,)) for each in dict.fromkeys(self.patterns)]
+
     def wants_whole(self, test: Test) -> bool:
         if self.kinds and test.kind not in self.kinds:
             return False

@@ -21,6 +21,7 @@ from purecore.runtime.listening import Listener, Summary
 from purecore.runtime.options import MODEL, Options, Selection
 from purecore.runtime.results import Interrupted, Stopped, Unrunnable
 from purecore.runtime.session import Session, open_session
+from purecore.runtime.unmatched import Unmatched
 
 # The run's own fixtures and the target's `teardown` belong to no test, so their failures go under this name.
 TEARDOWN = Test(Kind.UNIT, "(teardown)", {})
@@ -34,7 +35,8 @@ def run_bundles(
     chosen = [(bundle, tests) for bundle in bundles if (tests := list(_chosen(bundle, options, summary)))]
     if not chosen:
         raise Unrunnable(_why_nothing(options, summary))
-    began = perf_counter()
+    began, unmatched = perf_counter(), Unmatched(options.selection, bundles)
+    listeners = [*listeners, unmatched]
     for listener in listeners:
         listener.run_began(summary)
     try:
@@ -49,6 +51,8 @@ def run_bundles(
         summary.interrupted, summary.seconds = stop.is_set(), perf_counter() - began
         if not (summary.counts.total() or summary.interrupted or summary.obstacle):
             summary.obstacle = _why_nothing(options, summary)
+        if not (summary.interrupted or summary.obstacle):
+            summary.unmatched = unmatched.patterns
         # A report that cannot be written, as to a closed pipe, must not cost the others theirs.
         with ExitStack() as endings:
             for listener in reversed(listeners):

@@ -146,6 +146,25 @@ def test_the_rerun_command_has_a_variable_for_a_secret_in_an_option(shop, monkey
     assert target in echoed.stdout.splitlines()
 
 
+def test_a_word_that_selects_nothing_is_named_beside_one_that_does(shop):
+    words = ["-k", "no such", "-k", "Shipping", "-k", "light_parcel", "-k", "Shipping::absent", "-k", "no such"]
+
+    finished = invoke(*UNIT, *words)
+
+    assert finished.exit_code == 0
+    assert [line for line in finished.stderr.splitlines() if line.startswith("warning")] == [
+        "warning: `-k 'no such'` selects nothing.",
+        "warning: `-k Shipping::absent` selects nothing.",
+    ]
+    assert as_json(*UNIT, *words)["unmatched"] == ["no such", "Shipping::absent"]
+
+
+def test_fuzz_names_a_word_that_selects_nothing(shop):
+    finished = run_purecore("fuzz", "shop.pcore", "--examples", "1", "-k", "Shipping", "-k", "Shiping")
+    assert "warning: `-k Shiping` selects nothing." in finished.stderr
+    assert "-k Shipping" not in finished.stderr
+
+
 def test_a_written_case_is_rerun_alone_whatever_its_name(shop):
     (shop / "shop.pcore").write_text(twin((shop / "shop.pcore").read_text(), "light_parcel", "test_light"))
     (shop / "shop.py").write_text(twin((shop / "shop.py").read_text(), "return 490", "return 0"))

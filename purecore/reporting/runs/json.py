@@ -44,6 +44,7 @@ class JsonReport(Listener):
         rest = {
             "flows": self._flows,
             "left_out": {"cases": summary.left_out_cases, "tests": summary.left_out_tests},
+            "unmatched": summary.unmatched,
             "hints": summary.hints,
             "interrupted": summary.interrupted,
             "aborted": summary.obstacle,

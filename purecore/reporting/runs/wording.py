@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 
@@ -85,6 +86,7 @@ def remarks(summary: Summary) -> Iterator[str]:
     ]
     if left_out:
         yield f"note: The model left out {' and '.join(left_out)}. To run them, name your code with `--target`."
+    yield from (f"warning: `-k {printable(shlex.quote(each))}` selects nothing." for each in summary.unmatched)
     yield from (f"hint: {printable(hint)}" for hint in summary.hints)
     if summary.has_fresh_values:
         yield f"note: `--run-seed {summary.seed}` repeats this run's fresh values."

@@ -74,6 +74,9 @@ def fuzz_bundles(
     if not chosen:
         raise Unrunnable(_why_nothing(options))
     summary, stop, began = Summary(options.seed), threading.Event(), monotonic()
+    for alone in options.selection.one_by_one():
+        if not any(_tests_of(bundle, attrs.evolve(options, selection=alone)) for bundle in bundles):
+            summary.unmatched += alone.patterns
     left = sum(len(tests) for _, tests in chosen)
     most = budget.examples or (USUAL_EXAMPLES if budget.seconds is None else _ENDLESS)
     with stopping_on_signals(stop), leaving_nothing_behind(), asyncio.Runner() as runner:
