@@ -27,6 +27,7 @@ from purecore.model.wording import (
     type_arguments,
     type_text,
 )
+from purecore.semantics.declarations.shapes import without_literals
 from purecore.semantics.declarations.symbols import Reference, Sort
 from purecore.semantics.setting_values import describe_form
 from purecore.workspace import Checked
@@ -96,7 +97,7 @@ def _about(found: Reference, checked: Checked, summaries: Mapping[str, Summary])
         yield code_block(f"entity {written} {type_text(program.entities[name])}")
     elif found.type is not None:
         meaning = f"  # {type_text(resolved(found.type))}" if isinstance(found.type, NamedType) else ""
-        yield code_block(f"{written}: {type_text(found.type)}{meaning}")
+        yield code_block(f"{written}: {type_text(without_literals(found.type))}{meaning}")
         yield found.sort.capitalize()
     else:
         yield code_block(f"{found.sort} {written}", "text")

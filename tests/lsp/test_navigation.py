@@ -29,6 +29,8 @@ async def renamed(editor, name):
         ("unit Jo‸in", "action Join(age: Age)\n  require young: age < 99"),
         ("action Other(`😀`: Int, age: A‸ge)", "type Age = Int(min=18)\n```\n\n```text\nWhole years."),
         ("validation V(age: Age) = a‸ge > 1", "age: Age  # Int(min=18)"),
+        ("formula F(b: Bool) -> Int {\nlet ‸n = if b then 1 else 2\nresult = n\n}", "n: Int\n"),
+        ('validation V() = any(len(‸r.a) > 1 for r in [{a: ["x"]}])', "r: { a: List(String) }"),
         ("stress Join wor‸kers=2", "from 1 to 100,000"),
         ("validation V(n: Decimal) = ro‸und(n) > 1", "away from zero"),
     ],

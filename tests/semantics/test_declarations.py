@@ -8,7 +8,7 @@ from purecore.grammar.parser import Parser, parse
 from purecore.model import wire
 from purecore.model.source import Source
 from purecore.semantics.pipeline import check_document
-from tests.support import EXAMPLES
+from tests.support import EXAMPLES, HEADER, compile_text
 
 
 def found_in(text):
@@ -109,6 +109,15 @@ def test_one_mistake_gives_one_diagnostic(text, code, words):
 )
 def test_sound_declarations_draw_nothing(text):
     assert found_in(text) == []
+
+
+def test_a_column_that_is_compared_with_a_record_takes_its_shape():
+    text = 'formula F() -> Int = 1\ndataset d from "d.csv"\ntest t on F over d {\nexpect extra == {a: [1, 2]}\n}'
+
+    (test,) = compile_text(HEADER + text)["tests"]
+
+    (column,) = test["dataset_test"]["columns"]
+    assert column["type"]["fields"] == [{"name": "a", "type": {"type": "List", "item": {"type": "Int"}}}]
 
 
 def test_a_broken_declaration_is_not_also_unknown():

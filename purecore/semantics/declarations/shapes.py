@@ -93,15 +93,28 @@ def plain(type: t.Type) -> t.Type:
     """A type with the same shapes, but no bounds and no memory of literals."""
     found: list[t.Type] = []
     for branch in t.alternatives(type):
-        if isinstance(branch, LiteralType):
-            found.extend(_PLAIN_TYPES[shape_of(member)] for member in branch.members)
-        elif isinstance(branch, t.ListType | t.MapType) and not isinstance(branch.item, t.NamedType):
+        if isinstance(branch, t.ListType | t.MapType) and not isinstance(branch.item, t.NamedType):
             found.append(branch.__class__(plain(branch.item), secret=branch.secret))
         elif (shape := _SHAPES.get(branch.__class__)) is not None and shape in _PLAIN_TYPES:
             found.append(attrs.evolve(_PLAIN_TYPES[shape], secret=branch.secret))
         else:
-            found.append(branch)
+            found.append(without_literals(branch))
     return t.either(found)
+
+
+def without_literals(type: t.Type) -> t.Type:
+    """The type as it could be written. Neither a bundle nor a message can spell a `LiteralType`."""
+    match type:
+        case LiteralType():
+            return t.either(_PLAIN_TYPES[shape_of(member)] for member in type.members)
+        case t.ListType() | t.MapType():
+            return attrs.evolve(type, item=without_literals(type.item))
+        case t.RecordType():
+            fields = (attrs.evolve(field, type=without_literals(field.type)) for field in type.fields)
+            return attrs.evolve(type, fields=tuple(fields))
+        case t.UnionType() if (branches := tuple(map(without_literals, type.branches))) != type.branches:
+            return t.either(branches)
+    return type
 
 
 def members_of(type: t.Type) -> list[Value]:
