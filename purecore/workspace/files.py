@@ -43,7 +43,7 @@ def decode_source(path: str, content: bytes) -> Source | Diagnostic:
 
 
 def find_suites(folder: Path) -> list[Path]:
-    """The source files under a folder, in order. What is hidden is left out; links to folders and pipes too."""
+    """The source files under a folder, in order. It leaves out what is hidden, pipes, and links to folders."""
 
     def refuse(error: OSError) -> None:
         raise error

@@ -96,7 +96,7 @@ def _missing(use: Use, target: Path) -> Diagnostic:
     message = f"There is no file `{use.path.text}`."
     name = PurePosixPath(use.path.text).name
     try:
-        neighbours = [file.name for file in target.parent.iterdir() if file.suffix in SUITE_SUFFIXES]
+        neighbours = [file.name for file in target.parent.iterdir() if file.suffix in SUITE_SUFFIXES and file.is_file()]
     except OSError:
         neighbours = []
     # The suffix that all share would make any two names seem close.

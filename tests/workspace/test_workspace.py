@@ -62,6 +62,14 @@ def test_a_use_that_fails_gives_one_error_at_its_path(tmp_path, path, words):
     assert words in result.diagnostics[0].message
 
 
+def test_what_is_not_a_file_is_not_offered_for_a_use(tmp_path):
+    write_files(tmp_path, {"shop.pcore": f'use "folder.pcore"\n{USER}', "folder.pcore/a": ""})
+
+    (found,) = Workspace().check(tmp_path / "shop.pcore").diagnostics
+
+    assert found.help.startswith("The path is relative to this file")
+
+
 def test_a_circle_is_reported_where_it_closes(tmp_path):
     write_files(tmp_path, {"a.pcore": 'use "b.pcore"\n', "b.pcore": '\nuse "a.pcore"\n', "c.pcore": 'use "c.pcore"\n'})
 
