@@ -1,4 +1,4 @@
-"""Keeps Python's search for cyclic garbage out of the stages that make none."""
+"""Keeps Python's search for cyclic garbage out of the stages that make little."""
 
 from __future__ import annotations
 
@@ -10,10 +10,12 @@ from contextlib import contextmanager
 @contextmanager
 def collector_paused() -> Iterator[None]:
     """The collector would go over a growing tree again and again, which costs more for each line the larger it is."""
-    was_running = gc.isenabled()
+    if not gc.isenabled():
+        # Another thread may have paused it, and to stop it again after that one resumes it would be for good.
+        yield
+        return
     gc.disable()
     try:
         yield
     finally:
-        if was_running:
-            gc.enable()
+        gc.enable()
