@@ -35,7 +35,8 @@ class Session:
     """A root is a source that is open, or whose config is. It is checked again when a file that it read changes."""
 
     def __init__(self, encoding: str) -> None:
-        self.workspace = Workspace()
+        # The slow stages run in another process, from the text.
+        self.workspace = Workspace(in_place=True)
         self.places = Places(encoding)
         self.buffers: dict[Path, Source] = {}
         self.versions: dict[str, int] = {}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 from purecore.model.diagnostics import Code, Diagnostic, Edit, Fix
 from purecore.model.source import Span
@@ -13,10 +14,14 @@ _MOST_LISTED = 12
 
 def nearest_word(word: str, known: Iterable[str]) -> str | None:
     """The known word that was most likely meant, if any is close."""
+    return None if len(word) > _LONGEST_COMPARED else _nearest(word, tuple(known))
+
+
+# When a declaration is renamed, each of its uses asks the same question.
+@lru_cache(maxsize=32)
+def _nearest(word: str, known: tuple[str, ...]) -> str | None:
     import difflib  # Only a source with a mistake pays for it.
 
-    if len(word) > _LONGEST_COMPARED:
-        return None
     by_folded = {candidate.casefold(): candidate for candidate in sorted(known) if candidate != word}
     close = difflib.get_close_matches(word.casefold(), by_folded, n=1, cutoff=0.66)
     return by_folded[close[0]] if close else None

@@ -28,7 +28,7 @@ class Draft:
     """Each pass reads what the earlier ones set, and sets its own part.
 
     `libraries` are the used files, dependencies first; `incomplete` says that one could not be read. `memo` lasts
-    from one edit of the file to the next.
+    from one edit of the file to the next, and with `in_place` the types that it holds may be altered.
     """
 
     def __init__(
@@ -38,12 +38,14 @@ class Draft:
         libraries: Sequence[Document],
         memo: dict[object, object],
         incomplete: bool,
+        in_place: bool,
     ) -> None:
         self.document = document
         self.config = config
         self.libraries = libraries
         self.memo = memo
         self.incomplete = incomplete
+        self.in_place = in_place
         self.is_library = is_library(document)
         self._damaged_keywords = {item.keyword for item in document.damaged}
 

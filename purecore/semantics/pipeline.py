@@ -61,7 +61,7 @@ def check_declarations(draft: Draft) -> Iterator[Diagnostic]:
         from purecore.semantics import declarations
 
         draft.declared = declarations.check_declarations(
-            document, draft.libraries, draft.memo, incomplete=draft.incomplete
+            document, draft.libraries, draft.memo, incomplete=draft.incomplete, in_place=draft.in_place
         )
         yield from draft.declared.diagnostics
 
@@ -95,10 +95,11 @@ def check_document(
     libraries: Sequence[Document] = (),
     memo: dict[object, object] | None = None,
     incomplete: bool = False,
+    in_place: bool = False,
     seed: int | None = None,
 ) -> Meaning:
     """Run every pass. `seed` overrides the config's; `Draft` describes the other arguments."""
-    draft = Draft(document, config, libraries, {} if memo is None else memo, incomplete)
+    draft = Draft(document, config, libraries, {} if memo is None else memo, incomplete, in_place)
     diagnostics = [found for run_pass in PASSES for found in run_pass(draft)]
     compiles = not (draft.is_library or incomplete or has_errors(diagnostics))
     return Meaning(_suite(draft, seed) if compiles else None, draft.declared, diagnostics)

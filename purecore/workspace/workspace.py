@@ -27,10 +27,14 @@ class Workspace:
     """Keeps each file's parse and memo, so that checking again after an edit is cheap. It is for one thread.
 
     A file's diagnostics name it as the caller spelt it. With `within`, no file outside that folder is read.
+
+    With `in_place`, an edit to a type's bounds alters the type in the last result, which spares checking its users
+    again. The slow stages remember what they learn of a type, so they must not be given such a workspace's results.
     """
 
-    def __init__(self, *, within: Path | None = None) -> None:
+    def __init__(self, *, within: Path | None = None, in_place: bool = False) -> None:
         self._store = Store(within)
+        self._in_place = in_place
 
     def set_overlay(self, path: Path, content: str | bytes) -> None:
         """Take this in place of the file, which need not exist."""
@@ -83,6 +87,7 @@ class Workspace:
             libraries=libraries.documents,
             memo=version.memo,
             incomplete=libraries.incomplete,
+            in_place=self._in_place,
             seed=seed,
         )
         diagnostics = in_reading_order([*problems, *libraries.diagnostics, *meaning.diagnostics], path)

@@ -19,6 +19,7 @@ from purecore.model.types import Definition
 from purecore.semantics.declarations import artifacts, cases, claims, services, types
 from purecore.semantics.declarations.codes import DeclarationCode
 from purecore.semantics.declarations.cycles import check_cycles
+from purecore.semantics.declarations.reuse import keep_work
 from purecore.semantics.declarations.scope import Scope, Work
 from purecore.semantics.declarations.signatures import ARTIFACT_KEYWORDS
 from purecore.semantics.declarations.symbols import Reference, Sort
@@ -60,32 +61,41 @@ class Declared(NamedTuple):
 
 
 def check_declarations(
-    document: Document, libraries: Sequence[Document], memo: dict[object, object], *, incomplete: bool = False
+    document: Document,
+    libraries: Sequence[Document],
+    memo: dict[object, object],
+    *,
+    incomplete: bool = False,
+    in_place: bool = False,
 ) -> Declared:
-    """`memo` is kept from one edit of the file to the next. With `incomplete`, an unknown name is not reported."""
+    """`memo` is kept from one edit of the file to the next. With `incomplete`, an unknown name is not reported.
+
+    With `in_place`, the types of the last result may be altered to make this one.
+    """
     documents = (*libraries, document)
     items = [item for each in documents for item in each.items]
     names, diagnostics = _index(items)
-    earlier = memo.get(Scope)
-    scope = memo[Scope] = Scope(
-        names,
+    cuts = dict(_type_cycles(names[Sort.TYPE]))
+    diagnostics += cuts.values()
+    scope = Scope(names, suite_path=document.source.path, incomplete=incomplete, cut_types=cuts)
+    if isinstance(earlier := memo.get(Scope), Scope):
         # A repeat is not checked, even if it was the first of its name a moment ago.
-        [*(node for named in names.values() for node in named.values()), *(i for i in items if not _keyword(i))],
-        suite_path=document.source.path,
-        incomplete=incomplete,
-        earlier=earlier if isinstance(earlier, Scope) else None,
-    )
+        firsts = [node for named in names.values() for node in named.values()]
+        keep_work(earlier, scope, firsts + [item for item in items if type(item) not in _KEYWORDS], in_place=in_place)
+    memo[Scope] = scope
 
     def by_name(sort: Sort, check: Callable[[Any, Work], _Result | None], only: type = object) -> dict[str, _Result]:
         readable = {name: node for name, node in names[sort].items() if not isinstance(node, Damaged)}
         results = {name: scope.result(check, node) for name, node in readable.items() if isinstance(node, only)}
         return {name: result for name, result in results.items() if result is not None}
 
-    def each(sort: type, check: Callable[[Any, Work], _Result | None]) -> tuple[_Result, ...]:
-        results = (scope.result(check, item) for item in items if type(item) is sort)
+    def every(*node_classes: type[Any]) -> list[Any]:
+        return [item for source in documents for node_class in node_classes for item in source.every(node_class)]
+
+    def each(node_class: type, check: Callable[[Any, Work], _Result | None]) -> tuple[_Result, ...]:
+        results = (scope.result(check, item) for item in every(node_class))
         return tuple(result for result in results if result is not None)
 
-    diagnostics += _cut_type_cycles(scope)
     definitions = by_name(Sort.TYPE, types.fill_definition)
     diagnostics += _check_types_end(definitions, scope)
     checked = by_name(Sort.ARTIFACT, artifacts.check_artifact)
@@ -111,8 +121,8 @@ def check_declarations(
     order = {each.source.path: index for index, each in enumerate(documents)}
     diagnostics.sort(key=lambda found: (order[found.span.source.path], found.span.start, found.code, found.message))
 
-    tests = [item for item in items if isinstance(item, checks.Case | checks.DatasetTest | checks.Template)]
-    lost = any(isinstance(item, Damaged) and item.keyword in ("case", "test", "template") for item in items)
+    tests = every(checks.Case, checks.DatasetTest, checks.Template)
+    lost = any(item.keyword in ("case", "test", "template") for item in every(Damaged))
     keywords = {name: _keyword(node) for name, node in names[Sort.ARTIFACT].items()}
     tested = frozenset(test.artifact.text for test in tests if test.artifact)
     return Declared(program, diagnostics, keywords, bool(tests) or lost, tested, scope, [])
@@ -139,15 +149,13 @@ def _repeat(message: str, span: Span, first: Span) -> Diagnostic:
     return Diagnostic(DeclarationCode.REPEATED_NAME, message, span, labels=(Label(first, "first here"),))
 
 
-def _cut_type_cycles(scope: Scope) -> Iterator[Diagnostic]:
-    readable = {name: node for name, node in scope.nodes[Sort.TYPE].items() if not isinstance(node, Damaged)}
+def _type_cycles(declarations: Mapping[str, Any]) -> Iterator[tuple[str, Diagnostic]]:
+    readable = {name: node for name, node in declarations.items() if not isinstance(node, Damaged)}
     needs = {
         name: {word.text: word.span for word in types.needed_at_once(node.type)} for name, node in readable.items()
     }
     hint = "A type may mention itself only inside a record, a list or a map, and without arguments."
-    for name, found in check_cycles(needs, "is defined by", hint):
-        scope.cut_types.add(name)
-        yield found
+    return check_cycles(needs, "is defined by", hint)
 
 
 def _check_types_end(definitions: Mapping[str, Definition], scope: Scope) -> Iterator[Diagnostic]:

@@ -89,6 +89,7 @@ def _values(bindings: Iterable[Binding], fields: Sequence[t.Field], owner: str, 
             work.unknown(DeclarationCode.BAD_ARGUMENTS, f"`{owner}` has no parameter `{name.text}`.", name, declared)
         elif work.is_first(name, seen, "a value"):
             work.refer(name.span, field.span, Sort.PARAMETER, field.type)
+            work.depend_on_bounds(field.type)
             values[name.text] = typed(field.type, checker.constant(value, field.type, {}, Context({})))
     return values
 
@@ -129,6 +130,7 @@ def _save(record: logic.Record, given: dict[str, Value], signature: Signature, w
     fields = {}
     for binding, field in entity_fields(record, work):
         setbacks = work.setbacks
+        work.depend_on_bounds(field.type)
         fields[field.name] = typed(field.type, checker.constant(binding.value, field.type, given, context))
         for violation in validate(t.read_type(field), fields[field.name])[: work.setbacks == setbacks]:
             message = f"`{field.name}` of `{record.entity.text}` must be {violation.expected}."

@@ -132,7 +132,10 @@ class Checker:
         """`hint` is the type that the surroundings suggest. It makes a quoted date a date, and types a column."""
         found = self._infer(node, context, hint)
         if self.unguarded or (context.not_null and place_of(node) in context.not_null):
-            return Typed(found.expression, t.without_null(found.type))
+            present = t.without_null(found.type)
+            if present is not found.type:
+                self.work.depend_on_bounds(found.type)
+            return Typed(found.expression, present)
         return found
 
     def _infer(self, node: nodes.Expression, context: Context, hint: t.Type | None) -> Typed:
@@ -200,7 +203,7 @@ class Checker:
                 Diagnostic(DeclarationCode.UNKNOWN_NAME, f"{message} Did you mean `{meant}`?", word.span, fix=fix)
             )
         else:
-            fixtures = work.scope.nodes[Sort.FIXTURE] if context.sees_fixtures else ()
+            fixtures = work.names(Sort.FIXTURE) if context.sees_fixtures else ()
             work.unknown(DeclarationCode.UNKNOWN_NAME, message, word, [*context.names, *fixtures])
         return None
 

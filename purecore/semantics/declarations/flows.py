@@ -67,6 +67,7 @@ def _variable(line: logic.Variable, checker: Checker, context: Context) -> f.Var
     type = read_type(line.type, checker.work)
     initial = checker.check(line.initial, type, context)
     if checker.work.setbacks == setbacks and isinstance(initial, Literal):
+        checker.work.depend_on_bounds(type)
         for violation in validate(type, initial.value)[:1]:
             message = f"`{line.name.text}` must be {violation.expected}."
             checker.work.error(DeclarationCode.TYPE_MISMATCH, message, line.initial.span)

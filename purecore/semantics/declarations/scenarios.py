@@ -44,11 +44,7 @@ _UNKNOWN = (DeclarationCode.UNKNOWN_NAME, DeclarationCode.UNKNOWN_DECLARATION)
 def bind_scenario(
     node: lines.Scenario, scenario: Scenario, declared: Declared | None
 ) -> tuple[Scenario, list[Diagnostic]]:
-    scope = (
-        declared.scope
-        if declared
-        else Scope({sort: {} for sort in Sort}, (), suite_path="", incomplete=False, earlier=None)
-    )
+    scope = declared.scope if declared else Scope({sort: {} for sort in Sort})
     work = Work(scope, node)
     inputs = {line.name.text: line for line in reversed(node.lines) if isinstance(line, lines.InputLine)}
     runs = [line for line in node.lines if isinstance(line, lines.RunLine)]

@@ -1,4 +1,4 @@
-"""The top-level names of a suite, and the memory that lets an edit re-check only what it touched."""
+"""The top-level names of a suite, and the record of what each check read, which tells what an edit has touched."""
 
 from __future__ import annotations
 
@@ -10,13 +10,13 @@ from purecore.grammar.nodes.lines import Word
 from purecore.model.diagnostics import Code, Diagnostic, Label, Severity
 from purecore.model.source import Span
 from purecore.model.spelling import unknown_word
-from purecore.model.types import Type
+from purecore.model.types import Type, parts
 from purecore.semantics.declarations.codes import DeclarationCode
 from purecore.semantics.declarations.symbols import Reference, Sort
 
 _Result = TypeVar("_Result")
-_Name: TypeAlias = tuple[Sort, str]
-_WorkKey: TypeAlias = tuple[Hashable, int]
+Name: TypeAlias = tuple[Sort, str]
+WorkKey: TypeAlias = tuple[Hashable, int]
 
 
 class Work:
@@ -30,8 +30,10 @@ class Work:
         self.references: list[Reference] = []
         # How many errors stood in the way, those reported elsewhere included.
         self.setbacks = 0
-        self.names_read: set[_Name] = set()
-        self.work_read: set[_WorkKey] = set()
+        self.names_read: set[Name] = set()
+        self.work_read: set[WorkKey] = set()
+        self.sorts_listed: frozenset[Sort] = frozenset()
+        self.reads_bounds = False
 
     def report(self, diagnostic: Diagnostic) -> None:
         self.diagnostics.append(diagnostic)
@@ -76,12 +78,25 @@ class Work:
         self.names_read.add((sort, name))
         return self.scope.nodes[sort].get(name)
 
+    def names(self, sort: Sort) -> Iterable[str]:
+        """Every name of a sort, from which to suggest one."""
+        self.sorts_listed |= {sort}
+        return self.scope.nodes[sort]
+
+    def is_cut(self, type_name: str) -> bool:
+        self.names_read.add((Sort.TYPE, type_name))
+        return type_name in self.scope.cut_types
+
+    def depend_on_bounds(self, type: Type) -> None:
+        """A check must say so if it judges a value by a type, or keeps the type that it finds behind a name."""
+        self.reads_bounds = self.reads_bounds or bool(parts(type))
+
     def find(self, sort: Sort, word: Word, also_known: Iterable[str] = ()) -> Any:
         """The node that declares a name. If there is none that can be read, it has been reported once."""
         node = self.peek(sort, word.text)
         if node is None and not self.scope.incomplete:
             message = f"No {sort} named `{word.text}` is declared."
-            self.unknown(DeclarationCode.UNKNOWN_DECLARATION, message, word, [*also_known, *self.scope.nodes[sort]])
+            self.unknown(DeclarationCode.UNKNOWN_DECLARATION, message, word, [*also_known, *self.names(sort)])
             return None
         if node is not None:
             self.refer(word.span, node.name.span, sort)
@@ -97,25 +112,21 @@ class Work:
 
 
 class Scope:
-    """`earlier` is the scope of the same file before an edit. Its work is kept where nothing that it read changed."""
+    """`cut_types` are the named types on a cycle which has been reported. They read as `Any`."""
 
     def __init__(
         self,
         nodes: Mapping[Sort, Mapping[str, Any]],
-        declarations: Iterable[Any],
         *,
-        suite_path: str,
-        incomplete: bool,
-        earlier: Scope | None,
+        suite_path: str = "",
+        incomplete: bool = False,
+        cut_types: Iterable[str] = (),
     ) -> None:
         self.nodes = nodes
         self.suite_path = suite_path
         self.incomplete = incomplete
-        # The named types that are on a cycle which has been reported. They read as `Any`.
-        self.cut_types: set[str] = set()
-        self.work: dict[_WorkKey, Work] = {}
-        if earlier is not None:
-            self._keep_from(earlier, {id(node) for node in declarations})
+        self.cut_types = frozenset(cut_types)
+        self.work: dict[WorkKey, Work] = {}
 
     def result(self, check: Callable[[Any, Work], _Result], node: Any) -> _Result:
         work = self.work.get((check, id(node)))
@@ -123,23 +134,3 @@ class Scope:
             work = self.work[check, id(node)] = Work(self, node)
             work.result = check(node, work)
         return cast("_Result", work.result)
-
-    def _keep_from(self, earlier: Scope, present: set[int]) -> None:
-        rebound = {
-            (sort, name)
-            for sort, named in self.nodes.items()
-            for name in named.keys() | earlier.nodes[sort].keys()
-            if named.get(name) is not earlier.nodes[sort].get(name)
-        }
-        stale = set()
-        for key, work in earlier.work.items():
-            # Otherwise kept work would keep every earlier scope alive.
-            work.scope = self
-            # A suggestion depends on every name, so work that met an error is always done again.
-            if work.setbacks or key[1] not in present or not work.names_read.isdisjoint(rebound):
-                stale.add(key)
-        self.work = dict(earlier.work)
-        while stale:
-            for key in stale:
-                del self.work[key]
-            stale = {key for key, work in self.work.items() if not work.work_read.isdisjoint(stale)}

@@ -29,7 +29,7 @@ def fill_definition(node: TypeDeclaration, work: Work) -> t.Definition:
     definition = work.need(make_definition, node)
     if node.name.text in BUILT_IN_TYPES:
         work.error(DeclarationCode.REPEATED_NAME, f"`{node.name.text}` is a built-in type.", node.name.span)
-    if node.name.text in work.scope.cut_types:
+    if work.is_cut(node.name.text):
         work.setbacks += 1
     else:
         definition.type = read_type(node.type, work)
