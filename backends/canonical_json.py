@@ -11,10 +11,11 @@ from typing import Any
 
 import orjson
 
-from purecore.model.json_values import LARGEST_PLAIN_INTEGER, Json
+from purecore.model.json_values import Json
 
 # orjson refuses to nest beyond 255 levels, so a deeper value is written in pieces of this depth.
 _LEVELS_AT_ONCE = 200
+_SETTLED = frozenset((str, int, bool))
 
 
 def canonical_json(value: Json) -> bytes:
@@ -32,7 +33,7 @@ def pretty_json(value: Json) -> bytes:
 
 def _written(value: Json, options: int) -> bytes:
     try:
-        return orjson.dumps(_settled(value, 0), option=options)
+        return orjson.dumps(_settled(value, 0), option=options | orjson.OPT_STRICT_INTEGER)
     except (orjson.JSONEncodeError, UnicodeEncodeError) as error:
         raise ValueError(f"Canonical JSON cannot hold this value: {error}.") from None
 
@@ -45,14 +46,12 @@ def _settled(value: Any, depth: int) -> object:
         members = {}
         for key in sorted(value) if "".join(value).isascii() else sorted(value, key=_utf16_units):
             member = value[key]
-            members[key] = member if type(member) is str else _settled(member, depth + 1)
+            members[key] = member if type(member) in _SETTLED else _settled(member, depth + 1)
         return members
     if isinstance(value, list | tuple):
-        return [item if type(item) is str else _settled(item, depth + 1) for item in value]
+        return [item if type(item) in _SETTLED else _settled(item, depth + 1) for item in value]
     if isinstance(value, float):
         return orjson.Fragment(_float_text(value))
-    if isinstance(value, int) and abs(value) > LARGEST_PLAIN_INTEGER:
-        raise ValueError(f"Canonical JSON cannot hold the integer {value} exactly.")
     return value
 
 

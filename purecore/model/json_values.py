@@ -34,7 +34,14 @@ def encode_value(value: Value) -> Json:
     if isinstance(value, list):
         return [encode_value(item) for item in value]
     if isinstance(value, dict):
-        return {f"${key}" if key.startswith("$") else key: encode_value(member) for key, member in value.items()}
+        # Every case repeats every input, so the commonest sorts are spared a call.
+        members: dict[str, Json] = {
+            key: it if type(it) is str or (type(it) is int and abs(it) <= LARGEST_PLAIN_INTEGER) else encode_value(it)
+            for key, it in value.items()
+        }
+        if "$" not in "".join(members):
+            return members
+        return {f"${key}" if key.startswith("$") else key: member for key, member in members.items()}
     if isinstance(value, date):
         return moment_text(value)
     plain = plain_number(value)
