@@ -11,17 +11,18 @@ from purecore.analysis.goals import Goal, Need, Survey
 from purecore.analysis.samples import typical_inputs
 from purecore.analysis.seeding import Key
 from purecore.lowering.blocks.boxed import BoxedGoals, NeedsSolver
+from purecore.lowering.blocks.excerpts import Narrower, RuleNarrower, TableNarrower, TreeNarrower
 from purecore.lowering.blocks.ledger import Inputs, Ledger
-from purecore.lowering.blocks.narrowed import Narrower
 from purecore.lowering.blocks.solved import SolvedGoals
-from purecore.model.artifacts import Artifact, DecisionTable
+from purecore.model.artifacts import Artifact, DecisionTable, DecisionTree, ValidationSet
 from purecore.model.cases import Case, Generated
 from purecore.model.coverage import Reason, Uncovered
 
 # Each goal starts from one of this many typical inputs, so that the inputs which it leaves free vary between cases.
 _STARTS = 16
-# Up to this many rows, a table whose outputs are worked out is left to the solver, which can compare them.
-_ROWS_FOR_THE_SOLVER = 24
+# A block of up to this many rows, branches or rules is shown whole to the solver. That includes a plain table whose
+# outputs are worked out, since the solver can compare them.
+_MOST_SHOWN_WHOLE = 24
 # Of the lesser goals that were given up, this many are listed one by one.
 _MOST_NAMED = 100
 
@@ -44,7 +45,7 @@ def block_cases(
     survey, ledger = Survey(artifacts), Ledger(existing, one_input=len(block.parameters) == 1)
     goals = sorted(survey.block_goals(block), key=lambda goal: goal.need)
     seeker = _box_seeker(block)
-    narrower = _narrower(block, seeker)
+    narrower = _narrower(block, goals, seeker)
     solved, boxed = SolvedGoals(block, survey, ledger, near, narrower), None
     if seeker is not None:
         boxed = BoxedGoals(seeker, artifacts, ledger, near, existing)
@@ -76,14 +77,19 @@ def _box_seeker(block: Artifact) -> BoxSeeker | None:
     if not isinstance(block, DecisionTable) or (space := space_of(block)) is None:
         return None
     seeker = BoxSeeker(space)
-    return seeker if seeker.is_exact or len(block.rows) > _ROWS_FOR_THE_SOLVER else None
+    return seeker if seeker.is_exact or len(block.rows) > _MOST_SHOWN_WHOLE else None
 
 
-def _narrower(block: Artifact, seeker: BoxSeeker | None) -> Narrower | None:
-    if not isinstance(block, DecisionTable) or len(block.rows) <= _ROWS_FOR_THE_SOLVER:
-        return None
-    outline = seeker.space if seeker else outline_of(block)
-    return None if outline is None else Narrower(block, outline)
+def _narrower(block: Artifact, goals: Sequence[Goal], seeker: BoxSeeker | None) -> Narrower | None:
+    match block:
+        case DecisionTable() if len(block.rows) > _MOST_SHOWN_WHOLE:
+            outline = seeker.space if seeker else outline_of(block)
+            return None if outline is None else TableNarrower(block, outline)
+        case DecisionTree() if len(block.every_branch()) > _MOST_SHOWN_WHOLE:
+            return TreeNarrower(block, goals)
+        case ValidationSet() if len(block.rules) > _MOST_SHOWN_WHOLE:
+            return RuleNarrower()
+    return None
 
 
 def _worth_listing(unmet: Sequence[tuple[Goal, Reason]]) -> tuple[Uncovered, ...]:

@@ -189,3 +189,10 @@ class DecisionTree(Artifact):
     logic_type: ClassVar[str] = "DecisionTree"
 
     branches: tuple[Branch, ...]
+
+    def every_branch(self) -> list[Branch]:
+        """Each comes after its parent."""
+        found = list(self.branches)
+        for branch in found:
+            found += branch.branches
+        return found

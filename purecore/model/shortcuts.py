@@ -30,7 +30,14 @@ _Effect: TypeAlias = Callable[[Interpreter, dict[str, Value]], object]
 # After any of these, the interpreter must be asked afresh, since only it says what went wrong and where.
 SETBACKS = (Fault, ArithmeticError, RecursionError)
 
-_COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "==": operator.eq}
+_COMPARISONS = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "!=": operator.ne,
+}
 _NUMBERS = (int, Decimal)
 
 

@@ -11,7 +11,15 @@ import pytest
 from purecore.analysis.findings.blocks import find_in_blocks
 from purecore.analysis.findings.inquiry import BlockCode
 from tests.support import small_blocks
-from tests.support.small_blocks import GRADES, SINGLE_HIT, NoResult, nodes_of, program_of, random_specification
+from tests.support.small_blocks import (
+    GRADES,
+    SINGLE_HIT,
+    NoResult,
+    long_tree,
+    nodes_of,
+    program_of,
+    random_specification,
+)
 
 SEEDS = range(0, 3 * int(os.environ.get("PURECORE_BLOCK_SEEDS", "77")), 3)
 
@@ -84,9 +92,12 @@ def never_passing(specification, rules, every):
     return sum(map(never, rules)) or never(("and", *rules))
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_findings_are_true_and_none_is_missed(seed):
-    specification = random_specification(seed)
+@pytest.mark.parametrize(
+    ("make", "seed"), [*((random_specification, seed) for seed in SEEDS), *((long_tree, seed) for seed in SEEDS[::3])]
+)
+def test_findings_are_true_and_none_is_missed(make, seed, monkeypatch):
+    monkeypatch.setattr("purecore.analysis.findings.blocks.MOST_OF_A_SORT", 100)
+    specification = make(seed)
     (block,) = specification.blocks
     every = specification.every_input()
 

@@ -57,8 +57,9 @@ CONSTRUCTS = {
             + f"| >= {count * 10} | -1 |\n}}\nunit T\n"
         ),
     ),
+    # Up to 24 branches or rules, a block is searched in a slower way, which would flatter the ratio.
     "tree branches": (
-        20,
+        30,
         lambda count: (
             f"tree T(x: {NUMBER}) -> Int {{\n"
             + lines(count, lambda n: f"when x < {n * 10 + 10} then {n}")
@@ -66,7 +67,7 @@ CONSTRUCTS = {
         ),
     ),
     "rules of one set": (
-        20,
+        30,
         lambda count: (
             f"validationset V(x: {NUMBER}) {{\n" + lines(count, lambda n: f"r{n}: x != {n * 10 + 10}") + "}\nunit V\n"
         ),

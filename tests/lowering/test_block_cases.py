@@ -226,6 +226,29 @@ def test_a_value_that_the_type_excludes_is_never_an_edge():
     assert 10 not in weights
 
 
+def test_a_long_tree_has_every_leaf_and_edge_on_a_budget_that_the_whole_of_it_would_use_up(monkeypatch):
+    monkeypatch.setattr("purecore.lowering.blocks.solved.MOST_WORK", 6000)
+    lines = "".join(f"when kg < {band * 10 + 10} then {band}\n" for band in range(40))
+
+    test = unit_of(f"tree B(kg: Int(min=0, max=999)) -> Int {{\n{lines}otherwise 40\n}}")
+
+    fees = {case["inputs"]["kg"]: case["expect"]["outputs"]["result"] for case in test["cases"]}
+    assert fees == {kg: min(kg // 10, 40) for kg in fees}
+    assert fees.keys() >= {edge + step for edge in range(10, 401, 10) for step in (-1, 0, 1)}
+    assert left_out(test) == {}
+
+
+def test_a_case_of_a_long_set_avoids_the_fault_of_another_rule():
+    lines = "".join(f"r{number}: kg != {number * 10}\n" for number in range(1, 30))
+    # At 49 and at 51, only one value of `per` leaves a divisor.
+    lines += "ratio: 1 / ((kg - 49 + per * 999) * (kg - 51 + (1 - per) * 999)) != 7\n"
+
+    test = unit_of(f"validationset B(kg: Int(min=0, max=999), per: Int(min=0, max=1)) {{\n{lines}}}")
+
+    tried = {(case["inputs"]["kg"], case["inputs"]["per"]) for case in test["cases"]}
+    assert {each for each in tried if each[0] in (49, 51)} == {(49, 1), (51, 0)}
+
+
 def banded(rows):
     """The last column compares two inputs, so the table is not plain."""
     lines = "".join(f"| [{row * 10}..{row * 10 + 10}) | <= limit | {row} |\n" for row in range(rows))
@@ -234,7 +257,7 @@ def banded(rows):
 
 
 def test_a_large_table_that_is_not_plain_has_every_row_and_edge(monkeypatch):
-    monkeypatch.setattr("purecore.lowering.blocks.selection._ROWS_FOR_THE_SOLVER", 4)
+    monkeypatch.setattr("purecore.lowering.blocks.selection._MOST_SHOWN_WHOLE", 4)
 
     test = unit_of(banded(8))
 

@@ -10,7 +10,7 @@ from purecore.lowering.blocks import block_cases, selection
 from purecore.lowering.generated import generate
 from purecore.model.coverage import Reason
 from purecore.model.settings import Kind
-from tests.support.small_blocks import POLICIES, SORTS, program_of, random_specification
+from tests.support.small_blocks import POLICIES, SORTS, long_tree, program_of, random_specification
 
 SEEDS = range(int(os.environ.get("PURECORE_BLOCK_SEEDS", "77")))
 
@@ -74,10 +74,24 @@ def test_cases_are_right_complete_and_catch_every_mutant(seed):
 @pytest.mark.parametrize("seed", [seed for seed in SEEDS[::3] if random_specification(seed).blocks[-1][0] == "table"])
 def test_so_are_those_of_a_table_that_the_solver_sees_in_part(seed, monkeypatch):
     """That is how a large table is treated when it is not plain."""
-    monkeypatch.setattr(selection, "_ROWS_FOR_THE_SOLVER", 0)
+    monkeypatch.setattr(selection, "_MOST_SHOWN_WHOLE", 0)
     monkeypatch.setattr(selection, "_box_seeker", lambda block: None)
 
     judge(random_specification(seed), seed)
+
+
+@pytest.mark.parametrize("seed", [seed for seed in SEEDS if SORTS[min(seed % 7, 4)] in ("tree", "validationset")])
+def test_so_are_those_of_a_tree_or_a_set_that_it_sees_in_part(seed, monkeypatch):
+    monkeypatch.setattr(selection, "_MOST_SHOWN_WHOLE", 0)
+
+    judge(random_specification(seed), seed)
+
+
+@pytest.mark.parametrize("seed", SEEDS[: len(SEEDS) // 4])
+def test_so_are_those_of_a_long_tree_of_mostly_plain_conditions(seed, monkeypatch):
+    monkeypatch.setattr(selection, "_MOST_SHOWN_WHOLE", 0)
+
+    judge(long_tree(seed), seed)
 
 
 def judge(specification, seed):

@@ -210,6 +210,39 @@ def random_specification(seed):
     return Specification(maker.inputs, tuple(maker.blocks))
 
 
+class _LongTreeMaker(Maker):
+    def condition(self, depth):
+        sort = self.pick("and", "and", "or", "not", "in", "any", "own", "own", "mirrored", "input", "input")
+        if sort in ("and", "or") and depth:
+            return (sort, self.condition(depth - 1), self.condition(depth - 1))
+        if sort == "not" and depth:
+            return ("not", self.condition(depth - 1))
+        if sort == "any":
+            return super().condition(0)
+        if sort == "in":
+            return ("in", ("name", "a"), self.whole(), self.whole())
+        if sort == "input" and (test := self.input_test(self.pick(*self.inputs[1:]))):
+            return test
+        sides = [self.variable(), self.whole()]
+        return ("compare", self.pick(*COMPARE), *(sides[::-1] if sort == "mirrored" else sides))
+
+    def branches(self, depth):
+        def branch(condition):
+            nests = depth and self.dice.random() < 0.2
+            return ("when", condition, self.branches(depth - 1) if nests else self.output(False, self.pick(0, 0, 1)))
+
+        # Most have two parts, or the first few would leave nothing for the rest.
+        conditions = [("and", self.condition(0), self.condition(1)) for _ in range(self.pick(2, 3) + 3 * depth)]
+        conditions += [self.condition(1), *([None] if self.dice.random() < 0.7 else [])]
+        return ("branches", *map(branch, conditions))
+
+
+def long_tree(seed):
+    maker = _LongTreeMaker(seed)
+    maker.add("tree", None)
+    return Specification(maker.inputs, tuple(maker.blocks))
+
+
 class NoResult(Exception):
     """Its argument says why: `overlap` with the block's name, or `zero`."""
 

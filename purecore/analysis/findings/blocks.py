@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import islice
 
 from purecore.analysis.findings.inquiry import BlockCode, Inquiry
 from purecore.analysis.findings.tables import find_in_table
+from purecore.analysis.findings.trees import find_in_tree
 from purecore.analysis.goals import Attempt
 from purecore.analysis.goals.measures import constant_of
 from purecore.analysis.goals.twins import reachable_parts
@@ -50,7 +51,7 @@ def find_in_blocks(program: Program, within: Source | None = None) -> Iterator[D
         if isinstance(block, a.DecisionTable):
             searches[:0] = find_in_table(block, inquiry)
         elif isinstance(block, a.DecisionTree):
-            searches.insert(0, _branch_findings(block.branches, [], block.span, inquiry))
+            searches.insert(0, find_in_tree(block, inquiry))
         elif isinstance(block, a.Validation | a.ValidationSet):
             searches.insert(0, _never_passing(block, inquiry))
         yield from within_effort(found for findings in searches for found in islice(findings, MOST_OF_A_SORT))
@@ -68,37 +69,6 @@ def _never_passing(block: a.Validation | a.ValidationSet, inquiry: Inquiry) -> I
         if not isinstance(found := inquiry.find([e.Not(e.all_of(conditions))]), Reason):
             message = f"{subject} passes on no valid input: it always fails, as it does{inquiry.when(found)}."
             yield Diagnostic(BlockCode.NEVER_PASSES, message, span or inquiry.span)
-
-
-def _branch_findings(
-    branches: Sequence[a.Branch], way: list[e.Expression], parent: Span, inquiry: Inquiry
-) -> Iterator[Diagnostic]:
-    name, passed = inquiry.block.name, list(way)
-    for branch in branches:
-        own = [] if branch.condition is None else [branch.condition]
-        if inquiry.is_impossible([*passed, *own]):
-            yield _dead_branch(branch, branches, [*way, *own], inquiry)
-        elif branch.branches:
-            yield from _branch_findings(branch.branches, [*passed, *own], branch.span or parent, inquiry)
-        if branch.condition is None:
-            return
-        passed.append(e.Not(branch.condition))
-    if not isinstance(found := inquiry.find(passed), Reason):
-        message = f"No branch of `{name}` is taken{inquiry.when(found)}, so the result is null."
-        yield Diagnostic(BlockCode.GAP, message, parent, help="Add an `otherwise`.")
-
-
-def _dead_branch(
-    branch: a.Branch, siblings: Sequence[a.Branch], own: list[e.Expression], inquiry: Inquiry
-) -> Diagnostic:
-    message, labels = f"This branch of `{inquiry.block.name}` can never be taken", []
-    if isinstance(found := inquiry.find(own), Reason):
-        message += ": no valid input that gets here meets its condition." if found is Reason.INFEASIBLE else "."
-    else:
-        message += f": an earlier one always is, as happens{inquiry.when(found)}."
-        taken = (each for each in siblings if each.condition and inquiry.holds(each.condition, found))
-        labels = [Label(each.span, "this one is taken instead") for each in islice(taken, 1) if each.span]
-    return Diagnostic(BlockCode.DEAD_BRANCH, message, branch.span or inquiry.span, labels=tuple(labels))
 
 
 def _dead_conditionals(inquiry: Inquiry) -> Iterator[Diagnostic]:

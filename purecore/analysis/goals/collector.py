@@ -69,7 +69,7 @@ class Collector:
             label, condition = label_text(rule.name), rule.condition
             words = f", in the rule `{rule.name}`"
             self.expression(condition, outer._replace(scope=label, neighbourhood=label, words=words, site=rule))
-            self._verdicts(condition, f"rule.{label}", f"the rule `{rule.name}`", outer)
+            self._verdicts(condition, f"rule.{label}", f"the rule `{rule.name}`", outer._replace(site=rule))
 
     def _verdicts(self, condition: e.Expression, label: str, name: str, place: Place) -> None:
         listed = place.callee is None

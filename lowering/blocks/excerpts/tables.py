@@ -1,21 +1,22 @@
-"""Cuts a large table down to the rows that bear on one goal, so that the solver need not read the rest."""
+"""The rows of a table that bear on one goal."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from contextlib import suppress
-
-import attrs
+from functools import lru_cache
 
 from purecore.analysis.boxes import Space
 from purecore.analysis.boxes.axes import NotPlain
 from purecore.analysis.boxes.space import overlap
 from purecore.analysis.goals import Attempt, Goal
+from purecore.lowering.blocks.excerpts.excerpt import Excerpt
+from purecore.lowering.blocks.ledger import Inputs
 from purecore.model import expressions as e
 from purecore.model.artifacts import DecisionTable, Row
 
 
-class Narrower:
+class TableNarrower:
     """`outline` has the table's rows in order, each as a box that holds all that the row matches."""
 
     def __init__(self, table: DecisionTable, outline: Space) -> None:
@@ -28,8 +29,12 @@ class Narrower:
             if cell is not None
             for node in e.walk(cell)
         }
+        self._latest = lru_cache(maxsize=1)(self._excerpt)
 
-    def narrow(self, goal: Goal, attempt: Attempt) -> tuple[DecisionTable, list[e.Expression]] | None:
+    def narrow(self, goal: Goal, attempt: Attempt, at: Inputs | None = None) -> Excerpt | None:
+        return self._latest(goal, attempt)
+
+    def _excerpt(self, goal: Goal, attempt: Attempt) -> Excerpt | None:
         """Conditions that keep to the goal's row but for the cell under test, and the rows that can match there."""
         if goal.callee is not None or not isinstance(row := goal.site, Row):
             return None
@@ -49,4 +54,4 @@ class Narrower:
             if other is row or other is attempt.instead or all(overlap(region, its))
         )
         cells = [cell for index, cell in enumerate(row.conditions) if cell is not None and index != column]
-        return attrs.evolve(self._table, rows=tuple(rows)), cells
+        return Excerpt(tuple(rows), cells)

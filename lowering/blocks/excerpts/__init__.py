@@ -1,0 +1,11 @@
+"""A large block and one goal in; the few rows, branches or rules that bear on the goal out.
+
+The solver reads only those, so a block's cost grows with its size and not with the square of it.
+"""
+
+from purecore.lowering.blocks.excerpts.excerpt import OUT_OF_REACH, Excerpt, Narrower, Parts
+from purecore.lowering.blocks.excerpts.rules import RuleNarrower
+from purecore.lowering.blocks.excerpts.tables import TableNarrower
+from purecore.lowering.blocks.excerpts.trees import TreeNarrower
+
+__all__ = ["OUT_OF_REACH", "Excerpt", "Narrower", "Parts", "RuleNarrower", "TableNarrower", "TreeNarrower"]
