@@ -17,12 +17,14 @@ _is_block = re.compile(
 _SELF_ENDING = frozenset({"p", "li", "dd", "dt", "td", "th", "tr", "option"})
 _LISTS = frozenset({"ul", "ol", "dl", "table"})
 _NOT_DISPLAYED = re.compile(r"(^|;)\s*display\s*:\s*none", re.IGNORECASE)
+# Eight digits are already past the last character, and Python refuses to read thousands.
+_NUMBERED = re.compile("&#0*([0-9]{1,8})[0-9]*")
 
 
 def visible_text(html: str) -> str:
     """Each block is a line, and each run of blanks in it one space. Style sheets are not read."""
     reader = _Reader()
-    reader.feed(html)
+    reader.feed(_NUMBERED.sub(r"&#\1", html))
     reader.close()
     lines = (" ".join(line.split()) for line in "".join(reader.pieces).split("\n"))
     return "\n".join(filter(None, lines))
@@ -58,6 +60,10 @@ class _Reader(HTMLParser):
         _, hidden, keeps_lines = self._open[-1]
         if not hidden:
             self.pieces.append(data if keeps_lines else data.replace("\n", " "))
+
+    def parse_marked_section(self, i: int, report: bool = True) -> int:
+        """A browser takes `<![` for a comment that the next `>` ends. Older Pythons expect SGML there, and raise."""
+        return self.parse_bogus_comment(i)
 
     def _part(self, tag: str) -> None:
         self.pieces.append("\n" if _is_block(tag) else " " if tag in _CELLS else "")

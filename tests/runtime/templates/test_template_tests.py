@@ -189,6 +189,8 @@ def test_a_preview_shows_one_record_and_stays_in_its_folder(tmp_path):
         ("<table><tr><td>1<td>2<tr><td>3</table>", "1 2\n3"),
         ('<ul><li hidden>a<ul><li>b</ul><li>c</ul><div style="display: none"><p>d</div>e', "c\ne"),
         ("<pre>a\nb</pre>", "a\nb"),
+        ("a<![if IE]>b<![ ? >c<![other]>d", "abcd"),
+        pytest.param(f"&#{'0' * 5000}65;&#{'1' * 5000};", "A\ufffd", id="long references"),
         ("<b><i hidden>a</u>b</b>c<u hidden></i>d</u>e", "ce"),
     ],
 )
