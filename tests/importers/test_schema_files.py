@@ -86,7 +86,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}, *a{n - 
         pytest.param(BOMB, "aliases in this file stand for more than", id="bomb"),
         ("items: &a {items: *a}", "No finished value"),
         pytest.param("not: " + "[" * 5000, " nest", id="deep yaml"),
-        pytest.param('{"not":' * 50_000 + "{}" + "}" * 50_000, "nested too deeply", id="deep json"),
+        pytest.param('{"not":' * 50_000 + "{}" + "}" * 50_000, "nest more than 200 deep", id="deep json"),
         ('{"type": "string",}', "This is not JSON"),
         ("type: [string", "This is not YAML"),
         ("type: string\n---\ntype: number", "A second document"),

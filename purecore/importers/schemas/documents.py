@@ -62,6 +62,8 @@ class Document:
         except json.JSONDecodeError as error:
             message = f"This is not JSON: {error.msg[0].lower()}{error.msg[1:].removesuffix(' at')}."
             raise unreadable(message, self.source.span(error.pos, error.pos + 1)) from None
+        except RecursionError:
+            raise Refused(f"Values in `{self.path}` nest more than {DEEPEST} deep.") from None
 
     def _json_map(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         if len(members := dict(pairs)) < len(pairs):
