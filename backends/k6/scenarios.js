@@ -21,9 +21,10 @@ const plannedMs = (test) => (test.kind === "stress" ? test.duration_ms : Math.ce
 function executorOf(test) {
   const duration = `${Math.max(plannedMs(test) + (test.kind === "load" ? SPARE_MS : 0), SHORTEST_MS)}ms`;
   if (test.kind === "stress") return { executor: "constant-vus", vus: test.workers, duration };
-  const users = Math.min(test.repetitions, MOST_IN_FLIGHT, Math.ceil(float(test.rate) * TIMEOUT_SECONDS));
+  const needed = Math.min(test.repetitions, Math.ceil(float(test.rate) * TIMEOUT_SECONDS));
+  const users = Math.min(needed + 1, MOST_IN_FLIGHT);
   const thousandths = Math.ceil(float(test.rate) * 1000);
-  return { executor: "constant-arrival-rate", rate: thousandths, timeUnit: "1000s", duration, preAllocatedVUs: users + 1 };
+  return { executor: "constant-arrival-rate", rate: thousandths, timeUnit: "1000s", duration, preAllocatedVUs: users };
 }
 
 function thresholdsOf(test) {
