@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
+from fractions import Fraction
 from functools import partial
 from itertools import repeat
+from math import ceil
 
 from purecore.analysis.edges import OrderedType, edges_of, line_of, moved, times
 from purecore.analysis.samples import sized, wanted_of
@@ -147,13 +149,24 @@ def _sizes(value: Value, end: str, limit: int) -> str:
 
 def _range_faults(site: Site, type: OrderedType) -> Iterator[Probe]:
     line = edges_of(type)
-    for edge, beyond, phrase, end, code in (
-        (line.least, line.below, "is below its minimum", "least", Breach.BELOW_MIN),
-        (line.greatest, line.above, "is above its maximum", "greatest", Breach.ABOVE_MAX),
+    for edge, beyond, outwards, place, end, code in (
+        (line.least, line.below, -1, "below its minimum", "least", Breach.BELOW_MIN),
+        (line.greatest, line.above, 1, "above its maximum", "greatest", Breach.ABOVE_MAX),
     ):
-        if edge is not None:
-            particulars = f"it is {value_text(beyond)}, and the {end} valid value is {value_text(edge)}"
-            yield Probe(site, (), phrase, Reason.INFEASIBLE if beyond is None else beyond, particulars, code)
+        if edge is None:
+            continue
+        limit = f"and the {end} valid value is {value_text(edge)}"
+        content = Reason.INFEASIBLE if beyond is None else beyond
+        yield Probe(site, (), f"is {place}", content, f"it is {value_text(beyond)}, {limit}", code)
+        if is_number(beyond):
+            # A check such as `qty != 0`, meant for `qty > 0`, refuses the value beside the edge and no other.
+            far = line.move(beyond, outwards * _steps_to_far(line.step))
+            yield Probe(site, ("far",), f"is far {place}", far, f"it is {value_text(far)}, {limit}", code, extra=True)
+
+
+def _steps_to_far(step: Number) -> int:
+    """Ten, or as many as make a whole unit, so that a target which rounds is still past the edge."""
+    return 10 if isinstance(step, int) else max(10, ceil(1 / Fraction(step)))
 
 
 def _step_faults(site: Site, type: t.IntType | t.DecimalType) -> Iterator[Probe]:

@@ -7,6 +7,7 @@ from itertools import combinations, product
 from pathlib import Path
 
 import pytest
+from stdnum.br import cnpj, cpf
 
 import purecore
 from purecore.analysis.samples import builder
@@ -60,6 +61,32 @@ def test_an_open_end_is_invalid_and_its_neighbour_valid():
 
     assert cases.values_of("n", "boundary.n.min", "boundary.n.max") == [1, 99]
     assert cases.values_of("n", "invalid.n.below_min", "invalid.n.above_max") == [0, 100]
+
+
+@pytest.mark.parametrize(
+    ("type", "far"),
+    [
+        ("Int(min=1, max=9)", [-10, 20]),
+        ("Int(min=0, max=100, step=50)", [-550, 650]),
+        ("Decimal(above=0, max=5, scale=2)", [-1, Decimal("6.01")]),
+    ],
+)
+def test_a_number_is_tried_well_past_each_bound_too(type, far):
+    assert suite_of(f"n: {type}").values_of("n", "invalid.n.far.below_min", "invalid.n.far.above_max") == far
+
+
+@pytest.mark.parametrize("format", ["cpf", "cnpj"])
+def test_one_check_digit_is_too_high_and_the_other_too_low_under_every_seed(format):
+    def right_digits(text):
+        is_valid = {"cpf": cpf, "cnpj": cnpj}[format].is_valid
+        return next(digits for n in range(100) if is_valid(text[:-2] + (digits := f"{n:02}")))
+
+    for seed in range(30):
+        cases = suite_of(f"id: String(format={format}, pattern='^[0-9]+$')", seed=seed)
+
+        high, low = cases.values_of("id", "invalid.id.bad_format", "invalid.id.wrong_check_digit.bad_format")
+        assert high[-2:] > right_digits(high) and high[-2] == right_digits(high)[0]
+        assert low[-2] < right_digits(low)[0]
 
 
 @pytest.mark.parametrize("limit", [0, 1, -1000, 16_777_216, 10**20])
@@ -174,7 +201,8 @@ def test_nothing_untested_is_generated_or_called_invalid():
 def test_a_loose_type_takes_other_sorts_and_so_may_excuse_a_fault():
     cases = suite_of("a: Int(min=1, loose=true), b: Int(min=1) | Null(loose=true)")
 
-    assert [id for id in cases if id.startswith("invalid.") and "missing" not in id] == ["invalid.a.below_min"]
+    faults = [id for id in cases if id.startswith("invalid.") and "missing" not in id]
+    assert faults == ["invalid.a.below_min", "invalid.a.far.below_min"]
 
 
 def test_no_valid_case_hangs_on_what_an_untested_type_holds():

@@ -59,6 +59,7 @@ def test_removing_a_bound_or_the_authentication_fails_exactly_the_matching_cases
     ran = run_suite(tmp_path, FASTAPI_SUITE, **served(tmp_path, code))
     assert {(result.test, result.case) for result in ran.results if result.verdict != "passed"} == {
         ("CreateUser", "invalid.age.above_max"),
+        ("CreateUser", "invalid.age.far.above_max"),
         ("GetUser", "credentials.none"),
         ("GetUser", "credentials.wrong"),
     }

@@ -54,14 +54,19 @@ def test_the_node_example_passes_and_its_twin_fails(tmp_path):
     assert "wrong_saves" in ran.unpassed.values()
 
 
+TOO_YOUNG = ("invalid.age.below_min", "invalid.age.far.below_min")
+TOO_OLD = ("invalid.age.above_max", "invalid.age.far.above_max")
+
+
 @pytest.mark.parametrize(
     ("right", "wrong", "expected"),
     [
         ("age < 18", "age < 17", {"invalid.age.below_min": "accepted"}),
+        ("age < 18", "age == 17", {"invalid.age.far.below_min": "accepted"}),
         ("age > 120", "age >= 120", {"boundary.age.max": "rejected"}),
-        ('"below_min"', '"above_max"', {"invalid.age.below_min": "wrong_rejection"}),
-        ('ValueError("too old")', 'KeyError("too old")', {"invalid.age.above_max": "crashed"}),
-        ('ValueError("too old")', 'TypeError("too old")', {"invalid.age.above_max": "crashed"}),
+        ('"below_min"', '"above_max"', dict.fromkeys(TOO_YOUNG, "wrong_rejection")),
+        ('ValueError("too old")', 'KeyError("too old")', dict.fromkeys(TOO_OLD, "crashed")),
+        ('ValueError("too old")', 'TypeError("too old")', dict.fromkeys(TOO_OLD, "crashed")),
         ('"age": age', '"age": min(age, 119)', {"boundary.age.max": "ensure"}),
         ('"age": age', '"age": str(age) if age == 18 else age', {"boundary.age.min": "result_type"}),
     ],

@@ -54,13 +54,18 @@ def _next_digit(index: int, step: int = 1) -> Edit:
 
 
 def _taxpayer_breaks(check_digit: Edit, repeated: str) -> Mapping[str, Edit]:
+    """One check digit is too high and the other too low. Where that cannot be, the text stays, and another is drawn."""
+
+    def wrong_last(text: str) -> str:
+        return text if text[-1] == "9" else _next_digit(-1)(text)
+
     def wrong_first(text: str) -> str:
         # The second digit agrees with the wrong first one, so a target that checks only the second accepts it.
-        body = _next_digit(-1, -1)(text[:-1])
+        body = text[:-1] if text[-2] == "0" else _next_digit(-1, -1)(text[:-1])
         return body + check_digit("".join(filter(str.isalnum, body)))
 
     return {
-        "wrong_last_digit": _next_digit(-1),
+        "wrong_last_digit": wrong_last,
         "wrong_check_digit": wrong_first,
         "repeated_digits": lambda text: re.sub("[0-9A-Z]", repeated, text),
     }
