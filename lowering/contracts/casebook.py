@@ -51,6 +51,7 @@ _REFUSED_AROUND = Obstacle(Reason.UNDECIDED, "The union or the unique list aroun
 _BREAKS_A_RULE = Obstacle(Reason.INFEASIBLE, "The value would break a `require` too.")
 _NO_BASE = Obstacle(Reason.UNDECIDED, "No inputs were found on which the value breaks no `require` too.")
 _NOT_ALONE = Obstacle(Reason.INFEASIBLE, "The value would break another rule too, or fit another branch.")
+_EXAMPLE_NOT_ALONE = Obstacle(Reason.UNDECIDED, "The value that was tried breaks another rule, or fits another branch.")
 
 
 def no_value(reason: Reason) -> Obstacle:
@@ -216,7 +217,7 @@ class Casebook:
         site = probe.site
         base, inputs = site.home, put(site.home.inputs, site.path, probe.content)
         if not _is_plainly(probe) and not _is_only(_violations_near(site, inputs), code, site.path):
-            return _NOT_ALONE
+            return _EXAMPLE_NOT_ALONE if site.judge is not None and is_one_example(probe) else _NOT_ALONE
         if site.channel is not None and (
             obstacle := _lost_as_text(probe, site.channel) or self.obstacle_to_sending(inputs, base.inputs)
         ):

@@ -158,8 +158,9 @@ def _range_faults(site: Site, type: OrderedType) -> Iterator[Probe]:
         limit = f"and the {end} valid value is {value_text(edge)}"
         content = Reason.INFEASIBLE if beyond is None else beyond
         yield Probe(site, (), f"is {place}", content, f"it is {value_text(beyond)}, {limit}", code)
-        if is_number(beyond):
-            # A check such as `qty != 0`, meant for `qty > 0`, refuses the value beside the edge and no other.
+        # A check such as `qty != 0`, meant for `qty > 0`, refuses the value beside the edge and no other.
+        # Among branches that share numbers, a far one might lie beyond another branch's edge.
+        if is_number(beyond) and not (site.judge and site.labels):
             far = line.move(beyond, outwards * _steps_to_far(line.step))
             yield Probe(site, ("far",), f"is far {place}", far, f"it is {value_text(far)}, {limit}", code, extra=True)
 

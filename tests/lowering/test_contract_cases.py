@@ -75,6 +75,13 @@ def test_a_number_is_tried_well_past_each_bound_too(type, far):
     assert suite_of(f"n: {type}").values_of("n", "invalid.n.far.below_min", "invalid.n.far.above_max") == far
 
 
+def test_a_fault_is_not_called_infeasible_because_its_one_example_fits_another_branch():
+    # "Z" would break both patterns.
+    cases = suite_of("code: String(pattern='^[0-9]+$') | String(pattern='^[^Z]+$')")
+
+    assert list(cases.uncovered.values()) == ["undecided"]
+
+
 @pytest.mark.parametrize("format", ["cpf", "cnpj"])
 def test_one_check_digit_is_too_high_and_the_other_too_low_under_every_seed(format):
     def right_digits(text):
