@@ -171,23 +171,10 @@ def endless_definitions(definitions: Iterable[t.Definition]) -> list[t.Definitio
     """The named types whose every value would have to contain another for ever."""
     pending = list(definitions)
     finite: set[t.Definition] = set()
-
-    def ends(type: t.Type) -> bool:
-        match type:
-            case t.NamedType():
-                return type.definition in finite
-            case t.UnionType():
-                return any(map(ends, type.branches))
-            case t.RecordType():
-                return all(field.optional or ends(field.type) for field in type.fields)
-            case t.ListType() | t.MapType():
-                return not type.min or ends(type.item)
-        return True
-
     while True:
         left = []
         for definition in pending:
-            if ends(definition.type):
+            if _ends(definition.type, finite):
                 finite.add(definition)
             else:
                 left.append(definition)
@@ -195,3 +182,16 @@ def endless_definitions(definitions: Iterable[t.Definition]) -> list[t.Definitio
             return left
         # Going back and forth settles a chain in two rounds, whichever way it was written.
         pending = left[::-1]
+
+
+def _ends(type: t.Type, finite: set[t.Definition]) -> bool:
+    match type:
+        case t.NamedType():
+            return type.definition in finite
+        case t.UnionType():
+            return any(_ends(branch, finite) for branch in type.branches)
+        case t.RecordType():
+            return all(field.optional or _ends(field.type, finite) for field in type.fields)
+        case t.ListType() | t.MapType():
+            return not type.min or _ends(type.item, finite)
+    return True
