@@ -92,3 +92,13 @@ case mine on A {
     cases = compile_text(HEADER + declarations)["tests"][0]["cases"]
 
     assert [case["id"] for case in cases if "\uffff" in str(case["inputs"].get("x"))] == ["mine"]
+
+
+def test_a_private_character_is_generated_before_a_noncharacter():
+    declarations = r"action A(x: String(pattern='^[\u{10FFF0}-\u{10FFFF}]{30}$'))" + "\nunit A\n"
+
+    cases = compile_text(HEADER + declarations)["tests"][0]["cases"]
+
+    used = {character for case in cases if case["kind"] != "invalid" for character in case["inputs"]["x"]}
+    assert used
+    assert used.isdisjoint("\U0010fffe\U0010ffff")

@@ -16,6 +16,8 @@ WIDE = "é😀日𠮷ñßЖ🌍λ語"
 _FAVOURITES = (ascii_letters + digits, "-_.", punctuation, " ")
 # A lone surrogate has no spelling in UTF-8.
 _SCALARS: Ranges = ((0, 0xD7FF), (0xE000, LAST_CODE_POINT))
+# All but the noncharacters, which I-JSON forbids: U+FDD0 to U+FDEF, and the last two of each plane.
+_CHARACTERS: Ranges = ((0, 0xFDCF), (0xFDF0, 0xFFFD), *((plane << 16, plane << 16 | 0xFFFD) for plane in range(1, 17)))
 
 
 class Alphabet:
@@ -57,10 +59,10 @@ class Alphabet:
             if pool := "".join(character for character in favourites if self.name_of[character] in names):
                 return pool
         classes = [ranges for name, ranges in zip(self.names, self.classes, strict=True) if name in names]
-        readable = [intersection(ranges, _readable()) for ranges in classes]
+        narrowed = ([intersection(ranges, each) for ranges in classes] for each in (_readable(), _CHARACTERS))
         return "".join(
             chr(code_point)
-            for ranges in (readable if any(readable) else classes)
+            for ranges in next(filter(any, narrowed), classes)
             for code_point in islice((code for low, high in ranges for code in range(low, high + 1)), 32)
         )
 
