@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from purecore.analysis.solving.arithmetic import decimal_of, places_of
@@ -55,7 +56,8 @@ class Search:
         self._undecided = 0
         self._fields = {field.name: field for field in fields}
         self._artifacts = artifacts
-        self._started_engine: Engine | None = None
+        # Not a method: an encoding that held one would make a cycle, and keep Z3's context until the collector ran.
+        self._engine = cache(_new_engine)
         self._encodings: dict[Level, Encoding] = {}
         self._existence: dict[frozenset[e.Expression], bool | None] = {}
         # The last point that was looked at, with the verdicts there by the names that they depend on.
@@ -193,13 +195,6 @@ class Search:
                 self._validity[name] = value, [found.path for found in validate(field.type, value, (name,))]
         return self._validity[name][1]
 
-    def _engine(self) -> Engine:
-        if self._started_engine is None:
-            from purecore.analysis.solving.engine import Engine
-
-            self._started_engine = Engine()
-        return self._started_engine
-
     def _encoding(self, question: _Question, level: Level) -> Encoding:
         declared = [(name,) for name in question.names if name in self._fields]
         free = declared if question.free is None else [x for x in question.free if x[0] in self._fields]
@@ -283,3 +278,9 @@ def _first_level(value: Value) -> int:
     if is_number(value) and not isinstance(value, int):
         return sum(-int(value.normalize().as_tuple().exponent) > (level.places or 0) for level in _LEVELS[:-1])
     return int(bool(getattr(value, "microsecond", 0)))
+
+
+def _new_engine() -> Engine:
+    from purecore.analysis.solving.engine import Engine
+
+    return Engine()
