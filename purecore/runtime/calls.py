@@ -13,6 +13,8 @@ from purecore.model.cases import Save, Step
 from purecore.model.services import Carrier
 from purecore.model.values import Value
 
+# The code of a crash of the declared logic itself, where nothing was raised.
+NO_RESULT = "no_result"
 EXECUTION = {"test": True, "ephemeral": True, "persist_payload": False, "persist_events": False}
 LARGEST_REPLY = 16 * 2**20
 

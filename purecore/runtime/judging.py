@@ -18,7 +18,7 @@ from purecore.model.types import Field, is_nullable
 from purecore.model.validation import Breach, validate
 from purecore.model.values import Value, is_number, path_text, value_text
 from purecore.model.wording import expression_text
-from purecore.runtime.calls import Answer, Call, Reply
+from purecore.runtime.calls import NO_RESULT, Answer, Call, Reply
 from purecore.runtime.comparing import TolerantInterpreter, close
 from purecore.runtime.results import Finding, Verdict, error, failed, unchecked
 
@@ -53,7 +53,8 @@ def crash(reply: Reply) -> Finding:
     if reply.status is not None:
         message = f"The status is {reply.status}, which neither accepts nor rejects on this route."
         return failed("bad_status", message, **_evidence(reply))
-    return failed("crashed", f"The target raised {sentence(reply.message)}", **_evidence(reply))
+    lead = "" if reply.code == NO_RESULT else "The target raised "
+    return failed("crashed", lead + sentence(reply.message), **_evidence(reply))
 
 
 def not_accepted(reply: Reply) -> Finding | None:
@@ -247,9 +248,17 @@ def _unlike_rejection(expected: Rejection, call: Call, reply: Reply) -> Finding 
         return None
     if reply.answer is Answer.CRASHED or (reply.type_error and expected.code not in _TYPE_BREACHES):
         return crash(reply)
-    if reply.code not in (None, expected.code) or not _may_blame(expected, call, reply.parameter):
+    if not (_may_cite(expected, call, reply.code) and _may_blame(expected, call, reply.parameter)):
         return failed("wrong_rejection", "The inputs were rejected, but for another reason.", **shown)
     return None
+
+
+def _may_cite(expected: Rejection, call: Call, code: str | None) -> bool:
+    """If the value breaks the expected rule of its type and others too, a target may look at any of them first."""
+    if code in (None, expected.code):
+        return True
+    found = validate(call.artifact.input_type, dict(call.inputs)) if call.artifact else ()
+    return {expected.code, code} <= {each.code for each in found if each.parameter == expected.parameter}
 
 
 def _may_blame(expected: Rejection, call: Call, parameter: str | None) -> bool:

@@ -113,6 +113,51 @@ class Door:
 """
 
 
+PIN = header("unit") + "action Unlock(pin: String(min=4, max=4, pattern='^[0-9]{4}$'%s))\nunit Unlock\n"
+UNLOCK = """
+import re
+from purecore import Rejected
+
+def unlock(pin):
+    if type(pin) is not str:
+        raise ValueError
+    checks = [("too_short", len(pin) >= 4), ("too_long", len(pin) <= 4)]
+    checks += [("pattern_mismatch", re.fullmatch("[0-9]{4}", pin))]
+    for code, passes in checks:
+        if not passes:
+            raise Rejected("pin", code)
+"""
+
+
+@pytest.mark.parametrize("mark", ["", ", fresh=true"])
+@pytest.mark.parametrize("order", ["in checks:", "in checks[::-1]:"])
+def test_a_string_that_breaks_two_rules_may_be_rejected_for_either(tmp_path, order, mark):
+    write_files(tmp_path, {"door.pcore": PIN % mark, "door.py": UNLOCK.replace("in checks:", order)})
+
+    assert [each["verdict"] for each in fuzz("door.pcore", "--target", "python:door.py")] == ["passed"]
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "code"),
+    [
+        ("in checks:", 'in [("pattern_mismatch", re.fullmatch("[0-9]+", pin))]:', "accepted"),
+        ('("too_short", len', '("below_min", len', "wrong_rejection"),
+    ],
+)
+def test_a_length_that_no_case_can_break_alone_is_fuzzed_and_pinned(tmp_path, right, wrong, code):
+    write_files(tmp_path, {"door.pcore": PIN % "", "door.py": twin(UNLOCK, right, wrong)})
+    target = ["door.pcore", "--target", "python:door.py"]
+    assert invoke("run", *target, "--no-history").exit_code == 0
+
+    (found,) = fuzz(*target, "--pin")
+
+    assert found["code"] == code
+    assert invoke("check", "door.pcore", "--strict").exit_code == 0
+    assert invoke("run", *target, "--no-history").exit_code == 1
+    (tmp_path / "door.py").write_text(UNLOCK.replace("in checks:", "in checks[::-1]:"))
+    assert invoke("run", *target, "--no-history").exit_code == 0
+
+
 def test_a_walk_is_shrunk_to_the_events_that_matter_and_runs_again_when_pinned(tmp_path):
     write_files(tmp_path, {"door.pcore": header("unit") + FLOW, "door.py": DOOR})
     target = ["door.pcore", "--target", "python:door.py"]

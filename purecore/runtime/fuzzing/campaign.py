@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack
 from functools import partial
 from hashlib import sha256
+from itertools import islice
 from time import monotonic
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -42,6 +43,7 @@ from purecore.runtime.trials import CaseTrial
 
 USUAL_EXAMPLES = 200
 _ENDLESS = 10**12
+_EXAMPLES_TO_A_TANGLE = 4
 
 
 class Budget(NamedTuple):
@@ -130,12 +132,20 @@ class _Subject:
         self._artifact, self._known = session.artifacts[test.name], test.cases or ()
         self._cases = Cases(self._artifact, session.artifacts, self._known)
         self._secrets: WeakKeyDictionary[FixtureScope, Secrets] = WeakKeyDictionary()
+        # A block or a flow need only reject what its unit test asks it to.
+        codes = {it.code for case in self._known if case.origin is Origin.GENERATED and (it := case.expect.rejected)}
+        is_code = not self._context.target.is_model
+        self._must_refuse = is_code and REFUSED in codes
+        self._must_reject = is_code and (isinstance(self._artifact, Action) or bool(codes - {REFUSED}))
 
     def fuzz(self, most: int, until: float | None) -> Fuzzed:
         hunt, context = Hunt(self._attempt), self._context
         self._runner.run(self._session.until_stopped(context.make_lasting_fixtures()))
-        if not (strategy := self._strategy()).is_empty:
-            hunt.run(strategy, Key(context.options.seed, self._artifact.name).below(2**64), most, until)
+        if self._must_reject:
+            hunt.try_each(islice(self._cases.tangled(), most // _EXAMPLES_TO_A_TANGLE), until)
+        if hunt.failure is None and not (strategy := self._strategy()).is_empty:
+            seed = Key(context.options.seed, self._artifact.name).below(2**64)
+            hunt.run(strategy, seed, most - hunt.examples, until)
         if not hunt.examples:
             self._session.check_stop()
         if hunt.failure is not None and was_answered(hunt.failure[1]) and not hunt.is_flaky:
@@ -157,12 +167,8 @@ class _Subject:
         return Fuzzed(context.bundle, self._results[0], hunt.examples, hunt.shrinks, kept if is_kept else None)
 
     def _strategy(self) -> st.SearchStrategy[Case]:
-        """A block or a flow need only reject what its unit test asks it to."""
-        if self._context.target.is_model:
-            return self._cases.valid()
-        codes = {it.code for case in self._known if case.origin is Origin.GENERATED and (it := case.expect.rejected)}
-        valid = self._cases.valid(refusals=REFUSED in codes)
-        return valid | self._cases.invalid if isinstance(self._artifact, Action) or codes - {REFUSED} else valid
+        valid = self._cases.valid(refusals=self._must_refuse)
+        return valid | self._cases.invalid if self._must_reject else valid
 
     def _attempt(self, case: Case) -> Attempt | None:
         self._session.check_stop()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from tempfile import TemporaryDirectory
 from time import monotonic
@@ -68,7 +68,12 @@ class Hunt:
         if self._trouble is not None:
             raise self._trouble
 
-    def go_on(self, shrink: Callable[[Callable[[Case], bool]], None]) -> None:
+    def try_each(self, cases: Iterable[Case], until: float | None) -> None:
+        """Stops at the first that fails."""
+        self._deadline = until
+        self.go_on(lambda fails: any(map(fails, cases)))
+
+    def go_on(self, shrink: Callable[[Callable[[Case], bool]], object]) -> None:
         """Let `shrink` offer more cases, within the same limits. It is told whether each fails in the same way."""
 
         def fails(case: Case) -> bool:

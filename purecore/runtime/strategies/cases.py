@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -40,11 +40,10 @@ class Cases:
 
     @cached_property
     def invalid(self) -> st.SearchStrategy[Case]:
-        def rejected(drawn: tuple[Inputs, Violation]) -> Case:
-            inputs, found = drawn
-            return _case(CaseKind.INVALID, inputs, Expectation(rejected=Rejection(found.parameter, found.code.value)))
+        return self.inputs.invalid.map(_rejected)
 
-        return self.inputs.invalid.map(rejected)
+    def tangled(self) -> Iterator[Case]:
+        return map(_rejected, self.inputs.tangled())
 
     def expecting(self, inputs: Inputs, events: Sequence[Step] = ()) -> Case:
         try:
@@ -81,6 +80,11 @@ class Cases:
         known: list[Any] = [typed(record, dict(step.arguments)) for step in self._known_events if step.event == event]
         drawn = self.inputs.values.of(record)
         return drawn | st.sampled_from(known) if known else drawn
+
+
+def _rejected(drawn: tuple[Inputs, Violation]) -> Case:
+    inputs, found = drawn
+    return _case(CaseKind.INVALID, inputs, Expectation(rejected=Rejection(found.parameter, found.code.value)))
 
 
 def _following(inputs: Inputs, outcome: Outcome) -> Case:

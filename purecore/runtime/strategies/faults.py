@@ -13,11 +13,12 @@ from purecore.analysis.edges import OrderedType, edges_of, moved, times
 from purecore.analysis.samples import sized, wanted_of
 from purecore.analysis.seeding import Key
 from purecore.analysis.strings import Wanted, near_misses
+from purecore.analysis.strings.recipes import PATTERN_BREAKS
 from purecore.model import types as t
 from purecore.model.coverage import Reason
 from purecore.model.paths import ABSENT, Content, last_name
 from purecore.model.slots import Slot
-from purecore.model.validation import fits, has_shape
+from purecore.model.validation import fits, has_shape, validate
 from purecore.model.values import Value, is_number
 from purecore.runtime.strategies.scalars import KEYS, Values, strings
 from purecore.runtime.strategies.values import Valid
@@ -42,6 +43,17 @@ def faults_at(slot: Slot, valid: Valid, arrives: Callable[[Content], bool]) -> V
         if strangers := list(filter(arrives, strangers)):
             ways.append(st.sampled_from(strangers))
     return st.one_of(ways)
+
+
+def tangles_at(slot: Slot) -> list[str]:
+    """Strings that break several rules at once. Where a pattern fixes the length, none is only too short."""
+    type, text = slot.branch, slot.content
+    if not (isinstance(type, t.StringType) and isinstance(text, str) and text and (type.pattern or type.format)):
+        return []
+    spoilt = ["", text[0], text + text[-1], *(edit(text) for edit in PATTERN_BREAKS.values())]
+    # With a letter gone, a reserved host would be somebody's.
+    spoilt += [] if "." in text else [text[:-1]]
+    return [each for each in dict.fromkeys(spoilt) if len(validate(type, each)) > 1]
 
 
 def _breaking(type: t.Type, value: Any, hint: str, valid: Valid) -> Iterator[Values]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 from hypothesis import reject
@@ -21,7 +21,7 @@ from purecore.model.sending import channel_of, has_no_wrong_type, obstacle_to_se
 from purecore.model.slots import Slot, slots_of
 from purecore.model.validation import Breach, Violation, surely_fits
 from purecore.runtime.strategies.constants import constants_of
-from purecore.runtime.strategies.faults import faults_at
+from purecore.runtime.strategies.faults import faults_at, tangles_at
 from purecore.runtime.strategies.scalars import Values
 from purecore.runtime.strategies.values import Valid
 
@@ -57,6 +57,17 @@ class InputStrategies:
         if all(self._spoilers(*place).is_empty for place in places):
             return st.nothing()
         return st.composite(self._broken)()
+
+    def tangled(self) -> Iterator[tuple[Inputs, Violation]]:
+        """Inputs in which one string breaks several rules of its type, with the first of those."""
+        for base in self.starts[:1]:
+            for slot in self._slots(base):
+                for text in tangles_at(slot):
+                    inputs = put(base, slot.path, text)
+                    found = validate_inputs(self._artifact, inputs, self._artifacts)
+                    is_alone = all(each.path == slot.path and each.rule is None for each in found)
+                    if found and is_alone and self._arrives_broken(slot, inputs, found[0]):
+                        yield inputs, found[0]
 
     def are_alike(self, first: Inputs, second: Inputs) -> bool:
         """Whether `second` can be sent, and breaks just the rules that `first` breaks."""

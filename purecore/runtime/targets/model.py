@@ -16,7 +16,7 @@ from purecore.model.screening import screen
 from purecore.model.shortcuts import SETBACKS, Shortcuts
 from purecore.model.types import RecordType
 from purecore.model.validation import validate
-from purecore.runtime.calls import Answer, Call, Reply
+from purecore.runtime.calls import NO_RESULT, Answer, Call, Reply
 from purecore.runtime.targets.base import Target
 
 
@@ -54,7 +54,7 @@ class ModelTarget(Target):
                 return _walk(artifact, call, interpreter)
             return _reply(artifact, interpreter.run(artifact, call.inputs))
         except Fault as fault:
-            return Reply(Answer.CRASHED, message=f"The declared logic has no result: {fault}")
+            return Reply(Answer.CRASHED, code=NO_RESULT, message=f"The declared logic has no result: {fault}")
 
 
 def _quickly(artifact: Artifact, artifacts: Mapping[str, Artifact]) -> Callable[[Names], Reply | None]:
