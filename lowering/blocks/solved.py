@@ -17,6 +17,7 @@ from purecore.model import expressions as e
 from purecore.model.artifacts import RESULT, Artifact, ValidationSet
 from purecore.model.coverage import Reason
 from purecore.model.interpreter import Interpreter, Outcome
+from purecore.model.operators import Fault
 from purecore.model.shortcuts import SETBACKS, Shortcuts
 
 # A question costs about as much as the logic is large, and there are about as many questions. This many nodes may be
@@ -115,7 +116,11 @@ class SolvedGoals:
                     return found, outcome
         if isinstance(found := self._solve_in(None, goal, attempt), Reason):
             return found
-        return found, Interpreter(self._survey.artifacts).run(self._block, found)
+        try:
+            return found, Interpreter(self._survey.artifacts).run(self._block, found)
+        except Fault:
+            # The solver sees that a rule has a value, but one of the type `Any` may be neither true nor false.
+            return Reason.UNDECIDED
 
     @cached_property
     def _quick_outcome(self) -> Callable[[Interpreter, Inputs], Outcome]:

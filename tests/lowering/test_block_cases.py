@@ -249,6 +249,15 @@ def test_a_case_of_a_long_set_avoids_the_fault_of_another_rule():
     assert {each for each in tried if each[0] in (49, 51)} == {(49, 1), (51, 0)}
 
 
+@pytest.mark.parametrize("others", [1, 30])
+def test_a_rule_that_may_be_neither_true_nor_false_is_left_undecided(others):
+    lines = "".join(f"r{number}: kg != {number}\n" for number in range(others))
+
+    test = unit_of(f"validationset B(flag: Any, kg: Int) {{\nset: flag\n{lines}}}")
+
+    assert left_out(test)["rule.set.passes"] == "undecided"
+
+
 def banded(rows):
     """The last column compares two inputs, so the table is not plain."""
     lines = "".join(f"| [{row * 10}..{row * 10 + 10}) | <= limit | {row} |\n" for row in range(rows))
