@@ -73,3 +73,16 @@ def test_an_example_keeps_a_secret():
 
     assert "4321" not in found.message
     assert "***" in found.message
+
+
+def test_a_branch_behind_a_fault_does_not_blame_one_that_is_taken():
+    found = findings(tree("when 10 / age > 4 then 1", "when age == 0 then 2", "otherwise 3"))
+
+    (dead,) = (each for each in found if each.code == "W4104")
+    assert dead.message.endswith("one of which has no value when `age = 0`.")
+
+
+def test_many_dead_branches_do_not_hide_a_gap():
+    found = findings(tree("when age < 50 then 0", *(f"when age == {age} then 1" for age in range(12))))
+
+    assert sorted(each.code for each in found) == ["W4101", *["W4104"] * 10]

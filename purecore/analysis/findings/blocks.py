@@ -51,7 +51,7 @@ def find_in_blocks(program: Program, within: Source | None = None) -> Iterator[D
         if isinstance(block, a.DecisionTable):
             searches[:0] = find_in_table(block, inquiry)
         elif isinstance(block, a.DecisionTree):
-            searches.insert(0, find_in_tree(block, inquiry))
+            searches[:0] = find_in_tree(block, inquiry)
         elif isinstance(block, a.Validation | a.ValidationSet):
             searches.insert(0, _never_passing(block, inquiry))
         yield from within_effort(found for findings in searches for found in islice(findings, MOST_OF_A_SORT))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import tee
 
 from purecore.analysis.boxes import Siblings, Sketch
 from purecore.analysis.findings.inquiry import BlockCode, Inquiry
@@ -14,9 +14,11 @@ from purecore.model.diagnostics import Diagnostic, Label
 from purecore.model.source import Span
 
 
-def find_in_tree(tree: a.DecisionTree, inquiry: Inquiry) -> Iterator[Diagnostic]:
+def find_in_tree(tree: a.DecisionTree, inquiry: Inquiry) -> list[Iterator[Diagnostic]]:
+    """A search for each sort of finding."""
     sketch = Sketch(tree.parameters, filter(None, (branch.condition for branch in tree.every_branch())))
-    return _among(tree.branches, [], inquiry.span, sketch, inquiry)
+    dead, gaps = tee(_among(tree.branches, [], inquiry.span, sketch, inquiry))
+    return [(it for it in dead if it.code is BlockCode.DEAD_BRANCH), (it for it in gaps if it.code is BlockCode.GAP)]
 
 
 def _among(
@@ -27,7 +29,7 @@ def _among(
         own = [] if branch.condition is None else [branch.condition]
         refusals, _ = siblings.before(place, sketch.around(e.all_of(own)))
         if inquiry.is_impossible([*way, *refusals, *own]):
-            yield _dead_branch(branch, branches, [*way, *own], inquiry)
+            yield _dead_branch(branch, branches[:place], [*way, *own], inquiry)
         elif branch.branches:
             # An example that a message gives must really get this far, so nothing is left out of the way.
             further = [*way, *siblings.refusals[:place], *own]
@@ -38,13 +40,17 @@ def _among(
 
 
 def _dead_branch(
-    branch: a.Branch, siblings: Sequence[a.Branch], own: list[e.Expression], inquiry: Inquiry
+    branch: a.Branch, earlier: Sequence[a.Branch], own: list[e.Expression], inquiry: Inquiry
 ) -> Diagnostic:
     message, labels = f"This branch of `{inquiry.block.name}` can never be taken", []
     if isinstance(found := inquiry.find(own), Reason):
         message += ": no valid input that gets here meets its condition." if found is Reason.INFEASIBLE else "."
     else:
-        message += f": an earlier one always is, as happens{inquiry.when(found)}."
-        taken = (each for each in siblings if each.condition and inquiry.holds(each.condition, found))
-        labels = [Label(each.span, "this one is taken instead") for each in islice(taken, 1) if each.span]
+        last = next(each for each in earlier if not inquiry.holds(e.Not(each.condition or e.TRUE), found))
+        if inquiry.holds(last.condition or e.TRUE, found):
+            reason, label = "an earlier one always is, as happens", "this one is taken instead"
+        else:
+            reason, label = "no input gets past the earlier conditions, one of which has no value", "this has no value"
+        message += f": {reason}{inquiry.when(found)}."
+        labels = [Label(last.span, label)] if last.span else []
     return Diagnostic(BlockCode.DEAD_BRANCH, message, branch.span or inquiry.span, labels=tuple(labels))
