@@ -123,6 +123,12 @@ def test_junit_is_what_ci_servers_read(shop):
     assert "purecore run a.pcore --target python:a.py" in root.find(".//failure").text
 
 
+def test_junit_says_when_nothing_was_selected(shop):
+    assert invoke("run", *UNIT, "-k", "nothing", "--junit", "junit.xml").exit_code == 2
+
+    assert ElementTree.parse(shop / "junit.xml").find(".//testcase[@name='run']/error") is not None
+
+
 def test_junit_is_not_written_over_a_suite(shop):
     before = (shop / "shop.pcore").read_text()
     assert invoke("run", "--junit", "shop.pcore", ".").exit_code == 2

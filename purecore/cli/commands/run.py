@@ -75,7 +75,7 @@ def command(
     from purecore.reporting.runs.rerun import Rerun
     from purecore.reporting.runs.text import Progress, TextReport
     from purecore.reporting.runs.wording import remarks
-    from purecore.runtime.listening import Listener
+    from purecore.runtime.listening import Listener, Summary
     from purecore.runtime.options import Selection
     from purecore.runtime.results import Unrunnable
     from purecore.runtime.runner import run_bundles
@@ -94,10 +94,11 @@ def command(
         from purecore.runtime.history import Recorder
 
         listeners.insert(0, Recorder(history, options))
+    report = None
     if junit is not None:
         from purecore.reporting.runs.junit import JunitReport
 
-        listeners.append(JunitReport(junit, rerun, allow_unchecked=allow_unchecked))
+        listeners.append(report := JunitReport(junit, rerun, allow_unchecked=allow_unchecked))
     if output_format == "json":
         from purecore.reporting.runs.json import JsonReport
 
@@ -107,6 +108,8 @@ def command(
     try:
         summary = run_bundles(bundles, options, listeners)
     except Unrunnable as reason:
+        if report is not None:
+            report.run_ended(Summary(options.seed, obstacle=str(reason)))
         raise Unable(str(reason)) from None
 
     for remark in remarks(summary):
