@@ -216,14 +216,16 @@ class Casebook:
     def _add_invalid(self, probe: Probe, code: Breach, *, is_last: bool = False) -> Obstacle | None:
         site = probe.site
         base, inputs = site.home, put(site.home.inputs, site.path, probe.content)
-        if not _is_plainly(probe) and not _is_only(_violations_near(site, inputs), code, site.path):
-            return _EXAMPLE_NOT_ALONE if site.judge is not None and is_one_example(probe) else _NOT_ALONE
+        if not _is_plainly(probe) and not _is_only(_violations_near(probe, inputs), probe):
+            # Within a branch, other values beside the site might tell it from the rest.
+            is_example = site.judge is not None and (is_one_example(probe) or site.judge.path != site.path)
+            return _EXAMPLE_NOT_ALONE if is_example else _NOT_ALONE
         if site.channel is not None and (
             obstacle := _lost_as_text(probe, site.channel) or self.obstacle_to_sending(inputs, base.inputs)
         ):
             return obstacle
         if self.supply.is_read(site.path):
-            found = self._isolating_base(probe, code)
+            found = self._isolating_base(probe)
             if isinstance(found, Obstacle):
                 return found if is_last or not is_one_example(probe) else self._add_another(probe, code)
             base, inputs = found, put(found.inputs, site.path, probe.content)
@@ -239,13 +241,13 @@ class Casebook:
             return _NO_BASE
         return _NO_BASE if self._add_invalid(probe._replace(content=other), code, is_last=True) else None
 
-    def _isolating_base(self, probe: Probe, code: Breach) -> Case | Obstacle:
+    def _isolating_base(self, probe: Probe) -> Case | Obstacle:
         site = probe.site
 
         def isolates(base: Inputs) -> bool:
             if not _leads_to(site, base):
                 return False
-            return _is_only(self.ties.violations(put(base, site.path, probe.content)), code, site.path)
+            return _is_only(self.ties.violations(put(base, site.path, probe.content), probe.is_meant), probe)
 
         for case in (site.home, *self.bases[:_MOST_BASES_TRIED]):
             if isolates(inputs_of(case)):
@@ -291,8 +293,8 @@ def _lost_as_text(probe: Probe, channel: Channel) -> Obstacle | None:
     return None
 
 
-def _is_only(violations: list[Violation], code: Breach, path: Path) -> bool:
-    return len(violations) == 1 and violations[0].code is code and violations[0].path == path
+def _is_only(violations: list[Violation], probe: Probe) -> bool:
+    return len(violations) == 1 and probe.is_meant(violations[0])
 
 
 def _is_plainly(probe: Probe) -> bool:
@@ -308,12 +310,13 @@ def _is_plainly(probe: Probe) -> bool:
     return not isinstance(type, (t.NamedType, t.UnionType)) and not type.loose and not has_shape(type, content)
 
 
-def _violations_near(site: Site, inputs: Inputs) -> list[Violation]:
+def _violations_near(probe: Probe, inputs: Inputs) -> list[Violation]:
     """All the rules of types that inputs break, given that only the site has changed since they were valid."""
+    site = probe.site
     path, type = site.judge or (site.path, site.declared)
     content = get(inputs, path)
     if content is not ABSENT:
-        return validate(type, content, path)
+        return validate(type, content, path, probe.is_meant)
     assert site.field is not None
     return validate(t.RecordType((site.field,)), {}, path[:-1])
 

@@ -10,7 +10,7 @@ from purecore.model import types as t
 from purecore.model.cases import Case
 from purecore.model.paths import Content
 from purecore.model.sending import Channel
-from purecore.model.validation import Breach
+from purecore.model.validation import Breach, Violation
 from purecore.model.values import Path
 
 
@@ -98,6 +98,9 @@ class Probe(NamedTuple):
     aim: Aim = Aim.VALUE
     extra: bool = False
     marker: str | None = None
+
+    def is_meant(self, violation: Violation) -> bool:
+        return violation.code is self.code and violation.path == self.site.path
 
     @property
     def id(self) -> str:

@@ -15,7 +15,7 @@ from purecore.model.artifacts import Action, Artifact, Rule
 from purecore.model.contracts import read_paths, validate_inputs
 from purecore.model.coverage import Reason
 from purecore.model.paths import ABSENT, Inputs, get, put
-from purecore.model.validation import Breach, Violation
+from purecore.model.validation import Breach, Favour, Violation
 from purecore.model.values import Path, Value
 
 if TYPE_CHECKING:
@@ -58,8 +58,8 @@ class Ties:
 
         return Search(self.artifact.parameters, self.artifacts)
 
-    def violations(self, inputs: Inputs) -> list[Violation]:
-        return validate_inputs(self.artifact, inputs, self.artifacts)
+    def violations(self, inputs: Inputs, favour: Favour | None = None) -> list[Violation]:
+        return validate_inputs(self.artifact, inputs, self.artifacts, favour)
 
     def settled(self, near: Inputs, *tries: Sequence[Path] | None) -> Inputs | Reason:
         """Valid inputs close to these. Each try names the paths that may change, or with None allows any."""

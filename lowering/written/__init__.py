@@ -6,6 +6,7 @@ The author's word stands: a contradiction never changes what the case expects.
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 
 from purecore.analysis.seeding import Key
 from purecore.lowering.codes import CaseCode
@@ -36,7 +37,8 @@ def lower_case(
         diagnostics.append(Diagnostic(CaseCode.NO_VALUE_TO_GENERATE, message, written.span))
         return None
     expect = read_expectation(written, artifact)
-    violations = validate_inputs(artifact, inputs, artifacts)
+    meant = None if written.rejected is None else partial(_is_meant, written.rejected)
+    violations = validate_inputs(artifact, inputs, artifacts, meant)
     diagnostics += _check_contract(written, artifact, violations)
 
     steps: tuple[Step, ...] | None = None

@@ -8,7 +8,7 @@ from purecore.model import expressions as e
 from purecore.model.artifacts import Action, Artifact
 from purecore.model.interpreter import Interpreter
 from purecore.model.operators import Fault
-from purecore.model.validation import Breach, Violation, typed, validate
+from purecore.model.validation import Breach, Favour, Violation, typed, validate
 from purecore.model.values import Path, Value
 from purecore.model.wording import expression_text
 
@@ -20,10 +20,10 @@ def typed_inputs(artifact: Artifact, inputs: Mapping[str, Value]) -> dict[str, V
 
 
 def validate_inputs(
-    artifact: Artifact, inputs: Mapping[str, Value], artifacts: Mapping[str, Artifact]
+    artifact: Artifact, inputs: Mapping[str, Value], artifacts: Mapping[str, Artifact], favour: Favour | None = None
 ) -> list[Violation]:
     """A wrong type or a missing value hides the rules that read it, as does any fault that leaves one no value."""
-    violations = validate(artifact.input_type, dict(inputs))
+    violations = validate(artifact.input_type, dict(inputs), (), favour)
     if not isinstance(artifact, Action) or not artifact.requires:
         return violations
     names = typed_inputs(artifact, inputs)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from datetime import date, datetime
 from decimal import Decimal
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from purecore.model import types as t
 from purecore.model.formats import FORMATS
@@ -49,12 +49,16 @@ class Violation(NamedTuple):
         return path_text(self.path)
 
 
-def validate(type: t.Type, value: Value, path: Path = ()) -> list[Violation]:
+# Of the branches of a union that a value comes equally near to, one with such a violation is the one to judge it.
+Favour: TypeAlias = Callable[[Violation], bool]
+
+
+def validate(type: t.Type, value: Value, path: Path = (), favour: Favour | None = None) -> list[Violation]:
     """Every rule of the type that the value breaks. A date may be a `date` or its ISO text."""
     judge = _Judge()
     if isinstance(value, list | dict) and judge.accepts(type, value):
         return []
-    return list(_Validator(judge).check(type, value, path))
+    return list(_Validator(judge, favour).check(type, value, path))
 
 
 def fits(type: t.Type, value: Value) -> bool:
@@ -184,8 +188,8 @@ def _further(record: t.RecordType, value: dict[str, Value]) -> Iterator[str]:
 class _Validator:
     """Says why values do not fit."""
 
-    def __init__(self, judge: _Judge) -> None:
-        self._judge = judge
+    def __init__(self, judge: _Judge, favour: Favour | None) -> None:
+        self._judge, self._favour = judge, favour
         self._unions: dict[tuple[t.Type, Path], list[Violation]] = {}
 
     def check(self, declared: t.Type, value: Value, path: Path) -> Iterator[Violation]:
@@ -239,12 +243,12 @@ class _Validator:
         if not shaped:
             return [Violation(Breach.WRONG_TYPE, path, type_text(union), value)]
         verdicts = ((t.resolved(branch).untested, list(self.check(branch, value, path))) for branch in shaped)
-        return min(verdicts, key=lambda verdict: _distance(*verdict))[1]
+        return min(verdicts, key=lambda verdict: self._distance(*verdict))[1]
 
-
-def _distance(untested: bool, found: list[Violation]) -> tuple[bool, int, int]:
-    # A record whose tag is another branch's was hardly meant for this one.
-    return untested, len(found), sum(each.code is Breach.NOT_IN_ENUM for each in found)
+    def _distance(self, untested: bool, found: list[Violation]) -> tuple[bool, int, int, bool]:
+        # A record whose tag is another branch's was hardly meant for this one.
+        tags = sum(each.code is Breach.NOT_IN_ENUM for each in found)
+        return untested, len(found), tags, not (self._favour and any(map(self._favour, found)))
 
 
 def _own_breaches(type: t.Type, value: Any) -> Iterator[tuple[Breach, str]]:

@@ -25,5 +25,8 @@ class Hints:
             advice = _REFUSED_CREDENTIALS if status == 401 and call.passes else _ADVICE[status]
             self._seen[f"The server answered {reply.status}. {advice}"] = None
 
+    def observe_repeat(self, name: str) -> None:
+        self._seen[f"The fresh values of `{name}` ran short, so some were sent twice. Give it a wider type."] = None
+
     def __iter__(self) -> Iterator[str]:
         return iter(self._seen)

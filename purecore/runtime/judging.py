@@ -15,7 +15,7 @@ from purecore.model.operators import Fault
 from purecore.model.screening import Screen, screen
 from purecore.model.spelling import listed
 from purecore.model.types import Field, is_nullable
-from purecore.model.validation import Breach, validate
+from purecore.model.validation import Breach, Violation, validate
 from purecore.model.values import Value, is_number, path_text, value_text
 from purecore.model.wording import expression_text
 from purecore.runtime.calls import NO_RESULT, Answer, Call, Reply
@@ -248,17 +248,25 @@ def _unlike_rejection(expected: Rejection, call: Call, reply: Reply) -> Finding 
         return None
     if reply.answer is Answer.CRASHED or (reply.type_error and expected.code not in _TYPE_BREACHES):
         return crash(reply)
-    if not (_may_cite(expected, call, reply.code) and _may_blame(expected, call, reply.parameter)):
+    is_as_expected = reply.code in (None, expected.code) and _may_blame(expected, call, reply.parameter)
+    if not (is_as_expected or _cites_the_same_fault(expected, call, reply)):
         return failed("wrong_rejection", "The inputs were rejected, but for another reason.", **shown)
     return None
 
 
-def _may_cite(expected: Rejection, call: Call, code: str | None) -> bool:
-    """If the value breaks the expected rule of its type and others too, a target may look at any of them first."""
-    if code in (None, expected.code):
-        return True
-    found = validate(call.artifact.input_type, dict(call.inputs)) if call.artifact else ()
-    return {expected.code, code} <= {each.code for each in found if each.parameter == expected.parameter}
+def _cites_the_same_fault(expected: Rejection, call: Call, reply: Reply) -> bool:
+    """A value may break several rules, or come as near to several branches. A target may look at any of them first."""
+
+    def found(parameter: str | None, code: str | None) -> list[Violation]:
+        def is_cited(each: Violation) -> bool:
+            return parameter in (None, each.parameter) and code in (None, each.code)
+
+        violations = validate(call.artifact.input_type, dict(call.inputs), (), is_cited) if call.artifact else []
+        return violations if any(map(is_cited, violations)) else []
+
+    ours, theirs = found(expected.parameter, expected.code), found(reply.parameter, reply.code)
+    # Where two values are at fault, the case is about the one that it names.
+    return bool(ours and theirs) and len({each.path for each in ours}) == 1
 
 
 def _may_blame(expected: Rejection, call: Call, parameter: str | None) -> bool:

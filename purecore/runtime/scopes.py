@@ -6,7 +6,6 @@ import asyncio
 from collections.abc import Container, Hashable, Iterable, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
-from purecore.analysis.seeding import Key
 from purecore.model import expressions as e
 from purecore.model.artifacts import RESULT, Action, Artifact
 from purecore.model.contracts import typed_inputs
@@ -136,10 +135,7 @@ class FixtureScope:
                     source = expression_text(parameter.source)
                     raise Stopped(error("fixture", f"`{parameter.name}` comes from `{source}`, which is absent."))
         if artifact.name in session.with_fresh:
-            from purecore.analysis.samples import refreshed
-
-            key = Key(session.options.seed, session.bundle.plan.suite, *label, session.count(label))
-            inputs = refreshed(artifact, session.artifacts, inputs, key, verbatim)
+            inputs = session.refreshed(artifact, inputs, verbatim, label)
         return typed_inputs(artifact, inputs)
 
     async def _call_of(self, call: e.ArtifactCall, known: Names, generated: Names, purpose: str) -> Call:

@@ -6,17 +6,21 @@ import asyncio
 import os
 import threading
 from collections import Counter
-from collections.abc import AsyncIterator, Coroutine, Sequence
+from collections.abc import AsyncIterator, Container, Coroutine, Sequence
 from contextlib import asynccontextmanager
 from itertools import chain, count, starmap
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
+from purecore.analysis.seeding import Key
 from purecore.model import expressions as e
 from purecore.model import types as t
 from purecore.model.artifacts import RESULT, Action, Artifact
 from purecore.model.contracts import value_at
+from purecore.model.evaluator import Names
 from purecore.model.program import Program, fixtures_behind
+from purecore.model.values import Value
 from purecore.runtime.bundles import Bundle
 from purecore.runtime.calls import Answer, Call, Pass, Reply
 from purecore.runtime.credentials import check_environment, credential_paths, environment_of
@@ -29,6 +33,9 @@ from purecore.runtime.secrets import Secrets, header_secrets, secrets_in, texts_
 from purecore.runtime.shaping import shape
 from purecore.runtime.targets import make_target
 from purecore.runtime.targets.base import Target
+
+if TYPE_CHECKING:
+    from purecore.analysis.samples import UsedValues
 
 # A call in flight gets this long to finish after Ctrl-C, so that what it makes can be cleaned up.
 _GRACE_SECONDS = 2
@@ -69,6 +76,7 @@ class Session:
         digits = os.urandom(10).hex()
         self._key_prefix = f"{digits[:8]}-{digits[8:12]}-4{digits[12:15]}-8{digits[15:18]}-"
         self._keys = count()
+        self._used_values: UsedValues | None = None
         self._may_have_probe = True
         self._unfinished: set[asyncio.Task[None]] = set()
 
@@ -79,6 +87,19 @@ class Session:
     def count(self, label: tuple[str, ...]) -> int:
         self._counts[label] += 1
         return self._counts[label]
+
+    def refreshed(
+        self, artifact: Artifact, inputs: Names, verbatim: Container[str], label: tuple[str, ...]
+    ) -> dict[str, Value]:
+        """The inputs with new `fresh` values."""
+        from purecore.analysis.samples import UsedValues, refreshed
+
+        used = self._used_values = self._used_values or UsedValues()
+        key = Key(self.options.seed, self.bundle.plan.suite, *label, self.count(label))
+        renewed = refreshed(artifact, self.artifacts, inputs, key, verbatim, used)
+        for name in used.scarce:
+            self.hints.observe_repeat(name)
+        return renewed
 
     def check_stop(self) -> None:
         if self.stop.is_set():

@@ -380,3 +380,12 @@ def test_bounds_that_no_double_holds_are_read_back():
         f"action A(n: Int(min=-{huge}, max={huge}), m: Int(step={huge}), d: Decimal(max={huge}.5), "
         f"e: Enum({huge}, 0.1), s: String(max={huge})) {{\nrequire r: n != {huge - 9}\n}}\nunit A\n"
     )
+
+
+def test_each_branch_of_untagged_records_gets_its_own_faults():
+    cases = suite_of("r: { a: Int(min=1, max=5) } | { a: Int(min=10, max=20), b: Bool }")
+
+    faults = {id.rpartition(".")[2]: inputs["r"] for id, inputs in cases.items() if id.startswith("invalid.r.b.")}
+    assert faults.keys() == {"missing", "wrong_type"}
+    assert all(10 <= record["a"] <= 20 for record in faults.values())
+    assert "infeasible" not in cases.uncovered.values()

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+import purecore
 from tests.support import EXAMPLES, skip_unless, write_files
 from tests.support.running import header, run_suite, twin
 
@@ -227,3 +228,51 @@ def test_a_file_in_a_package_may_use_relative_imports(tmp_path, file):
 def test_an_exception_with_a_note_keeps_its_type(tmp_path):
     code = "def less(a, b):\n    error = KeyError('gone')\n    error.add_note('while adding')\n    raise error"
     assert "KeyError: 'gone'\nwhile adding" in run_suite(tmp_path, LESS, code)["valid.default"].message
+
+
+SPLIT = header("unit") + "action Pick(n: Int(min=1, max=5) | Int(min=10, max=20))\nunit Pick\n"
+PICK = """
+from purecore import Rejected
+
+def pick(n):
+    if type(n) is not int:
+        raise ValueError
+    if not (1 <= n <= 5 or 10 <= n <= 20):
+        raise Rejected("n", "below_min" if n < 10 else "above_max")
+"""
+
+
+@pytest.mark.parametrize(("right", "wrong"), [("n <= 5", "n <= 6"), ("10 <= n", "9 <= n")])
+def test_both_edges_of_the_gap_in_a_union_are_tried(tmp_path, right, wrong):
+    assert list(run_suite(tmp_path, SPLIT, twin(PICK, right, wrong)).unpassed.values()) == ["accepted"]
+
+
+def test_a_value_in_the_gap_may_be_rejected_for_either_branch_and_for_nothing_else(tmp_path):
+    written = "case nine on Pick {\ngiven n = 9\nrejects n below_min\n}\n"
+
+    assert not purecore.compile_source(SPLIT + written).diagnostics
+    assert run_suite(tmp_path, SPLIT + written, PICK).unpassed == {}
+    assert run_suite(tmp_path, SPLIT + written, twin(PICK, "n < 10", "n < 1")).unpassed == {}
+    assert (
+        run_suite(tmp_path, SPLIT + written, twin(PICK, '"below_min"', '"bad_step"'))["nine"].code == "wrong_rejection"
+    )
+
+
+@pytest.mark.parametrize(("calls", "runs_short"), [(600, False), (2000, True)])
+def test_a_fresh_value_is_sent_twice_only_when_they_run_short_and_the_run_says_so(tmp_path, calls, runs_short):
+    suite = header("load") + f"action Book(seat: Int(min=1, max=1200, fresh=true))\nload Book repetitions={calls}\n"
+    code = """
+    import purecore
+
+    keys = {}
+
+    def book(seat):
+        key = purecore.current_call().key
+        if keys.setdefault(seat, key) != key:
+            raise ValueError("taken")
+    """
+
+    ran = run_suite(tmp_path, suite, code, seed=1)
+
+    assert bool(ran.unpassed) == runs_short
+    assert ["`seat` ran short" in hint for hint in ran.summary.hints] == [True] * runs_short

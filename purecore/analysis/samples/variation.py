@@ -13,9 +13,32 @@ from purecore.model.artifacts import Artifact
 from purecore.model.contracts import validate_inputs
 from purecore.model.coverage import Reason
 from purecore.model.validation import fits, has_shape, typed
-from purecore.model.values import Value, same
+from purecore.model.values import Value, identity, same
 
 _TRIES = 8
+_TRIES_FOR_AN_UNUSED_VALUE = 100
+_MOST_REMEMBERED = 1_000_000
+
+
+class UsedValues:
+    """The fresh values so far, by the name of their field. `scarce` has the fields that have had one twice."""
+
+    def __init__(self) -> None:
+        self.scarce: dict[str, None] = {}
+        self._hashes: set[int] = set()
+
+    def another(self, type: t.Type, key: Key, like: Value, hint: str) -> Value:
+        for attempt in range(_TRIES if hint in self.scarce else _TRIES_FOR_AN_UNUSED_VALUE):
+            value = varied(type, key.child(attempt), like=like, hint=hint)
+            if same(value, typed(type, like)):
+                # It is a class to itself.
+                return value
+            if (mark := hash((hint, identity(value)))) not in self._hashes:
+                if len(self._hashes) < _MOST_REMEMBERED:
+                    self._hashes.add(mark)
+                return value
+        self.scarce[hint] = None
+        return value
 
 
 def refreshed(
@@ -24,37 +47,38 @@ def refreshed(
     inputs: Mapping[str, Value],
     key: Key,
     verbatim: Container[str] = (),
+    used: UsedValues | None = None,
 ) -> dict[str, Value]:
     """A case's inputs with each `fresh` value `varied`, as far as they then break just the rules that they broke."""
 
     def verdict(values: Mapping[str, Value]) -> list[object]:
         return [(found.code, found.path, found.rule) for found in validate_inputs(artifact, values, artifacts)]
 
-    result = dict(inputs)
+    result, used = dict(inputs), used or UsedValues()
     for each in artifact.parameters:
         name = each.name
         if name in inputs and name not in verbatim and each.source is None and t.mentions_mark(each.type, "fresh"):
             before = verdict(result)
             for attempt in range(_TRIES):
-                changed = result | {name: _refreshed(each.type, key.child(name, attempt), inputs[name], name)}
+                changed = result | {name: _refreshed(each.type, key.child(name, attempt), inputs[name], name, used)}
                 if verdict(changed) == before:
                     result = changed
                     break
     return result
 
 
-def _refreshed(declared: t.Type, key: Key, value: Value, hint: str) -> Value:
+def _refreshed(declared: t.Type, key: Key, value: Value, hint: str, used: UsedValues) -> Value:
     shaped = [branch for branch in t.alternatives(declared) if has_shape(branch, value)]
     type = next((branch for branch in shaped if fits(branch, value)), shaped[0] if shaped else t.NULL)
     if type.fresh and fits(type, value):
-        return varied(type, key, like=value, hint=hint)
+        return used.another(type, key, value, hint)
     if isinstance(type, t.RecordType) and isinstance(value, dict):
         present = (field for field in type.fields if field.name in value)
-        return value | {f.name: _refreshed(f.type, key.child(f.name), value[f.name], f.name) for f in present}
+        return value | {f.name: _refreshed(f.type, key.child(f.name), value[f.name], f.name, used) for f in present}
     if isinstance(type, t.MapType) and isinstance(value, dict):
-        return {name: _refreshed(type.item, key.child(name), item, hint) for name, item in value.items()}
+        return {name: _refreshed(type.item, key.child(name), item, hint, used) for name, item in value.items()}
     if isinstance(type, t.ListType) and isinstance(value, list):
-        return [_refreshed(type.item, key.child(index), item, hint) for index, item in enumerate(value)]
+        return [_refreshed(type.item, key.child(index), item, hint, used) for index, item in enumerate(value)]
     return value
 
 
