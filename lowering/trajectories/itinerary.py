@@ -81,7 +81,7 @@ class Itinerary:
         if (content := _content(inputs, sends)) in self._by_content:
             return self._by_content[content]
         outcome = None if self.is_full else play(self.flow, self.artifacts, inputs, sends)
-        if outcome is None or outcome.state not in self.flow.terminals or not self._is_allowed(outcome.steps):
+        if outcome is None or outcome.state not in self.flow.terminal_set or not self._is_allowed(outcome.steps):
             return None
         taken = [self._transitions[step.source, step.label, step.target] for step in outcome.steps]
         # Thousands of long walks have few distinct steps between them.

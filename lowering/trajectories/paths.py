@@ -48,7 +48,7 @@ class SimplePaths:
             here = moves[-1].target if moves else machine.start
             if len(moves) + machine.chart.remaining[here.state] > self._most_steps:
                 self._note(Reason.BOUND)
-            elif here.state not in flow.terminals:
+            elif here.state not in flow.terminal_set:
                 passed = {flow.start, *(move.target.state for move in moves)}
                 for move in reversed(machine.moves(here)):
                     if move.target.state not in passed and move.target.state in machine.chart.remaining:

@@ -77,6 +77,10 @@ class Flow(Artifact):
     variables: tuple[Variable, ...] = ()
 
     @cached_property
+    def terminal_set(self) -> frozenset[str]:
+        return frozenset(self.terminals)
+
+    @cached_property
     def outgoing(self) -> Mapping[str, tuple[Transition, ...]]:
         """Every state, the start first, with its transitions in the order written."""
         found: dict[str, list[Transition]] = {self.start: []}

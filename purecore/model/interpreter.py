@@ -53,7 +53,7 @@ class Outcome:
             case a.ValidationSet():
                 return Expectation(bool_result=bool(self.result), failed_rules=self.failed_rules)
             case Flow():
-                ended = self.state if self.state in self.artifact.terminals else None
+                ended = self.state if self.state in self.artifact.terminal_set else None
                 return Expectation(terminal=ended, outputs=self.outputs, saves=self.saves, called_artifacts=self.calls)
         return Expectation(outputs=self.outputs)
 
@@ -166,7 +166,7 @@ class Walk:
         return transition is not None
 
     def _settle(self) -> None:
-        while self.state not in self.flow.terminals:
+        while self.state not in self.flow.terminal_set:
             choices = self.flow.outgoing[self.state]
             if choices and choices[0].event is not None:
                 return

@@ -118,7 +118,7 @@ class Shortcuts:
         moves = {
             state: [self._move(each, variables) for each in transitions]
             for state, transitions in flow.outgoing.items()
-            if state not in flow.terminals and not (transitions and transitions[0].event is not None)
+            if state not in flow.terminal_set and not (transitions and transitions[0].event is not None)
         }
         outputs = [output.name for output in flow.outputs]
 

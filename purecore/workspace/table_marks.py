@@ -54,7 +54,10 @@ def mark_table(
 
     # A row of dashes is there to take what is left, so its overlaps say nothing.
     rows = [index for index, row in enumerate(table.rows) if any(row.conditions)]
-    pairs: Iterator[tuple[int, int]] = (pair for pair in combinations(rows, 2) if space is None or space.meet(*pair))
+    pairs: Iterator[tuple[int, int]] = combinations(rows, 2)
+    if space is not None:
+        among = sum(1 << row for row in rows)
+        pairs = ((row, later) for row in rows for later in space.meeting(row, among & -(2 << row)))
     answers = [(pair, find(pair)) for pair in islice(pairs, _MOST_PLAIN_PAIRS if space else _MOST_SOLVED_PAIRS)]
     clashes = [found for found in diagnostics if found.code is BlockCode.FORBIDDEN_OVERLAP]
     clashing = {span for found in clashes for span in (found.span, *(label.span for label in found.labels))}

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from operator import and_
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import accumulate
+from operator import and_, or_
 from typing import TypeAlias
 
 import attrs
@@ -111,8 +113,19 @@ class Space:
         point = search(box, start, self.outside(sum(1 << row for row in avoiding)))
         return point if isinstance(point, Reason) else self.inputs_at(point, near, start)
 
-    def meet(self, first: int, second: int) -> bool:
-        return all(map(and_, self.boxes[first], self.boxes[second]))
+    def meeting(self, row: int, among: int) -> Iterator[int]:
+        """Those of some rows whose boxes meet this one's, in order."""
+        box = self.boxes[row]
+        if not all(box):
+            return iter(())
+        for (up_to, onward), pieces in zip(self._reaches, box, strict=True):
+            among &= up_to[pieces.bit_length() - 1] & onward[bits.lowest(pieces)]
+        return (other for other in bits.members(among) if all(overlap(box, self.boxes[other])))
+
+    @cached_property
+    def _reaches(self) -> list[tuple[list[int], list[int]]]:
+        """For each axis and piece, the rows that take it or an earlier one, and those that take it or a later one."""
+        return [(list(accumulate(rows, or_)), list(accumulate(rows[::-1], or_))[::-1]) for rows in self._rows_at]
 
 
 def outline_of(table: DecisionTable) -> Space | None:

@@ -196,7 +196,7 @@ class _Inspection:
         for output in flow.outputs:
             if output.optional or is_nullable(output.type):
                 continue
-            for terminal in (state for state in states_without(flow, output.name) if state in flow.terminals):
+            for terminal in (state for state in states_without(flow, output.name) if state in flow.terminal_set):
                 explorer = Explorer(Machine(flow, self._program.artifacts, Key(0, flow.name), observed=[output.name]))
                 probe = Probe(terminal, (e.Binary("==", e.Name(output.name), e.NOTHING),))
                 if isinstance(found := explorer.reach(probe, finish=False), Witness):

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
+from purecore.analysis import bits
 from purecore.analysis.boxes import Space, outline_of, space_of
 from purecore.analysis.findings.inquiry import BlockCode, Inquiry
 from purecore.analysis.goals.collector import row_matches
@@ -47,8 +48,9 @@ class _Rows:
     def _outline(self) -> Space | None:
         return self._space or outline_of(self._table)
 
-    def _may_meet(self, first: int, second: int) -> bool:
-        return self._outline is None or self._outline.meet(first, second)
+    def _meeting(self, row: int, among: int) -> Iterable[int]:
+        """Of a set of rows, those that may match together with this one."""
+        return bits.members(among) if self._outline is None else self._outline.meeting(row, among)
 
     def _conditions(self, matching: Sequence[int], avoiding: Sequence[int]) -> list[e.Expression]:
         return [*(self._matches[row] for row in matching), *(self._misses[row] for row in avoiding)]
@@ -85,8 +87,8 @@ class _Rows:
     def _clash(self, row: int) -> tuple[int, dict[str, Value]] | None:
         """An earlier row that must not match with this one, and inputs on which it does."""
         questions = {}
-        for other in range(row):
-            if not self._may_meet(row, other) or (differ := self._differ(row, other)) is e.FALSE:
+        for other in self._meeting(row, (1 << row) - 1):
+            if (differ := self._differ(row, other)) is e.FALSE:
                 continue
             if self._space and differ is e.TRUE and not isinstance(found := self._find((row, other)), Reason):
                 return other, found
@@ -126,7 +128,7 @@ class _Rows:
 
     def _is_impossible(self, row: int, avoiding: Sequence[int]) -> bool:
         if self._space is None:
-            rivals = [other for other in avoiding if self._may_meet(row, other)]
+            rivals = list(self._meeting(row, sum(1 << other for other in avoiding)))
             return self._inquiry.is_impossible(self._conditions((row,), rivals))
         return self._find((row,), avoiding) is Reason.INFEASIBLE
 

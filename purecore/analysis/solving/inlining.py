@@ -176,7 +176,7 @@ class _Unrolling:
 
     def _leave(self, state: str, ways: Ways, arrivals: dict[str, Ways]) -> Ways:
         transitions = self._flow.outgoing[state]
-        if state in self._flow.terminals or (transitions and transitions[0].event is not None):
+        if state in self._flow.terminal_set or (transitions and transitions[0].event is not None):
             return ways
         reach, names = disjunction(*(guard for guard, _ in ways)), dict(ways[0][1])
         changed = [name for _, each in ways for name in each if any(x.get(name) != each[name] for _, x in ways)]

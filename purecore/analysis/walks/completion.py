@@ -47,6 +47,6 @@ class Completer:
 
     def _played(self, inputs: Mapping[str, Value], script: Sequence[Step], most_steps: int | None) -> Outcome | None:
         outcome = play(self._flow, self._artifacts, inputs, script)
-        if outcome is None or outcome.state not in self._flow.terminals:
+        if outcome is None or outcome.state not in self._flow.terminal_set:
             return None
         return outcome if most_steps is None or len(outcome.steps) <= most_steps else None

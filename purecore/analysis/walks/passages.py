@@ -70,7 +70,9 @@ def may_read_unset(flow: Flow) -> bool:
     for output in flow.outputs:
         states = states_without(flow, output.name)
         readers = [each for state in states for arrow in flow.outgoing[state] for each in expressions_of(arrow)]
-        if any(state in flow.terminals for state in states) or any(output.name in names_read(each) for each in readers):
+        if any(state in flow.terminal_set for state in states) or any(
+            output.name in names_read(each) for each in readers
+        ):
             return True
     return False
 
@@ -128,7 +130,7 @@ class Chart:
     def waits(self, state: str) -> bool:
         """Whether the flow stays in the state until it is sent an event, as it does in a terminal."""
         choices = self.flow.outgoing[state]
-        return choices[0].event is not None if choices else state in self.flow.terminals
+        return choices[0].event is not None if choices else state in self.flow.terminal_set
 
     def targets(self, state: str) -> Iterator[str]:
         return (transition.target for transition in self.flow.outgoing[state])
