@@ -104,7 +104,9 @@ class Probe(NamedTuple):
 
     @property
     def id(self) -> str:
-        place = ".".join((place_word(self.site.path), *self.site.labels, *self.words))
+        place = place_word(self.site.path)
+        if self.words or self.site.labels:
+            place = ".".join((place, *self.site.labels, *self.words))
         if self.marker is not None:
             return f"marker.{place}"
         return f"boundary.{place}" if self.code is None else f"invalid.{place}." + self.code

@@ -49,14 +49,17 @@ class Violation(NamedTuple):
         return path_text(self.path)
 
 
+_SCALARS = (t.StringType, t.IntType, t.DecimalType)
 # Of the branches of a union that a value comes equally near to, one with such a violation is the one to judge it.
 Favour: TypeAlias = Callable[[Violation], bool]
 
 
 def validate(type: t.Type, value: Value, path: Path = (), favour: Favour | None = None) -> list[Violation]:
     """Every rule of the type that the value breaks. A date may be a `date` or its ISO text."""
+    if isinstance(type, _SCALARS) and not type.loose and has_shape(type, value):
+        return [Violation(code, path, expected, value) for code, expected in _own_breaches(type, value)]
     judge = _Judge()
-    if isinstance(value, list | dict) and judge.accepts(type, value):
+    if isinstance(value, (list, dict)) and judge.accepts(type, value):
         return []
     return list(_Validator(judge, favour).check(type, value, path))
 
@@ -107,8 +110,8 @@ _SHAPES: Mapping[type, Callable[[Any, Value], bool]] = {
     t.StringType: lambda type, value: isinstance(value, str),
     t.IntType: lambda type, value: is_number(value) and (isinstance(value, int) or value == value.to_integral_value()),
     t.DecimalType: lambda type, value: is_number(value),
-    t.DateType: lambda type, value: isinstance(value, str | date),
-    t.DateTimeType: lambda type, value: isinstance(value, str | date),
+    t.DateType: lambda type, value: isinstance(value, (str, date)),
+    t.DateTimeType: lambda type, value: isinstance(value, (str, date)),
     t.EnumType: lambda type, value: _json_kind(value) in map(_json_kind, type.members),
     t.ListType: lambda type, value: isinstance(value, list),
     t.MapType: lambda type, value: isinstance(value, dict),
@@ -153,7 +156,7 @@ class _Judge:
             return self._accepts_record(type, value)
         for _ in _own_breaches(type, value):
             return False
-        if isinstance(type, t.ListType | t.MapType) and isinstance(value, list | dict):
+        if isinstance(type, (t.ListType, t.MapType)) and isinstance(value, (list, dict)):
             return all(self.accepts(type.item, item) for item in (value.values() if isinstance(value, dict) else value))
         return True
 
@@ -215,7 +218,7 @@ class _Validator:
                     yield Violation(Breach.MISSING, (*path, field.name), "present", None)
             if type.closed or type.others is not None:
                 yield from self._further_fields(type, value, path)
-        elif isinstance(type, t.ListType | t.MapType) and isinstance(value, list | dict):
+        elif isinstance(type, (t.ListType, t.MapType)) and isinstance(value, (list, dict)):
             for key, item in value.items() if isinstance(value, dict) else enumerate(value):
                 yield from self.check(type.item, item, (*path, key))
 

@@ -18,6 +18,8 @@ Path: TypeAlias = tuple[str | int, ...]
 # Python's operators round a Decimal to 28 digits. Add, subtract and multiply in this context, which never rounds.
 EXACT = Context(prec=MAX_PREC, Emax=MAX_EMAX, Emin=MIN_EMIN)
 
+# Python refuses to spell a much longer integer.
+_BITS_THAT_STR_TAKES = 2000
 _json_text = json.JSONEncoder(ensure_ascii=False).encode
 
 
@@ -27,7 +29,7 @@ def is_number(value: object) -> TypeGuard[Number]:
 
 def same(left: Value, right: Value) -> bool:
     """Equality as the language has it: `1.0` equals `1`, but `true` does not."""
-    if isinstance(left, list | dict):
+    if isinstance(left, (list, dict)):
         return identity(left) == identity(right)
     return left == right and isinstance(left, bool) == isinstance(right, bool)
 
@@ -45,6 +47,8 @@ def identity(value: Value) -> Hashable:
 
 def number_text(number: Number) -> str:
     """A number's one spelling: no exponent, no trailing zeros and no sign on zero."""
+    if type(number) is int and number.bit_length() < _BITS_THAT_STR_TAKES:
+        return str(number)
     return format(EXACT.normalize(number), "f") if number else "0"
 
 

@@ -102,7 +102,7 @@ def _steps_to(value: Ordered, origin: Ordered, step: Number) -> tuple[int, int]:
 
 def _usual_values(type: OrderedType, words: list[str]) -> tuple[Ordered, Ordered, Ordered]:
     """Where steps are counted from, and the first and last of the values that suit a name."""
-    if isinstance(type, t.IntType | t.DecimalType):
+    if isinstance(type, (t.IntType, t.DecimalType)):
         zero = 0 if isinstance(type, t.IntType) else Decimal(0)
         return zero, *_USUAL_NUMBERS.get(words[-1] if words else "", _OTHER_NUMBERS)
     first, last = _BIRTH_YEARS if _BIRTH_WORDS.intersection(words) else _OTHER_YEARS
