@@ -15,6 +15,8 @@ from purecore.model.values import Value
 ARITHMETIC = ("+", "-", "*", "/", "%")
 ORDERINGS = ("<", "<=", ">", ">=")
 COMPARISONS = ("==", "!=", *ORDERINGS)
+# What each comparison becomes when its sides change places.
+MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 AGGREGATES = ("sum", "count", "any", "all")
 
 

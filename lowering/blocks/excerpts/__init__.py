@@ -1,6 +1,6 @@
 """A large block and one goal in; the few rows, branches or rules that bear on the goal out.
 
-The solver reads only those, so a block's cost grows with its size and not with the square of it.
+The solver reads only those, so a question need not cost more as the block grows.
 """
 
 from purecore.lowering.blocks.excerpts.excerpt import OUT_OF_REACH, Excerpt, Narrower, Parts

@@ -15,8 +15,6 @@ from purecore.model import expressions as e
 from purecore.model.types import Field
 from purecore.model.values import Value
 
-_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
-
 
 def hull(first: Box, second: Box) -> Box:
     """The least box that holds both."""
@@ -39,8 +37,8 @@ def _tests(node: e.Expression) -> list[e.Binary]:
             return [e.Binary("==", node, e.TRUE)]
         case e.Binary(operator="in", right=e.ListOf() as members):
             tests = [e.Binary("==", node.left, member) for member in members.items]
-        case e.Binary() if node.operator in _MIRRORED:
-            tests = [node if path_of(node.left) else e.Binary(_MIRRORED[node.operator], node.right, node.left)]
+        case e.Binary() if node.operator in e.MIRRORED:
+            tests = [node if path_of(node.left) else e.Binary(e.MIRRORED[node.operator], node.right, node.left)]
         case _:
             return []
     return tests if all(path_of(test.left) and constant_of(test.right) for test in tests) else []

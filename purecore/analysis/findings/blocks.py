@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from purecore.analysis.findings.inquiry import BlockCode, Inquiry
@@ -151,14 +151,10 @@ def _misfits(inquiry: Inquiry) -> Iterator[Diagnostic]:
         yield Diagnostic(BlockCode.OUTPUT_MAY_NOT_FIT, message, span, labels=labels)
 
 
-def _leaves(block: a.Artifact) -> Iterator[a.Row | a.Branch]:
-    pending: list[a.Row | a.Branch] = [*getattr(block, "rows", ()), *getattr(block, "branches", ())]
-    while pending:
-        part = pending.pop()
-        if isinstance(part, a.Branch) and part.branches:
-            pending += part.branches
-        else:
-            yield part
+def _leaves(block: a.Artifact) -> Sequence[a.Row | a.Branch]:
+    if isinstance(block, a.DecisionTree):
+        return [branch for branch in block.every_branch() if not branch.branches]
+    return block.rows if isinstance(block, a.DecisionTable) else ()
 
 
 def _fits_as_written(block: a.Artifact, output: t.Field) -> bool:

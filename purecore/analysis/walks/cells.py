@@ -20,7 +20,6 @@ _MOST_CONSTANTS = 4096
 _MOST_LISTED = 64
 _MOST_BOXES = 8
 NEGATED = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
-_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 
 
 class _Axis:
@@ -141,5 +140,5 @@ def comparison_of(node: e.Expression) -> tuple[str, str, Sequence[Value]] | None
         case e.Binary(left=e.Name(name=name), right=e.Literal(value=value)) if node.operator in NEGATED:
             return name, node.operator, (value,)
         case e.Binary(left=e.Literal(value=value), right=e.Name(name=name)) if node.operator in NEGATED:
-            return name, _MIRRORED[node.operator], (value,)
+            return name, e.MIRRORED[node.operator], (value,)
     return None

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-from codecs import BOM_UTF8
 from collections.abc import Mapping
 from time import perf_counter
 
@@ -129,7 +128,7 @@ class HttpTarget(Target):
             return broken("disconnected", f"The request failed: {error or type(error).__name__}.")
         except (ValueError, RuntimeError) as error:
             return broken("unsendable", f"The request cannot be sent: {error}")
-        return _reply(route, response, body.removeprefix(BOM_UTF8).decode("utf-8", "replace"))
+        return _reply(route, response, body.decode("utf-8-sig", "replace"))
 
     async def hook(self, hook: str, name: str = "", *arguments: Value) -> Reply:
         return Reply(Answer.UNKNOWN) if self._hooks is None else await self._hooks.hook(hook, name, *arguments)
