@@ -228,7 +228,9 @@ class _Line(Axis):
         }[operator]
 
     def _piece_of(self, value: Value) -> int:
-        return bisect_right(self._cuts, self._count(value))
+        count = self._count(value)
+        # A value finer than the unit must not be rounded onto a constant, and each of those is ten units or a multiple.
+        return bisect_right(self._cuts, ceil(count) if floor(count) % 10 == 0 else count)
 
     def _value_in(self, piece: int) -> Value:
         low, high = self._ends(piece)
