@@ -129,6 +129,14 @@ def test_junit_says_when_nothing_was_selected(shop):
     assert ElementTree.parse(shop / "junit.xml").find(".//testcase[@name='run']/error") is not None
 
 
+def test_junit_keeps_no_earlier_success_when_nothing_compiles(shop):
+    (shop / "junit.xml").write_text("<testsuites/>")
+    (shop / "broken.pcore").write_text("action {")
+
+    assert invoke("run", "broken.pcore", "--junit", "junit.xml").exit_code == 1
+    assert ElementTree.parse(shop / "junit.xml").find(".//error").get("message") == "No suite compiled."
+
+
 def test_junit_is_not_written_over_a_suite(shop):
     before = (shop / "shop.pcore").read_text()
     assert invoke("run", "--junit", "shop.pcore", ".").exit_code == 2

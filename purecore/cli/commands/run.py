@@ -85,20 +85,25 @@ def command(
     options = options_for(selection=Selection(kinds, patterns), seed=run_seed, **chosen)
     loader = Loader(config=config, seed=seed)
     bundles = load_bundles(paths, loader, root)
+    rerun, report = Rerun(_flags(context.params), options.headers), None
+    if junit is not None:
+        from purecore.reporting.runs.junit import JunitReport
+
+        report = JunitReport(junit, rerun, allow_unchecked=allow_unchecked)
     if not bundles and loader.status is not Status.OK:
+        # An earlier run's report would otherwise pass for this one's.
+        if report is not None:
+            report.run_ended(Summary(options.seed, obstacle="No suite compiled."))
         context.exit(loader.status)
 
-    progress, rerun = Progress(), Rerun(_flags(context.params), options.headers)
+    progress = Progress()
     listeners: list[Listener] = [progress]
     if not no_history:
         from purecore.runtime.history import Recorder
 
         listeners.insert(0, Recorder(history, options))
-    report = None
-    if junit is not None:
-        from purecore.reporting.runs.junit import JunitReport
-
-        listeners.append(report := JunitReport(junit, rerun, allow_unchecked=allow_unchecked))
+    if report is not None:
+        listeners.append(report)
     if output_format == "json":
         from purecore.reporting.runs.json import JsonReport
 
