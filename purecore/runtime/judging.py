@@ -265,8 +265,11 @@ def _cites_the_same_fault(expected: Rejection, call: Call, reply: Reply) -> bool
         return violations if any(map(is_cited, violations)) else []
 
     ours, theirs = found(expected.parameter, expected.code), found(reply.parameter, reply.code)
+    if not (ours and theirs):
+        return False
     # Where two values are at fault, the case is about the one that it names.
-    return bool(ours and theirs) and len({each.path for each in ours}) == 1
+    is_that_value = reply.parameter in (None, expected.parameter) and found(expected.parameter, reply.code)
+    return bool(is_that_value) or len({each.path for each in ours}) == 1
 
 
 def _may_blame(expected: Rejection, call: Call, parameter: str | None) -> bool:
