@@ -14,12 +14,12 @@ from math import gcd, prod
 from string import ascii_lowercase, ascii_uppercase, digits
 from typing import Any, NamedTuple
 
-from purecore.analysis.samples import refreshed
+from purecore.analysis.samples import broken_rules, refreshed
 from purecore.analysis.seeding import Key
 from purecore.analysis.strings.recipes import RECIPES
 from purecore.model import types as t
 from purecore.model.artifacts import Artifact
-from purecore.model.contracts import validate_inputs, value_at
+from purecore.model.contracts import value_at
 from purecore.model.validation import fits
 from purecore.model.values import EXACT, Path, Value, identity, is_number, same
 
@@ -45,7 +45,7 @@ def recipes_for(
         return [refreshed(artifact, artifacts, inputs, Key(0, "sample", each), verbatim) for each in range(count)]
 
     def breaches(values: Any) -> list[object]:
-        return [(found.code, found.path) for found in validate_inputs(artifact, values, artifacts)]
+        return broken_rules(artifact, artifacts, values)
 
     if not t.mentions_mark(artifact.input_type, "fresh"):
         return {}

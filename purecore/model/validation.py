@@ -64,6 +64,13 @@ def validate(type: t.Type, value: Value, path: Path = (), favour: Favour | None 
     return list(_Validator(judge, favour).check(type, value, path))
 
 
+def tied_violations(type: t.Type, value: Value) -> list[Violation]:
+    """Those of every branch of a union that the value comes nearest to. `validate` reports one branch's."""
+    validator = _Validator(_Judge(), None)
+    list(validator.check(type, value, ()))
+    return validator.tied
+
+
 def fits(type: t.Type, value: Value) -> bool:
     return _Judge().accepts(type, value)
 
@@ -194,6 +201,7 @@ class _Validator:
     def __init__(self, judge: _Judge, favour: Favour | None) -> None:
         self._judge, self._favour = judge, favour
         self._unions: dict[tuple[t.Type, Path], list[Violation]] = {}
+        self.tied: list[Violation] = []
 
     def check(self, declared: t.Type, value: Value, path: Path) -> Iterator[Violation]:
         type = t.resolved(declared)
@@ -245,13 +253,18 @@ class _Validator:
         shaped = [branch for branch in union.branches if any(has_shape(each, value) for each in t.alternatives(branch))]
         if not shaped:
             return [Violation(Breach.WRONG_TYPE, path, type_text(union), value)]
-        verdicts = ((t.resolved(branch).untested, list(self.check(branch, value, path))) for branch in shaped)
-        return min(verdicts, key=lambda verdict: self._distance(*verdict))[1]
+        verdicts = [list(self.check(branch, value, path)) for branch in shaped]
+        distances = [_distance(branch, found, path) for branch, found in zip(shaped, verdicts, strict=True)]
+        least = min(distances)
+        nearest = [found for found, distance in zip(verdicts, distances, strict=True) if distance == least]
+        self.tied += (each for found in nearest for each in found)
+        return next((found for found in nearest if self._favour and any(map(self._favour, found))), nearest[0])
 
-    def _distance(self, untested: bool, found: list[Violation]) -> tuple[bool, int, int, bool]:
-        # A record whose tag is another branch's was hardly meant for this one.
-        tags = sum(each.code is Breach.NOT_IN_ENUM for each in found)
-        return untested, len(found), tags, not (self._favour and any(map(self._favour, found)))
+
+def _distance(branch: t.Type, found: list[Violation], path: Path) -> tuple[bool, int, int]:
+    # A record whose tag is another branch's was hardly meant for this one.
+    tags = sum(each.code is Breach.NOT_IN_ENUM and each.path != path for each in found)
+    return t.resolved(branch).untested, len(found), tags
 
 
 def _own_breaches(type: t.Type, value: Any) -> Iterator[tuple[Breach, str]]:

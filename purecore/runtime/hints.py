@@ -28,5 +28,9 @@ class Hints:
     def observe_repeat(self, name: str) -> None:
         self._seen[f"The fresh values of `{name}` ran short, so some were sent twice. Give it a wider type."] = None
 
+    def observe_unchanged(self, name: str) -> None:
+        cause = f"New values of `{name}` changed which rules hold, so the same one was sent twice."
+        self._seen[f"{cause} If a `require` bounds it, state the bound in its type."] = None
+
     def __iter__(self) -> Iterator[str]:
         return iter(self._seen)

@@ -99,6 +99,8 @@ class Session:
         renewed = refreshed(artifact, self.artifacts, inputs, key, verbatim, used)
         for name in used.scarce:
             self.hints.observe_repeat(name)
+        for name in used.hemmed_in:
+            self.hints.observe_unchanged(name)
         return renewed
 
     def check_stop(self) -> None:

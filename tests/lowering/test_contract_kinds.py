@@ -71,3 +71,14 @@ def test_a_refreshed_case_tests_what_it_tested(kind):
             assert (len(first["user"]["name"]), marker_in(first["user"]["name"])) == (len(name), marker_in(name))
             assert first["user"] != second["user"], case.id
             assert first["mail"] != second["mail"] or marker_in(first["mail"]), case.id
+
+
+def test_a_refreshed_case_stays_as_near_to_each_branch_as_it_was():
+    artifacts = artifacts_of(
+        "action Act(r: { id: Int(min=1, max=1000, fresh=true), n: Int(max=5) } | { id: Int(max=600), n: Int(min=10) })"
+    )
+
+    sent = [refreshed(artifacts["Act"], artifacts, {"r": {"id": 300, "n": 9}}, Key(send)) for send in range(40)]
+
+    assert len(ids := {inputs["r"]["id"] for inputs in sent}) > 30
+    assert max(ids) <= 600

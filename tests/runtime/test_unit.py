@@ -276,3 +276,57 @@ def test_a_fresh_value_is_sent_twice_only_when_they_run_short_and_the_run_says_s
 
     assert bool(ran.unpassed) == runs_short
     assert ["`seat` ran short" in hint for hint in ran.summary.hints] == [True] * runs_short
+
+
+@pytest.mark.parametrize(("most", "is_hemmed_in"), [(500_000, False), (20, True)])
+def test_a_run_says_when_a_require_keeps_a_fresh_value_from_changing(tmp_path, most, is_hemmed_in):
+    action = (
+        f"action Book(seat: Int(min=1, max=1000000, fresh=true)) {{\nrequire low: seat > 1 and seat <= {most}\n}}\n"
+    )
+    code = """
+    import purecore
+
+    keys = {}
+
+    def book(seat):
+        key = purecore.current_call().key
+        if keys.setdefault(seat, key) != key:
+            raise ValueError("taken")
+    """
+
+    ran = run_suite(tmp_path, header("load") + action + "load Book repetitions=600\n", code, seed=1)
+
+    assert bool(ran.unpassed) == is_hemmed_in
+    assert ["If a `require` bounds it" in hint for hint in ran.summary.hints] == [True] * is_hemmed_in
+
+
+BOTH_WRONG = """
+action Pair(a: Int(min=10, step=5), b: Int(min=0))
+case both on Pair {
+given a = 3
+given b = -1
+rejects a below_min
+}
+unit Pair
+"""
+
+
+@pytest.mark.parametrize(
+    ("blamed", "code"),
+    [('"a", "bad_step"', None), ('"a", "above_max"', "wrong_rejection"), ('"b", "below_min"', "wrong_rejection")],
+)
+def test_of_two_wrong_values_a_target_may_cite_any_rule_of_the_one_that_the_case_names(tmp_path, blamed, code):
+    target = f"from purecore import Rejected\n\ndef pair(a, b):\n    if a == 3:\n        raise Rejected({blamed})"
+
+    assert run_suite(tmp_path, header("unit") + BOTH_WRONG, target).unpassed.get("both") == code
+
+
+@pytest.mark.parametrize(
+    ("named", "code"), [("not_in_enum", None), ("too_short", None), ("too_long", "wrong_rejection")]
+)
+def test_an_enum_is_as_near_as_any_other_branch(tmp_path, named, code):
+    suite = "action Size(s: Enum(auto, none) | String(min=5))\nunit Size\n"
+    written = 'case short on Size {\ngiven s = "abc"\nrejects s too_short\n}\n'
+    target = f"import purecore\n\ndef size(s):\n    if s == 'abc':\n        raise purecore.Rejected('s', '{named}')"
+
+    assert run_suite(tmp_path, header("unit") + suite + written, target).unpassed.get("short") == code

@@ -8,10 +8,11 @@ apart with `isinstance(result, Reason)`.
 from purecore.analysis.samples.builder import size_of, sized, typical, typical_inputs, typical_within
 from purecore.analysis.samples.capacity import capacity, has_uncounted
 from purecore.analysis.samples.scalars import wanted_of
-from purecore.analysis.samples.variation import UsedValues, refreshed, varied
+from purecore.analysis.samples.variation import UsedValues, broken_rules, refreshed, varied
 
 __all__ = [
     "UsedValues",
+    "broken_rules",
     "capacity",
     "has_uncounted",
     "refreshed",

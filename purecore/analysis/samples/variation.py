@@ -12,33 +12,56 @@ from purecore.model import types as t
 from purecore.model.artifacts import Artifact
 from purecore.model.contracts import validate_inputs
 from purecore.model.coverage import Reason
-from purecore.model.validation import fits, has_shape, typed
+from purecore.model.validation import fits, has_shape, tied_violations, typed
 from purecore.model.values import Value, identity, same
 
 _TRIES = 8
+_TRIES_WITHIN_THE_RULES = 32
 _TRIES_FOR_AN_UNUSED_VALUE = 100
 _MOST_REMEMBERED = 1_000_000
 
 
 class UsedValues:
-    """The fresh values so far, by the name of their field. `scarce` has the fields that have had one twice."""
+    """The fresh values so far, by the name of their field.
+
+    `scarce` has the fields that have had one twice for want of others, and `hemmed_in` the parameters that have been
+    left as they were twice, because each new value changed which rules hold.
+    """
 
     def __init__(self) -> None:
         self.scarce: dict[str, None] = {}
+        self.hemmed_in: dict[str, None] = {}
         self._hashes: set[int] = set()
+        self._drawn: set[int] = set()
 
     def another(self, type: t.Type, key: Key, like: Value, hint: str) -> Value:
         for attempt in range(_TRIES if hint in self.scarce else _TRIES_FOR_AN_UNUSED_VALUE):
             value = varied(type, key.child(attempt), like=like, hint=hint)
-            if same(value, typed(type, like)):
-                # It is a class to itself.
-                return value
-            if (mark := hash((hint, identity(value)))) not in self._hashes:
-                if len(self._hashes) < _MOST_REMEMBERED:
-                    self._hashes.add(mark)
+            # What comes back as it was is a class to itself.
+            if same(value, typed(type, like)) or self._draw(hint, value):
                 return value
         self.scarce[hint] = None
         return value
+
+    def keep_drawn(self) -> None:
+        if len(self._hashes) < _MOST_REMEMBERED:
+            self._hashes |= self._drawn
+        self._drawn.clear()
+
+    def put_back_drawn(self) -> None:
+        self._drawn.clear()
+
+    def keep_unchanged(self, name: str, value: Value) -> None:
+        if not self._draw(name, value):
+            self.hemmed_in[name] = None
+        self.keep_drawn()
+
+    def _draw(self, name: str, value: Value) -> bool:
+        """False if it has been drawn before."""
+        mark = hash((name, identity(value)))
+        is_new = mark not in self._hashes and mark not in self._drawn
+        self._drawn.add(mark)
+        return is_new
 
 
 def refreshed(
@@ -50,21 +73,29 @@ def refreshed(
     used: UsedValues | None = None,
 ) -> dict[str, Value]:
     """A case's inputs with each `fresh` value `varied`, as far as they then break just the rules that they broke."""
-
-    def verdict(values: Mapping[str, Value]) -> list[object]:
-        return [(found.code, found.path, found.rule) for found in validate_inputs(artifact, values, artifacts)]
-
     result, used = dict(inputs), used or UsedValues()
     for each in artifact.parameters:
         name = each.name
         if name in inputs and name not in verbatim and each.source is None and t.mentions_mark(each.type, "fresh"):
-            before = verdict(result)
-            for attempt in range(_TRIES):
+            before = broken_rules(artifact, artifacts, result)
+            for attempt in range(_TRIES if name in used.hemmed_in else _TRIES_WITHIN_THE_RULES):
                 changed = result | {name: _refreshed(each.type, key.child(name, attempt), inputs[name], name, used)}
-                if verdict(changed) == before:
+                if broken_rules(artifact, artifacts, changed) == before:
                     result = changed
+                    used.keep_drawn()
                     break
+                used.put_back_drawn()
+            else:
+                used.keep_unchanged(name, inputs[name])
     return result
+
+
+def broken_rules(artifact: Artifact, artifacts: Mapping[str, Artifact], inputs: Mapping[str, Value]) -> list[object]:
+    """What new values must leave as it is. A case may expect the violation of any of the nearest branches."""
+    violations = validate_inputs(artifact, inputs, artifacts)
+    if violations:
+        violations += tied_violations(artifact.input_type, dict(inputs))
+    return [(found.code, found.path, found.rule) for found in violations]
 
 
 def _refreshed(declared: t.Type, key: Key, value: Value, hint: str, used: UsedValues) -> Value:
