@@ -44,9 +44,6 @@ def recipes_for(
     def samples(count: int) -> list[Value]:
         return [refreshed(artifact, artifacts, inputs, Key(0, "sample", each), verbatim) for each in range(count)]
 
-    def breaches(values: Any) -> list[object]:
-        return broken_rules(artifact, artifacts, values)
-
     if not t.mentions_mark(artifact.input_type, "fresh"):
         return {}
     drawn, original = samples(_SAMPLES), dict(inputs)
@@ -56,13 +53,15 @@ def recipes_for(
     }
     recipes = {path: recipe for path, recipe in learnt.items() if recipe is not None}
 
-    def trial(number: int) -> Value:
+    def trial(number: int) -> Any:
         values: Value = original
         for path, recipe in recipes.items():
             values = _replaced(values, path, recipe.make(Key(0, "trial", number, *path).below(recipe.size)))
         return values
 
-    if len(recipes) == len(paths) and all(breaches(trial(each)) == breaches(original) for each in range(_TRIALS)):
+    before = broken_rules(artifact, artifacts, original)
+    verdicts = (broken_rules(artifact, artifacts, trial(each)) for each in range(_TRIALS))
+    if len(recipes) == len(paths) and all(verdict == before for verdict in verdicts):
         return recipes
     # The values depend on one another, or follow no recipe. One number chooses from all these lists, so they agree.
     drawn = list({identity(each): each for each in samples(_CHOICES)}.values())

@@ -267,9 +267,10 @@ def _cites_the_same_fault(expected: Rejection, call: Call, reply: Reply) -> bool
     ours, theirs = found(expected.parameter, expected.code), found(reply.parameter, reply.code)
     if not (ours and theirs):
         return False
+    if len({each.path for each in ours}) == 1:
+        return True
     # Where two values are at fault, the case is about the one that it names.
-    is_that_value = reply.parameter in (None, expected.parameter) and found(expected.parameter, reply.code)
-    return bool(is_that_value) or len({each.path for each in ours}) == 1
+    return reply.parameter in (None, expected.parameter) and bool(found(expected.parameter, reply.code))
 
 
 def _may_blame(expected: Rejection, call: Call, parameter: str | None) -> bool:

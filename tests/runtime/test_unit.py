@@ -258,21 +258,23 @@ def test_a_value_in_the_gap_may_be_rejected_for_either_branch_and_for_nothing_el
     )
 
 
+BOOK_ONCE = """
+import purecore
+
+keys = {}
+
+def book(seat):
+    key = purecore.current_call().key
+    if keys.setdefault(seat, key) != key:
+        raise ValueError("taken")
+"""
+
+
 @pytest.mark.parametrize(("calls", "runs_short"), [(600, False), (2000, True)])
 def test_a_fresh_value_is_sent_twice_only_when_they_run_short_and_the_run_says_so(tmp_path, calls, runs_short):
     suite = header("load") + f"action Book(seat: Int(min=1, max=1200, fresh=true))\nload Book repetitions={calls}\n"
-    code = """
-    import purecore
 
-    keys = {}
-
-    def book(seat):
-        key = purecore.current_call().key
-        if keys.setdefault(seat, key) != key:
-            raise ValueError("taken")
-    """
-
-    ran = run_suite(tmp_path, suite, code, seed=1)
+    ran = run_suite(tmp_path, suite, BOOK_ONCE, seed=1)
 
     assert bool(ran.unpassed) == runs_short
     assert ["`seat` ran short" in hint for hint in ran.summary.hints] == [True] * runs_short
@@ -283,18 +285,8 @@ def test_a_run_says_when_a_require_keeps_a_fresh_value_from_changing(tmp_path, m
     action = (
         f"action Book(seat: Int(min=1, max=1000000, fresh=true)) {{\nrequire low: seat > 1 and seat <= {most}\n}}\n"
     )
-    code = """
-    import purecore
 
-    keys = {}
-
-    def book(seat):
-        key = purecore.current_call().key
-        if keys.setdefault(seat, key) != key:
-            raise ValueError("taken")
-    """
-
-    ran = run_suite(tmp_path, header("load") + action + "load Book repetitions=600\n", code, seed=1)
+    ran = run_suite(tmp_path, header("load") + action + "load Book repetitions=600\n", BOOK_ONCE, seed=1)
 
     assert bool(ran.unpassed) == is_hemmed_in
     assert ["If a `require` bounds it" in hint for hint in ran.summary.hints] == [True] * is_hemmed_in
