@@ -9,9 +9,8 @@ from decimal import Decimal
 from enum import Enum
 
 from purecore.model.paths import Inputs
+from purecore.model.raw import DECODER, Spoilt
 from purecore.model.values import Path, Value, path_text
-from purecore.runtime.datasets.documents import DECODER
-from purecore.runtime.datasets.rows import Spoilt
 
 LARGEST_PAYLOAD = 16 * 2**20
 DEEPEST_PAYLOAD = 64

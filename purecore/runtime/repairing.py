@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from purecore.analysis.repairs import Change, Refusal, Steering, applied, changes_for
+from purecore.analysis.repairs import Change, Refusal, Steering, applied, obstacle_in, repairs_for
 from purecore.model.artifacts import Artifact
 from purecore.model.contracts import validate_inputs
 from purecore.model.paths import ABSENT, Inputs
@@ -57,10 +57,12 @@ class Judged(NamedTuple):
 
 
 def repair_by_contract(artifact: Artifact, inputs: Inputs, artifacts: Mapping[str, Artifact]) -> Repaired:
-    changes = changes_for(artifact, inputs, artifacts)
+    changes = repairs_for(artifact, inputs, artifacts)
     repaired = applied(inputs, changes)
     left = validate_inputs(artifact, repaired, artifacts)
-    obstacle = f"No value was found for `{left[0].parameter}` that is {left[0].expected}." if left else ""
+    obstacle = obstacle_in(artifact, repaired)
+    if left and not obstacle:
+        obstacle = f"No value near the given one was found for `{left[0].parameter}` that is {left[0].expected}."
     return Repaired(inputs, complaints_about(artifact, inputs, artifacts), changes, repaired, obstacle)
 
 

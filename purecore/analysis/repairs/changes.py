@@ -25,7 +25,6 @@ class Remedy(StrEnum):
     TIDY = "tidy"
     CHECK_DIGITS = "check_digits"
     NEAREST = "nearest"
-    REPLACE = "replace"
     SOLVE = "solve"
     NUDGE = "nudge"
     CUSTOM = "custom"
@@ -39,6 +38,13 @@ class Change(NamedTuple):
     action: Remedy
     before: Content
     after: Content
+
+
+class Impasse(NamedTuple):
+    """A value that only a guess could mend, so it is left as it is. `cause` completes "it ..."."""
+
+    path: Path
+    cause: str
 
 
 def applied(inputs: Mapping[str, Value], changes: Iterable[Change]) -> Inputs:

@@ -3,26 +3,84 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
+from typing import Any, cast
 
-from purecore.analysis.repairs.changes import Change, Remedy, applied
-from purecore.analysis.repairs.values import mend
+from purecore.analysis.repairs.changes import Change, Impasse, Remedy, applied
+from purecore.analysis.repairs.values import changes_in, mend
 from purecore.analysis.solving import Search
 from purecore.model import artifacts as a
 from purecore.model.contracts import overlap, read_paths, typed_inputs, validate_inputs
 from purecore.model.coverage import Reason
-from purecore.model.paths import differences, get
+from purecore.model.masking import masked
+from purecore.model.paths import ABSENT, Content, Inputs, differences, get
 from purecore.model.validation import Breach
-from purecore.model.values import Path, Value
+from purecore.model.values import Path, Value, is_number, path_text, value_text
+
+_LONGEST_SHOWN = 80
+
+
+def repairs_for(artifact: a.Artifact, inputs: Mapping[str, Value], artifacts: Mapping[str, a.Artifact]) -> list[Change]:
+    """For somebody's payload, whose meaning is kept. Whether they are enough is for the validator to say."""
+    steps = mend(artifact.input_type, dict(inputs))
+    changes = changes_in(steps)
+    # No rule can be weighed while a value is unread.
+    return changes if len(changes) < len(steps) else _solved(artifact, inputs, artifacts, changes, None, is_given=True)
 
 
 def changes_for(
     artifact: a.Artifact, inputs: Mapping[str, Value], artifacts: Mapping[str, a.Artifact], search: Search | None = None
 ) -> list[Change]:
-    """Whether they are enough is for the validator to say. A caller with many payloads may keep one `search`."""
-    changes = mend(artifact.input_type, dict(inputs))
+    """For generated inputs, of which a `require` may move any. A caller with many of them may keep one `search`."""
+    changes = changes_in(mend(artifact.input_type, dict(inputs)))
+    return _solved(artifact, inputs, artifacts, changes, search, is_given=False)
+
+
+def obstacle_in(artifact: a.Artifact, inputs: Mapping[str, Value], within: Path = ()) -> str:
+    """A sentence for each value that only a guess could mend, with the value unless it is secret."""
+    sentences = []
+    shown = masked(artifact.input_type, dict(inputs))
+    for step in mend(artifact.input_type, dict(inputs)):
+        if isinstance(step, Impasse) and overlap(step.path, within):
+            value = _part(shown, step.path)
+            text = "it" if value is ABSENT else value_text(value)
+            text = text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}..."
+            sentences.append(f"`{path_text(step.path)}` cannot be repaired: {text} {step.cause}.")
+    return " ".join(sentences)
+
+
+def _part(value: Any, path: Path) -> Content:
+    """`ABSENT` also where the path leads into a secret, or into text that spells a list."""
+    for name in path:
+        if not (name in value if isinstance(value, dict) else isinstance(value, list) and name in range(len(value))):
+            return ABSENT
+        value = value[name]
+    return cast("Value", value)
+
+
+def _keeps_meaning(before: Inputs, after: Inputs, made_up: Sequence[Path]) -> bool:
+    """A number or a date can move a little. Any other value can only become a different one."""
+    for path in differences(before, after):
+        old, new = get(before, path), get(after, path)
+        is_moved = all(is_number(each) or isinstance(each, date) for each in (old, new))
+        if not (is_moved or old is ABSENT or any(path[: len(each)] == each for each in made_up)):
+            return False
+    return True
+
+
+def _solved(
+    artifact: a.Artifact,
+    inputs: Mapping[str, Value],
+    artifacts: Mapping[str, a.Artifact],
+    changes: list[Change],
+    search: Search | None,
+    *,
+    is_given: bool,
+) -> list[Change]:
     if not isinstance(artifact, a.Action) or not artifact.requires:
         return changes
     search = search or Search(artifact.parameters, artifacts)
+    made_up = [change.path for change in changes if change.action is Remedy.ADD]
     for rule in artifact.requires:
         current = applied(inputs, changes)
         broken = {each.rule for each in validate_inputs(artifact, current, artifacts)}
@@ -31,9 +89,11 @@ def changes_for(
         # A later rule that is broken too has its own turn.
         kept = [each for each in artifact.requires if each is rule or each.name not in broken]
         near = typed_inputs(artifact, current)
-        for free in _freedoms(rule, kept, [change.path for change in changes]):
+        # A value that was only respelt is still the one that was given.
+        altered = [change.path for change in changes if change.action is not Remedy.CONVERT]
+        for free in _freedoms(rule, kept, altered):
             found = search.find([each.condition for each in kept], near, free=free)
-            if not isinstance(found, Reason):
+            if not isinstance(found, Reason) and (not is_given or _keeps_meaning(near, found, made_up)):
                 paths = differences(near, found)
                 changes += [
                     Change(path, Breach.INVARIANT_FAILED, Remedy.SOLVE, get(current, path), get(found, path))

@@ -10,9 +10,9 @@ import attrs
 
 from purecore.analysis.edges import OrderedType, line_of, moved, position, times
 from purecore.analysis.repairs.changes import Change, Remedy, applied
-from purecore.analysis.repairs.inputs import changes_for
-from purecore.analysis.repairs.scalars import clamped, members_by_nearness
-from purecore.analysis.repairs.values import made_up, mend
+from purecore.analysis.repairs.inputs import obstacle_in, repairs_for
+from purecore.analysis.repairs.scalars import clamped
+from purecore.analysis.repairs.values import changes_in, made_up, mend
 from purecore.model import types as t
 from purecore.model.artifacts import Artifact
 from purecore.model.contracts import overlap
@@ -63,7 +63,6 @@ class Steering:
         self._artifact, self._artifacts = artifact, artifacts
         self._sent: set[Hashable] = {identity(self.candidate)}
         self._brackets: dict[Path, _Bracket] = {}
-        self._refused_members: dict[Path, set[Hashable]] = {}
 
     def blamed(self, refusal: Refusal) -> Slot | None:
         """The part of the candidate that a refusal names, which may be a field that is absent."""
@@ -72,13 +71,19 @@ class Steering:
 
     def answer(self, refusal: Refusal) -> bool:
         slot = self.blamed(refusal)
-        by_contract = changes_for(self._artifact, self.candidate, self._artifacts)
+        by_contract = repairs_for(self._artifact, self.candidate, self._artifacts)
         changes = [each for each in by_contract if slot is not None and overlap(each.path, slot.path)]
+        if not changes and slot is not None and (unread := obstacle_in(self._artifact, self.candidate, slot.path)):
+            self.obstacle = unread
+            return False
         if not changes and slot is not None and refusal.code is not None:
             changes = self._beyond_the_contract(slot, refusal.code)
         if changes or by_contract:
             return self._take(changes or by_contract)
-        self.obstacle = "The contract sees no fault in it, and the rejection does not say what to change."
+        self.obstacle = (
+            obstacle_in(self._artifact, self.candidate)
+            or "The rejection does not say what to change, and the contract has no repair to offer."
+        )
         return False
 
     def impose(self, refusal: Refusal, value: Value) -> bool:
@@ -112,11 +117,6 @@ class Steering:
             new = self._nudged(slot.path, type, typed(type, value), _DIRECTIONS[code])
         elif code in (Breach.TOO_SHORT, Breach.TOO_LONG) and isinstance(type, t.StringType | t.ListType | t.MapType):
             return self._resized(slot.path, type, value, code)
-        elif code == Breach.NOT_IN_ENUM and isinstance(type, t.EnumType):
-            refused = self._refused_members.setdefault(slot.path, set())
-            refused.add(identity(value))
-            others = (each for each in members_by_nearness(type, value) if identity(each) not in refused)
-            action, new = Remedy.NEAREST, next(others, new)
         elif code == Breach.UNKNOWN_FIELD and slot.optional:
             action, new = Remedy.REMOVE, ABSENT
         return [] if isinstance(new, Reason) else [Change(slot.path, code, action, value, new)]
@@ -137,6 +137,6 @@ class Steering:
         size = max(len(bracket.origin) + bracket.narrow(_DIRECTIONS[code]), type.min or 0)
         size = size if type.max is None else min(size, type.max)
         # Starting from the first value again brings back what an overshoot cut off.
-        changes = mend(attrs.evolve(type, min=size, max=size), bracket.origin, ("",))
+        changes = changes_in(mend(attrs.evolve(type, min=size, max=size), bracket.origin, ("",)))
         new: Any = applied({"": bracket.origin}, changes)[""]
         return [Change(path, code, Remedy.PAD if len(new) > len(value) else Remedy.CUT, value, new)]

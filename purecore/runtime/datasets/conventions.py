@@ -7,8 +7,11 @@ from contextlib import closing, suppress
 from functools import cached_property
 
 from purecore.model import types as t
-from purecore.runtime.datasets.notation import POINT, date_readings, number_readings
-from purecore.runtime.datasets.rows import Cell, Column, RowSource, Unreadable
+from purecore.model.cells import Habits
+from purecore.model.checks import Dataset
+from purecore.model.notation import date_readings, number_readings
+from purecore.model.raw import Cell
+from purecore.runtime.datasets.rows import Column, RowSource, Unreadable
 
 
 class Conventions:
@@ -17,14 +20,25 @@ class Conventions:
     def __init__(self, table: RowSource, columns: Sequence[Column]) -> None:
         self._table, self._columns = table, columns
 
-    def decimal_mark(self, column: int, text: str, *, whole: bool) -> str | None:
-        if not (shown := self._marks[column] or set().union(*self._marks)):
-            # `1.250` is an ordinary number, unless something about it is not ordinary.
-            return POINT if "." in text and not whole and not self._table.semicolons else None
-        return next(iter(shown)) if len(shown) == 1 else None
+    def habits(self, dataset: Dataset, column: int) -> Habits:
+        return Habits(
+            dataset.decimal,
+            dataset.dates,
+            dataset.offset,
+            marks=lambda: self._marks[column] or self._common_marks,
+            orders=lambda: self._orders[column],
+            semicolons=self._table.semicolons,
+        )
 
-    def date_order(self, column: int) -> str | None:
-        return next(iter(shown)) if len(shown := self._orders[column]) == 1 else None
+    @cached_property
+    def _common_marks(self) -> set[str]:
+        """A column that also takes text is no witness for others, since its `1.2` may be a version."""
+        witnesses = (
+            marks
+            for marks, column in zip(self._marks, self._columns, strict=True)
+            if not any(isinstance(each, t.StringType) for each in t.alternatives(column.type))
+        )
+        return set().union(*witnesses)
 
     @cached_property
     def _marks(self) -> list[set[str]]:
@@ -40,20 +54,20 @@ class Conventions:
         with suppress(Unreadable), closing(self._table.rows()) as rows:
             concerned = [(n, each.type) for n, each in enumerate(self._columns) if _may_hold(each.type, sorts)]
             for row in rows:
-                for index, type in () if row.flaw else concerned:
+                for index, type in () if row.flaw or row.skipped else concerned:
                     cell = row.cells[index]
-                    for text in (cell,) if isinstance(cell, str) else _texts(cell, type, sorts):
+                    for text in _texts(cell, type, sorts):
                         if not text.isdigit() and len(readings := read(text.strip())) == 1:
                             shown[index].update(readings)
         return shown
 
 
 def _may_hold(type: t.Type, sorts: tuple[type, ...]) -> bool:
-    return any(isinstance(each, (*sorts, t.RecordType)) for each in t.alternatives(type))
+    return any(isinstance(each, (*sorts, t.RecordType, t.ListType, t.MapType)) for each in t.alternatives(type))
 
 
 def _texts(cell: Cell, type: t.Type, sorts: tuple[type, ...]) -> Iterator[str]:
-    if not isinstance(cell, str | dict):
+    if not isinstance(cell, str | dict | list):
         return
     for branch in t.alternatives(type):
         if isinstance(branch, sorts) and isinstance(cell, str):
@@ -61,3 +75,6 @@ def _texts(cell: Cell, type: t.Type, sorts: tuple[type, ...]) -> Iterator[str]:
         elif isinstance(branch, t.RecordType) and isinstance(cell, dict):
             for field in branch.fields:
                 yield from _texts(cell.get(field.name), field.type, sorts)
+        elif isinstance(branch, t.ListType | t.MapType) and not isinstance(cell, str):
+            for item in cell.values() if isinstance(cell, dict) else cell:
+                yield from _texts(item, branch.item, sorts)

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import csv
-from collections.abc import Generator, Sequence
-from contextlib import closing
-from itertools import count, islice
+import re
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, suppress
+from itertools import islice
 from pathlib import Path
 
 from purecore.model.checks import Dataset
-from purecore.runtime.datasets.grids import HEAD_ROWS, HeaderRow, Line, best_header, checked, is_blank, rows_below
+from purecore.runtime.datasets.grids import HEAD_ROWS, HeaderRow, Line, best_header, checked, is_blank
+from purecore.runtime.datasets.layouts import Layout
 from purecore.runtime.datasets.rows import Column, Row, RowSource, Unreadable, opened
 
 _SEPARATORS = ",;\t|"
+_LINE_END = re.compile(r"\r\n?|\n")
 
 
 def read_delimited(path: Path, dataset: Dataset, columns: Sequence[Column]) -> RowSource:
@@ -23,15 +26,19 @@ def read_delimited(path: Path, dataset: Dataset, columns: Sequence[Column]) -> R
     if any("\0" in cell for _, cells, _ in heads[separator][:1] for cell in cells):
         raise Unreadable("bad_encoding", f"`{dataset.file}` starts with NUL characters. Name its `encoding=`.")
     header = checked(headers[separator], columns, dataset.file)
-    # Some exports end each row but the header with a separator. One such row alone may have slipped.
-    sizes = [len(cells) for number, cells, _ in heads[separator] if number > header.number and not is_blank(cells)]
-    width = max(len(header.names), min(sizes) if len(sizes) > 1 else 0)
+    below = [cells for number, cells, _ in heads[separator] if number > header.number and not is_blank(cells)]
+    sizes = [len(cells) for cells in below]
+    # Some exports end only the header with a separator. No cell belongs under what follows it.
+    while not header.names[-1] and min(sizes, default=0) < len(header.names):
+        header.names.pop()
+    # Others end each row but the header with one. One such row alone may have slipped.
+    layout = Layout(header, columns, max(len(header.names), min(sizes) if len(sizes) > 1 else 0))
 
     def rows() -> Generator[Row, None, None]:
-        with closing(_lines(path, dataset, separator)) as lines:
-            yield from rows_below(header, columns, lines, width)
+        with closing(_lines(path, dataset, separator, layout)) as lines:
+            yield from layout.rows(lines)
 
-    return RowSource(rows, separator == ";", header.near_misses(columns))
+    return RowSource(rows, separator == ";")
 
 
 def _merit(header: HeaderRow | None) -> tuple[int, int]:
@@ -39,27 +46,75 @@ def _merit(header: HeaderRow | None) -> tuple[int, int]:
 
 
 def _head(path: Path, dataset: Dataset, separator: str) -> list[Line]:
-    with closing(_lines(path, dataset, separator, strict=False)) as lines:
-        return list(islice(lines, HEAD_ROWS))
+    """The first rows, read leniently, since the separator may be the wrong one."""
+    head: list[Line] = []
+    with opened(path, dataset) as file, suppress(csv.Error):
+        for cells in islice(csv.reader(file, delimiter=separator, skipinitialspace=True), HEAD_ROWS):
+            head.append((len(head) + 1, list(map(str.strip, cells)), ""))
+    return head
 
 
-def _lines(path: Path, dataset: Dataset, separator: str, *, strict: bool = True) -> Generator[Line, None, None]:
+def _lines(path: Path, dataset: Dataset, separator: str, layout: Layout) -> Generator[Line, None, None]:
+    last_line = ""
+
+    def noting(file: Iterator[str]) -> Iterator[str]:
+        nonlocal last_line
+        for line in file:
+            last_line = line
+            yield line
+
     with opened(path, dataset) as file:
-        reader = csv.reader(file, delimiter=separator, skipinitialspace=True, strict=strict)
-        for number in count(1):
-            start = reader.line_num
+        reader = csv.reader(noting(file), delimiter=separator, skipinitialspace=True, strict=True)
+        number = 0
+        while True:
+            start, flaw = reader.line_num, ""
+            number += 1
             try:
                 cells = next(reader)
             except StopIteration:
                 return
             except csv.Error as error:
-                if not strict:
-                    return
                 if "expected after" not in str(error) or reader.line_num > start + 1:
-                    raise Unreadable("bad_file", f"Row {number} of `{dataset.file}` {_cause(error)}.") from None
-                yield number, [], 'has text after a closing quote. Inside quotes, a quote is written `""`'
-            else:
-                yield number, list(map(str.strip, cells)), ""
+                    message = f"Row {number} of `{dataset.file}` {_cause(error)}. No row from there on was read."
+                    raise Unreadable("bad_file", message) from None
+                cells = last_line.split(separator)
+                flaw = 'has text after a closing quote. Inside quotes, a quote is written `""`'
+            if reader.line_num > start + 1 and _swallows_rows(cells, separator, layout):
+                end = number + reader.line_num - start - 1
+                flaw = (
+                    f"opens a quote that takes in what look like rows, down to row {end}. Remove the quote, or, if"
+                    " that is really one cell, save the file as xlsx or JSON"
+                )
+                if number <= layout.header.number:
+                    raise Unreadable("bad_file", f"Row {number} of `{dataset.file}` {flaw}.")
+                yield number, [], flaw
+                yield from ((n, [], f"is inside the quote that row {number} opens") for n in range(number + 1, end + 1))
+                number = end
+                continue
+            if "\0" in "".join(cells):
+                flaw = "has NUL characters, so the file is damaged or is partly in another encoding"
+            yield number, list(map(str.strip, cells)), flaw
+
+
+def _swallows_rows(cells: list[str], separator: str, layout: Layout) -> bool:
+    """Whether a row of several lines would be several records, if its quotes were plain characters."""
+    lines: list[list[str]] = [[]]
+    is_prose = True
+    for index, cell in enumerate(cells):
+        first, *rest = _LINE_END.split(cell)
+        if not rest or index in layout.json_places:
+            lines[-1].append(cell)
+            continue
+        is_prose &= separator != "\t" and cell.count(separator) == len(re.findall(rf"[{separator}]\s", cell))
+        lines[-1] += first.split(separator)
+        lines += [each.split(separator) for each in rest]
+    width = len(layout.header.names)
+    lines = [[cell.strip() for cell in line] for line in lines]
+    if width > 1 and not is_prose and sum(width <= len(line) <= layout.widest for line in lines) > 1:
+        return True
+    # A row that merely goes on after a line break has its cells on two lines, and so is not whole on both.
+    whole = [line for line in lines if len(line) >= max(layout.fewest, 2)]
+    return len(whole) > 1 and any(map(layout.reads_as_record, whole[1:]))
 
 
 def _cause(error: csv.Error) -> str:

@@ -5,49 +5,24 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing
-from decimal import Decimal
-from functools import lru_cache, partial
+from contextlib import closing, suppress
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any, TextIO, TypeAlias
 
+from purecore.model.cells import misnamed_member
 from purecore.model.checks import Dataset
-from purecore.runtime.datasets.rows import (
-    Blank,
-    Cell,
-    Column,
-    Row,
-    RowSource,
-    Spoilt,
-    Unreadable,
-    missing_columns,
-    near_misses,
-    opened,
-    places_of,
-)
+from purecore.model.likeness import near_miss
+from purecore.model.raw import DECODER, Blank, Cell, Spoilt
+from purecore.runtime.datasets.rows import EMPTY, Column, Row, RowSource, Unreadable, missing_columns, opened, places_of
 
 LARGEST_RECORD = 16 * 2**20
 _CHUNK = 2**16
 _BLANKS = re.compile(r"[ \t\r\n]*")
 _TOO_LARGE = "has a number or a nesting too large to read"
 
-# A record's number, and the record or its flaw.
-_Items: TypeAlias = Generator[tuple[int, dict[str, Cell] | Spoilt], None, None]
-
-
-def _members(pairs: list[tuple[str, Cell]]) -> dict[str, Cell]:
-    if len(members := dict(pairs)) < len(pairs):
-        members = {}
-        for name, value in pairs:
-            members[name] = Spoilt("is given twice") if name in members else value
-    return members
-
-
-DECODER = json.JSONDecoder(
-    parse_float=Decimal,
-    parse_constant=lambda word: Spoilt(f"is {word}, which is not a number"),
-    object_pairs_hook=_members,
-)
+# A record's number, and the record, its flaw, or None for an empty line.
+_Items: TypeAlias = Generator[tuple[int, dict[str, Cell] | Spoilt | None], None, None]
 
 
 def read_json(path: Path, dataset: Dataset, columns: Sequence[Column]) -> RowSource:
@@ -80,16 +55,42 @@ def _table(items: Callable[[], _Items], dataset: Dataset, columns: Sequence[Colu
     if has_records and (missing := [column for column in unseen if column.needed]):
         raise missing_columns(dataset.file, missing, list(unused))
 
+    def others(keys: tuple[str, ...]) -> list[str]:
+        used = {key for found in layout(keys) for key in found}
+        return [key for key in keys if key not in used]
+
+    @cache
+    def companions() -> dict[str, set[str]]:
+        """A member that some record has beside a column is not a misspelling of that column."""
+        beside: dict[str, set[str]] = {name: set() for name in wanted}
+        with suppress(Unreadable), closing(items()) as every:
+            for keys in (tuple(item) for _, item in every if isinstance(item, dict)):
+                for column, found in zip(columns, layout(keys), strict=True):
+                    if found:
+                        beside[column.name].update(key for key in others(keys) if near_miss(column.name, [key]))
+        return beside
+
+    @lru_cache(maxsize=256)
+    def misnamed(keys: tuple[str, ...]) -> str:
+        for column, found in zip(columns, layout(keys), strict=True):
+            for key in () if found else others(keys):
+                if near_miss(column.name, [key]) and key not in companions()[column.name]:
+                    return misnamed_member(column.name, key)
+        return ""
+
     def rows() -> Generator[Row, None, None]:
         with closing(items()) as every:
             for number, item in every:
-                if isinstance(item, Spoilt):
-                    yield Row(number, [Blank.ABSENT] * len(columns), dict, item.cause)
+                if item is None:
+                    yield Row(number, (), dict, skipped=EMPTY)
+                elif isinstance(item, Spoilt):
+                    yield Row(number, (), dict, item.cause)
                 else:
-                    cells = [item[keys[0]] if len(keys) == 1 else _unclear(keys) for keys in layout(tuple(item))]
-                    yield Row(number, cells, item.copy)
+                    keys = tuple(item)
+                    cells = [item[found[0]] if len(found) == 1 else _unclear(found) for found in layout(keys)]
+                    yield Row(number, cells, item.copy, misnamed(keys))
 
-    return RowSource(rows, near_misses=near_misses((column.name for column in unseen), list(unused)))
+    return RowSource(rows)
 
 
 def _unclear(keys: list[str]) -> Cell:
@@ -106,6 +107,7 @@ def _line_items(path: Path, dataset: Dataset) -> _Items:
             if len(text := line.rstrip("\r\n")) > LARGEST_RECORD:
                 raise Unreadable("bad_file", f"Row {number} of `{dataset.file}` is longer than 16 MiB.")
             if line.isspace():
+                yield number, None
                 continue
             if number == 1 and re.match(r"\s*\[\s*(\{|$)", line):
                 raise Unreadable("bad_file", f"`{dataset.file}` holds one JSON list, so name it `.json`.")

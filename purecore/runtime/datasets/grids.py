@@ -1,28 +1,18 @@
-"""Finds the header in a grid of cells, and lines up the rows below it."""
+"""Finds the header in a grid of cells, and the place of each column in it."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Generator, Iterable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
 from purecore.model import types as t
-from purecore.model.spelling import counted
-from purecore.runtime.datasets.rows import (
-    Blank,
-    Cell,
-    Column,
-    Row,
-    Unreadable,
-    missing_columns,
-    near_misses,
-    places_of,
-)
+from purecore.model.likeness import folded, is_typo, near_miss
+from purecore.model.notation import number_readings
+from purecore.model.raw import Cell
+from purecore.runtime.datasets.rows import Column, Unreadable, missing_columns, places_of
 
 # How far down a header is looked for.
 HEAD_ROWS = 50
-_TOTALS = re.compile(r"(grand |sub-?)?tota(l|ls|le|al|is)( geral| general| général)?:?|gesamt|summe", re.IGNORECASE)
 
 # A row's number, its cells with text stripped and "" for none, and its flaw.
 Line: TypeAlias = tuple[int, list[Cell], str]
@@ -41,15 +31,15 @@ class HeaderRow(NamedTuple):
 
     @property
     def used(self) -> list[int]:
-        return [index for place in self.places for index in _indexes(place)]
+        return [index for place in self.places for index in indexes(place)]
+
+    @property
+    def unused(self) -> list[str]:
+        used = self.used
+        return [name for index, name in enumerate(self.names) if index not in used]
 
     def lacks(self, columns: Sequence[Column]) -> list[Column]:
         return [column for column, place in zip(columns, self.places, strict=True) if place is None and column.needed]
-
-    def near_misses(self, columns: Sequence[Column]) -> dict[str, str]:
-        absent = (column.name for column, place in zip(columns, self.places, strict=True) if place is None)
-        used = self.used
-        return near_misses(absent, [name for index, name in enumerate(self.names) if index not in used])
 
 
 def is_blank(cells: list[Cell]) -> bool:
@@ -77,8 +67,15 @@ def checked(header: HeaderRow | None, columns: Sequence[Column], file: str) -> H
     if header is None:
         raise Unreadable("no_records", f"`{file}` is empty.")
     if missing := header.lacks(columns):
-        used = header.used
-        raise missing_columns(file, missing, [name for index, name in enumerate(header.names) if index not in used])
+        raise missing_columns(file, missing, header.unused)
+    where = f"Row {header.number} of `{file}`"
+    if not header.found and any(map(number_readings, header.names)):
+        raise Unreadable("missing_column", f"{where} looks like a record, but the first row must name the columns.")
+    for column, place in zip(columns, header.places, strict=True):
+        for name in _absent(column.name, column.type, place):
+            if stray := _meant_as(name, header.unused):
+                advice = f"Rename it if it means `{name}`, or else add an empty column `{name}`."
+                raise Unreadable("misnamed_column", f"{where} has the column `{stray}` but no `{name}`. {advice}")
     wanted = {column.name for column in columns}
     for index in header.used:
         name = header.names[index]
@@ -86,7 +83,6 @@ def checked(header: HeaderRow | None, columns: Sequence[Column], file: str) -> H
             loose = (places_of(each, header.names, wanted) for each in wanted)
             places = next((each for each in loose if index in each), places)
         if len(places) > 1:
-            where = f"Row {header.number} of `{file}`"
             raise Unreadable(
                 "repeated_column", f"{where} names `{name}` in columns {places[0] + 1} and {places[1] + 1}."
             )
@@ -104,62 +100,31 @@ def _place(name: str, type: t.Type, names: list[str], wanted: set[str]) -> Place
     return {field: place for field, place in fields.items() if place is not None} or None
 
 
-def _indexes(place: Place) -> Iterator[int]:
+def _absent(name: str, type: t.Type, place: Place) -> Iterator[str]:
+    """The column, or those of its fields, for which the header has no place."""
+    if place is None:
+        yield name
+    elif isinstance(place, dict) and isinstance(record := t.resolved(t.without_null(type)), t.RecordType):
+        for field in record.fields:
+            yield from _absent(f"{name}.{field.name}", field.type, place.get(field.name))
+
+
+def _meant_as(name: str, unused: list[str]) -> str | None:
+    record, _, field = name.rpartition(".")
+    if not record:
+        return near_miss(name, unused)
+    for each in unused:
+        start, dot, rest = each.rpartition(".")
+        if dot and near_miss(record, [start]) and near_miss(field, [rest]):
+            return each
+        if not dot and (is_typo(folded(name), folded(each)) or folded(each) == folded(field)):
+            return each
+    return None
+
+
+def indexes(place: Place) -> Iterator[int]:
     if isinstance(place, dict):
         for each in place.values():
-            yield from _indexes(each)
+            yield from indexes(each)
     elif place is not None:
         yield place
-
-
-def _gathered(place: Place, cells: list[Cell]) -> Cell:
-    if place is None:
-        return Blank.ABSENT
-    if isinstance(place, int):
-        return Blank.EMPTY if cells[place] == "" else cells[place]
-    fields = {name: _gathered(each, cells) for name, each in place.items()}
-    return Blank.EMPTY if all(cell is Blank.EMPTY for cell in fields.values()) else fields
-
-
-def rows_below(
-    header: HeaderRow, columns: Sequence[Column], lines: Iterable[Line], width: int | None
-) -> Generator[Row, None, None]:
-    """`width` is how many cells a delimited row may have. A sheet has none, since its cells cannot slip sideways."""
-    names, places = header.names, header.places
-    plain = [place for place in places if isinstance(place, int)]
-    is_plain = len(plain) == len(places)
-    needed = (
-        index for column, place in zip(columns, places, strict=True) if column.needed for index in _indexes(place)
-    )
-    least = max(needed, default=-1) + 1
-    everything = partial(_by_name, names)
-    # A row is held back until the next is seen, because only the last one can be the totals.
-    held, held_cells = None, []
-    for number, cells, flaw in lines:
-        if number <= header.number or (is_blank(cells) and not flaw):
-            continue
-        if (size := len(cells)) != len(names):
-            if width is not None and not flaw and (not least <= size <= width or any(cells[len(names) :])):
-                flaw = f"has {counted(size, 'cell')}, but the header has {len(names)}"
-                flaw += ". A cell that holds the separator needs quotes" * (size > len(names))
-            if cells and str(cells[0]).startswith("```"):
-                flaw = "is a Markdown code fence"
-            cells += [""] * (len(names) - size)
-        if is_plain and "" not in cells:
-            wanted = [cells[place] for place in plain]
-        else:
-            wanted = [_gathered(place, cells) for place in places]
-        if cells == names and not flaw:
-            flaw = "repeats the header"
-        if held is not None:
-            yield held
-        held, held_cells = Row(number, wanted, partial(everything, cells), flaw), cells
-    if held is not None:
-        label = next((cell for cell in held_cells if cell != ""), "")
-        if isinstance(label, str) and _TOTALS.fullmatch(label):
-            held = held._replace(flaw="looks like a row of totals. Delete it, or move it up if it is a record")
-        yield held
-
-
-def _by_name(names: list[str], cells: list[Cell]) -> dict[str, Cell]:
-    return {name: cell for name, cell in zip(names, cells, strict=False) if name}

@@ -8,16 +8,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 from purecore.model import types as t
+from purecore.model.cells import CellReader, Unfilled, as_text
 from purecore.model.checks import Dataset
+from purecore.model.likeness import folded
+from purecore.model.notation import Misread
+from purecore.model.raw import Blank, Cell
 from purecore.model.screening import Screen, screen
 from purecore.model.validation import validate
 from purecore.model.values import Value, path_text
-from purecore.runtime.datasets.cells import CellReader, Unfilled, as_text
 from purecore.runtime.datasets.conventions import Conventions
 from purecore.runtime.datasets.delimited import read_delimited
 from purecore.runtime.datasets.documents import read_json, read_json_lines
-from purecore.runtime.datasets.notation import Misread
-from purecore.runtime.datasets.rows import Blank, Cell, Column, Row, Unreadable, folded, quoted
+from purecore.runtime.datasets.rows import Column, Row, Unreadable, quoted
+from purecore.runtime.datasets.skipping import Skipped
 from purecore.runtime.datasets.workbooks import read_workbook
 from purecore.runtime.results import Finding, error
 
@@ -70,22 +73,26 @@ class Records:
             if path.exists() and not path.is_file():
                 raise Unreadable("bad_file", f"`{dataset.file}` is not a file.")
             self._table = read(path, dataset, columns)
-        self.near_misses = self._table.near_misses
+        self.skipped = Skipped(self._table.skipped_sheets)
         conventions = Conventions(self._table, columns)
         self._readings = []
         for index, field in enumerate(fields):
-            reader = CellReader(dataset, conventions, index)
+            reader = CellReader(conventions.habits(dataset, index))
             self._readings.append(_Reading(field, reader, reader.for_text(field.type), screen(field.type), {}))
 
     def each(self, wanted: Callable[[str], bool] | None = None) -> Generator[Record, None, None]:
         first_rows: dict[str, int] = {}
-        row = None
+        has_records = False
         with _reading(self._dataset), closing(self._table.rows()) as rows:
             for row in rows:
+                if row.skipped:
+                    self.skipped.add(row)
+                    continue
+                has_records = True
                 case, problem = self._name(row, first_rows)
                 if wanted is None or wanted(case):
                     yield Record(case, row, {}, problem) if problem else self._record(case, row)
-        if row is None:
+        if not has_records:
             raise Unreadable("no_records", f"`{self._dataset.file}` has no records, so nothing was checked.")
 
     def _where(self, row: Row, column: str | None = None) -> str:

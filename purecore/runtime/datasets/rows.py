@@ -3,24 +3,21 @@
 from __future__ import annotations
 
 import codecs
-import difflib
 import json
-import unicodedata
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from enum import Enum
 from pathlib import Path
-from typing import Any, NamedTuple, TextIO, TypeAlias
+from typing import NamedTuple, TextIO
 
 from purecore.model import types as t
 from purecore.model.checks import Dataset
+from purecore.model.likeness import folded
+from purecore.model.raw import Cell as Cell
 from purecore.model.spelling import listed, nearest_word
 
 _MOST_LISTED = 20
 _LONGEST_SHOWN = 200
-
-# Text, a value that the format itself has typed, a `Blank` or a `Spoilt`.
-Cell: TypeAlias = Any
+TITLE, EMPTY = "a title", "empty"
 
 
 class Unreadable(Exception):
@@ -29,17 +26,6 @@ class Unreadable(Exception):
     def __init__(self, code: str, message: str) -> None:
         super().__init__(message)
         self.code = code
-
-
-class Blank(Enum):
-    EMPTY = "is empty"
-    ABSENT = "is missing"
-
-
-class Spoilt(NamedTuple):
-    """A cell that has no value under any type. `cause` completes "it ..."."""
-
-    cause: str
 
 
 class Column(NamedTuple):
@@ -51,28 +37,24 @@ class Column(NamedTuple):
 
 
 class Row(NamedTuple):
-    """`flaw` completes "the row ...". `everything` gives each cell under the file's own name for it."""
+    """`flaw` completes "the row ...". `everything` gives each cell under the file's own name for it.
+
+    A row that is no record is `skipped`, as a `TITLE` or as `EMPTY`.
+    """
 
     number: int
     cells: Sequence[Cell]
     everything: Callable[[], Mapping[str, Cell]]
     flaw: str = ""
+    skipped: str = ""
 
 
 class RowSource(NamedTuple):
-    """Each call of `rows` reads the file from its start."""
+    """Each call of `rows` reads the file from its start, and gives every row but the header."""
 
     rows: Callable[[], Generator[Row, None, None]]
-    # Semicolons are what a spreadsheet writes where the comma is the decimal mark.
     semicolons: bool = False
-    # Optional columns that the file lacks, and what it has that looks like them.
-    near_misses: Mapping[str, str] = {}
-
-
-def folded(name: str) -> str:
-    """A name without what people vary: letter case, blanks and punctuation."""
-    plain = unicodedata.normalize("NFKC", name).casefold()
-    return "".join(each for each in plain if unicodedata.category(each)[0] in "LMN") or plain.strip()
+    skipped_sheets: Sequence[str] = ()
 
 
 def quoted(text: str) -> str:
@@ -90,12 +72,6 @@ def places_of(name: str, header: Sequence[str], wanted: Iterable[str]) -> list[i
         return exact
     loose = folded(name)
     return [place for place, each in enumerate(header) if each and folded(each) == loose and each not in wanted]
-
-
-def near_misses(absent: Iterable[str], unused: Sequence[str]) -> dict[str, str]:
-    spellings = {folded(each): each for each in unused}
-    close = {name: difflib.get_close_matches(folded(name), spellings, n=1, cutoff=0.8) for name in absent}
-    return {name: spellings[found[0]] for name, found in close.items() if found}
 
 
 def missing_columns(file: str, missing: Sequence[Column], header: Sequence[str]) -> Unreadable:

@@ -39,10 +39,11 @@ def wanted_records(
     try:
         records = open_records(path, dataset, columns, artifact)
         note_file(context, dataset.file, path)
-        for name, found in records.near_misses.items():
-            hint = f"`{dataset.file}` has no column `{name}`, so that input was left out. Is `{found}` meant to be it?"
-            context.summary.hints += [hint] * (hint not in context.summary.hints)
-        yield from records.each(None if context.is_whole else context.wants)
+        try:
+            yield from records.each(None if context.is_whole else context.wants)
+        finally:
+            if (hint := records.skipped.sentence(dataset.file)) and hint not in context.summary.hints:
+                context.summary.hints.append(hint)
     except Unreadable as fault:
         raise Stopped(error(fault.code, str(fault))) from None
 

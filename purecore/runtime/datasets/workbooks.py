@@ -14,46 +14,88 @@ from pathlib import Path
 from typing import Any
 
 from purecore.model.checks import Dataset
+from purecore.model.likeness import folded, near_miss
+from purecore.model.raw import Cell, Padded, Spoilt
 from purecore.model.spelling import listed
-from purecore.runtime.datasets.grids import HEAD_ROWS, Line, best_header, checked, is_blank, rows_below
-from purecore.runtime.datasets.rows import Cell, Column, Row, RowSource, Spoilt, Unreadable, folded
+from purecore.runtime.datasets.grids import HEAD_ROWS, HeaderRow, Line, best_header, checked, is_blank
+from purecore.runtime.datasets.layouts import Layout
+from purecore.runtime.datasets.rows import Column, Row, RowSource, Unreadable
 
 # A spreadsheet keeps and shows this many digits. Any more are binary noise.
 _DIGITS = 15
 _LAST_ROW = 2**20
 # Zeros with plain separators between them, as in `00000-000` or `000\.000\.000\-00`.
 _IDENTIFIER_FORMAT = re.compile(r'0(0|[-/ ]|\\.|"[^"0]*")*0')
-
-
-class Padded(Decimal):
-    """A number whose format makes it an identifier. Its text is what the sheet shows."""
-
-    shown: str
-
-    def __str__(self) -> str:
-        return self.shown
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3}[0-9]{1,7}:[A-Z]{1,3}[0-9]{1,7})"')
+_CHUNK = 2**20
 
 
 def read_workbook(path: Path, dataset: Dataset, columns: Sequence[Column]) -> RowSource:
     with _workbook(path, dataset) as book:
         heads = {sheet.title: list(islice(_lines(sheet, iter(())), HEAD_ROWS)) for sheet in _candidates(book, dataset)}
+        hidden = {sheet.title for sheet in book.worksheets if sheet.sheet_state != "visible"}
     headers = {title: header for title, head in heads.items() if (header := best_header(head, columns))}
-    fitting = [
-        title
-        for title, header in headers.items()
-        if not header.lacks(columns) and any(n > header.number and not is_blank(c) for n, c, _ in heads[title])
-    ]
-    if len(fitting) > 1:
-        message = f"In `{dataset.file}`, the sheets {listed(fitting, 'and')} could each be meant. Choose with `sheet=`."
-        raise Unreadable("ambiguous_sheet", message)
-    title = fitting[0] if fitting else max(headers, key=lambda each: headers[each].found, default="")
-    header = checked(headers.get(title), columns, dataset.file)
+
+    def merit(title: str) -> tuple[bool, bool, int]:
+        header = headers[title]
+        is_shown = title not in hidden or dataset.sheet is not None
+        return not header.lacks(columns) and _has_rows(heads[title], header), is_shown, header.found
+
+    title = max(headers, key=merit, default="")
+    layout = Layout(checked(headers.get(title), columns, dataset.file), columns)
+    others = [each for each in headers if each != title]
+    if rivals := [each for each in others if _may_hold_records(heads[each], headers[each], layout)]:
+        names = listed([title, *rivals], "and")
+        raise Unreadable(
+            "ambiguous_sheet", f"In `{dataset.file}`, the sheets {names} could each be meant. Choose with `sheet=`."
+        )
 
     def rows() -> Generator[Row, None, None]:
         with _workbook(path, dataset) as book, closing(_formulas(path, dataset, title)) as formulas:
-            yield from rows_below(header, columns, _lines(book[title], formulas), None)
+            yield from layout.rows(_marking_merged(book[title], _lines(book[title], formulas), layout.header))
 
-    return RowSource(rows, near_misses=header.near_misses(columns))
+    return RowSource(rows, skipped_sheets=others)
+
+
+def _has_rows(head: list[Line], header: HeaderRow) -> bool:
+    return any(number > header.number and not is_blank(cells) for number, cells, _ in head)
+
+
+def _may_hold_records(head: list[Line], header: HeaderRow, chosen: Layout) -> bool:
+    """Whether another sheet has the columns, or nearly, or goes on from the chosen one with no header of its own."""
+    if not header.found and chosen.header.found:
+        first = next(cells for _, cells, _ in head if not is_blank(cells))
+        return len(first) == len(chosen.header.names) and chosen.reads_as_record(first)
+    lacking = [each for each in header.lacks(chosen.columns) if not near_miss(each.name, header.unused)]
+    return _has_rows(head, header) and (not lacking or (len(lacking) == 1 and header.found > 1))
+
+
+def _marking_merged(sheet: Any, lines: Iterator[Line], header: HeaderRow) -> Iterator[Line]:
+    """A merged cell shows a value in rows and columns for which the file has none."""
+    waiting = sorted((each for each in _merged(sheet) if each[1] > header.number), key=lambda each: -each[1])
+    reached: list[tuple[int, int, int, int]] = []
+    for number, cells, flaw in lines:
+        while waiting and waiting[-1][1] <= number:
+            reached.append(waiting.pop())
+        reached = [each for each in reached if each[3] >= number]
+        for left, top, right, _ in () if not reached or is_blank(cells) else reached:
+            cells += [""] * (len(header.names) - len(cells))
+            for index in range(left - 1 + (number == top), min(right, len(cells))):
+                if cells[index] == "":
+                    cells[index] = Spoilt("is merged with another. Unmerge them, and give each its value")
+        yield number, cells, flaw
+
+
+def _merged(sheet: Any) -> set[tuple[int, int, int, int]]:
+    """The left, top, right and bottom of each merged range. openpyxl gives them only for a sheet held in memory."""
+    from openpyxl.utils import range_boundaries
+
+    found, tail = set(), b""
+    with sheet._get_source() as source:
+        while chunk := source.read(_CHUNK):
+            found.update(_MERGED.findall(tail + chunk))
+            tail = chunk[-64:]
+    return {range_boundaries(each.decode()) for each in found}
 
 
 @contextmanager
@@ -80,7 +122,7 @@ def _workbook(path: Path, dataset: Dataset, *, values: bool = True) -> Iterator[
 
 def _candidates(book: Any, dataset: Dataset) -> list[Any]:
     if dataset.sheet is None:
-        return [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+        return list(book.worksheets)
     named = [sheet for sheet in book.worksheets if sheet.title == dataset.sheet]
     if named := named or [sheet for sheet in book.worksheets if folded(sheet.title) == folded(dataset.sheet)]:
         return named
