@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 
 from purecore.model import types as t
-from purecore.model.values import Value
+from purecore.model.values import Path, Value
 
 MASK = "***"
 
@@ -28,3 +28,43 @@ def masked(type: t.Type, value: Value) -> Value:
 def masked_fields(fields: Iterable[t.Field], values: Mapping[str, Value], others: t.Type = t.ANY) -> dict[str, Value]:
     types = {field.name: field.type for field in fields}
     return {name: masked(types.get(name, others), value) for name, value in values.items()}
+
+
+def masked_with_strays(type: t.Type, value: Value, path: Path = ()) -> Value:
+    """For the part at `path` of a value that may not fit its type.
+
+    If the type has a secret, then whatever it has no place for may be that secret, under another name or in another
+    form. Of such a stray only the shape is shown.
+    """
+    if not t.mentions_mark(type, "secret"):
+        return value
+    place: t.Type | None = type
+    for part in path:
+        place = place and _inner_type(place, part)
+    return _placed(place, value)
+
+
+def _placed(type: t.Type | None, value: Value) -> Value:
+    if value is None:
+        return None
+    if type is not None and any(branch.secret for branch in t.alternatives(type)):
+        return MASK
+    if isinstance(value, dict):
+        return {key: _placed(type and _inner_type(type, key), member) for key, member in value.items()}
+    if isinstance(value, list):
+        return [_placed(type and _inner_type(type, 0), item) for item in value]
+    return MASK if type is None or t.mentions_mark(type, "secret") else value
+
+
+def _inner_type(type: t.Type, part: str | int) -> t.Type | None:
+    """What any branch of the type has at this key or index."""
+    found: list[t.Type] = []
+    for branch in t.alternatives(type):
+        if branch.secret or isinstance(branch, t.AnyType):
+            found.append(branch)
+        elif isinstance(branch, t.ListType | t.MapType) and isinstance(branch, t.ListType) == isinstance(part, int):
+            found.append(branch.item)
+        elif isinstance(branch, t.RecordType) and isinstance(part, str):
+            declared = field.type if (field := branch.field(part)) else branch.others
+            found += [declared] if declared else []
+    return t.either(found) if found else None

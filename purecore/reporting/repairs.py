@@ -1,4 +1,4 @@
-"""A repair, as text and as JSON. Only the payloads in the JSON keep their secrets, since a program will send them."""
+"""A repair, as text and as JSON. Only `payload_json`, which is for a file to send, keeps its secrets."""
 
 from __future__ import annotations
 
@@ -9,11 +9,12 @@ import orjson
 
 from purecore.model import types as t
 from purecore.model.artifacts import Artifact
-from purecore.model.masking import MASK, masked, masked_fields
-from purecore.model.paths import ABSENT, Content
+from purecore.model.masking import masked_with_strays
+from purecore.model.paths import ABSENT, Content, Inputs
 from purecore.model.values import Path, Value, is_number, moment_text, path_text, value_text
 from purecore.reporting.text import printable
 from purecore.runtime.repairing import Repaired
+from purecore.runtime.secrets import Secrets, parts_hidden
 
 _LONGEST_SHOWN = 120
 
@@ -23,21 +24,15 @@ def payload_json(payload: Value) -> bytes:
 
 
 def repair_json(outcome: Repaired, artifact: Artifact) -> bytes:
+    outcome = _masked(outcome, artifact.input_type)
     diagnostics: list[Value] = [
-        {
-            "code": each.code,
-            "parameter": each.parameter,
-            "expected": each.expected,
-            "actual": _masked_at(artifact.input_type, each.path or (), each.actual),
-        }
+        {"code": each.code, "parameter": each.parameter, "expected": each.expected, "actual": each.actual}
         for each in outcome.complaints
     ]
     steps: list[Value] = []
     for change in outcome.changes:
         sides = {"before": change.before, "after": change.after}
-        shown = {
-            name: _masked_at(artifact.input_type, change.path, it) for name, it in sides.items() if it is not ABSENT
-        }
+        shown = {name: it for name, it in sides.items() if it is not ABSENT}
         steps.append({"parameter": path_text(change.path), "code": change.code, "action": change.action, **shown})
     return payload_json(
         {
@@ -52,19 +47,16 @@ def repair_json(outcome: Repaired, artifact: Artifact) -> bytes:
 
 
 def repair_lines(outcome: Repaired, artifact: Artifact) -> Iterator[str]:
-    def brief(path: Path, content: Content) -> str:
-        text = "absent" if content is ABSENT else value_text(_masked_at(artifact.input_type, path, content))
-        return text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}..."
-
-    rows = [("original", value_text(masked_fields(artifact.parameters, outcome.original)))]
+    outcome = _masked(outcome, artifact.input_type)
+    rows = [("original", value_text(outcome.original))]
     for each in outcome.complaints:
-        found = "" if each.path is None or each.code == "missing" else f", found {brief(each.path, each.actual)}"
+        found = "" if each.path is None or each.code == "missing" else f", found {_brief(each.actual)}"
         rows.append(("fault", f"{each.parameter or '(payload)'}: {each.code}: expected {each.expected}{found}"))
     for change in outcome.changes:
-        sides = f"{brief(change.path, change.before)} -> {brief(change.path, change.after)}"
+        sides = f"{_brief(change.before)} -> {_brief(change.after)}"
         rows.append(("step", f"{path_text(change.path) or '(payload)'}: {change.action}: {sides}"))
     if outcome.changes:
-        rows.append(("repaired", value_text(masked_fields(artifact.parameters, outcome.repaired))))
+        rows.append(("repaired", value_text(outcome.repaired)))
     yield from (f"{label:<9} {printable(text)}" for label, text in rows)
     if outcome.obstacle:
         yield f"Unresolved. {printable(outcome.obstacle)}"
@@ -72,17 +64,36 @@ def repair_lines(outcome: Repaired, artifact: Artifact) -> Iterator[str]:
         yield "Resolved." if outcome.changes else "Accepted as it is." if outcome.complaints else "Valid as it is."
 
 
-def _masked_at(type: t.Type, path: Path, value: Value) -> Value:
-    """A part is secret if its own type says so, or that of anything around it, in any branch of a union."""
-    for part in path:
-        branches = t.alternatives(type)
-        if any(branch.secret for branch in branches):
-            return MASK
-        inner = [each.item for each in branches if isinstance(each, t.ListType | t.MapType)]
-        for record in (each for each in branches if isinstance(each, t.RecordType)):
-            inner.append(field.type if (field := record.field(str(part))) else record.others or t.ANY)
-        type = t.either(inner or [t.ANY])
-    return masked(type, value)
+def _brief(content: Content) -> str:
+    text = "absent" if content is ABSENT else value_text(content)
+    return text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}..."
+
+
+def _masked(outcome: Repaired, type: t.Type) -> Repaired:
+    """The values are masked by their places, and then the sentences, which may quote them."""
+    secrets = Secrets()
+
+    def value(given: Value, path: Path = ()) -> Value:
+        shown = masked_with_strays(type, given, path)
+        secrets.add(parts_hidden(given, shown))
+        return shown
+
+    def payload(given: Inputs) -> Inputs:
+        return {name: value(member, (name,)) for name, member in given.items()}
+
+    def side(content: Content, path: Path) -> Content:
+        return content if content is ABSENT else value(content, path)
+
+    original, repaired = payload(outcome.original), payload(outcome.repaired)
+    changes = [it._replace(before=side(it.before, it.path), after=side(it.after, it.path)) for it in outcome.changes]
+    complaints = [it._replace(actual=value(it.actual, it.path or ())) for it in outcome.complaints]
+    return outcome._replace(
+        original=original,
+        repaired=repaired,
+        changes=changes,
+        complaints=[it._replace(expected=secrets.mask(it.expected)) for it in complaints],
+        obstacle=secrets.mask(outcome.obstacle),
+    )
 
 
 def _exact(value: Value) -> object:

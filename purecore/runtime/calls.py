@@ -103,6 +103,8 @@ class Reply:
     text: str = ""
     lines: int = 0
     seconds: float = 0.0
+    # Those in the call and in this reply.
+    secrets: Sequence[str] = ()
 
     @property
     def accepted(self) -> bool:

@@ -89,6 +89,7 @@ class TestContext:
             await scope.close()
         if finding is not None and scope.exchanges:
             self.session.hints.observe(*scope.exchanges[-1], finding)
+            finding = finding.hiding(secret for _, reply in scope.exchanges for secret in reply.secrets)
         return Attempt(finding, scope)
 
     async def make_lasting_fixtures(self) -> None:
@@ -167,6 +168,7 @@ class TestContext:
         details: tuple[tuple[str, str], ...] = ()
         verdict, code, message = Verdict.PASSED, "", ""
         if finding is not None:
+            self.session.secrets.add(finding.secrets)
             verdict, code, message = finding.verdict, finding.code, self._shown(finding.message)
         if call is not None and (finding is not None or self.options.keep_values):
             details = self._about(call, finding)

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import os
 from base64 import b64encode
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from purecore.model import expressions as e
-from purecore.model.contracts import read_paths
 from purecore.model.interpreter import Interpreter
 from purecore.model.program import Program
 from purecore.model.services import ENV, Carrier, Credential
 from purecore.model.spelling import listed
-from purecore.model.values import Path, Value, value_text
+from purecore.model.values import Value, value_text
 from purecore.runtime.calls import Pass
 from purecore.runtime.results import Stopped, Unrunnable, error
 
@@ -36,14 +35,6 @@ def check_environment(environment: Mapping[str, str]) -> None:
     if unset := [name for name, text in environment.items() if not text]:
         which = "which is" if len(unset) == 1 else "which are"
         raise Unrunnable(f"The suite reads {listed(unset, 'and')} from the environment, {which} empty or not set.")
-
-
-def credential_paths(program: Program) -> Iterator[tuple[str, Path]]:
-    """Each artifact whose result feeds an `auth` line, with the path in it that does."""
-    for credential in program.auth:
-        for path in read_paths(credential.values[-1]):
-            if (fixture := program.fixtures.get(str(path[0]))) is not None:
-                yield fixture.call.artifact, path[1:]
 
 
 def pass_for(credential: Credential, values: Sequence[Value]) -> Pass:

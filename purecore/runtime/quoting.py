@@ -6,7 +6,8 @@ import re
 import shlex
 from collections.abc import Iterable, Mapping
 
-from purecore.runtime.secrets import header_secrets, hidden
+from purecore.runtime.given_secrets import header_secrets, private_settings
+from purecore.runtime.secrets import hidden
 
 
 def variable_for(name: str) -> str:
@@ -26,8 +27,20 @@ def stand_ins(environment: Mapping[str, str], headers: Iterable[tuple[str, str]]
     return variables
 
 
+def command_stand_ins(command: str) -> dict[str, str]:
+    """The variable for each value that a command sets. The shell stops if one is unset, or another target would run."""
+    variables: dict[str, str] = {}
+    for name, written, _ in private_settings(command):
+        if written and written not in variables:
+            variable = variable_for(name.lstrip("-"))
+            while f"{{{variable}?}}" in variables.values():
+                variable += "_"
+            variables[written] = f"{{{variable}?}}"
+    return variables
+
+
 def shell_word(text: str, variables: Mapping[str, str]) -> str:
-    """`variables` has a name for each secret."""
+    """`variables` has what follows the `$` for each secret."""
     # No argument of a command can hold NUL, so it can fence a variable's name.
     fenced = {secret: f"\0{name}\0" for secret, name in variables.items()}
     parts = hidden(text.replace("\0", ""), fenced).split("\0")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -31,6 +31,11 @@ class Finding(NamedTuple):
     code: str
     message: str
     details: tuple[tuple[str, str], ...] = ()
+    # Those that it may quote. A long test reports at its end, when the session has forgotten its early secrets.
+    secrets: tuple[str, ...] = ()
+
+    def hiding(self, secrets: Iterable[str]) -> Finding:
+        return self._replace(secrets=(*self.secrets, *secrets))
 
     def saying(self, lead: str) -> Finding:
         return self._replace(message=f"{lead} {self.message}")

@@ -164,7 +164,8 @@ class FixtureScope:
         if command := self.session.target.repeat_command(call, self.session.environment):
             finding = finding.showing(curl=command)
         verdict = Verdict.UNCHECKED if finding.verdict is Verdict.UNCHECKED else Verdict.ERROR
-        return finding.saying(f"The fixture `{fixture.name}` failed.")._replace(verdict=verdict, code="fixture")
+        finding = finding.saying(f"The fixture `{fixture.name}` failed.").hiding(reply.secrets)
+        return finding._replace(verdict=verdict, code="fixture")
 
     async def _exchange(self, call: Call) -> Reply:
         reply = await self.session.target.call(call)
@@ -206,7 +207,8 @@ class FixtureScope:
             return stopped.finding
         self.session.absorb(call, reply)
         self.trace.extend(marks_of("cleanup", call, reply))
-        return None if reply.status in _GONE else not_accepted(reply)
+        finding = None if reply.status in _GONE else not_accepted(reply)
+        return finding and finding.hiding(reply.secrets)
 
 
 def by_position(artifact: Artifact, arguments: Iterable[Value]) -> Mapping[str, Value]:

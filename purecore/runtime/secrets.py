@@ -1,26 +1,29 @@
-"""The one place where secrets are kept out of what a run shows."""
+"""The one place where secrets are kept out of what a run shows or stores."""
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from urllib.parse import quote, quote_plus
+from functools import lru_cache
+from html.entities import codepoint2name
 
 from purecore.model import types as t
 from purecore.model.masking import MASK, masked_fields
 from purecore.model.values import Value, value_text
 
 # A shorter secret turns up inside other words by chance, so it counts only as a whole word.
-_DISTINCTIVE = 6
+DISTINCTIVE = 6
 # A long test makes a fresh password for each call. Only recent ones can still be on their way back.
 _MOST_RECENT = 4096
-_SECRET_HEADERS = ("auth", "cookie", "key", "password", "secret", "session", "signature", "token")
+_PLAIN_RUN = re.compile(r"[A-Za-z0-9]+")
+_ESCAPE_LETTERS = {"\b": "b", "\f": "f", "\n": "n", "\r": "r", "\t": "t"}
+# The password of any address, known or not. It may itself hold an `@` that nobody encoded.
+ADDRESS_PASSWORD = re.compile(r"(://[^\s/:@'\"]*:)([^\s/'\"]+)(?=@)")
 
 
 class Secrets:
-    def __init__(self) -> None:
-        self._lasting: set[str] = set()
+    def __init__(self, lasting: Iterable[str] = ()) -> None:
+        self._lasting = set(lasting)
         self._recent: dict[str, None] = {}
 
     def keep(self, secret: str) -> None:
@@ -35,20 +38,27 @@ class Secrets:
             del self._recent[next(iter(self._recent))]
 
     def mask(self, text: str) -> str:
-        return hidden(text, dict.fromkeys((*self._lasting, *self._recent), MASK)) if text else text
+        if not text:
+            return text
+        text = hidden(text, dict.fromkeys(_with_lines((*self._lasting, *self._recent)), MASK))
+        return ADDRESS_PASSWORD.sub(rf"\1{MASK}", text)
+
+
+def _with_lines(secrets: Iterable[str]) -> Iterator[str]:
+    """A secret may be shown trimmed, and one of several lines, such as a private key, a line at a time."""
+    for secret in secrets:
+        yield secret
+        if not secret.isalnum():
+            yield from (part for line in secret.splitlines() if len(part := line.strip()) >= DISTINCTIVE)
 
 
 def hidden(text: str, stand_ins: Mapping[str, str]) -> str:
-    """The text with each secret replaced, in any of the spellings that a log or a request gives it."""
+    """The text with each secret replaced, in any of the spellings that a log, a page or a request gives it."""
     # The longest go first, since one secret may hold another.
     for secret in sorted(filter(None, stand_ins), key=len, reverse=True):
-        for spelling in _spellings(secret):
-            if spelling not in text:
-                continue
-            if len(secret) >= _DISTINCTIVE:
-                text = text.replace(spelling, stand_ins[secret])
-            else:
-                text = stand_ins[secret].join(re.split(rf"(?<!\w){re.escape(spelling)}(?!\w)", text))
+        # ASCII letters and digits are spelt alike everywhere, which rules out most secrets quickly.
+        if all(run in text for run in _PLAIN_RUN.findall(secret)):
+            text = stand_ins[secret].join(_spellings(secret).split(text))
     return text
 
 
@@ -56,37 +66,48 @@ def leaks(text: str, secret: str) -> bool:
     return len(secret) > 3 and hidden(text, {secret: ""}) != text
 
 
-def _spellings(secret: str) -> Iterable[str]:
-    if secret.isascii() and secret.isalnum():
-        return (secret,)
-    raw = secret.encode("utf-8", "surrogatepass")
-    escaped = (json.dumps(secret)[1:-1], json.dumps(secret, ensure_ascii=False)[1:-1], repr(secret)[1:-1])
-    return dict.fromkeys((*escaped, repr(raw)[2:-1], secret, quote(raw, safe=""), quote_plus(raw)))
+@lru_cache(256)
+def _spellings(secret: str) -> re.Pattern[str]:
+    """Encoders differ in which characters they escape, so each may be plain or escaped, whatever the others are."""
+    pattern = "".join(each if each.isascii() and each.isalnum() else _character_spellings(each) for each in secret)
+    return re.compile(pattern if len(secret) >= DISTINCTIVE else rf"(?<!\w){pattern}(?!\w)")
 
 
-def header_secrets(name: str, text: str) -> list[str]:
-    """What is secret in a header that the user gave: what follows any scheme, or each cookie."""
-    if name.lower() == "cookie":
-        # A short value, as in `v=1`, is masked only with its name.
-        crumbs = ((crumb.strip(), crumb.partition("=")[2].strip()) for crumb in text.split(";"))
-        return [value if len(value) >= _DISTINCTIVE else crumb for crumb, value in crumbs]
-    return [text.rpartition(" ")[2]] if any(word in name.lower() for word in _SECRET_HEADERS) else []
+def _character_spellings(character: str) -> str:
+    code, raw = ord(character), character.encode("utf-8", "surrogatepass")
+    units = character.encode("utf-16-be", "surrogatepass").hex(" ", 2).split()
+    # Text that is quoted twice has its backslashes and percent signs escaped again.
+    slashes = r"\\{1,3}"
+    escapes = [
+        "".join(f"{slashes}u{unit}" for unit in units),
+        "".join(f"{slashes}x{byte:02x}" for byte in raw),
+        "".join(f"%(?:25)?{byte:02x}" for byte in raw),
+        f"{slashes}(?:x{code:02x}|U{code:08x})",
+        f"&#0*{code};|&#x0*{code:x};",
+        *([f"&{codepoint2name[code]};"] if code in codepoint2name else []),
+        *([r"\+"] if character == " " else []),
+    ]
+    if character in _ESCAPE_LETTERS:
+        escapes.append(slashes + _ESCAPE_LETTERS[character])
+    escaped = slashes + re.escape(character) + "|" if character in "\\/'\"" else ""
+    return f"(?:(?i:{'|'.join(escapes)})|{escaped}{re.escape(character)})"
 
 
 def secrets_in(fields: Iterable[t.Field], values: Mapping[str, Value]) -> list[str]:
     """The text of each part that is declared secret."""
-    return list(_parts_hidden(dict(values), masked_fields(fields, values)))
+    return list(parts_hidden(dict(values), masked_fields(fields, values)))
 
 
-def _parts_hidden(value: Value, shown: Value) -> Iterator[str]:
+def parts_hidden(value: Value, shown: Value) -> Iterator[str]:
+    """The text of each part of a value that is masked where it is shown."""
     if shown is MASK:
         yield from texts_of(value)
     elif isinstance(value, dict) and isinstance(shown, dict):
         for name, member in value.items():
-            yield from _parts_hidden(member, shown[name])
+            yield from parts_hidden(member, shown[name])
     elif isinstance(value, list) and isinstance(shown, list):
         for item, shown_item in zip(value, shown, strict=True):
-            yield from _parts_hidden(item, shown_item)
+            yield from parts_hidden(item, shown_item)
 
 
 def texts_of(value: Value) -> Iterator[str]:

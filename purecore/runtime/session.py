@@ -8,7 +8,7 @@ import threading
 from collections import Counter
 from collections.abc import AsyncIterator, Container, Coroutine, Sequence
 from contextlib import asynccontextmanager
-from itertools import chain, count, starmap
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
@@ -16,20 +16,21 @@ from typing import TYPE_CHECKING
 from purecore.analysis.seeding import Key
 from purecore.model import expressions as e
 from purecore.model import types as t
-from purecore.model.artifacts import RESULT, Action, Artifact
-from purecore.model.contracts import value_at
+from purecore.model.artifacts import Action, Artifact
 from purecore.model.evaluator import Names
 from purecore.model.program import Program, fixtures_behind
 from purecore.model.values import Value
 from purecore.runtime.bundles import Bundle
+from purecore.runtime.call_secrets import CallSecrets
 from purecore.runtime.calls import Answer, Call, Pass, Reply
-from purecore.runtime.credentials import check_environment, credential_paths, environment_of
+from purecore.runtime.credentials import check_environment, environment_of
+from purecore.runtime.given_secrets import secrets_given
 from purecore.runtime.hints import Hints
 from purecore.runtime.judging import Judge, not_accepted
 from purecore.runtime.options import Options
 from purecore.runtime.results import Finding, Interrupted, Stopped, Unrunnable, Verdict
 from purecore.runtime.scopes import FixtureScope
-from purecore.runtime.secrets import Secrets, header_secrets, secrets_in, texts_of
+from purecore.runtime.secrets import Secrets
 from purecore.runtime.shaping import shape
 from purecore.runtime.targets import make_target
 from purecore.runtime.targets.base import Target
@@ -49,9 +50,8 @@ class Session:
         self.artifacts = artifacts = program.artifacts
         self.judge = Judge(artifacts, {}, is_model=target.is_model)
         self.environment = {} if target.is_model else environment_of(program)
-        self.secrets = Secrets()
-        for secret in chain(self.environment.values(), *starmap(header_secrets, options.headers)):
-            self.secrets.keep(secret)
+        self.secrets = Secrets((*self.environment.values(), *secrets_given(options)))
+        self.call_secrets = CallSecrets(program)
         self.hints = Hints()
         self.credentials: set[str] = set()
         # The calls that lead to the credentials are made before there are any.
@@ -61,15 +61,6 @@ class Session:
         self.bases: dict[int, dict[str, bool]] = {}
         # The first clean-up that failed since they were last reported, and how many did.
         self.untidy: tuple[Finding, int] | None = None
-        self._with_secrets = {
-            name
-            for name, each in artifacts.items()
-            if t.mentions_mark(t.RecordType(each.parameters + each.outputs), "secret")
-        }
-        self._entities_with_secrets = {
-            name: entity for name, entity in program.entities.items() if t.mentions_mark(entity, "secret")
-        }
-        self._credential_paths = list(credential_paths(program))
         self._lasting = FixtureScope(self, ())
         self._fixtures_generation = self._login_generation = 1
         self._counts: Counter[tuple[str, ...]] = Counter()
@@ -160,20 +151,12 @@ class Session:
 
     def absorb(self, call: Call, reply: Reply) -> None:
         """Give a reply its artifact's shape, and learn the secrets on both sides."""
-        if (artifact := call.artifact) is None:
-            return
-        if reply.outputs is None and reply.took_effect:
-            shape(artifact, reply)
-        if call.name in self._with_secrets:
-            self.secrets.add(secrets_in(artifact.parameters, call.inputs))
-            self.secrets.add(secrets_in([t.Field(RESULT, artifact.result_type)], {RESULT: reply.result}))
-        for save in reply.saves or ():
-            if (entity := self._entities_with_secrets.get(save.entity)) is not None:
-                self.secrets.add(secrets_in(entity.fields, save.fields))
-        for name, path in self._credential_paths:
-            if name == call.name and reply.took_effect:
-                # If the token is not where the suite says, it may be anywhere.
-                self.secrets.add(texts_of(value_at(reply.result, path) or reply.result))
+        returned = reply.result
+        if call.artifact is not None and reply.outputs is None and reply.took_effect:
+            shape(call.artifact, reply)
+        if found := self.call_secrets.exchanged(call, reply, returned):
+            reply.secrets = found
+            self.secrets.add(found)
 
     async def probe(self) -> Reply | None:
         """What the target says of its own state, if it can."""

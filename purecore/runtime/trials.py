@@ -68,6 +68,8 @@ class CaseTrial(Trial):
         if isinstance(self.artifact, Flow) and steps is not None and mishap(reply) is None:
             left = departure(self.artifact, steps, reply)
         finding = left[1] if left else self._context.judge.judge(call, reply, expect)
+        if finding is not None:
+            finding = finding.hiding(self._context.session.call_secrets.expected(self.artifact, expect))
         if steps:
             passed = finding is None
             scope.trace.extend(step_marks(steps, left[0] if left else None, passed=passed))

@@ -12,7 +12,7 @@ from purecore.runtime.bundles import Bundle
 from purecore.runtime.credentials import environment_of
 from purecore.runtime.listening import Summary
 from purecore.runtime.options import SEPARATOR
-from purecore.runtime.quoting import header_word, shell_word, stand_ins
+from purecore.runtime.quoting import command_stand_ins, header_word, shell_word, stand_ins
 from purecore.runtime.results import Result, Verdict
 from purecore.runtime.runner import TEARDOWN
 
@@ -32,7 +32,9 @@ class Rerun(NamedTuple):
         # A command that starts the target may hold the very password that the suite logs in with.
         variables = stand_ins(environment_of(bundle.plan.program) if bundle.plan.program else {}, self.headers)
         words = ["purecore", "run", shlex.quote(str(bundle.path))]
-        words += (f"--{name} {shell_word(text, variables)}" for name, text in self.flags.items())
+        for name, text in self.flags.items():
+            command = text if name == "serve" else text.partition("exec:")[2]
+            words.append(f"--{name} {shell_word(text, command_stand_ins(command) | variables)}")
         words += (f"--header {header_word(name)}" for name, _ in self.headers)
         if summary.has_fresh_values:
             words.append(f"--run-seed {summary.seed}")

@@ -15,6 +15,7 @@ from purecore.model.settings import Kind
 from purecore.runtime.history.database import connect, explained
 from purecore.runtime.history.recorder import path_name, storable
 from purecore.runtime.results import Mark, Result, Verdict
+from purecore.runtime.secrets import Secrets
 
 _COUNTS = ", ".join(verdict.value for verdict in Verdict)
 _TESTS = (
@@ -80,7 +81,7 @@ class History:
             if status == "running" and not _is_alive(process, born):
                 status = "interrupted"
             named = [suite for suite in json.loads(suites) if suite is not None]
-            rows.append(RunRow(id, started, ended, status, target, seed, named, _counts(counts)))
+            rows.append(RunRow(id, started, ended, status, _shown(target), seed, named, _counts(counts)))
         return rows
 
     def tests(
@@ -164,10 +165,15 @@ def _counts(numbers: Sequence[float]) -> dict[Verdict, int]:
     return dict(zip(Verdict, map(int, numbers), strict=True))
 
 
+def _shown(target: str) -> str:
+    """A history that 0.1.0 wrote may have a password in a target's address."""
+    return Secrets().mask(target)
+
+
 def _test_row(row: Sequence[Any]) -> TestRow:
     batch, run, started, target, path, suite, bundle, test, kind, files, transitions, *counts = row
     read = json.loads(files), json.loads(transitions), _counts(counts)
-    return TestRow(batch, run, started, target, path, suite, bundle, test, Kind(kind), *read)
+    return TestRow(batch, run, started, _shown(target), path, suite, bundle, test, Kind(kind), *read)
 
 
 def _is_alive(process: int, born: float) -> bool:

@@ -86,8 +86,10 @@ def _leak(call: Call, reply: Reply, secrets: list[str]) -> Finding | None:
     # A server may well renew the session cookie that it was sent.
     candidates = [(place, text, [*secrets, *(each.secret for each in call.passes)]) for place, text in places.items()]
     for place, text, watched in (*candidates, ("a header", headers, secrets)):
-        if any(leaks(text, secret) for secret in watched):
-            return failed("leak", f"A secret came back in {place}.", actual=text.strip())
+        if leaked := [secret for secret in watched if leaks(text, secret)]:
+            # The other headers may hold secrets that the suite does not know, such as a new session's cookie.
+            lines = [line for line in text.splitlines() if leaks(line, leaked[0])] if text is headers else []
+            return failed("leak", f"A secret came back in {place}.", actual=lines[0] if lines else text.strip())
     return None
 
 

@@ -59,7 +59,8 @@ async def _replay(context: TestContext, scope: FixtureScope, call: Call, first: 
     # A replay is no part of the call's latency.
     second.seconds = 0.0
     finding = unlike_first(first, second)
-    evidence.note(REPLAY_STABLE, finding)
+    secrets = (*first.secrets, *second.secrets)
+    evidence.note(REPLAY_STABLE, finding and finding.hiding(secrets))
     if before is not None and (after := await session.probe()) is not None:
         if not same(before.result, after.result):
             shown = {"before": value_text(before.result), "after": value_text(after.result)}
@@ -67,7 +68,7 @@ async def _replay(context: TestContext, scope: FixtureScope, call: Call, first: 
     elif second.saves:
         message = "Sent again under the same key, the call saved again."
         finding = finding or failed("replay", message, actual=saves_text(second.saves))
-    evidence.note(IDEMPOTENT, finding)
+    evidence.note(IDEMPOTENT, finding and finding.hiding(secrets))
 
 
 def unlike_first(first: Reply, second: Reply) -> Finding | None:

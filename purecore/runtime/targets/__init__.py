@@ -5,6 +5,7 @@ A target never raises for what the code under test does, and never judges it.
 
 from __future__ import annotations
 
+import re
 import shlex
 from pathlib import Path
 
@@ -21,10 +22,29 @@ def check_target(options: Options) -> None:
     scheme, _, rest = options.target.partition(":")
     is_http = scheme.lower() in ("http", "https")
     if options.target != MODEL and not (rest.strip() and (is_http or scheme in ("python", "exec"))):
-        hint = f" Did you mean {shlex.quote('python:' + options.target)}?" if options.target.endswith(".py") else ""
+        # Anything more than a file's name may hold a secret.
+        is_file = options.target.endswith(".py") and not re.search(r"[\s=@]", options.target)
+        hint = f" Did you mean {shlex.quote('python:' + options.target)}?" if is_file else ""
         raise Unrunnable(f"A target is {_FORMS}.{hint}")
+    if is_http:
+        _check_address(options.target)
     if not is_http and (options.serve or options.headers or options.hooks):
         raise Unrunnable("`--serve`, `--header` and `--hooks` go with an `http://...` target.")
+
+
+def _check_address(address: str) -> None:
+    """No message quotes it, since it may hold a password."""
+    from yarl import URL
+
+    advice = "An address has a host, and perhaps a port and a path."
+    if "@" in "/".join(address.split("/")[:3]) or re.search("[?#].", address):
+        raise Unrunnable(f"{advice} Credentials go in `auth` lines.")
+    try:
+        host = URL(address).host
+    except ValueError:
+        host = None
+    if not host:
+        raise Unrunnable(f"The target is no address. {advice}")
 
 
 def make_target(options: Options, plan: Plan, scratch: Path) -> Target:

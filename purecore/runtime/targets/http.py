@@ -28,12 +28,7 @@ class HttpTarget(Target):
 
     def __init__(self, options: Options, hooks: Target | None, folders: Folders) -> None:
         self._options, self._hooks, self._folders = options, hooks, folders
-        try:
-            self._url = URL(options.target)
-        except ValueError as error:
-            raise Unrunnable(f"The target is no address: {error}.") from None
-        if not self._url.host or self._url.query_string or self._url.fragment or self._url.user or self._url.password:
-            raise Unrunnable("An address has a host, and perhaps a port and a path. Credentials go in `auth` lines.")
+        self._url = URL(options.target)
         self._base = str(self._url).rstrip("/")
         self._requests = RequestBuilder(self._base, options.headers)
         self._output = Output()

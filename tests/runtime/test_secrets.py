@@ -1,0 +1,160 @@
+import html
+import json
+import os
+import sqlite3
+import subprocess
+from urllib.parse import quote, quote_plus
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from purecore.runtime.given_secrets import secrets_given
+from purecore.runtime.options import Options
+from purecore.runtime.quoting import command_stand_ins, shell_word
+from purecore.runtime.secrets import Secrets
+from tests.support import invoke
+from tests.support.engines import recorder
+from tests.support.running import header, run_suite
+
+ENCODERS = [
+    str,
+    ascii,
+    repr,
+    json.dumps,
+    quote,
+    quote_plus,
+    html.escape,
+    lambda text: repr(text.encode()),
+    lambda text: quote(quote(text)),
+    lambda text: json.dumps(json.dumps(text)),
+    lambda text: text.encode("ascii", "xmlcharrefreplace").decode(),
+]
+
+
+@given(st.text(st.characters(codec="utf-8"), max_size=8), st.sampled_from(ENCODERS))
+def test_a_secret_is_masked_however_it_is_escaped(middle, encode):
+    secret = f"left{middle}right"
+
+    shown = Secrets([secret]).mask(f"got {encode(secret)} here")
+
+    assert "left" not in shown and "right" not in shown
+    assert shown.startswith("got ") and shown.endswith(" here")
+
+
+def test_each_line_of_a_key_is_masked_when_the_lines_are_shown_apart():
+    assert Secrets(["first-line\nsecond-line\n"]).mask("  first-line\n  second-line") == "  ***\n  ***"
+
+
+COMMANDS = [
+    "DB_PASSWORD={} app",
+    "env A=1 PGPASS='{}' app",
+    'export ANY_NAME="{}"; app',
+    "cd . && X={} app",
+    "app --password {}",
+    "app --client-secret={} --port 80",
+    "app -Ddb.password={}",
+    "app --db postgres://bob:{}@db.invalid/shop",
+    "DSN='host=db password={} user=bob' app",
+    "app 'http://db.invalid/?user=bob&password={}'",
+    "sh -c 'TOKEN={} app'",
+]
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_what_a_command_sets_is_masked_and_a_variable_gives_the_command_back(command):
+    command = command.format("sword-fish42")
+    variables = command_stand_ins(command)
+    word = shell_word(command, variables)
+
+    assert "fish" not in word
+    assert "fish" not in Secrets(secrets_given(Options(serve=command))).mask("it was sword-fish42")
+    values = {name.strip("{?}"): text for text, name in variables.items()}
+    echoed = subprocess.run(["sh", "-c", f"printf %s {word}"], env=os.environ | values, capture_output=True, text=True)
+    assert echoed.stdout == command
+
+
+def test_a_rerun_stops_if_a_setting_is_not_given_again():
+    word = shell_word("MODE=broken app", command_stand_ins("MODE=broken app"))
+
+    assert subprocess.run(["sh", "-c", f"echo {word}"], capture_output=True).returncode != 0
+
+
+@pytest.mark.parametrize("command", ["PORT=8000 DEBUG=true app --mode fast", "PYTHONPATH=tests app", "PW=$REAL app"])
+def test_a_command_that_holds_no_secret_is_shown_as_it_is(command):
+    assert command_stand_ins(command) == {}
+
+
+def test_a_plain_word_that_a_command_sets_is_masked_only_beside_its_name():
+    secrets = Secrets(secrets_given(Options(serve="APP=accounts app")))
+
+    assert secrets.mask("APP=accounts serves /accounts") == "*** serves /accounts"
+
+
+LOGIN = """
+fixture login = LogIn() per run
+action LogIn() {result} {{ http POST "/login" }}
+action Profile(token: String(secret=true) from login.token) {{ http POST "/profile" }}
+case mine on Profile {{ name "Mine" }}
+case again on LogIn {{ expect status == 201 }}
+"""
+
+
+@pytest.mark.parametrize("result", ["", "-> (token: String)", "-> (token: String(secret=true))"])
+@pytest.mark.parametrize(
+    "reply",
+    [
+        {"jwt": "tok-5f3a"},
+        {"data": {"value": ["tok-5f3a"]}},
+        {"token": {"value": "tok-5f3a"}},
+        {"token": "the-right-one", "refresh_token": "tok-5f3a"},
+        {"sessions": {"tok-5f3a-99": True}},
+        "tok-5f3a",
+        b"access=tok-5f3a&type=bearer\n",
+    ],
+)
+def test_a_token_under_another_name_is_not_shown(tmp_path, result, reply):
+    with recorder(lambda seen: (200, reply)) as (address, _):
+        ran = run_suite(tmp_path, header("unit") + LOGIN.format(result=result), target=address)
+
+    assert "again" in ran.unpassed
+    assert "5f3a" not in ran.text
+
+
+def test_the_shape_of_a_log_ins_reply_and_the_reason_for_its_refusal_are_shown(tmp_path):
+    suite = header("unit") + LOGIN.format(result="-> (token: String(secret=true))")
+    answers = {'{"access_token": "***"}': (200, {"access_token": "tok-5f3a"}), "No such user": (403, "No such user")}
+
+    for shown, answer in answers.items():
+        with recorder(lambda seen, answer=answer: answer) as (address, _):
+            assert shown in run_suite(tmp_path, suite, target=address)["mine"].details[0][1]
+
+
+def test_a_long_tests_first_failure_is_masked_after_thousands_of_later_secrets(tmp_path):
+    suite = header("load") + "action Set(password: String(min=20, secret=true, fresh=true))\nload Set repetitions=4500"
+    code = """
+        import pathlib
+        first = pathlib.Path(__file__).with_name("first")
+        def set(password):
+            if not first.exists():
+                first.write_text(password)
+                raise RuntimeError(password)
+    """
+
+    ran = run_suite(tmp_path, suite, code)
+
+    assert "RuntimeError: ***" in ran.text
+    assert (tmp_path / "first").read_text() not in ran.text
+
+
+def test_a_password_that_an_older_history_holds_is_not_shown(tmp_path):
+    (tmp_path / "s.pcore").write_text(
+        header("unit") + "formula One() -> Int = 1\ncase one on One { expect result == 1 }"
+    )
+    history = tmp_path / "history.db"
+    invoke("run", tmp_path / "s.pcore", "--history", history)
+    with sqlite3.connect(history) as database:
+        database.execute("UPDATE runs SET target = 'http://bob:opensesame@127.0.0.1'")
+
+    for question in ([], ["One"], ["--run", 1, "--format", "json"]):
+        assert "http://bob:***@127.0.0.1" in invoke("history", *question, "--history", history).stdout
