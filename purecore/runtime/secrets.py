@@ -70,7 +70,10 @@ def leaks(text: str, secret: str) -> bool:
 def _spellings(secret: str) -> re.Pattern[str]:
     """Encoders differ in which characters they escape, so each may be plain or escaped, whatever the others are."""
     pattern = "".join(each if each.isascii() and each.isalnum() else _character_spellings(each) for each in secret)
-    return re.compile(pattern if len(secret) >= DISTINCTIVE else rf"(?<!\w){pattern}(?!\w)")
+    if len(secret) >= DISTINCTIVE:
+        return re.compile(pattern)
+    # A secret of 0 is no part of `0.5` or `127.0.0.1`, but one of 12 may be shown as `12.00`.
+    return re.compile(rf"(?<!\w)(?<!\d\.){pattern}(?!\w|\.0*(?:[1-9]|\.\d))")
 
 
 def _character_spellings(character: str) -> str:

@@ -10,8 +10,10 @@ from pathlib import Path
 import pytest
 
 from purecore.cli.main import cli
+from tests.lsp.test_protocol import EXIT, INITIALIZE, SHUTDOWN, asking, converse, opening
 from tests.support import invoke
 from tests.support.running import free_port
+from tests.support.workbench import Page, serving
 
 PLANTED = Path(__file__).with_name("planted")
 SECRET = re.compile(rb"zq[-\w]*|7,?654,?321", re.IGNORECASE)
@@ -27,7 +29,7 @@ SETTINGS = "DB_PASSWORD='zq served' OTHER=zq-unnamed-4 STORE=postgres://app:zq-s
 OPTIONS = "--token zq-option --api-key=zq-joined-option"
 # These give what the author wrote in the source, to be compiled or run. `repair -o` gives a payload to be sent.
 MAY_HOLD_WRITTEN = ("bundles", "script.js", "script.py", "pinned.pcore")
-# These serve until they are stopped, and are searched by their own tests.
+# These serve until they are stopped, so each has a test of its own here.
 SERVERS = {"lsp", "serve"}
 
 
@@ -138,6 +140,40 @@ def test_pytest_prints_and_stores_no_secret(folder):
     assert b"The status is 500" in ran.stdout
     assert not SECRET.findall(ran.stdout + ran.stderr)
     assert_files_hold_none(folder)
+
+
+def test_no_page_of_the_workbench_shows_a_secret_of_a_run(folder):
+    with serving(folder, folder / "history.db", target="python:talkative.py", folder=folder, keep_values=True) as site:
+        site.run(suite="vault.pcore")
+        pages, waiting = {}, ["/"]
+        while waiting:
+            if (address := waiting.pop()) not in pages:
+                # A picture's base64 holds any two letters.
+                pages[address] = re.sub(r"base64,[^\"]+", "", site.get(address).text)
+                links = Page(pages[address]).attributes("a", "href")
+                waiting += (link.partition("#")[0] for link in links if link.startswith("/"))
+
+    assert any("RuntimeError: ***" in text for text in pages.values())
+    for address, text in pages.items():
+        # The workbench edits the source, so it shows what the author wrote there.
+        assert not [each for each in SECRET.findall(text.encode()) if not each.startswith(b"zq-written")], address
+    assert_files_hold_none(folder)
+
+
+def test_the_language_server_shows_no_value_of_the_environment(folder):
+    uri, text = (folder / "vault.pcore").as_uri(), (folder / "vault.pcore").read_text()
+    places = [(n, line.index("env(")) for n, line in enumerate(text.splitlines()) if "env(" in line]
+    questions = [
+        asking(f"{method} {line} {offset}", method, uri, line, column + offset)
+        for method in ("hover", "completion")
+        for line, column in places
+        for offset in (1, 6)
+    ]
+
+    _, answers, notices = converse(INITIALIZE, opening(uri, text), *questions, SHUTDOWN, EXIT)
+
+    assert len(answers) == len(questions) + 2
+    assert not SECRET.findall(repr((answers, notices)).encode())
 
 
 def test_every_command_is_searched_for_secrets():

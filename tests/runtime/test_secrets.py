@@ -158,3 +158,15 @@ def test_a_password_that_an_older_history_holds_is_not_shown(tmp_path):
 
     for question in ([], ["One"], ["--run", 1, "--format", "json"]):
         assert "http://bob:***@127.0.0.1" in invoke("history", *question, "--history", history).stdout
+
+
+@pytest.mark.parametrize(
+    ("secret", "text", "shown"),
+    [
+        ("0", "http://127.0.0.1 q=0.5 pin=0", "http://127.0.0.1 q=0.5 pin=***"),
+        ("1", "127.0.0.1 gave 1.", "127.0.0.1 gave ***."),
+        ("12", "paid 12.00, not 12.5", "paid ***.00, not 12.5"),
+    ],
+)
+def test_a_short_secret_is_not_found_inside_another_number(secret, text, shown):
+    assert Secrets([secret]).mask(text) == shown
