@@ -97,16 +97,33 @@ function requestFor(route, inputs, passes) {
   let path = pathOf(route, inputs);
   const addQuery = (query) => (path += query && (path.includes("?") ? "&" : "?") + query);
 
+  // A credential fills only a place that the inputs leave. Null says that nothing is to be there.
+  const placeOf = (location, name) => (location === "query" || location === "cookie" ? `${location} ${name}` : `header ${name.toLowerCase()}`);
+  const declared = Object.entries(route.places).filter(([, [location]]) => ["header", "query", "cookie"].includes(location));
+  const taken = new Set(
+    declared.filter(([name]) => has(inputs, name)).flatMap(([name, [location, style]]) => {
+      const isSpread = location === "query" && sortOf(inputs[name]) === "record";
+      return (isSpread ? pairsOf({ name, value: inputs[name], style }) : [[name]]).map(([key]) => placeOf(location, key));
+    }),
+  );
+  const offer = (name, text) => {
+    const isCookies = name.toLowerCase() === "cookie";
+    const isFree = (crumb) => !taken.has(placeOf("cookie", crumb.split("=")[0].trim()));
+    const kept = isCookies ? text.split(";").filter(isFree).join(";").trim() : text;
+    if (!taken.has(placeOf("header", name)) && (kept || !isCookies)) set(name, kept);
+  };
+
   const [content, body] = bodyOf(route, inputs, at);
   Object.entries({ ...FLAGS, "Idempotency-Key": newKey() }).forEach(([name, text]) => set(name, text));
+  declared.forEach(([name, [location]]) => location === "header" && headers.delete(name.toLowerCase()));
+  if (content !== null) offer("Content-Type", content);
+  passes.forEach(({ location, name, text }) => (location === "header" || location === "basic") && offer(name, text));
   addQuery(urlEncoded(at("query")));
   at("header").forEach(({ name, value, style }) => set(name, textsOf(value, style).join(",")));
   at("cookie").forEach(({ name, value, style }) => addCookie(`${name}=${textsOf(value, style).map(inCookie).join(",")}`));
-  if (content !== null) set("Content-Type", content);
-  for (const { location, name, text } of passes) {
+  for (const { location, name, text } of passes.filter((each) => !taken.has(placeOf(each.location, each.name)))) {
     if (location === "query") addQuery(`${escaped(name)}=${escaped(text)}`);
-    else if (location === "cookie") addCookie(`${name}=${text}`);
-    else set(name, text);
+    else if (location === "cookie" && !taken.has("header cookie")) addCookie(`${name}=${text}`);
   }
   return { path, headers: Object.fromEntries(headers.values()), body };
 }

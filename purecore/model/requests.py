@@ -17,6 +17,8 @@ from purecore.model.values import Value, is_number, moment_text, number_text, va
 
 SEPARATORS = {Style.COMMA: ",", Style.SPACE: " ", Style.PIPE: "|"}
 
+Place = tuple[Location, str]
+
 _PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 _Given = list[tuple[Parameter, Value]]
 _json_scalar = json.JSONEncoder(ensure_ascii=False).encode
@@ -51,7 +53,8 @@ def request_for(artifact: Artifact, inputs: Mapping[str, Value], route: Route | 
     headers = {each.name: ",".join(_texts(each, value)) for each, value in given[Location.HEADER]}
     if cookies := given[Location.COOKIE]:
         crumbs = (f"{each.name}={','.join(map(_in_cookie, _texts(each, value)))}" for each, value in cookies)
-        headers["Cookie"] = "; ".join(crumbs)
+        whole = [headers.pop(name) for name in list(headers) if name.lower() == "cookie"]
+        headers["Cookie"] = "; ".join([*whole, *crumbs])
 
     locations = {each.location for each in artifact.parameters}
     content = route.content or (FORM if Location.FORM in locations else JSON)
@@ -65,7 +68,29 @@ def request_for(artifact: Artifact, inputs: Mapping[str, Value], route: Route | 
         body = json_text(fields)
     else:
         return Request(route.method, path, headers, None)
-    return Request(route.method, path, headers | {"Content-Type": content}, _bytes(body))
+    if (Location.HEADER, "content-type") not in places_taken(artifact, inputs):
+        headers["Content-Type"] = content
+    return Request(route.method, path, headers, _bytes(body))
+
+
+def place_of(location: Location, name: str) -> Place:
+    """Letter case counts in the name of a query parameter or a cookie, but not of a header."""
+    return location, name.lower() if location is Location.HEADER else name
+
+
+def places_of(parameter: Parameter, value: Value) -> set[Place]:
+    """A record in a query has a place for each of its fields."""
+    if parameter.location is None:
+        return set()
+    if parameter.location is Location.QUERY and isinstance(value, dict):
+        return {(Location.QUERY, name) for name, _ in _pairs(parameter, value)}
+    return {place_of(parameter.location, parameter.name)}
+
+
+def places_taken(artifact: Artifact, inputs: Mapping[str, Value]) -> set[Place]:
+    """Where only the inputs may speak. Null, or the lack of a required input, says that nothing is to be there."""
+    spoken_for = (each for each in artifact.parameters if each.name in inputs or not each.optional)
+    return {place for each in spoken_for for place in places_of(each, inputs.get(each.name))}
 
 
 def _bytes(text: str) -> bytes:

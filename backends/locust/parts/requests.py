@@ -117,21 +117,41 @@ def path_of(route: dict[str, Any], inputs: dict[str, Any]) -> str:
     return "".join(parts)
 
 
+def places_taken(route: dict[str, Any], inputs: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    """A credential fills only a place that the inputs leave. Null says that nothing is to be there."""
+    for name, (place, style) in route["places"].items():
+        if place == "query" and isinstance(inputs.get(name), dict):
+            yield from ((place, key) for key, _ in pairs_of(name, inputs[name], style))
+        elif name in inputs:
+            yield place, name.lower() if place == "header" else name
+
+
 def request_for(
     route: dict[str, Any], inputs: dict[str, Any], passes: list[tuple[str, str, str]]
 ) -> tuple[str, dict[str, str], bytes | None]:
     """`passes` are the credentials, each with where it goes, its name and its text."""
     body, path = body_of(route, inputs), path_of(route, inputs)
-    lines = [*FLAGS.items(), ("Idempotency-Key", str(uuid4()))]
-    lines += [(name, ",".join(texts_of(value, style))) for name, value, style in given_at("header", route, inputs)]
+    taken = set(places_taken(route, inputs))
+    declared = {name.lower() for name, (place, _) in route["places"].items() if place == "header"}
+    lines = [line for line in (*FLAGS.items(), ("Idempotency-Key", str(uuid4()))) if line[0].lower() not in declared]
     lines += [("Content-Type", body[0])] if body else []
-    lines += [(name, text) for place, name, text in passes if place in ("header", "basic")]
+    for place, name, text in passes:
+        if place == "header" and name.lower() == "cookie":
+            free = [crumb for crumb in text.split(";") if ("cookie", crumb.partition("=")[0].strip()) not in taken]
+            lines += [(name, ";".join(free).strip())] if free else []
+        elif place in ("header", "basic"):
+            lines.append((name, text))
+    lines = [(name, text) for name, text in lines if ("header", name.lower()) not in taken]
+    lines += [(name, ",".join(texts_of(value, style))) for name, value, style in given_at("header", route, inputs)]
+    passes = [each for each in passes if each[:2] not in taken]
     headers = {name.lower(): (name, text) for name, text in lines}
     crumbs = [
         f"{name}=" + ",".join(escaped(text, "!#$&'()*+/:<=>?@[]^`{|}") for text in texts_of(value, style))
         for name, value, style in given_at("cookie", route, inputs)
     ]
-    if crumbs := crumbs + [f"{name}={text}" for place, name, text in passes if place == "cookie"]:
+    if ("header", "cookie") not in taken:
+        crumbs += [f"{name}={text}" for place, name, text in passes if place == "cookie"]
+    if crumbs:
         headers["cookie"] = ("Cookie", "; ".join([*headers.get("cookie", ())[1:], *crumbs]))
     secret = [Given(name, text, "") for place, name, text in passes if place == "query"]
     if query := url_encoded(given_at("query", route, inputs) + secret):

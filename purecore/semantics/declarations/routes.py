@@ -123,10 +123,14 @@ def _check_path(path: Word, artifact: Artifact, work: Work) -> set[str]:
 def _check_locations(parameters: Iterable[Parameter], line: Http, work: Work) -> None:
     ways = {None: "a field of the JSON body", Location.FORM: "a form field", Location.BODY: "the whole body"}
     first: Parameter | None = None
+    headers: dict[str, Parameter] = {}
     for each in parameters:
         span = each.span or line.span
         if each.location in (Location.HEADER, Location.COOKIE) and not HEADER_NAME.fullmatch(each.name):
             work.error(DeclarationCode.BAD_ROUTE, f"`{each.name}` cannot be the name of a {each.location}.", span)
+        if each.location is Location.HEADER and (twin := headers.setdefault(each.name.lower(), each)).name != each.name:
+            message = f"`{each.name}` and `{twin.name}` are the same header, so only one could be sent."
+            work.clash(DeclarationCode.BAD_ROUTE, message, span, twin.span or line.span, "declared here")
         if each.location not in ways:
             continue
         first = first or each
