@@ -2,32 +2,28 @@
 
 from __future__ import annotations
 
-import time
 import traceback
 from collections.abc import Callable, Mapping
 from decimal import Decimal
-from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 import jinja2
-from jinja2 import nodes
 from jinja2.runtime import Context
-from jinja2.sandbox import ImmutableSandboxedEnvironment
 from jinja2.utils import missing
 
-from purecore.model.operators import LONGEST_TEXT, MOST_DIGITS
 from purecore.model.spelling import nearest_word
 from purecore.model.values import Value, moment_text
 from purecore.runtime.datasets.cells import as_it_is
 from purecore.runtime.datasets.notation import Misread
 from purecore.runtime.datasets.rows import Cell, places_of
+from purecore.runtime.templates.bounds import BoundedEnvironment
 from purecore.runtime.templates.folders import Folder, Unrenderable
 
 _JINJA_SUFFIXES = (".j2", ".jinja", ".jinja2")
 _MARKUP_SUFFIXES = ("", ".html", ".htm", ".xhtml", ".xml", ".svg")
-# No template can spell these names.
-_CELLS, _CHECKED = "the cells", "the check"
+# No template can spell this name.
+_CELLS = "the cells"
 
 
 class Template:
@@ -48,14 +44,9 @@ class Template:
 
     def render(self, values: Mapping[str, Value], cells: Mapping[str, Cell]) -> str:
         """A name that `values` lacks is looked for among the `cells`."""
-        self._sandbox.start_clock()
-        pieces, size = [], 0
+        self._sandbox.start()
         try:
-            for piece in self._compiled.generate({**values, _CELLS: cells}):
-                pieces.append(piece)
-                if (size := size + len(piece)) > LONGEST_TEXT:
-                    raise OverflowError("the rendering is longer than 16 MiB")
-            output = "".join(pieces)
+            output = self._sandbox.concat(self._compiled.generate({**values, _CELLS: cells}))
             output.encode()
         except Exception as fault:  # The template is the user's code, and may raise anything.
             raise self._explained(fault, {**cells, **values}) from None
@@ -128,52 +119,12 @@ class _Undefined(jinja2.StrictUndefined):
     __repr__ = jinja2.StrictUndefined.__str__
 
 
-class _Sandbox(ImmutableSandboxedEnvironment):
+class _Sandbox(BoundedEnvironment):
     context_class = _Context
-    intercepted_binops = frozenset(("+", "-", "*", "/", "//", "%", "**"))
 
     def __init__(self, loader: _Loader, seconds: float, *, escapes: bool) -> None:
-        super().__init__(loader=loader, autoescape=escapes, undefined=_Undefined, keep_trailing_newline=True)
-        self._seconds = self._deadline = seconds
-        # A filter that takes the context is never run ahead of time, on a constant.
-        self.filters[_CHECKED] = jinja2.pass_context(lambda context, value: self._checked(value))
+        super().__init__(seconds, loader=loader, autoescape=escapes, undefined=_Undefined, keep_trailing_newline=True)
         self.policies["json.dumps_kwargs"] = {"sort_keys": True, "default": _as_json}
-        self.start_clock()
-
-    def start_clock(self) -> None:
-        self._deadline = time.monotonic() + self._seconds
-
-    def _checked(self, value: Any) -> Any:
-        if time.monotonic() > self._deadline:
-            raise Unrenderable("timeout", f"rendering takes more than {self._seconds:g} s")
-        if isinstance(value, str | list | tuple) and len(value) > LONGEST_TEXT:
-            raise OverflowError("a value has grown too large")
-        return value
-
-    def _parse(self, source: str, name: str | None, filename: str | None) -> nodes.Template:
-        tree = super()._parse(source, name, filename)
-        # Only loops and calls repeat, and a value can be doubled again and again only if it is given a name.
-        for node in list(tree.find_all(nodes.Stmt)):
-            check = partial(self._check_of, line=node.lineno)
-            match node:
-                case nodes.For():
-                    node.body.insert(0, nodes.ExprStmt(check(nodes.Const(None)), lineno=node.lineno))
-                    node.iter, node.test = check(node.iter), node.test and check(node.test)
-                case nodes.Assign():
-                    node.node = check(node.node)
-                case nodes.AssignBlock():
-                    node.filter = check(node.filter)
-                case nodes.With():
-                    node.values = [check(value) for value in node.values]
-        return tree
-
-    def _check_of(self, value: nodes.Node | None, line: int) -> nodes.Filter:
-        return nodes.Filter(value, _CHECKED, [], [], None, None, lineno=line, environment=self)
-
-    def call(self, context: Context, function: Any, /, *arguments: Any, **named: Any) -> Any:
-        for value in (function, *arguments, *named.values()):
-            self._checked(value)
-        return super().call(context, function, *arguments, **named)
 
     def getattr(self, owner: Any, attribute: str) -> Any:
         # `order.items` is the record's field, not the method that every dictionary has.
@@ -185,18 +136,7 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         if {type(left), type(right)} == {Decimal, float}:
             # Jinja reads `1.1` as a float, which Python will not mix with an exact amount.
             left, right = Decimal(str(left)), Decimal(str(right))
-        if _is_too_large(operator, left, right) or (operator == "*" and _is_too_large(operator, right, left)):
-            raise OverflowError(f"the result of `{operator}` is too large")
         return super().call_binop(context, operator, left, right)
-
-
-def _is_too_large(operator: str, left: Any, right: Any) -> bool:
-    if not isinstance(right, int):
-        return False
-    if isinstance(left, int):
-        bits = left.bit_length() * right if operator == "**" else left.bit_length() if operator == "*" else 0
-        return abs(left) > 1 and bits > 4 * MOST_DIGITS
-    return operator == "*" and isinstance(left, str | list | tuple) and len(left) * right > LONGEST_TEXT
 
 
 def _as_json(value: Any) -> Any:
