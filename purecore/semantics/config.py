@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Generator, Iterator
 
 from purecore.grammar.nodes.lines import Word
@@ -17,8 +16,6 @@ from purecore.semantics.setting_values import check_capabilities, describe_form,
 from purecore.semantics.yaml_entries import Collection, Entry, read_entries
 
 CONFIG_KEYS = (*IDENTITY_KEYS, *CONFIG_SETTINGS)
-
-_KEY = rf"""["']?(?:{"|".join(CONFIG_KEYS)})["']?[ \t]*[:=]"""
 
 
 class Config:
@@ -79,18 +76,6 @@ class Config:
             related = [name for name in CONFIG_KEYS if name.split("_")[0] == key.text.split("_")[0]]
         message = f"A config has no key `{key.text}`."
         return unknown_word(SuiteCode.UNKNOWN_KEY, message, key.text, key.span, related or CONFIG_KEYS)
-
-
-def is_config(source: Source) -> bool:
-    """Whether a YAML file beside a suite has any of the config's keys. A broken config is still a config."""
-    if re.search(rf"(?:^|[\r\ufeff]){_KEY}", source.text, re.MULTILINE | re.IGNORECASE):
-        return True
-    if not re.search(_KEY, source.text):
-        return False
-    entries = read_entries(source)
-    if isinstance(entries, Diagnostic):
-        return bool(re.match(rf"(?:[\s\ufeff{{-]|#.*+)*+{_KEY}", source.text))
-    return any(entry.key.text in CONFIG_KEYS for entry in entries)
 
 
 def _read_value(entry: Entry) -> Generator[Diagnostic, None, Value]:

@@ -92,7 +92,8 @@ def _check_config_present(config: Config, headers: dict[str, Header]) -> Iterato
         f"This config has no {listed(missing)}.",
         span,
         labels=tuple(Label(headers[key].name.span, f"the suite's `{key}`") for key in missing if key in headers),
-        help="A config repeats the suite's `suite`, `agent` and `intent`, so that it is never used with another.",
+        help="A config repeats the suite's `suite`, `agent` and `intent`, so that it is never used with another."
+        + ("" if entries else " If this file is no config, give it another name than the suite's."),
         fix=fix,
     )
 

@@ -50,10 +50,19 @@ class _Refused(Exception):
 
 def read_entries(source: Source) -> list[Entry] | Diagnostic:
     """The top-level entries in order, or the fault that stops the reading."""
+    root = read_root(source)
+    try:
+        return root if isinstance(root, Diagnostic) else _entries(root)
+    except _Refused as refusal:
+        return refusal.diagnostic
+
+
+def read_root(source: Source) -> Node | Diagnostic | None:
+    """The document, whatever its shape. An empty one is None."""
     try:
         if len(source.text) > LONGEST_CONFIG:
             raise _past_limit(f"This config is longer than {LONGEST_CONFIG:,} characters.", source.span(0, 0))
-        return _entries(_Reader(source).document())
+        return _Reader(source).document()
     except _Refused as refusal:
         return refusal.diagnostic
     except yaml.reader.ReaderError as error:

@@ -17,6 +17,7 @@ import orjson
 
 from purecore.caches import private_folder
 from purecore.workspace.files import read_limited, real_path
+from purecore.workspace.store import is_broken_link
 
 _PACKAGE = Path(__file__).parents[1]
 _KEPT_SECONDS = 30 * 24 * 3600
@@ -34,7 +35,9 @@ class Build(NamedTuple):
 
 def state_of(path: Path, content: bytes | None) -> str:
     """A link that now leads elsewhere is a change, even to a file with the same bytes."""
-    return "absent" if content is None else sha256(b"%b\0%b" % (os.fsencode(real_path(path)), content)).hexdigest()
+    if content is None:
+        return "broken link" if is_broken_link(path) else "absent"
+    return sha256(b"%b\0%b" % (os.fsencode(real_path(path)), content)).hexdigest()
 
 
 class Builds:

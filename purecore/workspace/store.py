@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+import os
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -16,6 +17,10 @@ from purecore.workspace.files import decode_source, read_limited, real_path
 
 if TYPE_CHECKING:
     from purecore.semantics.config import Config
+
+
+def is_broken_link(path: Path) -> bool:
+    return os.path.islink(path) and not os.path.exists(path)
 
 
 class Version:
@@ -40,7 +45,7 @@ class Version:
 
     @cached_property
     def may_be_config(self) -> bool:
-        from purecore.semantics.config import is_config
+        from purecore.semantics.config_likeness import is_config
 
         return not isinstance(self.source, Source) or is_config(self.source)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,11 +17,24 @@ from purecore.workspace.codes import FileCode
 from purecore.workspace.collector import collector_paused
 from purecore.workspace.files import CONFIG_SUFFIXES, SUITE_SUFFIXES, real_path
 from purecore.workspace.results import Checked, Compiled, in_reading_order
-from purecore.workspace.store import Store
+from purecore.workspace.store import Store, Version, is_broken_link
 from purecore.workspace.uses import Libraries
 
 if TYPE_CHECKING:
     from purecore.semantics.config import Config
+
+_CONFIG_SPELLINGS = [spelt for each in CONFIG_SUFFIXES for spelt in (each, each.upper(), each.title())]
+
+
+def config_paths(suite: Path) -> list[Path]:
+    """Where a suite's config may be."""
+    return [suite.with_suffix(suffix) for suffix in _CONFIG_SPELLINGS]
+
+
+def _is_same_file(first: Path, second: Path) -> bool:
+    with suppress(OSError):
+        return first.samefile(second)
+    return False
 
 
 class Workspace:
@@ -73,7 +87,7 @@ class Workspace:
         if isinstance(document, Diagnostic):
             return Checked(path, (document,), frozenset({real_path(path)}))
 
-        candidates = [config] if config else [path.with_suffix(suffix) for suffix in CONFIG_SUFFIXES]
+        candidates = [config] if config else config_paths(path)
         if config is None:
             found = self._config_among(candidates)
         else:
@@ -120,7 +134,16 @@ class Workspace:
         return Compiled(checked, in_reading_order(diagnostics, checked.path), None if has_errors(diagnostics) else plan)
 
     def _config_among(self, candidates: list[Path]) -> Config | Diagnostic | None:
-        versions = {path: self._store.read(path) for path in candidates if self._store.is_file(path)}
+        versions: dict[Path, Version] = {}
+        for path in candidates:
+            if self._store.is_file(path):
+                # Where the file system ignores letter case, one file answers to several of these names.
+                if not any(_is_same_file(path, other) for other in versions):
+                    versions[path] = self._store.read(path)
+            elif is_broken_link(path):
+                message = f"`{path.name}` may be this suite's config, but it is a link that leads to no file."
+                span = Source(str(path), "").span(0, 0)
+                return Diagnostic(FileCode.UNREADABLE_USE, message, span, help="Mend the link, or remove it.")
         configs = [path for path, version in versions.items() if version.may_be_config]
         if len(configs) > 1:
             message = f"Both `{configs[0].name}` and `{configs[1].name}` are configs for this suite."
