@@ -16,6 +16,7 @@ import click
 import purecore
 from purecore.cli.loader import STDIN, Loader, fingerprint
 from purecore.cli.status import Status, describe_os_error, wants_colour
+from purecore.outputs import data_files
 from purecore.workspace import Workspace
 
 # Starting processes takes about this long, so they are started only for a job that has outlasted it.
@@ -32,6 +33,8 @@ class SourceOutcome(NamedTuple):
     depends_on: frozenset[Path] = frozenset()
     unreadable: str = ""
     states: Mapping[str, str] | None = None
+    # The datasets and templates that it names.
+    data: Sequence[str] = ()
 
 
 class _Request(NamedTuple):
@@ -75,13 +78,13 @@ def _with_cache(request: _Request, paths: Sequence[Path], jobs: int | None) -> G
     with closing(_compiled(request, list(stale), jobs)) as compiled:
         for path in paths:
             if path not in stale and (build := builds.find(path)) is not None:
-                reports, depends_on = build.notes
-                yield SourceOutcome(build.bundle, False, reports, frozenset(map(Path, depends_on)))
+                reports, depends_on, data = build.notes
+                yield SourceOutcome(build.bundle, False, reports, frozenset(map(Path, depends_on)), data=data)
                 continue
             outcome = next(compiled) if path in stale else _compile(request, path)
             # The wording of an error may depend on files that were never read, as a hint at a misspelt name does.
             if outcome.states is not None and not outcome.has_errors:
-                notes = [outcome.reports, list(map(str, outcome.depends_on))]
+                notes = [outcome.reports, list(map(str, outcome.depends_on)), outcome.data]
                 builds.keep(path, outcome.states, Build(outcome.bundle, notes))
             yield outcome
     if stale:
@@ -126,8 +129,9 @@ def _compile(request: _Request, path: Path) -> SourceOutcome:
         from purecore.workspace.builds import state_of
 
         states = {str(file): state_of(file, content) for file, content in workspace.consulted.items()}
+    data = list(map(str, data_files(compiled.plan, path.parent)))
     return SourceOutcome(
-        compiled.bundle(pretty=request.pretty), compiled.has_errors, reports, checked.depends_on, "", states
+        compiled.bundle(pretty=request.pretty), compiled.has_errors, reports, checked.depends_on, "", states, data
     )
 
 

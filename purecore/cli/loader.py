@@ -13,6 +13,7 @@ import click
 
 from purecore.cli.status import Status, Unable, describe_os_error, print_error, wants_colour
 from purecore.model.diagnostics import Diagnostic
+from purecore.outputs import Outputs
 from purecore.workspace import Checked, Compiled, Workspace
 from purecore.workspace.files import CONFIG_SUFFIXES, find_suites, read_limited, real_path
 
@@ -105,6 +106,12 @@ class Loader:
         if selected and (compiled := self.compile(selected[0].path)):
             return compiled
         raise click.exceptions.Exit(self.status)
+
+    def outputs(self, *, force: bool) -> Outputs:
+        """With every source and config that has been read so far as an input."""
+        outputs = Outputs(force=force)
+        outputs.protect(path for path, content in self.workspace.consulted.items() if content is not None)
+        return outputs
 
     def unseen(self, diagnostics: Sequence[Diagnostic]) -> list[Diagnostic]:
         """Those that no earlier source has brought up."""

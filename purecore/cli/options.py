@@ -36,6 +36,9 @@ config_option = click.option(
 seed_option = click.option(
     "--seed", type=click.IntRange(0, LARGEST_SEED), metavar="N", help="Override the config's seed."
 )
+force_option = click.option(
+    "--force", is_flag=True, help="Overwrite a file even if it is an input, or of another sort."
+)
 watch_option = click.option("--watch", is_flag=True, help="Run again whenever a suite, config or used file changes.")
 
 

@@ -71,3 +71,5 @@ class Options:
     keep_values: bool = False
     update_snapshots: bool = False
     rendered: Path | None = None
+    # Whether an output may replace an input, or a file of another sort.
+    force: bool = False

@@ -13,9 +13,9 @@ from purecore.grammar.printer import print_items
 from purecore.grammar.quoting import NOWHERE, Unprintable, word
 from purecore.model.diagnostics import Diagnostic, Severity
 from purecore.model.source import Span
+from purecore.outputs import Changed, write_atomically
 from purecore.workspace.case_blocks import with_blocks
 from purecore.workspace.catalog import Catalog, CompiledSource
-from purecore.workspace.files import write_atomically
 
 _REST_OF_LINE = re.compile(r"[ \t]*(\r\n|\r|\n|\Z)")
 _BLANK_LINE_BEFORE = re.compile(r"(?:\n|\r(?!\n))([ \t]*(?:\r\n|\r|\n))\Z")
@@ -104,10 +104,9 @@ def _commit(catalog: Catalog, suite: CompiledSource, change: _Change) -> Compile
             cause = "has errors that must be mended first" if suite.is_broken else "would not compile with this edit"
             raise Refused(edited.problem or f"`{suite.name}` {cause}.", errors)
         try:
-            # Compiling takes a while, in which an editor may have saved.
-            if path.read_bytes() != change.document.source.text.encode():
-                raise Outdated(suite)
-            write_atomically(path, change.text.encode())
+            write_atomically(path, change.text.encode(), replacing=change.document.source.text.encode())
+        except Changed:
+            raise Outdated(suite) from None
         except OSError as error:
             raise Refused(f"`{path.name}` cannot be written. {error.strerror}.") from error
         edited.note_written(path)

@@ -1,4 +1,4 @@
-"""Reading, finding and writing files."""
+"""Reading and finding files."""
 
 from __future__ import annotations
 
@@ -42,16 +42,23 @@ def decode_source(path: str, content: bytes) -> Source | Diagnostic:
         return Diagnostic(FileCode.NOT_UTF8, message, span, help="Save the file as UTF-8.")
 
 
-def find_suites(folder: Path) -> list[Path]:
-    """The source files under a folder, in order. It leaves out what is hidden, pipes, and links to folders."""
+def find_suites(folder: Path, *, strict: bool = True) -> list[Path]:
+    return find_files(folder, SUITE_SUFFIXES, strict=strict)
+
+
+def find_files(folder: Path, suffixes: tuple[str, ...], *, strict: bool = True) -> list[Path]:
+    """The files under a folder, in order. It leaves out what is hidden, pipes, and links to folders.
+
+    If `strict`, a folder that cannot be read is an error.
+    """
 
     def refuse(error: OSError) -> None:
         raise error
 
     found = []
-    for parent, folders, names in os.walk(folder, onerror=refuse):
+    for parent, folders, names in os.walk(folder, onerror=refuse if strict else None):
         folders[:] = [name for name in folders if not name.startswith(".") and name not in _SKIPPED_FOLDERS]
-        found += [Path(parent, name) for name in names if name.lower().endswith(SUITE_SUFFIXES) and name[0] != "."]
+        found += [Path(parent, name) for name in names if name.lower().endswith(suffixes) and name[0] != "."]
     return sorted(path for path in found if not _is_special(path))
 
 
@@ -61,26 +68,6 @@ def _is_special(path: Path) -> bool:
         return not stat.S_ISREG(path.stat().st_mode)
     except OSError:
         return False
-
-
-def write_atomically(path: Path, content: bytes) -> None:
-    """Replace a file in one step, so that a failure leaves the old one whole. Its mode and any link to it stay."""
-    target = real_path(path)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".purecore-{os.urandom(8).hex()}.tmp")
-    try:
-        with draft.open("xb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        if target.exists():
-            draft.chmod(stat.S_IMODE(target.stat().st_mode))
-        draft.replace(target)
-    except OSError as error:
-        # The user named the file, not its draft.
-        raise OSError(error.errno, error.strerror, str(path)) from error
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def real_path(path: Path | str) -> Path:

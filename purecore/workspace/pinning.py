@@ -26,10 +26,10 @@ from purecore.model.settings import Kind
 from purecore.model.types import mentions_mark, read_type
 from purecore.model.validation import fits
 from purecore.model.values import Value, identity, same
+from purecore.outputs import Changed, write_atomically
 from purecore.semantics.declarations import Declared
 from purecore.semantics.declarations.symbols import Sort
 from purecore.workspace.case_blocks import case_block, with_blocks
-from purecore.workspace.files import write_atomically
 from purecore.workspace.results import Checked, Compiled
 from purecore.workspace.workspace import Workspace
 
@@ -140,7 +140,7 @@ def text_with(blocks: Sequence[nodes.Case], checked: Checked, config: Path | Non
 
 def save(text: str, checked: Checked) -> None:
     assert checked.document is not None
-    # Generating and proving take a while, in which an editor may have saved.
-    if checked.path.read_bytes() != checked.document.source.text.encode():
-        raise NotPinned("It changed while the cases were being made.")
-    write_atomically(checked.path, text.encode())
+    try:
+        write_atomically(checked.path, text.encode(), replacing=checked.document.source.text.encode())
+    except Changed:
+        raise NotPinned("It changed while the cases were being made.") from None

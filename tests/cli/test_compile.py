@@ -23,6 +23,9 @@ def in_a_new_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+OLD = '{"schema":"pcore.test.bundle.v1"}'
+
+
 def written(folder="out"):
     return {
         path.relative_to(folder).as_posix(): path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()
@@ -99,7 +102,7 @@ def test_two_suites_never_write_one_file(tmp_path, rival):
 class TestTheOldBundleStaysWhole:
     @pytest.fixture(autouse=True)
     def old_bundle(self, tmp_path):
-        write_files(tmp_path, {"a.pcore": LARGE, "out/a.json": "old"})
+        write_files(tmp_path, {"a.pcore": LARGE, "out/a.json": OLD})
 
     def test_after_an_error(self, tmp_path):
         write_files(tmp_path, {"a.pcore": "unit"})

@@ -32,7 +32,8 @@ def test_a_diamond_reads_each_library_once_with_dependencies_first(tmp_path):
 
     assert checked.diagnostics == ()
     assert [Path(each.source.path).stem for each in checked.libraries] == ["base", "left", "right"]
-    assert checked.depends_on == {tmp_path.resolve() / name for name in [*files, "app/shop.yaml", "app/shop.yml"]}
+    configs = [f"app/shop.{ending}" for ending in ("yaml", "yml", "YAML", "YML", "Yaml", "Yml")]
+    assert checked.depends_on == {tmp_path.resolve() / name for name in [*files, *configs]}
 
 
 @pytest.mark.parametrize(

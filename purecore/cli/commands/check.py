@@ -12,11 +12,11 @@ from purecore.cli.options import config_option, format_option, paths_argument, w
 from purecore.cli.status import Status, describe_os_error
 from purecore.model.diagnostics import Diagnostic, has_errors
 from purecore.model.spelling import counted
+from purecore.outputs import write_atomically
 from purecore.reporting.github import render_github
 from purecore.reporting.records import render_json
 from purecore.reporting.text import summary_text
 from purecore.workspace import Compiled, Workspace
-from purecore.workspace.files import write_atomically
 from purecore.workspace.fixes import apply_fixes
 
 # One fix can uncover another, or be held back by one beside it.
@@ -120,6 +120,6 @@ def _write_fixes(compiled: Compiled) -> int:
     for source in dict.fromkeys(edit.span.source for fix in fixes for edit in fix.edits):
         text, applied = apply_fixes(source, fixes)
         if text != source.text:
-            write_atomically(Path(source.path), text.encode())
+            write_atomically(Path(source.path), text.encode(), replacing=source.text.encode())
             total += applied
     return total

@@ -14,12 +14,13 @@ import click
 
 from purecore.cli.batch import compile_all
 from purecore.cli.loader import Loader, Selected
-from purecore.cli.options import NamedPath, config_option, paths_argument, seed_option, watch_option
+from purecore.cli.options import NamedPath, config_option, force_option, paths_argument, seed_option, watch_option
+from purecore.cli.orphans import orphans
 from purecore.cli.status import Status, Unable, describe_os_error, print_error
 from purecore.model.diagnostics import Diagnostic
 from purecore.model.spelling import counted, listed
+from purecore.outputs import BUNDLE, Outputs, write_atomically
 from purecore.semantics.draft import is_library
-from purecore.workspace.files import write_atomically
 
 
 class _Job(NamedTuple):
@@ -29,6 +30,7 @@ class _Job(NamedTuple):
     pretty: bool
     jobs: int | None
     cached: bool
+    force: bool
 
 
 @click.command("compile")
@@ -40,7 +42,9 @@ class _Job(NamedTuple):
     type=NamedPath(file_okay=False, path_type=Path),
     help="Write each bundle to DIR/<relative stem>.json.",
 )
-@click.option("--check", "only_compare", is_flag=True, help="Write nothing; exit 1 if a bundle is stale or missing.")
+@click.option(
+    "--check", "only_compare", is_flag=True, help="Write nothing; exit 1 if a bundle is stale, missing or left over."
+)
 @click.option("--pretty", is_flag=True, help="Indent the JSON.")
 @click.option(
     "-j",
@@ -50,6 +54,7 @@ class _Job(NamedTuple):
     help="Use N processes, or with 0, one for each core.  [default: each core, once the job proves long]",
 )
 @click.option("--no-cache", is_flag=True, help="Compile every suite, even if nothing that it reads has changed.")
+@force_option
 @config_option
 @seed_option
 @watch_option
@@ -62,6 +67,7 @@ def command(
     pretty: bool,
     jobs: int | None,
     no_cache: bool,
+    force: bool,
     config: Path | None,
     seed: int | None,
     watch: bool,
@@ -75,7 +81,7 @@ def command(
         raise click.UsageError("--check needs -o DIR, the folder that holds the bundles.")
     if output is not None and (str(output) == "-" or output.suffix == ".json") and not output.is_dir():
         raise click.UsageError(f"-o takes a folder, not `{output}`. Without -o, a bundle goes to standard output.")
-    job = _Job(paths, output, only_compare, pretty, jobs, cached=output is not None and not no_cache)
+    job = _Job(paths, output, only_compare, pretty, jobs, cached=output is not None and not no_cache, force=force)
     if watch:
         from purecore.cli.watch import watch as keep_running
 
@@ -88,6 +94,9 @@ def command(
 def _compile(loader: Loader, job: _Job) -> set[Path]:
     """Do the job, and return the files that its results depend on."""
     selected = loader.select(job.paths)
+    outputs = Outputs(force=job.force)
+    outputs.protect(each.path for each in selected)
+    targets = {each.path: _target(job.output, each) for each in selected} if job.output else {}
     if job.output is not None:
         selected = _without_clashes(loader, selected, job.output)
     elif len(selected) > 1 and len(suites := _suites_among(loader, selected)) > 1:
@@ -100,12 +109,21 @@ def _compile(loader: Loader, job: _Job) -> set[Path]:
     )
     for outcome, each in zip(outcomes, selected, strict=True):
         depends_on |= outcome.depends_on
-        if outcome.bundle is None:
-            tally["failed" if outcome.has_errors or outcome.unreadable else "library"] += 1
+        outputs.protect([*outcome.depends_on, *map(Path, outcome.data)])
+        if outcome.has_errors or outcome.unreadable:
+            tally["failed"] += 1
+        elif outcome.bundle is None:
+            tally["library"] += 1
+            targets.pop(each.path, None)
         elif job.output is None:
             _print_bundle(outcome.bundle)
         else:
-            tally["done" if _deliver(loader, job, outcome.bundle, _target(job.output, each)) else "failed"] += 1
+            tally["done" if _deliver(loader, job, outcome.bundle, each, outputs) else "failed"] += 1
+
+    for orphan in orphans(loader, job.paths, job.output, targets) if job.output and job.only_compare else ():
+        print_error(f"`{orphan}` is the bundle of a suite that has gone. Delete it, or name its suite too.")
+        loader.note(Status.FOUND)
+        tally["failed"] += 1
 
     if job.output is not None and selected:
         done = (
@@ -154,12 +172,16 @@ def _print_bundle(bundle: bytes) -> None:
     click.echo(bundle, nl=sys.stdout.isatty() and not bundle.endswith(b"\n"))
 
 
-def _deliver(loader: Loader, job: _Job, bundle: bytes, target: Path) -> bool:
+def _deliver(loader: Loader, job: _Job, bundle: bytes, suite: Selected, outputs: Outputs) -> bool:
     """Write the bundle or compare it, and say whether the target now holds it."""
+    assert job.output is not None
+    target = _target(job.output, suite)
     try:
         if not job.only_compare:
+            outputs.reserve(target, owner := f"the bundle of `{suite.path}`")
             # A file that is left alone keeps its time, so whatever is built from it need not be built again.
             if not (target.is_file() and target.read_bytes() == bundle):
+                outputs.claim(target, owner, BUNDLE)
                 write_atomically(target, bundle)
             return True
         # Git may have given an indented bundle Windows line endings.

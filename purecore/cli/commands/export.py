@@ -11,9 +11,9 @@ from purecore.cli.loader import Loader
 from purecore.cli.options import config_option, path_argument, seed_option
 from purecore.cli.status import Unable
 from purecore.model.settings import Kind
+from purecore.outputs import data_files, write_atomically
 from purecore.reporting.text import printable
 from purecore.workspace import Compiled
-from purecore.workspace.files import write_atomically
 
 
 @click.command("export")
@@ -38,10 +38,15 @@ def command(
     FORMAT is k6 or locust, which give the load and stress tests as a script for that engine; or mermaid or dot, which
     draw the flows with what is uncovered marked.
     """
-    if output is not None and output.exists() and not force:
-        raise Unable(f"`{output}` already exists. Add `--force` to overwrite it.")
+    loader = Loader(config=config, seed=seed)
+    compiled = loader.compile_one(path)
+    if output is not None:
+        outputs = loader.outputs(force=force)
+        outputs.protect(data_files(compiled.plan, compiled.checked.path.parent))
+        # An earlier export may have been edited since, so no sort of file is replaced unasked.
+        outputs.claim(output, "the export")
     write = _script if export_format in ("k6", "locust") else _diagram
-    text = write(export_format, Loader(config=config, seed=seed).compile_one(path), names)
+    text = write(export_format, compiled, names)
     if output is None:
         click.echo(text.encode(), nl=False)
     else:

@@ -16,8 +16,9 @@ from purecore.grammar.formatter import format_source
 from purecore.model.diagnostics import Diagnostic
 from purecore.model.source import Source
 from purecore.model.spelling import counted
+from purecore.outputs import write_atomically
 from purecore.reporting.text import printable
-from purecore.workspace.files import decode_source, read_limited, write_atomically
+from purecore.workspace.files import decode_source, read_limited
 
 
 @click.command("fmt")
@@ -66,7 +67,7 @@ def _format(loader: Loader, path: Path, writes: bool, diff: bool) -> str:
     elif not writes:
         click.echo(printable(str(path)))
     elif path is not STDIN:
-        write_atomically(path, text.encode())
+        write_atomically(path, text.encode(), replacing=source.text.encode())
     loader.note(Status.OK if writes else Status.FOUND)
     return "changed"
 

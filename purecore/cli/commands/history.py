@@ -34,8 +34,11 @@ def command(name: str | None, run: int | None, kind: str | None, limit: int, out
     With --run alone, traces are shown for what did not pass. Name a test to see those of the rest.
     """
     from purecore.runtime.history import History
+    from purecore.runtime.history.database import is_foreign
     from purecore.runtime.results import Unrunnable
 
+    if is_foreign(history):
+        raise Unable(f"`{history}` is not a history, but another program's database or some other file.")
     view = _View(History(history), as_json=output_format == "json", kind=Kind(kind) if kind else None)
     try:
         if run is not None:

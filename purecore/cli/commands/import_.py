@@ -15,8 +15,9 @@ from purecore.cli.status import Status, Unable
 from purecore.model.diagnostics import Diagnostic, has_errors
 from purecore.model.source import Source
 from purecore.model.spelling import counted
+from purecore.outputs import Outputs, holds_another_sort, identity, is_stream, write_atomically
 from purecore.reporting.text import printable
-from purecore.workspace.files import LARGEST_SOURCE, decode_source, read_limited, real_path, write_atomically
+from purecore.workspace.files import LARGEST_SOURCE, decode_source, read_limited
 
 if TYPE_CHECKING:
     from purecore.model.types import Type
@@ -54,9 +55,15 @@ def command(
     from purecore.importers import InputFile, Job, Refused, translate
 
     _check_output(files, output, force, check)
+    outputs = Outputs(force=force)
+
+    def read_referred(path: str) -> bytes:
+        outputs.protect([Path(path)])
+        return _read_referred(path)
+
     given = (InputFile(str(STDIN if str(path) == "-" else path), _read(str(path))) for path in dict.fromkeys(files))
     try:
-        imported = translate(Job(tuple(given), only, _read_referred, cache(_is_empty)))
+        imported = translate(Job(tuple(given), only, read_referred, cache(_is_empty)))
         text = print_items(imported.items)
     except Unprintable as error:
         raise Unable(str(error)) from error
@@ -72,6 +79,7 @@ def command(
     if output is None:
         click.echo(text.encode(), nl=False)
     else:
+        outputs.claim(output, "the imported source")
         write_atomically(output, text.encode())
         warned = f", with {counted(len(imported.warnings), 'warning')}" if imported.warnings else ""
         click.echo(f"Wrote {printable(str(output))}{warned}.", err=True)
@@ -81,9 +89,9 @@ def _check_output(files: tuple[Path, ...], output: Path | None, force: bool, che
     if output is None:
         if check:
             raise click.UsageError("`--check` needs `-o FILE`, the source to compare with.")
-    elif real_path(output) in map(real_path, files):
-        raise Unable(f"`{output}` is one of the files to import, so it cannot be the output.")
-    elif output.exists() and not (force or check):
+    elif identity(output) in map(identity, files):
+        raise Unable(f"`{output}` is one of the files to import, so it cannot be the output, even with `--force`.")
+    elif not (force or check or is_stream(output)) and holds_another_sort(output, None):
         raise Unable(f"`{output}` already exists. Add `--force` to overwrite it, or `--check` to compare with it.")
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,11 +11,11 @@ import click
 
 from purecore.cli.declared import chosen
 from purecore.cli.loader import Loader, print_diagnostics
-from purecore.cli.options import SOURCE_PATH, config_option, format_option, path_argument
+from purecore.cli.options import SOURCE_PATH, config_option, force_option, format_option, path_argument
 from purecore.cli.status import Status, Unable
 from purecore.cli.targets import load_bundles, options_for, target_options
 from purecore.model.program import Program
-from purecore.workspace.files import real_path, write_atomically
+from purecore.outputs import Sort, data_files, identity, is_stream, write_atomically
 
 if TYPE_CHECKING:
     from purecore.runtime.bundles import Bundle
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     type=click.Path(dir_okay=False, path_type=Path),
     help="Write the repaired payload here, if it is resolved.",
 )
+@force_option
 @format_option("text", "json")
 @config_option
 @click.pass_context
@@ -42,6 +44,7 @@ def command(
     artifact: str,
     file: Path,
     output: Path | None,
+    force: bool,
     output_format: str,
     config: Path | None,
     **target: Any,
@@ -52,6 +55,7 @@ def command(
     candidate is sent to the target, until one is accepted. Exits with 1 if the payload stays invalid.
     """
     from purecore.reporting.repairs import payload_json, repair_json, repair_lines
+    from purecore.runtime.inputs import target_files
     from purecore.runtime.options import MODEL
     from purecore.runtime.payloads import LARGEST_PAYLOAD, BadPayload, read_payload
     from purecore.runtime.repairing import Judged, repair_by_contract, repair_on_target
@@ -59,19 +63,24 @@ def command(
 
     if str(path) == str(file) == "-":
         raise click.UsageError("Only one of PATH and FILE can be standard input.")
-    if output is not None and real_path(output) in (real_path(file), real_path(path)):
-        raise Unable(f"`{output}` is read by this command, and is never changed. Name another file.")
+    if output is not None and not is_stream(output) and identity(output) in (identity(file), identity(path)):
+        raise Unable(f"`{output}` is an input, and is never changed, even with `--force`. Name another file.")
     options, loader = options_for(**target), Loader(config=config)
     try:
         with sys.stdin.buffer if str(file) == "-" else file.open("rb") as stream:
             inputs = read_payload(stream.read(LARGEST_PAYLOAD + 1), "<stdin>" if str(file) == "-" else str(file))
-        if options.target == MODEL:
-            artifacts = _program(path, loader).artifacts
-            subject = chosen(artifact, artifacts, "artifact")
-            judged = Judged(repair_by_contract(subject, inputs, artifacts))
+        bundle = None if options.target == MODEL else _bundle(path, loader)
+        program = _program(path, loader) if bundle is None else bundle.plan.program or Program()
+        subject = chosen(artifact, program.artifacts, "artifact")
+        if output is not None:
+            outputs = loader.outputs(force=force)
+            outputs.protect([*target_files(options), *(data_files(bundle.plan, bundle.root) if bundle else ())])
+            names = {*inputs, *(each.name for each in subject.parameters)}
+            sort = Sort(f"a payload of `{subject.name}`", partial(_is_payload, names))
+            outputs.claim(output, "the repaired payload", sort)
+        if bundle is None:
+            judged = Judged(repair_by_contract(subject, inputs, program.artifacts))
         else:
-            bundle = _bundle(path, loader)
-            subject = chosen(artifact, (bundle.plan.program or Program()).artifacts, "artifact")
             judged = repair_on_target(bundle, subject, inputs, options)
     except (BadPayload, Unrunnable) as reason:
         raise Unable(str(reason)) from None
@@ -86,6 +95,19 @@ def command(
     if judged.untidy:
         raise Unable(judged.untidy)
     context.exit(Status.INTERRUPTED if judged.interrupted else Status.FOUND if outcome.obstacle else Status.OK)
+
+
+def _is_payload(names: set[str], path: Path) -> bool:
+    from purecore.runtime.payloads import LARGEST_PAYLOAD, BadPayload, read_payload
+
+    # A dataset of one line is a JSON object too.
+    if path.resolve().suffix.lower() in (".jsonl", ".ndjson"):
+        return False
+    try:
+        with path.open("rb") as file:
+            return read_payload(file.read(LARGEST_PAYLOAD + 1), str(path)).keys() <= names
+    except BadPayload:
+        return False
 
 
 def _program(path: Path, loader: Loader) -> Program:

@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from purecore.cli.loader import Loader
-from purecore.cli.options import config_option, format_option, history_option, paths_argument, seed_option
+from purecore.cli.options import config_option, force_option, format_option, history_option, paths_argument, seed_option
 from purecore.cli.status import Status, Unable, wants_colour
 from purecore.cli.targets import load_bundles, options_for, target_options
 from purecore.model.settings import LARGEST_SEED, Kind
+from purecore.outputs import data_files
+
+if TYPE_CHECKING:
+    from purecore.runtime.bundles import Bundle
+    from purecore.runtime.options import Options
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 
@@ -47,6 +52,7 @@ def _kinds(context: click.Context, parameter: click.Parameter, given: tuple[str,
 )
 @click.option("--update-snapshots", is_flag=True, help="Store each template's rendering as its snapshot.")
 @click.option("--rendered", type=_FOLDER, help="Keep what templates render in this folder.")
+@force_option
 @config_option
 @seed_option
 @click.pass_context
@@ -80,11 +86,12 @@ def command(
     from purecore.runtime.results import Unrunnable
     from purecore.runtime.runner import run_bundles
 
-    if junit is not None and junit.suffix.lower() in (".pcore", ".pct", ".json", ".py"):
-        raise Unable(f"`--junit` would write XML over `{junit}`. Name the report, as in `--junit junit.xml`.")
+    if junit is not None and junit.suffix.lower() in (".pcore", ".pct", ".json", ".py") and not chosen["force"]:
+        raise Unable(f"`--junit` would write XML to `{junit}`. Name the report, as in `junit.xml`, or add `--force`.")
     options = options_for(selection=Selection(kinds, patterns), seed=run_seed, **chosen)
     loader = Loader(config=config, seed=seed)
     bundles = load_bundles(paths, loader, root)
+    _claim_files(loader, bundles, options, junit, None if no_history or not bundles else history)
     rerun, report = Rerun(_flags(context.params), options.headers), None
     if junit is not None:
         from purecore.reporting.runs.junit import JunitReport
@@ -128,6 +135,35 @@ def command(
             click.echo("note: What is unchecked fails a run. `--allow-unchecked` lets it pass.", err=True)
         loader.note(Status.FOUND)
     context.exit(loader.status)
+
+
+def _claim_files(
+    loader: Loader, bundles: list[Bundle], options: Options, junit: Path | None, history: Path | None
+) -> None:
+    """Refuse any output that would lose something, while nothing has yet been run or written."""
+    from purecore.runtime.inputs import target_files
+
+    outputs = loader.outputs(force=options.force)
+    outputs.protect(target_files(options))
+    for bundle in bundles:
+        outputs.protect([bundle.path, *data_files(bundle.plan, bundle.root)])
+    has_templates = any(test.template_test for bundle in bundles for test in bundle.plan.tests)
+    if has_templates and (junit or options.update_snapshots or options.rendered):
+        from purecore.runtime.templates.outputs import claim_template_files
+
+        claim_template_files(outputs, bundles, options)
+    if options.rendered is not None:
+        outputs.reserve(options.rendered, "the folder of renderings")
+    if junit is not None:
+        from purecore.reporting.runs.junit import JUNIT
+
+        outputs.claim(junit, "the JUnit report", JUNIT)
+    if history is not None:
+        from purecore.runtime.history.database import claim_history, make_way
+
+        claim_history(outputs, history)
+        if options.force:
+            make_way(history)
 
 
 def _flags(given: dict[str, Any]) -> dict[str, str]:

@@ -12,10 +12,11 @@ from typing import Any
 
 import click
 
-from purecore.cli.options import history_option, path_argument
+from purecore.cli.options import force_option, history_option, path_argument
 from purecore.cli.status import Unable
 from purecore.cli.targets import options_for, target_options
 from purecore.model.spelling import counted
+from purecore.outputs import Outputs, data_files
 from purecore.workspace.files import SUITE_SUFFIXES
 
 
@@ -26,7 +27,8 @@ from purecore.workspace.files import SUITE_SUFFIXES
 )
 @target_options
 @history_option
-def command(path: Path, port: int, history: Path, **target: Any) -> None:
+@force_option
+def command(path: Path, port: int, history: Path, force: bool, **target: Any) -> None:
     """Browse coverage, edit cases and run tests in a browser.
 
     Prints the link to open, and serves this machine alone until Ctrl-C.
@@ -36,6 +38,8 @@ def command(path: Path, port: int, history: Path, **target: Any) -> None:
     if path == Path("-") or (path.is_file() and path.suffix.lower() not in SUITE_SUFFIXES):
         raise Unable(f"The workbench edits sources, so it needs a `.pcore` file or a folder, and not `{path}`.")
 
+    from purecore.runtime.history.database import claim_history, make_way
+    from purecore.runtime.inputs import target_files
     from purecore.runtime.results import Unrunnable
     from purecore.web.bench import Bench
     from purecore.web.runs import Runs
@@ -52,6 +56,13 @@ def command(path: Path, port: int, history: Path, **target: Any) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with listener, Runs(options, history) as runs:
         click.echo(f"Compiling {counted(len(catalog.paths()), 'source')}.", err=True)
+        outputs = Outputs(force=force)
+        outputs.protect(target_files(options))
+        for suite in catalog.suites():
+            outputs.protect([*suite.compiled.checked.depends_on, *data_files(suite.compiled.plan, suite.path.parent)])
+        claim_history(outputs, history)
+        if force:
+            make_way(history)
         bench = Bench(catalog, runs)
         try:
             bench.prepare()

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import re
 import shutil
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
@@ -14,6 +15,7 @@ from xml.sax.saxutils import escape, quoteattr
 
 from purecore.model.plan import Test
 from purecore.model.settings import Kind
+from purecore.outputs import Sort, head_of, is_stream, write_atomically
 from purecore.reporting.runs.rerun import Rerun
 from purecore.reporting.runs.wording import explanation, metrics_text
 from purecore.reporting.text import printable
@@ -22,6 +24,16 @@ from purecore.runtime.listening import Listener, Summary
 from purecore.runtime.results import Result, Verdict
 
 _COUNTED_AS = {"failure": "failures", "error": "errors", "skipped": "skipped"}
+_START = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s|<\?.*?\?>|<!--.*?-->)*+<testsuites?[\s/>]", re.DOTALL)
+_UNFINISHED = b"""<?xml version="1.0" encoding="utf-8"?>
+<testsuites name="purecore" tests="1" failures="0" errors="1" time="0">
+  <testsuite name="purecore" tests="1" failures="0" errors="1" time="0" skipped="0">
+    <testcase classname="purecore" name="run"><error message="The run has not ended." type="incomplete"/></testcase>
+  </testsuite>
+</testsuites>
+"""
+
+JUNIT = Sort("a JUnit report", lambda path: _START.match(head_of(path)) is not None)
 
 
 def _spool() -> IO[str]:
@@ -39,8 +51,8 @@ class JunitReport(Listener):
         self._elements = {Verdict.FAILED: "failure", Verdict.ERROR: "error", Verdict.UNCHECKED: unchecked}
         self._suites, self._totals = _spool(), Counter[str]()
         # A path that cannot be written is refused before the run, and an old report cannot pass for this one.
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text("")
+        if not is_stream(path):
+            write_atomically(path, _UNFINISHED)
 
     def run_began(self, summary: Summary) -> None:
         self._summary = summary
@@ -79,12 +91,15 @@ class JunitReport(Listener):
             self._begin("purecore", None)
             self.result(Result("", Kind.UNIT, "run", Verdict.ERROR, summary.obstacle or "Interrupted.", "incomplete"))
             self.test_ended({})
-        with self._suites, self._path.open("w", encoding="utf-8") as file:
-            file.write('<?xml version="1.0" encoding="utf-8"?>\n')
-            file.write(f"<testsuites{_totals('purecore', self._totals, summary.seconds)}>\n")
-            self._suites.seek(0)
-            shutil.copyfileobj(self._suites, file)
-            file.write("</testsuites>\n")
+        with self._suites:
+            write_atomically(self._path, map(str.encode, self._document(summary)))
+
+    def _document(self, summary: Summary) -> Iterator[str]:
+        yield '<?xml version="1.0" encoding="utf-8"?>\n'
+        yield f"<testsuites{_totals('purecore', self._totals, summary.seconds)}>\n"
+        self._suites.seek(0)
+        yield from self._suites
+        yield "</testsuites>\n"
 
     def _begin(self, name: str, bundle: Bundle | None) -> None:
         # Of two cases with one name and class, GitLab keeps only the first, even if the second has failed.

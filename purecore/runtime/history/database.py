@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from purecore.outputs import Outputs, Sort, head_of, holds_another_sort, write_atomically
 from purecore.runtime.results import Unrunnable
 
 DEFAULT_PATH = Path(".purecore") / "history.db"
@@ -64,9 +65,46 @@ _MIGRATIONS = (
 SCHEMA_VERSION = len(_MIGRATIONS)
 
 
-def connect(path: Path) -> sqlite3.Connection:
-    """The file is made if it is absent, and brought up to this release's version."""
-    connection = sqlite3.connect(path, timeout=_WAIT_SECONDS, isolation_level=None)
+def _is_history(path: Path) -> bool:
+    """By the header alone, since SQLite may change a file just by opening it. A database with nothing in it will do."""
+    head = head_of(path)
+    version, application, entries = head[60:64], head[68:72], head[103:105]
+    is_blank = not any(version + application + entries)
+    return head.startswith(b"SQLite format 3\0") and (is_blank or int.from_bytes(application) == _APPLICATION_ID)
+
+
+_HISTORY = Sort("a history, but another program's database or some other file", _is_history)
+_LEFT_ALONE = Sort("a file", lambda path: True)
+_JOURNAL = Sort("the history's journal", lambda path: head_of(path)[:4] in (bytes(4), b"\xd9\xd5\x05\xf9"))
+
+
+def ignore_file(path: Path) -> Path | None:
+    """The file that keeps a history in the usual folder out of Git."""
+    return path.with_name(".gitignore") if path.parent.name == DEFAULT_PATH.parent.name else None
+
+
+def claim_history(outputs: Outputs, path: Path) -> None:
+    """Call it before any connection is open: closing a file drops all the process's locks on it."""
+    if ignored := ignore_file(path):
+        outputs.claim(ignored, "the history's `.gitignore`", _LEFT_ALONE)
+    outputs.claim(path, "the history", _HISTORY)
+    outputs.claim(Path(f"{path}-journal"), "the history's journal", _JOURNAL)
+
+
+def is_foreign(path: Path) -> bool:
+    return holds_another_sort(path, _HISTORY)
+
+
+def make_way(path: Path) -> None:
+    """Empty a file that is no history, as `--force` asks."""
+    if is_foreign(path):
+        write_atomically(path, b"")
+
+
+def connect(path: Path, *, create: bool = False) -> sqlite3.Connection:
+    """The file is brought up to this release's version. Only `create` makes a history of an absent or empty one."""
+    is_unused = not (create or (path.exists() and path.stat().st_size))
+    connection = sqlite3.connect(":memory:" if is_unused else path, timeout=_WAIT_SECONDS, isolation_level=None)
     try:
         # A write that was cut short is rolled back either way. This only spares some waiting for the disk.
         connection.execute("PRAGMA synchronous = NORMAL")
@@ -88,7 +126,7 @@ def _version(connection: sqlite3.Connection, path: Path) -> int:
         "SELECT user_version, application_id, (SELECT count(*) FROM sqlite_master)"
         " FROM pragma_user_version, pragma_application_id"
     ).fetchone()
-    if tables and application != _APPLICATION_ID:
+    if (tables or application) and application != _APPLICATION_ID:
         raise Unrunnable(f"`{path}` is another program's database, not a history.")
     if version > SCHEMA_VERSION:
         raise Unrunnable(

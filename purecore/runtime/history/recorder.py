@@ -16,7 +16,7 @@ import psutil
 from purecore import __version__
 from purecore.model.plan import Test
 from purecore.runtime.bundles import Bundle
-from purecore.runtime.history.database import DEFAULT_PATH, connect, explained, writing
+from purecore.runtime.history.database import connect, explained, ignore_file, writing
 from purecore.runtime.listening import Listener, Summary
 from purecore.runtime.options import Options
 from purecore.runtime.results import Mark, Result, Unrunnable, Verdict
@@ -57,10 +57,10 @@ class Recorder(Listener):
         target = target_name(self._options.target)
         with explained(self._path):
             self._path.parent.mkdir(parents=True, exist_ok=True)
-            ignored = self._path.with_name(".gitignore")
-            if self._path.parent.name == DEFAULT_PATH.parent.name and not ignored.exists():
-                ignored.write_text("*\n")
-            self._database = connect(self._path)
+            if ignored := ignore_file(self._path):
+                with suppress(FileExistsError), ignored.open("x") as file:
+                    file.write("*\n")
+            self._database = connect(self._path, create=True)
             with writing(self._database):
                 self._run = summary.run = self._database.execute(
                     "INSERT INTO runs VALUES (NULL, ?, NULL, 'running', ?, ?, ?, ?, ?)",

@@ -19,6 +19,7 @@ class Folder:
     def __init__(self, root: Path, within: Path | None = None) -> None:
         self.root = root.resolve()
         self._within = self.root if within is None else within.resolve()
+        self.files_read: set[Path] = set()
 
     def find(self, name: str | Path, shown: str | None = None) -> Path:
         try:
@@ -36,6 +37,7 @@ class Folder:
         try:
             if not path.is_file():
                 raise Unrenderable("missing_file", f"There is no file `{self.name_of(path)}` in `{self.root}`.")
+            self.files_read.add(path)
             return path.read_bytes()
         except OSError as fault:
             raise Unrenderable("bad_file", f"`{self.name_of(path)}` cannot be read: {fault.strerror}.") from None

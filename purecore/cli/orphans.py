@@ -1,0 +1,46 @@
+"""Finding the bundles whose suites have gone."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from purecore.cli.loader import Loader
+from purecore.outputs import bundle_in, identity
+from purecore.workspace.files import find_files, find_suites, real_path
+
+
+def orphans(loader: Loader, paths: Sequence[Path], output: Path, targets: dict[Path, Path]) -> Iterator[Path]:
+    """The bundles in `output` that are no suite's. `targets` has the bundle of each suite among the paths.
+
+    Another command may fill the same folder, so a bundle is also let be if its suite is elsewhere in the project.
+    """
+    named = [real_path(path) for path in paths if str(path) != "-"]
+    if not named or not output.is_dir():
+        return
+    expected, others = set(map(identity, targets.values())), None
+    for file in find_files(output, (".json",), strict=False):
+        # Standard input has no file that could have gone.
+        if identity(file) in expected or file.stem == "stdin" or not file.is_file():
+            continue
+        if (bundle := bundle_in(file)) is not None:
+            others = _other_sources(named, output, targets) if others is None else others
+            if not any(each.stem == file.stem and _declares(loader, each, bundle.get("suite")) for each in others):
+                yield file
+
+
+def _other_sources(named: Sequence[Path], output: Path, compiled: Collection[Path]) -> set[Path]:
+    around = (Path.cwd(), real_path(output).parent)
+    roots = {path if path.is_dir() else path.parent for path in named}
+    roots |= {folder for folder in around if folder.name and any(each.is_relative_to(folder) for each in named)}
+    taken = set(map(identity, compiled))
+    return {source for root in roots for source in find_suites(root, strict=False) if identity(source) not in taken}
+
+
+def _declares(loader: Loader, source: Path, suite: object) -> bool:
+    """A suite with an error has not gone, whatever its name."""
+    with suppress(OSError):
+        checked = loader.workspace.check(source)
+        return not checked.is_library and (checked.suite is None or suite in (None, checked.suite.name))
+    return False
