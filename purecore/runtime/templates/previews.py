@@ -9,12 +9,10 @@ from pathlib import Path
 from purecore.model.artifacts import RESULT, Action, Artifact
 from purecore.model.checks import TemplateTest
 from purecore.model.interpreter import Interpreter
-from purecore.model.masking import MASK
 from purecore.model.operators import Fault
 from purecore.runtime.datasets.records import Record
 from purecore.runtime.datasets.rows import Unreadable
 from purecore.runtime.datasets.sending import open_records, unsendable
-from purecore.runtime.secrets import hidden
 from purecore.runtime.templates.folders import Folder, Unrenderable
 from purecore.runtime.templates.material import Material
 from purecore.runtime.templates.renderings import Rendering
@@ -48,10 +46,7 @@ def preview_template(
             material.values[RESULT] = Interpreter(artifacts).run(artifact, material.inputs).result
         except Fault as fault:
             raise Unrenderable("crashed", f"`{artifact.name}` has no result for these values ({fault.code}).") from None
-    try:
-        return material.render(template).without(material.secrets())
-    except Unrenderable as fault:
-        raise Unrenderable(fault.code, hidden(str(fault), dict.fromkeys(material.secrets(), MASK))) from None
+    return material.shown(template, material.render(template))
 
 
 def _record(test: TemplateTest, artifact: Artifact | None, folder: Folder, key: str | None) -> Record | None:

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from functools import cached_property
 
 from markupsafe import escape
 
-from purecore.model.masking import MASK
-from purecore.runtime.secrets import hidden
 from purecore.runtime.templates.printing import Printout
 from purecore.runtime.templates.sandbox import Template
 from purecore.runtime.templates.visible import visible_text
@@ -22,8 +19,10 @@ class Rendering:
     The pages are laid out when they are first asked for, which may raise `Unrenderable`.
     """
 
-    def __init__(self, template: Template, output: str, record: str | None = None) -> None:
+    def __init__(self, template: Template, output: str, record: str | None = None, *, reworks: bool = False) -> None:
         self._template, self.output, self.record = template, output, record
+        # Whether the template made something of a secret, which has been masked.
+        self.reworks = reworks
         self.is_html = template.is_html
         self.suffix = template.suffix or ".html"
 
@@ -40,11 +39,6 @@ class Rendering:
 
     def pdf(self) -> bytes:
         return self._pdf
-
-    def without(self, secrets: Iterable[str]) -> Rendering:
-        """What may be shown or stored."""
-        output = hidden(self.output, {spelling: MASK for each in secrets for spelling in (each, str(escape(each)))})
-        return self if output == self.output else Rendering(self._template, output, self.record)
 
     @cached_property
     def _printout(self) -> Printout:

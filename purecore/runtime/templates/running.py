@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import asyncio
+import re
 import time
 from collections.abc import Callable
 from contextlib import closing
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,24 +16,23 @@ from markupsafe import escape
 from purecore.model.artifacts import RESULT, Action
 from purecore.model.checks import TemplateTest
 from purecore.model.spelling import counted
-from purecore.model.values import Value
+from purecore.model.values import Value, value_text
+from purecore.outputs import Occupied, identity
 from purecore.runtime.datasets.claims import Claims
 from purecore.runtime.datasets.records import Record
 from purecore.runtime.datasets.sending import note_file, unsendable, wanted_records
 from purecore.runtime.judging import claim_names, gravest
-from purecore.runtime.results import Finding, Mark, Stopped, error, failed, unchecked
+from purecore.runtime.results import Finding, Mark, Stopped, Unrunnable, error, failed, unchecked
 from purecore.runtime.templates import snapshots
 from purecore.runtime.templates.folders import Folder, Unrenderable
 from purecore.runtime.templates.material import Material
+from purecore.runtime.templates.outputs import ONLY_CASE, is_printed, kept_path
 from purecore.runtime.templates.renderings import Rendering
 from purecore.runtime.templates.sandbox import Template
 from purecore.runtime.traces import marks_of
 
 if TYPE_CHECKING:
     from purecore.runtime.context import TestContext
-
-# The case of a test that has no dataset.
-_ONLY_CASE = "rendering"
 
 
 async def run_template_test(context: TestContext) -> None:
@@ -45,7 +45,7 @@ async def run_template_test(context: TestContext) -> None:
     note_file(context, test.file, template.path)
     run = _Run(context, test, template)
     if test.dataset is None:
-        if context.wants(_ONLY_CASE):
+        if context.wants(ONLY_CASE):
             await run.judge(None)
         run.claims.report_unmet("The rendering does not meet")
     else:
@@ -62,7 +62,9 @@ class _Run:
         self._context, self._test, self._template = context, test, template
         self.artifact = None if test.artifact is None else context.artifacts[test.artifact]
         self.claims = Claims(context, test.claims, self.artifact)
-        self._is_printed = "pages" in self.claims.names_read or any(map(snapshots.is_picture, test.snapshots))
+        self._is_printed = is_printed(test)
+        # Apart from the template's own, which thus knows only what a rendering was made from.
+        self._stored = Folder(template.folder.root)
         self.updated = 0
 
     async def judge(self, record: Record | None) -> None:
@@ -77,7 +79,7 @@ class _Run:
             finding = fault.finding if isinstance(fault, Stopped) else error(fault.code, str(fault))
         if finding and record and dataset and not finding.message.startswith(f"Row {record.row.number} of"):
             finding = finding.saying(record.lead(dataset.file))
-        case, seconds = record.case if record else _ONLY_CASE, time.perf_counter() - started
+        case, seconds = record.case if record else ONLY_CASE, time.perf_counter() - started
         context.report(case, finding, title="" if record else self._test.title, trace=trace, seconds=seconds)
 
     async def _finding(self, record: Record | None, trace: list[Mark]) -> Finding | None:
@@ -89,17 +91,21 @@ class _Run:
         self._context.session.secrets.add([*secrets, *(str(escape(each)) for each in secrets)])
         rendering = material.render(self._template)
         seen: dict[str, Value] = {"text": rendering.text, "html": rendering.html}
-        shown = rendering.without(secrets)
-        self._keep(shown, shown.suffix, shown.output.encode)
+        shown = cache(partial(material.shown, self._template, rendering))
+        keeps = self._context.options.rendered is not None
+        if keeps:
+            self._keep(shown(), rendering.suffix, shown().output.encode)
         if "pages" in self.claims.names_read:
-            seen["pages"] = rendering.pages()
-        if self._is_printed:
-            self._keep(shown, ".pdf", shown.pdf)
+            seen["pages"] = _pages(rendering, shown)
+        if keeps and self._is_printed:
+            self._keep(shown(), ".pdf", shown().pdf)
         finding = self.claims.judge({**names, **seen}, record.gaps if record else None)
+        if finding is not None and self.claims.names_read & {"text", "html"}:
+            finding = _without_secrets(finding, rendering, shown)
         # A rendering that fails a claim is never stored as the right one.
         if finding is not None and self._context.options.update_snapshots:
             return finding
-        differences = [self._against(file, shown) for file in self._test.snapshots]
+        differences = [self._against(file, shown()) for file in self._test.snapshots]
         return gravest(iter((finding, *differences)))
 
     async def _run_artifact(self, material: Material, trace: list[Mark]) -> dict[str, Value]:
@@ -119,17 +125,21 @@ class _Run:
         return claim_names(material.values, reply)
 
     def _against(self, file: str, rendering: Rendering) -> Finding | None:
-        folder, name = self._template.folder, snapshots.snapshot_name(file, rendering.record)
+        folder, name = self._stored, snapshots.snapshot_name(file, rendering.record)
         path = folder.find(name)
         if self._context.options.update_snapshots:
             if not snapshots.is_current(name, folder, rendering):
-                snapshots.write_file(path, snapshots.content_for(name, rendering))
+                self._write(path, snapshots.content_for(name, rendering))
                 self.updated += 1
             return None
         if not path.exists():
             return failed("no_snapshot", f"There is no snapshot `{name}`. `--update-snapshots` writes it.")
         if (difference := snapshots.difference_from(name, folder, rendering)) is None:
             return None
+        if rendering.reworks and difference.masks_less:
+            difference = snapshots.Difference(
+                f"{difference.summary}. The stored one may hold a secret, so is not shown"
+            )
         details = {"diff": difference.diff} if difference.diff else {}
         label = snapshots.file_name_part(path.name.replace(".", "-")) if len(self._test.snapshots) > 1 else "snapshot"
         kept = [self._keep(rendering, f".{label}.diff{n}.png", partial(bytes, png)) for n, png in difference.pictures]
@@ -141,8 +151,38 @@ class _Run:
     def _keep(self, rendering: Rendering, suffix: str, content: Callable[[], bytes]) -> Path | None:
         if (folder := self._context.options.rendered) is None:
             return None
-        parts = (self._test.name, *(() if rendering.record is None else (rendering.record,)))
-        name = ".".join(map(snapshots.file_name_part, parts)) + suffix
-        path = folder / snapshots.file_name_part(self._context.bundle.plan.suite) / name
-        snapshots.write_file(path, content())
+        path = kept_path(folder, self._context.bundle.plan.suite, self._test.name, rendering.record, suffix)
+        self._write(path, content())
         return path
+
+    def _write(self, path: Path, content: bytes) -> None:
+        # A file whose name the template computes is known to be an input only now.
+        if not self._context.options.force and identity(path) in map(identity, self._template.folder.files_read):
+            raise Unrunnable(f"`{path}`: {Occupied(path, f'It is an input of `{self._test.name}`').strerror}.")
+        snapshots.write_file(path, content)
+
+
+def _pages(rendering: Rendering, shown: Callable[[], Rendering]) -> int:
+    try:
+        return rendering.pages()
+    except Unrenderable as fault:
+        # The message may quote the page, so the masked page is asked for it.
+        shown().pages()
+        raise Unrenderable(fault.code, "The pages cannot be laid out, for a cause that would show a secret.") from None
+
+
+def _without_secrets(finding: Finding, rendering: Rendering, shown: Callable[[], Rendering]) -> Finding:
+    """The values in a failed claim may be any part of the rendering, so the masked text takes their place."""
+    details = dict(finding.details)
+    if not re.search(r"\b(text|html) = ", details.get("actual", "")):
+        return finding
+    try:
+        if shown() is rendering:
+            return finding
+        read = {"text": shown().text, "html": shown().html}
+        names = [name for name in read if re.search(rf"\b{name}\b", details.get("expected", name))]
+        details["actual"] = ", ".join(f"{name} = {value_text(read[name])}" for name in names)
+    except Unrenderable:
+        del details["actual"]
+    message = re.sub(r"(?<= has no value): .*", ".", finding.message, flags=re.DOTALL)
+    return finding._replace(message=message, details=tuple(details.items()))

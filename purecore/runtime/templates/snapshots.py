@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import difflib
 import hashlib
-import os
 import re
 from contextlib import closing
 from itertools import islice, takewhile, zip_longest
@@ -12,7 +11,9 @@ from pathlib import Path, PurePosixPath
 from types import ModuleType
 from typing import NamedTuple
 
+from purecore.model.masking import MASK
 from purecore.model.spelling import counted
+from purecore.outputs import write_atomically
 from purecore.runtime.templates.folders import Folder, Unrenderable
 from purecore.runtime.templates.printing import NEEDS_EXTRA
 from purecore.runtime.templates.renderings import Rendering
@@ -23,11 +24,15 @@ _MOST_PAGES_SHOWN = 5
 
 
 class Difference(NamedTuple):
-    """`summary` is a sentence's end. `pictures` are PNG files, by the number of their page."""
+    """`summary` is a sentence's end. `pictures` are PNG files, by the number of their page.
+
+    `masks_less` is set unless the stored file is known to have as many masks as the rendering.
+    """
 
     summary: str
     diff: str = ""
     pictures: tuple[tuple[int, bytes], ...] = ()
+    masks_less: bool = True
 
 
 def file_name_part(text: str) -> str:
@@ -46,15 +51,8 @@ def snapshot_name(file: str, record: str | None) -> str:
 
 
 def write_file(path: Path, content: bytes) -> None:
-    """An interrupted write leaves the old file whole."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            draft.write_bytes(content)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        write_atomically(path, content)
     except OSError as fault:
         raise Unrenderable("bad_file", f"`{path}` cannot be written: {fault.strerror}.") from None
 
@@ -133,7 +131,8 @@ def _between_texts(stored: str, new: str, name: str) -> Difference | None:
     shown = [_clipped(line, start) for line in islice(diff, _MOST_DIFF_LINES + 1)]
     shown[_MOST_DIFF_LINES:] = ["..."] * (len(shown) > _MOST_DIFF_LINES)
     blanks = ", only in its blanks" * (stored.split() == new.split())
-    return Difference(f"the text differs from line {number}{blanks}", "\n".join(shown))
+    masks_less = stored.count(MASK) < new.count(MASK)
+    return Difference(f"the text differs from line {number}{blanks}", "\n".join(shown), (), masks_less)
 
 
 def _clipped(line: str, start: int) -> str:
@@ -161,4 +160,5 @@ def _between_pages(stored: bytes, new: bytes, name: str) -> Difference | None:
     words = _between_texts("\n".join(old_texts), "\n".join(new_texts), name)
     if not changes and not words:
         return None
-    return Difference("; ".join(changes) or "its text differs", words.diff if words else "", tuple(drawn))
+    diff, masks_less = (words.diff, words.masks_less) if words else ("", False)
+    return Difference("; ".join(changes) or "its text differs", diff, tuple(drawn), masks_less)

@@ -89,7 +89,7 @@ def test_the_result_comes_from_the_target(tmp_path):
         (doubling("{% set s.x %}{{ s.x }}{{ s.x }}{% endset %}"), "template_fault", "too large"),
         ("{% with x = 'x' * 10 ** 7 %}{% with x = x ~ x %}{% endwith %}{% endwith %}", "template_fault", "too large"),
         ("{% macro m(x, n) %}{{ n and m(x ~ x, n - 1) }}{% endmacro %}{{ m('x', 25) }}", "template_fault", "too large"),
-        ("{{ customer|center(2 ** 62) }}", "template_fault", "more memory than there is"),
+        ("{{ customer|center(2 ** 62) }}", "template_fault", "the result of `center` is too large"),
         ("{% for i in range(99) %}{{ 'x' * 10 ** 6 }}{% endfor %}", "template_fault", "16 MiB"),
         ("café".encode("cp1252"), "bad_encoding", "Line 1 of `t.html.j2`"),
     ],
