@@ -13,13 +13,13 @@ from importlib.resources import files
 from purecore.backends.data_text import PYTHON, data_text
 from purecore.model.values import Value
 
-_PARTS = ("values", "fresh", "requests", "calls", "callers", "conductor")
+_PARTS = ("values", "fresh", "requests", "calls", "callers", "encryption", "conductor")
 _HEAD = '''"""Load and stress tests, written by `purecore export locust`. Change the suite, not this file.
 
     PURECORE_TARGET=ADDRESS locust -f SCRIPT --headless
 
 To spread them, add `--master --expect-workers N`, and start N of `locust -f SCRIPT --worker --master-host HOST`.
-Every process needs the variables that PLAN lists under "environment". Its "caveats" differ from `purecore run`.
+All need the same values of the variables that PLAN lists under "environment". Its "caveats" differ from `purecore run`.
 """
 '''
 

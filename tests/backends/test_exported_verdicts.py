@@ -68,6 +68,35 @@ def test_workers_share_the_calls_and_one_run_of_each_fixture(tmp_path):
     assert len({seen.body for seen in requests}) == len(requests) >= 1 + 9 + 3
 
 
+@pytest.mark.parametrize(("password", "status"), [("the master's", 0), ("another", 1)])
+def test_a_token_reaches_a_worker_encrypted_and_only_if_it_has_the_password(tmp_path, password, status):
+    text = 'action LogIn(password: String) { http POST "/login" }\n'
+    text += 'fixture token = LogIn(password = env("TEST_PASSWORD")) per run\nauth bearer token\n'
+    script = exported("locust", suite_of(tmp_path, f"{PING}{text}load Ping repetitions=1\n"), tmp_path)
+    # Each worker has its own password, and notes the bytes that come to it.
+    with script.open("a") as file:
+        file.write(f"""
+if "--worker" in sys.argv:
+    from locust.rpc import Message
+    os.environ["TEST_PASSWORD"] = {password!r}
+    def noting(data, read=Message.unserialize):
+        with open("received", "ab") as file:
+            file.write(data)
+        return read(data)
+    Message.unserialize = noting
+""")
+
+    with recorder(lambda _: (200, "planted-token")) as (address, requests):
+        variables = {"PURECORE_TARGET": address, "TEST_PASSWORD": "the master's"}
+        with started("swarm", script, variables) as (master, *_):
+            ran = finished(master)
+
+    received = (tmp_path / "received").read_bytes()
+    assert b"purecore_order" in received and b"planted-token" not in received
+    assert (ran.status, "variables differ" in ran.output) == (status, bool(status))
+    assert [seen.headers["authorization"] for seen in requests[1:]] == ([] if status else ["Bearer planted-token"])
+
+
 @ENGINES
 def test_each_way_to_be_wrong_is_named(engine, tmp_path):
     wrongs = {

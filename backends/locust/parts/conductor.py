@@ -20,6 +20,7 @@ from locust.runners import STATE_MISSING, MasterRunner, WorkerRunner
 
 from purecore.backends.locust.parts.callers import STOPPING, Share
 from purecore.backends.locust.parts.calls import TIMEOUT_SECONDS, Scope, new_session
+from purecore.backends.locust.parts.encryption import decrypted, encrypted
 from purecore.backends.locust.parts.plan import PLAN
 from purecore.backends.locust.parts.requests import json_text
 from purecore.backends.locust.parts.values import Failure
@@ -76,7 +77,9 @@ class Conductor:
         scope, passed = Scope(new_session(self.environment, target), seed), False
         try:
             lasting = {name: scope.fixture(name) for name, each in PLAN["fixtures"].items() if each["per"] == "run"}
-            order = {"target": target, "seed": seed, "lasting": json_text(lasting)}
+            order: dict[str, Any] = {"target": target, "seed": seed, "lasting": json_text(lasting)}
+            if lasting and isinstance(self.runner, MasterRunner):
+                order["encrypted"] = encrypted(order.pop("lasting"))
             verdicts = [self.passes(test, order | {"test": number}) for number, test in enumerate(PLAN["tests"])]
             passed = all(verdicts)
         except Failure as failure:
@@ -91,6 +94,8 @@ class Conductor:
         reasons: Counter[str] = Counter()
         reply_times = []
         for report in self.shared_out(order):
+            if "refusal" in report:
+                raise Failure(report["refusal"])
             counts.update(report["counts"])
             reasons.update(report["reasons"])
             reply_times += report["reply_times"]
@@ -111,6 +116,15 @@ class Conductor:
             if any(each.state == STATE_MISSING or each.id not in self.runner.clients for each in workers):
                 raise Failure("a worker has gone")
         return list(self.reports.values())
+
+
+def report_on(order: dict[str, Any]) -> dict[str, Any]:
+    """A worker's part."""
+    try:
+        opened = {"lasting": decrypted(order["encrypted"])} if "encrypted" in order else {}
+    except Failure as failure:
+        return {"refusal": str(failure)}
+    return Share(order | opened).run()
 
 
 def callers_needed(test: dict[str, Any], workers: int) -> int:
@@ -148,7 +162,7 @@ def prepare(environment: Any, **_: Any) -> None:
     if is_worker:
 
         def obey(msg: Any, **_: Any) -> None:
-            runner.send_message("purecore_report", Share(msg.data).run())
+            runner.send_message("purecore_report", report_on(msg.data))
 
         runner.register_message("purecore_order", obey, concurrent=True)
         return
