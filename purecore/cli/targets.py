@@ -102,9 +102,18 @@ def _contents(path: Path, loader: Loader) -> Iterator[tuple[Path, bytes]]:
         files = [] if find_suites(path) else sorted(path.rglob("*.json"))
     else:
         files = [path] if path.suffix.lower() == ".json" else []
+    if files:
+        _refuse_compiler_options(path, loader)
     yield from ((file, file.read_bytes()) for file in files)
     for selected in () if files else loader.select([path]):
         if selected.path == STDIN and loader.stdin is not None and loader.stdin.lstrip().startswith(b"{"):
+            _refuse_compiler_options(STDIN, loader)
             yield STDIN, loader.stdin
         elif (compiled := loader.compile(selected.path)) and (content := compiled.bundle()) is not None:
             yield selected.path, content
+
+
+def _refuse_compiler_options(path: Path, loader: Loader) -> None:
+    if loader.config is not None or loader.seed is not None:
+        option = "--seed" if loader.config is None else "--config"
+        raise Unable(f"`{path}` is compiled already, so `{option}` cannot apply. Name the source, or compile it again.")

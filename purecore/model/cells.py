@@ -216,7 +216,7 @@ class CellReader:
         if strays := [name for name in members if type.field(name) is None]:
             for absent in (each.name for each in type.fields if each.optional and each.name not in members):
                 if stray := near_miss(absent, strays):
-                    raise Misread(misnamed_member(absent, stray))
+                    raise Misread(misnamed_member(absent, stray), nameless=f"has a member named nearly like `{absent}`")
         for name, member in members.items():
             field = type.field(name) or t.Field(name, type.others or t.ANY)
             if (value := _inside(name, partial(self.field, field, member))) is not Blank.ABSENT:
@@ -266,7 +266,8 @@ def _inside(part: str, read: Callable[[], Any]) -> Any:
         return read()
     except Misread as cause:
         sort = Ambiguous if isinstance(cause, Ambiguous) else Misread
-        raise sort(f"has a part `{part}` that {cause.cause}", cause.option) from None
+        nameless = f"has a part that {cause.nameless}"
+        raise sort(f"has a part `{part}` that {cause.cause}", cause.option, nameless) from None
 
 
 _BY_TYPE: Mapping[type, Callable[[CellReader, Any, Cell], Value]] = {

@@ -46,12 +46,13 @@ _TIME = re.compile(
 class Misread(Exception):
     """`cause` completes "the cell ...". It holds no value, which may be secret.
 
-    `option` is what a `dataset` line could say to settle it.
+    `option` is what a `dataset` line could say to settle it. `nameless` is the cause without the names of the cell's
+    members, which are secret if the cell is.
     """
 
-    def __init__(self, cause: str, option: str = "") -> None:
+    def __init__(self, cause: str, option: str = "", nameless: str = "") -> None:
         super().__init__(f"{cause}. Add {option} to the `dataset` line" if option else cause)
-        self.cause, self.option = cause, option
+        self.cause, self.option, self.nameless = cause, option, nameless or cause
 
 
 class Ambiguous(Misread):

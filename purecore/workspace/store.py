@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 
 
 def is_broken_link(path: Path) -> bool:
-    return os.path.islink(path) and not os.path.exists(path)
+    # Unlike the methods of `Path`, these do not raise for a name that is too long or may not be searched.
+    return os.path.islink(path) and not os.path.exists(path)  # noqa: PTH110, PTH114
 
 
 class Version:

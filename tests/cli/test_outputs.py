@@ -148,10 +148,21 @@ def test_an_import_does_not_replace_a_file_that_its_document_refers_to():
     assert_refused(["import", "a.json", "-o", "b.json"], "b.json")
 
 
-@pytest.mark.parametrize("name", ["letter.txt", "part.txt", "s.pcore", "lib.pcore", "shop.py", "other.db", "soft.xml"])
+@pytest.mark.parametrize("name", ["part.txt", "shop.py", "other.db", "soft.xml"])
 def test_a_snapshot_does_not_replace_an_input_or_a_file_of_another_sort(name):
     Path("s.pcore").write_text(LETTER % ("", name))
     assert_refused(["run", "s.pcore", "--update-snapshots"], name)
+
+
+@pytest.mark.parametrize("name", ["letter.txt", "s.pcore", "lib.pcore"])
+def test_a_snapshot_named_as_its_own_template_or_a_source_does_not_compile(name):
+    Path("s.pcore").write_text(LETTER % ("", name))
+    before = Path(name).read_bytes()
+
+    result = invoke("run", "s.pcore", "--update-snapshots")
+
+    assert (result.exit_code, Path(name).read_bytes()) == (1, before)
+    assert "E3061" in result.stderr
 
 
 def test_a_snapshot_does_not_replace_a_template_whose_name_is_computed():

@@ -53,6 +53,19 @@ def test_a_failure_prints_the_command_that_reruns_just_it(shop):
     assert as_json(*shlex.split(rerun)[2:])["summary"] == {"passed": 0, "failed": 1, "error": 0, "unchecked": 0}
 
 
+@pytest.mark.parametrize("path", ["out", "out/s.json", "-"])
+@pytest.mark.parametrize("option", [("--config", "strict.yaml"), ("--seed", "0")])
+def test_a_config_or_a_seed_is_refused_with_a_bundle_and_not_ignored(tmp_path, monkeypatch, path, option):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "s.pcore").write_text("Entity: A\nInput n = 1\nRun f(n)\nExpect isTruth\n")
+    (tmp_path / "strict.yaml").write_text("suite: A\nagent: A\nintent: f\nload_p95_ms: 1\n")
+    invoke("compile", "s.pcore", "-o", "out")
+
+    result = invoke("run", path, *option, stdin=(tmp_path / "out/s.json").read_text())
+
+    assert result.exit_code == 2 and f"`{option[0]}` cannot apply" in result.stderr
+
+
 def test_a_bundle_runs_without_its_source_and_has_the_same_digest(shop):
     invoke(*UNIT)
     (shop / "bundle.json").write_text(invoke("compile", "shop.pcore", "--pretty").stdout)

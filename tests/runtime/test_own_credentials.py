@@ -62,7 +62,7 @@ def test_a_line_of_cookies_keeps_those_that_the_case_does_not_give(tmp_path):
 
 
 def test_wrong_credentials_take_the_place_of_the_cases_own(tmp_path):
-    text = f'{HEADER}{AUTH}action A({PLACES.format("")}) {{ http GET "/" }}\nsecurity A\n'
+    text = f'{HEADER}{AUTH}action A({PLACES.format("")}) {{ http GET "/" }}\nunit A\nsecurity A\n'
     (seen,), _ = run(tmp_path, text, "-k", "credentials.wrong", status=401)
 
     assert credentials(seen) == ("Bearer pxofs", "/?key=pxofs", "sid=pxofs")
@@ -93,11 +93,13 @@ action A({PLACES.format("?")}, `x-purecore-test`?: String in header, `content-ty
 action B(Authorization: Null in header, filter: {{ key: Enum(guest) }} in query, COOKIE: Enum("a=1") in header) {{
   http POST "/b"
 }}
-case mine on A {{
+action C(authorization?: String(untested=true) in header, key?: String(untested=true) in query) {{ http GET "/" }}
+case valid.default on A {{
   {GUEST}, `x-purecore-test` = "no", `content-type` = "text/x-json"
   expect status == 200
 }}
-load A repetitions=40
+load A
+load C
 load B
 """
     if engine == "run":
@@ -108,5 +110,5 @@ load B
             assert run_suite(engine, path, tmp_path, PURECORE_TARGET=address).status == 0
     sent = {(credentials(each), *map(each.headers.get, ("x-purecore-test", "content-type"))) for each in requests}
 
-    assert {(GUESTS, "no", "text/x-json"), (OWNERS, None, "application/json")} <= sent
+    assert {(GUESTS, "no", "text/x-json"), (OWNERS, "true", None)} <= sent
     assert {credentials(each) for each in requests if "/b" in each.path} == {(None, "/b?key=guest", "a=1")}

@@ -33,7 +33,7 @@ def spoilt(draw, value, is_top=False):
 
 @settings(max_examples=80 * SCALE, phases=[Phase.generate])
 @given(contracts() | contracts(with_rules=True), st.data())
-def test_a_repair_is_valid_touches_only_faults_and_leaves_a_valid_payload_alone(tmp_path_factory, model, data):
+def test_a_resolved_repair_is_valid_touches_only_faults_and_leaves_a_valid_payload_alone(tmp_path_factory, model, data):
     source = header("unit") + model.source()
     note(source)
     assume(purecore.compile_source(source).ok)
@@ -48,7 +48,10 @@ def test_a_repair_is_valid_touches_only_faults_and_leaves_a_valid_payload_alone(
     repair = contract.repair(broken)
 
     assert repair.original == broken
-    assert repair.resolved, repair.reason
+    assert contract.repair(broken) == repair
+    if not repair.resolved:
+        assert repair.reason and all(fault_readings(model, broken))
+        return
     assert fault_readings(model, as_json(repair.repaired)) == [[]]
     faults = [path for reading in fault_readings(model, broken) for keyword, path in reading if keyword != "require"]
     tied = [(name,) for rule in model.rules for name in rule.reads] if repair.diagnostics else []
@@ -58,7 +61,6 @@ def test_a_repair_is_valid_touches_only_faults_and_leaves_a_valid_payload_alone(
     whole += [path[:size] for path in faults for size in range(1, len(path)) if "unique" in source]
     for path in differences(broken, as_json(repair.repaired)):
         assert any(path[: len(fault)] == fault for fault in faults + tied + whole), path
-    assert contract.repair(broken) == repair
 
 
 @pytest.mark.parametrize(
@@ -83,8 +85,17 @@ def test_a_repair_is_valid_touches_only_faults_and_leaves_a_valid_payload_alone(
         ("Date(max=2024-01-31)", "2030-01-01", "clamp", date(2024, 1, 31)),
         ("List(Int, max=2)", [1, 2, 3], "cut", [1, 2]),
         ("List(Int, unique=true)", [1, 2, 1], "remove", [1, 2]),
-        ("List(Int(min=1, max=2), unique=true)", [1, 0], "replace", [1, 2]),
-        ("List(Enum(a, b), unique=true)", ["a", None, "b"], "remove", ["a", "b"]),
+        ("List(Int(min=1, max=2), unique=true)", [1, 0], "remove", [1]),
+        ("List(Enum(a, b), unique=true)", ["a", "A", "b"], "remove", ["a", "b"]),
+        ("Decimal(scale=2)", "12,50", "convert", Decimal("12.50")),
+        ("Decimal(scale=2)", "1.200,50", "convert", Decimal("1200.50")),
+        ("Decimal | Null", "1,200.50", "convert", Decimal("1200.50")),
+        ("Int", "1 200", "convert", 1200),
+        ("Bool", "FALSO", "convert", False),
+        ("Date", "31/01/2024", "convert", date(2024, 1, 31)),
+        ("Date", "Jan 31, 2024", "convert", date(2024, 1, 31)),
+        ("List(Date)", ["1/31/2024"], "convert", [date(2024, 1, 31)]),
+        ("(fee: Decimal)", {"fee": "12,50"}, "convert", {"fee": Decimal("12.50")}),
     ],
 )
 def test_each_fault_gets_the_gentlest_repair(tmp_path, type, given, action, expected):
@@ -92,6 +103,53 @@ def test_each_fault_gets_the_gentlest_repair(tmp_path, type, given, action, expe
 
     assert [step.action for step in repair.steps] == [action]
     assert repair.repaired == {"x": expected, "y": 0.1}
+
+
+@pytest.mark.parametrize(
+    ("type", "given", "cause"),
+    [
+        ("Decimal(scale=2)", "1.250", "is ambiguous"),
+        ("Int | Null", "1,250", "is ambiguous"),
+        ("Decimal", "R$ 12,50", "is not a number"),
+        ("Int", None, "is null"),
+        ("Date", "03/02/2024", "is ambiguous"),
+        ("Date", "31/01/24", "two digits"),
+        ("Date", "2024-02-30", "is not a date"),
+        ("DateTime", "2024-01-31 09:30", "has no offset"),
+        ("Bool", "maybe", "is not true or false"),
+        ("Enum(plan_a, plan_b)", "plan_c", "must be one of"),
+        ("String(format=email)", "nobody", "must be"),
+        ("String(format=uuid)", "12,50", "must be"),
+        ("String(format=cpf)", "unknown", "must be"),
+        ("String(pattern='^[0-9]+$')", "12,50", "must be"),
+        ("List(Int)", "1,2", "is not a list"),
+        ("List(Enum(a, b), unique=true)", ["a", None], "is null"),
+    ],
+)
+def test_a_value_with_no_reading_or_two_stays_as_given_and_is_unresolved(tmp_path, type, given, cause):
+    repair = contract_of(tmp_path, f"action Act(x: {type}, y: Int(min=1))").repair({"x": given, "y": 0})
+
+    assert (repair.resolved, repair.repaired) == (False, {"x": given, "y": 1})
+    assert repair.reason.startswith("`x") and cause in repair.reason
+
+
+def test_a_require_is_not_met_by_swapping_a_given_text(tmp_path):
+    contract = contract_of(tmp_path, 'action Act(country: String) {\n  require served: country == "BR"\n}')
+
+    repair = contract.repair({"country": "Peru"})
+
+    assert (repair.resolved, repair.repaired) == (False, {"country": "Peru"})
+
+
+def test_a_member_that_a_validator_refuses_is_not_swapped_for_another(tmp_path):
+    def validator(plan):
+        if plan != "team":
+            raise purecore.Rejected("plan", "not_in_enum")
+
+    contract = contract_of(tmp_path, "action Act(plan: Enum(free, team))")
+    repair = contract.repair({"plan": "free"}, validator=validator)
+
+    assert (repair.resolved, repair.repaired) == (False, {"plan": "free"})
 
 
 def test_a_require_moves_one_input_as_little_as_it_can(tmp_path):
@@ -113,7 +171,7 @@ def test_a_validator_steers_past_what_the_contract_knows(tmp_path):
         if plan != "team":
             raise purecore.Rejected("plan", "not_in_enum")
 
-    repair = contract.repair({"age": -4, "name": "Bartholomew", "plan": "free"}, validator=validator)
+    repair = contract.repair({"age": -4, "name": "Bartholomew", "plan": "Team"}, validator=validator)
 
     assert repair.resolved
     assert (repair.repaired["name"], repair.repaired["plan"]) == ("Barth", "team")
@@ -217,7 +275,9 @@ def test_a_misspelt_artifact_gets_the_nearest_name():
 
 @pytest.mark.parametrize(("type", "given"), [("List(Nest)", 5), ("Int | List(Nest)", {})])
 def test_a_type_that_holds_itself_is_not_wrapped_for_ever(tmp_path, type, given):
-    assert contract_of(tmp_path, f"type Nest = {type}\naction Act(x: Nest)").repair({"x": given}).resolved
+    repair = contract_of(tmp_path, f"type Nest = {type}\naction Act(x: Nest)").repair({"x": given})
+
+    assert (repair.resolved, repair.repaired) == (False, {"x": given})
 
 
 def test_a_missing_field_takes_what_was_given_under_another_spelling(tmp_path):

@@ -66,8 +66,13 @@ def best_header(head: Iterable[Line], columns: Sequence[Column]) -> HeaderRow | 
 def checked(header: HeaderRow | None, columns: Sequence[Column], file: str) -> HeaderRow:
     if header is None:
         raise Unreadable("no_records", f"`{file}` is empty.")
+    # In a file without a header this row is a record, and even a record may spell one column's name.
+    is_doubtful = header.found < 2
+    unplaced = (column for column, place in zip(columns, header.places, strict=True) if place is None)
+    may_hold_secret = is_doubtful and any(t.mentions_mark(column.type, "secret") for column in unplaced)
     if missing := header.lacks(columns):
-        raise missing_columns(file, missing, header.unused)
+        is_withheld = may_hold_secret or (is_doubtful and any(map(_looks_like_data, header.unused)))
+        raise missing_columns(file, missing, None if is_withheld else header.unused)
     where = f"Row {header.number} of `{file}`"
     if not header.found and any(map(number_readings, header.names)):
         raise Unreadable("missing_column", f"{where} looks like a record, but the first row must name the columns.")
@@ -75,7 +80,8 @@ def checked(header: HeaderRow | None, columns: Sequence[Column], file: str) -> H
         for name in _absent(column.name, column.type, place):
             if stray := _meant_as(name, header.unused):
                 advice = f"Rename it if it means `{name}`, or else add an empty column `{name}`."
-                raise Unreadable("misnamed_column", f"{where} has the column `{stray}` but no `{name}`. {advice}")
+                shown = f"a similar name in column {header.names.index(stray) + 1}" if may_hold_secret else f"`{stray}`"
+                raise Unreadable("misnamed_column", f"{where} has {shown} but no `{name}`. {advice}")
     wanted = {column.name for column in columns}
     for index in header.used:
         name = header.names[index]
@@ -87,6 +93,10 @@ def checked(header: HeaderRow | None, columns: Sequence[Column], file: str) -> H
                 "repeated_column", f"{where} names `{name}` in columns {places[0] + 1} and {places[1] + 1}."
             )
     return header
+
+
+def _looks_like_data(name: str) -> bool:
+    return bool(name) and (not name[0].isalpha() or "@" in name or len(name) > 60)
 
 
 def _place(name: str, type: t.Type, names: list[str], wanted: set[str]) -> Place:

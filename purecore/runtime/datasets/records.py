@@ -130,7 +130,8 @@ class Records:
             except RecursionError:
                 problems.append(f"{self._where(row, field.name)}: the cell is nested too deeply.")
             except Misread as cause:
-                problem = f"{self._where(row, field.name)}: {_shown(field, cell)} {cause}."
+                said = Misread(cause.nameless, cause.option) if _is_secret(field) else cause
+                problem = f"{self._where(row, field.name)}: {_shown(field, cell)} {said}."
                 if isinstance(cause, Unfilled) and field.name not in self._inputs:
                     gaps = {**(gaps or {}), field.name: error("bad_cell", problem)}
                 else:
@@ -147,7 +148,9 @@ class Records:
 
     def _misfit(self, row: Row, field: t.Field, cell: Cell, value: Value) -> str:
         first = validate(field.type, value)[0]
-        subject = f"`{path_text((field.name, *first.path))}`" if first.path else _shown(field, cell)
+        subject = _shown(field, cell)
+        if first.path:
+            subject = "a part of the cell" if _is_secret(field) else f"`{path_text((field.name, *first.path))}`"
         return f"{self._where(row, field.name)}: {subject} must be {first.expected}."
 
 
@@ -161,8 +164,12 @@ def _place_key(key: str, columns: list[Column]) -> int:
     return place
 
 
+def _is_secret(field: t.Field) -> bool:
+    return t.mentions_mark(field.type, "secret")
+
+
 def _shown(field: t.Field, cell: Cell) -> str:
-    if t.mentions_mark(field.type, "secret") or cell in (None, "") or isinstance(cell, Blank | tuple | list | dict):
+    if _is_secret(field) or cell in (None, "") or isinstance(cell, Blank | tuple | list | dict):
         return "the cell"
     return quoted(cell) if isinstance(cell, str) else str(cell).lower()[:60]
 

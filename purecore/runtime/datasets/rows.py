@@ -12,7 +12,7 @@ from typing import NamedTuple, TextIO
 from purecore.model import types as t
 from purecore.model.checks import Dataset
 from purecore.model.likeness import folded
-from purecore.model.raw import Cell as Cell
+from purecore.model.raw import Cell
 from purecore.model.spelling import listed, nearest_word
 
 _MOST_LISTED = 20
@@ -74,21 +74,19 @@ def places_of(name: str, header: Sequence[str], wanted: Iterable[str]) -> list[i
     return [place for place, each in enumerate(header) if each and folded(each) == loose and each not in wanted]
 
 
-def missing_columns(file: str, missing: Sequence[Column], header: Sequence[str]) -> Unreadable:
-    first, named = missing[0], [each for each in header if each]
+def missing_columns(file: str, missing: Sequence[Column], header: Sequence[str] | None) -> Unreadable:
+    """`header` is None if it may really be a record, whose values the message must not show."""
+    first, named = missing[0], [each for each in header or () if each]
     message = f"`{file}` has no column {listed(each.name for each in missing)}."
     if any(isinstance(each, t.EnumType) and first.name in each.members for each in t.alternatives(first.type)):
         message += f' To mean the enum\'s member, write `"{first.name}"` in quotes.'
+    elif header is None:
+        message += " Its first row must name the columns."
     elif nearest := nearest_word(first.name, named):
         message += f" The nearest is `{nearest}`."
     elif named:
-        # Without a header, this row is a record, whose values no message may show.
-        message += " Its first row must name the columns." if _may_be_data(named) else f" It has {_some(named)}."
+        message += f" It has {_some(named)}."
     return Unreadable("missing_column", message)
-
-
-def _may_be_data(header: Sequence[str]) -> bool:
-    return any(not each[0].isalpha() or "@" in each or len(each) > 60 for each in header)
 
 
 def _some(names: Sequence[str]) -> str:

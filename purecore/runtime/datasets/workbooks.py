@@ -86,7 +86,7 @@ def _marking_merged(sheet: Any, lines: Iterator[Line], header: HeaderRow) -> Ite
         yield number, cells, flaw
 
 
-def _merged(sheet: Any) -> set[tuple[int, int, int, int]]:
+def _merged(sheet: Any) -> set[Any]:
     """The left, top, right and bottom of each merged range. openpyxl gives them only for a sheet held in memory."""
     from openpyxl.utils import range_boundaries
 
@@ -115,8 +115,8 @@ def _workbook(path: Path, dataset: Dataset, *, values: bool = True) -> Iterator[
                 yield book
         except Unreadable:
             raise
-        except Exception as error:  # Damage surfaces as whatever the zip and XML readers raise.
-            message = f"`{dataset.file}` is damaged, has a password, or is not an xlsx workbook: {error}."
+        except Exception:  # Damage surfaces as whatever the zip and XML readers raise, and that may quote a cell.
+            message = f"`{dataset.file}` is damaged, has a password, or is not an xlsx workbook."
             raise Unreadable("bad_file", message) from None
 
 
@@ -136,7 +136,7 @@ def _rows(sheet: Any) -> Iterator[tuple[int, Sequence[Any]]]:
     for number, row in enumerate(sheet.iter_rows(), 1):
         # A row states its own number, and every row before it is made up, however many that is.
         if number > _LAST_ROW:
-            raise ValueError(f"the sheet `{sheet.title}` goes on past row {_LAST_ROW:,}")
+            raise Unreadable("bad_file", f"The sheet `{sheet.title}` goes on past row {_LAST_ROW:,}.")
         yield number, row
 
 

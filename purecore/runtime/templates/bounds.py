@@ -96,7 +96,8 @@ class BoundedEnvironment(ImmutableSandboxedEnvironment):
         self._estimates = Estimates(self, self._memory)
         self.filters = {name: self._filter(name, estimate) for name, estimate in self._estimates.filters.items()}
         self.filters[_CHECKED] = jinja2.pass_context(lambda context, value: self.checked(value))
-        self.tests |= {name: self._remainder_test(self.tests[name]) for name in _REMAINDER_TESTS}
+        tests: dict[str, Any] = self.tests
+        tests |= {name: self._remainder_test(tests[name]) for name in _REMAINDER_TESTS}
         self.start()
 
     def start(self) -> None:
@@ -113,7 +114,7 @@ class BoundedEnvironment(ImmutableSandboxedEnvironment):
     def buffer(self) -> Buffer:
         return Buffer(self._memory)
 
-    def concat(self, pieces: Iterable[str]) -> str:  # type: ignore[override]
+    def concat(self, pieces: Iterable[str]) -> str:
         text = "".join(pieces if isinstance(pieces, Buffer) else Buffer(self._memory, pieces))
         self._memory.admit(text)
         return text
@@ -157,7 +158,8 @@ class BoundedEnvironment(ImmutableSandboxedEnvironment):
             for each in (value, *arguments, *named.values()):
                 self.checked(each)
             refuse_past_limit(estimate(value, *arguments, **named), f"the result of `{name}` is too large")
-            first = {"context": [context], "eval_context": [context.eval_ctx], "environment": [self]}.get(wants, [])
+            passed = {"context": context, "eval_context": context.eval_ctx, "environment": self}
+            first = [passed[wants]] if wants in passed else []
             result = original(*first, value, *arguments, **named)
             is_lazy = isinstance(result, GeneratorType) and result is not value
             return self.checked(self._counted(result) if is_lazy else result)

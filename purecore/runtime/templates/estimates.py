@@ -243,7 +243,8 @@ def _text(value: Any) -> str:
 
 def _amount(value: Any) -> float:
     """A width or a count. Python takes a negative width after `%` for a positive one."""
-    return float(min(abs(value), _TOO_LARGE)) if isinstance(value, int | float | Decimal) else 0
+    size: Any = abs(value) if isinstance(value, int | float | Decimal) else 0
+    return float(min(size, _TOO_LARGE))
 
 
 def _key_at(pattern: str, start: int) -> tuple[str | None, int]:

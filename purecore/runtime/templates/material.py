@@ -12,11 +12,11 @@ from purecore.model.artifacts import RESULT, Artifact
 from purecore.model.checks import TemplateTest
 from purecore.model.contracts import typed_inputs
 from purecore.model.evaluator import Evaluator
+from purecore.model.likeness import folded
 from purecore.model.masking import MASK, masked, masked_fields
 from purecore.model.operators import Fault
 from purecore.model.values import Value
 from purecore.runtime.datasets.records import Record
-from purecore.runtime.datasets.rows import folded
 from purecore.runtime.secrets import hidden, secrets_in
 from purecore.runtime.templates.folders import Unrenderable
 from purecore.runtime.templates.renderings import Rendering

@@ -126,7 +126,8 @@ def parts_of(value: Any) -> Collection[Any]:
             return [value.__self__]
         case Cycler() | TemplateModule():
             return list(vars(value).values())
-    return list(value) if isinstance(value, MappingView) else value if isinstance(value, _COLLECTIONS) else ()  # type: ignore[call-overload]
+    parts: Any = value if isinstance(value, _COLLECTIONS) else ()
+    return list(parts) if isinstance(value, MappingView) else parts  # type: ignore[no-any-return]
 
 
 def _scalar_size(value: object) -> int:

@@ -12,11 +12,12 @@ import jinja2
 from jinja2.runtime import Context
 from jinja2.utils import missing
 
+from purecore.model.cells import as_it_is
+from purecore.model.notation import Misread
+from purecore.model.raw import Cell
 from purecore.model.spelling import nearest_word
 from purecore.model.values import Value, moment_text
-from purecore.runtime.datasets.cells import as_it_is
-from purecore.runtime.datasets.notation import Misread
-from purecore.runtime.datasets.rows import Cell, places_of
+from purecore.runtime.datasets.rows import places_of
 from purecore.runtime.templates.bounds import BoundedEnvironment
 from purecore.runtime.templates.folders import Folder, Unrenderable
 

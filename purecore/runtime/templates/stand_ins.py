@@ -62,10 +62,7 @@ def _other_character(character: str, step: int, *, signs: bool = False) -> str:
 
 def _other_number(number: int | float | Decimal, step: int) -> Any:
     text = format(Decimal(str(number) if isinstance(number, float) else number), "f")
-    # Zeros at the end of a fraction give its scale, and are no part of the value.
-    digits = text.rstrip("0") if "." in text else text
-    other = "".join(_other_character(each, step) if each.isdigit() else each for each in digits)
-    return type(number)(Decimal(other + text[len(digits) :]))
+    return type(number)(Decimal("".join(_other_character(each, step) if each.isdigit() else each for each in text)))
 
 
 def _other_moment(moment: date, step: int) -> date:

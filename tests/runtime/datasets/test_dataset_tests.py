@@ -89,7 +89,8 @@ def test_secret_cells_and_keys_are_never_shown(tmp_path):
 def test_likely_slips_get_advice(tmp_path):
     on = 'formula Double(n: Int, bonus?: Int) -> Enum(low, high) = "low"\ndataset d from "d.csv"\n'
     data = {"d.csv": "n,bonsu\n1,2\n"}
-    assert "`bonsu`" in run_suite(tmp_path, claiming('expect result == "low"', on=on), data).hints[0]
+    assert "`bonsu`" in run_suite(tmp_path, claiming('expect result == "low"', on=on), data).problem.message
+    data = {"d.csv": "n\n1\n"}
     assert '`"low"` in quotes' in run_suite(tmp_path, claiming("expect result == low", on=on), data).problem.message
 
 

@@ -173,7 +173,9 @@ def test_a_bad_row_is_an_error_of_its_own(tmp_path, name, row, says):
 @pytest.mark.parametrize(
     ("type", "cell", "expected"),
     [
-        (t.DECIMAL, "1.250", Decimal("1.25")),
+        (t.DECIMAL, "0.250", Decimal("0.25")),
+        (t.DecimalType(scale=3), "1.250", Decimal("1.25")),
+        (t.DecimalType(max=Decimal(100)), "1.250", Decimal("1.25")),
         (t.DECIMAL, "12,5", Decimal("12.5")),
         (t.DECIMAL, "−1\u202f234,5", Decimal("-1234.5")),
         (t.DECIMAL, "１２", Decimal(12)),
@@ -205,6 +207,12 @@ def test_a_cell_with_one_meaning_has_it(tmp_path, type, cell, expected):
     [
         (t.DECIMAL, ["1,234"], "`decimal=point` or `decimal=comma`"),
         (t.DECIMAL, ["1.234", "1,5", "1.5"], "is ambiguous"),
+        (t.DECIMAL, ["1.250"], "is ambiguous"),
+        (t.DecimalType(scale=2), ["1.250"], "is ambiguous"),
+        (t.DecimalType(scale=2), ["12.500", "3.25"], "is ambiguous"),
+        (t.DecimalType(scale=2), ["1,250", "3,25"], "is ambiguous"),
+        (t.DecimalType(scale=2), ["0.125"], '"0.125" must be'),
+        (t.either([t.INT, t.STRING]), ["1.250"], "is ambiguous"),
         (t.INT, ["5.000"], "is ambiguous"),
         (t.INT, ["1.5"], "not a whole number"),
         (t.INT, ["2²"], "not a number"),
@@ -230,6 +238,8 @@ def test_a_doubtful_cell_names_the_cause(tmp_path, type, cells, says):
 
 def test_a_cell_far_below_or_an_option_settles_a_doubt(tmp_path):
     assert column(tmp_path, t.DECIMAL, ["1.234", *["7"] * 500, "0,5"])[0] == 1234
+    assert column(tmp_path, t.DECIMAL, ["1.250", "3.5"])[0] == Decimal("1.25")
+    assert column(tmp_path, t.DecimalType(scale=2), ["1.250", "3,25"])[0] == 1250
     assert column(tmp_path, t.DATE, ["03/02/2024", "01/31/2024"])[0] == date(2024, 3, 2)
     assert "is ambiguous" in column(tmp_path, t.DECIMAL, ["1.234"], ";")[0]
     first, second = column(tmp_path, t.DECIMAL, ["1.234", "1.5"], decimal="comma")
