@@ -108,7 +108,7 @@ class TestTheOldBundleStaysWhole:
         write_files(tmp_path, {"a.pcore": "unit"})
 
         assert invoke("compile", "a.pcore", "-o", "out").exit_code == 1
-        assert written() == {"a.json": b"old"}
+        assert written() == {"a.json": OLD.encode()}
 
     def test_when_the_disk_takes_only_part(self):
         result = subprocess.run(
@@ -119,7 +119,7 @@ class TestTheOldBundleStaysWhole:
         )
 
         assert (result.returncode, result.stderr.splitlines()[0]) == (2, "error: `out/a.json`: File too large.")
-        assert written() == {"a.json": b"old"}
+        assert written() == {"a.json": OLD.encode()}
 
     def test_after_ctrl_c_in_the_middle_of_writing(self, monkeypatch):
         def interrupt(descriptor):
@@ -128,7 +128,7 @@ class TestTheOldBundleStaysWhole:
         monkeypatch.setattr(os, "fsync", interrupt)
 
         assert invoke("compile", "a.pcore", "-o", "out").exit_code == 130
-        assert written() == {"a.json": b"old"}
+        assert written() == {"a.json": OLD.encode()}
 
 
 @pytest.mark.parametrize("unbuffered", ["", "1"])

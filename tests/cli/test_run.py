@@ -82,7 +82,7 @@ def test_a_bundle_runs_without_its_source_and_has_the_same_digest(shop):
         (["--target", "python:absent.py"], "absent.py"),
         (["--kind", "load"], "--target"),
         (["--serve", "true"], "http://"),
-        (["--history", "shop.py"], "cannot be used"),
+        (["--history", "shop.py"], "is not a history"),
     ],
 )
 def test_a_run_that_cannot_be_done_exits_with_2(shop, arguments, cause):

@@ -63,7 +63,7 @@ def test_a_line_of_cookies_keeps_those_that_the_case_does_not_give(tmp_path):
 
 def test_wrong_credentials_take_the_place_of_the_cases_own(tmp_path):
     text = f'{HEADER}{AUTH}action A({PLACES.format("")}) {{ http GET "/" }}\nunit A\nsecurity A\n'
-    (seen,), _ = run(tmp_path, text, "-k", "credentials.wrong", status=401)
+    (seen,), _ = run(tmp_path, text, "-k", "A::credentials.wrong", status=401)
 
     assert credentials(seen) == ("Bearer pxofs", "/?key=pxofs", "sid=pxofs")
 
@@ -90,7 +90,7 @@ def test_a_load_test_sends_each_case_as_it_is(engine, tmp_path):
 action A({PLACES.format("?")}, `x-purecore-test`?: String in header, `content-type`?: String in header, n: Int) {{
   http POST "/"
 }}
-action B(Authorization: Null in header, filter: {{ key: Enum(guest) }} in query, COOKIE: Enum("a=1") in header) {{
+action B(filter: {{ key: Enum(guest) }} in query, COOKIE: Enum("a=1") in header) {{
   http POST "/b"
 }}
 action C(authorization?: String(untested=true) in header, key?: String(untested=true) in query) {{ http GET "/" }}
@@ -111,4 +111,4 @@ load B
     sent = {(credentials(each), *map(each.headers.get, ("x-purecore-test", "content-type"))) for each in requests}
 
     assert {(GUESTS, "no", "text/x-json"), (OWNERS, "true", None)} <= sent
-    assert {credentials(each) for each in requests if "/b" in each.path} == {(None, "/b?key=guest", "a=1")}
+    assert {credentials(each) for each in requests if "/b" in each.path} == {(OWNERS[0], "/b?key=guest", "a=1")}

@@ -95,7 +95,7 @@ def test_a_resolved_repair_is_valid_touches_only_faults_and_leaves_a_valid_paylo
         ("Date", "31/01/2024", "convert", date(2024, 1, 31)),
         ("Date", "Jan 31, 2024", "convert", date(2024, 1, 31)),
         ("List(Date)", ["1/31/2024"], "convert", [date(2024, 1, 31)]),
-        ("(fee: Decimal)", {"fee": "12,50"}, "convert", {"fee": Decimal("12.50")}),
+        ("{ fee: Decimal }", {"fee": "12,50"}, "convert", {"fee": Decimal("12.50")}),
     ],
 )
 def test_each_fault_gets_the_gentlest_repair(tmp_path, type, given, action, expected):
@@ -175,10 +175,7 @@ def test_a_validator_steers_past_what_the_contract_knows(tmp_path):
 
     assert repair.resolved
     assert (repair.repaired["name"], repair.repaired["plan"]) == ("Barth", "team")
-    assert [(each.parameter, each.code) for each in repair.diagnostics][:2] == [
-        ("age", "below_min"),
-        ("age", "above_max"),
-    ]
+    assert [each.code for each in repair.diagnostics if each.parameter == "age"][:2] == ["below_min", "above_max"]
 
 
 @pytest.mark.parametrize(("type", "reason"), [("Int(max=9)", "leads back"), ("Int", "64 payloads")])

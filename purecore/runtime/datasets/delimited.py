@@ -114,7 +114,7 @@ def _swallows_rows(cells: list[str], separator: str, layout: Layout) -> bool:
         return True
     # A row that merely goes on after a line break has its cells on two lines, and so is not whole on both.
     whole = [line for line in lines if len(line) >= max(layout.fewest, 2)]
-    return len(whole) > 1 and any(map(layout.reads_as_record, whole[1:]))
+    return len(whole) > 1 and any(layout.reads_as_record(line, 1 if is_prose else 0.5) for line in whole[1:])
 
 
 def _cause(error: csv.Error) -> str:

@@ -61,12 +61,12 @@ class Layout:
                 held = held._replace(flaw="looks like a row of totals. Delete it, or move it up if it is a record")
             yield held
 
-    def reads_as_record(self, cells: list[Cell]) -> bool:
-        """Whether the row has numbers, dates and the like where the header wants them."""
+    def reads_as_record(self, cells: list[Cell], share: float = 0.5) -> bool:
+        """Whether the row has numbers, dates and the like in this share of the places where the header wants them."""
         given = {index: cells[index] for index in self._telling if index < len(cells) and cells[index] != ""}
         read = sum(_reads_as(self._telling[index], cell) for index, cell in given.items())
         is_full = _filled(cells) > 2 or all(index < len(cells) and cells[index] != "" for index in self._needed)
-        return is_full and read > 0 and 2 * read >= len(given)
+        return is_full and read > 0 and read >= share * len(given)
 
     def _classified(self, lines: Iterable[Line]) -> Iterator[Row]:
         names, places, start = self.header.names, self.header.places, self.header.number

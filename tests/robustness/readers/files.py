@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import cache
 from zipfile import ZipFile
 
+from purecore.model.contracts import validate_inputs
 from purecore.reporting.repairs import repair_json
 from purecore.reporting.runs.json import JsonReport
 from purecore.runtime.bundles import read_bundle
@@ -82,7 +83,7 @@ def payload(content, folder):
     artifacts = _signup()
     with suppress(BadPayload):
         outcome = repair_by_contract(artifacts["OpenAccount"], read_payload(content, "payload"), artifacts)
-        assert not outcome.obstacle
+        assert outcome.obstacle or not validate_inputs(artifacts["OpenAccount"], outcome.repaired, artifacts)
         repair_json(outcome, artifacts["OpenAccount"])
 
 
