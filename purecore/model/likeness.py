@@ -46,8 +46,8 @@ def _within(one: str, other: str, slips: int) -> bool:
 @lru_cache(maxsize=1024)
 def _is_near(name: str, other: str) -> bool:
     ours, theirs = _words(name), _words(other)
-    # Many files have a column `id`, which says nothing of `coupon_id`.
-    if not ours or not theirs or (theirs == ["id"] and len(ours) > 1):
+    # Many files have a column `id` or `name`, which says nothing of `coupon_id` or `middle_name`.
+    if not ours or not theirs or (len(ours) > 1 and theirs in (["id"], ["name"], ["date"], ["type"])):
         return False
     short, long = sorted(("".join(ours), "".join(theirs)), key=len)
     if is_typo(short, long) or re.fullmatch(f"{short}{_QUALIFIER}|{_QUALIFIER}{short}", long):

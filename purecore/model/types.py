@@ -275,17 +275,18 @@ def read_type(field: Field) -> Type:
     return or_null(field.type) if field.optional else field.type
 
 
-def mentions_mark(type: Type, mark: Literal["secret", "fresh", "untested"]) -> bool:
-    """Whether the type, or any type inside it, has the mark."""
+def walk(type: Type) -> Iterator[Type]:
+    """The type, and each distinct type inside it or behind a name."""
     pending, seen = [type], set()
     while pending:
-        if (each := pending.pop()) in seen:
-            continue
-        if getattr(each, mark):
-            return True
-        seen.add(each)
-        pending += parts(each)
-    return False
+        if (each := pending.pop()) not in seen:
+            seen.add(each)
+            yield each
+            pending += parts(each)
+
+
+def mentions_mark(type: Type, mark: Literal["secret", "fresh", "untested"]) -> bool:
+    return any(getattr(each, mark) for each in walk(type))
 
 
 def parts(type: Type) -> tuple[Type, ...]:

@@ -13,8 +13,9 @@ from purecore.model.masking import masked_with_strays
 from purecore.model.paths import ABSENT, Content, Inputs
 from purecore.model.values import Path, Value, is_number, moment_text, path_text, value_text
 from purecore.reporting.text import printable
+from purecore.runtime.given_secrets import inherited_secrets, is_secret_name
 from purecore.runtime.repairing import Repaired
-from purecore.runtime.secrets import Secrets, parts_hidden
+from purecore.runtime.secrets import Secrets, parts_hidden, texts_of
 
 _LONGEST_SHOWN = 120
 
@@ -69,14 +70,22 @@ def _brief(content: Content) -> str:
     return text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}..."
 
 
-def _masked(outcome: Repaired, type: t.Type) -> Repaired:
+def _masked(outcome: Repaired, type: t.RecordType) -> Repaired:
     """The values are masked by their places, and then the sentences, which may quote them."""
-    secrets = Secrets()
+    strays = [name for name in outcome.original if is_secret_name(name) and type.field(name) is None]
+    secrets = Secrets((*inherited_secrets(), *texts_of([outcome.original[name] for name in strays])))
+
+    def texts(given: Value) -> Value:
+        if isinstance(given, dict):
+            return {name: texts(member) for name, member in given.items()}
+        if isinstance(given, list):
+            return list(map(texts, given))
+        return secrets.mask(given) if isinstance(given, str) else given
 
     def value(given: Value, path: Path = ()) -> Value:
         shown = masked_with_strays(type, given, path)
         secrets.add(parts_hidden(given, shown))
-        return shown
+        return texts(shown)
 
     def payload(given: Inputs) -> Inputs:
         return {name: value(member, (name,)) for name, member in given.items()}

@@ -84,6 +84,9 @@ class CallSecrets:
             shown = None
         elif _has_secret(type) and (not declared or any(it.code is Breach.MISSING for it in validate(type, result))):
             shown = masked_with_strays(type, result)
+        elif taken and isinstance(record := t.resolved(type), t.RecordType):
+            # What a log-in gives beyond its declared fields may be further tokens.
+            shown = [value_at(result, (each.name,)) for each in record.fields]
         else:
             return
         strays = {*texts_of(returned), *_odd_keys(returned)} - {*texts_of(shown)}

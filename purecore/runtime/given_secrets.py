@@ -25,7 +25,9 @@ _SECRET_NAME = re.compile(
 _WORD = re.compile(r"""(?:[^\s'"\\;&|()]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+""", re.DOTALL)
 _SETTING = re.compile(r"(-{0,2}[A-Za-z_][\w.-]*)=(.+)", re.DOTALL)
 _PLAIN_SETTING = re.compile(r"\d{1,5}|\d+\.[\d.:]+|true|false|yes|no|on|off", re.IGNORECASE)
-_INNER_SETTING = re.compile(r"([A-Za-z_]\w*)=([^\s&;=]+)")
+# As in a query, a header or JSON.
+_INNER_SETTING = re.compile(r"""([A-Za-z_][\w-]*)(?:=|: +(?:Bearer |Basic |Token )?"?|" ?: ?")([^\s&;="]+)""")
+_DESCRIBES_A_SECRET = re.compile(r"_(MODE|TYPE|METHOD|BACKEND|PROVIDER|SCHEME|ENABLED)$")
 
 
 class Setting(NamedTuple):
@@ -48,10 +50,14 @@ def secrets_given(options: Options) -> Iterator[str]:
             # Masking a plain word, as in `MODE=staging`, wherever it stands would spoil the reports.
             is_distinct = is_secret_name(name) or _looks_like_token(value)
             yield from (value, unquote(value)) if is_distinct else (f"{name}={value}",)
+    yield from inherited_secrets()
+
+
+def inherited_secrets() -> Iterator[str]:
     # A process that the runtime starts inherits the environment, and may print it as it fails.
     for name, value in os.environ.items():
         # A desktop's own variables have names such as `XDG_SESSION_TYPE`, and plain words for values.
-        is_word = "SESSION" in name and not _looks_like_token(value)
+        is_word = ("SESSION" in name or _DESCRIBES_A_SECRET.search(name)) and not _looks_like_token(value)
         if is_secret_name(name) and len(value) >= DISTINCTIVE and not (is_word or _is_path(value)):
             yield value
         yield from (match[2] for match in ADDRESS_PASSWORD.finditer(value) if len(match[2]) >= DISTINCTIVE)
@@ -85,6 +91,8 @@ def private_settings(command: str) -> Iterator[Setting]:
         setting = _SETTING.fullmatch(word)
         if setting and (not word.startswith("-") or is_secret_name(setting[1])):
             yield from _unless_public(setting[1], setting[2])
+        elif option == "--user":
+            yield from _unless_public("password", _unquoted(word).partition(":")[2])
         elif option and not word.startswith("-"):
             yield from _unless_public(option, word)
         plain = _unquoted(word)
@@ -94,7 +102,7 @@ def private_settings(command: str) -> Iterator[Setting]:
         yield from (Setting("password", match[2], match[2]) for match in ADDRESS_PASSWORD.finditer(plain))
         for name, value in _INNER_SETTING.findall(_unquoted(setting[2]) if setting else plain):
             yield from _unless_public(name, value) if is_secret_name(name) else ()
-        option = word if word.startswith("-") and not setting and is_secret_name(word) else ""
+        option = word if word.startswith("-") and not setting and (is_secret_name(word) or word == "--user") else ""
 
 
 def _unless_public(name: str, written: str) -> Iterator[Setting]:

@@ -17,8 +17,8 @@ DISTINCTIVE = 6
 _MOST_RECENT = 4096
 _PLAIN_RUN = re.compile(r"[A-Za-z0-9]+")
 _ESCAPE_LETTERS = {"\b": "b", "\f": "f", "\n": "n", "\r": "r", "\t": "t"}
-# The password of any address, known or not. It may itself hold an `@` that nobody encoded.
-ADDRESS_PASSWORD = re.compile(r"(://[^\s/:@'\"]*:)([^\s/'\"]+)(?=@)")
+# The password of any address, known or not. It may itself hold an `@` or a `/` that nobody encoded.
+ADDRESS_PASSWORD = re.compile(r"(://[^\s/:@'\"]*:)(?!\d*/)([^\s'\"]{1,512})(?=@)")
 
 
 class Secrets:
@@ -45,11 +45,13 @@ class Secrets:
 
 
 def _with_lines(secrets: Iterable[str]) -> Iterator[str]:
-    """A secret may be shown trimmed, and one of several lines, such as a private key, a line at a time."""
+    """A secret may be shown trimmed or without its separators, and a private key a line at a time."""
     for secret in secrets:
         yield secret
         if not secret.isalnum():
             yield from (part for line in secret.splitlines() if len(part := line.strip()) >= DISTINCTIVE)
+            if len(compact := "".join(filter(str.isalnum, secret))) >= 2 * DISTINCTIVE - 1:
+                yield compact
 
 
 def hidden(text: str, stand_ins: Mapping[str, str]) -> str:

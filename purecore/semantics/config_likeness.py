@@ -9,7 +9,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from purecore.grammar.nodes.lines import Word
+from purecore.model.casing import snake_case
 from purecore.model.diagnostics import Diagnostic
+from purecore.model.likeness import is_typo
 from purecore.model.settings import CASE_OPTIONS, CONFIG_SETTINGS, IDENTITY_KEYS, RUN_SETTINGS, Form, Kind
 from purecore.model.source import Source
 from purecore.semantics.config import CONFIG_KEYS
@@ -44,6 +46,7 @@ _FORMS = {
 _NUMERIC = (Form.WHOLE_NUMBER, Form.POSITIVE_NUMBER)
 _DISTINCTIVE = {*_FULL_KEYS, "p95ms", "p95", "repetitions", "maxevents", "maxfailures", "denials"}
 _EVERYDAY = {*IDENTITY_KEYS, "seed", "rate", "duration", "input", "subject", "paths", "invalid", "recovery"}
+_TELLING_WORDS = {*IDENTITY_KEYS, "seed", "workers"}
 _TELLING_KINDS = (Kind.LOAD, Kind.STRESS, Kind.CHAOS)
 
 # A file is a config if its keys score more than 1 on average. So it takes one decisive key, more than a third that are
@@ -118,7 +121,7 @@ def _score(leaf: _Leaf) -> float:
         return _DECISIVE
     if "p95" in key and is_number:
         return _SETTING if leaf.in_list else _DECISIVE
-    name = _meant(key)
+    name = _meant(key) or next((each for each in snake_case(leaf.key).split("_") if each in _TELLING_WORDS), None)
     form = _FORMS.get(name or "")
     fits = is_number if form in _NUMERIC else form is Form.WORDS or leaf.value is not None
     if name is not None and (fits or (name == key and name in _DISTINCTIVE)):
@@ -135,4 +138,8 @@ def _meant(key: str) -> str | None:
     if len(key) > 2 * max(map(len, _FORMS)):
         return None
     close = get_close_matches(key, _FORMS, n=1, cutoff=0.8)
-    return close[0] if close else next((name for name in _FORMS if sorted(name) == sorted(key)), None)
+    return (
+        close[0]
+        if close
+        else next((name for name in _FORMS if sorted(name) == sorted(key) or is_typo(name, key)), None)
+    )

@@ -123,6 +123,8 @@ def test_each_fault_gets_the_gentlest_repair(tmp_path, type, given, action, expe
         ("String(format=cpf)", "unknown", "must be"),
         ("String(pattern='^[0-9]+$')", "12,50", "must be"),
         ("List(Int)", "1,2", "is not a list"),
+        ("String(min=12, secret=true)", "hunter2", "must be"),
+        ("String(max=5)", "12345678.90", "must be"),
         ("List(Enum(a, b), unique=true)", ["a", None], "is null"),
     ],
 )
@@ -192,8 +194,8 @@ def test_a_validator_that_is_never_content_ends_unresolved(tmp_path, type, reaso
 @pytest.fixture
 def shop(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    suite = "action Join(age: Int(min=18), email: String, pin: String(min=6, secret=true), fee?: Decimal)\nunit Join\n"
-    payload = '\ufeff{"age": 3, "email": "ana@example.com", "pin": "zq81", "fee": 0.100000000000000000010}\r\n'
+    suite = "action Join(age: Int(min=18), email: String, pin: String(min=6, max=6, secret=true), fee?: Decimal)\nunit Join\n"
+    payload = '\ufeff{"age": 3, "email": "ana@example.com", "pin": "zq81ab ", "fee": 0.100000000000000000010}\r\n'
     return write_files(tmp_path, {"shop.pcore": header("unit") + suite, "in.json": payload})
 
 
@@ -207,7 +209,7 @@ def test_the_command_keeps_digits_masks_secrets_and_never_changes_its_input(shop
     assert "0.100000000000000000010" in (shop / "out.json").read_text()
     assert report["diagnostics"] == [
         {"code": "below_min", "parameter": "age", "expected": "at least 18", "actual": 3},
-        {"code": "too_short", "parameter": "pin", "expected": "at least 6 characters long", "actual": "***"},
+        {"code": "too_long", "parameter": "pin", "expected": "at most 6 characters long", "actual": "***"},
     ]
     assert (report["original"]["age"], report["repaired"]["age"], report["resolved"]) == (3, 18, True)
     assert invoke("repair", "shop.pcore", "Join", "in.json", "-o", "./in.json").exit_code == 2
@@ -220,7 +222,7 @@ TARGET = """
     def join(age, email, pin, fee=None):
         if age < 21:
             raise Rejected("age", "below_min")
-        if len(pin) < 6:
+        if len(pin) != 6:
             raise ValueError("short")
         if email == "ana@example.com":
             raise Rejected("email", "taken")
@@ -343,3 +345,13 @@ def test_a_signal_lets_the_accepted_call_be_cleaned_up(shop):
 
     assert (finished.returncode, finished.stdout.splitlines()[-1]) == (130, "Valid as it is.")
     assert (shop / "dropped").exists()
+
+
+def test_a_payloads_own_passwords_and_those_of_the_environment_are_not_printed(tmp_path, monkeypatch):
+    monkeypatch.setenv("API_TOKEN", "zq-inherited")
+    payload = '{"n": 0, "db": "postgres://app:zq-store@db.invalid", "note": "zq-inherited", "password": "zq-stray"}'
+    write_files(tmp_path, {"a.pcore": "action Act(n: Int(min=1), note: String)", "p.json": payload})
+
+    printed = invoke("repair", tmp_path / "a.pcore", "Act", tmp_path / "p.json").output
+
+    assert "Resolved." in printed and "zq" not in printed

@@ -58,6 +58,9 @@ COMMANDS = [
     "DSN='host=db password={} user=bob' app",
     "app 'http://db.invalid/?user=bob&password={}'",
     "sh -c 'TOKEN={} app'",
+    "app --header 'Authorization: Bearer {}'",
+    """app --config '{{"password":"{}"}}'""",
+    "app --user admin:{}",
 ]
 
 
@@ -72,6 +75,13 @@ def test_what_a_command_sets_is_masked_and_a_variable_gives_the_command_back(com
     values = {name.strip("{?}"): text for text, name in variables.items()}
     echoed = subprocess.run(["sh", "-c", f"printf %s {word}"], env=os.environ | values, capture_output=True, text=True)
     assert echoed.stdout == command
+
+
+def test_a_password_with_a_slash_and_a_secret_without_its_separators_are_masked():
+    secrets = Secrets(["GB82 WEST 1234"])
+
+    assert secrets.mask("GB82WEST1234 at db://u:a/b@host:5/x") == "*** at db://u:***@host:5/x"
+    assert secrets.mask("http://host:80/users/a@b.example") == "http://host:80/users/a@b.example"
 
 
 def test_a_rerun_stops_if_a_setting_is_not_given_again():
@@ -119,6 +129,13 @@ def test_a_token_under_another_name_is_not_shown(tmp_path, result, reply):
 
     assert "again" in ran.unpassed
     assert "5f3a" not in ran.text
+
+
+def test_what_a_log_in_gives_beyond_its_declared_fields_is_not_shown(tmp_path):
+    with recorder(lambda seen: (200, {"token": "the-right-one", "again": "tok-5f3a"})) as (address, _):
+        ran = run_suite(tmp_path, header("unit") + LOGIN.format(result="-> (token: String, ttl: Int)"), target=address)
+
+    assert "ttl" in ran.text and "5f3a" not in ran.text
 
 
 def test_the_shape_of_a_log_ins_reply_and_the_reason_for_its_refusal_are_shown(tmp_path):

@@ -23,6 +23,7 @@ def codes_beside(folder, files):
                 *("p95_ms", "p95", "p99_ms", "max_p95", "load_p95ms", "laod_p95_ms", "load-p95-ms", "loadP95Ms"),
                 *("load.p95_ms", "LOAD RATE", "load_repetitons", "reptitions", "stress_threads", "workers", "wokers"),
                 *("rate", "durationMs", "sede", "max-events", "tolerance", "PURECORE_LOAD_RATE"),
+                *("sead", "random_seed", "num_workers"),
             )
         ),
         "sute: Shop\nagnet: Clerk\nintnet: Sell\n",

@@ -43,7 +43,7 @@ def obstacle_in(artifact: a.Artifact, inputs: Mapping[str, Value], within: Path 
     for step in mend(artifact.input_type, dict(inputs)):
         if isinstance(step, Impasse) and overlap(step.path, within):
             value = _part(shown, step.path)
-            text = "it" if value is ABSENT else value_text(value)
+            text = "it" if value is ABSENT or value is None else value_text(value)
             text = text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}..."
             sentences.append(f"`{path_text(step.path)}` cannot be repaired: {text} {step.cause}.")
     return " ".join(sentences)

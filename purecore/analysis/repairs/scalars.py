@@ -88,6 +88,9 @@ def _strings(type: t.StringType, value: str) -> Candidates:
         bare = trimmed if is_numeral else "".join(filter(str.isalnum, trimmed))
         spellings += [trimmed.upper(), trimmed.lower(), "".join(trimmed.split()), bare, bare.upper()]
     yield from ((Remedy.TIDY, each) for each in spellings)
+    # With a character more or less, a password would be another password, and a number another number.
+    if type.secret or (number_readings(trimmed) and not trimmed.isdigit()):
+        return
     if trimmed.isascii() and trimmed.isdigit():
         widths = (type.min or 0, *range(len(trimmed) + 1, len(trimmed) + _MOST_LOST_ZEROS + 1))
         yield from ((Remedy.PAD, trimmed.zfill(width)) for width in widths if width <= MAX_BYTES)

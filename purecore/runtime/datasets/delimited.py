@@ -32,7 +32,7 @@ def read_delimited(path: Path, dataset: Dataset, columns: Sequence[Column]) -> R
     while not header.names[-1] and min(sizes, default=0) < len(header.names):
         header.names.pop()
     # Others end each row but the header with one. One such row alone may have slipped.
-    layout = Layout(header, columns, max(len(header.names), min(sizes) if len(sizes) > 1 else 0))
+    layout = Layout(header, columns, below, max(len(header.names), min(sizes) if len(sizes) > 1 else 0))
 
     def rows() -> Generator[Row, None, None]:
         with closing(_lines(path, dataset, separator, layout)) as lines:
@@ -56,6 +56,7 @@ def _head(path: Path, dataset: Dataset, separator: str) -> list[Line]:
 
 def _lines(path: Path, dataset: Dataset, separator: str, layout: Layout) -> Generator[Line, None, None]:
     last_line = ""
+    is_spaced = False
 
     def noting(file: Iterator[str]) -> Iterator[str]:
         nonlocal last_line
@@ -79,7 +80,9 @@ def _lines(path: Path, dataset: Dataset, separator: str, layout: Layout) -> Gene
                     raise Unreadable("bad_file", message) from None
                 cells = last_line.split(separator)
                 flaw = 'has text after a closing quote. Inside quotes, a quote is written `""`'
-            if reader.line_num > start + 1 and _swallows_rows(cells, separator, layout):
+            if number == layout.header.number:
+                is_spaced = f"{separator} " in last_line
+            if reader.line_num > start + 1 and _swallows_rows(cells, separator, layout, is_spaced):
                 end = number + reader.line_num - start - 1
                 flaw = (
                     f"opens a quote that takes in what look like rows, down to row {end}. Remove the quote, or, if"
@@ -96,10 +99,13 @@ def _lines(path: Path, dataset: Dataset, separator: str, layout: Layout) -> Gene
             yield number, list(map(str.strip, cells)), flaw
 
 
-def _swallows_rows(cells: list[str], separator: str, layout: Layout) -> bool:
-    """Whether a row of several lines would be several records, if its quotes were plain characters."""
+def _swallows_rows(cells: list[str], separator: str, layout: Layout, is_spaced: bool) -> bool:
+    """Whether a row of several lines would be several records, if its quotes were plain characters.
+
+    A blank after each separator is a sign of prose, unless the header `is_spaced` in that way too.
+    """
     lines: list[list[str]] = [[]]
-    is_prose = True
+    is_prose = not is_spaced
     for index, cell in enumerate(cells):
         first, *rest = _LINE_END.split(cell)
         if not rest or index in layout.json_places:

@@ -16,13 +16,15 @@ from purecore.model.validation import fits
 from purecore.runtime.datasets.grids import HeaderRow, Line, Place, indexes, is_blank
 from purecore.runtime.datasets.rows import EMPTY, TITLE, Column, Row, Unreadable
 
-_TOTALS = re.compile(r"(grand |sub-?)?tota(l|ls|le|al|is)( geral| general| général)?:?|gesamt|summe", re.IGNORECASE)
+_TOTALS = re.compile(r"(?i)((grand |sub-?)?tota(l|ls|le|al|is)( geral| general| général)?|gesamt|summe) ?(\(.*\))?:?")
 
 
 class Layout:
-    def __init__(self, header: HeaderRow, columns: Sequence[Column], widest: int = 0) -> None:
-        """`widest` is how many cells a delimited row may have. A sheet has no limit, since its cells cannot slip."""
-        self.header, self.columns, self.widest = header, columns, widest
+    def __init__(
+        self, header: HeaderRow, columns: Sequence[Column], below: Sequence[list[Cell]], widest: int = 0
+    ) -> None:
+        """`below` are the rows just under the header. `widest` is how many cells a row may have, unless it is 0."""
+        self.header, self.columns, self.widest, self._below = header, columns, widest, below
         placed = list(zip(columns, header.places, strict=True))
         self._needed = [index for column, place in placed if column.needed for index in indexes(place)]
         self._named = {folded(name) for name in header.names if name}
@@ -122,11 +124,22 @@ class Layout:
         return 2 * len(shared) > min(len(given), len(self._named)) or (bool(needed) and needed <= shared)
 
     def _may_be_record(self, cells: list[Cell]) -> bool:
-        filled, width = _filled(cells), len(self._named)
-        if not self._telling:
-            return filled > max(1, width / 2)
-        is_full = filled >= max(3, width - 1)
-        return self.reads_as_record(cells) or (is_full and any(number_readings(str(cell)) for cell in cells))
+        """Whether the row fills the needed columns as records do. A title has words where they have numbers."""
+        given = {index: cell for index, cell in enumerate(cells) if cell != ""}
+        if len(given) < min(2, len(self._named)) or (len(given) < 3 and not given.keys() >= set(self._needed)):
+            return False
+        # A record may have a bad cell.
+        return sum(not self._suits(index, cell) for index, cell in given.items()) <= len(given) // 4
+
+    def _suits(self, index: int, cell: Cell) -> bool:
+        if index in self._telling:
+            return _reads_as(self._telling[index], cell)
+        forms = {_form(row[index]) for row in self._below if index < len(row) and row[index] != ""}
+        return not forms or _form(cell) in forms
+
+
+def _form(cell: Cell) -> tuple[bool, bool]:
+    return bool(number_readings(str(cell))), bool(date_readings(str(cell)))
 
 
 def _offers(type: t.Type, *sorts: type) -> bool:

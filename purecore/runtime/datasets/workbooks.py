@@ -42,7 +42,8 @@ def read_workbook(path: Path, dataset: Dataset, columns: Sequence[Column]) -> Ro
         return not header.lacks(columns) and _has_rows(heads[title], header), is_shown, header.found
 
     title = max(headers, key=merit, default="")
-    layout = Layout(checked(headers.get(title), columns, dataset.file), columns)
+    chosen = checked(headers.get(title), columns, dataset.file)
+    layout = Layout(chosen, columns, [cells for number, cells, _ in heads[title] if number > chosen.number])
     others = [each for each in headers if each != title]
     if rivals := [each for each in others if _may_hold_records(heads[each], headers[each], layout)]:
         names = listed([title, *rivals], "and")
@@ -64,8 +65,7 @@ def _has_rows(head: list[Line], header: HeaderRow) -> bool:
 def _may_hold_records(head: list[Line], header: HeaderRow, chosen: Layout) -> bool:
     """Whether another sheet has the columns, or nearly, or goes on from the chosen one with no header of its own."""
     if not header.found and chosen.header.found:
-        first = next(cells for _, cells, _ in head if not is_blank(cells))
-        return len(first) == len(chosen.header.names) and chosen.reads_as_record(first)
+        return any(len(cells) == len(chosen.header.names) and chosen.reads_as_record(cells) for _, cells, _ in head)
     lacking = [each for each in header.lacks(chosen.columns) if not near_miss(each.name, header.unused)]
     return _has_rows(head, header) and (not lacking or (len(lacking) == 1 and header.found > 1))
 

@@ -190,7 +190,8 @@ class Estimates:
 
     def _json(self, value: Any, indent: Any = None, *_: Any, **__: Any) -> float:
         step = self.escaped(indent) if isinstance(indent, str) else _amount(indent)
-        size = self._size(value) * (1 if str(value).isascii() else 3)
+        size, text = self._size(value), str(value)
+        size = size * (1 if text.isascii() else 3) + 5 * sum(map(text.count, "<>&'"))
         return size + step + (_margins(value, lambda _: step, lambda _: 1) if step else 0)
 
     def _pretty(self, value: Any, *_: Any, **__: Any) -> float:

@@ -15,7 +15,7 @@ from purecore.model.evaluator import Evaluator
 from purecore.model.likeness import folded
 from purecore.model.masking import MASK, masked, masked_fields
 from purecore.model.operators import Fault
-from purecore.model.values import Value
+from purecore.model.values import Value, same
 from purecore.runtime.datasets.records import Record
 from purecore.runtime.secrets import hidden, secrets_in
 from purecore.runtime.templates.folders import Unrenderable
@@ -39,12 +39,15 @@ class Material:
         self.values = {**(record.values if record else {}), **given}
         self._fields: list[t.Field] = list(test.columns)
         self.inputs: dict[str, Value] = {}
+        # The type of a result that may have been made from a secret.
+        self._derived: t.Type | None = None
         if artifact is not None:
             self._fields += (*artifact.parameters, t.Field(RESULT, artifact.result_type))
             named = {each.name: self.values[each.name] for each in artifact.parameters if each.name in self.values}
             left_out = {each.name for each in artifact.parameters if each.optional and named.get(each.name) is None}
             self.inputs = typed_inputs(artifact, {name: named[name] for name in named if name not in left_out})
             self.values |= self.inputs
+            self._derived = artifact.result_type if secrets_in(artifact.parameters, self.inputs) else None
 
     def secrets(self) -> list[str]:
         return secrets_in(self._fields, self.values)
@@ -114,7 +117,11 @@ class Material:
             yield _hidden(text, [*secrets, *secrets_in(self._fields, plain)]), rendered
 
     def _varied(self, stand_ins: StandIns) -> tuple[dict[str, Value], dict[str, Any]]:
-        values = stand_ins.replace(self.values, masked_fields(self._fields, self.values))
+        shown = masked_fields(self._fields, self.values)
+        if self._derived is not None and RESULT in shown:
+            members = [each for type in t.walk(self._derived) for each in t.named_values(type)]
+            shown[RESULT] = _only(members, shown[RESULT])
+        values = stand_ins.replace(self.values, shown)
         # A template also reaches a secret column's own cell, under another spelling of its name.
         types = {folded(each.name): each.type for each in self._fields if t.mentions_mark(each.type, "secret")}
         cells = dict(self._cells())
@@ -122,6 +129,15 @@ class Material:
             if (type := types.get(folded(name))) is not None:
                 cells[name] = stand_ins.replace(cell, masked(type, cell) if isinstance(cell, dict | list) else MASK)
         return values, cells
+
+
+def _only(members: list[Value], value: Value) -> Value:
+    """The value with all masked but these members, by which a template may look things up."""
+    if isinstance(value, dict):
+        return {name: _only(members, each) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_only(members, each) for each in value]
+    return value if isinstance(value, bool) or any(same(value, each) for each in members) else MASK
 
 
 def _hidden(text: str, secrets: Iterable[str]) -> str:

@@ -127,7 +127,7 @@ def parts_of(value: Any) -> Collection[Any]:
         case Cycler() | TemplateModule():
             return list(vars(value).values())
     parts: Any = value if isinstance(value, _COLLECTIONS) else ()
-    return list(parts) if isinstance(value, MappingView) else parts  # type: ignore[no-any-return]
+    return list(parts) if isinstance(value, MappingView) else parts
 
 
 def _scalar_size(value: object) -> int:

@@ -29,7 +29,7 @@ _REFERENCE = re.compile(
 )
 # A file with such a name is somebody's work, unless the template writes that very format.
 _CODE = (".pcore", ".pct", ".py", ".j2", ".jinja", ".jinja2", ".css", ".js", ".sh", ".toml")
-_DATA = (".yaml", ".yml", ".csv", ".tsv", ".json", ".jsonl", ".ndjson")
+_DATA = (".yaml", ".yml", ".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".md", ".rst")
 _PDF = Sort("a PDF file", lambda path: head_of(path).startswith(b"%PDF"))
 
 

@@ -72,6 +72,26 @@ def test_each_row_of_an_untidy_file_has_a_verdict_or_an_error(tmp_path, content,
     assert all(part in found[case] for case, part in expected.items()), found
 
 
+NAMES = 'formula F(name: String) -> Int = 1\ndataset d from "d.csv"\ntest t on F over d {\n  expect result == 1\n}\n'
+
+
+@pytest.mark.parametrize(
+    ("content", "errors"),
+    [
+        ('name, city\nAna, "Rio\nBo, Lima"\nDi, Oslo\n', ["row 2", "row 3"]),
+        ('name,address\nAna,"Rua 1\nRio, RJ"\n', []),
+        ("1,Bo,,\nid,name,phone,note\n3,Ana,,\n", ["row 1"]),
+        ("Customer export,2024-01-31\nname,city\nAna,Rio\n", []),
+        ("Orders report,Year,2024\nname,price,qty\nAna,1,2\n", []),
+        ("name,n\nAna,1\nTotal (1 order),1\n", ["row 3"]),
+    ],
+)
+def test_rows_of_text_are_told_from_titles_totals_and_cells_of_several_lines(tmp_path, content, errors):
+    verdicts = run_suite(tmp_path, NAMES, {"d.csv": content}).verdicts
+    assert [case for case, verdict in verdicts.items() if verdict != "passed"] == errors
+    assert len(verdicts) == len(errors) + 1
+
+
 def test_a_second_header_far_below_the_first_is_an_error(tmp_path):
     rows = "".join(f"k{n},{n},{2 * n},\n" for n in range(80))
     problem = run(tmp_path, LINE + rows + LINE).problem
@@ -86,7 +106,9 @@ def test_a_json_member_given_twice_is_an_error(tmp_path, file, around, again):
     assert "given twice" in run(tmp_path, around % record, file).problem.message
 
 
-@pytest.mark.parametrize("rows", [[HEAD, ["b", 2, 5]], [["id", "n", "twise"], ["b", 2, 5]], [["b", 2, 5, "x"]]])
+@pytest.mark.parametrize(
+    "rows", [[HEAD, ["b", 2, 5]], [["id", "n", "twise"], ["b", 2, 5]], [["Feb"], ["b", 2, 5, "x"]]]
+)
 @pytest.mark.parametrize("state", ["visible", "hidden"])
 def test_a_further_sheet_of_records_is_an_error_until_one_is_chosen(tmp_path, rows, state):
     book = openpyxl.load_workbook(io.BytesIO(workbook(Jan=[HEAD, ["a", 1, 2]], Feb=rows)))

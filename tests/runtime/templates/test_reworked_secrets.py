@@ -6,7 +6,7 @@ from tests.support.records import run_suite
 
 SUITE = """
 formula Pay(name: String, pin: String(secret=true), salary: Decimal(secret=true), born: Date(secret=true))
-  -> Decimal(secret=true) = salary * 12
+  -> Decimal = salary * 12
 dataset staff from "staff.csv" key=id
 template t from "t.txt.j2" on Pay over staff {
   %s
