@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, cast
 import orjson
 
 from purecore.backends.canonical_json import canonical_json, pretty_json
-from purecore.model.json_values import Json, encode_value
-from purecore.model.plan import BUNDLE_SCHEMA, Plan, Test
-from purecore.model.settings import Kind
+from purecore.model.plan.plan import BUNDLE_SCHEMA, Plan, Test
+from purecore.model.plan.settings import Kind
+from purecore.model.values.json_values import Json, encode_value
 
 if TYPE_CHECKING:
-    from purecore.model.program import Program
+    from purecore.model.plan.program import Program
 
 _TESTS_AT_ONCE = 100
 # What every test of a kind promises, whatever its settings.
@@ -56,7 +56,7 @@ def _test_value(test: Test) -> Json:
         members[name] = encode_value(value)
     if test.scenario or test.cases is not None or test.dataset_test or test.template_test:
         # A plain suite starts faster for never loading this.
-        from purecore.model import wire
+        from purecore.model.plan import serialization as wire
 
         members |= wire.test_members(test)
     return members
@@ -64,7 +64,7 @@ def _test_value(test: Test) -> Json:
 
 def _declared_members(program: Program) -> dict[str, Json]:
     from purecore.backends.input_schema import input_schema
-    from purecore.model import wire
+    from purecore.model.plan import serialization as wire
 
     members: dict[str, Json] = wire.program_members(program)
     artifacts = cast("dict[str, dict[str, Json]]", members.get("artifacts", {}))

@@ -11,7 +11,7 @@ from typing import Any
 
 import orjson
 
-from purecore.model.json_values import Json
+from purecore.model.values.json_values import Json
 
 # orjson refuses to nest beyond 255 levels, so a deeper value is written in pieces of this depth.
 _LEVELS_AT_ONCE = 200

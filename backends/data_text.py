@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable
-from datetime import date
 from typing import NamedTuple
 
-from purecore.model.values import Number, Value, is_number, moment_text, number_text
+from purecore.model.values import Number, Temporal, Value, is_number, number_text, temporal_text
 
 _WIDTH = 120
 
@@ -50,8 +49,8 @@ PYTHON = Dialect(
 
 def data_text(value: Value, dialect: Dialect, margin: str = "", taken: int = 0) -> str:
     """On one line if that fits after `taken` columns, else with a line for each part."""
-    if isinstance(value, str | date):
-        return dialect.string(value if isinstance(value, str) else moment_text(value))
+    if isinstance(value, str | Temporal):
+        return dialect.string(value if isinstance(value, str) else temporal_text(value))
     if is_number(value):
         return dialect.number(value)
     if not isinstance(value, list | dict):

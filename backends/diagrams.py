@@ -9,9 +9,9 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from purecore.model.coverage import Coverage
-from purecore.model.flows import Flow
-from purecore.model.wording import expression_text
+from purecore.model.logic.flows import Flow
+from purecore.model.logic.printing import expression_text
+from purecore.model.plan.coverage import Coverage
 
 _UNCOVERED_COLOUR = "#d1242f"
 

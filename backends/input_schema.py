@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from decimal import Decimal
+from typing import assert_never, cast
 from urllib.parse import quote
 
 from purecore.model import types as t
-from purecore.model.artifacts import Artifact
-from purecore.model.json_values import LARGEST_PLAIN_INTEGER, Json, encode_value, plain_number
-from purecore.model.validation import has_shape
-from purecore.model.values import Number, Value, is_number, moment_text, number_text
+from purecore.model.logic.artifacts import Artifact
+from purecore.model.values import Number, Value, is_number, number_text, temporal_text
+from purecore.model.values.json_values import LARGEST_PLAIN_INTEGER, Json, encode_value, plain_number
 
 DIALECT = "https://json-schema.org/draft/2020-12/schema"
 
@@ -55,7 +55,7 @@ class _Writer:
         if strict.get("type") in ("string", "number", "array", "object"):
             return {keyword: value for keyword, value in strict.items() if keyword != "type"}
         branches = t.alternatives(type)
-        sorts: Json = [name for name, value in _SORTS.items() if any(has_shape(each, value) for each in branches)]
+        sorts: Json = [name for name, value in _SORTS.items() if any(each.has_shape(value) for each in branches)]
         return {"if": {"type": sorts}, "then": strict}
 
     def _strict_schema(self, type: t.Type) -> dict[str, Json]:
@@ -83,10 +83,10 @@ class _Writer:
             case t.MapType():
                 sizes = _given(minProperties=_size(type.min), maxProperties=_size(type.max))
                 return {"type": "object", "additionalProperties": self.schema(type.item), **sizes}
-        return _scalar_schema(type)
+        return _scalar_schema(cast("t.KnownScalar", type))
 
 
-def _scalar_schema(type: t.Type) -> dict[str, Json]:
+def _scalar_schema(type: t.KnownScalar) -> dict[str, Json]:
     match type:
         case t.NullType():
             return {"type": "null"}
@@ -100,13 +100,14 @@ def _scalar_schema(type: t.Type) -> dict[str, Json]:
         case t.DecimalType():
             exclusive = {"exclusiveMinimum": type.above, "exclusiveMaximum": type.below}
             return _numeric("number", minimum=type.min, maximum=type.max, multipleOf=type.grid, **exclusive)
-        case t.DateType() | t.DateTimeType():
-            first, last = (None if edge is None else moment_text(edge) for edge in (type.min, type.max))
-            format = "date" if isinstance(type, t.DateType) else "date-time"
-            return _given(type="string", format=format, formatMinimum=first, formatMaximum=last)
+        case t.TemporalType():
+            first, last = (None if edge is None else temporal_text(edge) for edge in (type.min, type.max))
+            return _given(type="string", format=type.json_format, formatMinimum=first, formatMaximum=last)
         case t.EnumType():
             return _enum_schema(type)
-    return {}
+        case t.AnyType():
+            return {}
+    assert_never(type)
 
 
 def _enum_schema(type: t.EnumType) -> dict[str, Json]:

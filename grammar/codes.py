@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from purecore.model.diagnostics import Code, Diagnostic, Fix, Label
-from purecore.model.source import Span
+from purecore.model.source.diagnostics import Code, Diagnostic, Fix, Label
+from purecore.model.source.spans import Span
 
 MOST_NESTING = 64
 MOST_EXPRESSION_DEPTH = 100

@@ -1,6 +1,6 @@
 """The codes of what shows only when cases are made."""
 
-from purecore.model.diagnostics import Code
+from purecore.model.source.diagnostics import Code
 
 
 class CaseCode(Code):

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from purecore.model import artifacts as a
-from purecore.model.cases import REFUSED, Case
-from purecore.model.contracts import validate_inputs
-from purecore.model.coverage import Coverage
-from purecore.model.flows import Flow
-from purecore.model.interpreter import Interpreter, Outcome
-from purecore.model.operators import Fault
-from purecore.model.plan import Test
-from purecore.model.settings import Kind
+from purecore.model.logic import artifacts as a
+from purecore.model.logic.contracts import validate_inputs
+from purecore.model.logic.flows import Flow
+from purecore.model.logic.interpreter import Interpreter
+from purecore.model.logic.operators import EvaluationError
+from purecore.model.logic.outcomes import REFUSED, Outcome
+from purecore.model.plan.cases import Case
+from purecore.model.plan.coverage import Coverage
+from purecore.model.plan.plan import Test
+from purecore.model.plan.settings import Kind
 
 
 def tested_by(test: Test) -> list[str]:
@@ -68,7 +69,7 @@ def _outcomes(artifact: a.Artifact, cases: Iterable[Case], artifacts: Mapping[st
         if (rejected is None or rejected.code == REFUSED) and not validate_inputs(artifact, case.inputs, artifacts):
             try:
                 yield Interpreter(artifacts).run(artifact, case.inputs, case.steps or ())
-            except Fault:
+            except EvaluationError:
                 # A written case that the logic cannot follow has been warned about, and reaches nothing.
                 continue
 

@@ -2,99 +2,107 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-
-import attrs
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
 
 from purecore.analysis.seeding import Key
-from purecore.lowering.contracts import cases_for_kind, contract_cases
-from purecore.lowering.trajectories.accounts import joined, with_defaults
-from purecore.model.artifacts import Action, Artifact
-from purecore.model.cases import Case, CaseKind, Generated
-from purecore.model.coverage import Reason, Uncovered
-from purecore.model.effort import Overworked, limited_effort
-from purecore.model.flows import Flow
-from purecore.model.interpreter import Interpreter, Outcome
-from purecore.model.operators import Fault
-from purecore.model.settings import Kind
+from purecore.lowering.case_set import CaseSet, Draft, Entry, FinishedCases
+from purecore.lowering.contracts import signature_cases
+from purecore.model.logic.artifacts import Action, Artifact
+from purecore.model.logic.budget import Overworked, limited_effort
+from purecore.model.logic.flows import Flow
+from purecore.model.logic.interpreter import Interpreter
+from purecore.model.logic.operators import EvaluationError
+from purecore.model.logic.outcomes import Outcome
+from purecore.model.plan.cases import CaseKind
+from purecore.model.plan.coverage import Reason
+from purecore.model.plan.settings import CASE_OPTIONS, Kind
 from purecore.model.values import Value
 
 _TOO_LONG = "The logic takes too many steps to evaluate, so the search for its cases was given up."
+_DEPTH_OF_ALL_PATHS = 32
 
 
 def generate(
     kind: Kind, artifact: Artifact, artifacts: Mapping[str, Artifact], seed: int, options: Mapping[str, Value]
-) -> Generated:
-    if kind is Kind.UNIT:
-        invalid = isinstance(artifact, Action) or options.get("invalid") is True
-        strength = combine if isinstance(combine := options.get("combine"), int) else None
-        signature = contract_cases(artifact, artifacts, seed, invalid=invalid, combine=strength)
-    else:
-        signature = cases_for_kind(kind, artifact, artifacts, seed)
+) -> CaseSet:
+    """`options` are those of the test line."""
+    cases, chosen = CaseSet(), with_defaults(options)
+    invalid = isinstance(artifact, Action) or chosen["invalid"] is True
+    signature = signature_cases(kind, artifact, artifacts, seed, cases, invalid=invalid, combine=chosen["combine"])
     if isinstance(artifact, Action):
-        return signature
-    limits = with_defaults(options)
+        cases.add(signature)
+        return cases
     with limited_effort():
-        signature = _with_results(signature, _runner(artifact, artifacts, seed, limits["max_depth"]))
+        cases.add(_with_results(signature, _runner(artifact, artifacts, seed, chosen["max_depth"]), cases))
         try:
-            return _with_logic(signature, artifact, artifacts, seed, options) if kind is Kind.UNIT else signature
+            # A suite of contracts alone never loads the search through logic.
+            if kind is Kind.UNIT and isinstance(artifact, Flow):
+                from purecore.lowering.flows.planner import add_flow_cases
+
+                add_flow_cases(artifact, artifacts, seed, chosen, cases)
+            elif kind is Kind.UNIT:
+                from purecore.lowering.blocks import add_block_cases
+
+                add_block_cases(artifact, artifacts, seed, cases)
         except Overworked:
-            return Generated(signature.cases, (*signature.uncovered, Uncovered("logic", Reason.BOUND, _TOO_LONG)))
+            cases.omit("logic", Reason.BOUND, _TOO_LONG)
+    return cases
 
 
-def _with_logic(
-    signature: Generated, artifact: Artifact, artifacts: Mapping[str, Artifact], seed: int, options: Mapping[str, Value]
-) -> Generated:
-    # A suite of contracts alone never loads the search through logic.
-    if isinstance(artifact, Flow):
-        from purecore.lowering.trajectories.planner import flow_cases
+def unit_cases(artifact: Artifact, artifacts: Mapping[str, Artifact], seed: int, **options: Value) -> FinishedCases:
+    """Those of a `unit` line with these options, where nothing is written or skipped."""
+    return generate(Kind.UNIT, artifact, artifacts, seed, options).finish(artifact, Kind.UNIT)
 
-        return joined(signature, flow_cases(artifact, artifacts, seed, options), with_defaults(options)["max_paths"])
-    from purecore.lowering.blocks import block_cases
 
-    logic = block_cases(artifact, artifacts, seed, signature.cases)
-    return Generated(signature.cases + logic.cases, signature.uncovered + logic.uncovered)
+def with_defaults(options: Mapping[str, Value]) -> dict[str, Any]:
+    """The options of a test line, and the default of each one that it leaves out."""
+    chosen = {each.name: options.get(each.name, each.default) for each in CASE_OPTIONS}
+    return chosen | {"max_depth": chosen["max_depth"] or (_DEPTH_OF_ALL_PATHS if chosen["paths"] == "all" else None)}
 
 
 def _runner(
     artifact: Artifact, artifacts: Mapping[str, Artifact], seed: int, most_steps: int | None
 ) -> Callable[[Mapping[str, Value]], Outcome | Reason]:
     if isinstance(artifact, Flow):
-        from purecore.analysis.walks.completion import Completer
+        from purecore.analysis.flows.completion import Completer
 
         return Completer(artifact, artifacts, Key(seed, artifact.name), most_steps)
 
     def run(inputs: Mapping[str, Value]) -> Outcome | Reason:
         try:
             return Interpreter(artifacts).run(artifact, inputs)
-        except Fault:
+        except EvaluationError:
             return Reason.INFEASIBLE
 
     return run
 
 
-def _with_results(signature: Generated, run: Callable[[Mapping[str, Value]], Outcome | Reason]) -> Generated:
-    """Give each accepted case what the logic makes of it. Where the logic has no result, there is nothing to expect."""
-    cases: list[Case] = []
-    lost: dict[str, tuple[Reason, str]] = {}
-    for case in signature.cases:
-        if case.kind is CaseKind.INVALID:
-            cases.append(case)
-            continue
-        try:
-            outcome = run(case.inputs)
-        except Overworked:
-            lost[case.id] = Reason.BOUND, _TOO_LONG
-            continue
-        if outcome is Reason.INFEASIBLE:
-            lost[case.id] = Reason.DEAD_END, "The logic reaches no result on these inputs."
-        elif isinstance(outcome, Reason):
-            lost[case.id] = outcome, "No walk to a terminal was found on these inputs within the limits."
+def _with_results(
+    signature: Iterable[Entry], run: Callable[[Mapping[str, Value]], Outcome | Reason], cases: CaseSet
+) -> Iterator[Entry]:
+    """A valid case expects what the logic makes of it. Where the logic has no result, there is nothing to expect."""
+    lost: dict[str | None, Reason] = {}
+    for entry in signature:
+        draft = entry.draft
+        if draft.base in lost:
+            cases.omit(draft.id, lost[draft.base], f"No result was reached on its base, `{draft.base}`.")
+        elif draft.kind is CaseKind.INVALID:
+            yield entry
+        elif isinstance(outcome := _result(run, draft), Outcome):
+            yield Entry(draft, outcome.expectation(), outcome.steps if isinstance(outcome.artifact, Flow) else None)
         else:
-            steps = outcome.steps if isinstance(outcome.artifact, Flow) else None
-            cases.append(attrs.evolve(case, expect=outcome.expectation(), steps=steps))
-    for case in cases:
-        if case.base in lost:
-            lost[case.id] = lost[case.base][0], f"No result was reached on its base, `{case.base}`."
-    uncovered = (Uncovered(id, *why) for id, why in lost.items())
-    return Generated(tuple(case for case in cases if case.id not in lost), (*signature.uncovered, *uncovered))
+            lost[draft.id] = outcome[0]
+            cases.omit(draft.id, *outcome)
+
+
+def _result(run: Callable[[Mapping[str, Value]], Outcome | Reason], draft: Draft) -> Outcome | tuple[Reason, str]:
+    try:
+        outcome = run(draft.inputs)
+    except Overworked:
+        return Reason.BOUND, _TOO_LONG
+    if outcome is Reason.INFEASIBLE:
+        return Reason.DEAD_END, "The logic reaches no result on these inputs."
+    if isinstance(outcome, Reason):
+        return outcome, "No walk to a terminal was found on these inputs within the limits."
+    return outcome

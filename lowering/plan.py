@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
-from purecore.model.diagnostics import Diagnostic
-from purecore.model.plan import Plan, Test
-from purecore.model.suite import ScenarioRequest, Suite, TestRequest
+from purecore.model.plan.plan import Plan, Test
+from purecore.model.plan.suite import ScenarioRequest, Suite, TestRequest
+from purecore.model.source.diagnostics import Diagnostic
 
 
 def lower_suite(suite: Suite) -> tuple[Plan, list[Diagnostic]]:

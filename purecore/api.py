@@ -8,7 +8,7 @@ from typing import Literal
 
 import attrs
 
-from purecore.model.settings import LARGEST_SEED
+from purecore.model.plan.settings import LARGEST_SEED
 from purecore.reporting.records import place_of
 from purecore.workspace import Compiled, Workspace
 

@@ -12,15 +12,15 @@ from typing import TYPE_CHECKING, Any
 
 import attrs
 
-from purecore.analysis.repairs import Change, Refusal
-from purecore.model.artifacts import Artifact
-from purecore.model.cases import Case
-from purecore.model.contracts import typed_inputs
-from purecore.model.diagnostics import Severity
-from purecore.model.interpreter import Interpreter
-from purecore.model.paths import ABSENT, Inputs, put
-from purecore.model.spelling import nearest_word
+from purecore.analysis.repair import Change, Refusal
+from purecore.model.logic.artifacts import Artifact
+from purecore.model.logic.contracts import typed_inputs
+from purecore.model.logic.interpreter import Interpreter
+from purecore.model.plan.cases import Case
+from purecore.model.source.diagnostics import Severity
+from purecore.model.source.suggestions import nearest_word
 from purecore.model.values import path_text
+from purecore.model.values.paths import ABSENT, Inputs, put
 from purecore.reporting.records import place_of
 from purecore.runtime.observing import Rejected
 from purecore.runtime.payloads import payload_of
@@ -30,7 +30,7 @@ from purecore.workspace import Workspace
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
 
-    from purecore.runtime.strategies import Cases
+    from purecore.runtime.fuzzing.strategies import Cases
 
 
 @attrs.frozen(kw_only=True)
@@ -133,7 +133,7 @@ class Contract:
 
     def valid_examples(self, *, refusals: bool = False) -> SearchStrategy[Example]:
         """Valid inputs and any events, with the logic's result. With `refusals`, the last event may be refused."""
-        from purecore.runtime.strategies import UNDEFINED
+        from purecore.runtime.fuzzing.strategies import UNDEFINED
 
         return self._cases.valid(refusals=refusals).filter(lambda case: case.id != UNDEFINED).map(self._example)
 
@@ -143,11 +143,10 @@ class Contract:
 
     @cached_property
     def _cases(self) -> Cases:
-        from purecore.lowering.generated import generate
-        from purecore.model.settings import Kind
-        from purecore.runtime.strategies import Cases
+        from purecore.lowering.generated import unit_cases
+        from purecore.runtime.fuzzing.strategies import Cases
 
-        known = generate(Kind.UNIT, self._artifact, self._artifacts, self._seed, {}).cases
+        known = unit_cases(self._artifact, self._artifacts, self._seed).cases
         return Cases(self._artifact, self._artifacts, known)
 
     def _example(self, case: Case) -> Example:

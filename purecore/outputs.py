@@ -14,7 +14,7 @@ from typing import BinaryIO, NamedTuple
 
 import orjson
 
-from purecore.model.plan import Plan
+from purecore.model.plan.plan import Plan
 
 _BUNDLE_FAMILY = "pcore.test.bundle."
 _DAMAGED_BUNDLE = re.compile(rb'(?:\{|<{7}).*"schema": ?"pcore\.test\.bundle\.', re.DOTALL)

@@ -12,7 +12,7 @@ from purecore.grammar.nodes.expressions import Binding, Expression
 from purecore.grammar.nodes.lines import Word
 from purecore.grammar.nodes.logic import Record
 from purecore.grammar.nodes.types import Option
-from purecore.model.source import Span
+from purecore.model.source.spans import Span
 
 
 class Title(NamedTuple):

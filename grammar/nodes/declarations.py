@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeAlias
 from purecore.grammar.nodes.expressions import Call, Expression, Literal
 from purecore.grammar.nodes.lines import Word
 from purecore.grammar.nodes.types import Field, TypeExpression
-from purecore.model.source import Span
+from purecore.model.source.spans import Span
 
 
 class TypeDeclaration(NamedTuple):

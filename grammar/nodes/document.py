@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
 import attrs
 
 from purecore.grammar.nodes.lines import Header, KindsLine, Scenario, TestLine, Use, Word
-from purecore.model.diagnostics import Diagnostic
-from purecore.model.source import Source, Span
+from purecore.model.source.diagnostics import Diagnostic
+from purecore.model.source.spans import Source, Span
 
 if TYPE_CHECKING:
     from purecore.grammar.nodes.checks import Case, Dataset, DatasetTest, Policy, Skip, Template

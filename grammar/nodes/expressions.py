@@ -11,7 +11,7 @@ from decimal import Decimal
 from typing import NamedTuple, TypeAlias
 
 from purecore.grammar.nodes.lines import Word
-from purecore.model.source import Span
+from purecore.model.source.spans import Span
 
 Scalar: TypeAlias = bool | int | Decimal | str | date | None
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from purecore.model.source import Span
+from purecore.model.source.spans import Span
 from purecore.model.values import Value
 
 

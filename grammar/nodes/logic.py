@@ -8,7 +8,7 @@ from purecore.grammar.nodes.declarations import Parameter, Rule, Signature
 from purecore.grammar.nodes.expressions import Binding, Call, Expression
 from purecore.grammar.nodes.lines import Word
 from purecore.grammar.nodes.types import Option, TypeExpression
-from purecore.model.source import Span
+from purecore.model.source.spans import Span
 
 
 class Validation(NamedTuple):

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 from purecore.grammar.nodes.expressions import Literal
 from purecore.grammar.nodes.lines import Word
-from purecore.model.source import Span
+from purecore.model.source.spans import Span
 
 
 class Option(NamedTuple):

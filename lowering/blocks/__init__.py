@@ -3,6 +3,6 @@
 Each expectation is what the interpreter gives. Ids come from names and content, never from positions or the seed.
 """
 
-from purecore.lowering.blocks.selection import block_cases
+from purecore.lowering.blocks.selection import add_block_cases
 
-__all__ = ["block_cases"]
+__all__ = ["add_block_cases"]

@@ -4,7 +4,7 @@ The validator confirms each case's label, and whatever cannot be made is listed 
 values, but never which cases there are.
 """
 
-from purecore.lowering.contracts.kinds import cases_for_kind
-from purecore.lowering.contracts.signature import contract_cases, default_inputs
+from purecore.lowering.contracts.kinds import signature_cases
+from purecore.lowering.contracts.signature import default_inputs
 
-__all__ = ["cases_for_kind", "contract_cases", "default_inputs"]
+__all__ = ["default_inputs", "signature_cases"]

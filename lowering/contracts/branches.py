@@ -8,12 +8,12 @@ from functools import lru_cache
 from itertools import combinations
 from typing import NamedTuple
 
-from purecore.analysis.samples.overlaps import have_distinct_tags, is_choosy, share_a_kind, tags_of
+from purecore.analysis.domains.overlaps import have_distinct_tags, is_choosy, share_a_kind, tags_of
 from purecore.lowering.contracts.naming import digest, member_word, word
 from purecore.model import types as t
-from purecore.model.validation import has_shape, surely_fits
+from purecore.model.types.printing import type_text
+from purecore.model.types.validation import surely_fits
 from purecore.model.values import Value, identity, is_number
-from purecore.model.wording import type_text
 
 _MEMBERED = (t.EnumType, t.BoolType, t.NullType)
 
@@ -102,7 +102,7 @@ def _is_union(definition: t.Definition) -> bool:
 
 
 def _can_blur(member: Value, branch: t.Type) -> bool:
-    return member is not None and not isinstance(member, bool) and has_shape(branch, 1 if is_number(member) else member)
+    return member is not None and not isinstance(member, bool) and branch.has_shape(1 if is_number(member) else member)
 
 
 def _labelled(branches: list[UnionBranch]) -> Iterator[UnionBranch]:

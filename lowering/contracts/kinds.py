@@ -1,73 +1,83 @@
-"""The cases that load, stress, chaos and security tests send."""
+"""The cases that each kind of test gets from a signature."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from purecore.analysis.strings import security_markers, short_markers
-from purecore.lowering.contracts.casebook import Casebook
-from purecore.lowering.contracts.faults import branch_faults
-from purecore.lowering.contracts.signature import add_default, add_home, contract_cases
-from purecore.lowering.contracts.sites import Aim, Probe, Site
+from purecore.analysis.domains.base import Focus
+from purecore.analysis.domains.strings import security_markers, short_markers
+from purecore.lowering.case_set import CaseSet, Draft, Entry
+from purecore.lowering.contracts.inputs import SignatureCases
+from purecore.lowering.contracts.invalid_values import branch_faults
+from purecore.lowering.contracts.signature import add_default, add_home, add_unit_cases
+from purecore.lowering.contracts.sites import Candidate, Site
 from purecore.lowering.contracts.survey import survey
 from purecore.model import types as t
-from purecore.model.artifacts import Artifact
-from purecore.model.cases import Case, CaseKind, Generated
-from purecore.model.coverage import Reason
-from purecore.model.sending import Obstacle
-from purecore.model.settings import Kind
-from purecore.model.validation import validate
+from purecore.model.http.parameters import Obstacle
+from purecore.model.logic.artifacts import Artifact
+from purecore.model.plan.cases import CaseKind
+from purecore.model.plan.coverage import Reason
+from purecore.model.plan.settings import Kind
+from purecore.model.types.validation import validate
 
 # How many sets of everyday inputs a test takes turns with, so that it does not measure one cached answer.
 _SAMPLES = {Kind.LOAD: 8, Kind.STRESS: 8, Kind.CHAOS: 4}
 
 
-def cases_for_kind(kind: Kind, action: Artifact, artifacts: Mapping[str, Artifact], seed: int) -> Generated:
-    if kind is Kind.UNIT:
-        return contract_cases(action, artifacts, seed, invalid=True, combine=None)
-    book = Casebook(action, artifacts, seed)
-    if (default := add_default(book)) is None:
-        return book.generated()
+def signature_cases(
+    kind: Kind,
+    artifact: Artifact,
+    artifacts: Mapping[str, Artifact],
+    seed: int,
+    into: CaseSet,
+    *,
+    invalid: bool,
+    combine: int | None,
+) -> list[Entry]:
+    """`into` gives the ids and learns what is left out. A valid case expects only acceptance."""
+    cases = SignatureCases(artifact, artifacts, seed, into)
+    if (default := add_default(cases)) is None:
+        return []
     if kind is Kind.SECURITY:
-        return _security_cases(book, default)
-    for number in range(2, _SAMPLES[kind] + 1 if action.parameters else 0):
-        inputs = Casebook(action, artifacts, seed, "sample", number).default_inputs()
+        return _security_cases(cases, default)
+    if kind is Kind.UNIT:
+        add_unit_cases(cases, default, invalid=invalid, combine=combine)
+    for number in range(2, _SAMPLES.get(kind, 0) + 1 if artifact.parameters else 0):
+        inputs = SignatureCases(artifact, artifacts, seed, into, "sample", number).default_inputs()
         if not isinstance(inputs, Obstacle):
             description = "Further everyday values. The inputs are valid."
-            book.accept(f"valid.sample.{number}", f"typical inputs, set {number}", description, inputs, CaseKind.VALID)
-    return book.generated()
+            cases.accept(f"valid.sample.{number}", f"typical inputs, set {number}", description, inputs, CaseKind.VALID)
+    return cases.entries()
 
 
-def _security_cases(book: Casebook, default: Case) -> Generated:
-    for _, branches in survey(book, add_home(book, default)):
+def _security_cases(cases: SignatureCases, default: Draft) -> list[Entry]:
+    for _, branches in survey(cases, add_home(cases, default)):
         for site in branches:
-            if isinstance(site.type, t.StringType | t.AnyType) and site.path[0] not in book.from_fixtures:
+            if isinstance(site.type, t.StringType | t.AnyType) and site.path[0] not in cases.from_fixtures:
                 for shape, marker in security_markers().items():
-                    book.add(_marker_probe(book, site, shape, marker))
+                    cases.add(_marker_probe(cases, site, shape, marker))
             # A rejection must not echo a secret, so each one is sent in a form that draws a rejection.
-            for probe in branch_faults(site, book.supply) if site.secret else ():
-                if not probe.extra:
-                    book.add(probe)
-    generated = book.generated()
-    needed = {default.id, *(case.base for case in generated.cases)}
-    kept = (each for each in generated.cases if each.marker or each.kind is CaseKind.INVALID or each.id in needed)
-    return Generated(tuple(kept), generated.uncovered)
+            for candidate in branch_faults(site, cases.values) if site.secret else ():
+                if not candidate.extra:
+                    cases.add(candidate)
+    needed = {default.id, *(each.draft.base for each in cases.entries())}
+    return [each for each in cases.entries() if each.draft.marker or each.draft.base or each.draft.id in needed]
 
 
-def _marker_probe(book: Casebook, site: Site, shape: str, marker: str) -> Probe:
+def _marker_probe(cases: SignatureCases, site: Site, shape: str, marker: str) -> Candidate:
     """A valid string that holds the marker, since that gets furthest; else one that breaks only one rule."""
-    usual = book.supply.typical(site.type, site.path, site.hint, site.channel, steady=True)
-    probe = Probe(site, (shape,), f"holds a marker shaped like {shape} input", Reason.UNDECIDED, marker=shape)
+    usual = cases.values.typical(site.type, site.path, site.hint, site.channel, steady=True)
+    candidate = Candidate(site, (shape,), f"holds a marker shaped like {shape} input", Reason.UNDECIDED, marker=shape)
     if isinstance(usual, Reason) or not isinstance(usual, str):
-        return probe
+        return candidate
     cores = (marker, short_markers()[shape])
     # A fresh string needs something beside its marker that can vary, so the marker alone is its last resort.
     texts = [text for core in cores for text in (*([] if site.fresh else [core]), *_placings(core, usual))]
     judged = [(text, validate(site.declared, text)) for text in (*texts, *cores)]
     text, violations = min(judged, key=lambda pair: len(pair[1]))
     if len(violations) > 1:
-        return probe
-    return probe._replace(content=text, code=violations[0].code if violations else None, aim=Aim.EXAMPLE)
+        return candidate
+    return candidate._replace(content=text, code=violations[0].code if violations else None, focus=Focus.EXAMPLE)
 
 
 def _placings(marker: str, usual: str) -> Iterator[str]:

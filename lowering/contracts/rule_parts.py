@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from purecore.analysis.solving import Fails, substitute
-from purecore.model import expressions as e
-from purecore.model.artifacts import RESULT
+from purecore.model.logic import expressions as e
+from purecore.model.logic.artifacts import RESULT
+from purecore.model.logic.substitution import substitute
 
 
 class RulePart(NamedTuple):
@@ -30,7 +30,7 @@ def parts_of(
         case e.And() | e.Or():
             neutral = [operand if isinstance(node, e.And) else e.Not(operand) for operand in node.operands]
             # A part with no value overrules nothing: in `n == null or n > 0`, the first is there to guard it.
-            harmless = [e.Or((Fails(each), each)) for each in neutral]
+            harmless = [e.Or((e.Fails(each), each)) for each in neutral]
             for at, operand in enumerate(node.operands):
                 yield from parts_of(operand, (*before, *neutral[:at]), (*after, *harmless[at + 1 :]))
         case e.Conditional():

@@ -3,25 +3,24 @@
 from __future__ import annotations
 
 import re
-from datetime import date
 from itertools import islice
 
-from purecore.analysis.solving import Fails, Point, Search
-from purecore.lowering.contracts.casebook import FROM_FIXTURE, Casebook, inputs_of, no_inputs
+from purecore.analysis.solver import Point, Solver
+from purecore.lowering.case_set import Draft
+from purecore.lowering.contracts.inputs import FROM_FIXTURE, SignatureCases, inputs_of, no_inputs
 from purecore.lowering.contracts.naming import digest, place_word, word
 from purecore.lowering.contracts.rule_parts import RulePart, parts_of, terms_of, thresholds_of
-from purecore.model import expressions as e
 from purecore.model import types as t
-from purecore.model.artifacts import Action, Rule
-from purecore.model.cases import Case
-from purecore.model.contracts import overlap, read_paths
-from purecore.model.coverage import Reason
-from purecore.model.operators import Fault
-from purecore.model.paths import Inputs, common_start, differences
-from purecore.model.sending import Obstacle
-from purecore.model.validation import Breach
-from purecore.model.values import Path, is_number, path_text, same
-from purecore.model.wording import expression_text
+from purecore.model.http.parameters import Obstacle
+from purecore.model.logic import expressions as e
+from purecore.model.logic.artifacts import Action, Rule
+from purecore.model.logic.contracts import overlap, read_paths
+from purecore.model.logic.operators import EvaluationError
+from purecore.model.logic.printing import expression_text
+from purecore.model.plan.coverage import Reason
+from purecore.model.types.base import ViolationCode
+from purecore.model.values import Path, Temporal, is_number, path_text, same
+from purecore.model.values.paths import Inputs, common_start, differences
 
 MOST_TESTS_OF_A_RULE = 32
 
@@ -30,39 +29,39 @@ _SIDES = {"at": "equals", "below": "is just below", "above": "is just above"}
 _NO_BASE = Obstacle(Reason.UNDECIDED, "No valid inputs were found that differ from the invalid ones in one value.")
 
 
-def add_rule_cases(book: Casebook, default: Case, *, invalid: bool) -> None:
-    for rule in book.ties.rules:
-        _RuleCases(book, rule, default, invalid=invalid).add_all()
-    for rule in book.artifact.ensures if isinstance(book.artifact, Action) else ():
+def add_rule_cases(cases: SignatureCases, default: Draft, *, invalid: bool) -> None:
+    for rule in cases.preconditions.rules:
+        _RuleCases(cases, rule, default, invalid=invalid).add_all()
+    for rule in cases.artifact.ensures if isinstance(cases.artifact, Action) else ():
         for test in islice(thresholds_of(rule.condition, ()), MOST_TESTS_OF_A_RULE):
             reads = read_paths(test.condition)
-            if reads and not any(map(book.hangs_on_fixture, reads)):
-                _RuleCases(book, Rule(rule.name, test.condition), default, invalid=False).add_threshold(test)
+            if reads and not any(map(cases.hangs_on_fixture, reads)):
+                _RuleCases(cases, Rule(rule.name, test.condition), default, invalid=False).add_threshold(test)
 
 
 class _RuleCases:
-    def __init__(self, book: Casebook, rule: Rule, default: Case, *, invalid: bool) -> None:
-        self._book, self._rule, self._default, self._invalid = book, rule, default, invalid
+    def __init__(self, cases: SignatureCases, rule: Rule, default: Draft, *, invalid: bool) -> None:
+        self._cases, self._rule, self._default, self._invalid = cases, rule, default, invalid
         self._reads = read_paths(rule.condition)
-        self._others = [condition for condition in book.ties.conditions if condition is not rule.condition]
-        self._has_value = e.Not(Fails(rule.condition))
+        self._others = [condition for condition in cases.preconditions.conditions if condition is not rule.condition]
+        self._has_value = e.Not(e.Fails(rule.condition))
         names = [path[0] for path in self._reads]
-        self._parameters = [parameter for parameter in book.artifact.parameters if parameter.name in names]
+        self._parameters = [parameter for parameter in cases.artifact.parameters if parameter.name in names]
         self._is_secret = any(t.mentions_mark(parameter.type, "secret") for parameter in self._parameters)
         # The search changes the last field first, and the validator blames the first value that a rule reads.
-        fields = sorted(book.artifact.parameters, key=lambda parameter: parameter.name in names[:1])
-        self._search = Search(fields, book.ties.artifacts)
+        fields = sorted(cases.artifact.parameters, key=lambda parameter: parameter.name in names[:1])
+        self._solver = Solver(fields, cases.preconditions.artifacts)
         self._broken: list[Inputs] = []
 
     def add_all(self) -> None:
-        if any(map(self._book.hangs_on_fixture, self._reads)):
+        if any(map(self._cases.hangs_on_fixture, self._reads)):
             if self._invalid:
-                self._book.omit(self._invalid_id(self._reads[0]), FROM_FIXTURE)
+                self._cases.omit(self._invalid_id(self._reads[0]), FROM_FIXTURE)
             return
         for number, test in enumerate(parts_of(self._rule.condition, (), ())):
             if number == MOST_TESTS_OF_A_RULE:
                 detail = f"Only the first {MOST_TESTS_OF_A_RULE} parts of a rule get cases of their own."
-                self._book.omit(f"boundary.{word(self._rule.name)}.*", Obstacle(Reason.BOUND, detail))
+                self._cases.omit(f"boundary.{word(self._rule.name)}.*", Obstacle(Reason.BOUND, detail))
                 break
             self._add_sides(test)
         if self._invalid and not self._broken:
@@ -71,23 +70,23 @@ class _RuleCases:
             if found is Reason.INFEASIBLE:
                 obstacle = Obstacle(found, "The types and the other rules leave no way to break this one alone.")
             if obstacle is not None:
-                self._book.omit(self._invalid_id(self._reads[0] if self._reads else ()), obstacle)
+                self._cases.omit(self._invalid_id(self._reads[0] if self._reads else ()), obstacle)
 
     def add_threshold(self, test: RulePart) -> None:
         """Either side of it is valid, so each side that some valid inputs reach is a boundary."""
-        book = self._book
+        cases = self._cases
         for side, found in self._sides(test.condition, list(test.before)).items():
-            if isinstance(found, Reason) or book.ties.violations(found):
+            if isinstance(found, Reason) or cases.preconditions.violations(found):
                 continue
-            if book.obstacle_to_sending(found, self._default.inputs) is None:
+            if cases.obstacle_to_sending(found, self._default.inputs) is None:
                 phrase = self._phrase(test.condition, side)
                 description = f"Here {phrase}, on which `ensure {self._rule.name}` turns. The inputs are valid."
-                book.accept(
+                cases.accept(
                     self._boundary_id((self._label(test.condition), side)), phrase.replace("`", ""), description, found
                 )
 
     def _find(self, conditions: list[e.Expression], near: Inputs) -> Inputs | Reason:
-        return self._search.find([*self._others, self._has_value, *conditions], near)
+        return self._solver.find([*self._others, self._has_value, *conditions], near)
 
     def _find_busy(self, comparison: e.Binary, conditions: list[e.Expression], near: Inputs) -> Inputs | Reason:
         """A term that is zero would hide its being left out, so none is, unless that widens the gap."""
@@ -95,7 +94,7 @@ class _RuleCases:
         terms = [*terms_of(comparison.left), *terms_of(comparison.right)]
         if isinstance(found, Reason) or len(terms) < 2:
             return found
-        point, gap = Point(self._book.ties.artifacts, found), e.Binary("-", comparison.left, comparison.right)
+        point, gap = Point(self._cases.preconditions.artifacts, found), e.Binary("-", comparison.left, comparison.right)
         if not any(same(point.value(term), 0) for term in terms):
             return found
         busy = [e.Binary("==", gap, e.Literal(point.value(gap))), *(e.Binary("!=", it, e.Literal(0)) for it in terms)]
@@ -112,7 +111,7 @@ class _RuleCases:
             words = (*label, side)
             if isinstance(found, Reason):
                 self._omit(words, no_inputs(found))
-            elif self._book.ties.violations(found):
+            elif self._cases.preconditions.violations(found):
                 broken.append((found, words, self._phrase(test.condition, side)))
             else:
                 self._add_valid(found, words, self._phrase(test.condition, side))
@@ -142,30 +141,30 @@ class _RuleCases:
 
     def _is_ordered(self, comparison: e.Binary, inputs: Inputs) -> bool:
         try:
-            value = Point(self._book.ties.artifacts, inputs).value(comparison.left)
-        except Fault:
+            value = Point(self._cases.preconditions.artifacts, inputs).value(comparison.left)
+        except EvaluationError:
             return False
-        return is_number(value) or isinstance(value, date)
+        return is_number(value) or isinstance(value, Temporal)
 
     def _add_valid(self, inputs: Inputs, words: tuple[str, ...], phrase: str) -> None:
-        book = self._book
+        cases = self._cases
         # Which value the default happens to have must not hide an edge, but a mere truth value needs no second case.
-        if words[-1] not in _SIDES and any(not differences(inputs_of(case), inputs) for case in book.bases):
+        if words[-1] not in _SIDES and any(not differences(inputs_of(case), inputs) for case in cases.bases):
             return
-        if obstacle := book.obstacle_to_sending(inputs, self._default.inputs):
+        if obstacle := cases.obstacle_to_sending(inputs, self._default.inputs):
             self._omit(words, obstacle)
             return
         description = f"Here {phrase}, and {self._title()} holds. The inputs are valid."
         name = f"{self._rule.name} holds where {phrase}".replace("`", "")
-        book.bases.append(book.accept(self._boundary_id(words), name, description, inputs))
+        cases.bases.append(cases.accept(self._boundary_id(words), name, description, inputs))
 
     def _add_breach(self, inputs: Inputs, words: tuple[str, ...], phrase: str) -> Obstacle | None:
-        book = self._book
+        cases = self._cases
         if any(not differences(inputs, earlier) for earlier in self._broken):
             return None
-        if [violation.rule for violation in book.ties.violations(inputs)] != [self._rule.name]:
+        if [violation.rule for violation in cases.preconditions.violations(inputs)] != [self._rule.name]:
             return no_inputs(Reason.UNDECIDED)
-        if obstacle := book.obstacle_to_sending(inputs, self._default.inputs):
+        if obstacle := cases.obstacle_to_sending(inputs, self._default.inputs):
             return obstacle
         if (found := self._base_for(inputs)) is None:
             return _NO_BASE
@@ -175,23 +174,27 @@ class _RuleCases:
         self._broken.append(inputs)
         name = f"{self._rule.name} fails" + (f" where {phrase}".replace("`", "") if phrase else "")
         description = f"The value of `{path_text(path)}` breaks {self._title()}" + (f": {phrase}." if phrase else ".")
-        fault = (path, Breach.INVARIANT_FAILED)
-        book.reject(
-            id, name, description, inputs, fault, base if isinstance(base, Case) else book.add_base(id, base), None
+        fault = (path, ViolationCode.INVARIANT_FAILED)
+        cases.reject(
+            id, name, description, inputs, fault, base if isinstance(base, Draft) else cases.add_base(id, base), None
         )
         return None
 
-    def _base_for(self, broken: Inputs) -> tuple[Case | Inputs, Path] | None:
+    def _base_for(self, broken: Inputs) -> tuple[Draft | Inputs, Path] | None:
         """Valid inputs that differ in one value that the rule reads; failing that, within one list or record."""
-        book = self._book
-        known = [(case, differences(inputs_of(case), broken)) for case in reversed(book.bases)]
+        cases = self._cases
+        known = [(case, differences(inputs_of(case), broken)) for case in reversed(cases.bases)]
         spread = None
         for read in self._reads:
             for case, paths in known:
                 if len(paths) == 1 and overlap(paths[0], read):
                     return case, paths[0]
-            found = book.ties.settled(broken, [read])
-            if isinstance(found, Reason) or book.ties.violations(found) or book.obstacle_to_sending(found, broken):
+            found = cases.preconditions.settled(broken, [read])
+            if (
+                isinstance(found, Reason)
+                or cases.preconditions.violations(found)
+                or cases.obstacle_to_sending(found, broken)
+            ):
                 continue
             paths = differences(found, broken)
             if len(paths) == 1:
@@ -200,14 +203,14 @@ class _RuleCases:
         return spread
 
     def _omit(self, words: tuple[str, ...], obstacle: Obstacle) -> None:
-        self._book.omit(self._boundary_id(words), obstacle)
+        self._cases.omit(self._boundary_id(words), obstacle)
 
     def _boundary_id(self, words: tuple[str, ...]) -> str:
         return ".".join(("boundary", word(self._rule.name), *words))
 
     def _invalid_id(self, path: Path, words: tuple[str, ...] = ()) -> str:
         place = (place_word(path),) if path else ()
-        return ".".join(("invalid", *place, word(self._rule.name), *words, Breach.INVARIANT_FAILED))
+        return ".".join(("invalid", *place, word(self._rule.name), *words, ViolationCode.INVARIANT_FAILED))
 
     def _title(self) -> str:
         text = "" if self._is_secret else f" (`{expression_text(self._rule.condition)}`)"

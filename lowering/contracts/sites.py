@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from enum import Enum, auto
 from typing import NamedTuple
 
+from purecore.analysis.domains.base import Focus
+from purecore.lowering.case_set import Draft
 from purecore.lowering.contracts.naming import place_text, place_word
 from purecore.model import types as t
-from purecore.model.cases import Case
-from purecore.model.paths import Content
-from purecore.model.sending import Channel
-from purecore.model.validation import Breach, Violation
+from purecore.model.http.parameters import Channel
+from purecore.model.types.base import ViolationCode
+from purecore.model.types.validation import Violation
 from purecore.model.values import Path
+from purecore.model.values.paths import Content
 
 
 class Subtree(NamedTuple):
@@ -30,7 +31,7 @@ class Site(NamedTuple):
     path: Path
     declared: t.Type
     type: t.Type
-    home: Case
+    home: Draft
     hint: str
     # The field that holds the value, unless it is an item of a list or a map.
     field: t.Field | None = None
@@ -72,30 +73,16 @@ def further_site(site: Site, record: t.RecordType) -> Site:
     )
 
 
-class Aim(Enum):
-    """What a valid probe is about, and so what must stay if a `require` refuses its first value."""
-
-    VALUE = auto()
-    LENGTH = auto()
-    PRESENCE = auto()
-    EXAMPLE = auto()
-
-
-class Probe(NamedTuple):
-    """`content` is a `Reason` if it could not be found. A probe with a `code` is invalid.
-
-    `phrase` follows the path in the case's name. `particulars` follow it in the description, unless the site is
-    secret. An `extra` is one that no contract calls for, so it is dropped in silence if it cannot be made.
-    One with no phrase stands for probes that are left out, and its particulars say why.
-    """
+class Candidate(NamedTuple):
+    """A `Variant` at a site. One with no phrase stands for some that are left out, and its particulars say why."""
 
     site: Site
     words: tuple[str, ...]
     phrase: str
     content: Content
     particulars: str = ""
-    code: Breach | None = None
-    aim: Aim = Aim.VALUE
+    code: ViolationCode | None = None
+    focus: Focus = Focus.VALUE
     extra: bool = False
     marker: str | None = None
 

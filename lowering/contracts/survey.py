@@ -5,16 +5,17 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterator
 
-from purecore.analysis.samples import sized, typical_within
+from purecore.analysis.domains import sized, typical_within
+from purecore.analysis.domains.base import Focus
+from purecore.lowering.case_set import Draft
 from purecore.lowering.contracts.branches import Choices, UnionBranch, choices_of
-from purecore.lowering.contracts.casebook import Casebook, inputs_of
-from purecore.lowering.contracts.sites import Aim, Probe, Site, Subtree, further_site
+from purecore.lowering.contracts.inputs import SignatureCases, inputs_of
+from purecore.lowering.contracts.sites import Candidate, Site, Subtree, further_site
 from purecore.model import types as t
-from purecore.model.cases import Case
-from purecore.model.coverage import Reason
-from purecore.model.paths import ABSENT, count_parts, get
-from purecore.model.sending import Obstacle
-from purecore.model.validation import has_shape, surely_fits
+from purecore.model.http.parameters import Obstacle
+from purecore.model.plan.coverage import Reason
+from purecore.model.types.validation import surely_fits
+from purecore.model.values.paths import ABSENT, count_parts, get
 
 # Deep sites are surveyed until there have been this many in all. The parameters and their own fields get more.
 MOST_SITES = 120
@@ -27,11 +28,11 @@ _RECURS = Obstacle(Reason.BOUND, "The type recurs here, and its rules are tested
 _TOO_WIDE = Obstacle(Reason.BOUND, "The contract has too many places to test, so some or all of these are left out.")
 
 
-def survey(book: Casebook, home: Case) -> Iterator[tuple[Site, list[Site]]]:
+def survey(cases: SignatureCases, home: Draft) -> Iterator[tuple[Site, list[Site]]]:
     """Each site, with one more for each of its branches that a valid case reaches."""
     pending = deque(
-        Site((p.name,), p.type, p.type, home, p.name, field=p, channel=book.channels.get(p.name))
-        for p in book.artifact.parameters
+        Site((p.name,), p.type, p.type, home, p.name, field=p, channel=cases.channels.get(p.name))
+        for p in cases.artifact.parameters
     )
     most_shallow = min(MOST_SHALLOW_SITES, MOST_REPEATED_VALUES // count_parts(inputs_of(home)) + 1)
     surveyed = 0
@@ -44,7 +45,7 @@ def survey(book: Casebook, home: Case) -> Iterator[tuple[Site, list[Site]]]:
             parent = site._replace(path=site.path[:-1]).id("boundary", "*") if site.path[1:] else "boundary.*"
             if parent not in left_out:
                 left_out.add(parent)
-                book.omit(parent, _TOO_WIDE)
+                cases.omit(parent, _TOO_WIDE)
             continue
         if choices.secret or choices.fresh or choices.blurred:
             site = site._replace(
@@ -52,25 +53,25 @@ def survey(book: Casebook, home: Case) -> Iterator[tuple[Site, list[Site]]]:
                 fresh=site.fresh or choices.fresh,
                 steady=site.steady or choices.blurred,
             )
-        is_given = site.path[0] in book.from_fixtures
+        is_given = site.path[0] in cases.from_fixtures
         new = [branch for branch in choices.branches if not _recurs(site, branch)]
         if len(new) < len(choices.branches):
-            book.omit(site.id("boundary", "*"), _RECURS)
+            cases.omit(site.id("boundary", "*"), _RECURS)
         surveyed += max(1, len(new))
-        entered = (_enter(book, site, choices, branch, is_given=is_given) for branch in new)
+        entered = (_enter(cases, site, choices, branch, is_given=is_given) for branch in new)
         branches = [branch for branch in entered if branch is not None]
         yield site, branches
         if not is_given:
             for branch in branches:
-                pending.extend(_parts(book, branch))
+                pending.extend(_parts(cases, branch))
 
 
 def _recurs(site: Site, branch: UnionBranch) -> bool:
-    is_container = isinstance(branch.type, (t.RecordType, t.ListType, t.MapType))
+    is_container = isinstance(branch.type, (t.RecordType, t.CollectionType))
     return is_container and any(name in site.names for name in branch.names)
 
 
-def _enter(book: Casebook, site: Site, choices: Choices, branch: UnionBranch, *, is_given: bool) -> Site | None:
+def _enter(cases: SignatureCases, site: Site, choices: Choices, branch: UnionBranch, *, is_given: bool) -> Site | None:
     is_named = len(choices.branches) > 1
     inner = site if branch.type is site.type else site._replace(type=branch.type, names=site.names + branch.names)
     if is_named:
@@ -79,18 +80,18 @@ def _enter(book: Casebook, site: Site, choices: Choices, branch: UnionBranch, *,
     if choices.shared and site.judge is None:
         inner = inner._replace(judge=Subtree(site.path, site.declared))
     current = get(site.home.inputs, site.path)
-    is_there = current is not ABSENT and has_shape(branch.type, current)
+    is_there = current is not ABSENT and branch.type.has_shape(current)
     is_there = is_there and (not choices.shared or (current is not ABSENT and surely_fits(branch.type, current)))
     if is_given or (is_there and not is_named):
         return inner if is_there else None
     if not is_there and choices.guards:
-        current = typical_within(site.declared, branch.type, site.hint, lean=book.supply.lean)
+        current = typical_within(site.declared, branch.type, site.hint, lean=cases.values.lean)
     elif not is_there:
-        current = book.supply.typical(branch.type, site.path, site.hint, site.channel, steady=site.steady)
+        current = cases.values.typical(branch.type, site.path, site.hint, site.channel, steady=site.steady)
     if is_named:
-        reached = book.add(Probe(inner, (), "takes this branch", current, aim=Aim.EXAMPLE))
+        reached = cases.add(Candidate(inner, (), "takes this branch", current, focus=Focus.EXAMPLE))
     else:
-        reached = book.add(Probe(inner, ("present",), "has a value", current, aim=Aim.PRESENCE))
+        reached = cases.add(Candidate(inner, ("present",), "has a value", current, focus=Focus.PRESENCE))
     if is_there:
         return inner
     if reached is None or (value := get(reached.inputs, site.path)) is ABSENT or not surely_fits(branch.type, value):
@@ -98,7 +99,7 @@ def _enter(book: Casebook, site: Site, choices: Choices, branch: UnionBranch, *,
     return inner._replace(home=reached, always=False)
 
 
-def _parts(book: Casebook, site: Site) -> Iterator[Site]:
+def _parts(cases: SignatureCases, site: Site) -> Iterator[Site]:
     type = site.type
     if isinstance(type, t.RecordType):
         always = site.always and not (site.field is not None and site.field.optional)
@@ -115,11 +116,11 @@ def _parts(book: Casebook, site: Site) -> Iterator[Site]:
             )
         if type.others is not None:
             yield further_site(site, type)
-    elif isinstance(type, (t.ListType, t.MapType)) and type.max != 0:
-        home: Case | None = site.home
+    elif isinstance(type, t.CollectionType) and type.max != 0:
+        home: Draft | None = site.home
         if not get(site.home.inputs, site.path):
-            one = sized(type, 1, book.supply.steady_key(site), site.hint, lean=book.supply.lean)
-            home = book.add(Probe(site, ("one",), "has one item", one, aim=Aim.LENGTH))
+            one = sized(type, 1, cases.values.steady_key(site), site.hint, lean=cases.values.lean)
+            home = cases.add(Candidate(site, ("one",), "has one item", one, focus=Focus.LENGTH))
         if home is None or not isinstance(items := get(home.inputs, site.path), (list, dict)):
             return
         if isinstance(type, t.ListType) and type.unique:

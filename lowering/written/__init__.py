@@ -13,18 +13,20 @@ from purecore.lowering.codes import CaseCode
 from purecore.lowering.contracts import default_inputs
 from purecore.lowering.written.expectations import contradictions, read_expectation
 from purecore.lowering.written.steps import Departure, follow_graph, follow_logic
-from purecore.model.artifacts import Action, Artifact
-from purecore.model.cases import REFUSED, STATUS, Case, CaseKind, Expectation, Origin, Rejection, Step
-from purecore.model.checks import WrittenCase
-from purecore.model.contracts import validate_inputs
-from purecore.model.coverage import Reason
-from purecore.model.diagnostics import Diagnostic
-from purecore.model.expressions import free_names
-from purecore.model.flows import Flow
-from purecore.model.interpreter import Interpreter, Outcome
-from purecore.model.operators import Fault
+from purecore.model.logic.artifacts import Action, Artifact
+from purecore.model.logic.contracts import validate_inputs
+from purecore.model.logic.expressions import free_names
+from purecore.model.logic.flows import Flow, WalkStep
+from purecore.model.logic.interpreter import Interpreter
+from purecore.model.logic.operators import EvaluationError
+from purecore.model.logic.outcomes import REFUSED, STATUS, Expectation, Outcome, Rejection
+from purecore.model.plan.cases import Case, CaseKind, Origin
+from purecore.model.plan.claims import WrittenCase
+from purecore.model.plan.coverage import Reason
+from purecore.model.source.diagnostics import Diagnostic
 from purecore.model.types import mentions_mark
-from purecore.model.validation import Breach, Violation
+from purecore.model.types.base import ViolationCode
+from purecore.model.types.validation import Violation
 from purecore.model.values import Value
 
 
@@ -41,7 +43,7 @@ def lower_case(
     violations = validate_inputs(artifact, inputs, artifacts, meant)
     diagnostics += _check_contract(written, artifact, violations)
 
-    steps: tuple[Step, ...] | None = None
+    steps: tuple[WalkStep, ...] | None = None
     if not isinstance(artifact, Action):
         key = Key(seed, artifact.name, written.id)
         runs = not violations and (written.rejected is None or written.rejected.code == REFUSED)
@@ -83,7 +85,11 @@ def _inputs(written: WrittenCase, artifacts: Mapping[str, Artifact], seed: int) 
     missing = [
         each.name
         for each in artifact.parameters
-        if not (each.optional or each.name in written.given or written.rejected == Rejection(each.name, Breach.MISSING))
+        if not (
+            each.optional
+            or each.name in written.given
+            or written.rejected == Rejection(each.name, ViolationCode.MISSING)
+        )
     ]
     defaults = default_inputs(artifact, artifacts, seed) if missing else {}
     if isinstance(defaults, Reason):
@@ -100,9 +106,9 @@ def _check_contract(written: WrittenCase, artifact: Artifact, violations: list[V
         if rejected is None:
             if not any(STATUS in free_names(condition) for condition in written.conditions):
                 message = f"`{artifact.name}` rejects these inputs: {fault}."
-        elif rejected.code in (*Breach, REFUSED) and not any(_is_meant(rejected, each) for each in violations):
+        elif rejected.code in (*ViolationCode, REFUSED) and not any(_is_meant(rejected, each) for each in violations):
             message = f"`{artifact.name}` rejects these inputs, but for another reason: {fault}."
-    elif rejected is not None and rejected.code in tuple(Breach):
+    elif rejected is not None and rejected.code in tuple(ViolationCode):
         message = f"These inputs meet the contract of `{artifact.name}`, so nothing there is `{rejected.code}`."
     if message:
         yield Diagnostic(CaseCode.CONTRADICTS_CONTRACT, message, written.span, help=hint)
@@ -119,7 +125,7 @@ def _run(
     inputs: Mapping[str, Value],
     key: Key,
     diagnostics: list[Diagnostic],
-) -> tuple[Outcome | None, tuple[Step, ...] | None]:
+) -> tuple[Outcome | None, tuple[WalkStep, ...] | None]:
     artifact = interpreter.artifacts[written.artifact]
     try:
         if isinstance(artifact, Flow):
@@ -127,7 +133,7 @@ def _run(
         return interpreter.run(artifact, inputs), None
     except Departure as departure:
         diagnostics.append(Diagnostic(CaseCode.CONTRADICTS_LOGIC, departure.message, departure.span))
-    except Fault as fault:
+    except EvaluationError as fault:
         message = f"`{artifact.name}` has no result for this case: {fault}."
         diagnostics.append(Diagnostic(CaseCode.CONTRADICTS_LOGIC, message, written.span))
     return None, None

@@ -5,19 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from purecore.model import expressions as e
-from purecore.model.artifacts import RESULT, Artifact, Validation, ValidationSet
-from purecore.model.cases import STATUS, Expectation, Save, saves_value
-from purecore.model.checks import WrittenCase
-from purecore.model.contracts import path_of, value_at
-from purecore.model.evaluator import Evaluator
-from purecore.model.flows import Flow
-from purecore.model.interpreter import Interpreter, Outcome
-from purecore.model.operators import Fault
-from purecore.model.source import Span
-from purecore.model.spelling import listed
+from purecore.model.logic import expressions as e
+from purecore.model.logic.artifacts import RESULT, Artifact, Validation, ValidationSet
+from purecore.model.logic.contracts import path_of, value_at
+from purecore.model.logic.evaluator import Evaluator
+from purecore.model.logic.flows import Flow
+from purecore.model.logic.interpreter import Interpreter
+from purecore.model.logic.operators import EvaluationError
+from purecore.model.logic.outcomes import STATUS, Expectation, Outcome, Save, saves_value
+from purecore.model.logic.printing import expression_text
+from purecore.model.plan.claims import WrittenCase
+from purecore.model.source.spans import Span
+from purecore.model.source.suggestions import listed
 from purecore.model.values import Path, Value, same, value_text
-from purecore.model.wording import expression_text
 
 
 def read_expectation(written: WrittenCase, artifact: Artifact) -> Expectation:
@@ -57,7 +57,7 @@ def _stated_value(condition: e.Expression) -> tuple[Path, Value]:
                 if (path := path_of(subject)) and not e.free_names(other):
                     try:
                         return path, Evaluator().evaluate(other, {})
-                    except Fault:
+                    except EvaluationError:
                         break
         case e.Not():
             return path_of(condition.operand) or (), False
@@ -102,7 +102,7 @@ def _holds(condition: e.Expression, names: Mapping[str, Value], artifacts: Mappi
         return sorted(map(str, value)) == sorted(map(str, actual))
     try:
         return Interpreter(artifacts).holds(condition, names)
-    except Fault:
+    except EvaluationError:
         return False
 
 

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Container, Mapping
 
-from purecore.analysis.samples import typical_inputs
+from purecore.analysis.domains import typical_inputs
 from purecore.analysis.seeding import Key
-from purecore.model.cases import REFUSED, Rejection, Step
-from purecore.model.checks import WrittenCase, WrittenStep
-from purecore.model.coverage import Reason
-from purecore.model.flows import Flow
-from purecore.model.interpreter import Interpreter, Outcome, Walk
-from purecore.model.source import Span
+from purecore.model.logic.flows import Flow, WalkStep
+from purecore.model.logic.interpreter import Interpreter, Walk
+from purecore.model.logic.outcomes import REFUSED, Outcome, Rejection
+from purecore.model.plan.claims import WrittenCase, WrittenStep
+from purecore.model.plan.coverage import Reason
+from purecore.model.source.spans import Span
 from purecore.model.values import Value
 
 
@@ -26,7 +26,7 @@ class Departure(Exception):
 
 def follow_logic(
     written: WrittenCase, flow: Flow, inputs: Mapping[str, Value], interpreter: Interpreter, key: Key
-) -> tuple[Outcome, tuple[Step, ...]]:
+) -> tuple[Outcome, tuple[WalkStep, ...]]:
     """Walk the flow as its guards decide. Automatic transitions may be left out, but a listed one must be taken."""
     walk = Walk(flow, inputs, interpreter)
     matched = 0
@@ -45,7 +45,7 @@ def follow_logic(
         if _is_refusal(written, step, event):
             if allowed:
                 raise Departure(f"`{flow.name}` allows `{event}` here, in the state `{state}`.", span)
-            return walk.outcome(), (*walk.steps, Step(state, event, state, event, arguments, refused=True))
+            return walk.outcome(), (*walk.steps, WalkStep(state, event, state, event, arguments, refused=True))
         if not allowed:
             raise Departure(f"`{flow.name}` refuses `{event}` here, in the state `{state}`.", span)
         if step.label not in (event, label := walk.steps[matched - 1].label):
@@ -55,10 +55,10 @@ def follow_logic(
     return walk.outcome(), tuple(walk.steps)
 
 
-def follow_graph(written: WrittenCase, flow: Flow, key: Key, usual: Container[str]) -> tuple[Step, ...]:
+def follow_graph(written: WrittenCase, flow: Flow, key: Key, usual: Container[str]) -> tuple[WalkStep, ...]:
     """Walk the flow as the steps say, whatever its guards would. Where they leave a choice, `usual` ids come first."""
     listed = written.steps or ()
-    pending: list[tuple[str, int, tuple[Step, ...]]] = [(flow.start, 0, ())]
+    pending: list[tuple[str, int, tuple[WalkStep, ...]]] = [(flow.start, 0, ())]
     seen = set()
     furthest = 0, flow.start
     while pending:
@@ -74,11 +74,11 @@ def follow_graph(written: WrittenCase, flow: Flow, key: Key, usual: Container[st
         event = _event_of(step, flow, state)
         arguments = {} if event is None else _arguments(step, flow, event, key.child(index))
         if event is not None and waits and _is_refusal(written, step, event):
-            return (*steps, Step(state, event, state, event, arguments, refused=True))
+            return (*steps, WalkStep(state, event, state, event, arguments, refused=True))
         ways = [each for each in choices if each.event is None or step.label in (each.label, each.event)]
         ways.sort(key=lambda each: (step.label not in (each.label, each.event), each.id not in usual))
         for each in reversed(ways):
-            taken = Step(state, each.label, each.target, each.event, arguments if each.event else {})
+            taken = WalkStep(state, each.label, each.target, each.event, arguments if each.event else {})
             pending.append((each.target, index + (step.label in (each.label, each.event)), (*steps, taken)))
     step = listed[furthest[0]]
     raise Departure(f"No transition `{step.label}` leaves the state `{furthest[1]}`.", step.span or written.span)

@@ -12,24 +12,26 @@ from typing import NamedTuple, Protocol
 
 import attrs
 
-from purecore.analysis.samples import typical_inputs
+from purecore.analysis.domains import typical_inputs
+from purecore.analysis.flows.explorer import Explorer, WalkQuery, Witness
+from purecore.analysis.flows.hazards import endless_walk, hazards, provoke
+from purecore.analysis.flows.symbolic.machine import Machine
+from purecore.analysis.flows.symbolic.terms import Conditions
 from purecore.analysis.seeding import Key
-from purecore.analysis.solving import Fails, Point, Search, map_parts, names_read, substitute
-from purecore.analysis.walks.explorer import Explorer, Probe, Witness
-from purecore.analysis.walks.hazards import endless_walk, hazards, provoke
-from purecore.analysis.walks.machine import Machine
-from purecore.analysis.walks.terms import Conditions
-from purecore.model import expressions as e
-from purecore.model.artifacts import RESULT, Artifact, ValidationSet
-from purecore.model.cases import Step
-from purecore.model.checks import Claim, Policy
-from purecore.model.coverage import Reason
-from purecore.model.effort import Overworked, limited_effort
-from purecore.model.flows import Flow
-from purecore.model.interpreter import Interpreter, Outcome
-from purecore.model.operators import Fault
-from purecore.model.program import Program
-from purecore.model.types import EnumType, Field, ListType
+from purecore.analysis.solver import Point, Solver
+from purecore.model.logic import expressions as e
+from purecore.model.logic.artifacts import RESULT, Artifact, ValidationSet
+from purecore.model.logic.budget import Overworked, limited_effort
+from purecore.model.logic.flows import Flow, WalkStep
+from purecore.model.logic.interpreter import Interpreter
+from purecore.model.logic.operators import EvaluationError
+from purecore.model.logic.outcomes import Outcome
+from purecore.model.logic.substitution import names_read, substitute
+from purecore.model.plan.claims import Claim, Policy
+from purecore.model.plan.coverage import Reason
+from purecore.model.plan.program import Program
+from purecore.model.types.composite import Field, ListType
+from purecore.model.types.scalars import EnumType
 from purecore.model.values import Value
 
 _FAILED_RULES = "failed_rules"
@@ -60,13 +62,13 @@ class Proof:
     idle: tuple[Claim, ...] = ()
 
     @property
-    def steps(self) -> tuple[Step, ...]:
+    def steps(self) -> tuple[WalkStep, ...]:
         return self.outcome.steps if self.outcome else ()
 
 
 class _Example(NamedTuple):
     inputs: Mapping[str, Value]
-    sends: Sequence[Step] = ()
+    sends: Sequence[WalkStep] = ()
 
 
 class _Runs(Protocol):
@@ -115,7 +117,7 @@ def _suspects(policy: Policy, artifact: Artifact, runs: _Runs) -> Iterator[tuple
     inputs = {parameter.name for parameter in artifact.parameters} - {RESULT}
     for claim in policy.claims:
         when = claim.when or e.TRUE
-        yield runs.ending((Fails(e.And((when, claim.expected))),)), claim
+        yield runs.ending((e.Fails(e.And((when, claim.expected))),)), claim
         parts = when.operands if isinstance(when, e.And) else (when,)
         yield runs.failing(tuple(part for part in parts if names_read(part) <= inputs)), claim
 
@@ -131,7 +133,7 @@ def _judge(policy: Policy, program: Program, claim: Claim, example: _Example) ->
         ended = not isinstance(artifact, Flow) or outcome.state in artifact.terminals
         if ended and point.value(claim.when or e.TRUE) and not point.value(claim.expected):
             return Proof(policy, Verdict.REFUTED, inputs, claim, outcome)
-    except Fault as fault:
+    except EvaluationError as fault:
         # The fault's message may quote a secret, and its code never does.
         reason = f"{culprit} for some valid inputs ({fault.code.replace('_', ' ')})."
         return Proof(policy, Verdict.UNDECIDED, inputs, reason=reason)
@@ -145,26 +147,26 @@ class _Calls:
         self._block = block
         self._inputs = [parameter.name for parameter in block.parameters]
         self._call = e.ArtifactCall(block.name, {name: e.Name(name) for name in self._inputs})
-        self._search = Search(block.parameters, artifacts)
+        self._solver = Solver(block.parameters, artifacts)
         usual = typical_inputs(block.parameters, key)
         self._usual = {} if isinstance(usual, Reason) else usual
         self._failed_rules: Conditions = ()
         if isinstance(block, ValidationSet) and block.rules and _FAILED_RULES not in self._inputs:
             names = EnumType(tuple(rule.name for rule in block.rules))
-            self._search.declare(Field(_FAILED_RULES, ListType(names, max=len(block.rules))))
+            self._solver.declare(Field(_FAILED_RULES, ListType(names, max=len(block.rules))))
             self._failed_rules = tuple(_listing_of_failures(block))
 
     def ending(self, conditions: Conditions) -> _Example | Reason:
         wanted = [substitute(condition, {RESULT: self._call}) for condition in conditions]
         if any(_FAILED_RULES in names_read(condition) for condition in conditions):
             wanted += self._failed_rules
-        return self._find([e.Not(Fails(self._call)), *wanted])
+        return self._find([e.Not(e.Fails(self._call)), *wanted])
 
     def failing(self, conditions: Conditions) -> _Example | Reason:
-        return self._find([*conditions, Fails(self._call)])
+        return self._find([*conditions, e.Fails(self._call)])
 
     def _find(self, conditions: Sequence[e.Expression]) -> _Example | Reason:
-        found = self._search.find(conditions, self._usual)
+        found = self._solver.find(conditions, self._usual)
         if isinstance(found, Reason):
             return found
         return _Example({name: found[name] for name in self._inputs if name in found})
@@ -190,8 +192,8 @@ class _Walks:
         self._explorer = Explorer(Machine(flow, artifacts, key, observed=read))
 
     def ending(self, conditions: Conditions) -> _Example | Reason:
-        probes = (Probe(end, tuple(self._at(end, each) for each in conditions)) for end in self._flow.terminals)
-        return self._first(self._explorer.reach(probe, finish=False) for probe in probes)
+        queries = (WalkQuery(end, tuple(self._at(end, each) for each in conditions)) for end in self._flow.terminals)
+        return self._first(self._explorer.reach(query, finish=False) for query in queries)
 
     def failing(self, conditions: Conditions) -> _Example | Reason:
         def attempts() -> Iterator[Witness | Reason]:
@@ -226,4 +228,4 @@ def _picked(node: e.Expression, result: e.Expression | None) -> e.Expression:
     """Reading `result.a` as `a` lets walks merge that differ only in other outputs."""
     if isinstance(node, e.Member) and node.target is result and isinstance(result, e.RecordOf):
         return result.fields[node.name]
-    return map_parts(node, lambda part: _picked(part, result))
+    return e.map_children(node, lambda part: _picked(part, result))

@@ -9,7 +9,7 @@ import click
 
 from purecore.cli.loader import STDIN, Loader
 from purecore.cli.status import Unable
-from purecore.model.spelling import listed, nearest_word
+from purecore.model.source.suggestions import listed, nearest_word
 from purecore.workspace import Checked
 
 if TYPE_CHECKING:
@@ -28,8 +28,8 @@ def chosen(name: str, declared: Mapping[str, _Thing], what: str) -> _Thing:
 
 def add_blocks(blocks: Sequence[Case], checked: Checked, loader: Loader) -> None:
     """Append to the file, or print the whole new source if it came from standard input."""
-    from purecore.grammar.quoting import Unprintable
-    from purecore.workspace import pinning
+    from purecore.grammar.formatting.quoting import Unprintable
+    from purecore.workspace.editing import pinning
 
     try:
         text = pinning.text_with(blocks, checked, loader.config)

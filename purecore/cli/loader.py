@@ -12,7 +12,7 @@ from typing import NamedTuple
 import click
 
 from purecore.cli.status import Status, Unable, describe_os_error, print_error, wants_colour
-from purecore.model.diagnostics import Diagnostic
+from purecore.model.source.diagnostics import Diagnostic
 from purecore.outputs import Outputs
 from purecore.workspace import Checked, Compiled, Workspace
 from purecore.workspace.files import CONFIG_SUFFIXES, find_suites, read_limited, real_path

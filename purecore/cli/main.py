@@ -38,7 +38,7 @@ class Commands(click.Group):
     ) -> tuple[str | None, click.Command | None, list[str]]:
         known = self.list_commands(ctx)
         if args[0] not in known and not ctx.resilient_parsing:
-            from purecore.model.spelling import nearest_word
+            from purecore.model.source.suggestions import nearest_word
 
             if nearest := nearest_word(args[0], known):
                 ctx.fail(f"No such command {args[0]!r}. Did you mean {nearest!r}?")

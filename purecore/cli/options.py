@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import click
 
-from purecore.model.settings import LARGEST_SEED
+from purecore.model.plan.settings import LARGEST_SEED
 
 _Command = TypeVar("_Command", bound=Callable[..., object])
 

@@ -16,7 +16,7 @@ from purecore.grammar.nodes.document import Document
 from purecore.grammar.nodes.expressions import Literal
 from purecore.grammar.nodes.lines import Word
 from purecore.grammar.nodes.types import Field, Option
-from purecore.model.source import Span
+from purecore.model.source.spans import Span
 from purecore.model.values import identity
 
 _KEYWORDS: dict[type, str] = {

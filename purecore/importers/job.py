@@ -8,9 +8,9 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from purecore.grammar.nodes.document import Comment, Item
-from purecore.model.diagnostics import Diagnostic
-from purecore.model.spelling import nearest_word
-from purecore.model.types import Type
+from purecore.model.source.diagnostics import Diagnostic
+from purecore.model.source.suggestions import nearest_word
+from purecore.model.types.base import Type
 
 # A byte-order mark or blanks, then `<`, in UTF-8 or UTF-16.
 _XML_START = re.compile(rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\x00]*<")

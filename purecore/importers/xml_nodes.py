@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from purecore.grammar.formatting.quoting import NOWHERE, literal, word
 from purecore.grammar.nodes.document import Comment
 from purecore.grammar.nodes.expressions import Scalar
 from purecore.grammar.nodes.types import NamedType, Option, TypeExpression, UnionType
-from purecore.grammar.quoting import NOWHERE, literal, word
 
 _LONGEST_COMMENT = 400
 

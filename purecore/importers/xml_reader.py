@@ -13,8 +13,8 @@ from defusedxml import DefusedXmlException
 from defusedxml.expatreader import DefusedExpatParser
 
 from purecore.importers.job import InputFile, Refused
-from purecore.model.diagnostics import Code, Diagnostic
-from purecore.model.source import Source, Span
+from purecore.model.source.diagnostics import Code, Diagnostic
+from purecore.model.source.spans import Source, Span
 
 _DEEPEST = 200
 _LONGEST_TAG_SHOWN = 400

@@ -6,15 +6,15 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from lsprotocol import types
 
+from purecore.grammar.formatting.quoting import line_name_text
 from purecore.grammar.nodes.lines import RunLine
-from purecore.grammar.quoting import line_name_text
 from purecore.lsp.places import Places
-from purecore.model.diagnostics import Diagnostic, Edit, Severity
-from purecore.model.source import Source
-from purecore.semantics.declarations.symbols import Sort
-from purecore.semantics.edits import insert_below
+from purecore.model.source.diagnostics import Diagnostic, Edit, Severity
+from purecore.model.source.spans import Source
+from purecore.semantics.incremental.symbols import Sort
+from purecore.semantics.suite.edits import insert_below
 from purecore.workspace import Checked
-from purecore.workspace.fixes import compatible_edits
+from purecore.workspace.editing.fixes import compatible_edits
 
 FIX_ALL = "source.fixAll.purecore"
 KINDS = [types.CodeActionKind.QuickFix, FIX_ALL]

@@ -13,7 +13,7 @@ from tempfile import TemporaryFile
 from typing import Any
 
 from purecore.lsp.summaries import summarise
-from purecore.model.source import Source
+from purecore.model.source.spans import Source
 from purecore.workspace import Workspace
 
 # -P keeps the folder that the editor is in off the module path, so that no file there is run.

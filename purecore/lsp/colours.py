@@ -6,14 +6,14 @@ from collections.abc import Iterator
 
 from lsprotocol import types
 
+from purecore.grammar.lexing.tokens import OPERATORS, Kind
 from purecore.grammar.nodes.document import Document
-from purecore.grammar.tokens import OPERATORS, Kind
 from purecore.lsp.names import own_references
 from purecore.lsp.places import Places
 from purecore.lsp.scans import Scans
-from purecore.model.functions import FUNCTIONS
-from purecore.model.wording import BUILT_IN_TYPES
-from purecore.semantics.declarations.symbols import Sort
+from purecore.model.logic.functions import FUNCTIONS
+from purecore.model.types.printing import BUILT_IN_TYPES
+from purecore.semantics.incremental.symbols import Sort
 from purecore.workspace import Checked
 
 _SORT_COLOURS = {

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import uuid
 
-from purecore.grammar.formatter import format_source
+from purecore.grammar.formatting.formatter import format_source
 from purecore.grammar.nodes.document import Damaged, Document
 from purecore.grammar.nodes.lines import Scenario
-from purecore.model.diagnostics import Severity
-from purecore.model.source import Source
+from purecore.model.source.diagnostics import Severity
+from purecore.model.source.spans import Source
 
 
 def formatted(document: Document) -> str | None:

@@ -6,30 +6,24 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from purecore.grammar.keywords import BODY_LINES, EFFECTS, SCENARIO_LINES, TOP_LEVEL
+from purecore.grammar.lexing.keywords import BODY_LINES, EFFECTS, SCENARIO_LINES, TOP_LEVEL
 from purecore.lsp.names import reference_at
 from purecore.lsp.session import is_config_path
 from purecore.lsp.summaries import Summary
-from purecore.model.artifacts import Action, Artifact
-from purecore.model.formats import FORMATS
-from purecore.model.functions import FUNCTIONS
-from purecore.model.settings import CONFIG_SETTINGS, LINE_SETTINGS, Kind, Setting
-from purecore.model.source import Source, Span
-from purecore.model.spelling import counted
-from purecore.model.types import NamedType, resolved
+from purecore.model.logic.artifacts import Action, Artifact
+from purecore.model.logic.functions import FUNCTIONS
+from purecore.model.logic.printing import expression_text
+from purecore.model.plan.settings import CONFIG_SETTINGS, LINE_SETTINGS, Kind, Setting
+from purecore.model.source.spans import Source, Span
+from purecore.model.source.suggestions import counted
+from purecore.model.types import resolved
+from purecore.model.types.composite import NamedType
+from purecore.model.types.formats import FORMATS
+from purecore.model.types.printing import COMBINATIONS, TYPE_CLASSES, fields_text, name_text, type_arguments, type_text
 from purecore.model.values import value_text
-from purecore.model.wording import (
-    COMBINATIONS,
-    TYPE_CLASSES,
-    expression_text,
-    fields_text,
-    name_text,
-    type_arguments,
-    type_text,
-)
-from purecore.semantics.declarations.shapes import without_literals
-from purecore.semantics.declarations.symbols import Reference, Sort
-from purecore.semantics.setting_values import describe_form
+from purecore.semantics.incremental.symbols import Reference, Sort
+from purecore.semantics.suite.setting_values import describe_form
+from purecore.semantics.types.shapes import without_literals
 from purecore.workspace import Checked
 
 _WIDEST_SIGNATURE = 80

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from purecore.grammar.lexing.tokens import Kind
 from purecore.grammar.nodes import lines
 from purecore.grammar.nodes.document import Damaged, Document
 from purecore.grammar.nodes.expressions import Aggregate, Name
-from purecore.grammar.parser import parse_expression
-from purecore.grammar.scanner import scan_item
-from purecore.grammar.tokens import Kind
-from purecore.grammar.walk import walk
-from purecore.model.source import Span
-from purecore.semantics.declarations.symbols import Reference, Sort
+from purecore.grammar.nodes.walk import walk
+from purecore.grammar.parsing.parser import parse_expression
+from purecore.grammar.parsing.scanner import scan_item
+from purecore.model.source.spans import Span
+from purecore.semantics.incremental.symbols import Reference, Sort
 from purecore.workspace import Checked
 
 TOP_LEVEL_SORTS = (Sort.ARTIFACT, Sort.TYPE, Sort.ENTITY, Sort.FIXTURE, Sort.DATASET, Sort.POLICY, Sort.TEST)

@@ -10,19 +10,19 @@ from pathlib import Path
 
 from lsprotocol import types
 
-from purecore.grammar.keywords import HEADERS, KINDS
-from purecore.grammar.quoting import Unprintable, line_name_text, name_text
+from purecore.grammar.formatting.quoting import Unprintable, line_name_text, name_text
+from purecore.grammar.lexing.keywords import HEADERS, KINDS
 from purecore.lsp.actions import workspace_edit
 from purecore.lsp.names import TOP_LEVEL_SORTS, reference_at, references
 from purecore.lsp.session import Session, is_config_path
-from purecore.model.diagnostics import Diagnostic, Edit, Fix, Severity
-from purecore.model.functions import FUNCTIONS
-from purecore.model.source import Span
-from purecore.model.wording import BUILT_IN_TYPES
-from purecore.semantics.declarations.symbols import Reference, Sort
+from purecore.model.logic.functions import FUNCTIONS
+from purecore.model.source.diagnostics import Diagnostic, Edit, Fix, Severity
+from purecore.model.source.spans import Span
+from purecore.model.types.printing import BUILT_IN_TYPES
+from purecore.semantics.incremental.symbols import Reference, Sort
 from purecore.workspace import Checked, Workspace
+from purecore.workspace.editing.fixes import apply_fixes
 from purecore.workspace.files import real_path
-from purecore.workspace.fixes import apply_fixes
 from purecore.workspace.uses import used_path
 
 _READ_BY_NAME = (Sort.PARAMETER, Sort.OUTPUT, Sort.VARIABLE)

@@ -7,14 +7,14 @@ from typing import Any
 
 from lsprotocol import types
 
+from purecore.grammar.lexing.tokens import CLOSERS, OPENERS, Kind
 from purecore.grammar.nodes import checks, declarations, lines
 from purecore.grammar.nodes.document import Damaged, Document, Item
-from purecore.grammar.tokens import CLOSERS, OPENERS, Kind
 from purecore.lsp.names import own_references
 from purecore.lsp.places import Places
 from purecore.lsp.scans import Scans
-from purecore.model.source import Span
-from purecore.semantics.declarations.symbols import Sort
+from purecore.model.source.spans import Span
+from purecore.semantics.incremental.symbols import Sort
 from purecore.workspace import Checked
 
 _Symbol = types.SymbolKind

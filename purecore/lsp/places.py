@@ -8,7 +8,7 @@ from pathlib import Path
 from lsprotocol import types
 from pygls import uris
 
-from purecore.model.source import Source, Span
+from purecore.model.source.spans import Source, Span
 from purecore.workspace.files import real_path
 
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}

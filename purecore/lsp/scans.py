@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from purecore.grammar.lexing.tokens import Token
 from purecore.grammar.nodes.document import Document, Item
-from purecore.grammar.scanner import scan_item
-from purecore.grammar.tokens import Token
+from purecore.grammar.parsing.scanner import scan_item
 
 
 class Scans:

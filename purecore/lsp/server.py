@@ -26,8 +26,8 @@ from purecore.lsp.places import path_of
 from purecore.lsp.protocol import Protocol
 from purecore.lsp.scans import Scans
 from purecore.lsp.session import Session, is_config_path
-from purecore.model.source import Source
-from purecore.semantics.declarations.symbols import Reference
+from purecore.model.source.spans import Source
+from purecore.semantics.incremental.symbols import Reference
 from purecore.workspace import Checked
 from purecore.workspace.files import real_path
 

@@ -12,8 +12,8 @@ from lsprotocol import types
 from purecore.lsp.places import Places, path_of
 from purecore.lsp.scans import Scans
 from purecore.lsp.summaries import Summary
-from purecore.model.diagnostics import Diagnostic
-from purecore.model.source import Source
+from purecore.model.source.diagnostics import Diagnostic
+from purecore.model.source.spans import Source
 from purecore.workspace import Checked, Workspace
 from purecore.workspace.files import CONFIG_SUFFIXES, SUITE_SUFFIXES, find_suites, real_path
 

@@ -6,20 +6,20 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
+from purecore.grammar.formatting.quoting import line_name_text
 from purecore.grammar.nodes.document import Document, Item
 from purecore.grammar.nodes.lines import TestLine
-from purecore.grammar.quoting import line_name_text
-from purecore.model.diagnostics import Diagnostic, Severity
-from purecore.model.masking import masked_fields
-from purecore.model.plan import Plan
-from purecore.model.settings import Kind
+from purecore.model.plan.plan import Plan
+from purecore.model.plan.settings import Kind
+from purecore.model.source.diagnostics import Diagnostic, Severity
+from purecore.model.types.masking import masked_fields
 from purecore.model.values import value_text
 from purecore.workspace import Compiled, Workspace
 from purecore.workspace.files import CONFIG_SUFFIXES
 
 if TYPE_CHECKING:
-    from purecore.model.artifacts import Artifact
-    from purecore.model.cases import Case
+    from purecore.model.logic.artifacts import Artifact
+    from purecore.model.plan.cases import Case
 
 _Item = TypeVar("_Item", bound="Item")
 

@@ -13,19 +13,19 @@ from typing import Any
 import attrs
 import pytest
 
-from purecore.model.plan import Test
-from purecore.model.settings import Kind
+from purecore.model.plan.plan import Test
+from purecore.model.plan.settings import Kind
 from purecore.pytest_plugin import setting
-from purecore.reporting.runs.wording import explanation, remarks
+from purecore.reporting.runs.printing import explanation, remarks
 from purecore.reporting.text import render_text
 from purecore.runtime.bundles import read_bundle
-from purecore.runtime.evidence import words
+from purecore.runtime.checks.evidence import words
+from purecore.runtime.engine.runner import is_for_model, run_test, stopping_on_signals
+from purecore.runtime.engine.session import open_session
 from purecore.runtime.kinds.unit import runnable_cases
-from purecore.runtime.listening import Listener, Summary
+from purecore.runtime.listeners import Listener, Summary
 from purecore.runtime.options import MODEL, SEPARATOR, Options, Selection
 from purecore.runtime.results import Interrupted, Result, Unrunnable, Verdict
-from purecore.runtime.runner import is_for_model, run_test, stopping_on_signals
-from purecore.runtime.session import open_session
 from purecore.runtime.targets import check_target
 from purecore.workspace import Workspace
 

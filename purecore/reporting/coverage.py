@@ -8,12 +8,12 @@ from collections.abc import Iterator, Sequence
 import orjson
 from rich.cells import cell_len
 
-from purecore.model.cases import Origin
-from purecore.model.coverage import Coverage, percent_covered
-from purecore.model.spelling import counted
+from purecore.model.plan.cases import Origin
+from purecore.model.plan.coverage import Coverage, percent_covered
+from purecore.model.source.suggestions import counted
 from purecore.reporting.text import printable
 
-_HEADINGS = ("Artifact", "Logic", "Generated", "Written", "Covered", "Tests")
+_HEADINGS = ("Artifact", "Logic", "FinishedCases", "Written", "Covered", "Tests")
 _NUMERIC = (2, 3)
 
 

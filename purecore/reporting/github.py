@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from purecore.model.diagnostics import Diagnostic
+from purecore.model.source.diagnostics import Diagnostic
 from purecore.reporting.records import place_of
 from purecore.reporting.text import printable
 

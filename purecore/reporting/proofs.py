@@ -9,15 +9,15 @@ import click
 import orjson
 
 from purecore.analysis.proofs import Proof, Verdict
-from purecore.model.cases import Step
-from purecore.model.checks import Claim
-from purecore.model.flows import Flow
-from purecore.model.json_values import Json, encode_value
-from purecore.model.masking import masked_fields
-from purecore.model.program import Program
-from purecore.model.source import Span
+from purecore.model.logic.flows import Flow, WalkStep
+from purecore.model.logic.printing import expression_text
+from purecore.model.plan.claims import Claim
+from purecore.model.plan.program import Program
+from purecore.model.source.spans import Span
+from purecore.model.types.masking import masked_fields
+from purecore.model.types.printing import name_text
 from purecore.model.values import Value, value_text
-from purecore.model.wording import expression_text, name_text
+from purecore.model.values.json_values import Json, encode_value
 from purecore.reporting.text import printable
 
 _COLOURS = {Verdict.PROVED: "green", Verdict.REFUTED: "red", Verdict.UNDECIDED: "yellow"}
@@ -62,11 +62,11 @@ def _assignments(values: Mapping[str, Value]) -> str:
     return ", ".join(f"{name_text(name)} = {value_text(value)}" for name, value in values.items())
 
 
-def _arguments(step: Step, flow: Flow) -> dict[str, Value]:
+def _arguments(step: WalkStep, flow: Flow) -> dict[str, Value]:
     return masked_fields(flow.events.get(step.event or "", ()), step.arguments)
 
 
-def _step_text(step: Step, flow: Flow) -> str:
+def _step_text(step: WalkStep, flow: Flow) -> str:
     return f"{step.label}({_assignments(_arguments(step, flow))})" if step.arguments else step.label
 
 
@@ -96,6 +96,6 @@ def _proof_value(proof: Proof, program: Program) -> Json:
     return members
 
 
-def _step_value(step: Step, flow: Flow) -> Json:
+def _step_value(step: WalkStep, flow: Flow) -> Json:
     arguments = {"arguments": encode_value(_arguments(step, flow))} if step.arguments else {}
     return {"from": step.source, "label": step.label, "to": step.target, **arguments}

@@ -6,8 +6,8 @@ import json
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from purecore.model.diagnostics import Diagnostic
-from purecore.model.source import Span
+from purecore.model.source.diagnostics import Diagnostic
+from purecore.model.source.spans import Span
 
 
 class Region(NamedTuple):

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from datetime import date
 
 import orjson
 
 from purecore.model import types as t
-from purecore.model.artifacts import Artifact
-from purecore.model.masking import masked_with_strays
-from purecore.model.paths import ABSENT, Content, Inputs
-from purecore.model.values import Path, Value, is_number, moment_text, path_text, value_text
+from purecore.model.logic.artifacts import Artifact
+from purecore.model.types.masking import masked_with_strays
+from purecore.model.values import Path, Temporal, Value, is_number, path_text, temporal_text, value_text
+from purecore.model.values.paths import ABSENT, Content, Inputs
 from purecore.reporting.text import printable
-from purecore.runtime.given_secrets import inherited_secrets, is_secret_name
 from purecore.runtime.repairing import Repaired
 from purecore.runtime.secrets import Secrets, parts_hidden, texts_of
+from purecore.runtime.secrets.given import inherited_secrets, is_secret_name
 
 _LONGEST_SHOWN = 120
 
@@ -113,4 +112,4 @@ def _exact(value: Value) -> object:
         return list(map(_exact, value))
     if is_number(value):
         return orjson.Fragment(str(value) if isinstance(value, int) else format(value, "f"))
-    return moment_text(value) if isinstance(value, date) else value
+    return temporal_text(value) if isinstance(value, Temporal) else value

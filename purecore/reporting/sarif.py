@@ -11,8 +11,8 @@ from urllib.parse import quote
 
 from purecore import __version__
 from purecore.explanations import explanation
-from purecore.model.diagnostics import Diagnostic, Fix
-from purecore.model.source import Span
+from purecore.model.source.diagnostics import Diagnostic, Fix
+from purecore.model.source.spans import Span
 from purecore.reporting.records import place_of
 from purecore.reporting.text import printable
 

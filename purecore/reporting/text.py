@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import click
 
-from purecore.model.diagnostics import Diagnostic, Severity
-from purecore.model.source import Source, Span
-from purecore.model.spelling import counted
+from purecore.model.source.diagnostics import Diagnostic, Severity
+from purecore.model.source.spans import Source, Span
+from purecore.model.source.suggestions import counted
 
 _TAB = "    "
 _LONGEST_LINE = 160

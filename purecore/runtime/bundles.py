@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import orjson
 
-from purecore.model.plan import BUNDLE_SCHEMA, Plan
-from purecore.model.settings import LINE_SETTINGS, RUN_SETTINGS, Form, Setting
+from purecore.model.plan.plan import BUNDLE_SCHEMA, Plan
+from purecore.model.plan.serialization import read_plan
+from purecore.model.plan.settings import LINE_SETTINGS, RUN_SETTINGS, Form, Setting
 from purecore.model.values import Value, is_number
-from purecore.model.wire import read_plan
 from purecore.runtime.results import Unrunnable
 
 

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import attrs
 
-from purecore.model.artifacts import Artifact
-from purecore.model.cases import Save, Step
-from purecore.model.services import Carrier
+from purecore.model.logic.artifacts import Artifact
+from purecore.model.logic.flows import WalkStep
+from purecore.model.logic.outcomes import Save
+from purecore.model.plan.services import Carrier
 from purecore.model.values import Value
 
 # The code of a crash of the declared logic itself, where nothing was raised.
@@ -19,7 +20,7 @@ EXECUTION = {"test": True, "ephemeral": True, "persist_payload": False, "persist
 LARGEST_REPLY = 16 * 2**20
 
 
-class Pass(NamedTuple):
+class Credential(NamedTuple):
     """One credential, ready to send: `prefix + secret`."""
 
     carrier: Carrier
@@ -28,7 +29,7 @@ class Pass(NamedTuple):
     secret: str
 
 
-class Manner(NamedTuple):
+class CallOptions(NamedTuple):
     """How a call is made. `crash_at` ends a Python target at that line of the call, or else just before it replies."""
 
     concurrent: bool = False
@@ -38,8 +39,8 @@ class Manner(NamedTuple):
     doomed: bool = False
 
 
-PLAINLY = Manner()
-CONCURRENTLY = Manner(concurrent=True)
+PLAINLY = CallOptions()
+CONCURRENTLY = CallOptions(concurrent=True)
 
 
 @attrs.define
@@ -54,11 +55,11 @@ class Call:
     inputs: Mapping[str, Value]
     key: str
     arguments: Sequence[Value] | None = None
-    events: Sequence[Step] | None = None
-    passes: Sequence[Pass] = ()
+    events: Sequence[WalkStep] | None = None
+    passes: Sequence[Credential] = ()
     anonymous: bool = False
     denials: Sequence[str] = ()
-    manner: Manner = PLAINLY
+    manner: CallOptions = PLAINLY
     # An earlier call had this very mapping as its inputs, so a target may keep what it makes of them.
     recurs: bool = False
 

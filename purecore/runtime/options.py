@@ -7,8 +7,8 @@ from pathlib import Path
 
 import attrs
 
-from purecore.model.plan import Test
-from purecore.model.settings import Kind
+from purecore.model.plan.plan import Test
+from purecore.model.plan.settings import Kind
 
 MODEL = "model"
 SEPARATOR = "::"

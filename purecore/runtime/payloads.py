@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from datetime import date
 from decimal import Decimal
 from enum import Enum
 
-from purecore.model.paths import Inputs
-from purecore.model.raw import DECODER, Spoilt
-from purecore.model.values import Path, Value, path_text
+from purecore.model.values import Path, Temporal, Value, path_text
+from purecore.model.values.paths import Inputs
+from purecore.model.values.raw import DECODER, Spoilt
 
 LARGEST_PAYLOAD = 16 * 2**20
 DEEPEST_PAYLOAD = 64
@@ -60,7 +59,7 @@ def _value(given: object, path: Path) -> Value:
         raise refuse(given.cause)
     if isinstance(given, Enum):
         return _value(given.value, path)
-    if given is None or isinstance(given, bool | date):
+    if given is None or isinstance(given, bool | Temporal):
         return given
     if isinstance(given, str):
         if not given.isascii() and any("\ud800" <= character <= "\udfff" for character in given):

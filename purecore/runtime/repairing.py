@@ -8,20 +8,20 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from purecore.analysis.repairs import Change, Refusal, Steering, applied, obstacle_in, repairs_for
-from purecore.model.artifacts import Artifact
-from purecore.model.contracts import validate_inputs
-from purecore.model.paths import ABSENT, Inputs
-from purecore.model.validation import Violation, typed
+from purecore.analysis.repair import Change, Refusal, Steering, applied, obstacle_in, repairs_for
+from purecore.model.logic.artifacts import Artifact
+from purecore.model.logic.contracts import validate_inputs
+from purecore.model.types.validation import Violation, typed
 from purecore.model.values import Path, Value, same
+from purecore.model.values.paths import ABSENT, Inputs
 from purecore.runtime.bundles import Bundle
 from purecore.runtime.calls import Answer, Reply
-from purecore.runtime.judging import not_accepted, sentence
+from purecore.runtime.checks.judging import not_accepted, sentence
+from purecore.runtime.engine.runner import stopping_on_signals
+from purecore.runtime.engine.scopes import FixtureScope
+from purecore.runtime.engine.session import Session, open_session
 from purecore.runtime.options import Options
 from purecore.runtime.results import Interrupted, Stopped, Unrunnable
-from purecore.runtime.runner import stopping_on_signals
-from purecore.runtime.scopes import FixtureScope
-from purecore.runtime.session import Session, open_session
 
 _LONGEST_SAID = 400
 _NEVER_REACHED = ("missing", "not_started")

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from enum import StrEnum
 from typing import NamedTuple
 
-from purecore.model.settings import Kind
+from purecore.model.plan.settings import Kind
 
 
 class Verdict(StrEnum):

@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from purecore.grammar.nodes.document import Document
-from purecore.model.diagnostics import Diagnostic, has_errors
-from purecore.model.settings import RUN_SETTINGS, Kind
-from purecore.model.suite import ScenarioRequest, Suite, TestRequest
+from purecore.model.plan.settings import RUN_SETTINGS, Kind
+from purecore.model.plan.suite import ScenarioRequest, Suite, TestRequest
+from purecore.model.source.diagnostics import Diagnostic, has_errors
 from purecore.model.values import Value
-from purecore.semantics.codes import SuiteCode
-from purecore.semantics.draft import SUITE_KEYWORDS, Draft
-from purecore.semantics.identity import check_identity
-from purecore.semantics.kinds import check_required_kinds, read_required_kinds
-from purecore.semantics.requests import (
+from purecore.semantics.suite.codes import SuiteCode
+from purecore.semantics.suite.draft import SUITE_KEYWORDS, Draft
+from purecore.semantics.suite.identity import check_identity
+from purecore.semantics.suite.kinds import check_required_kinds, read_required_kinds
+from purecore.semantics.suite.requests import (
     check_repeated_tests,
     check_security_tests,
     check_tested_artifacts,
@@ -22,8 +22,8 @@ from purecore.semantics.requests import (
 )
 
 if TYPE_CHECKING:
-    from purecore.semantics.config import Config
     from purecore.semantics.declarations import Declared
+    from purecore.semantics.suite.config import Config
 
 
 class Meaning(NamedTuple):
@@ -68,7 +68,7 @@ def check_declarations(draft: Draft) -> Iterator[Diagnostic]:
 
 def check_scenarios(draft: Draft) -> Iterator[Diagnostic]:
     if draft.document.scenarios:
-        from purecore.semantics.scenarios import read_scenarios
+        from purecore.semantics.suite.scenarios import read_scenarios
 
         yield from read_scenarios(draft)
 

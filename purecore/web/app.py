@@ -14,18 +14,18 @@ from starlette.types import ASGIApp
 
 from purecore import __version__
 from purecore.runtime.results import Unrunnable
+from purecore.web.access import AccessControl
 from purecore.web.api import cases, runs, suites
 from purecore.web.api.base import Refusal, diagnostics
-from purecore.web.bench import Bench
-from purecore.web.gatekeeper import Gatekeeper
 from purecore.web.pages import browsing, editing, previews, running
 from purecore.web.pages.rendering import page
 from purecore.web.problems import RequestProblem
+from purecore.web.state import WorkbenchState
 
 _DESCRIPTION = "Read and edit the cases of the suites that `purecore serve` was given, and run their tests."
 
 
-def create_app(bench: Bench, token: str) -> ASGIApp:
+def create_app(bench: WorkbenchState, token: str) -> ASGIApp:
     app = FastAPI(
         title="PureCore workbench",
         description=_DESCRIPTION,
@@ -63,7 +63,7 @@ def create_app(bench: Bench, token: str) -> ASGIApp:
 
     for sort in (RequestProblem, HTTPException, RequestValidationError, Unrunnable, OSError):
         app.add_exception_handler(sort, refuse)
-    return Gatekeeper(app, token, refusal)
+    return AccessControl(app, token, refusal)
 
 
 def _as_problem(error: Exception) -> RequestProblem:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from purecore.model.diagnostics import Diagnostic
-from purecore.model.spelling import nearest_word
+from purecore.model.source.diagnostics import Diagnostic
+from purecore.model.source.suggestions import nearest_word
 
 
 class RequestProblem(Exception):

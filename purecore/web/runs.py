@@ -10,14 +10,14 @@ from typing import Self
 
 import attrs
 
-from purecore.model.plan import Test
+from purecore.model.plan.plan import Test
 from purecore.runtime.bundles import Bundle, read_bundle
+from purecore.runtime.engine.runner import is_for_model, run_bundles
 from purecore.runtime.history import Recorder, TestRow
 from purecore.runtime.history.recorder import path_name, target_name
-from purecore.runtime.listening import Listener, Summary
+from purecore.runtime.listeners import Listener, Summary
 from purecore.runtime.options import MODEL, Options, Selection
 from purecore.runtime.results import Result, Unrunnable, Verdict
-from purecore.runtime.runner import is_for_model, run_bundles
 from purecore.web.problems import RequestProblem
 from purecore.workspace.catalog import CompiledSource
 

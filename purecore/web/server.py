@@ -7,7 +7,7 @@ import socket
 import uvicorn
 
 from purecore.web.app import create_app
-from purecore.web.bench import Bench
+from purecore.web.state import WorkbenchState
 
 _LOOPBACK = "127.0.0.1"
 
@@ -24,7 +24,7 @@ def link_to(listener: socket.socket, token: str) -> str:
     return f"http://{_LOOPBACK}:{listener.getsockname()[1]}/?token={token}"
 
 
-def create_server(bench: Bench, token: str) -> uvicorn.Server:
+def create_server(bench: WorkbenchState, token: str) -> uvicorn.Server:
     config = uvicorn.Config(
         create_app(bench, token),
         lifespan="off",

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import NamedTuple
 
-from purecore.model.plan import Test
-from purecore.model.settings import Kind
+from purecore.model.plan.plan import Test
+from purecore.model.plan.settings import Kind
 from purecore.runtime.history import History, TestRow
 from purecore.runtime.history.recorder import path_name
 from purecore.runtime.results import Result, Verdict

@@ -14,10 +14,10 @@ from pathlib import Path
 from purecore.analysis.proofs import Proof, prove
 from purecore.grammar.nodes.document import Document
 from purecore.lowering.coverage import tested_by
-from purecore.model.checks import Policy, TemplateTest
-from purecore.model.plan import Test
-from purecore.model.program import Program
-from purecore.model.source import Span
+from purecore.model.plan.claims import Policy, TemplateTest
+from purecore.model.plan.plan import Test
+from purecore.model.plan.program import Program
+from purecore.model.source.spans import Span
 from purecore.workspace.files import find_suites, real_path
 from purecore.workspace.results import Checked, Compiled
 from purecore.workspace.subjects import Subject

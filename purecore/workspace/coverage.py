@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from purecore.lowering.coverage import measure, tested_by
-from purecore.model.coverage import Coverage
-from purecore.model.plan import Test
-from purecore.model.program import Program
+from purecore.model.plan.coverage import Coverage
+from purecore.model.plan.plan import Test
+from purecore.model.plan.program import Program
 from purecore.workspace.files import real_path
 from purecore.workspace.results import Compiled
 

@@ -7,8 +7,8 @@ import stat
 from pathlib import Path
 from typing import BinaryIO
 
-from purecore.model.diagnostics import Diagnostic
-from purecore.model.source import Source
+from purecore.model.source.diagnostics import Diagnostic
+from purecore.model.source.spans import Source
 from purecore.workspace.codes import FileCode
 
 SUITE_SUFFIXES = (".pcore", ".pct")

@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from purecore.grammar.nodes.document import Document
-from purecore.model.diagnostics import Diagnostic, has_errors
-from purecore.model.plan import Plan
-from purecore.model.suite import Suite
-from purecore.semantics.draft import is_library
+from purecore.model.plan.plan import Plan
+from purecore.model.plan.suite import Suite
+from purecore.model.source.diagnostics import Diagnostic, has_errors
+from purecore.semantics.suite.draft import is_library
 
 if TYPE_CHECKING:
-    from purecore.model.program import Program
-    from purecore.semantics.config import Config
+    from purecore.model.plan.program import Program
     from purecore.semantics.declarations import Declared
+    from purecore.semantics.suite.config import Config
 
 
 class Checked(NamedTuple):

@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from purecore.grammar.nodes.document import Document
-from purecore.grammar.parser import Parser
-from purecore.model.diagnostics import Diagnostic
-from purecore.model.source import Source
+from purecore.grammar.parsing.parser import Parser
+from purecore.model.source.diagnostics import Diagnostic
+from purecore.model.source.spans import Source
 from purecore.workspace.files import decode_source, read_limited, real_path
 
 if TYPE_CHECKING:
-    from purecore.semantics.config import Config
+    from purecore.semantics.suite.config import Config
 
 
 def is_broken_link(path: Path) -> bool:
@@ -40,13 +40,13 @@ class Version:
     @cached_property
     def config(self) -> Config | Diagnostic:
         # A suite with no config starts faster for never loading YAML.
-        from purecore.semantics.config import Config
+        from purecore.semantics.suite.config import Config
 
         return Config(self.source) if isinstance(self.source, Source) else self.source
 
     @cached_property
     def may_be_config(self) -> bool:
-        from purecore.semantics.config_likeness import is_config
+        from purecore.semantics.suite.config_likeness import is_config
 
         return not isinstance(self.source, Source) or is_config(self.source)
 

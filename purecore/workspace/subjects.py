@@ -7,21 +7,21 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from purecore.grammar.expression_printer import cell_text
+from purecore.grammar.formatting.expression_printer import cell_text
 from purecore.grammar.nodes.logic import Table
 from purecore.lowering.contracts import default_inputs
 from purecore.lowering.coverage import measure
-from purecore.lowering.generated import generate
+from purecore.lowering.generated import unit_cases
 from purecore.lowering.written import lower_case
-from purecore.model.artifacts import Artifact, DecisionTable
-from purecore.model.cases import Case, CaseKind, Origin
-from purecore.model.checks import Skip, WrittenCase
-from purecore.model.coverage import Coverage, Reason
-from purecore.model.diagnostics import Diagnostic
-from purecore.model.masking import masked_fields
-from purecore.model.plan import Test
-from purecore.model.settings import Kind
-from purecore.model.source import Span
+from purecore.model.logic.artifacts import Artifact, DecisionTable
+from purecore.model.plan.cases import Case, CaseKind, Origin
+from purecore.model.plan.claims import Skip, WrittenCase
+from purecore.model.plan.coverage import Coverage, Reason
+from purecore.model.plan.plan import Test
+from purecore.model.plan.settings import Kind
+from purecore.model.source.diagnostics import Diagnostic
+from purecore.model.source.spans import Span
+from purecore.model.types.masking import masked_fields
 from purecore.model.values import Value
 from purecore.workspace.table_marks import TableMarks, has_gap, mark_table
 
@@ -117,7 +117,7 @@ class Subject:
         """A case that the compiler could generate for a part, whether or not the suite asks for it."""
         if self.suite.compiled.checked.has_errors:
             return None
-        generated = generate(Kind.UNIT, self.artifact, self.suite.program.artifacts, self.suite.seed, {})
+        generated = unit_cases(self.artifact, self.suite.program.artifacts, self.suite.seed)
         return next((case for case in generated.cases if part in self._reached_by(case)), None)
 
     def typical_inputs(self) -> Mapping[str, Value]:

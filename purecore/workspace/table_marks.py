@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import combinations, islice
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 from typing import NamedTuple
 
-from purecore.analysis.boxes import space_of
-from purecore.analysis.findings.inquiry import BlockCode, Inquiry
-from purecore.analysis.goals.collector import row_matches
-from purecore.model import expressions as e
-from purecore.model.artifacts import Artifact, DecisionTable
-from purecore.model.coverage import Reason
-from purecore.model.diagnostics import Diagnostic
+from purecore.analysis.lints.inquiry import BlockCode, Inquiry
+from purecore.analysis.solver.budget import RUNS_TO_A_QUESTION
+from purecore.model.logic import expressions as e
+from purecore.model.logic.artifacts import Artifact, DecisionTable
+from purecore.model.plan.coverage import Reason
+from purecore.model.source.diagnostics import Diagnostic
 from purecore.model.values import Value
 
-# The pairs of rows to ask about, when boxes can answer and when the solver must.
-_MOST_PLAIN_PAIRS, _MOST_SOLVED_PAIRS = 500, 120
+# How many pairs of rows are asked about, and how many of those questions may be hard ones.
+_MOST_PAIRS, _MOST_HARD = 500, 120
 
 
 class Overlap(NamedTuple):
@@ -44,24 +43,16 @@ def mark_table(
     table: DecisionTable, artifacts: Mapping[str, Artifact], diagnostics: Sequence[Diagnostic]
 ) -> TableMarks:
     assert table.span is not None
-    inquiry, space = Inquiry(table, table.span, artifacts), space_of(table)
-    matches = [row_matches(row) for row in table.rows]
-
-    def find(matching: Sequence[int], avoiding: Sequence[int] = ()) -> dict[str, Value] | Reason:
-        if space is not None:
-            return space.find(matching, avoiding, inquiry.near or {})
-        return inquiry.find([*(matches[row] for row in matching), *(e.Not(matches[row]) for row in avoiding)])
-
+    inquiry, matches = Inquiry(table, table.span, artifacts), [row.matches for row in table.rows]
+    gap = inquiry.find(list(map(e.Not, matches))) if has_gap(diagnostics) else Reason.INFEASIBLE
+    inquiry.solver.budget.work = _MOST_HARD * RUNS_TO_A_QUESTION
     # A row of dashes is there to take what is left, so its overlaps say nothing.
     rows = [index for index, row in enumerate(table.rows) if any(row.conditions)]
-    pairs: Iterator[tuple[int, int]] = combinations(rows, 2)
-    if space is not None:
-        among = sum(1 << row for row in rows)
-        pairs = ((row, later) for row in rows for later in space.meeting(row, among & -(2 << row)))
-    answers = [(pair, find(pair)) for pair in islice(pairs, _MOST_PLAIN_PAIRS if space else _MOST_SOLVED_PAIRS)]
+    among = sum(1 << row for row in rows)
+    pairs = ((row, later) for row in rows for later in inquiry.solver.rows_meeting(row, among & -(2 << row)))
+    answers = [(pair, inquiry.find([matches[row] for row in pair])) for pair in islice(pairs, _MOST_PAIRS)]
     clashes = [found for found in diagnostics if found.code is BlockCode.FORBIDDEN_OVERLAP]
     clashing = {span for found in clashes for span in (found.span, *(label.span for label in found.labels))}
-    gap = find((), range(len(table.rows))) if has_gap(diagnostics) else Reason.INFEASIBLE
     return TableMarks(
         gap=None if isinstance(gap, Reason) else gap,
         overlaps=tuple(Overlap(*pair, found) for pair, found in answers if not isinstance(found, Reason)),

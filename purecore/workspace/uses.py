@@ -7,9 +7,9 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from purecore.grammar.nodes.document import Document
 from purecore.grammar.nodes.lines import Use
-from purecore.model.diagnostics import Diagnostic, Label
-from purecore.model.spelling import nearest_word, unknown_word
-from purecore.semantics.edits import repeated
+from purecore.model.source.diagnostics import Diagnostic, Label
+from purecore.model.source.suggestions import nearest_word, unknown_word
+from purecore.semantics.suite.edits import repeated
 from purecore.workspace.codes import FileCode
 from purecore.workspace.files import SUITE_SUFFIXES, real_path
 from purecore.workspace.store import Store

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 from purecore.grammar.nodes.document import Document
 from purecore.lowering.plan import lower_suite
-from purecore.model.diagnostics import Diagnostic, has_errors
-from purecore.model.source import Source
-from purecore.semantics.draft import is_library
+from purecore.model.source.diagnostics import Diagnostic, has_errors
+from purecore.model.source.spans import Source
 from purecore.semantics.pipeline import check_document
+from purecore.semantics.suite.draft import is_library
 from purecore.workspace.codes import FileCode
 from purecore.workspace.collector import collector_paused
 from purecore.workspace.files import CONFIG_SUFFIXES, SUITE_SUFFIXES, real_path
@@ -21,7 +21,7 @@ from purecore.workspace.store import Store, Version, is_broken_link
 from purecore.workspace.uses import Libraries
 
 if TYPE_CHECKING:
-    from purecore.semantics.config import Config
+    from purecore.semantics.suite.config import Config
 
 _CONFIG_SPELLINGS = [spelt for each in CONFIG_SUFFIXES for spelt in (each, each.upper(), each.title())]
 
@@ -125,7 +125,7 @@ class Workspace:
         """The slow stages: the solver's findings, then lowering. Each runs only if all before it found no error."""
         diagnostics, plan = list(checked.diagnostics), None
         if checked.program is not None and not has_errors(diagnostics):
-            from purecore.analysis.findings import find
+            from purecore.analysis.lints import find
 
             diagnostics += find(checked.program)
         if checked.suite is not None and not has_errors(diagnostics):

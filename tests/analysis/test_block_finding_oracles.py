@@ -8,8 +8,8 @@ from json import loads
 
 import pytest
 
-from purecore.analysis.findings.blocks import find_in_blocks
-from purecore.analysis.findings.inquiry import BlockCode
+from purecore.analysis.lints.blocks import find_in_blocks
+from purecore.analysis.lints.inquiry import BlockCode
 from tests.support import small_blocks
 from tests.support.small_blocks import (
     GRADES,
@@ -96,7 +96,7 @@ def never_passing(specification, rules, every):
     ("make", "seed"), [*((random_specification, seed) for seed in SEEDS), *((long_tree, seed) for seed in SEEDS[::3])]
 )
 def test_findings_are_true_and_none_is_missed(make, seed, monkeypatch):
-    monkeypatch.setattr("purecore.analysis.findings.blocks.MOST_OF_A_SORT", 100)
+    monkeypatch.setattr("purecore.analysis.lints.blocks.MOST_OF_A_SORT", 100)
     specification = make(seed)
     (block,) = specification.blocks
     every = specification.every_input()

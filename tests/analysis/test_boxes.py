@@ -5,8 +5,8 @@ from decimal import Decimal
 
 import pytest
 
-from purecore.analysis.boxes import Sketch
-from purecore.analysis.boxes.space import overlap
+from purecore.analysis.solver.boxes.sketch import Sketch
+from purecore.analysis.solver.boxes.space import overlap
 from tests.support.small_blocks import program_of
 
 COMPARISONS = {"<": operator.lt, "<=": operator.le, "==": operator.eq, ">=": operator.ge, ">": operator.gt}

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from purecore.analysis.findings.flows import find_in_flows
+from purecore.analysis.lints.flows import find_in_flows
 from tests.support import EXAMPLES
 from tests.support.small_flows import INPUTS, SENDS, Failure, can_end, program_of, random_flow
 

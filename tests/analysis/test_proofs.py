@@ -6,7 +6,7 @@ import random
 import pytest
 
 from purecore.analysis.proofs import prove
-from purecore.analysis.solving import unknowns
+from purecore.analysis.solver.symbolic import unknowns
 from tests.support import EXAMPLES
 from tests.support.small_flows import INPUTS, TERMINALS, diamonds, program_of, random_condition, random_flow, value
 

@@ -4,10 +4,10 @@ import random
 
 import pytest
 
+from purecore.analysis.flows.explorer import Explorer, WalkQuery, Witness
+from purecore.analysis.flows.symbolic.machine import Machine
 from purecore.analysis.seeding import Key
-from purecore.analysis.walks.explorer import Explorer, Probe, Witness
-from purecore.analysis.walks.machine import Machine
-from purecore.model.interpreter import Interpreter
+from purecore.model.logic.interpreter import Interpreter
 from tests.support.small_flows import program_of
 
 STATES, NAMES, VALUES = 40, "abcde", frozenset(range(13))
@@ -61,7 +61,7 @@ def test_a_transition_has_a_walk_exactly_when_some_path_allows_it(seed):
     explorer = Explorer(Machine(flow, artifacts, Key(0)))
 
     for transition in flow.transitions:
-        found = explorer.reach(Probe(transition.source, takes=(transition,)), finish=True)
+        found = explorer.reach(WalkQuery(transition.source, takes=(transition,)), finish=True)
 
         if transition.id in possible:
             assert isinstance(found, Witness)

@@ -8,11 +8,12 @@ from itertools import product
 
 import pytest
 
-from purecore.analysis.solving import Search, spelling
-from purecore.model.coverage import Reason
-from purecore.model.expressions import Not
-from purecore.model.interpreter import Interpreter
-from purecore.model.operators import Fault
+from purecore.analysis.solver import Solver
+from purecore.analysis.solver.symbolic import spelling
+from purecore.model.logic.expressions import Not
+from purecore.model.logic.interpreter import Interpreter
+from purecore.model.logic.operators import EvaluationError
+from purecore.model.plan.coverage import Reason
 from tests.support.small_blocks import program_of
 
 SEEDS = range(int(os.environ.get("PURECORE_BLOCK_SEEDS", "100")))
@@ -61,7 +62,7 @@ def random_condition(dice, templates):
 def holds(condition, inputs):
     try:
         return Interpreter({}).holds(condition, inputs)
-    except Fault:
+    except EvaluationError:
         return False
 
 
@@ -73,7 +74,7 @@ def test_an_input_is_found_if_there_is_one(seed):
     block = program_of(f"validation B(x: {type}, y: {type}) = {text}\n").artifacts["B"]
     near = {"x": dice.choice(values), "y": dice.choice(values)}
 
-    found = Search(block.parameters, {}).find([block.condition], near)
+    found = Solver(block.parameters, {}).find([block.condition], near)
 
     solutions = [inputs for x, y in product(values, values) if holds(block.condition, inputs := {"x": x, "y": y})]
     if not isinstance(found, Reason):
@@ -91,7 +92,7 @@ def test_the_nearest_input_is_taken_and_the_greater_of_two(target):
     text = "validation B(x: Int(min=0, max=60), y: Int(min=0, max=9)) = x == y * 6 + 1 and y != 4\n"
     block = program_of(text).artifacts["B"]
 
-    found = Search(block.parameters, {}).find([block.condition], {"x": target, "y": 0})
+    found = Solver(block.parameters, {}).find([block.condition], {"x": target, "y": 0})
 
     feasible = [y * 6 + 1 for y in range(10) if y != 4]
     assert found["x"] == min(feasible, key=lambda x: (abs(x - target), -x))
@@ -110,4 +111,4 @@ def test_which_of_several_prefixes_go_together_is_known_without_spelling_them(te
         conditions = [
             part if holds else Not(part) for part, holds in zip(block.condition.operands, truths, strict=True)
         ]
-        assert Search(block.parameters, {}).exists(conditions) == (truths in possible), truths
+        assert Solver(block.parameters, {}).exists(conditions) == (truths in possible), truths

@@ -6,8 +6,8 @@ from collections import Counter
 
 import pytest
 
-from purecore.model.contracts import typed_inputs, validate_inputs
-from purecore.model.json_values import decode_value
+from purecore.model.logic.contracts import typed_inputs, validate_inputs
+from purecore.model.values.json_values import decode_value
 from purecore.workspace import Workspace
 from tests.support import run_purecore, write_files
 from tests.support.engines import recorder, run_suite

@@ -5,7 +5,7 @@ from decimal import Decimal
 import pytest
 
 from purecore.backends.input_schema import input_schema
-from purecore.model.validation import fits
+from purecore.model.types.validation import fits
 from tests.support.contract_suites import artifacts_of
 from tests.support.contracts import Judge
 

@@ -40,12 +40,10 @@ def checked_artifacts():
 
 
 def purecore_job():
-    from purecore.lowering.contracts import contract_cases
+    from purecore.lowering.generated import unit_cases
 
     artifacts = checked_artifacts()
-    return lambda: sum(
-        len(contract_cases(each, artifacts, 0, invalid=True, combine=None).cases) for each in artifacts.values()
-    )
+    return lambda: sum(len(unit_cases(each, artifacts, 0).cases) for each in artifacts.values())
 
 
 def schemathesis_job():

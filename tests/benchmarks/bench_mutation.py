@@ -18,10 +18,10 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from purecore.backends.input_schema import input_schema
-from purecore.model.artifacts import Action, Parameter
-from purecore.model.json_values import encode_value
+from purecore.model.logic.artifacts import Action, Parameter
+from purecore.model.values.json_values import encode_value
+from purecore.runtime.fuzzing.strategies import Cases
 from purecore.runtime.payloads import BadPayload, payload_of
-from purecore.runtime.strategies import Cases
 from tests.benchmarks.harness import report
 from tests.benchmarks.mutation import peers
 from tests.benchmarks.mutation.mutants import mutants_of

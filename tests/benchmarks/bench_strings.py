@@ -3,8 +3,8 @@
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
+from purecore.analysis.domains.strings import Wanted, find_string
 from purecore.analysis.seeding import Key
-from purecore.analysis.strings import Wanted, find_string
 from purecore.model.patterns import compile_pattern
 from tests.benchmarks.harness import best_seconds, report
 

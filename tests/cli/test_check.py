@@ -6,7 +6,7 @@ import pytest
 
 import purecore
 from purecore.workspace import Workspace
-from purecore.workspace.fixes import apply_fixes
+from purecore.workspace.editing.fixes import apply_fixes
 from tests.support import HEADER, invoke, run_purecore, write_files
 
 GOOD = HEADER + "unit A\n"

@@ -10,11 +10,11 @@ from pathlib import Path
 import pytest
 
 import purecore
-from purecore.grammar import keywords
-from purecore.grammar.formatter import format_source
-from purecore.grammar.tokens import Kind
-from purecore.model.source import Source
-from purecore.model.wording import BUILT_IN_TYPES
+from purecore.grammar.formatting.formatter import format_source
+from purecore.grammar.lexing import keywords
+from purecore.grammar.lexing.tokens import Kind
+from purecore.model.source.spans import Source
+from purecore.model.types.printing import BUILT_IN_TYPES
 from tests.grammar.texts import EVERYTHING, read
 from tests.support import EXAMPLES, ROOT, skip_unless
 from tests.support.scanning import scan

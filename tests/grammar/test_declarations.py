@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from purecore.grammar.nodes import checks, declarations, expressions, lines, logic, types
-from purecore.grammar.walk import walk
+from purecore.grammar.nodes.walk import walk
 from tests.grammar.texts import EVERYTHING, only_item, problems, read
 
 

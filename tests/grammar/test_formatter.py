@@ -3,11 +3,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import purecore
-from purecore.grammar import formatter
-from purecore.grammar.formatter import format_source
-from purecore.grammar.scanner import scan_item
-from purecore.grammar.walk import shape
-from purecore.model.source import Source
+from purecore.grammar.formatting import formatter
+from purecore.grammar.formatting.formatter import format_source
+from purecore.grammar.nodes.walk import shape
+from purecore.grammar.parsing.scanner import scan_item
+from purecore.model.source.spans import Source
 from tests.grammar.texts import EVERYTHING, SAMPLES, SUITES, any_text, chances, read
 from tests.support import EXAMPLES
 

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from purecore.grammar.nodes.expressions import Binary
-from purecore.grammar.parser import parse_expression
-from purecore.grammar.walk import shape
+from purecore.grammar.nodes.walk import shape
+from purecore.grammar.parsing.parser import parse_expression
 from tests.grammar.texts import EVERYTHING, only_item, places, problems, read
 
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 
 from purecore.grammar.nodes.document import Damaged
-from purecore.grammar.walk import shape
+from purecore.grammar.nodes.walk import shape
 from tests.grammar.texts import EVERYTHING, any_text, problems, read
 from tests.support.scanning import scan
 
@@ -118,7 +118,7 @@ def test_a_file_of_mistakes_is_given_up_on():
 @pytest.mark.parametrize(("lines", "reported"), [(8, 8), (9, 1)])
 @pytest.mark.parametrize("following", ["unit A", "Entity: E\nRun f()"])
 def test_a_very_long_broken_declaration_gives_one_error_and_spoils_no_other(monkeypatch, lines, reported, following):
-    monkeypatch.setattr("purecore.grammar.recovery.MOST_BROKEN_LINES", 10)
+    monkeypatch.setattr("purecore.grammar.parsing.recovery.MOST_BROKEN_LINES", 10)
     broken = "flow F() {\n" + "a b c\n" * lines + "}"
 
     document = read(f"{broken} \n\n  {following}")

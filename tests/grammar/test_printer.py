@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from purecore.grammar.formatting.printer import print_items
+from purecore.grammar.formatting.quoting import NOWHERE, Unprintable, can_be_name, literal, value_expression, word
 from purecore.grammar.nodes import checks, declarations, expressions, lines, logic, types
 from purecore.grammar.nodes.document import Comment
-from purecore.grammar.printer import print_items
-from purecore.grammar.quoting import NOWHERE, Unprintable, can_be_name, literal, value_expression, word
-from purecore.grammar.walk import shape
+from purecore.grammar.nodes.walk import shape
 from purecore.model.values import same
 from tests.grammar.texts import SAMPLES, only_item, read
 

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from purecore.grammar.parser import Parser
-from purecore.grammar.walk import shape
-from purecore.model.source import Source
+from purecore.grammar.nodes.walk import shape
+from purecore.grammar.parsing.parser import Parser
+from purecore.model.source.spans import Source
 from tests.grammar.texts import EVERYTHING, SAMPLES, chances, mutate, places, read
 from tests.support import HEADER
 
@@ -89,8 +89,8 @@ def modules_after_parsing(text, cache):
 def test_a_plain_suite_loads_nothing_for_declarations(tmp_path):
     loaded = modules_after_parsing(HEADER + "unit A input=b\nEntity: E\nInput a = 1", tmp_path).split()
 
-    assert "purecore.grammar.line_reader" in loaded
-    assert not {"purecore.grammar.nodes.expressions", "purecore.grammar.tokens"} & set(loaded)
+    assert "purecore.grammar.parsing.line_reader" in loaded
+    assert not {"purecore.grammar.nodes.expressions", "purecore.grammar.lexing.tokens"} & set(loaded)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="XDG_CACHE_HOME moves the cache on Linux")

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from hypothesis import strategies as st
 
-from purecore.grammar.parser import parse
-from purecore.grammar.walk import walk
-from purecore.model.source import Source
+from purecore.grammar.nodes.walk import walk
+from purecore.grammar.parsing.parser import parse
+from purecore.model.source.spans import Source
 from tests.support import EXAMPLES
 
 EVERYTHING = Path(__file__).with_name("everything.pcore").read_text(encoding="utf-8")

@@ -3,7 +3,7 @@
 import json
 from decimal import Decimal
 
-from purecore.model.validation import fits, surely_fits
+from purecore.model.types.validation import fits, surely_fits
 from tests.support.openapi import imported, root_type
 
 

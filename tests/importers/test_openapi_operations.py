@@ -5,8 +5,8 @@ import json
 
 import pytest
 
-from purecore.model.requests import request_for
-from purecore.model.wire import read_plan
+from purecore.model.http.requests import request_for
+from purecore.model.plan.serialization import read_plan
 from tests.support import compile_text
 from tests.support.openapi import document, imported, judge, judged_cases, load, with_body
 

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import pytest
 
-from purecore.model.validation import fits
+from purecore.model.types.validation import fits
 from tests.support import compile_text
 from tests.support.openapi import document, imported, judged_cases, ref, root_type, with_body
 

@@ -6,8 +6,8 @@ from decimal import Decimal
 import pytest
 from jsonschema import Draft202012Validator
 
-from purecore.model.json_values import decode_value
-from purecore.model.validation import fits, surely_fits
+from purecore.model.types.validation import fits, surely_fits
+from purecore.model.values.json_values import decode_value
 from tests.support import compile_text
 from tests.support.openapi import imported, root_type, with_body
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from purecore.model.validation import fits
+from purecore.model.types.validation import fits
 from tests.support import ROOT, invoke, write_files
 from tests.support.openapi import document, imported, ref, root_type, with_body
 

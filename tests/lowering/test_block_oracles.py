@@ -6,10 +6,9 @@ from fractions import Fraction
 
 import pytest
 
-from purecore.lowering.blocks import block_cases, selection
-from purecore.lowering.generated import generate
-from purecore.model.coverage import Reason
-from purecore.model.settings import Kind
+from purecore.lowering.generated import unit_cases
+from purecore.model.plan.coverage import Reason
+from tests.support.generating import block_cases, selection
 from tests.support.small_blocks import POLICIES, SORTS, long_tree, program_of, random_specification
 
 SEEDS = range(int(os.environ.get("PURECORE_BLOCK_SEEDS", "77")))
@@ -99,7 +98,7 @@ def judge(specification, seed):
     block = artifacts[specification.name]
 
     # The signature's cases can stand in for some of the logic's, so every other seed has them too.
-    generated = generate(Kind.UNIT, block, artifacts, seed, {}) if seed % 2 else block_cases(block, artifacts, seed)
+    generated = unit_cases(block, artifacts, seed) if seed % 2 else block_cases(block, artifacts, seed)
 
     every = specification.every_input()
     tried = [(plain_inputs(specification, case), (expected_by(case),)) for case in generated.cases]

@@ -10,7 +10,7 @@ import pytest
 from stdnum.br import cnpj, cpf
 
 import purecore
-from purecore.analysis.samples import builder
+from purecore.analysis.domains import sampling as builder
 from tests.support import EXAMPLES, HEADER, codes_of, compile_text, run_purecore, write_files
 from tests.support.contract_suites import Suite, check_reads_back, exact_bundle, suite_of
 from tests.support.contracts import differences

@@ -2,12 +2,12 @@
 
 import pytest
 
-from purecore.analysis.samples import refreshed
+from purecore.analysis.domains import refreshed
+from purecore.analysis.domains.strings import marker_in
 from purecore.analysis.seeding import Key
-from purecore.analysis.strings import marker_in
-from purecore.lowering.contracts import cases_for_kind
-from purecore.model.contracts import validate_inputs
-from purecore.model.settings import Kind
+from purecore.lowering.generated import generate
+from purecore.model.logic.contracts import validate_inputs
+from purecore.model.plan.settings import Kind
 from tests.support.contract_suites import artifacts_of, suite_of
 
 SHAPES = ["sql", "shell", "path", "template", "markup"]
@@ -62,7 +62,7 @@ def test_a_refreshed_case_tests_what_it_tested(kind):
     def faults(inputs):
         return [(each.code, each.path) for each in validate_inputs(action, inputs, artifacts)]
 
-    for case in cases_for_kind(kind, action, artifacts, 0).cases:
+    for case in generate(kind, action, artifacts, 0, {}).finish(action, kind).cases:
         first, second = (refreshed(action, artifacts, case.inputs, Key(send)) for send in (1, 2))
         assert faults(first) == faults(case.inputs)
         assert first.get("n") == case.inputs.get("n")

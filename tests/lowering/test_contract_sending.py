@@ -9,9 +9,9 @@ import pytest
 from hypothesis import assume, given, note, settings
 from hypothesis import strategies as st
 
-from purecore.lowering.contracts import contract_cases
-from purecore.model.cases import CaseKind
-from purecore.model.requests import request_for
+from purecore.lowering.generated import unit_cases
+from purecore.model.http.requests import request_for
+from purecore.model.plan.cases import CaseKind
 from tests.support.contract_suites import artifacts_of, suite_of
 from tests.support.contracts import ABSENT, Judge, Shape, decimals, enums, integers, moments, strings
 
@@ -53,7 +53,7 @@ def test_a_server_that_reads_text_agrees_with_each_label(item, place, is_list, i
     artifacts = artifacts_of(text)
     assume(artifacts)
 
-    for case in contract_cases(artifacts["Act"], artifacts, 3, invalid=True, combine=None).cases:
+    for case in unit_cases(artifacts["Act"], artifacts, 3).cases:
         texts = texts_received(request_for(artifacts["Act"], case.inputs), place, is_list=is_list)
         values = [reading(text, item.schema) for text in texts]
         value = ABSENT if not values else values if is_list else values[0]

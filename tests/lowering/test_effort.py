@@ -2,7 +2,8 @@
 
 import json
 
-from purecore.model import effort, evaluator
+from purecore.model.logic import budget as effort
+from purecore.model.logic import evaluator
 from tests.support import HEADER, compile_text, invoke
 
 SQUARE = """

@@ -5,9 +5,9 @@ import re
 
 import pytest
 
-from purecore.analysis.findings.flows import find_in_flows
+from purecore.analysis.lints.flows import find_in_flows
 from purecore.analysis.proofs import prove
-from purecore.lowering.trajectories.planner import flow_cases
+from tests.support.generating import flow_cases
 from tests.support.mixed_flows import INPUTS, random_text, run, seen
 from tests.support.small_flows import program_of
 

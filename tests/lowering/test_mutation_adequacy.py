@@ -10,10 +10,9 @@ from itertools import product
 
 import pytest
 
-from purecore.lowering.generated import generate
-from purecore.model.interpreter import Interpreter
-from purecore.model.operators import Fault
-from purecore.model.settings import Kind
+from purecore.lowering.generated import unit_cases
+from purecore.model.logic.interpreter import Interpreter
+from purecore.model.logic.operators import EvaluationError
 from tests.support.small_blocks import program_of
 
 TIERS = ("bronze", "silver", "gold")
@@ -84,7 +83,7 @@ def grid(names, body):
 def outcome(artifacts, inputs):
     try:
         return Interpreter(artifacts).run(artifacts["B"], inputs).expectation()
-    except Fault:
+    except EvaluationError:
         return None
 
 
@@ -95,7 +94,7 @@ def test_the_cases_catch_every_mutant_that_differs(sort, result, body):
     head = f"{sort} B({', '.join(f'{name}: {types[name]}' for name in names)}) {result} "
     original = program_of(f"{head}{body}\n").artifacts
 
-    cases = generate(Kind.UNIT, original["B"], original, 0, {}).cases
+    cases = unit_cases(original["B"], original, 0).cases
 
     caught = 0
     for text in mutants(body):

@@ -4,14 +4,14 @@ import json
 
 import pytest
 
+from purecore.analysis.flows import explorer
+from purecore.analysis.flows.completion import Completer
+from purecore.analysis.flows.symbolic.machine import Machine
 from purecore.analysis.seeding import Key
-from purecore.analysis.walks import explorer
-from purecore.analysis.walks.completion import Completer
-from purecore.analysis.walks.machine import Machine
-from purecore.lowering.trajectories.planner import flow_cases
-from purecore.model.cases import Rejection
-from purecore.model.interpreter import Interpreter
+from purecore.model.logic.interpreter import Interpreter
+from purecore.model.logic.outcomes import Rejection
 from tests.support import EXAMPLES, HEADER, compile_text, run_purecore
+from tests.support.generating import flow_cases
 from tests.support.small_flows import diamonds, program_of
 
 LENDING = (EXAMPLES / "lending.pcore").read_text(encoding="utf-8")

@@ -6,8 +6,8 @@ from itertools import pairwise
 
 import pytest
 
-from purecore.lowering.trajectories.planner import flow_cases
-from purecore.model.coverage import Reason
+from purecore.model.plan.coverage import Reason
+from tests.support.generating import flow_cases
 from tests.support.small_flows import (
     INPUTS,
     SENDS,

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from lsprotocol import types
 
-from purecore.grammar.formatter import format_source
+from purecore.grammar.formatting.formatter import format_source
 from purecore.lsp import navigation
 from purecore.lsp.colours import semantic_tokens
 from purecore.lsp.completion import complete

@@ -9,8 +9,8 @@ import pytest
 from purecore.lsp.hover import hover
 from purecore.lsp.names import references
 from purecore.lsp.session import Session
-from purecore.model.source import Span
-from purecore.model.types import Definition
+from purecore.model.source.spans import Span
+from purecore.model.types.composite import Definition
 from purecore.workspace import Workspace
 from tests.support import EXAMPLES
 from tests.support.edits import edited, split_in_two

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from stdnum import iban, luhn
 from stdnum.br import cnpj, cpf
 
-from purecore.model.formats import FORMATS
 from purecore.model.patterns import compile_pattern
+from purecore.model.types.formats import FORMATS
 
 PUBLISHED = [
     "email",

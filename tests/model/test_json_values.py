@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from purecore.backends.canonical_json import canonical_json
-from purecore.model.json_values import decode_value, encode_value
 from purecore.model.values import same
+from purecore.model.values.json_values import decode_value, encode_value
 
 NUMBERS = st.integers() | st.decimals(allow_nan=False, allow_infinity=False)
 KEYS = st.sampled_from(["$number", "$$number", "$", "a$", "a"])

@@ -10,12 +10,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from purecore.grammar.parser import parse
-from purecore.model import wire
-from purecore.model.contracts import typed_inputs, validate_inputs
-from purecore.model.interpreter import Interpreter
-from purecore.model.operators import Fault
-from purecore.model.source import Source
+from purecore.grammar.parsing.parser import parse
+from purecore.model.logic.contracts import typed_inputs, validate_inputs
+from purecore.model.logic.interpreter import Interpreter
+from purecore.model.logic.operators import EvaluationError
+from purecore.model.plan import serialization as wire
+from purecore.model.source.spans import Source
 from purecore.semantics.pipeline import check_document
 
 
@@ -69,7 +69,7 @@ def test_expression(expression, expected):
     ],
 )
 def test_fault(expression, code):
-    with pytest.raises(Fault) as raised:
+    with pytest.raises(EvaluationError) as raised:
         value_of(expression)
 
     assert raised.value.code == code
@@ -85,7 +85,7 @@ def test_fault(expression, code):
     ],
 )
 def test_runaway_logic_ends_in_a_fault(text):
-    with pytest.raises(Fault):
+    with pytest.raises(EvaluationError):
         run(artifacts_of(text))
 
 

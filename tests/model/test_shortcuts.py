@@ -8,9 +8,9 @@ from fractions import Fraction
 import pytest
 
 from purecore.model import types as t
-from purecore.model.plan import Plan
-from purecore.model.screening import screen
-from purecore.model.validation import fits
+from purecore.model.plan.plan import Plan
+from purecore.model.types.screening import screen
+from purecore.model.types.validation import fits
 from purecore.runtime.calls import Call
 from purecore.runtime.targets.model import ModelTarget
 from tests.support import EXAMPLES, small_blocks, small_flows
@@ -46,7 +46,7 @@ def test_random_blocks(seed):
 @pytest.mark.parametrize("seed", range(40))
 def test_random_flows(seed, monkeypatch):
     # Some of them never end.
-    monkeypatch.setattr("purecore.model.evaluator.MOST_STEPS", 300)
+    monkeypatch.setattr("purecore.model.logic.evaluator.MOST_STEPS", 300)
     assert_alike(small_flows.program_of(small_flows.random_flow(seed).text), "F", small_flows.INPUTS)
 
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import purecore
 from purecore.model import types as t
-from purecore.runtime.fuzzing.paring import pare
+from purecore.runtime.fuzzing.shrinking import pare
 from tests.support import EXAMPLES, invoke, run_purecore, write_files
 from tests.support.contracts import KEYWORDS, contracts, fault_readings
 from tests.support.payloads import SIGNALLING, as_json, contract_of

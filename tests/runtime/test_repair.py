@@ -194,7 +194,8 @@ def test_a_validator_that_is_never_content_ends_unresolved(tmp_path, type, reaso
 @pytest.fixture
 def shop(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    suite = "action Join(age: Int(min=18), email: String, pin: String(min=6, max=6, secret=true), fee?: Decimal)\nunit Join\n"
+    suite = "action Join(age: Int(min=18), email: String, pin: String(min=6, max=6, secret=true), fee?: Decimal)"
+    suite += "\nunit Join\n"
     payload = '\ufeff{"age": 3, "email": "ana@example.com", "pin": "zq81ab ", "fee": 0.100000000000000000010}\r\n'
     return write_files(tmp_path, {"shop.pcore": header("unit") + suite, "in.json": payload})
 

@@ -1,6 +1,6 @@
 import pytest
 
-from purecore.model.scenarios import PREDICATES
+from purecore.model.plan.scenarios import PREDICATES
 from tests.support.running import run_suite
 
 # For each predicate: how it is written, a result that satisfies it, and one that does not.

@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from purecore.runtime.given_secrets import secrets_given
 from purecore.runtime.options import Options
-from purecore.runtime.quoting import command_stand_ins, shell_word
 from purecore.runtime.secrets import Secrets
+from purecore.runtime.secrets.given import secrets_given
+from purecore.runtime.secrets.quoting import command_stand_ins, shell_word
 from tests.support import invoke
 from tests.support.engines import recorder
 from tests.support.running import header, run_suite

@@ -11,7 +11,7 @@ from purecore.reporting.github import render_github
 from purecore.reporting.records import render_json
 from purecore.reporting.text import render_text
 from purecore.workspace import Workspace
-from purecore.workspace.fixes import apply_fixes
+from purecore.workspace.editing.fixes import apply_fixes
 from tests.support import EXAMPLES, HEADER
 from tests.support.schemas import validator
 

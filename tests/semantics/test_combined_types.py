@@ -2,7 +2,7 @@
 
 import pytest
 
-from purecore.model.validation import fits, surely_fits, validate
+from purecore.model.types.validation import fits, surely_fits, validate
 from tests.support import HEADER, codes_of, compile_text
 from tests.support.openapi import root_type
 from tests.support.schemas import validator

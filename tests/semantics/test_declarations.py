@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from purecore.grammar.parser import Parser, parse
-from purecore.model import wire
-from purecore.model.source import Source
+from purecore.grammar.parsing.parser import Parser, parse
+from purecore.model.plan import serialization as wire
+from purecore.model.source.spans import Source
 from purecore.semantics.pipeline import check_document
 from tests.support import EXAMPLES, HEADER, compile_text
 

@@ -9,7 +9,7 @@ import rfc8785
 import yaml
 
 import purecore
-from purecore.model.settings import CONFIG_SETTINGS, IDENTITY_KEYS, Form
+from purecore.model.plan.settings import CONFIG_SETTINGS, IDENTITY_KEYS, Form
 from tests.support import EXAMPLES, HEADER, ROOT, compile_text, invoke
 from tests.support.schemas import validator
 

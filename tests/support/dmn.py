@@ -4,11 +4,11 @@ from decimal import Decimal
 from typing import NamedTuple
 from xml.sax.saxutils import escape, quoteattr
 
-from purecore.grammar.parser import parse
-from purecore.grammar.printer import print_items
+from purecore.grammar.formatting.printer import print_items
+from purecore.grammar.parsing.parser import parse
 from purecore.importers import InputFile, Job, translate
-from purecore.model.interpreter import Interpreter
-from purecore.model.source import Source
+from purecore.model.logic.interpreter import Interpreter
+from purecore.model.source.spans import Source
 from purecore.semantics.declarations import check_declarations
 
 

@@ -6,8 +6,8 @@ Their inputs are few enough to run the interpreter on every one.
 import random
 from decimal import Decimal
 
-from purecore.model.interpreter import Interpreter
-from purecore.model.operators import Fault
+from purecore.model.logic.interpreter import Interpreter
+from purecore.model.logic.operators import EvaluationError
 
 INPUTS = [
     {"tier": tier, "d": Decimal(tenths) / 10, "n": n, **extra}
@@ -90,7 +90,7 @@ def run(program, inputs):
     interpreter = Interpreter(program.artifacts)
     try:
         return interpreter.run(program.artifacts["F"], inputs), interpreter
-    except Fault:
+    except EvaluationError:
         return None, interpreter
 
 

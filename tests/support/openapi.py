@@ -17,8 +17,8 @@ from referencing import Registry
 from referencing.jsonschema import DRAFT4, DRAFT202012
 
 from purecore.model import types as t
-from purecore.model.diagnostics import has_errors
-from purecore.model.json_values import decode_value
+from purecore.model.source.diagnostics import has_errors
+from purecore.model.values.json_values import decode_value
 from purecore.workspace import Workspace
 from tests.support import compile_text, invoke
 

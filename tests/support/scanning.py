@@ -1,8 +1,8 @@
 """The tokens of a whole file, as the scanner gives them item by item."""
 
+from purecore.grammar.lexing.tokens import Kind, Token
 from purecore.grammar.nodes.document import Document
-from purecore.grammar.scanner import scan_item
-from purecore.grammar.tokens import Kind, Token
+from purecore.grammar.parsing.scanner import scan_item
 
 
 def scan(document: Document) -> list[Token]:

@@ -9,8 +9,8 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from purecore.grammar.parser import parse
-from purecore.model.source import Source
+from purecore.grammar.parsing.parser import parse
+from purecore.model.source.spans import Source
 from purecore.semantics.pipeline import check_document
 
 INPUTS = [{"a": a, "b": b, "f": f} for a in range(6) for b in range(4) for f in (False, True)]

@@ -9,9 +9,9 @@ from html.parser import HTMLParser
 import httpx
 
 from purecore.runtime.options import Options
-from purecore.web.bench import Bench
 from purecore.web.runs import Runs
 from purecore.web.server import create_server, link_to, listen
+from purecore.web.state import WorkbenchState
 from purecore.workspace.catalog import Catalog
 from tests.support import HEADER
 
@@ -122,7 +122,7 @@ class Served(httpx.Client):
 def serving(path, history, **options):
     token, catalog = secrets.token_urlsafe(), Catalog(path)
     with listen(0) as listener, Runs(Options(**options), history) as runs:
-        server = create_server(Bench(catalog, runs), token)
+        server = create_server(WorkbenchState(catalog, runs), token)
         with Served(link_to(listener, token), catalog.root) as client:
             thread = threading.Thread(target=server.run, args=([listener],))
             thread.start()

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from purecore.grammar.printer import print_items
+from purecore.grammar.formatting.printer import print_items
 from purecore.model.values import same
 from purecore.web.pages.case_form import CaseForm
 from purecore.workspace.catalog import Catalog, subjects_of
-from purecore.workspace.drafts import block_of, shown
+from purecore.workspace.editing.drafts import block_of, shown
 from tests.support import EXAMPLES, compile_text
 from tests.support.workbench import JOIN, ORDER, POSTAGE, SHOP, Page
 

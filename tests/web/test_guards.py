@@ -5,7 +5,7 @@ from urllib.parse import quote, urlsplit
 
 import pytest
 
-from purecore.web.gatekeeper import LARGEST_BODY
+from purecore.web.access import LARGEST_BODY
 from tests.support import HEADER
 from tests.support.workbench import POSTAGE, SHOP, Page, serving
 

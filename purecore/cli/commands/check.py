@@ -10,14 +10,14 @@ import click
 from purecore.cli.loader import Loader, print_diagnostics
 from purecore.cli.options import config_option, format_option, paths_argument, watch_option
 from purecore.cli.status import Status, describe_os_error
-from purecore.model.diagnostics import Diagnostic, has_errors
-from purecore.model.spelling import counted
+from purecore.model.source.diagnostics import Diagnostic, has_errors
+from purecore.model.source.suggestions import counted
 from purecore.outputs import write_atomically
 from purecore.reporting.github import render_github
 from purecore.reporting.records import render_json
 from purecore.reporting.text import summary_text
 from purecore.workspace import Compiled, Workspace
-from purecore.workspace.fixes import apply_fixes
+from purecore.workspace.editing.fixes import apply_fixes
 
 # One fix can uncover another, or be held back by one beside it.
 _MOST_ROUNDS_OF_FIXES = 10

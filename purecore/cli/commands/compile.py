@@ -17,10 +17,10 @@ from purecore.cli.loader import Loader, Selected
 from purecore.cli.options import NamedPath, config_option, force_option, paths_argument, seed_option, watch_option
 from purecore.cli.orphans import orphans
 from purecore.cli.status import Status, Unable, describe_os_error, print_error
-from purecore.model.diagnostics import Diagnostic
-from purecore.model.spelling import counted, listed
+from purecore.model.source.diagnostics import Diagnostic
+from purecore.model.source.suggestions import counted, listed
 from purecore.outputs import BUNDLE, Outputs, write_atomically
-from purecore.semantics.draft import is_library
+from purecore.semantics.suite.draft import is_library
 
 
 class _Job(NamedTuple):

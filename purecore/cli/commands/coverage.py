@@ -9,7 +9,7 @@ import click
 from purecore.cli.loader import Loader
 from purecore.cli.options import config_option, format_option, paths_argument, seed_option
 from purecore.cli.status import Status, Unable
-from purecore.model.coverage import percent_covered
+from purecore.model.plan.coverage import percent_covered
 
 
 @click.command("coverage")

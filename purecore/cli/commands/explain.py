@@ -7,7 +7,7 @@ from click.shell_completion import CompletionItem
 
 from purecore.cli.status import Unable, wants_colour
 from purecore.explanations import Explanation, explained_codes, explanation
-from purecore.model.spelling import nearest_word
+from purecore.model.source.suggestions import nearest_word
 
 
 def _pages() -> list[Explanation]:

@@ -10,7 +10,7 @@ from purecore.cli.declared import chosen
 from purecore.cli.loader import Loader
 from purecore.cli.options import config_option, path_argument, seed_option
 from purecore.cli.status import Unable
-from purecore.model.settings import Kind
+from purecore.model.plan.settings import Kind
 from purecore.outputs import data_files, write_atomically
 from purecore.reporting.text import printable
 from purecore.workspace import Compiled
@@ -56,7 +56,7 @@ def command(
 def _script(engine: str, compiled: Compiled, names: tuple[str, ...]) -> str:
     from purecore.backends.k6 import k6_script
     from purecore.backends.locust import locust_script
-    from purecore.lowering.exported import Unexportable, exported_tests
+    from purecore.lowering.export import Unexportable, exported_tests
 
     if compiled.plan is None:
         raise Unable(f"`{compiled.checked.path}` is a library, so it has no test to export.")

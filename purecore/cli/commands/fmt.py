@@ -12,10 +12,10 @@ import click
 from purecore.cli.loader import STDIN, Loader, print_diagnostics
 from purecore.cli.options import paths_argument
 from purecore.cli.status import Status, describe_os_error
-from purecore.grammar.formatter import format_source
-from purecore.model.diagnostics import Diagnostic
-from purecore.model.source import Source
-from purecore.model.spelling import counted
+from purecore.grammar.formatting.formatter import format_source
+from purecore.model.source.diagnostics import Diagnostic
+from purecore.model.source.spans import Source
+from purecore.model.source.suggestions import counted
 from purecore.outputs import write_atomically
 from purecore.reporting.text import printable
 from purecore.workspace.files import decode_source, read_limited

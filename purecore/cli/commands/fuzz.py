@@ -13,8 +13,8 @@ from purecore.cli.loader import Loader
 from purecore.cli.options import config_option, format_option, paths_argument
 from purecore.cli.status import Status, Unable, wants_colour
 from purecore.cli.targets import load_bundles, options_for, seconds, target_options
-from purecore.model.settings import LARGEST_SEED
-from purecore.model.spelling import counted
+from purecore.model.plan.settings import LARGEST_SEED
+from purecore.model.source.suggestions import counted
 from purecore.reporting.text import printable
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ def command(
     A failure is shrunk before it is shown. Exits with 1 if there is any.
     """
     from purecore.reporting.runs.fuzzing import fuzzed_text, fuzzing_json
-    from purecore.reporting.runs.wording import counts_text, remarks
+    from purecore.reporting.runs.printing import counts_text, remarks
     from purecore.runtime.fuzzing import Budget, fuzz_bundles
     from purecore.runtime.options import MODEL, Selection
     from purecore.runtime.results import Unrunnable
@@ -95,7 +95,7 @@ def command(
 
 
 def _pin(failures: Sequence[Fuzzed], path: Path, loader: Loader) -> None:
-    from purecore.workspace.pinning import blocks_for, saves_a_misfit
+    from purecore.workspace.editing.pinning import blocks_for, saves_a_misfit
 
     compiled = loader.compile(path) if failures else None
     if compiled is None or (program := compiled.checked.program) is None:

@@ -11,9 +11,9 @@ import click
 
 from purecore.cli.options import format_option, history_option
 from purecore.cli.status import Unable, wants_colour
-from purecore.model.json_values import Json
-from purecore.model.settings import LARGEST_SEED, Kind
-from purecore.model.spelling import nearest_word
+from purecore.model.plan.settings import LARGEST_SEED, Kind
+from purecore.model.source.suggestions import nearest_word
+from purecore.model.values.json_values import Json
 
 if TYPE_CHECKING:
     from purecore.runtime.history import History, TestRow

@@ -12,15 +12,15 @@ import click
 from purecore.cli.loader import STDIN, print_diagnostics
 from purecore.cli.options import SOURCE_PATH
 from purecore.cli.status import Status, Unable
-from purecore.model.diagnostics import Diagnostic, has_errors
-from purecore.model.source import Source
-from purecore.model.spelling import counted
+from purecore.model.source.diagnostics import Diagnostic, has_errors
+from purecore.model.source.spans import Source
+from purecore.model.source.suggestions import counted
 from purecore.outputs import Outputs, holds_another_sort, identity, is_stream, write_atomically
 from purecore.reporting.text import printable
 from purecore.workspace.files import LARGEST_SOURCE, decode_source, read_limited
 
 if TYPE_CHECKING:
-    from purecore.model.types import Type
+    from purecore.model.types.base import Type
 
 
 @click.command("import")
@@ -50,8 +50,8 @@ def command(
     Each FILE is OpenAPI 3, JSON Schema, DMN with its test files, or Dataverse or OData metadata. The format is
     recognised from the content.
     """
-    from purecore.grammar.printer import print_items
-    from purecore.grammar.quoting import Unprintable
+    from purecore.grammar.formatting.printer import print_items
+    from purecore.grammar.formatting.quoting import Unprintable
     from purecore.importers import InputFile, Job, Refused, translate
 
     _check_output(files, output, force, check)
@@ -114,15 +114,15 @@ def _read_referred(path: str) -> bytes:
 
 
 def _is_empty(type: Type) -> bool:
-    from purecore.analysis.samples import typical
+    from purecore.analysis.domains import typical
     from purecore.analysis.seeding import Key
-    from purecore.model.coverage import Reason
+    from purecore.model.plan.coverage import Reason
 
     return typical(type, Key(0)) is Reason.INFEASIBLE
 
 
 def _report_drift(output: Path, text: str) -> Status:
-    from purecore.grammar.parser import parse
+    from purecore.grammar.parsing.parser import parse
     from purecore.importers.drift import differences
 
     source = decode_source(str(output), _read(str(output)))

@@ -11,7 +11,7 @@ from purecore.cli.declared import add_blocks, chosen
 from purecore.cli.loader import STDIN, Loader
 from purecore.cli.options import config_option, path_argument, seed_option
 from purecore.cli.status import Unable
-from purecore.model.spelling import counted
+from purecore.model.source.suggestions import counted
 from purecore.reporting.text import printable
 
 
@@ -27,7 +27,7 @@ def command(path: Path, name: str, ids: tuple[str, ...], config: Path | None, se
     It appends a `case` block for each ID, in which * stands for any text, or for every generated case of ARTIFACT.
     A case that is already written is left alone.
     """
-    from purecore.workspace.pinning import blocks_for, generated_cases, saves_a_misfit
+    from purecore.workspace.editing.pinning import blocks_for, generated_cases, saves_a_misfit
 
     loader = Loader(config=config, seed=seed)
     compiled = loader.compile_one(path)

@@ -10,7 +10,7 @@ from purecore.cli.declared import add_blocks
 from purecore.cli.loader import Loader, print_diagnostics
 from purecore.cli.options import config_option, format_option, paths_argument, seed_option
 from purecore.cli.status import Status, Unable, wants_colour
-from purecore.model.spelling import counted
+from purecore.model.source.suggestions import counted
 from purecore.reporting.text import printable
 from purecore.workspace.files import real_path
 
@@ -36,7 +36,7 @@ def command(
     """
     from purecore.analysis.proofs import Verdict, prove
     from purecore.reporting.proofs import proof_text, proofs_json, proofs_summary
-    from purecore.workspace.pinning import counterexample_block
+    from purecore.workspace.editing.pinning import counterexample_block
 
     if pin and Path("-") in paths:
         raise Unable("`--pin` writes to the suite, so it needs a file and not standard input.")

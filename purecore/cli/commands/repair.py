@@ -14,7 +14,7 @@ from purecore.cli.loader import Loader, print_diagnostics
 from purecore.cli.options import SOURCE_PATH, config_option, force_option, format_option, path_argument
 from purecore.cli.status import Status, Unable
 from purecore.cli.targets import load_bundles, options_for, target_options
-from purecore.model.program import Program
+from purecore.model.plan.program import Program
 from purecore.outputs import Sort, data_files, identity, is_stream, write_atomically
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from purecore.cli.loader import Loader
 from purecore.cli.options import config_option, force_option, format_option, history_option, paths_argument, seed_option
 from purecore.cli.status import Status, Unable, wants_colour
 from purecore.cli.targets import load_bundles, options_for, target_options
-from purecore.model.settings import LARGEST_SEED, Kind
+from purecore.model.plan.settings import LARGEST_SEED, Kind
 from purecore.outputs import data_files
 
 if TYPE_CHECKING:
@@ -78,13 +78,13 @@ def command(
 
     Exits with 1 if anything failed, had an error or could not be checked.
     """
+    from purecore.reporting.runs.printing import remarks
     from purecore.reporting.runs.rerun import Rerun
     from purecore.reporting.runs.text import Progress, TextReport
-    from purecore.reporting.runs.wording import remarks
-    from purecore.runtime.listening import Listener, Summary
+    from purecore.runtime.engine.runner import run_bundles
+    from purecore.runtime.listeners import Listener, Summary
     from purecore.runtime.options import Selection
     from purecore.runtime.results import Unrunnable
-    from purecore.runtime.runner import run_bundles
 
     if junit is not None and junit.suffix.lower() in (".pcore", ".pct", ".json", ".py") and not chosen["force"]:
         raise Unable(f"`--junit` would write XML to `{junit}`. Name the report, as in `junit.xml`, or add `--force`.")

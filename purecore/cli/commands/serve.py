@@ -15,7 +15,7 @@ import click
 from purecore.cli.options import force_option, history_option, path_argument
 from purecore.cli.status import Unable
 from purecore.cli.targets import options_for, target_options
-from purecore.model.spelling import counted
+from purecore.model.source.suggestions import counted
 from purecore.outputs import Outputs, data_files
 from purecore.workspace.files import SUITE_SUFFIXES
 
@@ -41,9 +41,9 @@ def command(path: Path, port: int, history: Path, force: bool, **target: Any) ->
     from purecore.runtime.history.database import claim_history, make_way
     from purecore.runtime.inputs import target_files
     from purecore.runtime.results import Unrunnable
-    from purecore.web.bench import Bench
     from purecore.web.runs import Runs
     from purecore.web.server import create_server, link_to, listen
+    from purecore.web.state import WorkbenchState
     from purecore.workspace.catalog import Catalog
 
     catalog, options, token = Catalog(path), options_for(**target), secrets.token_urlsafe()
@@ -63,7 +63,7 @@ def command(path: Path, port: int, history: Path, force: bool, **target: Any) ->
         claim_history(outputs, history)
         if force:
             make_way(history)
-        bench = Bench(catalog, runs)
+        bench = WorkbenchState(catalog, runs)
         try:
             bench.prepare()
         except Unrunnable as reason:

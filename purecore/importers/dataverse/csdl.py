@@ -9,8 +9,8 @@ from decimal import Decimal
 from functools import partial
 from math import ceil, floor
 
+from purecore.grammar.formatting.quoting import NOWHERE
 from purecore.grammar.nodes.types import RecordType, TypeExpression
-from purecore.grammar.quoting import NOWHERE
 from purecore.importers.dataverse.library import Bounds, Column, EntitySource, Library, fields_of, is_whole_number
 from purecore.importers.xml_nodes import enum_type, named_type, or_null
 from purecore.importers.xml_reader import Element

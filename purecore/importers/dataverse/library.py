@@ -7,15 +7,15 @@ from decimal import Decimal
 from re import fullmatch
 from typing import NamedTuple, TypeAlias
 
+from purecore.grammar.formatting.quoting import NOWHERE, word
 from purecore.grammar.nodes.declarations import Entity, TypeDeclaration
 from purecore.grammar.nodes.document import Comment, Item
 from purecore.grammar.nodes.types import Field, TypeExpression
-from purecore.grammar.quoting import NOWHERE, word
 from purecore.importers.job import Imported, Job, Refused
 from purecore.importers.xml_nodes import Names, comments, named_type, one_line, or_null
 from purecore.importers.xml_reader import Element
-from purecore.model.diagnostics import Code, Diagnostic
-from purecore.model.wording import BUILT_IN_TYPES
+from purecore.model.source.diagnostics import Code, Diagnostic
+from purecore.model.types.printing import BUILT_IN_TYPES
 
 _WHOLE_NUMBERS = {
     "Byte": (0, 2**8 - 1),

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+from purecore.grammar.formatting.quoting import NOWHERE, word
 from purecore.grammar.nodes import logic
 from purecore.grammar.nodes.declarations import Outputs, Parameter, Signature
 from purecore.grammar.nodes.expressions import Binding, ListDisplay
 from purecore.grammar.nodes.types import Field, Option, TypeExpression
-from purecore.grammar.quoting import NOWHERE, word
-from purecore.importers.dmn.kinds import Kind, Slot, Type
+from purecore.importers.dmn.feel.kinds import Kind, Slot, Type
+from purecore.importers.dmn.feel.terms import Block, TableParts
 from purecore.importers.dmn.tables import column_path
-from purecore.importers.dmn.terms import Block, TableParts
 from purecore.importers.dmn.type_writer import TypeWriter
-from purecore.model.artifacts import LISTING_POLICIES, RESULT
+from purecore.model.logic.artifacts import LISTING_POLICIES, RESULT
 
 
 def declaration_of(block: Block, types: TypeWriter) -> logic.Table | logic.Formula:

@@ -7,19 +7,19 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from purecore.grammar.nodes import expressions as nodes
-from purecore.grammar.walk import walk
-from purecore.importers.dmn import feel_nodes as f
-from purecore.importers.dmn import functions, operators
-from purecore.importers.dmn import terms as t
+from purecore.grammar.nodes.walk import walk
 from purecore.importers.dmn.codes import Untranslatable, blaming
-from purecore.importers.dmn.expressions import Translator, record_of
-from purecore.importers.dmn.feel_parser import parse_expression, parse_tests
-from purecore.importers.dmn.kinds import Kind, Slot, Type
+from purecore.importers.dmn.feel import functions, operators
+from purecore.importers.dmn.feel import nodes as f
+from purecore.importers.dmn.feel import terms as t
+from purecore.importers.dmn.feel.expressions import Translator, record_of
+from purecore.importers.dmn.feel.kinds import Kind, Slot, Type
+from purecore.importers.dmn.feel.parser import parse_expression, parse_tests
+from purecore.importers.dmn.feel.terms import Block, Body, Scope, Term
 from purecore.importers.dmn.tables import translate_table
-from purecore.importers.dmn.terms import Block, Body, Scope, Term
 from purecore.importers.xml_nodes import Names
 from purecore.importers.xml_reader import Element
-from purecore.model.artifacts import RESULT
+from purecore.model.logic.artifacts import RESULT
 
 if TYPE_CHECKING:
     from purecore.importers.dmn.decisions import Decisions

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from purecore.model.diagnostics import Code
-from purecore.model.source import Span
+from purecore.model.source.diagnostics import Code
+from purecore.model.source.spans import Span
 
 
 class DmnCode(Code):

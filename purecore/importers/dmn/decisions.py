@@ -6,13 +6,12 @@ from collections.abc import Sequence
 
 from purecore.importers.dmn.boxes import Boxes
 from purecore.importers.dmn.codes import Untranslatable, blaming
-from purecore.importers.dmn.kinds import Lessons, Slot
+from purecore.importers.dmn.feel.kinds import Lessons, Slot
+from purecore.importers.dmn.feel.terms import Block
 from purecore.importers.dmn.models import Model, Node
-from purecore.importers.dmn.terms import Block
 from purecore.importers.xml_nodes import Names
-from purecore.model.artifacts import RESULT
-from purecore.model.functions import FUNCTIONS
-from purecore.model.services import ENV
+from purecore.model.logic.artifacts import RESULT
+from purecore.model.logic.functions import ENV, FUNCTIONS
 
 
 class Decisions:

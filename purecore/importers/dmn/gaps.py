@@ -13,12 +13,12 @@ from itertools import groupby
 from math import floor
 from typing import Any, TypeAlias
 
+from purecore.grammar.formatting.quoting import NOWHERE, literal, word
 from purecore.grammar.nodes import logic
 from purecore.grammar.nodes.expressions import Literal
-from purecore.grammar.quoting import NOWHERE, literal, word
-from purecore.grammar.walk import walk
-from purecore.importers.dmn.kinds import ORDERED, Kind, Slot
-from purecore.importers.dmn.temporal import SECONDS_IN_A_DAY
+from purecore.grammar.nodes.walk import walk
+from purecore.importers.dmn.feel.kinds import ORDERED, Kind, Slot
+from purecore.importers.dmn.feel.temporal import SECONDS_IN_A_DAY
 
 _MOST_BOXES = 400
 _MOST_ROWS = 24

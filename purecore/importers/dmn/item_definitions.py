@@ -8,11 +8,11 @@ from datetime import date
 import attrs
 
 from purecore.grammar.nodes.expressions import Scalar
-from purecore.importers.dmn import feel_nodes as f
 from purecore.importers.dmn.codes import Untranslatable, blaming
-from purecore.importers.dmn.feel_parser import Vocabulary, parse_tests
-from purecore.importers.dmn.kinds import Kind, Slot, Type, type_of, unknown
-from purecore.importers.dmn.temporal import read_temporal
+from purecore.importers.dmn.feel import nodes as f
+from purecore.importers.dmn.feel.kinds import Kind, Slot, Type, type_of, unknown
+from purecore.importers.dmn.feel.parser import Vocabulary, parse_tests
+from purecore.importers.dmn.feel.temporal import read_temporal
 from purecore.importers.xml_nodes import Names
 from purecore.importers.xml_reader import Element
 from purecore.model.values import is_number

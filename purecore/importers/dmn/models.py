@@ -8,13 +8,13 @@ from collections.abc import Sequence
 import attrs
 
 from purecore.importers.dmn.codes import Untranslatable
-from purecore.importers.dmn.feel_parser import Vocabulary
+from purecore.importers.dmn.feel.kinds import Slot
+from purecore.importers.dmn.feel.parser import Vocabulary
 from purecore.importers.dmn.item_definitions import Types
-from purecore.importers.dmn.kinds import Slot
 from purecore.importers.dmn.type_writer import RESERVED_TYPE_NAMES
 from purecore.importers.xml_nodes import Names
 from purecore.importers.xml_reader import Element
-from purecore.model.spelling import nearest_word
+from purecore.model.source.suggestions import nearest_word
 
 # A name, a path or a constant means the same in every language that a cell may be in.
 _PLAIN = re.compile(r"""[^\W\d]\w*(?:\.[^\W\d]\w*)*|-?(?:0|[1-9]\d*)(?:\.\d+)?|"[^"\\$#]*"|'[^'\\]*'""")

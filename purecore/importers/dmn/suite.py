@@ -8,22 +8,22 @@ from contextlib import suppress
 from pathlib import PurePath
 from typing import TypeAlias
 
+from purecore.grammar.formatting.quoting import NOWHERE, word
 from purecore.grammar.nodes import checks, lines
 from purecore.grammar.nodes.document import Comment, Item
-from purecore.grammar.quoting import NOWHERE, word
 from purecore.importers.dmn.block_writer import declaration_of
 from purecore.importers.dmn.codes import DmnCode, Untranslatable
 from purecore.importers.dmn.decisions import Decisions
+from purecore.importers.dmn.feel.terms import Block, TableParts
 from purecore.importers.dmn.models import Model, Node
 from purecore.importers.dmn.tck import Expected, case_lines
-from purecore.importers.dmn.terms import Block, TableParts
 from purecore.importers.dmn.type_writer import TypeWriter
 from purecore.importers.dmn.vetting import first_faults
 from purecore.importers.job import Imported, Job, Refused
 from purecore.importers.xml_nodes import Names, comments, one_line
-from purecore.model.diagnostics import Diagnostic
-from purecore.model.source import Span
-from purecore.model.spelling import counted
+from purecore.model.source.diagnostics import Diagnostic
+from purecore.model.source.spans import Span
+from purecore.model.source.suggestions import counted
 
 # Each round passes what is known one use further. A model that needs more is caught when its blocks are vetted.
 _MOST_ROUNDS = 10

@@ -8,21 +8,21 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from purecore.grammar.formatting.quoting import NOWHERE, word
 from purecore.grammar.nodes import expressions as nodes
 from purecore.grammar.nodes import logic
-from purecore.grammar.quoting import NOWHERE, word
-from purecore.importers.dmn import feel_nodes as f
-from purecore.importers.dmn import functions, operators
-from purecore.importers.dmn import terms as t
 from purecore.importers.dmn.codes import Untranslatable, blaming
-from purecore.importers.dmn.expressions import SUBJECT, is_condition, record_of
+from purecore.importers.dmn.feel import functions, operators
+from purecore.importers.dmn.feel import nodes as f
+from purecore.importers.dmn.feel import terms as t
+from purecore.importers.dmn.feel.expressions import SUBJECT, is_condition, record_of
+from purecore.importers.dmn.feel.kinds import ORDERED, Kind, Slot, Type, plain
+from purecore.importers.dmn.feel.terms import Block, Scope, TableParts, Term
 from purecore.importers.dmn.gaps import unmatched
-from purecore.importers.dmn.kinds import ORDERED, Kind, Slot, Type, plain
-from purecore.importers.dmn.terms import Block, Scope, TableParts, Term
 from purecore.importers.xml_nodes import Names
 from purecore.importers.xml_reader import Element
-from purecore.model.artifacts import RESULT
-from purecore.model.spelling import counted
+from purecore.model.logic.artifacts import RESULT
+from purecore.model.source.suggestions import counted
 
 if TYPE_CHECKING:
     from purecore.importers.dmn.boxes import Boxes

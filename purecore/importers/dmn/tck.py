@@ -8,19 +8,19 @@ from datetime import date
 from decimal import Decimal
 from typing import NamedTuple
 
+from purecore.grammar.formatting.quoting import NOWHERE, literal, value_expression, word
 from purecore.grammar.nodes import checks
 from purecore.grammar.nodes import expressions as nodes
-from purecore.grammar.quoting import NOWHERE, literal, value_expression, word
-from purecore.importers.dmn import terms as t
 from purecore.importers.dmn.codes import Untranslatable, blaming
 from purecore.importers.dmn.decisions import Decisions
-from purecore.importers.dmn.kinds import DURATIONS, Kind, Lessons, Slot, Type, item_of
+from purecore.importers.dmn.feel import terms as t
+from purecore.importers.dmn.feel.kinds import DURATIONS, Kind, Lessons, Slot, Type, item_of
+from purecore.importers.dmn.feel.temporal import read_temporal
+from purecore.importers.dmn.feel.terms import Block
 from purecore.importers.dmn.models import Model, Node
-from purecore.importers.dmn.temporal import read_temporal
-from purecore.importers.dmn.terms import Block
 from purecore.importers.xml_nodes import one_line
 from purecore.importers.xml_reader import Element
-from purecore.model.artifacts import LISTING_POLICIES, RESULT
+from purecore.model.logic.artifacts import LISTING_POLICIES, RESULT
 from purecore.model.values import Value, is_number, same, value_text
 
 # The TCK publishes quotients to fewer digits than FEEL keeps, and its runners compare them this closely.

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from purecore.grammar.formatting.quoting import NOWHERE, word
 from purecore.grammar.nodes.declarations import TypeDeclaration
 from purecore.grammar.nodes.document import Comment, Item
 from purecore.grammar.nodes.types import Field, RecordType, TypeExpression
-from purecore.grammar.quoting import NOWHERE, word
-from purecore.importers.dmn.kinds import Kind, Slot, Type, item_of
-from purecore.importers.dmn.temporal import SECONDS_IN_A_DAY
+from purecore.importers.dmn.feel.kinds import Kind, Slot, Type, item_of
+from purecore.importers.dmn.feel.temporal import SECONDS_IN_A_DAY
 from purecore.importers.xml_nodes import comments, enum_type, named_type, or_null
-from purecore.model.wording import BUILT_IN_TYPES
+from purecore.model.types.printing import BUILT_IN_TYPES
 
 _BUILT_IN = {
     Kind.STRING: "String",

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from purecore.grammar.formatting.printer import print_items
+from purecore.grammar.formatting.quoting import Unprintable
 from purecore.grammar.nodes.document import Comment, Item
-from purecore.grammar.parser import parse
-from purecore.grammar.printer import print_items
-from purecore.grammar.quoting import Unprintable
-from purecore.model.diagnostics import Severity
-from purecore.model.source import Source
+from purecore.grammar.parsing.parser import parse
+from purecore.model.source.diagnostics import Severity
+from purecore.model.source.spans import Source
 from purecore.semantics.declarations import check_declarations
 
 

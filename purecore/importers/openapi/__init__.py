@@ -7,10 +7,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from purecore.grammar.formatting.quoting import NOWHERE, literal, word
 from purecore.grammar.nodes import declarations as nodes
 from purecore.grammar.nodes.document import Comment, Item
 from purecore.grammar.nodes.lines import Header, KindsLine, TestLine
-from purecore.grammar.quoting import NOWHERE, literal, word
 from purecore.importers.job import Imported
 from purecore.importers.openapi.bodies import Body
 from purecore.importers.openapi.operations import Operation, operations_of
@@ -24,7 +24,7 @@ from purecore.importers.schemas.tidying import tidy
 from purecore.importers.schemas.translator import Translator
 from purecore.importers.schemas.writing import Direction, Writer
 from purecore.model import types as t
-from purecore.model.artifacts import Location
+from purecore.model.logic.artifacts import Location
 
 
 def translate(documents: list[Node], library: Library) -> Imported:

@@ -14,9 +14,9 @@ from purecore.importers.schemas.names import Names
 from purecore.importers.schemas.translator import PendingType, Translator
 from purecore.importers.schemas.writing import Direction, fields_sent
 from purecore.model import types as t
-from purecore.model.artifacts import Location, Parameter, Style
-from purecore.model.media import FORM, JSON, MULTIPART, essence, is_json
-from purecore.semantics.declarations.routes import MEDIA_TYPE
+from purecore.model.http.media import FORM, JSON, MULTIPART, essence, is_json
+from purecore.model.logic.artifacts import Location, Parameter, Style
+from purecore.semantics.artifacts.routes import MEDIA_TYPE
 
 _BYTES = "application/octet-stream"
 _FOR_A_RANGE = {"*/*": JSON, "application/*": JSON, "application/*+json": JSON, "text/*": "text/plain"}

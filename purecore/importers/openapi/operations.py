@@ -11,7 +11,7 @@ from purecore.importers.schemas.codes import SchemaCode
 from purecore.importers.schemas.documents import Node
 from purecore.importers.schemas.library import Library
 from purecore.importers.schemas.names import Names, capitalised
-from purecore.semantics.declarations.routes import METHODS
+from purecore.semantics.artifacts.routes import METHODS
 
 _STANDS_ON_A_LINE = re.compile(r"""[^\s`=#"']+""")
 

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 import attrs
 
-from purecore.grammar.quoting import can_be_name
+from purecore.grammar.formatting.quoting import can_be_name
 from purecore.importers.openapi.operations import Operation
 from purecore.importers.schemas import clauses as c
 from purecore.importers.schemas.codes import SchemaCode
@@ -16,9 +16,9 @@ from purecore.importers.schemas.keywords import UNTESTED
 from purecore.importers.schemas.names import Names, capitalised
 from purecore.importers.schemas.translator import Translator
 from purecore.model import types as t
-from purecore.model.artifacts import Location, Parameter, Style
-from purecore.model.media import is_json
-from purecore.semantics.declarations.routes import HEADER_NAME
+from purecore.model.http.media import is_json
+from purecore.model.logic.artifacts import Location, Parameter, Style
+from purecore.semantics.artifacts.routes import HEADER_NAME
 
 NO_CASES = "The operation needs it, so it gets no cases."
 
@@ -154,7 +154,7 @@ class Inputs:
         """A parameter's type, and which of `array` and `object` it offers."""
         schema = node["schema"] or next((each["schema"] for each in node["content"].members().values()), node["schema"])
         if not schema and "type" in node:
-            message = "A parameter's `type` belongs in its `schema`. Generated values keep it all the same."
+            message = "A parameter's `type` belongs in its `schema`. FinishedCases values keep it all the same."
             self._library.warn(SchemaCode.MALFORMED_PART, node["type"], message)
             rules = {key: each for key, each in node.members().items() if key != "required"}
             schema = node.restated({c.PREFER: rules})

@@ -10,7 +10,7 @@ from purecore.importers.openapi.operations import Operation
 from purecore.importers.schemas.documents import Node
 from purecore.importers.schemas.translator import Translator
 from purecore.model import types as t
-from purecore.model.media import essence, is_json
+from purecore.model.http.media import essence, is_json
 
 _USUAL_REJECTS = {400, 422}
 # These are about the caller or the moment, so they do not show that an input was checked.

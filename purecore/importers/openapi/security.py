@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections import Counter
 from typing import NamedTuple
 
+from purecore.grammar.formatting.quoting import NOWHERE, can_be_name, literal, word
 from purecore.grammar.nodes.declarations import Auth
 from purecore.grammar.nodes.expressions import Call
-from purecore.grammar.quoting import NOWHERE, can_be_name, literal, word
 from purecore.importers.openapi.operations import Operation
 from purecore.importers.schemas.codes import SchemaCode
 from purecore.importers.schemas.documents import Node
 from purecore.importers.schemas.library import Library
 from purecore.importers.schemas.names import Names
-from purecore.semantics.declarations.routes import HEADER_NAME
+from purecore.semantics.artifacts.routes import HEADER_NAME
 
 # A document must not choose which of the user's variables is sent to a server.
 _VARIABLES = {"basic": ("API_USER", "API_PASSWORD"), "bearer": ("API_TOKEN",)}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from purecore.model.diagnostics import Code
+from purecore.model.source.diagnostics import Code
 
 
 class SchemaCode(Code):

@@ -13,8 +13,8 @@ from typing import Any
 from purecore.grammar.codes import MOST_DIGITS
 from purecore.importers.job import InputFile, Refused
 from purecore.importers.schemas.codes import SchemaCode
-from purecore.model.diagnostics import Diagnostic
-from purecore.model.source import Source, Span
+from purecore.model.source.diagnostics import Diagnostic
+from purecore.model.source.spans import Source, Span
 
 # For each list or map, by its identity: where each key or item starts and ends.
 Places = dict[int, dict[str | int, tuple[int, int]]]

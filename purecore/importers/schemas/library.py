@@ -13,7 +13,7 @@ from urllib.request import url2pathname
 from purecore.importers.job import InputFile, Job, Refused
 from purecore.importers.schemas.codes import SchemaCode
 from purecore.importers.schemas.documents import Document, Node
-from purecore.model.diagnostics import Diagnostic
+from purecore.model.source.diagnostics import Diagnostic
 
 _OLD_DRAFT = re.compile(r"json-schema\.org/draft-0[3-7]/")
 _HOLD_DATA = ("const", "default", "enum", "example", "examples")

@@ -7,12 +7,12 @@ from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import PurePath
 
-from purecore.grammar.keywords import CONSTANTS, EXPRESSION_WORDS
+from purecore.grammar.formatting.quoting import NOWHERE
+from purecore.grammar.lexing.keywords import CONSTANTS, EXPRESSION_WORDS
+from purecore.grammar.lexing.tokens import is_plain_name
 from purecore.grammar.nodes.document import Comment
-from purecore.grammar.quoting import NOWHERE
-from purecore.grammar.tokens import is_plain_name
 from purecore.importers.schemas.documents import Node
-from purecore.model.wording import BUILT_IN_TYPES
+from purecore.model.types.printing import BUILT_IN_TYPES
 
 _LONGEST_COMMENT = 116
 _SAY_NOTHING = re.compile(r"schema|items|content|properties|(all|any|one)Of|[0-9]+|\w+/[\w.+*-]+")

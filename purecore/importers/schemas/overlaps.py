@@ -10,7 +10,7 @@ from purecore.importers.schemas.containers import OneWayField
 from purecore.importers.schemas.scalars import excepting
 from purecore.importers.schemas.translator import PendingType
 from purecore.model import types as t
-from purecore.model.validation import fits, has_shape
+from purecore.model.types.validation import fits
 
 _ONE_OF_EACH_SORT = (None, True, "", 1, [], {})  # type: ignore[var-annotated]
 
@@ -28,7 +28,7 @@ def _are_plainly_apart(one: t.Type, other: t.Type, by_fields: bool) -> bool:
         if isinstance(enum, t.EnumType):
             return not any(fits(rest, member) for member in enum.members)
     if not (isinstance(one, t.RecordType) and isinstance(other, t.RecordType)):
-        return not any(has_shape(one, value) and has_shape(other, value) for value in _ONE_OF_EACH_SORT)
+        return not any(one.has_shape(value) and other.has_shape(value) for value in _ONE_OF_EACH_SORT)
     return by_fields and any(
         record.closed
         if (theirs := record.field(field.name)) is None

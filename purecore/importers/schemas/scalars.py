@@ -15,9 +15,9 @@ from purecore.importers.schemas.codes import SchemaCode
 from purecore.importers.schemas.keywords import UNTESTED
 from purecore.importers.schemas.library import Library
 from purecore.model import types as t
-from purecore.model.validation import fits
+from purecore.model.types.validation import fits
 from purecore.model.values import EXACT, Value, identity, is_number
-from purecore.semantics.declarations.type_arguments import why_empty
+from purecore.semantics.types.arguments import why_empty
 
 NEVER = t.UnionType((t.ANY,), without=t.ANY)
 INTEGER_WIDTHS = {"int32": (-(2**31), 2**31 - 1), "int64": (-(2**63), 2**63 - 1)}
@@ -119,7 +119,7 @@ def enum_type(members: Iterable[Value], others: list[t.Type]) -> t.Type:
         if all(isinstance(member, str) for member in present):
             if isinstance(type, t.StringType):
                 return attrs.evolve(enum, min=type.min, max=type.max, pattern=type.pattern, format=type.format)
-            if isinstance(type, t.DateType | t.DateTimeType):
+            if isinstance(type, t.TemporalType):
                 return attrs.evolve(enum, format="date" if isinstance(type, t.DateType) else "date-time")
         elif all(map(is_number, present)) and isinstance(type, t.IntType | t.DecimalType):
             widths = [bound for width in INTEGER_WIDTHS.values() for bound in width]

@@ -16,7 +16,7 @@ from purecore.importers.schemas.overlaps import alone, are_apart, stands_out
 from purecore.importers.schemas.scalars import NEVER
 from purecore.importers.schemas.translator import PendingType
 from purecore.model import types as t
-from purecore.semantics.declarations.types import endless_definitions
+from purecore.semantics.types.reading import endless_definitions
 
 
 def tidy(drafts: list[PendingType], library: Library) -> None:
@@ -88,7 +88,7 @@ def _needed(type: t.Type) -> Iterator[t.Definition]:
         yield from (each for field in type.fields if not field.optional for each in _needed(field.type))
     elif isinstance(type, t.UnionType):
         yield from (each for branch in type.branches for each in _needed(branch))
-    elif isinstance(type, t.ListType | t.MapType) and type.min:
+    elif isinstance(type, t.CollectionType) and type.min:
         yield from _needed(type.item)
 
 
@@ -110,7 +110,7 @@ def _is_empty(type: t.Type, empty: set[t.Definition]) -> bool:
         case t.RecordType():
             needed = (each for each in type.fields if not each.optional and not isinstance(each, OneWayField))
             return any(_is_empty(field.type, empty) for field in needed)
-        case t.ListType() | t.MapType():
+        case t.CollectionType():
             return bool(type.min) and _is_empty(type.item, empty)
     return False
 

@@ -9,12 +9,12 @@ from typing import Any
 
 import attrs
 
+from purecore.grammar.formatting.quoting import NOWHERE, literal, name_text, word
+from purecore.grammar.lexing.tokens import is_plain_name
 from purecore.grammar.nodes import types as nodes
 from purecore.grammar.nodes.declarations import TypeDeclaration
 from purecore.grammar.nodes.document import Comment
 from purecore.grammar.nodes.expressions import Literal
-from purecore.grammar.quoting import NOWHERE, literal, name_text, word
-from purecore.grammar.tokens import is_plain_name
 from purecore.importers.schemas.codes import SchemaCode
 from purecore.importers.schemas.containers import OneWayField
 from purecore.importers.schemas.documents import Node
@@ -24,7 +24,7 @@ from purecore.importers.schemas.scalars import INTEGER_WIDTHS, NEVER
 from purecore.importers.schemas.tidying import excuse_contradiction
 from purecore.importers.schemas.translator import PendingType
 from purecore.model import types as t
-from purecore.model.wording import BUILT_IN_TYPES, TYPE_CLASSES, type_arguments
+from purecore.model.types.printing import BUILT_IN_TYPES, TYPE_CLASSES, type_arguments
 
 _CLASS_NAMES = {sort: name for name, sort in TYPE_CLASSES.items()}
 _MOST_FIELDS_IN_PLACE = 2
@@ -122,7 +122,7 @@ class Writer:
                 if type.others is not None:
                     options["others"] = self._as_name(type.others, direction)
                 return nodes.RecordType(fields, _option_nodes(options), NOWHERE)
-            case t.ListType() | t.MapType():
+            case t.CollectionType():
                 return _call(_CLASS_NAMES[type.__class__], [self.expression(type.item, direction, depth)], options)
             case t.EnumType():
                 return _call("Enum", map(_member, type.members), options)

@@ -10,7 +10,7 @@ import yaml
 
 from purecore.importers.job import Refused
 from purecore.importers.schemas.documents import DEEPEST, Places, Repeats, unreadable, whole_number
-from purecore.model.source import Source
+from purecore.model.source.spans import Source
 
 # How many values the aliases of a file may stand for in all.
 MOST_ALIASED_VALUES = 2_000_000

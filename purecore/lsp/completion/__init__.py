@@ -11,14 +11,14 @@ from pathlib import Path
 
 from lsprotocol import types
 
-from purecore.grammar.keywords import DECLARATIONS
-from purecore.grammar.tokens import Kind, loose_tokens
+from purecore.grammar.lexing.keywords import DECLARATIONS
+from purecore.grammar.lexing.tokens import Kind, loose_tokens
 from purecore.lsp.completion.declarations import offers_in_declaration
 from purecore.lsp.completion.lines import offers_in_config, offers_on_line
 from purecore.lsp.completion.surroundings import Surroundings
 from purecore.lsp.places import Places
 from purecore.lsp.session import is_config_path
-from purecore.model.source import Source
+from purecore.model.source.spans import Source
 from purecore.workspace import Checked
 
 

@@ -7,22 +7,22 @@ from itertools import pairwise
 
 from lsprotocol.types import CompletionItemKind as Icon
 
-from purecore.grammar.keywords import AUTH_SCHEMES, BODY_LINES, CONSTANTS, EFFECTS, LOCATIONS
-from purecore.grammar.tokens import CLOSERS, CONTINUING, OPENERS
+from purecore.grammar.lexing.keywords import AUTH_SCHEMES, BODY_LINES, CONSTANTS, EFFECTS, LOCATIONS
+from purecore.grammar.lexing.tokens import CLOSERS, CONTINUING, OPENERS
 from purecore.lsp.completion import offers
 from purecore.lsp.completion.offers import Offer
 from purecore.lsp.completion.surroundings import Surroundings
 from purecore.model import types as t
-from purecore.model.artifacts import HitPolicy, Style
-from purecore.model.cases import REFUSED
-from purecore.model.flows import Flow
-from purecore.model.formats import FORMATS
-from purecore.model.services import Lifetime
-from purecore.model.validation import Breach
-from purecore.model.wording import BUILT_IN_TYPES, COMBINATIONS, SWITCHES, TYPE_CLASSES, type_arguments
-from purecore.semantics.declarations.claims import DATASET_OPTIONS
-from purecore.semantics.declarations.routes import METHODS
-from purecore.semantics.declarations.symbols import Sort
+from purecore.model.logic.artifacts import HitPolicy, Style
+from purecore.model.logic.flows import Flow
+from purecore.model.logic.outcomes import REFUSED
+from purecore.model.plan.services import Lifetime
+from purecore.model.types.base import ViolationCode
+from purecore.model.types.formats import FORMATS
+from purecore.model.types.printing import BUILT_IN_TYPES, COMBINATIONS, SWITCHES, TYPE_CLASSES, type_arguments
+from purecore.semantics.artifacts.claims import DATASET_OPTIONS
+from purecore.semantics.artifacts.routes import METHODS
+from purecore.semantics.incremental.symbols import Sort
 
 _BEFORE_A_VALUE = {*CONTINUING, *OPENERS, "when", "otherwise", "expect", "bearer", "basic"}
 _AFTER_A_VALUE = ("and", "or", "in", "then", "else")
@@ -158,7 +158,7 @@ def _after_keyword(around: Surroundings) -> Iterator[Offer] | None:
     if subject and line in ("given", "rejects"):
         return offers.fields(subject.parameters, Icon.Variable, " = " * (line == "given"))
     if statement[0] == "rejects":
-        return offers.words((*Breach, REFUSED))
+        return offers.words((*ViolationCode, REFUSED))
     if isinstance(subject, Flow) and line == "steps":
         return offers.names((each.label for each in subject.transitions), Icon.Event)
     return None

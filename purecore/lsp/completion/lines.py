@@ -7,16 +7,16 @@ from collections.abc import Iterator
 
 from lsprotocol.types import CompletionItemKind as Icon
 
-from purecore.grammar.keywords import KINDS, SCENARIO_LINES, TOP_LEVEL
+from purecore.grammar.formatting.quoting import line_name_text, string_text
+from purecore.grammar.lexing.keywords import KINDS, SCENARIO_LINES, TOP_LEVEL
 from purecore.grammar.nodes import lines
 from purecore.grammar.nodes.document import Item
-from purecore.grammar.quoting import line_name_text, string_text
 from purecore.lsp.completion import offers
 from purecore.lsp.completion.offers import Offer
 from purecore.lsp.hover import setting_text
-from purecore.model.artifacts import RESULT, Artifact
-from purecore.model.scenarios import PREDICATES
-from purecore.model.settings import (
+from purecore.model.logic.artifacts import RESULT, Artifact
+from purecore.model.plan.scenarios import PREDICATES
+from purecore.model.plan.settings import (
     CASE_OPTIONS,
     CONFIG_SETTINGS,
     FLOW_OPTIONS,
@@ -25,7 +25,7 @@ from purecore.model.settings import (
     Form,
     Kind,
 )
-from purecore.model.source import Source
+from purecore.model.source.spans import Source
 from purecore.workspace import Checked
 from purecore.workspace.files import SUITE_SUFFIXES
 

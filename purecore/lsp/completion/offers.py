@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from lsprotocol.types import CompletionItemKind as Icon
 
-from purecore.grammar.quoting import can_be_name, name_text, scalar_text
+from purecore.grammar.formatting.quoting import can_be_name, name_text, scalar_text
 from purecore.lsp.hover import signature_text
 from purecore.model import types as t
-from purecore.model.functions import FUNCTIONS
-from purecore.model.wording import type_text
-from purecore.semantics.declarations.shapes import members_of
-from purecore.semantics.declarations.symbols import Sort
+from purecore.model.logic.functions import FUNCTIONS
+from purecore.model.types.printing import type_text
+from purecore.semantics.incremental.symbols import Sort
+from purecore.semantics.types.shapes import members_of
 from purecore.workspace import Checked
 
 _ICONS = {Sort.TYPE: Icon.Class, Sort.ENTITY: Icon.Struct, Sort.FIXTURE: Icon.Variable, Sort.DATASET: Icon.Variable}

@@ -7,18 +7,18 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
+from purecore.grammar.lexing.tokens import CLOSERS, CONTINUING, OPENERS, Kind, Token, loose_tokens
 from purecore.grammar.nodes.declarations import Action
 from purecore.grammar.nodes.document import Damaged, Item
-from purecore.grammar.parser import parse
-from purecore.grammar.tokens import CLOSERS, CONTINUING, OPENERS, Kind, Token, loose_tokens
+from purecore.grammar.parsing.parser import parse
 from purecore.lsp.completion.offers import fields_in
 from purecore.model import types as t
-from purecore.model.artifacts import RESULT, Artifact
-from purecore.model.flows import Flow
-from purecore.model.source import Source
-from purecore.semantics.declarations.scope import Work
-from purecore.semantics.declarations.signatures import ARTIFACT_KEYWORDS, Signature, fixture_type, read_signature
-from purecore.semantics.declarations.symbols import Sort
+from purecore.model.logic.artifacts import RESULT, Artifact
+from purecore.model.logic.flows import Flow
+from purecore.model.source.spans import Source
+from purecore.semantics.expressions.signatures import ARTIFACT_KEYWORDS, Signature, fixture_type, read_signature
+from purecore.semantics.incremental.scope import Work
+from purecore.semantics.incremental.symbols import Sort
 from purecore.workspace import Checked
 
 

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 import click
 import orjson
 
-from purecore.model.spelling import counted
-from purecore.reporting.runs.wording import COLOURS, explanation, result_json
+from purecore.model.source.suggestions import counted
+from purecore.reporting.runs.printing import COLOURS, explanation, result_json
 from purecore.reporting.text import printable
 from purecore.runtime.fuzzing import Fuzzed
-from purecore.runtime.listening import Summary
+from purecore.runtime.listeners import Summary
 from purecore.runtime.results import Verdict
 
 

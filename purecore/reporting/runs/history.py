@@ -7,8 +7,8 @@ from datetime import datetime
 
 import click
 
-from purecore.model.json_values import Json
-from purecore.reporting.runs.wording import (
+from purecore.model.values.json_values import Json
+from purecore.reporting.runs.printing import (
     COLOURS,
     counts_text,
     explanation,

@@ -5,11 +5,11 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Mapping
 
-from purecore.model.json_values import Json
-from purecore.model.plan import Test
-from purecore.reporting.runs.wording import result_json
+from purecore.model.plan.plan import Test
+from purecore.model.values.json_values import Json
+from purecore.reporting.runs.printing import result_json
 from purecore.runtime.bundles import Bundle
-from purecore.runtime.listening import Listener, Summary
+from purecore.runtime.listeners import Listener, Summary
 from purecore.runtime.results import Result, Verdict
 
 _MOST_BUFFERED = 1000

@@ -13,14 +13,14 @@ from time import perf_counter
 from typing import IO
 from xml.sax.saxutils import escape, quoteattr
 
-from purecore.model.plan import Test
-from purecore.model.settings import Kind
+from purecore.model.plan.plan import Test
+from purecore.model.plan.settings import Kind
 from purecore.outputs import Sort, head_of, is_stream, write_atomically
+from purecore.reporting.runs.printing import explanation, metrics_text
 from purecore.reporting.runs.rerun import Rerun
-from purecore.reporting.runs.wording import explanation, metrics_text
 from purecore.reporting.text import printable
 from purecore.runtime.bundles import Bundle
-from purecore.runtime.listening import Listener, Summary
+from purecore.runtime.listeners import Listener, Summary
 from purecore.runtime.results import Result, Verdict
 
 _COUNTED_AS = {"failure": "failures", "error": "errors", "skipped": "skipped"}

@@ -11,13 +11,13 @@ from time import perf_counter
 
 import click
 
-from purecore.model.plan import Test
-from purecore.model.settings import Kind
+from purecore.model.plan.plan import Test
+from purecore.model.plan.settings import Kind
+from purecore.reporting.runs.printing import COLOURS, counts_text, explanation, metrics_text, transitions_text
 from purecore.reporting.runs.rerun import Rerun
-from purecore.reporting.runs.wording import COLOURS, counts_text, explanation, metrics_text, transitions_text
 from purecore.reporting.text import printable
 from purecore.runtime.bundles import Bundle
-from purecore.runtime.listening import Listener, Summary
+from purecore.runtime.listeners import Listener, Summary
 from purecore.runtime.options import SEPARATOR
 from purecore.runtime.results import Result, Verdict
 

@@ -3,24 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from purecore.model import expressions as e
-from purecore.model.artifacts import RESULT, Action, Artifact
-from purecore.model.checks import Claim
-from purecore.model.evaluator import MOST_STEPS, Names
-from purecore.model.interpreter import Interpreter
-from purecore.model.operators import Fault
-from purecore.model.shortcuts import SETBACKS, Shortcut, Shortcuts
+from purecore.model.logic import expressions as e
+from purecore.model.logic.artifacts import RESULT, Action, Artifact
+from purecore.model.logic.evaluator import Names
+from purecore.model.logic.operators import EvaluationError
+from purecore.model.logic.printing import expression_text
+from purecore.model.plan.claims import Claim
 from purecore.model.values import Value
-from purecore.model.wording import expression_text
+from purecore.runtime.checks.judging import first_failure
 from purecore.runtime.datasets.rows import spelt_out
-from purecore.runtime.judging import gravest
 from purecore.runtime.results import Finding, Stopped, failed, unchecked
 
 if TYPE_CHECKING:
-    from purecore.runtime.context import TestContext
+    from purecore.runtime.engine.context import TestContext
 
 _OBSERVED = ("failed_rules", "terminal")
 
@@ -57,12 +54,6 @@ class Claims:
             message = f"`{artifact.name}` is an action, so only real code gives it a result."
             self._unobservable[RESULT] = unchecked(message)
         self._all_were_tried = context.is_whole
-        self._run = Interpreter(context.artifacts)
-        self._quick: list[tuple[e.Expression | None, Shortcut | None, Shortcut]] | None = None
-        if context.judge.tolerance is None:
-            condition = Shortcuts(context.artifacts).condition
-            with suppress(RecursionError):
-                self._quick = [(c.when, condition(c.when) if c.when else None, condition(c.expected)) for c in claims]
 
     def judge(self, names: dict[str, Value], gaps: Mapping[str, Finding] | None) -> Finding | None:
         """Each claim is tried even after one fails, so that its `when` counts as met."""
@@ -72,10 +63,8 @@ class Claims:
                 lacking = {name: unchecked(f"The target does not report `{name}`."), **lacking}
         if lacking:
             names = _Incomplete(names, lacking)
-        elif self._surely_hold(names):
-            return None
         findings = [finding for claim in self._claims if (finding := self._judged(claim, names))]
-        return gravest(iter(findings)) if findings else None
+        return first_failure(iter(findings)) if findings else None
 
     def pass_over(self) -> None:
         """A record could not be judged, and it might have met any `when`."""
@@ -86,24 +75,6 @@ class Claims:
             message = f"{subject} `when {condition}`, so its `expect` was never checked."
             self._context.report(f"when {condition}", failed("unmet_when", message))
 
-    def _surely_hold(self, names: Names) -> bool:
-        """Most records pass, and then nothing needs explaining."""
-        if self._quick is None:
-            return False
-        run = self._run
-        run.steps_left = MOST_STEPS
-        try:
-            for when, applies, holds in self._quick:
-                if when and applies:
-                    if not applies(run, names):
-                        continue
-                    self._unmet.pop(when, None)
-                if not holds(run, names):
-                    return False
-        except SETBACKS:
-            return False
-        return True
-
     def _judged(self, claim: Claim, names: dict[str, Value]) -> Finding | None:
         judge = self._context.judge
         condition = claim.when
@@ -113,7 +84,7 @@ class Claims:
                 try:
                     if not judge.interpreter().holds(condition, names):
                         return None
-                except Fault:
+                except EvaluationError:
                     self._unmet.pop(condition, None)
                     return judge.claim(condition, names)
                 self._unmet.pop(condition, None)

@@ -7,10 +7,10 @@ from contextlib import closing, suppress
 from functools import cached_property
 
 from purecore.model import types as t
-from purecore.model.cells import Habits
-from purecore.model.checks import Dataset
-from purecore.model.notation import date_readings, number_readings
-from purecore.model.raw import Cell
+from purecore.model.plan.claims import Dataset
+from purecore.model.types.cells import Habits
+from purecore.model.values.notation import date_readings, number_readings
+from purecore.model.values.raw import Cell
 from purecore.runtime.datasets.rows import Column, RowSource, Unreadable
 
 
@@ -63,7 +63,7 @@ class Conventions:
 
 
 def _may_hold(type: t.Type, sorts: tuple[type, ...]) -> bool:
-    return any(isinstance(each, (*sorts, t.RecordType, t.ListType, t.MapType)) for each in t.alternatives(type))
+    return any(isinstance(each, (*sorts, t.RecordType, t.CollectionType)) for each in t.alternatives(type))
 
 
 def _texts(cell: Cell, type: t.Type, sorts: tuple[type, ...]) -> Iterator[str]:
@@ -75,6 +75,6 @@ def _texts(cell: Cell, type: t.Type, sorts: tuple[type, ...]) -> Iterator[str]:
         elif isinstance(branch, t.RecordType) and isinstance(cell, dict):
             for field in branch.fields:
                 yield from _texts(cell.get(field.name), field.type, sorts)
-        elif isinstance(branch, t.ListType | t.MapType) and not isinstance(cell, str):
+        elif isinstance(branch, t.CollectionType) and not isinstance(cell, str):
             for item in cell.values() if isinstance(cell, dict) else cell:
                 yield from _texts(item, branch.item, sorts)

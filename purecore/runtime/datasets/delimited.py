@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 from itertools import islice
 from pathlib import Path
 
-from purecore.model.checks import Dataset
+from purecore.model.plan.claims import Dataset
 from purecore.runtime.datasets.grids import HEAD_ROWS, HeaderRow, Line, best_header, checked, is_blank
 from purecore.runtime.datasets.layouts import Layout
 from purecore.runtime.datasets.rows import Column, Row, RowSource, Unreadable, opened

@@ -10,10 +10,10 @@ from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any, TextIO, TypeAlias
 
-from purecore.model.cells import misnamed_member
-from purecore.model.checks import Dataset
-from purecore.model.likeness import near_miss
-from purecore.model.raw import DECODER, Blank, Cell, Spoilt
+from purecore.model.plan.claims import Dataset
+from purecore.model.source.similarity import near_miss
+from purecore.model.types.cells import misnamed_member
+from purecore.model.values.raw import DECODER, Blank, Cell, Spoilt
 from purecore.runtime.datasets.rows import EMPTY, Column, Row, RowSource, Unreadable, missing_columns, opened, places_of
 
 LARGEST_RECORD = 16 * 2**20

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
 from purecore.model import types as t
-from purecore.model.likeness import folded, is_typo, near_miss
-from purecore.model.notation import number_readings
-from purecore.model.raw import Cell
+from purecore.model.source.similarity import folded, is_typo, near_miss
+from purecore.model.values.notation import number_readings
+from purecore.model.values.raw import Cell
 from purecore.runtime.datasets.rows import Column, Unreadable, missing_columns, places_of
 
 # How far down a header is looked for.

@@ -7,12 +7,12 @@ from collections.abc import Generator, Iterable, Iterator, Sequence
 from functools import partial
 
 from purecore.model import types as t
-from purecore.model.cells import CellReader, Habits
-from purecore.model.likeness import folded
-from purecore.model.notation import Misread, date_readings, number_readings
-from purecore.model.raw import Blank, Cell
-from purecore.model.spelling import counted
-from purecore.model.validation import fits
+from purecore.model.source.similarity import folded
+from purecore.model.source.suggestions import counted
+from purecore.model.types.cells import CellReader, Habits
+from purecore.model.types.validation import fits
+from purecore.model.values.notation import Misread, date_readings, number_readings
+from purecore.model.values.raw import Blank, Cell
 from purecore.runtime.datasets.grids import HeaderRow, Line, Place, indexes, is_blank
 from purecore.runtime.datasets.rows import EMPTY, TITLE, Column, Row, Unreadable
 
@@ -31,7 +31,7 @@ class Layout:
         # A row may leave out empty cells at its end, but one cell alone is a note, or has another separator.
         self.fewest = max(max(self._needed, default=-1) + 1, min(len(self._named), 2))
         types = {place: column.type for column, place in placed if isinstance(place, int)}
-        containers = (t.ListType, t.MapType, t.RecordType)
+        containers = (t.RecordType, t.CollectionType)
         self.json_places = {index for index, type in types.items() if _offers(type, *containers)}
         # Any text is a string, so only the other columns tell a record from a title.
         self._telling = {

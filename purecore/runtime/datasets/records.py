@@ -8,14 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from purecore.model import types as t
-from purecore.model.cells import CellReader, Unfilled, as_text
-from purecore.model.checks import Dataset
-from purecore.model.likeness import folded
-from purecore.model.notation import Misread
-from purecore.model.raw import Blank, Cell
-from purecore.model.screening import Screen, screen
-from purecore.model.validation import validate
+from purecore.model.plan.claims import Dataset
+from purecore.model.source.similarity import folded
+from purecore.model.types.cells import CellReader, Unfilled, as_text
+from purecore.model.types.validation import fitting, validate
 from purecore.model.values import Value, path_text
+from purecore.model.values.notation import Misread
+from purecore.model.values.raw import Blank, Cell
 from purecore.runtime.datasets.conventions import Conventions
 from purecore.runtime.datasets.delimited import read_delimited
 from purecore.runtime.datasets.documents import read_json, read_json_lines
@@ -54,7 +53,7 @@ class _Reading(NamedTuple):
     field: t.Field
     reader: CellReader
     read_text: Callable[[str], Value]
-    fits: Screen
+    fits: Callable[[Value], bool]
     known: dict[str, Value]
 
 
@@ -78,7 +77,7 @@ class Records:
         self._readings = []
         for index, field in enumerate(fields):
             reader = CellReader(conventions.habits(dataset, index))
-            self._readings.append(_Reading(field, reader, reader.for_text(field.type), screen(field.type), {}))
+            self._readings.append(_Reading(field, reader, reader.for_text(field.type), fitting(field.type), {}))
 
     def each(self, wanted: Callable[[str], bool] | None = None) -> Generator[Record, None, None]:
         first_rows: dict[str, int] = {}

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import NamedTuple, TextIO
 
 from purecore.model import types as t
-from purecore.model.checks import Dataset
-from purecore.model.likeness import folded
-from purecore.model.raw import Cell
-from purecore.model.spelling import listed, nearest_word
+from purecore.model.plan.claims import Dataset
+from purecore.model.source.similarity import folded
+from purecore.model.source.suggestions import listed, nearest_word
+from purecore.model.values.raw import Cell
 
 _MOST_LISTED = 20
 _LONGEST_SHOWN = 200

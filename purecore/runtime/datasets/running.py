@@ -5,19 +5,19 @@ from __future__ import annotations
 from contextlib import closing
 from typing import TYPE_CHECKING
 
-from purecore.model.artifacts import Action
-from purecore.model.checks import DatasetTest
+from purecore.model.logic.artifacts import Action
+from purecore.model.plan.claims import DatasetTest
 from purecore.model.types import mentions_mark
 from purecore.model.values import Value
+from purecore.runtime.checks.judging import claim_names
 from purecore.runtime.datasets.claims import Claims
 from purecore.runtime.datasets.records import Record
 from purecore.runtime.datasets.sending import unsendable, wanted_records
-from purecore.runtime.judging import claim_names
 from purecore.runtime.results import Finding, Stopped
 from purecore.runtime.secrets import secrets_in
 
 if TYPE_CHECKING:
-    from purecore.runtime.context import Exchange, TestContext
+    from purecore.runtime.engine.context import Exchange, TestContext
 
 _BATCH = 200
 

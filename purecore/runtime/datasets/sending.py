@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING
 import attrs
 
 from purecore.model import types as t
-from purecore.model.artifacts import Artifact
-from purecore.model.checks import Dataset
-from purecore.model.contracts import validate_inputs
-from purecore.model.evaluator import Names
-from purecore.model.validation import Breach
+from purecore.model.logic.artifacts import Artifact
+from purecore.model.logic.contracts import validate_inputs
+from purecore.model.logic.evaluator import Names
+from purecore.model.plan.claims import Dataset
+from purecore.model.types.base import ViolationCode
 from purecore.runtime.datasets.records import Record, Records
 from purecore.runtime.datasets.rows import Unreadable
 from purecore.runtime.results import Finding, Stopped, error, unchecked
 
 if TYPE_CHECKING:
-    from purecore.runtime.context import TestContext
+    from purecore.runtime.engine.context import TestContext
 
 
 def open_records(path: Path, dataset: Dataset, columns: Sequence[t.Field], artifact: Artifact | None) -> Records:
@@ -59,7 +59,7 @@ def unsendable(
     """Inputs that break the contract are the data's fault, and say nothing about the target."""
     supplied = [each.name for each in artifact.parameters if each.source and each.name not in inputs]
     for found in validate_inputs(artifact, inputs, artifacts):
-        if found.code is Breach.INVARIANT_FAILED:
+        if found.code is ViolationCode.INVARIANT_FAILED:
             return error("bad_inputs", f"The inputs break `require {found.rule}`: they must be {found.expected}.")
         if found.parameter not in supplied:
             return error("bad_inputs", f"`{found.parameter}` must be {found.expected}.")

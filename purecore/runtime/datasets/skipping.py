@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-from purecore.model.spelling import listed
+from purecore.model.source.suggestions import listed
 from purecore.runtime.datasets.rows import Row
 
 _MOST_LISTED = 10

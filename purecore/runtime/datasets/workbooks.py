@@ -13,10 +13,10 @@ from math import isfinite
 from pathlib import Path
 from typing import Any
 
-from purecore.model.checks import Dataset
-from purecore.model.likeness import folded, near_miss
-from purecore.model.raw import Cell, Padded, Spoilt
-from purecore.model.spelling import listed
+from purecore.model.plan.claims import Dataset
+from purecore.model.source.similarity import folded, near_miss
+from purecore.model.source.suggestions import listed
+from purecore.model.values.raw import Cell, Padded, Spoilt
 from purecore.runtime.datasets.grids import HEAD_ROWS, HeaderRow, Line, best_header, checked, is_blank
 from purecore.runtime.datasets.layouts import Layout
 from purecore.runtime.datasets.rows import Column, Row, RowSource, Unreadable

@@ -17,29 +17,30 @@ import attrs
 from hypothesis import strategies as st
 
 from purecore.analysis.seeding import Key
-from purecore.model.artifacts import RESULT, Action, Artifact
-from purecore.model.cases import REFUSED, Case, CaseKind, Origin
-from purecore.model.paths import Inputs
-from purecore.model.plan import Test
-from purecore.model.settings import Kind
+from purecore.model.logic.artifacts import RESULT, Action, Artifact
+from purecore.model.logic.outcomes import REFUSED
+from purecore.model.plan.cases import Case, CaseKind, Origin
+from purecore.model.plan.plan import Test
+from purecore.model.plan.settings import Kind
 from purecore.model.types import mentions_mark
-from purecore.model.validation import validate
+from purecore.model.types.validation import validate
 from purecore.model.values import Value, value_text
+from purecore.model.values.paths import Inputs
 from purecore.runtime.bundles import Bundle
-from purecore.runtime.context import Attempt, TestContext
+from purecore.runtime.engine.context import Attempt, TestContext
+from purecore.runtime.engine.runner import stopping_on_signals
+from purecore.runtime.engine.scopes import FixtureScope
+from purecore.runtime.engine.session import Session, open_session
+from purecore.runtime.engine.trials import CaseTrial
 from purecore.runtime.fuzzing.discretion import own_secrets, recalling
-from purecore.runtime.fuzzing.hunt import Hunt, leaving_nothing_behind, was_answered
-from purecore.runtime.fuzzing.paring import pare
+from purecore.runtime.fuzzing.fuzzer import Fuzzer, leaving_nothing_behind, was_answered
+from purecore.runtime.fuzzing.shrinking import pare
+from purecore.runtime.fuzzing.strategies import UNDEFINED, Cases
 from purecore.runtime.kinds.sending import send
-from purecore.runtime.listening import Listener, Summary
+from purecore.runtime.listeners import Listener, Summary
 from purecore.runtime.options import MODEL, Options, Selection
 from purecore.runtime.results import Finding, Interrupted, Result, Unrunnable, failed, unchecked
-from purecore.runtime.runner import stopping_on_signals
-from purecore.runtime.scopes import FixtureScope
 from purecore.runtime.secrets import Secrets
-from purecore.runtime.session import Session, open_session
-from purecore.runtime.strategies import UNDEFINED, Cases
-from purecore.runtime.trials import CaseTrial
 
 USUAL_EXAMPLES = 200
 _ENDLESS = 10**12
@@ -139,7 +140,7 @@ class _Subject:
         self._must_reject = is_code and (isinstance(self._artifact, Action) or bool(codes - {REFUSED}))
 
     def fuzz(self, most: int, until: float | None) -> Fuzzed:
-        hunt, context = Hunt(self._attempt), self._context
+        hunt, context = Fuzzer(self._attempt), self._context
         self._runner.run(self._session.until_stopped(context.make_lasting_fixtures()))
         if self._must_reject:
             hunt.try_each(islice(self._cases.tangled(), most // _EXAMPLES_TO_A_TANGLE), until)

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 
+from purecore.runtime.engine.session import Session
 from purecore.runtime.secrets import Secrets
-from purecore.runtime.session import Session
 
 
 @contextmanager

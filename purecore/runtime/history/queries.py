@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import psutil
 
-from purecore.model.settings import Kind
+from purecore.model.plan.settings import Kind
 from purecore.runtime.history.database import connect, explained
 from purecore.runtime.history.recorder import path_name, storable
 from purecore.runtime.results import Mark, Result, Verdict

@@ -14,10 +14,10 @@ from pathlib import Path
 import psutil
 
 from purecore import __version__
-from purecore.model.plan import Test
+from purecore.model.plan.plan import Test
 from purecore.runtime.bundles import Bundle
 from purecore.runtime.history.database import connect, explained, ignore_file, writing
-from purecore.runtime.listening import Listener, Summary
+from purecore.runtime.listeners import Listener, Summary
 from purecore.runtime.options import Options
 from purecore.runtime.results import Mark, Result, Unrunnable, Verdict
 

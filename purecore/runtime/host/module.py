@@ -12,7 +12,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from purecore.model.casing import snake_case
+from purecore.model.source.casing import snake_case
 from purecore.runtime.observing import observation
 
 

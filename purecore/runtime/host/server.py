@@ -17,7 +17,7 @@ from pathlib import Path
 from time import perf_counter
 from typing import IO, TYPE_CHECKING, Any
 
-from purecore.model.casing import snake_case
+from purecore.model.source.casing import snake_case
 from purecore.runtime.host.crashes import Tripwire
 from purecore.runtime.host.guard import DENIALS, DenialWatch, log_text
 from purecore.runtime.host.module import Functions, NoSuchModule, load, member

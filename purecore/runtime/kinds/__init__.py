@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Awaitable, Callable
 from importlib import import_module
 
-from purecore.model.plan import Test
-from purecore.runtime.context import TestContext
+from purecore.model.plan.plan import Test
+from purecore.runtime.engine.context import TestContext
 
 Runner = Callable[[TestContext], Awaitable[None]]
 

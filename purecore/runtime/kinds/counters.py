@@ -7,7 +7,7 @@ from functools import reduce
 from math import isclose
 
 from purecore.model.values import EXACT, Number, Path, Value, is_number, path_text
-from purecore.runtime.session import Session
+from purecore.runtime.engine.session import Session
 
 Counters = Mapping[str, Number]
 

@@ -10,12 +10,12 @@ from time import perf_counter
 
 from purecore.model.values import is_number, number_text
 from purecore.runtime.calls import CONCURRENTLY
-from purecore.runtime.context import TestContext
-from purecore.runtime.evidence import whole
+from purecore.runtime.checks.evidence import whole
+from purecore.runtime.engine.context import TestContext
+from purecore.runtime.engine.trials import Trial
 from purecore.runtime.kinds.measures import Measures
 from purecore.runtime.kinds.sending import courier_for, valid_trials
 from purecore.runtime.results import Finding, Interrupted, failed
-from purecore.runtime.trials import Trial
 
 # A call that has to wait for one of these places is late, and that counts in its latency.
 _MOST_IN_FLIGHT = 1000

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from hdrh.histogram import HdrHistogram
 
-from purecore.runtime.context import Attempt, TestContext
+from purecore.runtime.engine.context import Attempt, TestContext
 from purecore.runtime.results import Verdict
 
 _LONGEST_MICROSECONDS = 3600 * 10**6

@@ -6,25 +6,25 @@ import asyncio
 from collections.abc import Iterator
 from functools import partial
 
-from purecore.analysis.strings import security_markers
-from purecore.model.artifacts import RESULT, Action, Artifact
-from purecore.model.cases import Case, CaseKind
-from purecore.model.masking import masked
-from purecore.model.scenarios import Scenario
+from purecore.analysis.domains.strings import security_markers
+from purecore.model.logic.artifacts import RESULT, Action, Artifact
+from purecore.model.plan.cases import Case, CaseKind
+from purecore.model.plan.scenarios import Scenario
+from purecore.model.types.masking import masked
 from purecore.model.values import value_text
 from purecore.runtime.calls import Answer, Call, Reply
-from purecore.runtime.context import TestContext
-from purecore.runtime.credentials import forged
-from purecore.runtime.evidence import words
-from purecore.runtime.invariants import denial_finding
-from purecore.runtime.judging import answer_text, crash, mishap
+from purecore.runtime.checks.evidence import words
+from purecore.runtime.checks.invariants import denial_finding
+from purecore.runtime.checks.judging import answer_text, crash, transport_failure
+from purecore.runtime.engine.context import TestContext
+from purecore.runtime.engine.credentials import forged
+from purecore.runtime.engine.scenarios import ScenarioTrial
+from purecore.runtime.engine.scopes import FixtureScope
+from purecore.runtime.engine.trials import CaseTrial
 from purecore.runtime.kinds.sending import courier_for, send, valid_trials
 from purecore.runtime.kinds.unit import run_cases
 from purecore.runtime.results import Finding, failed, unchecked
-from purecore.runtime.scenarios import ScenarioTrial
-from purecore.runtime.scopes import FixtureScope
 from purecore.runtime.secrets import leaks, secrets_in
-from purecore.runtime.trials import CaseTrial
 
 # What a marker turns into where it is interpreted.
 _SIGNS = {"sql": "purecore-sql", "shell": "purecore-102947", "template": "purecore-134419"}
@@ -67,7 +67,7 @@ class WatchedTrial(CaseTrial):
         # A target is free to refuse what looks like an attack.
         is_refused = reply.answer is Answer.REJECTED and not reply.type_error
         if self.case.marker is not None and self.case.kind is not CaseKind.INVALID and is_refused:
-            return mishap(reply)
+            return transport_failure(reply)
         return super().judge(scope, call, reply)
 
 
@@ -121,7 +121,7 @@ async def _try_credentials(context: TestContext, artifact: Artifact) -> None:
         call.passes, call.anonymous = [forged(each) for each in call.passes] if wrong else (), True
         session.secrets.add(each.secret for each in call.passes)
         reply = await send(context, scope, call)
-        if (finding := mishap(reply)) is not None or reply.status in _REFUSALS:
+        if (finding := transport_failure(reply)) is not None or reply.status in _REFUSALS:
             return finding
         message = f"A call with {'wrong' if wrong else 'no'} credentials was not refused."
         return failed("not_refused", message, expected="status 401 or 403", actual=answer_text(reply))
@@ -162,6 +162,6 @@ async def _survives(context: TestContext, trial: ScenarioTrial, shape: str, scop
     await trial.perform(scope, courier_for(context))
     for _, reply in scope.exchanges:
         crashed = reply.answer is Answer.CRASHED or reply.type_error
-        if finding := mishap(reply) or _effect(shape, reply) or (crash(reply) if crashed else None):
+        if finding := transport_failure(reply) or _effect(shape, reply) or (crash(reply) if crashed else None):
             return finding
     return None

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from purecore.model.cases import CaseKind
+from purecore.model.plan.cases import CaseKind
 from purecore.model.values import same, value_text
-from purecore.runtime.calls import PLAINLY, Call, Manner, Reply
-from purecore.runtime.comparing import close
-from purecore.runtime.context import TestContext
-from purecore.runtime.evidence import IDEMPOTENT, REPLAY_STABLE
-from purecore.runtime.judging import answer_text, mishap, saves_text
+from purecore.runtime.calls import PLAINLY, Call, CallOptions, Reply
+from purecore.runtime.checks.comparing import close
+from purecore.runtime.checks.evidence import IDEMPOTENT, REPLAY_STABLE
+from purecore.runtime.checks.judging import answer_text, saves_text, transport_failure
+from purecore.runtime.engine.context import TestContext
+from purecore.runtime.engine.scenarios import ScenarioTrial
+from purecore.runtime.engine.scopes import FixtureScope
+from purecore.runtime.engine.trials import CaseTrial, OpaqueTrial, Sender, Trial
 from purecore.runtime.results import Finding, Stopped, failed, unchecked
-from purecore.runtime.scenarios import ScenarioTrial
-from purecore.runtime.scopes import FixtureScope
-from purecore.runtime.trials import CaseTrial, Courier, OpaqueTrial, Trial
 
 
 def valid_trials(context: TestContext) -> list[Trial]:
@@ -29,7 +29,7 @@ def valid_trials(context: TestContext) -> list[Trial]:
 
 
 async def send(
-    context: TestContext, scope: FixtureScope, call: Call, manner: Manner = PLAINLY, *, again: bool = False
+    context: TestContext, scope: FixtureScope, call: Call, manner: CallOptions = PLAINLY, *, again: bool = False
 ) -> Reply:
     call.denials, call.manner = context.evidence.denials, manner
     reply = await scope.send(call)
@@ -37,7 +37,7 @@ async def send(
     return reply
 
 
-def courier_for(context: TestContext, manner: Manner = PLAINLY) -> Courier:
+def courier_for(context: TestContext, manner: CallOptions = PLAINLY) -> Sender:
     """It sends each accepted call a second time, if an invariant asks for that."""
     wants_replay = context.evidence.wants_replay
 
@@ -72,7 +72,7 @@ async def _replay(context: TestContext, scope: FixtureScope, call: Call, first: 
 
 
 def unlike_first(first: Reply, second: Reply) -> Finding | None:
-    if (finding := mishap(second)) is not None:
+    if (finding := transport_failure(second)) is not None:
         return finding
     if first.answer is second.answer and close(first.result, second.result):
         return None

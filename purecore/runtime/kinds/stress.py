@@ -11,13 +11,13 @@ from statistics import median
 from time import perf_counter
 
 from purecore.runtime.calls import CONCURRENTLY
-from purecore.runtime.context import TestContext
-from purecore.runtime.evidence import BOUNDED_MEMORY, FAIR_SCHEDULING, NO_LOST_UPDATES, whole
+from purecore.runtime.checks.evidence import BOUNDED_MEMORY, FAIR_SCHEDULING, NO_LOST_UPDATES, whole
+from purecore.runtime.engine.context import TestContext
+from purecore.runtime.engine.trials import Trial
 from purecore.runtime.kinds.measures import Measures
 from purecore.runtime.kinds.sending import courier_for, valid_trials
 from purecore.runtime.kinds.updates import Tally
 from purecore.runtime.results import Finding, Interrupted, failed
-from purecore.runtime.trials import Trial
 
 _MEBIBYTE = 2**20
 _MOST_GROWTH = 8 * _MEBIBYTE

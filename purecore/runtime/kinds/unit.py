@@ -6,13 +6,13 @@ import asyncio
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from purecore.model.artifacts import Artifact
-from purecore.model.cases import Case, CaseKind, Origin
-from purecore.model.plan import Test
-from purecore.runtime.context import Attempt, TestContext
+from purecore.model.logic.artifacts import Artifact
+from purecore.model.plan.cases import Case, CaseKind, Origin
+from purecore.model.plan.plan import Test
+from purecore.runtime.engine.context import Attempt, TestContext
+from purecore.runtime.engine.trials import CaseTrial
 from purecore.runtime.kinds.sending import courier_for, valid_trials
 from purecore.runtime.results import Stopped, unchecked
-from purecore.runtime.trials import CaseTrial
 
 # How many calls are on their way at once to a target that takes them in turn.
 _BATCH = 256
@@ -30,7 +30,7 @@ async def run(context: TestContext) -> None:
 
 
 def runnable_cases(test: Test, *, on_model: bool) -> list[Case]:
-    """Generated cases come from the model's own logic, so it would pass them whatever they said."""
+    """FinishedCases cases come from the model's own logic, so it would pass them whatever they said."""
     return [case for case in test.cases or () if not on_model or case.origin is Origin.WRITTEN]
 
 

@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from purecore.model.values import number_text
-from purecore.runtime.context import TestContext
+from purecore.runtime.engine.context import TestContext
+from purecore.runtime.engine.trials import Trial
 from purecore.runtime.kinds.counters import Counters, alike, moved, read_counters, summed
 from purecore.runtime.kinds.sending import courier_for
 from purecore.runtime.results import Finding, failed, unchecked
-from purecore.runtime.trials import Trial
 
 
 class Tally:

@@ -9,7 +9,7 @@ import re
 import shlex
 from pathlib import Path
 
-from purecore.model.plan import Plan
+from purecore.model.plan.plan import Plan
 from purecore.runtime.options import MODEL, Options
 from purecore.runtime.results import Unrunnable
 from purecore.runtime.targets.base import Target

@@ -9,7 +9,7 @@ from time import perf_counter
 import aiohttp
 from yarl import URL
 
-from purecore.model.artifacts import Route
+from purecore.model.logic.artifacts import Route
 from purecore.model.values import Value
 from purecore.runtime.calls import LARGEST_REPLY, Answer, Call, Reply, broken
 from purecore.runtime.options import Options

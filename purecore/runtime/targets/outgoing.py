@@ -8,9 +8,9 @@ from typing import NamedTuple
 from aiohttp import BytesPayload
 from yarl import URL
 
-from purecore.model.artifacts import Route
-from purecore.model.evaluator import Names
-from purecore.runtime.calls import Call, Pass
+from purecore.model.logic.artifacts import Route
+from purecore.model.logic.evaluator import Names
+from purecore.runtime.calls import Call, Credential
 from purecore.runtime.targets.requests import KEY_HEADER, declared_headers, request_for
 
 
@@ -26,7 +26,7 @@ class Outgoing(NamedTuple):
 
 class _Kept(NamedTuple):
     inputs: Names
-    passes: Sequence[Pass]
+    passes: Sequence[Credential]
     anonymous: bool
     request: Outgoing
     # A parameter, a `--header` or a credential of the same name takes the key's place.

@@ -10,10 +10,10 @@ from itertools import count
 from time import perf_counter
 from typing import Any
 
-from purecore.model.cases import Save
-from purecore.model.json_values import Json, encode_value
-from purecore.model.plan import Plan
+from purecore.model.logic.outcomes import Save
+from purecore.model.plan.plan import Plan
 from purecore.model.values import Value
+from purecore.model.values.json_values import Json, encode_value
 from purecore.runtime.calls import EXECUTION, LARGEST_REPLY, Answer, Call, Reply, broken
 from purecore.runtime.results import Unrunnable
 from purecore.runtime.targets import protocol

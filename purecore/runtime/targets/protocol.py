@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Mapping
-from datetime import date, datetime
 from decimal import Decimal
 from typing import Any, NoReturn
 
-from purecore.model.cases import Save
-from purecore.model.json_values import Json, decode_value
-from purecore.model.operators import MOST_DIGITS
-from purecore.model.values import Value, value_text
+from purecore.model import types as t
+from purecore.model.logic.outcomes import Save
+from purecore.model.values import MOST_DIGITS, Temporal, Value, temporal_text, value_text
+from purecore.model.values.json_values import Json, decode_value
 from purecore.runtime.calls import Answer, Call, Reply
 
 PROTOCOL = 1
@@ -50,8 +49,8 @@ def tagged(value: Value) -> Json:
         return [tagged(item) for item in value]
     if isinstance(value, Decimal):
         return {"$decimal": format(value, "f")}
-    if isinstance(value, date):
-        return {"$datetime" if isinstance(value, datetime) else "$date": value.isoformat()}
+    if isinstance(value, Temporal):
+        return {f"${t.TEMPORAL[type(value)].function}": temporal_text(value)}
     return value
 
 

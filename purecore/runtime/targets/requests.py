@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import attrs
 
-from purecore.model import requests
-from purecore.model.artifacts import Location, Parameter, Route
-from purecore.model.requests import Place, place_of, places_of, places_taken
-from purecore.model.services import Carrier
-from purecore.runtime.calls import EXECUTION, Call, Pass
-from purecore.runtime.quoting import header_word, shell_word, stand_ins, variable_for
+from purecore.model.http import requests
+from purecore.model.http.requests import Place, place_of, places_of, places_taken
+from purecore.model.logic.artifacts import Location, Parameter, Route
+from purecore.model.plan.services import Carrier
+from purecore.runtime.calls import EXECUTION, Call, Credential
 from purecore.runtime.secrets import secrets_in
+from purecore.runtime.secrets.quoting import header_word, shell_word, stand_ins, variable_for
 
 KEY_HEADER = "Idempotency-Key"
 _FLAGS = {"X-PureCore-" + name.replace("_", "-").title(): str(value).lower() for name, value in EXECUTION.items()}
@@ -76,7 +76,7 @@ def _offer(headers: dict[str, str], name: str, text: str, taken: set[Place]) -> 
         _set(headers, name, text)
 
 
-def _place(credential: Pass) -> Place:
+def _place(credential: Credential) -> Place:
     locations = {Carrier.QUERY: Location.QUERY, Carrier.COOKIE: Location.COOKIE}
     return place_of(locations.get(credential.carrier, Location.HEADER), credential.name)
 

@@ -19,7 +19,8 @@ from jinja2.runtime import BlockReference, LoopContext, Macro, Undefined
 from jinja2.sandbox import SandboxedFormatter, safe_range
 from jinja2.utils import Cycler, Joiner, Namespace, generate_lorem_ipsum
 
-from purecore.model.operators import LONGEST_TEXT, MOST_DIGITS
+from purecore.model.logic.operators import LONGEST_TEXT
+from purecore.model.values import MOST_DIGITS
 from purecore.runtime.templates.memory import ITEM, Memory, parts_of, refuse_past_limit
 
 Estimate = Callable[..., float]

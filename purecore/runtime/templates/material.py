@@ -8,13 +8,13 @@ from typing import Any
 from markupsafe import escape
 
 from purecore.model import types as t
-from purecore.model.artifacts import RESULT, Artifact
-from purecore.model.checks import TemplateTest
-from purecore.model.contracts import typed_inputs
-from purecore.model.evaluator import Evaluator
-from purecore.model.likeness import folded
-from purecore.model.masking import MASK, masked, masked_fields
-from purecore.model.operators import Fault
+from purecore.model.logic.artifacts import RESULT, Artifact
+from purecore.model.logic.contracts import typed_inputs
+from purecore.model.logic.evaluator import Evaluator
+from purecore.model.logic.operators import EvaluationError
+from purecore.model.plan.claims import TemplateTest
+from purecore.model.source.similarity import folded
+from purecore.model.types.masking import MASK, masked, masked_fields
 from purecore.model.values import Value, same
 from purecore.runtime.datasets.records import Record
 from purecore.runtime.secrets import hidden, secrets_in
@@ -34,7 +34,7 @@ class Material:
         self._record = record
         try:
             given = Evaluator().evaluate_each(test.given, {})
-        except Fault as fault:
+        except EvaluationError as fault:
             raise Unrenderable("bad_inputs", f"A `given` has no value: {fault}.") from None
         self.values = {**(record.values if record else {}), **given}
         self._fields: list[t.Field] = list(test.columns)

@@ -14,7 +14,7 @@ from jinja2.environment import TemplateModule
 from jinja2.runtime import LoopContext
 from jinja2.utils import Cycler, Namespace
 
-from purecore.model.operators import LONGEST_TEXT
+from purecore.model.logic.operators import LONGEST_TEXT
 
 # What it counts to make one item of a list, such as a word of a text that is split.
 ITEM = 16

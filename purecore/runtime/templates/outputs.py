@@ -9,8 +9,8 @@ from functools import partial
 from pathlib import Path
 from urllib.parse import unquote
 
-from purecore.model.checks import TemplateTest
-from purecore.model.expressions import free_names
+from purecore.model.logic.expressions import free_names
+from purecore.model.plan.claims import TemplateTest
 from purecore.outputs import Outputs, Sort, bundle_in, head_of
 from purecore.runtime.bundles import Bundle
 from purecore.runtime.datasets.rows import Unreadable

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
 
-from purecore.model.artifacts import RESULT, Action, Artifact
-from purecore.model.checks import TemplateTest
-from purecore.model.interpreter import Interpreter
-from purecore.model.operators import Fault
+from purecore.model.logic.artifacts import RESULT, Action, Artifact
+from purecore.model.logic.interpreter import Interpreter
+from purecore.model.logic.operators import EvaluationError
+from purecore.model.plan.claims import TemplateTest
 from purecore.runtime.datasets.records import Record
 from purecore.runtime.datasets.rows import Unreadable
 from purecore.runtime.datasets.sending import open_records, unsendable
@@ -44,7 +44,7 @@ def preview_template(
             raise Unrenderable(finding.code, finding.message)
         try:
             material.values[RESULT] = Interpreter(artifacts).run(artifact, material.inputs).result
-        except Fault as fault:
+        except EvaluationError as fault:
             raise Unrenderable("crashed", f"`{artifact.name}` has no result for these values ({fault.code}).") from None
     return material.shown(template, material.render(template))
 

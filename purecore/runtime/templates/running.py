@@ -13,15 +13,16 @@ from typing import TYPE_CHECKING
 
 from markupsafe import escape
 
-from purecore.model.artifacts import RESULT, Action
-from purecore.model.checks import TemplateTest
-from purecore.model.spelling import counted
+from purecore.model.logic.artifacts import RESULT, Action
+from purecore.model.plan.claims import TemplateTest
+from purecore.model.source.suggestions import counted
 from purecore.model.values import Value, value_text
 from purecore.outputs import Occupied, identity
+from purecore.runtime.checks.judging import claim_names, first_failure
 from purecore.runtime.datasets.claims import Claims
 from purecore.runtime.datasets.records import Record
 from purecore.runtime.datasets.sending import note_file, unsendable, wanted_records
-from purecore.runtime.judging import claim_names, gravest
+from purecore.runtime.engine.traces import marks_of
 from purecore.runtime.results import Finding, Mark, Stopped, Unrunnable, error, failed, unchecked
 from purecore.runtime.templates import snapshots
 from purecore.runtime.templates.folders import Folder, Unrenderable
@@ -29,10 +30,9 @@ from purecore.runtime.templates.material import Material
 from purecore.runtime.templates.outputs import ONLY_CASE, is_printed, kept_path
 from purecore.runtime.templates.renderings import Rendering
 from purecore.runtime.templates.sandbox import Template
-from purecore.runtime.traces import marks_of
 
 if TYPE_CHECKING:
-    from purecore.runtime.context import TestContext
+    from purecore.runtime.engine.context import TestContext
 
 
 async def run_template_test(context: TestContext) -> None:
@@ -106,7 +106,7 @@ class _Run:
         if finding is not None and self._context.options.update_snapshots:
             return finding
         differences = [self._against(file, shown()) for file in self._test.snapshots]
-        return gravest(iter((finding, *differences)))
+        return first_failure(iter((finding, *differences)))
 
     async def _run_artifact(self, material: Material, trace: list[Mark]) -> dict[str, Value]:
         context, artifact = self._context, self.artifact

@@ -12,11 +12,11 @@ import jinja2
 from jinja2.runtime import Context
 from jinja2.utils import missing
 
-from purecore.model.cells import as_it_is
-from purecore.model.notation import Misread
-from purecore.model.raw import Cell
-from purecore.model.spelling import nearest_word
-from purecore.model.values import Value, moment_text
+from purecore.model.source.suggestions import nearest_word
+from purecore.model.types.cells import as_it_is
+from purecore.model.values import Value, temporal_text
+from purecore.model.values.notation import Misread
+from purecore.model.values.raw import Cell
 from purecore.runtime.datasets.rows import places_of
 from purecore.runtime.templates.bounds import BoundedEnvironment
 from purecore.runtime.templates.folders import Folder, Unrenderable
@@ -143,4 +143,4 @@ class _Sandbox(BoundedEnvironment):
 def _as_json(value: Any) -> Any:
     if isinstance(value, jinja2.Undefined):
         return str(value)
-    return float(value) if isinstance(value, Decimal) else moment_text(value)
+    return float(value) if isinstance(value, Decimal) else temporal_text(value)

@@ -11,8 +11,8 @@ from pathlib import Path, PurePosixPath
 from types import ModuleType
 from typing import NamedTuple
 
-from purecore.model.masking import MASK
-from purecore.model.spelling import counted
+from purecore.model.source.suggestions import counted
+from purecore.model.types.masking import MASK
 from purecore.outputs import write_atomically
 from purecore.runtime.templates.folders import Folder, Unrenderable
 from purecore.runtime.templates.printing import NEEDS_EXTRA

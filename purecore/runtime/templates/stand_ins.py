@@ -11,7 +11,7 @@ from datetime import date, datetime
 from decimal import Decimal
 from typing import Any
 
-from purecore.model.masking import MASK
+from purecore.model.types.masking import MASK
 
 _TOKEN = re.compile(r"\w+|\*\*\*|.", re.DOTALL)
 # The groups of one number, or the words of one name, are hidden as one.

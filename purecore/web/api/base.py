@@ -11,8 +11,8 @@ from fastapi import APIRouter, Depends, Header, Query, Request, Response
 from fastapi.routing import APIRoute
 from pydantic import BaseModel, Field
 
-from purecore.model import diagnostics as model
-from purecore.model.source import Span
+from purecore.model.source import diagnostics as model
+from purecore.model.source.spans import Span
 from purecore.web.problems import RequestProblem
 from purecore.workspace.catalog import CompiledSource
 

@@ -7,14 +7,16 @@ import attrs
 from fastapi import Query, Response
 from pydantic import BaseModel, ConfigDict, Field, StrictBool
 
-from purecore.model import cases as model
-from purecore.model.json_values import NUMBER_KEY, decode_value, encode_value
+from purecore.model.logic import outcomes
+from purecore.model.logic.flows import WalkStep
+from purecore.model.plan import cases as model
 from purecore.model.values import Value
+from purecore.model.values.json_values import NUMBER_KEY, decode_value, encode_value
 from purecore.web.addresses import Name
 from purecore.web.api.base import Diagnostic, Listing, Paged, Version, api_router, diagnostics, tag
-from purecore.web.bench import InTurn
 from purecore.web.problems import RequestProblem
-from purecore.workspace.drafts import CaseDraft, Values, new_case, shown
+from purecore.web.state import InTurn
+from purecore.workspace.editing.drafts import CaseDraft, Values, new_case, shown
 from purecore.workspace.subjects import Subject
 
 router = api_router("Cases")
@@ -99,7 +101,7 @@ def _decoded(members: dict[str, Any] | None) -> dict[str, Value]:
     return values
 
 
-def step_of(step: model.Step) -> Step:
+def step_of(step: WalkStep) -> Step:
     arguments = encoded(step.arguments) or None
     members = {"label": step.label, "from": step.source, "to": step.target, "event": step.event}
     return Step.model_validate(members | {"arguments": arguments, "refused": step.refused or None})
@@ -133,16 +135,16 @@ def _draft(id: str, body: Case) -> CaseDraft:
     if body.id not in (None, id):
         raise RequestProblem(422, f"The body's id is `{body.id}`, but the address says `{id}`.")
     given = body.expect
-    expect = model.Expectation(
-        rejected=model.Rejection(given.rejected.parameter, given.rejected.code) if given.rejected else None,
+    expect = outcomes.Expectation(
+        rejected=outcomes.Rejection(given.rejected.parameter, given.rejected.code) if given.rejected else None,
         bool_result=given.bool_result,
         failed_rules=None if given.failed_rules is None else tuple(given.failed_rules),
         outputs=_decoded(given.outputs) or None,
         terminal=given.terminal,
-        saves=None if given.saves is None else tuple(model.Save(s.entity, _decoded(s.fields)) for s in given.saves),
+        saves=None if given.saves is None else tuple(outcomes.Save(s.entity, _decoded(s.fields)) for s in given.saves),
         called_artifacts=None if given.called_artifacts is None else tuple(given.called_artifacts),
     )
-    steps = (model.Step("", step.label, "", None, _decoded(step.arguments)) for step in body.steps or ())
+    steps = (WalkStep("", step.label, "", None, _decoded(step.arguments)) for step in body.steps or ())
     case = new_case(id, _decoded(body.inputs), expect, steps)
     case = attrs.evolve(case, name=body.name, description=body.description, anonymous=body.anonymous)
     return CaseDraft(case, tuple(given.conditions or ()))

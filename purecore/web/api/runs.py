@@ -6,13 +6,13 @@ from typing import Annotated, Literal
 from fastapi import Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
-from purecore.model.settings import Kind
+from purecore.model.plan.settings import Kind
 from purecore.runtime.results import Verdict
-from purecore.web import past
+from purecore.web import history as past
 from purecore.web.addresses import Name
 from purecore.web.api.base import Listing, Paged, api_router
-from purecore.web.bench import InTurn, Shared
 from purecore.web.standings import Entry
+from purecore.web.state import InTurn, Shared
 
 router = api_router("Runs")
 Counts = Annotated[dict[str, int], Field(description="How many results there are of each verdict that has any.")]

@@ -7,15 +7,15 @@ from pydantic import BaseModel, Field
 
 from purecore.analysis.proofs import Verdict
 from purecore.backends.input_schema import input_schema
-from purecore.model.coverage import Reason
-from purecore.model.settings import Kind
+from purecore.model.plan.coverage import Reason
+from purecore.model.plan.settings import Kind
 from purecore.web.addresses import Name, subject_address
 from purecore.web.api.base import Diagnostic, Listing, Paged, Version, api_router, diagnostics, tag
 from purecore.web.api.cases import Case, JsonValues, Step, case_of, encoded, step_of
-from purecore.web.bench import Bench, InTurn
 from purecore.web.problems import not_found
+from purecore.web.state import InTurn, WorkbenchState
 from purecore.workspace.catalog import CompiledSource, subjects_of
-from purecore.workspace.drafts import counterexample_of
+from purecore.workspace.editing.drafts import counterexample_of
 from purecore.workspace.subjects import Subject
 
 router = api_router("Suites")
@@ -100,7 +100,7 @@ def _suite(suite: CompiledSource) -> Suite:
     )
 
 
-def _summary(subject: Subject, bench: Bench) -> dict[str, Any]:
+def _summary(subject: Subject, bench: WorkbenchState) -> dict[str, Any]:
     report = subject.coverage
     return {
         "suite": subject.suite.name,

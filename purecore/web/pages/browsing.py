@@ -4,17 +4,17 @@ from typing import Any
 
 from fastapi import Request, Response
 
-from purecore.model.cases import Case
-from purecore.model.coverage import percent_covered
+from purecore.model.plan.cases import Case
+from purecore.model.plan.coverage import percent_covered
 from purecore.model.values import same
 from purecore.web.addresses import Name
-from purecore.web.bench import InTurn, Shared
 from purecore.web.pages.logic import logic_of, marks_of
 from purecore.web.pages.rendering import PageNumber, Pager, page, page_router
 from purecore.web.standings import BAD, Standing
+from purecore.web.state import InTurn, Shared
 from purecore.workspace.catalog import subjects_of
-from purecore.workspace.drafts import CaseDraft, counterexample_of, shown
-from purecore.workspace.pinning import counterexample_id
+from purecore.workspace.editing.drafts import CaseDraft, counterexample_of, shown
+from purecore.workspace.editing.pinning import counterexample_id
 from purecore.workspace.subjects import Subject
 
 router = page_router()

@@ -15,12 +15,12 @@ from urllib.parse import quote
 import attrs
 
 from purecore.model import types as t
-from purecore.model.artifacts import Artifact, ValidationSet
-from purecore.model.cases import Expectation, Rejection, Save, Step
-from purecore.model.flows import Flow
-from purecore.model.moments import as_date
+from purecore.model.logic.artifacts import Artifact, ValidationSet
+from purecore.model.logic.flows import Flow, WalkStep
+from purecore.model.logic.outcomes import Expectation, Rejection, Save
 from purecore.model.values import Value, is_number, same
-from purecore.workspace.drafts import (
+from purecore.model.values.datetimes import as_date
+from purecore.workspace.editing.drafts import (
     CaseDraft,
     Unreadable,
     Values,
@@ -142,7 +142,7 @@ class CaseForm:
         text = self.text
         if not text("id").strip():
             self.errors["id"] = "Give the case an id."
-        steps = (Step("", label, "", None, values) for label, values in self._read("steps", read_calls) or ())
+        steps = (WalkStep("", label, "", None, values) for label, values in self._read("steps", read_calls) or ())
         case = new_case(text("id").strip(), self._values(self.inputs), self._expectation(), steps)
         conditions = tuple(line for line in text("conditions").split("\n") if line.strip())
         self._read("conditions", lambda _: list(map(read_expression, conditions)))

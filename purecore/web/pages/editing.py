@@ -5,21 +5,32 @@ from itertools import count
 import attrs
 from fastapi import Response
 
-from purecore.model.cases import REFUSED, Case
-from purecore.model.validation import Breach
+from purecore.model.logic.outcomes import REFUSED
+from purecore.model.plan.cases import Case
+from purecore.model.types.base import ViolationCode
 from purecore.web.addresses import Name, subject_address
-from purecore.web.bench import Bench, InTurn
 from purecore.web.pages.case_form import CaseForm
 from purecore.web.pages.rendering import Posted, page, page_router, see
 from purecore.web.problems import RequestProblem, not_found
-from purecore.workspace.drafts import Unreadable, as_written, expected_of, less_secrets, new_case, shown, with_secrets
+from purecore.web.state import InTurn, WorkbenchState
+from purecore.workspace.editing.drafts import (
+    Unreadable,
+    as_written,
+    expected_of,
+    less_secrets,
+    new_case,
+    shown,
+    with_secrets,
+)
 from purecore.workspace.subjects import Subject
 
 router = page_router()
 _ARTIFACT = "/suites/{suite}/artifacts/{artifact}"
 
 
-def _form_page(bench: Bench, subject: Subject, form: CaseForm, problem: RequestProblem | None = None) -> Response:
+def _form_page(
+    bench: WorkbenchState, subject: Subject, form: CaseForm, problem: RequestProblem | None = None
+) -> Response:
     """Once told of another's edit, the author may save over it, so the form takes the version of now."""
     original = form.text("original")
     theirs = subject.cases.get(original) if problem and problem.status == 412 and not form.text("copy") else None
@@ -32,7 +43,7 @@ def _form_page(bench: Bench, subject: Subject, form: CaseForm, problem: RequestP
         problem=problem,
         version=subject.suite.version if problem and problem.status == 412 else form.text("version"),
         theirs=theirs and shown(theirs, subject),
-        codes=[*Breach, *([REFUSED] if form.flow else [])],
+        codes=[*ViolationCode, *([REFUSED] if form.flow else [])],
     )
 
 

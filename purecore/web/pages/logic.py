@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 
 from rich.cells import cell_len
 
-from purecore.model import artifacts as a
-from purecore.model.cases import Case
-from purecore.model.flows import Flow, Transition
-from purecore.model.wording import expression_text
+from purecore.model.logic import artifacts as a
+from purecore.model.logic.flows import Flow, Transition
+from purecore.model.logic.printing import expression_text
+from purecore.model.plan.cases import Case
+from purecore.runtime.checks.walks import ATTEMPTED, FAILED
 from purecore.runtime.results import Result
-from purecore.runtime.walks import ATTEMPTED, FAILED
 from purecore.web.layout import Edge, Size, lay_out
 from purecore.workspace.subjects import Subject
 

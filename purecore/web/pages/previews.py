@@ -12,9 +12,9 @@ from fastapi.responses import HTMLResponse
 from purecore.model.types import mentions_mark
 from purecore.runtime.templates import Preview, Unrenderable, preview_template
 from purecore.web.addresses import Name
-from purecore.web.bench import Bench, InTurn
 from purecore.web.pages.rendering import PageNumber, Pager, page, page_router
 from purecore.web.problems import RequestProblem, not_found
+from purecore.web.state import InTurn, WorkbenchState
 from purecore.workspace.catalog import CompiledSource
 
 router = page_router()
@@ -29,7 +29,7 @@ _SANDBOX = (
 
 
 @contextmanager
-def _previewing(bench: Bench, suite: CompiledSource, name: str, record: str) -> Iterator[Preview]:
+def _previewing(bench: WorkbenchState, suite: CompiledSource, name: str, record: str) -> Iterator[Preview]:
     if name not in suite.templates:
         raise not_found("template", name, suite.templates)
     test, artifacts, root = suite.templates[name], suite.program.artifacts, suite.path.parent

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 from math import ceil
 from typing import Annotated, Any, Generic, TypeVar
 from urllib.parse import parse_qsl
@@ -13,14 +13,15 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from purecore.model.masking import MASK
-from purecore.model.spelling import counted
-from purecore.model.values import Value, is_number, value_text
-from purecore.model.wording import expression_text, type_text
+from purecore.model.logic.printing import expression_text
+from purecore.model.source.suggestions import counted
+from purecore.model.types.masking import MASK
+from purecore.model.types.printing import type_text
+from purecore.model.values import Temporal, Value, is_number, value_text
 from purecore.web import charts
 from purecore.web.addresses import address, result_address, results_address, subject_address, test_address
-from purecore.web.bench import Bench
 from purecore.web.problems import RequestProblem
+from purecore.web.state import WorkbenchState
 
 _Item = TypeVar("_Item")
 PageNumber = Annotated[int, Query(alias="page")]
@@ -50,7 +51,7 @@ def value(shown: Value, longest: int = 48) -> Markup:
     text = value_text(shown)
     if shown == MASK:
         sort, text = "secret", MASK
-    elif is_number(shown) or isinstance(shown, date):
+    elif is_number(shown) or isinstance(shown, Temporal):
         sort = "number"
     else:
         sort = "string" if isinstance(shown, str) else "nested" if isinstance(shown, list | dict) else "word"
@@ -110,7 +111,7 @@ _environment.filters |= {
 }
 
 
-def page(template: str, bench: Bench | None, status: int = 200, /, **context: Any) -> Response:
+def page(template: str, bench: WorkbenchState | None, status: int = 200, /, **context: Any) -> Response:
     text = _environment.get_template(f"{template}.html").render(bench=bench, **context)
     return HTMLResponse(text.encode(errors="backslashreplace"), status)
 

@@ -5,20 +5,20 @@ from math import ceil
 
 from fastapi import Response
 
-from purecore.model.plan import Test
-from purecore.model.settings import Kind
+from purecore.model.plan.plan import Test
+from purecore.model.plan.settings import Kind
 from purecore.model.values import is_number
 from purecore.runtime.history import TestRow
 from purecore.runtime.results import Result, Verdict
 from purecore.web.addresses import Name
-from purecore.web.bench import InTurn, Shared
 from purecore.web.charts import Chart, plot
+from purecore.web.history import result_count
 from purecore.web.pages.rendering import PageNumber, Pager, Posted, page, page_router, see
-from purecore.web.past import result_count
 from purecore.web.problems import not_found
 from purecore.web.standings import Entry
+from purecore.web.state import InTurn, Shared
 from purecore.workspace.catalog import CompiledSource
-from purecore.workspace.drafts import shown
+from purecore.workspace.editing.drafts import shown
 
 router = page_router()
 

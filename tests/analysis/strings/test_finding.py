@@ -13,11 +13,11 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from purecore.analysis.domains.strings import MAX_BYTES, Wanted, find_string, near_misses, security_markers, wide_string
+from purecore.analysis.domains.strings.language import Language
 from purecore.analysis.seeding import Key
-from purecore.analysis.strings import MAX_BYTES, Wanted, find_string, near_misses, security_markers, wide_string
-from purecore.analysis.strings.language import Language
-from purecore.model.coverage import Reason
 from purecore.model.patterns import compile_pattern
+from purecore.model.plan.coverage import Reason
 from tests.support.patterns import patterns
 
 KEY = Key(0)

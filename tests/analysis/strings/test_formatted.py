@@ -9,10 +9,10 @@ import pytest
 from stdnum import iban, luhn
 from stdnum.br import cnpj, cpf
 
+from purecore.analysis.domains.strings import Wanted, find_string, near_misses
 from purecore.analysis.seeding import Key
-from purecore.analysis.strings import Wanted, find_string, near_misses
-from purecore.model.coverage import Reason
-from purecore.model.formats import FORMATS
+from purecore.model.plan.coverage import Reason
+from purecore.model.types.formats import FORMATS
 
 KEYS = [Key(seed) for seed in range(30)]
 CHECKER = jsonschema.Draft202012Validator.FORMAT_CHECKER

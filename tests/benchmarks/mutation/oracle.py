@@ -9,19 +9,20 @@ from pathlib import Path
 import attrs
 
 import purecore
-from purecore.model.artifacts import Action
-from purecore.model.cases import REFUSED, Case, CaseKind, Expectation, Origin, Rejection, Step
-from purecore.model.contracts import typed_inputs, validate_inputs
-from purecore.model.flows import Flow
-from purecore.model.interpreter import Interpreter, Walk
+from purecore.model.logic.artifacts import Action
+from purecore.model.logic.contracts import typed_inputs, validate_inputs
+from purecore.model.logic.flows import Flow, WalkStep
+from purecore.model.logic.interpreter import Interpreter, Walk
+from purecore.model.logic.outcomes import REFUSED, Expectation, Rejection
+from purecore.model.plan.cases import Case, CaseKind, Origin
 from purecore.runtime.bundles import read_bundle
 from purecore.runtime.calls import Call
+from purecore.runtime.checks.judging import Judge, transport_failure
+from purecore.runtime.checks.walks import departure
+from purecore.runtime.engine.shaping import shape
 from purecore.runtime.host.server import Host
 from purecore.runtime.host.values import untagged
-from purecore.runtime.judging import Judge, mishap
-from purecore.runtime.shaping import shape
 from purecore.runtime.targets import protocol
-from purecore.runtime.walks import departure
 
 # A mutant that takes this much processor time over one call has hung, and is killed.
 HUNG_SECONDS = 1
@@ -49,7 +50,7 @@ def labelled(plan, name, inputs, events=()):
     cases, walk = [], Walk(artifact, inputs, Interpreter(artifacts))
     for event, arguments in events:
         if not walk.send(event, arguments):
-            refusal = Step(walk.state, event, walk.state, event, arguments, refused=True)
+            refusal = WalkStep(walk.state, event, walk.state, event, arguments, refused=True)
             cases.append(case(Expectation(rejected=Rejection(event, REFUSED)), (*walk.steps, refusal)))
     expect = walk.outcome().expectation()
     return [*cases, case(expect if expect.terminal else attrs.evolve(expect, outputs=None), tuple(walk.steps))]
@@ -82,7 +83,7 @@ class Tried:
         reply = self._ask(protocol.call_request(call, protocol.tagged))
         if reply.accepted:
             shape(artifact, reply)
-        left = case.steps is not None and mishap(reply) is None and departure(artifact, case.steps, reply)
+        left = case.steps is not None and transport_failure(reply) is None and departure(artifact, case.steps, reply)
         return bool(left or self._judge.judge(call, reply, case.expect))
 
     def _ask(self, request):

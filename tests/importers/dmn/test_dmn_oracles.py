@@ -8,7 +8,7 @@ from math import floor
 
 import pytest
 
-from purecore.model.operators import Fault
+from purecore.model.logic.operators import EvaluationError
 from tests.support.dmn import column, decision, imported, input_data, model, output, table, tck
 
 TYPES = {"a": "number", "b": "number", "s": "string", "p": "boolean", "q": "boolean"}
@@ -190,6 +190,6 @@ def test_tables_mean_what_they_do_in_dmn(hit, aggregation):
     for (index, (text, meaning)), inputs in itertools.product(enumerate(tables), points(rng, 40)):
         try:
             [actual] = result.run(f"D{index}", **inputs)
-        except Fault:
+        except EvaluationError:
             actual = OVERLAP
         assert actual == meaning(inputs), (text, inputs)

@@ -3,21 +3,22 @@
 from contextlib import suppress
 from functools import cache
 
+from purecore.analysis.domains.strings import Wanted, find_string
 from purecore.analysis.seeding import Key
-from purecore.analysis.strings import Wanted, find_string
-from purecore.grammar.formatter import format_source
+from purecore.grammar.formatting.formatter import format_source
 from purecore.lsp.colours import semantic_tokens
 from purecore.lsp.completion import complete
 from purecore.lsp.hover import hover
 from purecore.lsp.outline import folds, symbols
 from purecore.lsp.places import Places
 from purecore.lsp.scans import Scans
-from purecore.model.coverage import Reason
-from purecore.model.formats import FORMATS
 from purecore.model.patterns import PatternError, compile_pattern
+from purecore.model.plan.coverage import Reason
+from purecore.model.types.formats import FORMATS
 from purecore.reporting.sarif import render_sarif
 from purecore.reporting.text import render_text
-from purecore.workspace import Workspace, drafts
+from purecore.workspace import Workspace
+from purecore.workspace.editing import drafts
 from tests.support import HEADER
 
 

@@ -14,7 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from purecore.model import types as t
-from purecore.model.checks import Dataset
+from purecore.model.plan.claims import Dataset
 from purecore.runtime.datasets import documents
 from purecore.runtime.datasets.records import Records
 from purecore.runtime.datasets.rows import Unreadable

@@ -4,8 +4,8 @@ import operator
 from decimal import Decimal
 from itertools import product
 
-from purecore.grammar.parser import parse
-from purecore.model.source import Source
+from purecore.grammar.parsing.parser import parse
+from purecore.model.source.spans import Source
 from purecore.semantics.pipeline import check_document
 from tests.support.small_blocks.mutations import mutations_of, nodes_of
 from tests.support.small_blocks.vocabulary import (

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from purecore.runtime.context import Attempt, TestContext
-from purecore.runtime.evidence import IDEMPOTENT, REPLAY_STABLE, RESTART_SAFE, RESUME_SAFE, words
+from purecore.runtime.checks.evidence import IDEMPOTENT, REPLAY_STABLE, RESTART_SAFE, RESUME_SAFE, words
+from purecore.runtime.engine.context import Attempt, TestContext
 from purecore.runtime.kinds.chaos.baseline import Baseline
 from purecore.runtime.kinds.chaos.faults import Injector
 from purecore.runtime.kinds.sending import valid_trials

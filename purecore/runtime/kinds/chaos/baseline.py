@@ -6,19 +6,19 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from purecore.analysis.samples import varied
+from purecore.analysis.domains import varied
 from purecore.analysis.seeding import Key
-from purecore.model.artifacts import RESULT, Action
-from purecore.model.contracts import overlap, validate_inputs, value_at
+from purecore.model.logic.artifacts import RESULT, Action
+from purecore.model.logic.contracts import overlap, validate_inputs, value_at
 from purecore.model.values import Value, number_text, path_text, value_text
-from purecore.runtime.calls import Call, Manner, Reply
-from purecore.runtime.comparing import differences
-from purecore.runtime.context import Attempt, TestContext
+from purecore.runtime.calls import Call, CallOptions, Reply
+from purecore.runtime.checks.comparing import differences
+from purecore.runtime.engine.context import Attempt, TestContext
+from purecore.runtime.engine.scopes import FixtureScope
+from purecore.runtime.engine.trials import CaseTrial, Sender, Trial
 from purecore.runtime.kinds.counters import Counters, alike, moved, read_counters, summed
 from purecore.runtime.kinds.sending import send
 from purecore.runtime.results import Finding, failed, unchecked
-from purecore.runtime.scopes import FixtureScope
-from purecore.runtime.trials import CaseTrial, Courier, Trial
 
 # A target that knows a request by its inputs does nothing the second time, and a fault would then hit nothing.
 # So inputs are sent as they are, else with other strings, else with other values throughout.
@@ -62,7 +62,7 @@ class Baseline:
             return last.attempt._replace(finding=unchecked(message))
         return last.attempt
 
-    async def try_with(self, trial: Trial, courier: Courier) -> Attempt:
+    async def try_with(self, trial: Trial, courier: Sender) -> Attempt:
         outcome = await self._run(trial, courier)
         finding = outcome.attempt.finding or self._other_effect(trial, outcome)
         if finding is None and self._other_result(trial, outcome) is not None:
@@ -99,11 +99,11 @@ class Baseline:
         return outcome
 
     async def _plainly(self, scope: FixtureScope, call: Call) -> Reply:
-        reply = await send(self._context, scope, call, Manner(count_lines=self._context.target.can_crash_at_line))
+        reply = await send(self._context, scope, call, CallOptions(count_lines=self._context.target.can_crash_at_line))
         self.lines, self.seconds = max(self.lines, reply.lines), max(self.seconds, reply.seconds)
         return reply
 
-    async def _run(self, trial: Trial, courier: Courier) -> _Outcome:
+    async def _run(self, trial: Trial, courier: Sender) -> _Outcome:
         """Effects are measured around the calls alone, apart from fixtures and clean-up."""
         session = self._context.session
         results: list[Value] = []

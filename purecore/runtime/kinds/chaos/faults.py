@@ -10,16 +10,16 @@ from typing import NamedTuple
 
 import attrs
 
-from purecore.model.casing import snake_case
-from purecore.runtime.calls import CONCURRENTLY, Answer, Call, Manner, Reply
-from purecore.runtime.context import TestContext
-from purecore.runtime.judging import not_accepted
+from purecore.model.source.casing import snake_case
+from purecore.runtime.calls import CONCURRENTLY, Answer, Call, CallOptions, Reply
+from purecore.runtime.checks.judging import not_accepted
+from purecore.runtime.engine.context import TestContext
+from purecore.runtime.engine.scopes import FixtureScope
+from purecore.runtime.engine.trials import Sender, Trial
 from purecore.runtime.kinds.chaos.baseline import Baseline
 from purecore.runtime.kinds.sending import send, unlike_first
 from purecore.runtime.results import Interrupted, Mark, Stopped, Unrunnable, failed, unchecked
-from purecore.runtime.scopes import FixtureScope
 from purecore.runtime.targets.children import Child
-from purecore.runtime.trials import Courier, Trial
 
 # All of these mean: bring the process back, and send the call again under its key.
 _USUAL_RECOVERIES = ("", "resume_then_replay", "restart", "resume", "replay", "retry")
@@ -34,7 +34,7 @@ _BUSY = (409, 425, 429)
 class Injection(NamedTuple):
     where: str
     trial: Trial
-    courier: Courier
+    courier: Sender
 
 
 class Injector:
@@ -76,14 +76,14 @@ class Injector:
         yield Injection("Killed before its reply arrived", trial, self._lose_reply)
 
     async def _crash_at(self, line: int, scope: FixtureScope, call: Call) -> Reply:
-        await self._send(scope, attrs.evolve(call), Manner(crash_at=line))
+        await self._send(scope, attrs.evolve(call), CallOptions(crash_at=line))
         return await self._recover(scope, call, "interrupt")
 
     async def _kill_after(self, seconds: float, scope: FixtureScope, call: Call) -> Reply:
         child = self._child()
         timer = asyncio.get_running_loop().call_later(seconds, child.signal, signal.SIGKILL)
         try:
-            await self._send(scope, attrs.evolve(call), Manner(doomed=True))
+            await self._send(scope, attrs.evolve(call), CallOptions(doomed=True))
         finally:
             timer.cancel()
         return await self._recover(scope, call, "interrupt")
@@ -105,7 +105,7 @@ class Injector:
         stop = loop.call_later(self.baseline.seconds / 4, child.signal, signal.SIGSTOP)
         try:
             async with asyncio.TaskGroup() as group:
-                sending = group.create_task(self._settled(scope, call, Manner()))
+                sending = group.create_task(self._settled(scope, call, CallOptions()))
                 await asyncio.sleep(self.baseline.seconds / 4 + _PAUSE_SECONDS)
                 child.signal(signal.SIGCONT)
         finally:
@@ -191,7 +191,7 @@ class Injector:
         return self._context.target.child
 
     async def _settled(
-        self, scope: FixtureScope, call: Call, manner: Manner, *, again: bool = False
+        self, scope: FixtureScope, call: Call, manner: CallOptions, *, again: bool = False
     ) -> Reply | Exception:
         """A task gives its exception back as a value, so that its sibling is never abandoned in mid-call."""
         try:

@@ -1,0 +1,1 @@
+"""A syntax tree or text in; formatted source out."""

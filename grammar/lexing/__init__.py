@@ -1,0 +1,1 @@
+"""Text in; tokens, keywords and the values of literals out."""

@@ -1,0 +1,200 @@
+"""Reads one header, test, `use` or scenario line."""
+
+from __future__ import annotations
+
+import re
+from contextvars import ContextVar
+from functools import cache
+from typing import Any, NamedTuple, TypeAlias
+
+from lark import Lark, Token, UnexpectedCharacters, UnexpectedToken
+
+from purecore.grammar.codes import Mistake, SyntaxCode
+from purecore.grammar.lexing.input_values import input_value
+from purecore.grammar.lexing.keywords import KINDS, SCENARIO_LINES, TOP_LEVEL
+from purecore.grammar.lexing.literals import shown, string_value, unclosed_string
+from purecore.grammar.nodes.lines import (
+    Attribute,
+    ExpectLine,
+    Header,
+    InputLine,
+    KindsLine,
+    RunLine,
+    TestLine,
+    Use,
+    Word,
+)
+from purecore.grammar.parsing.lark_tables import load_parser
+from purecore.model.source.spans import Span
+
+
+class EntityLine(NamedTuple):
+    name: Word
+    span: Span
+
+
+Line: TypeAlias = Header | TestLine | KindsLine | Use | EntityLine | InputLine | RunLine | ExpectLine
+
+_ATTRIBUTE = re.compile(r"([^\s=]+)=(\S*(?:\s+[^\s=]++(?!\S))*)")
+_EXPECTED = {
+    "NAME": "a name",
+    "FIELD": "a name",
+    "ACTION": "the name of an action",
+    "ATTRIBUTES": "an attribute such as `key=value`",
+    "KIND_LIST": "a list of kinds",
+    "PATH": "a path in quotes",
+    "VALUE": "a value",
+    "PREDICATE": "a condition",
+    "COLON": "`:`",
+    "EQUALS": "`=`",
+    "OPEN": "`(`",
+    "COMMA": "`,`",
+    "CLOSE": "`)`",
+    "AS": "`as`",
+    "$END": "the end of the line",
+}
+
+# Lark's callbacks take no context, and the server and the web pages may parse on several threads.
+_line: ContextVar[Span] = ContextVar("line")
+
+
+def read_line(keyword: str, text: str, span: Span) -> tuple[Line, Span | None]:
+    """The node for a line that has no blanks at either end, and the place of its comment."""
+    if keyword in KINDS and (found := _whole_test_line().fullmatch(text)):
+        return _test_line(span, found[1], found[2], found.start(2), found[3], found.start(3)), None
+    reading = _line.set(span)
+    try:
+        result: Any = _parser().parse(text)
+    except (UnexpectedCharacters, UnexpectedToken) as error:
+        raise _explain(error, keyword, text, span) from None
+    finally:
+        _line.reset(reading)
+    node, comment = result
+    return node, comment and span.part(comment.start_pos, comment.end_pos)
+
+
+@cache
+def _parser() -> Lark:
+    return load_parser("lines", _Builder())
+
+
+@cache
+def _whole_test_line() -> re.Pattern[str]:
+    """The grammar's rule for a test with no comment, as one pattern, which is several times as fast as the parser."""
+    kind, name, attributes = (
+        _parser().get_terminal(each).pattern.to_regexp() for each in ("KIND", "NAME", "ATTRIBUTES")
+    )
+    return re.compile(rf"({kind})\s++({name})\s*+({attributes})?")
+
+
+def _test_line(line: Span, kind: str, name: str, name_at: int, written: str | None, written_at: int) -> TestLine:
+    anchor, base, _ = line
+    # A large suite spends most of its time here, and `tuple.__new__` skips a call in Python for each node.
+    new = tuple.__new__
+    end = base + name_at + len(name)
+    kind_word = new(Word, (str(kind), new(Span, (anchor, base, base + len(kind)))))
+    name_word = new(Word, (name[1:-1] if name[0] == "`" else str(name), new(Span, (anchor, base + name_at, end))))
+    attributes = []
+    for found in _ATTRIBUTE.finditer(written or ""):
+        key, value = found.groups()
+        start = base + written_at + found.start()
+        equals = start + len(key)
+        end = equals + 1 + len(value)
+        key_word = new(Word, (key, new(Span, (anchor, start, equals))))
+        attributes.append(new(Attribute, (key_word, new(Word, (value, new(Span, (anchor, equals + 1, end)))))))
+    return new(TestLine, (kind_word, name_word, tuple(attributes), new(Span, (anchor, base, end))))
+
+
+def _span(first: Any, last: Any) -> Span:
+    anchor, base, _ = _line.get()
+    return Span(anchor, base + first.start_pos, base + last.end_pos)
+
+
+def _word(token: Token) -> Word:
+    return Word(token.value, _span(token, token))
+
+
+def _name(token: Token) -> Word:
+    text = token.value
+    return Word(text[1:-1] if text[0] == "`" else text, _span(token, token))
+
+
+class _Builder:
+    """Lark calls the method named after each rule as soon as it has read one."""
+
+    def header(self, children: list[Token]) -> tuple[Line, Token]:
+        keyword, name, comment = children
+        return Header(_word(keyword), _name(name), _span(keyword, name)), comment
+
+    def test(self, children: list[Any]) -> tuple[Line, Token]:
+        kind, name, attributes, comment = children
+        return _test_line(
+            _line.get(), kind, name, name.start_pos, attributes, attributes and attributes.start_pos
+        ), comment
+
+    def kinds(self, children: list[Token]) -> tuple[Line, Token]:
+        keyword, written, comment = children
+        place = _span(written, written)
+        kinds = tuple(Word(found[0], place.part(*found.span())) for found in re.finditer(r"[^\s,]+", written))
+        return KindsLine(kinds, _span(keyword, written)), comment
+
+    def use(self, children: list[Token]) -> tuple[Line, Token]:
+        keyword, path, comment = children
+        text, place = _word(path)
+        return Use(Word(string_value(text, place), place), _span(keyword, path)), comment
+
+    def entity(self, children: list[Token]) -> tuple[Line, Token]:
+        keyword, _, name, comment = children
+        return EntityLine(_name(name), _span(keyword, name)), comment
+
+    def input(self, children: list[Token]) -> tuple[Line, Token]:
+        keyword, name, _, value, comment = children
+        written = _word(value)
+        return InputLine(_name(name), written, input_value(written), _span(keyword, value)), comment
+
+    def run(self, children: list[Any]) -> tuple[Line, Token]:
+        keyword, action, _, arguments, close, _, result, comment = children
+        span = _span(keyword, result or close)
+        return RunLine(_name(action), arguments or (), result and _name(result), span), comment
+
+    def arguments(self, children: list[tuple[Word, ...]]) -> tuple[tuple[Word, ...], ...]:
+        return tuple(children)
+
+    def argument(self, children: list[Token]) -> tuple[Word, ...]:
+        return tuple(map(_name, children))
+
+    def expect(self, children: list[Token]) -> tuple[Line, Token]:
+        keyword, predicate, comment = children
+        return ExpectLine(_word(predicate), _span(keyword, predicate)), comment
+
+
+def _explain(error: UnexpectedCharacters | UnexpectedToken, keyword: str, text: str, span: Span) -> Mistake:
+    ended = isinstance(error, UnexpectedToken) and error.token.type == "$END"
+    at = len(text) if ended else error.pos_in_stream or 0
+    stopped: Any = error.interactive_parser
+    accepted = stopped.accepts()
+    hint = f"The line has the form `{(TOP_LEVEL | SCENARIO_LINES)[keyword]}`."
+    if at == 0:
+        message = f"Expected a blank after `{keyword}`."
+        return Mistake(SyntaxCode.UNEXPECTED_TEXT, message, span.part(0, len(keyword) + 1), hint)
+
+    before = text[:at].rstrip()
+    previous = before.rsplit(None, 1)[-1]
+    found = "" if ended else text[at:].split(None, 1)[0]
+    if found[:1] in ("`", *("\"'" if "PATH" in accepted else "")) and found[0] not in text[at + 1 :]:
+        return unclosed_string(span.part(at, len(text)))
+    wanted = " or ".join(words for terminal, words in _EXPECTED.items() if terminal in accepted)
+    if not found or (found[0] == "#" and len(before) < at):
+        if "VALUE" in accepted:
+            hint = 'Write `""` for empty text, and put a value that starts with `#` in quotes.'
+        place = span.part(len(before) - len(previous), len(before))
+        return Mistake(SyntaxCode.UNEXPECTED_TEXT, f"Expected {wanted} after {shown(previous)}.", place, hint)
+
+    if keyword in KINDS and "$END" in accepted:
+        hint = "An attribute has no blanks, except after a comma. A name with blanks goes in backticks."
+    elif "NAME" in accepted and "=" in found:
+        hint = f"A name has no `=`. {hint}"
+    elif keyword == "Run" and "FIELD" in accepted and found[0] in "\"'[{":
+        hint = "The arguments of `Run` are names. Give the value one on an `Input` line."
+    message = f"Expected {wanted} after {shown(previous)}, but found {shown(found)}."
+    return Mistake(SyntaxCode.UNEXPECTED_TEXT, message, span.part(at, at + len(found)), hint)

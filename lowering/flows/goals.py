@@ -1,0 +1,195 @@
+"""What a flow's walks are meant to meet: its transitions, their pairs, and the goals of its guards and effects."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
+from itertools import chain, zip_longest
+
+import attrs
+
+from purecore.analysis.flows.explorer import Explorer, WalkQuery
+from purecore.analysis.flows.summaries import Summary
+from purecore.analysis.flows.symbolic.machine import Machine
+from purecore.analysis.flows.symbolic.terms import Bindings, Conditions
+from purecore.analysis.flows.symbolic.transitions import ControlFlowGraph, TransitionRelation, values_of
+from purecore.analysis.mutation import Attempt, Goal, Need, Survey
+from purecore.analysis.seeding import Key
+from purecore.lowering.contracts.naming import word
+from purecore.model.logic import expressions as e
+from purecore.model.logic.flows import Flow, Transition
+from purecore.model.logic.substitution import substitute
+from purecore.model.plan.cases import CaseKind
+
+
+@attrs.frozen(eq=False)
+class WalkGoal:
+    """Any of the `queries` meets it, and the first is the best. They are made on demand, since most are never needed.
+
+    A `listed` aim is reported when no walk can meet it, and any other only when that could not be decided.
+    """
+
+    id: str
+    name: str
+    state: str
+    queries: Sequence[Callable[[], WalkQuery]]
+    kind: CaseKind = CaseKind.BOUNDARY
+    listed: bool = False
+    in_callee: bool = False
+
+
+def transition_word(transition: Transition) -> str:
+    return ".".join(map(word, (transition.source, transition.label, transition.target)))
+
+
+def _in_order(chart: ControlFlowGraph) -> Iterator[Transition]:
+    """The transitions whose arrows lie on a way from the start to a terminal, those nearest the start first."""
+    return (each for state in chart.depths for each in chart.flow.outgoing[state] if each.target in chart.remaining)
+
+
+def taking(transition: Transition) -> WalkQuery:
+    return WalkQuery(transition.source, (), transition.event, (transition,))
+
+
+def transition_aims(chart: ControlFlowGraph) -> dict[Transition, WalkGoal]:
+    aims = {}
+    for each in _in_order(chart):
+        name = f"takes `{each.label}` from `{each.source}` to `{each.target}`"
+        queries = [partial(taking, each)]
+        aims[each] = WalkGoal(f"transition.{transition_word(each)}", name, each.source, queries, CaseKind.VALID)
+    return aims
+
+
+def pair_aims(chart: ControlFlowGraph) -> Iterator[WalkGoal]:
+    for first in _in_order(chart):
+        for second in chart.flow.outgoing[first.target]:
+            if second.target in chart.remaining:
+                id = f"pair.{transition_word(first)}.{word(second.label)}.{word(second.target)}"
+                name = f"takes `{first.label}` from `{first.source}`, then `{second.label}` to `{second.target}`"
+                yield WalkGoal(id, name, first.source, [partial(taking(first)._replace, then=second)], CaseKind.VALID)
+
+
+class GoalAims:
+    """The goals of each guard and value, and of the blocks and flows that they call."""
+
+    def __init__(self, survey: Survey) -> None:
+        self._survey = survey
+        self._inner: dict[str, tuple[Summary, list[WalkGoal]]] = {}
+
+    def of(self, chart: ControlFlowGraph, *, refusals: bool) -> list[WalkGoal]:
+        """With `refusals`, a guard's goal may be met by an event that is refused."""
+        found = list(self._of_effects(chart, chart.opening(chart.flow), WalkQuery(chart.flow.start), "start"))
+        for state in chart.depths:
+            for passage in chart.passages(state):
+                transition = passage.transition
+                found += self._of_guard(chart, passage, refusals)
+                if transition.effects and transition.target in chart.remaining:
+                    found += self._of_effects(chart, passage, taking(transition), transition_word(transition))
+        return _merged(found)
+
+    def _of_guard(self, chart: ControlFlowGraph, passage: TransitionRelation, refusals: bool) -> Iterator[WalkGoal]:
+        transition = passage.transition
+        state, event = transition.source, transition.event
+        if transition.guard is None or state not in chart.remaining:
+            return
+        rivals = [each for each in chart.flow.outgoing[state] if each.event == event]
+        places = [WalkQuery(state, passage.asked, event, tuple(rivals[rivals.index(transition) :]))]
+        if refusals and event is not None and all(each.guard is not None for each in rivals):
+            places.append(WalkQuery(state, chart.refusal(state, event), event))
+        yield from self._of_subject(transition.guard, transition_word(transition), places, {})
+
+    def _of_effects(
+        self, chart: ControlFlowGraph, passage: TransitionRelation, place: WalkQuery, scope: str
+    ) -> Iterator[WalkGoal]:
+        for effect, _, earlier in passage.stages:
+            for name, value in values_of(effect).items():
+                inner_scope = f"{scope}.{word(name)}"
+                yield from self._of_subject(value, inner_scope, [place], earlier)
+                for call, evaluated in _calls_in(value, ()):
+                    if isinstance(callee := self._survey.artifacts[call.artifact], Flow):
+                        yield from self._of_sub_flow(callee, call, partial(_narrowed, place, earlier), evaluated)
+
+    def _of_subject(
+        self,
+        subject: e.Expression,
+        scope: str,
+        places: Sequence[WalkQuery],
+        earlier: Bindings,
+    ) -> Iterator[WalkGoal]:
+        def query(goal: Goal, attempt: Attempt, place: WalkQuery) -> WalkQuery:
+            if goal.target is subject and _always_decides(attempt, subject):
+                # Most guards are one comparison, and then the solver need not see a twin.
+                return _narrowed(place, earlier, (e.Not(e.Fails(subject)), attempt.when))
+            return _narrowed(place, earlier, self._survey.conditions(subject, goal, attempt))
+
+        if isinstance(subject, e.Literal):
+            return
+        for goal in self._survey.goals(subject, scope):
+            # Such a goal matters only if it shows at the end of the walk, which mutants of the whole flow see to.
+            if goal.callee is None and goal.need is Need.SLIP:
+                continue
+            queries = [cache(partial(query, goal, attempt, place)) for attempt in goal.attempts for place in places]
+            yield WalkGoal(
+                goal.id,
+                goal.name,
+                places[0].state,
+                queries,
+                listed=goal.listed and goal.callee is None,
+                in_callee=goal.callee is not None,
+            )
+
+    def _of_sub_flow(
+        self, callee: Flow, call: e.ArtifactCall, place: Callable[[Conditions], WalkQuery], evaluated: Conditions
+    ) -> Iterator[WalkGoal]:
+        if callee.name not in self._inner:
+            machine = Machine(callee, self._survey.artifacts, Key(0, callee.name))
+            aims = [*transition_aims(machine.chart).values(), *self.of(machine.chart, refusals=False)]
+            self._inner[callee.name] = Summary(Explorer(machine)), aims
+        summary, aims = self._inner[callee.name]
+        arguments = {each.name: call.arguments.get(each.name, e.NOTHING) for each in callee.parameters}
+
+        def query(inner: Callable[[], WalkQuery]) -> WalkQuery:
+            return place((*evaluated, substitute(summary.meeting(inner()), arguments)))
+
+        for aim in aims:
+            id = aim.id if aim.in_callee else f"call.{word(callee.name)}.{aim.id}"
+            queries = [cache(partial(query, inner)) for inner in aim.queries]
+            yield WalkGoal(id, f"in `{callee.name}`, {aim.name}", place(()).state, queries, aim.kind, in_callee=True)
+
+
+def _always_decides(attempt: Attempt, subject: e.Expression) -> bool:
+    return attempt.instead is None or (isinstance(attempt.instead, e.Not) and attempt.instead.operand is subject)
+
+
+def _narrowed(place: WalkQuery, earlier: Bindings, conditions: Sequence[e.Expression]) -> WalkQuery:
+    more = (substitute(condition, earlier) for condition in conditions) if earlier else conditions
+    return place._replace(conditions=(*place.conditions, *more))
+
+
+def _calls_in(node: e.Expression, evaluated: Conditions) -> Iterator[tuple[e.ArtifactCall, Conditions]]:
+    """Each call outside a comprehension, with the conditions under which it is evaluated."""
+    if isinstance(node, e.ArtifactCall):
+        yield node, evaluated
+    parts = (node.source,) if isinstance(node, e.Aggregate) else e.children(node)
+    for place, part in enumerate(parts):
+        before: Conditions = ()
+        if isinstance(node, e.And | e.Or):
+            before = parts[:place] if isinstance(node, e.And) else tuple(map(e.Not, parts[:place]))
+        elif isinstance(node, e.Conditional) and place:
+            before = (node.condition if place == 1 else e.Not(node.condition),)
+        yield from _calls_in(part, (*evaluated, *before))
+
+
+def _merged(aims: Sequence[WalkGoal]) -> list[WalkGoal]:
+    """A called artifact's goal needs meeting only once, at whichever call meets it best."""
+    by_id: dict[str, list[WalkGoal]] = {}
+    for aim in aims:
+        by_id.setdefault(aim.id, []).append(aim)
+    merged = []
+    for alike in by_id.values():
+        if not alike[0].in_callee:
+            merged += alike
+            continue
+        queries = chain.from_iterable(zip_longest(*(aim.queries for aim in alike)))
+        merged.append(attrs.evolve(alike[0], queries=[query for query in queries if query is not None]))
+    return merged

@@ -1,0 +1,196 @@
+"""Chooses a flow's walks: first for its transitions, then for its refusals, its goals and the slips still unnoticed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
+from typing import Any
+
+from purecore.analysis.domains import typical
+from purecore.analysis.flows.explorer import Explorer, WalkQuery
+from purecore.analysis.flows.symbolic.machine import Machine
+from purecore.analysis.flows.symbolic.transitions import expressions_of
+from purecore.analysis.flows.tours import Tour
+from purecore.analysis.mutation import Survey
+from purecore.analysis.seeding import Key
+from purecore.lowering.case_set import CaseSet
+from purecore.lowering.flows.goals import GoalAims, WalkGoal, pair_aims, taking, transition_aims
+from purecore.lowering.flows.kill_mutants import add_revealing_cases
+from purecore.lowering.flows.paths import SimplePaths, path_id
+from purecore.lowering.flows.refusals import add_refusals
+from purecore.lowering.flows.walk_set import Itinerary
+from purecore.model.logic.artifacts import Artifact
+from purecore.model.logic.flows import Flow, Transition
+from purecore.model.logic.substitution import names_read
+from purecore.model.plan.cases import CaseKind
+from purecore.model.plan.coverage import Reason, Uncovered
+from purecore.model.values import Value
+
+_DETAILS = {
+    Reason.INFEASIBLE: "No walk to a terminal comes to it on valid inputs.",
+    Reason.BOUND: "The search stopped at its limit before it found a walk.",
+    Reason.UNDECIDED: "The solver could not decide whether any inputs lead to it.",
+}
+
+
+_NO_ROOM = "`max_paths` leaves no room for a walk."
+
+
+def add_flow_cases(
+    flow: Flow, artifacts: Mapping[str, Artifact], seed: int, options: Mapping[str, Any], cases: CaseSet
+) -> None:
+    """`options` are those of the test line, with their defaults."""
+    planner = _Planner(flow, artifacts, options, cases, _unread_inputs(flow, Key(seed, flow.name)))
+    uncovered, walks = planner.plan(), planner.itinerary.cases
+    # The signature's cases are walks too, so they get only the room that the others leave.
+    walking = [id for id, entry in cases.entries.items() if entry.steps is not None]
+    crowded = dict.fromkeys(walking[max(0, options["max_paths"] - len(walks)) :], _NO_ROOM)
+    cases.drop(crowded, Reason.BOUND, crowded.__getitem__)
+    cases.add(walks)
+    for each in uncovered:
+        cases.omit(each.target, each.reason, each.detail)
+
+
+def _unread_inputs(flow: Flow, key: Key) -> dict[str, Value]:
+    """The inputs that the flow never reads take their values from the seed."""
+    initial = (variable.initial for variable in flow.variables)
+    expressions = [*initial, *(each for transition in flow.transitions for each in expressions_of(transition))]
+    read: set[str] = set().union(*map(names_read, expressions))
+    unread = (each for each in flow.parameters if each.name not in read)
+    values = {each.name: typical(each.type, key.child(each.name), each.name) for each in unread}
+    return {name: value for name, value in values.items() if not isinstance(value, Reason)}
+
+
+class _Planner:
+    def __init__(
+        self,
+        flow: Flow,
+        artifacts: Mapping[str, Artifact],
+        options: Mapping[str, Any],
+        cases: CaseSet,
+        unread: Mapping[str, Value],
+    ) -> None:
+        self._flow = flow
+        self._survey = Survey(artifacts)
+        self._paths: str = options["paths"]
+        self._refusals: bool = options["refusals"]
+        self._most_steps: int | None = options["max_depth"]
+        if self._most_steps and self._paths == "all":
+            self._most_steps = min(self._most_steps, len(flow.outgoing))
+        self._unbounded = self._new_explorer()
+        self._explorer = self._new_explorer(most_steps=self._most_steps) if self._most_steps else self._unbounded
+        self._chart = self._explorer.machine.chart
+        self.itinerary = Itinerary(self._explorer, cases, unread, options["max_paths"], may_repeat=self._paths != "all")
+
+    def _new_explorer(self, **options: Any) -> Explorer:
+        # The seed stays out of the search, so that it cannot change which cases there are.
+        return Explorer(Machine(self._flow, self._survey.artifacts, Key(0, self._flow.name), **options))
+
+    def plan(self) -> list[Uncovered]:
+        itinerary = self.itinerary
+        uncovered: list[Uncovered] = []
+        if self._paths == "all":
+            uncovered += self._take_all_paths()
+        else:
+            self._pursue(transition_aims(self._chart).values())
+        if not itinerary.cases and not isinstance(witness := self._explorer.any_walk(), Reason):
+            itinerary.add_witness("path.start", "the flow ends where it starts", CaseKind.VALID, witness)
+        if self._paths == "pairs":
+            uncovered += self._unmet(pair_aims(self._chart))
+        if self._refusals:
+            uncovered += add_refusals(self._explorer, itinerary)
+        if itinerary.cases:
+            uncovered += self._unmet(GoalAims(self._survey).of(self._chart, refusals=self._refusals))
+            keeping_all = partial(self._new_explorer, observed=None, most_steps=self._most_steps)
+            if not add_revealing_cases(itinerary, self._survey, keeping_all, refusals=self._refusals):
+                uncovered.append(
+                    Uncovered("reveal", Reason.BOUND, "Not every likely slip was tried against the cases.")
+                )
+        return [*(self._why_not(each) for each in self._flow.transitions if each not in itinerary.taken), *uncovered]
+
+    def _take_all_paths(self) -> Iterator[Uncovered]:
+        assert self._most_steps is not None
+        paths = SimplePaths(self._unbounded.machine, self._most_steps)
+        for witness in paths.walks():
+            if self.itinerary.is_full:
+                yield Uncovered("path", Reason.BOUND, "There are more walks than `max_paths`.")
+                return
+            inputs, sends = self._unbounded.inputs(witness), self._unbounded.sends(witness)
+            end = witness.moves[-1].target.state if witness.moves else self._flow.start
+            self.itinerary.add(path_id(witness.moves), f"a walk to `{end}`", CaseKind.VALID, inputs, sends)
+        if paths.shortfall is Reason.BOUND:
+            yield Uncovered("path", Reason.BOUND, "Some walks are longer than `max_depth`, or too many to search.")
+        elif paths.shortfall:
+            yield Uncovered("path", paths.shortfall, "The solver could not decide whether some walks are possible.")
+
+    def _unmet(self, aims: Iterable[WalkGoal]) -> Iterator[Uncovered]:
+        for aim, reason in self._pursue(aims).items():
+            if reason is Reason.BOUND and self.itinerary.is_full:
+                yield Uncovered(aim.id, reason, _NO_ROOM)
+            elif reason is not Reason.INFEASIBLE or aim.listed:
+                yield Uncovered(aim.id, reason, _DETAILS[reason])
+
+    def _pursue(self, aims: Iterable[WalkGoal]) -> dict[WalkGoal, Reason]:
+        """Adds a walk for each aim that no case meets, and gives the reason for each that none can."""
+        aims = list(aims)
+        pending: dict[str, dict[WalkGoal, None]] = {state: {} for state in self._flow.outgoing}
+        for aim in aims:
+            pending[aim.state][aim] = None
+        failures = {}
+        for aim in aims:
+            if aim in pending[aim.state]:
+                del pending[aim.state][aim]
+                if (reason := self._meet(aim, pending)) is not None:
+                    failures[aim] = reason
+        return failures
+
+    def _meet(self, aim: WalkGoal, pending: Mapping[str, dict[WalkGoal, None]]) -> Reason | None:
+        def wanted(state: str) -> Iterator[tuple[WalkGoal, WalkQuery]]:
+            for other in list(pending[state]):
+                if self.itinerary.meets(query := other.queries[0]()):
+                    del pending[state][other]
+                else:
+                    yield other, query
+
+        reason = Reason.INFEASIBLE
+        for make_query in aim.queries:
+            if self.itinerary.meets(query := make_query()):
+                return None
+            found = Reason.BOUND if self.itinerary.is_full else self._explorer.route(query, finish=True)
+            if isinstance(found, Reason):
+                if found is Reason.INFEASIBLE and self._explorer is not self._unbounded:
+                    found = found if self._unbounded.reach(query, finish=True) is found else Reason.BOUND
+                reason = found if reason is Reason.INFEASIBLE else reason
+                continue
+            walks = [(found.witness, list[WalkGoal]())]
+            way = found.way if query.takes and self._paths != "all" else None
+            if way and (longer := Tour(self._explorer, *way, wanted).lengthened()):
+                walks.insert(0, longer)
+            for witness, others in walks:
+                if self.itinerary.add_witness(aim.id, aim.name, aim.kind, witness):
+                    for other in others:
+                        pending[other.state].pop(other, None)
+                    return None
+            reason = Reason.BOUND
+        return reason
+
+    def _why_not(self, transition: Transition) -> Uncovered:
+        return Uncovered(transition.id, *self._reason(transition))
+
+    def _reason(self, transition: Transition) -> tuple[Reason, str]:
+        if transition.source not in self._chart.depths:
+            return Reason.UNREACHABLE, f"No transitions lead from the start to `{transition.source}`."
+        if transition.target not in self._chart.remaining:
+            return Reason.DEAD_END, f"No transitions lead from `{transition.target}` to a terminal."
+        found = self._unbounded.reach(taking(transition), finish=True)
+        if found is Reason.INFEASIBLE:
+            if isinstance(self._unbounded.reach(taking(transition), finish=False), Reason):
+                return found, _DETAILS[found]
+            return Reason.DEAD_END, "No walk that takes it can go on to a terminal."
+        if isinstance(found, Reason):
+            return found, _DETAILS[found]
+        if self.itinerary.is_full:
+            return Reason.BOUND, _NO_ROOM
+        if self._paths == "all":
+            return Reason.BOUND, "No walk was found that takes it within `max_depth` and repeats no state."
+        return Reason.BOUND, "No walk takes it within `max_depth`." if self._most_steps else _DETAILS[Reason.BOUND]

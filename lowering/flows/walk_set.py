@@ -1,0 +1,141 @@
+"""The cases found so far, and what they cover."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Hashable, Mapping, Sequence
+from functools import cached_property
+from itertools import pairwise
+
+from purecore.analysis.flows.explorer import Explorer, WalkQuery, Witness
+from purecore.analysis.flows.replay import play
+from purecore.analysis.flows.symbolic.machine import Move
+from purecore.analysis.solver import Point
+from purecore.lowering.case_set import CaseSet, Draft, Entry
+from purecore.lowering.contracts.naming import digest
+from purecore.model.logic.flows import Transition, WalkStep
+from purecore.model.logic.outcomes import REFUSED, Expectation, Rejection
+from purecore.model.plan.cases import CaseKind
+from purecore.model.values import Value, identity
+
+# A goal is looked for among only this many of the latest visits to its state, so that the cost stays linear.
+_VISITS_KEPT = 32
+_STATES_DESCRIBED = 12
+
+
+class Itinerary:
+    def __init__(
+        self, explorer: Explorer, ids: CaseSet, unread: Mapping[str, Value], most_cases: int, *, may_repeat: bool
+    ) -> None:
+        """Every walk has the `unread` inputs. Unless `may_repeat`, one that comes to any state twice is turned down."""
+        self._ids, self._unread = ids, unread
+        self.flow = explorer.machine.flow
+        self.artifacts = explorer.machine.artifacts
+        self.cases: list[Entry] = []
+        self.by_state: dict[str, list[Entry]] = {state: [] for state in self.flow.outgoing}
+        self.taken: set[Transition | None] = set()
+        self._explorer = explorer
+        self._most_cases = most_cases
+        self._may_repeat = may_repeat
+        self._pairs: set[tuple[Transition | None, Transition | None]] = set()
+        self._by_content: dict[Hashable, Entry] = {}
+        self._visits: dict[str, deque[tuple[Move, Point]]] = {
+            state: deque(maxlen=_VISITS_KEPT) for state in self.flow.outgoing
+        }
+
+    @property
+    def is_full(self) -> bool:
+        return len(self.cases) >= self._most_cases
+
+    def meets(self, query: WalkQuery) -> bool:
+        """Whether some case is known to meet the probe."""
+        if query.then is not None:
+            return (query.takes[0], query.then) in self._pairs
+        if query.takes and not query.conditions:
+            return not self.taken.isdisjoint(query.takes)
+        under = self._explorer.machine.terms.under
+        for move, point in self._visits[query.state]:
+            is_alike = move.transition in query.takes if query.takes else move.event == query.event
+            if is_alike and all(point.satisfies(under(each, move.bindings)) for each in reversed(query.conditions)):
+                return True
+        return False
+
+    def add_witness(self, id: str, name: str, kind: CaseKind, witness: Witness) -> Entry | None:
+        """The case for a walk of the itinerary's own explorer."""
+        explorer = self._explorer
+        if (case := self.add(id, name, kind, explorer.inputs(witness), explorer.sends(witness))) is not None:
+            state = self.flow.start
+            for move in witness.moves:
+                self._visits[state].append((move, witness.point))
+                state = move.target.state
+        return case
+
+    def add(
+        self, id: str, name: str, kind: CaseKind, inputs: Mapping[str, Value], sends: Sequence[WalkStep]
+    ) -> Entry | None:
+        """The case that sends these events, if there is room and the interpreter takes it to a terminal.
+
+        If one is refused, the case ends there, and its base is the walk without it.
+        """
+        if (refused := next((place for place, step in enumerate(sends) if step.refused), None)) is not None:
+            base = self.add(f"{id}.base", f"the walk on which {name}", CaseKind.VALID, inputs, _accepted(sends))
+            return base and self.add_refusal(id, name, base, inputs, sends[: refused + 1])
+        inputs = {**inputs, **self._unread}
+        if (content := _content(inputs, sends)) in self._by_content:
+            return self._by_content[content]
+        outcome = None if self.is_full else play(self.flow, self.artifacts, inputs, sends)
+        if outcome is None or outcome.state not in self.flow.terminal_set or not self._is_allowed(outcome.steps):
+            return None
+        taken = [self._transitions[step.source, step.label, step.target] for step in outcome.steps]
+        self.taken.update(taken)
+        self._pairs.update(pairwise(taken))
+        draft = Draft(self._new_id(id, name), name, self._described(outcome.steps), kind, inputs)
+        return self._kept(Entry(draft, outcome.expectation(), outcome.steps), content)
+
+    def add_refusal(
+        self, id: str, name: str, base: Entry, inputs: Mapping[str, Value], sends: Sequence[WalkStep]
+    ) -> Entry | None:
+        inputs = {**inputs, **self._unread}
+        if (content := _content(inputs, sends)) in self._by_content:
+            return self._by_content[content]
+        outcome = None if self.is_full else play(self.flow, self.artifacts, inputs, sends)
+        if outcome is None:
+            return None
+        last = sends[-1]
+        description = f"{self._described(outcome.steps)} There `{last.label}` is refused, and nothing changes."
+        expect = Expectation(rejected=Rejection(last.label, REFUSED))
+        draft = Draft(self._new_id(id, name), name, description, CaseKind.INVALID, inputs, base.draft.id)
+        return self._kept(Entry(draft, expect, (*outcome.steps, last)), content)
+
+    @cached_property
+    def _transitions(self) -> Mapping[tuple[str, str, str], Transition]:
+        return {(each.source, each.label, each.target): each for each in self.flow.transitions}
+
+    def _is_allowed(self, steps: Sequence[WalkStep]) -> bool:
+        return self._may_repeat or len({self.flow.start, *(step.target for step in steps)}) > len(steps)
+
+    def _new_id(self, id: str, name: str) -> str:
+        return self._ids.claim(id, lambda taken: f"{id}~{digest(taken + name)}")
+
+    def _kept(self, case: Entry, content: Hashable) -> Entry:
+        self.cases.append(case)
+        self._by_content[content] = case
+        for state in {self.flow.start, *(step.target for step in case.steps or ())}:
+            self.by_state[state].append(case)
+        return case
+
+    def _described(self, steps: Sequence[WalkStep]) -> str:
+        if not steps:
+            return f"The flow starts in {self.flow.start}."
+        if len(steps) < _STATES_DESCRIBED:
+            return f"The flow goes {' -> '.join([self.flow.start, *(step.target for step in steps)])}."
+        return f"The flow goes from {self.flow.start} to {steps[-1].target} in {len(steps):,} steps."
+
+
+def _accepted(sends: Sequence[WalkStep]) -> list[WalkStep]:
+    return [step for step in sends if not step.refused]
+
+
+def _content(inputs: Mapping[str, Value], sends: Sequence[WalkStep]) -> Hashable:
+    events = ((step.event, identity(dict(step.arguments)) if step.arguments else None) for step in sends)
+    return identity(dict(inputs)), *events

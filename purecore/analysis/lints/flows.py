@@ -1,0 +1,254 @@
+"""What is wrong with a flow's walks. Something is said to be impossible only when that is proved."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+from purecore.analysis.flows.explorer import Explorer, WalkQuery, Witness
+from purecore.analysis.flows.hazards import Danger, Hazard, endless_walk, hazards, provoke
+from purecore.analysis.flows.symbolic.graphs import reachable
+from purecore.analysis.flows.symbolic.machine import Machine
+from purecore.analysis.flows.symbolic.transitions import TransitionRelation, states_without
+from purecore.analysis.flows.symbolic.type_facts import inner_types
+from purecore.analysis.flows.traps import trap
+from purecore.analysis.seeding import Key
+from purecore.model.logic import expressions as e
+from purecore.model.logic.budget import within_effort
+from purecore.model.logic.flows import Flow, SaveEffect, SetEffect, Transition
+from purecore.model.logic.operators import EvaluationError
+from purecore.model.plan.coverage import Reason
+from purecore.model.plan.program import Program
+from purecore.model.source.diagnostics import Code, Diagnostic
+from purecore.model.source.spans import Source, Span
+from purecore.model.types import is_nullable, read_type
+from purecore.model.types.base import Type
+from purecore.model.types.composite import Field
+from purecore.model.types.masking import masked_fields
+from purecore.model.types.printing import name_text
+from purecore.model.types.validation import validate
+from purecore.model.values import Value, value_text
+
+_EVENTS_SHOWN = 8
+_FAULTS = {
+    "division_by_zero": "can divide by zero",
+    "bad_index": "can read past the end of a list",
+    "empty_list": "can ask for the least or greatest item of an empty list",
+    "bad_date": "can make a date that does not exist",
+    "wrong_type": "can meet a value of the wrong type, or one that was never set",
+}
+
+
+class FlowCode(Code):
+    NEVER_TAKEN = "W4201"
+    UNREACHABLE_STATE = "W4202"
+    NO_WAY_TO_END = "W4203"
+    NO_GUARD_HOLDS = "W4204"
+    OUTPUT_UNSET = "W4205"
+    OUT_OF_RANGE = "W4206"
+    SAVE_DOES_NOT_FIT = "W4207"
+    POSSIBLE_FAULT = "W4208"
+
+
+def find_in_flows(program: Program, within: Source | None = None) -> Iterator[Diagnostic]:
+    for flow in program.artifacts.values():
+        if isinstance(flow, Flow) and flow.span is not None and (within is None or flow.span.source is within):
+            yield from within_effort(_Inspection(flow, flow.span, program).findings())
+
+
+class _Inspection:
+    def __init__(self, flow: Flow, span: Span, program: Program) -> None:
+        self._flow = flow
+        self._span = span
+        self._program = program
+        self._explorer = Explorer(Machine(flow, program.artifacts, Key(0, flow.name)))
+        self._chart = self._explorer.machine.chart
+
+    def findings(self) -> Iterator[Diagnostic]:
+        yield from self._unreachable_states()
+        blocking = [*self._dead_ends(), *self._never_taken(), *self._hazards(), *self._endless_loop()]
+        # Any of these can strand a walk, which is then no news.
+        yield from blocking or self._trap()
+        yield from self._misfits()
+        yield from self._unset_outputs()
+
+    def _unreachable_states(self) -> Iterator[Diagnostic]:
+        chart = self._chart
+        told = set(chart.depths)
+        # Only the first state of each cut-off part is named, so those that nothing leads to come first.
+        for state in sorted(self._flow.outgoing, key=lambda state: bool(chart.sources[state])):
+            if state not in told:
+                told.update(reachable([state], chart.targets))
+                message = f"No transitions lead from the start of `{self._flow.name}` to `{state}`."
+                hint = "Add a transition to it, or remove it."
+                yield Diagnostic(FlowCode.UNREACHABLE_STATE, message, self._place_of(state), help=hint)
+
+    def _dead_ends(self) -> Iterator[Diagnostic]:
+        chart = self._chart
+        dead = [state for state in chart.depths if state not in chart.remaining]
+        # A state that only leads on to another dead end is not the cause.
+        told = {chart.loops[s] for s in dead for target in chart.targets(s) if chart.loops[target] != chart.loops[s]}
+        for state in dead:
+            if chart.loops[state] not in told:
+                told.add(chart.loops[state])
+                message = (
+                    f"The loop through `{state}` has no exit, so a walk that enters it never ends."
+                    if self._flow.outgoing[state]
+                    else f"`{state}` is not a terminal, but no transition leaves it."
+                )
+                found = self._explorer.reach(WalkQuery(state), finish=False)
+                hint = self._example(found) if isinstance(found, Witness) else ""
+                yield Diagnostic(FlowCode.NO_WAY_TO_END, message, self._place_of(state), help=hint)
+
+    def _never_taken(self) -> Iterator[Diagnostic]:
+        explorer = self._explorer
+        taken: set[Transition | None] = set()
+        for state in reversed(list(self._chart.depths)):
+            for passage in self._chart.passages(state):
+                transition = passage.transition
+                if transition in taken or all(condition is e.TRUE for condition in passage.chosen):
+                    continue
+                found = explorer.reach(WalkQuery(state, passage.chosen, transition.event), finish=False)
+                if isinstance(found, Witness):
+                    taken.update(move.transition for move in found.moves)
+                elif (
+                    found is Reason.INFEASIBLE
+                    and explorer.reach(WalkQuery(state), finish=False) is not Reason.INFEASIBLE
+                ):
+                    message = f"`{transition.label}` can never be taken: {self._obstacle(passage)}."
+                    yield Diagnostic(FlowCode.NEVER_TAKEN, message, transition.span or self._span)
+
+    def _obstacle(self, passage: TransitionRelation) -> str:
+        transition = passage.transition
+        alone = WalkQuery(transition.source, passage.chosen[-1:], transition.event)
+        if self._explorer.reach(alone, finish=False) is Reason.INFEASIBLE:
+            return f"its guard never holds on a walk that comes to `{transition.source}`"
+        return f"a transition written before it from `{transition.source}` always wins"
+
+    def _hazards(self) -> Iterator[Diagnostic]:
+        for hazard in hazards(self._chart):
+            state = hazard.query.state
+            if hazard.danger is Danger.STUCK and not self._flow.outgoing[state]:
+                continue
+            if isinstance(found := provoke(self._explorer, self._without_callees_faults(hazard)), Reason):
+                continue
+            written, example = hazard.written, self._example(found)
+            span = (written and written.span) or self._place_of(state)
+            if hazard.subject is None:
+                message = f"In `{state}` it can happen that no guard holds, and then the flow is stuck."
+                yield Diagnostic(FlowCode.NO_GUARD_HOLDS, message, span, help=f"{example} Add an `otherwise`.")
+            elif isinstance(written, SetEffect):
+                misfit = self._misfit(self._chart.variable_types[written.name], hazard.subject, found)
+                yield Diagnostic(FlowCode.OUT_OF_RANGE, f"The variable `{written.name}` {misfit}.", span, help=example)
+            else:
+                try:
+                    self._value(hazard.subject, found)
+                except EvaluationError as fault:
+                    message = f"This {_FAULTS.get(fault.code, 'can fail')}, and then `{self._flow.name}` has no result."
+                    yield Diagnostic(FlowCode.POSSIBLE_FAULT, message, span, help=example)
+
+    def _without_callees_faults(self, hazard: Hazard) -> Hazard:
+        """What faults on valid arguments has a finding of its own."""
+        if hazard.danger is not Danger.FAULT or hazard.subject is None:
+            return hazard
+        nodes = list(e.walk(hazard.subject))
+        items = {node.variable for node in nodes if isinstance(node, e.Aggregate)}
+        others = []
+        for call in nodes:
+            if isinstance(call, e.ArtifactCall) and items.isdisjoint(e.free_names(call)):
+                parameters = self._program.artifacts[call.artifact].parameters
+                valid = (e.Fits(call.arguments[p.name], read_type(p)) for p in parameters if p.name in call.arguments)
+                others.append(e.Not(self._chart.terms.holding((*valid, e.Fails(call)))))
+        return hazard._replace(query=hazard.query._replace(conditions=(*hazard.query.conditions, *others)))
+
+    def _endless_loop(self) -> Iterator[Diagnostic]:
+        if isinstance(found := endless_walk(self._explorer), Witness):
+            last = found.moves[-1].transition
+            if last is not None and last.source in self._chart.remaining:
+                message = f"The flow can come back to `{last.target}` with nothing changed, and then loops for ever."
+                yield Diagnostic(FlowCode.NO_WAY_TO_END, message, last.span or self._span, help=self._example(found))
+
+    def _trap(self) -> Iterator[Diagnostic]:
+        if (found := trap(self._explorer)) is not None:
+            state = found.moves[-1].target.state
+            message = f"The flow can come to wait in `{state}` when no events can bring it to a terminal any more."
+            yield Diagnostic(FlowCode.NO_WAY_TO_END, message, self._place_of(state), help=self._example(found))
+
+    def _misfits(self) -> Iterator[Diagnostic]:
+        outputs = {output.name: output for output in self._flow.outputs}
+        for passage in (passage for state in self._chart.depths for passage in self._chart.passages(state)):
+            transition = passage.transition
+            for effect, reached, earlier in passage.stages:
+                targets: list[tuple[FlowCode, str, Field | None, e.Expression]] = []
+                if isinstance(effect, SaveEffect) and (entity := self._program.entities.get(effect.entity)):
+                    for name, value in effect.fields.items():
+                        subject = f"The field `{name}` of `{effect.entity}`"
+                        targets.append((FlowCode.SAVE_DOES_NOT_FIT, subject, entity.field(name), value))
+                elif isinstance(effect, SetEffect):
+                    subject = f"The output `{effect.name}`"
+                    targets.append((FlowCode.OUT_OF_RANGE, subject, outputs.get(effect.name), effect.value))
+                for code, subject, field, value in targets:
+                    if field is None:
+                        continue
+                    term, type = self._chart.terms.under(value, earlier), read_type(field)
+                    query = WalkQuery(transition.source, (*reached, e.Not(e.Fits(term, type))), transition.event)
+                    if isinstance(found := self._explorer.reach(query, finish=False), Witness):
+                        message = f"{subject} {self._misfit(type, term, found)}."
+                        yield Diagnostic(code, message, value.span or self._span, help=self._example(found))
+
+    def _unset_outputs(self) -> Iterator[Diagnostic]:
+        flow = self._flow
+        for output in flow.outputs:
+            if output.optional or is_nullable(output.type):
+                continue
+            for terminal in (state for state in states_without(flow, output.name) if state in flow.terminal_set):
+                explorer = Explorer(Machine(flow, self._program.artifacts, Key(0, flow.name), observed=[output.name]))
+                query = WalkQuery(terminal, (e.Binary("==", e.Name(output.name), e.NOTHING),))
+                if isinstance(found := explorer.reach(query, finish=False), Witness):
+                    message = f"`{flow.name}` can end in `{terminal}` without setting `{output.name}`."
+                    hint = f"{self._example(found, explorer)} Set it on that walk, or let its type admit `Null`."
+                    yield Diagnostic(FlowCode.OUTPUT_UNSET, message, output.span or self._span, help=hint)
+                    break
+
+    def _value(self, term: e.Expression, witness: Witness) -> Value:
+        bindings = witness.moves[-1].bindings if witness.moves else {}
+        return witness.point.value(self._chart.terms.under(term, bindings))
+
+    def _misfit(self, type: Type, term: e.Expression, witness: Witness) -> str:
+        violation = validate(type, self._value(term, witness))[0]
+        wanted = f"must be {violation.expected}" + (f" at `{violation.parameter}`" if violation.path else "")
+        flow = self._flow
+        fields = (*flow.parameters, *flow.outputs, *(each for event in flow.events.values() for each in event))
+        types = (type, *(each.type for each in fields), *self._chart.variable_types.values())
+        # A value worked out from a secret would give it away.
+        if any(inner.secret for each in types for inner in inner_types(each)):
+            return f"{wanted}, but can be given a value that is not"
+        return f"{wanted}, but can be given {_shortened(value_text(violation.actual))}"
+
+    def _example(self, witness: Witness, explorer: Explorer | None = None) -> str:
+        explorer = explorer or self._explorer
+        flow = self._flow
+        parts = [f"with {given}"] if (given := _given(flow.parameters, explorer.inputs(witness))) else []
+        events = []
+        for step in explorer.sends(witness):
+            arguments = _given(flow.events[step.event or ""], step.arguments)
+            events.append(f"{step.event}({arguments})" if arguments else f"{step.event}")
+        if len(events) > _EVENTS_SHOWN:
+            half = _EVENTS_SHOWN // 2
+            events[half:-half] = [f"{len(events) - _EVENTS_SHOWN:,} more"]
+        if events:
+            parts.append(f"on sending {', '.join(events)}")
+        return f"For example {', '.join(parts)}." if parts else "It happens on every walk."
+
+    def _place_of(self, state: str) -> Span:
+        into = (each for each in self._flow.transitions if each.target == state)
+        transition = next(iter(self._flow.outgoing[state] or into), None)
+        return (transition and transition.span) or self._span
+
+
+def _given(fields: tuple[Field, ...], values: Mapping[str, Value]) -> str:
+    shown = masked_fields(fields, values)
+    return ", ".join(f"{name_text(name)} = {_shortened(value_text(value))}" for name, value in shown.items())
+
+
+def _shortened(text: str, longest: int = 80) -> str:
+    return text if len(text) <= longest else f"{text[: longest - 3]}..."

@@ -1,0 +1,57 @@
+"""A tree's dead branches, and the inputs that take none."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import tee
+
+from purecore.analysis.lints.inquiry import BlockCode, Inquiry
+from purecore.analysis.solver.boxes.siblings import Siblings
+from purecore.analysis.solver.boxes.sketch import Sketch
+from purecore.model.logic import artifacts as a
+from purecore.model.logic import expressions as e
+from purecore.model.plan.coverage import Reason
+from purecore.model.source.diagnostics import Diagnostic, Label
+from purecore.model.source.spans import Span
+
+
+def find_in_tree(tree: a.DecisionTree, inquiry: Inquiry) -> list[Iterator[Diagnostic]]:
+    """A search for each sort of finding."""
+    sketch = Sketch(tree.parameters, filter(None, (branch.condition for branch in tree.every_branch())))
+    dead, gaps = tee(_among(tree.branches, [], inquiry.span, sketch, inquiry))
+    return [(it for it in dead if it.code is BlockCode.DEAD_BRANCH), (it for it in gaps if it.code is BlockCode.GAP)]
+
+
+def _among(
+    branches: Sequence[a.Branch], way: list[e.Expression], parent: Span, sketch: Sketch, inquiry: Inquiry
+) -> Iterator[Diagnostic]:
+    siblings = Siblings(branches, sketch)
+    for place, branch in enumerate(branches):
+        own = [] if branch.condition is None else [branch.condition]
+        refusals, _ = siblings.before(place, sketch.around(e.all_of(own)))
+        if inquiry.is_impossible([*way, *refusals, *own]):
+            yield _dead_branch(branch, branches[:place], [*way, *own], inquiry)
+        elif branch.branches:
+            # An example that a message gives must really get this far, so nothing is left out of the way.
+            further = [*way, *siblings.refusals[:place], *own]
+            yield from _among(branch.branches, further, branch.span or parent, sketch, inquiry)
+    if branches[-1].condition is not None and not isinstance(found := inquiry.find([*way, *siblings.refusals]), Reason):
+        message = f"No branch of `{inquiry.block.name}` is taken{inquiry.when(found)}, so the result is null."
+        yield Diagnostic(BlockCode.GAP, message, parent, help="Add an `otherwise`.")
+
+
+def _dead_branch(
+    branch: a.Branch, earlier: Sequence[a.Branch], own: list[e.Expression], inquiry: Inquiry
+) -> Diagnostic:
+    message, labels = f"This branch of `{inquiry.block.name}` can never be taken", []
+    if isinstance(found := inquiry.find(own), Reason):
+        message += ": no valid input that gets here meets its condition." if found is Reason.INFEASIBLE else "."
+    else:
+        last = next(each for each in earlier if not inquiry.holds(e.Not(each.condition or e.TRUE), found))
+        if inquiry.holds(last.condition or e.TRUE, found):
+            reason, label = "an earlier one always is, as happens", "this one is taken instead"
+        else:
+            reason, label = "no input gets past the earlier conditions, one of which has no value", "this has no value"
+        message += f": {reason}{inquiry.when(found)}."
+        labels = [Label(last.span, label)] if last.span else []
+    return Diagnostic(BlockCode.DEAD_BRANCH, message, branch.span or inquiry.span, labels=tuple(labels))

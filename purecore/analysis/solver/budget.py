@@ -1,0 +1,55 @@
+"""All that the solver may spend. Each limit is a count and not a time, so every machine gives the same answers."""
+
+from __future__ import annotations
+
+import math
+
+import attrs
+
+from purecore.model.plan.coverage import Reason
+
+# Z3 counts its own steps, so a question runs out of budget at the same point on every machine.
+Z3_STEPS = 400_000
+# Hard arithmetic makes most questions about it hard. Each one that runs out halves the budget of the next, this often.
+MOST_HALVINGS = 4
+# After this many questions have run out of budget, the example in hand is taken as it is.
+MOST_DOUBTS = 2
+# How many times strings may clash, and how many candidates may be turned down, in one search.
+MOST_CLASHES = 64
+MOST_REFUSALS = 6
+# How many unknowns are tried alone, with all the others pinned, after a question is left undecided.
+MOST_LONE_TRIES = 4
+# After this many questions are left undecided, the search among factors is cut short.
+PATIENCE = 2
+# The most nodes that one question may add to the encoding.
+MOST_NODES = 150_000
+# Types that share named parts may unfold to millions of fields, and comparing two values reads them all.
+MOST_PARTS = 20_000
+# How many boxes one search may split.
+BOX_STEPS = 200_000
+BOX_STEPS_FOR_A_GOAL = 2000
+
+# Running logic on given inputs takes this many times less work than a question about it does.
+RUNS_TO_A_QUESTION = 20
+# A question that is left undecided costs this many questions.
+_COST_OF_UNDECIDED = 10
+
+
+@attrs.define
+class Budget:
+    """What is left for one job. `work` counts the nodes of logic that are put to Z3, times `RUNS_TO_A_QUESTION`.
+
+    Hard arithmetic makes most questions about it hard, so only so many may stay `undecided`.
+    """
+
+    work: float = math.inf
+    undecided: float = math.inf
+
+    @property
+    def refusal(self) -> Reason | None:
+        """Why no further question is asked."""
+        return Reason.BOUND if self.work <= 0 else Reason.UNDECIDED if self.undecided <= 0 else None
+
+    def charge(self, size: int, *, undecided: bool) -> None:
+        self.work -= size * RUNS_TO_A_QUESTION * (_COST_OF_UNDECIDED if undecided else 1)
+        self.undecided -= undecided

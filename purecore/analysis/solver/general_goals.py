@@ -1,0 +1,142 @@
+"""Meets a block's goals with the solver."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
+
+from purecore.analysis.mutation import Attempt, Goal, Need, Survey, Trial, outcome_of
+from purecore.analysis.mutation.goal import Part
+from purecore.analysis.mutation.mutants import registered, size_of
+from purecore.analysis.solver import Point, Solver
+from purecore.analysis.solver.budget import RUNS_TO_A_QUESTION, Budget
+from purecore.analysis.solver.chosen import Chosen, Inputs
+from purecore.analysis.solver.slicing import OUT_OF_REACH, Parts, Slice, Slicer
+from purecore.model.logic import expressions as e
+from purecore.model.logic.artifacts import Artifact
+from purecore.model.logic.interpreter import Interpreter
+from purecore.model.logic.operators import EvaluationError
+from purecore.model.logic.outcomes import Outcome
+from purecore.model.plan.coverage import Reason
+
+# This keeps a hard comparison from using up the tries of the easy ones beside it.
+_MOST_UNDECIDED_AT_A_PART = 10
+_MOST_REPEATS = 4
+
+
+class _View:
+    """The logic as the solver is shown it: all of it, or an excerpt."""
+
+    def __init__(self, block: Artifact, survey: Survey, key: str | None = None) -> None:
+        self.subject = outcome_of(block, key)
+        self.size = size_of(self.subject, survey.artifacts)
+        self.trials: dict[str, Trial] = {}
+
+
+class SolvedGoals:
+    def __init__(
+        self, block: Artifact, survey: Survey, chosen: Chosen, near: Callable[[Goal], Inputs], narrower: Slicer | None
+    ) -> None:
+        self._block, self._survey, self._chosen, self._near, self._narrower = block, survey, chosen, near, narrower
+        # Each need has a budget, so that the edges of a huge block do not leave its rows with nothing.
+        self._budgets = {need: Budget(400_000 * RUNS_TO_A_QUESTION, undecided=30) for need in Need}
+        self._undecided: Counter[Part] = Counter()
+        self._views: dict[Parts, _View] = {}
+        self._solver = Solver(block.parameters, survey.artifacts, narrow_first=True)
+
+    @cached_property
+    def _whole(self) -> _View:
+        return _View(self._block, self._survey)
+
+    def meet(self, goal: Goal, *, nearby: bool = False) -> Reason | None:
+        """See that some case meets the goal, or say why none does."""
+        reason = Reason.INFEASIBLE
+        for attempt in goal.attempts:
+            if self._budgets[goal.need].work <= 0:
+                return Reason.BOUND
+            for case in self._chosen.stand_ins(goal, nearby=nearby):
+                if self._budgets[goal.need].work > 0 and self._is_met(goal, attempt, case.inputs, case.id):
+                    self._chosen.credit(goal, case)
+                    return None
+            if not isinstance(found := self._solve(goal, attempt), Reason):
+                inputs, outcome = found
+                if not self._chosen.is_needless(goal, inputs):
+                    self._chosen.add([goal], attempt, inputs, outcome, is_best=reason is Reason.INFEASIBLE)
+                return None
+            if found is not Reason.INFEASIBLE:
+                reason = found
+        return reason
+
+    def _excerpt(self, goal: Goal, attempt: Attempt, at: Inputs | None = None) -> Slice | None:
+        return None if self._narrower is None else self._narrower.narrow(goal, attempt, at)
+
+    def _view(self, excerpt: Slice | None) -> _View:
+        if excerpt is None:
+            return self._whole
+        if excerpt.parts not in self._views:
+            block = excerpt.of(self._block)
+            self._views[excerpt.parts] = _View(block, self._survey, registered(block, self._survey.artifacts))
+        return self._views[excerpt.parts]
+
+    def _is_met(self, goal: Goal, attempt: Attempt, inputs: Inputs, id: str | None = None) -> bool:
+        """Inputs with an `id` are run once for all the goals that ask."""
+        excerpt, artifacts = self._excerpt(goal, attempt, inputs), self._survey.artifacts
+        if excerpt and excerpt.region and not all(map(Point(artifacts, inputs).satisfies, excerpt.region)):
+            return False
+        view = self._view(excerpt)
+        if id is None or (trial := view.trials.get(id)) is None:
+            trial = Trial(artifacts, view.subject, inputs)
+            self._budgets[goal.need].work -= view.size
+            if id is not None:
+                view.trials[id] = trial
+        if not trial.may_meet(goal.target, attempt):
+            return False
+        self._budgets[goal.need].work -= view.size
+        return self._survey.meets(view.subject, goal, attempt, trial)
+
+    def _solve(self, goal: Goal, attempt: Attempt) -> tuple[Inputs, Outcome] | Reason:
+        if (excerpt := self._excerpt(goal, attempt)) is not None:
+            if isinstance(found := self._solve_in(excerpt, goal, attempt), Reason):
+                return found
+            # What the excerpt leaves out may fault on these inputs.
+            with suppress(EvaluationError):
+                outcome = Interpreter(self._survey.artifacts).run(self._block, found)
+                if self._is_met(goal, attempt, found):
+                    return found, outcome
+        if isinstance(found := self._solve_in(None, goal, attempt), Reason):
+            return found
+        try:
+            return found, Interpreter(self._survey.artifacts).run(self._block, found)
+        except EvaluationError:
+            # The solver sees that a rule has a value, but one of the type `Any` may be neither true nor false.
+            return Reason.UNDECIDED
+
+    def _solve_in(self, excerpt: Slice | None, goal: Goal, attempt: Attempt) -> Inputs | Reason:
+        if excerpt is OUT_OF_REACH:
+            return Reason.INFEASIBLE
+        view = self._view(excerpt)
+        conditions = [*(excerpt.region if excerpt else ()), *self._survey.conditions(view.subject, goal, attempt)]
+        found = self._find(view, goal, conditions)
+        return found if isinstance(found, Reason) else self._unlike_others(view, goal, conditions, found)
+
+    def _find(self, view: _View, goal: Goal, conditions: list[e.Expression]) -> Inputs | Reason:
+        self._solver.budget = budget = self._budgets[goal.need]
+        if self._undecided[goal.target] >= _MOST_UNDECIDED_AT_A_PART:
+            return budget.refusal or Reason.UNDECIDED
+        found = self._solver.find(conditions, self._near(goal), size=view.size)
+        self._undecided[goal.target] += found is Reason.UNDECIDED
+        return found
+
+    def _unlike_others(self, view: _View, goal: Goal, conditions: list[e.Expression], inputs: Inputs) -> Inputs:
+        """Inputs that another case has are used only if there are no others."""
+        for _ in range(_MOST_REPEATS):
+            if not self._chosen.repeats(inputs):
+                break
+            names = (each.name for each in self._block.parameters)
+            conditions.append(e.any_of(e.Binary("!=", e.Name(name), e.Literal(inputs.get(name))) for name in names))
+            if isinstance(other := self._find(view, goal, conditions), Reason):
+                break
+            inputs = other
+        return inputs

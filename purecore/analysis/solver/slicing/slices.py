@@ -1,0 +1,36 @@
+"""Some parts of a block, and where they do the same as the whole."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Protocol, TypeAlias
+
+import attrs
+
+from purecore.analysis.mutation import Attempt, Goal
+from purecore.analysis.solver.chosen import Inputs
+from purecore.model.logic import artifacts as a
+from purecore.model.logic import expressions as e
+
+Parts: TypeAlias = tuple[a.Row | a.Branch | a.Rule, ...]
+
+_HOLDERS: dict[type, str] = {a.DecisionTable: "rows", a.DecisionTree: "branches", a.ValidationSet: "rules"}
+
+
+class Slice(NamedTuple):
+    """The whole block meets the goal where all of the `region` holds and a block of these `parts` meets it."""
+
+    parts: Parts
+    region: Sequence[e.Expression] = ()
+
+    def of(self, block: a.Artifact) -> a.Artifact:
+        changes: dict[str, Any] = {_HOLDERS[type(block)]: self.parts}
+        return attrs.evolve(block, **changes)
+
+
+OUT_OF_REACH = Slice((), (e.FALSE,))
+
+
+class Slicer(Protocol):
+    def narrow(self, goal: Goal, attempt: Attempt, at: Inputs | None = None) -> Slice | None:
+        """None if the goal needs the whole block. An excerpt `at` some inputs need be right for those alone."""

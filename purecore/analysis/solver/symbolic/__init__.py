@@ -1,0 +1,1 @@
+"""Expressions over typed unknowns in; arithmetic formulas out."""

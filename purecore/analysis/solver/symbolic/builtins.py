@@ -1,0 +1,304 @@
+"""The operators and the built-in functions, over values that depend on unknowns."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Hashable, Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+from purecore.analysis.solver.arithmetic import dates
+from purecore.analysis.solver.arithmetic import operations as arithmetic
+from purecore.analysis.solver.arithmetic.linear import ONE, ZERO, Linear, amount, choice, either, product, total
+from purecore.analysis.solver.arithmetic.operations import Divider, at_most, below, between, floor, is_multiple, is_zero
+from purecore.analysis.solver.arithmetic.terms import (
+    FALSE,
+    INFINITY,
+    TRUE,
+    Store,
+    Term,
+    TooLarge,
+    Variable,
+    conjunction,
+    disjunction,
+    implication,
+    negation,
+)
+from purecore.analysis.solver.symbolic import relations
+from purecore.analysis.solver.symbolic.text_relations import has_piece, length_of, moment_in, passes
+from purecore.analysis.solver.symbolic.texts import TextCondition
+from purecore.analysis.solver.symbolic.unknowns import NoValue
+from purecore.analysis.solver.symbolic.values import (
+    Items,
+    Members,
+    Scalar,
+    Symbolic,
+    Text,
+    Trail,
+    merged,
+    numeric,
+    options,
+    scalar,
+    surely,
+    text_of,
+)
+from purecore.model.patterns import PatternError, compile_pattern
+from purecore.model.types.base import Shape
+from purecore.model.types.temporal import DAY_SECONDS, LAST_DAY
+
+_MOST_CONCATENATIONS = 4096
+_MOST_PLACES = 40
+# The functions that have no meaning here. A question that reads one is `undecided`.
+DECLINED: frozenset[str] = frozenset()
+
+
+class Visit(NamedTuple):
+    """What a comprehension makes of one item: whether it passes the condition, its value, and the faults."""
+
+    passes: Term
+    value: Symbolic
+    trail: Trail
+
+
+class Builtins:
+    """One application. `depth` counts the comprehensions around it, so that each has its own arbitrary item."""
+
+    def __init__(self, store: Store, divider: Divider, trail: Trail, depth: int) -> None:
+        self._store, self._divider, self._trail, self._depth = store, divider, trail, depth
+
+    def operate(self, operator: str, left: Symbolic, right: Symbolic) -> Symbolic:
+        trail = self._trail
+        match operator:
+            case "==" | "!=":
+                same = relations.equal(self._store, left, right)
+                return surely(same if operator == "==" else negation(same))
+            case "<" | ">=" | ">" | "<=":
+                less = relations.precedes(*((left, right) if operator in ("<", ">=") else (right, left)), trail)
+                return surely(negation(less) if "=" in operator else less)
+            case "in":
+                return surely(relations.is_in(self._store, left, right, trail, self._depth))
+            case "+" if options(left, Text) and options(right, Text):
+                return self._joined(left, right)
+        first, second = trail.number(left), trail.number(right)
+        if operator in "+-*":
+            return numeric(product(first, second) if operator == "*" else first + second * int(f"{operator}1"))
+        trail.fail("division_by_zero", is_zero(second))
+        return numeric((self._divider.quotient if operator == "/" else arithmetic.remainder)(first, second))
+
+    def index(self, whole: Symbolic, index: Symbolic) -> Symbolic:
+        found = []
+        for guard, payload in whole:
+            if isinstance(payload, Members):
+                keys = self._trail.only(index, Text, guard)
+                found += [(conjunction(guard, each), payload.look_up(key)[1]) for each, key in keys]
+            elif isinstance(payload, Items):
+                place = self._whole(index, guard)
+                self._trail.require("bad_index", conjunction(at_most(ZERO, place), below(place, payload.size)), guard)
+                found.append((guard, payload.at(place)))
+            else:
+                self._trail.fail("wrong_type", guard)
+        return merged(found)
+
+    def call(self, function: str, arguments: Sequence[Symbolic]) -> Symbolic:
+        trail, first = self._trail, arguments[0]
+        match function:
+            case "len":
+                return numeric(self._length(first))
+            case "abs":
+                return numeric(arithmetic.absolute(trail.number(first)))
+            case "floor":
+                return numeric(floor(trail.number(first)))
+            case "ceil":
+                return numeric(-floor(-trail.number(first)))
+            case "round":
+                return numeric(self._round(*arguments))
+            case "min" | "max" if len(arguments) > 1:
+                return self._extreme(function, Items((TRUE, each) for each in arguments), TRUE)
+            case "min" | "max":
+                return merged([(guard, self._extreme(function, x, guard)) for guard, x in trail.only(first, Items)])
+            case "count":
+                return numeric(choice([(guard, items.size) for guard, items in trail.only(first, Items)]))
+            case "sum" | "any" | "all":
+                return self.aggregate(function, first, lambda item: Visit(TRUE, item, Trail()))
+            case "contains":
+                return self.operate("in", arguments[1], first)
+            case "starts_with" | "ends_with" | "matches":
+                return surely(self._text_test(function, *arguments))
+            case "date":
+                return surely(Scalar(Shape.DATE, self._date(arguments)))
+            case "datetime":
+                is_instant, instant = self._moment(first, Shape.INSTANT)
+                trail.require("bad_date", is_instant)
+                return surely(instant)
+            case "days_between":
+                return numeric(self._day(arguments[1]) - self._day(first))
+            case "add_days":
+                later = self._day(first) + self._whole(arguments[1])
+                trail.require("bad_date", between(1, later, LAST_DAY))
+                return surely(Scalar(Shape.DATE, later))
+            case "weekday":
+                return numeric(dates.weekday(self._day(first)))
+            case "year" | "month" | "day":
+                return numeric(dates.parts_of(self._day(first))[("year", "month", "day").index(function)])
+        assert function in DECLINED, f"The solver must know `{function}`, or decline it."
+        raise NoValue
+
+    def aggregate(self, function: str, source: Symbolic, visit: Callable[[Symbolic], Visit]) -> Symbolic:
+        gather = self._total if function in ("sum", "count") else self._search
+        return merged([(guard, gather(function, x, visit, guard)) for guard, x in self._trail.only(source, Items)])
+
+    def _total(self, function: str, items: Items, visit: Callable[[Symbolic], Visit], when: Term) -> Symbolic:
+        def share(item: Symbolic, trail: Trail, guard: Term) -> Linear:
+            seen = visit(item)
+            trail.follow(seen.trail, guard)
+            value = ONE if function == "count" else trail.number(seen.value, conjunction(guard, seen.passes))
+            return either(seen.passes, value, ZERO)
+
+        shares = [either(has, share(item, self._trail, conjunction(when, has)), ZERO) for has, item in items.entries()]
+        if (tail := items.tail) is not None:
+            each = share(tail.item(self._depth), trail := Trail(), TRUE)
+            self._fail_in_tail(items, trail, conjunction(when, tail.exists), each)
+            shares.append(either(tail.exists, self._tail_total(items, tail.size, each), ZERO))
+        return numeric(total(shares))
+
+    def _tail_total(self, items: Items, size: Linear, each: Linear) -> Linear:
+        if not each.terms:
+            return size * each.value
+        key, grid = ("total", items, each), each.grid
+        if key not in self._store.terms:
+            low, high = each.bounds
+            ends = 0 if low >= 0 else -INFINITY, 0 if high <= 0 else INFINITY
+            variable = self._store.terms[key] = Variable(self._store, *ends, real=grid is None)
+            whole = amount(variable) * (grid or 1)
+            lower = TRUE if low == -INFINITY else at_most(size * low, whole)
+            upper = TRUE if high == INFINITY else at_most(whole, size * high)
+            variable.definition = implication(below(ZERO, size), conjunction(lower, upper))
+        return amount(self._store.terms[key]) * (grid or 1)
+
+    def _search(self, function: str, items: Items, visit: Callable[[Symbolic], Visit], when: Term) -> Symbolic:
+        def decides(item: Symbolic, trail: Trail, guard: Term) -> Term:
+            seen = visit(item)
+            trail.follow(seen.trail, guard)
+            verdict = trail.truth(seen.value, conjunction(guard, seen.passes))
+            return conjunction(seen.passes, verdict if function == "any" else negation(verdict))
+
+        found = FALSE
+        for has, item in items.entries():
+            if (is_read := conjunction(when, has, negation(found))) is not FALSE:
+                found = disjunction(found, conjunction(has, decides(item, self._trail, is_read)))
+        if (tail := items.tail) is not None:
+            each = decides(tail.item(self._depth), trail := Trail(), TRUE)
+            self._fail_in_tail(items, trail, conjunction(when, tail.exists, negation(found)), each)
+            found = disjunction(found, conjunction(tail.exists, relations.somewhere(self._store, items, each)))
+        return surely(found if function == "any" else negation(found))
+
+    def _fail_in_tail(self, items: Items, trail: Trail, when: Term, key: Hashable) -> None:
+        for code in trail.faults:
+            self._trail.fail(code, conjunction(when, self._store.flag(code, items, key, *trail.faults.items())))
+
+    def _extreme(self, function: str, items: Items, when: Term) -> Symbolic:
+        self._trail.fail("empty_list", conjunction(when, is_zero(items.size)))
+        entries = list(items.entries())
+        if items.tail is not None:
+            entries.append((items.tail.exists, items.tail.item(function)))
+        best: Symbolic = ()
+        has_best = FALSE
+        for has, item in entries:
+            pair = (item, best) if function == "min" else (best, item)
+            beats = relations.precedes(*pair, self._trail, conjunction(when, has, has_best))
+            takes = conjunction(has, implication(has_best, beats))
+            best = merged([(takes, item), (negation(takes), best)]) if best else item
+            has_best = disjunction(has_best, has)
+        return best
+
+    def _joined(self, left: Symbolic, right: Symbolic) -> Symbolic:
+        heads, rests = options(left, Text), options(right, Text)
+        if len(heads) * len(rests) > _MOST_CONCATENATIONS:
+            raise TooLarge
+        found = [(conjunction(a, b), surely(text_of(*x.pieces, *y.pieces))) for a, x in heads for b, y in rests]
+        if len(heads) + len(rests) < len(left) + len(right):
+            (has_first, first), (has_second, second) = scalar(left, Shape.DECIMAL), scalar(right, Shape.DECIMAL)
+            found.append((conjunction(has_first, has_second), numeric(first.amount + second.amount)))
+            self._trail.require("wrong_type", disjunction(*(guard for guard, _ in found)))
+        return merged(found)
+
+    def _length(self, value: Symbolic) -> Linear:
+        found = []
+        for guard, payload in value:
+            if isinstance(payload, Text | Items):
+                found.append((guard, length_of(payload) if isinstance(payload, Text) else payload.size))
+            elif isinstance(payload, Members):
+                found.append((guard, payload.size()))
+            else:
+                self._trail.fail("wrong_type", guard)
+        return choice(found)
+
+    def _whole(self, value: Symbolic, when: Term = TRUE) -> Linear:
+        number = self._trail.number(value, when)
+        self._trail.require("wrong_type", is_multiple(number, Fraction(1)), when)
+        return floor(number)
+
+    def _round(self, value: Symbolic, places: Symbolic = ((TRUE, None),)) -> Linear:
+        is_given = negation(disjunction(*(guard for guard, payload in places if payload is None)))
+        digits, number = either(is_given, self._whole(places, is_given), ZERO), self._trail.number(value)
+        low, high = digits.bounds
+        counts = range(math.ceil(max(low, -_MOST_PLACES)), math.floor(min(high, _MOST_PLACES)) + 1)
+        found = [(is_zero(digits - count), arithmetic.rounded(number, count)) for count in counts]
+        if (is_vast := negation(between(-_MOST_PLACES, digits, _MOST_PLACES))) is not FALSE:
+            anything = Variable(self._store, -INFINITY, INFINITY, real=True)
+            anything.cap = negation(is_vast)
+            self._trail.fail("too_large", conjunction(is_vast, below(ZERO, amount(anything))))
+            found.append((is_vast, amount(Variable(self._store, -INFINITY, INFINITY, real=True))))
+        return choice(found)
+
+    def _text_test(self, function: str, text: Symbolic, operand: Symbolic) -> Term:
+        ways = []
+        pieces = self._trail.only(operand, Text)
+        patterns = {piece: self._is_pattern(piece) for _, piece in pieces} if function == "matches" else {}
+        for guard, piece in pieces:
+            self._trail.require("bad_pattern", patterns.get(piece, TRUE), guard)
+        for whole_guard, whole in self._trail.only(text, Text):
+            for guard, piece in pieces:
+                if function != "matches":
+                    verdict = has_piece(function, whole, piece)
+                elif piece.known is None:
+                    verdict = self._store.flag(function, whole, piece)
+                else:
+                    verdict = passes(whole, TextCondition(function, piece.known)) if patterns[piece] is TRUE else FALSE
+                ways.append(conjunction(whole_guard, guard, verdict))
+        return disjunction(*ways)
+
+    def _is_pattern(self, text: Text) -> Term:
+        if text.known is None:
+            return self._store.flag("is a pattern", text)
+        try:
+            compile_pattern(text.known)
+        except PatternError:
+            return FALSE
+        return TRUE
+
+    def _moment(self, value: Symbolic, kind: Shape) -> tuple[Term, Scalar]:
+        """When a value is, or spells, a date or an instant; and which."""
+        found = [scalar(value, kind)]
+        for guard, text in options(value, Text):
+            is_moment, moment = moment_in(text, kind)
+            found.append((conjunction(guard, is_moment), moment))
+        moments = merged([(guard, surely(moment)) for guard, moment in found])
+        return disjunction(*(guard for guard, _ in found)), scalar(moments, kind)[1]
+
+    def _day(self, value: Symbolic) -> Linear:
+        is_day, day = self._moment(value, Shape.DATE)
+        self._trail.require("wrong_type", is_day)
+        return day.amount
+
+    def _date(self, arguments: Sequence[Symbolic]) -> Linear:
+        if len(arguments) == 3:
+            ordinal, exists = dates.ordinal_of(*map(self._whole, arguments))
+            self._trail.require("bad_date", exists)
+            return ordinal
+        (is_day, day), (is_instant, instant) = (
+            self._moment(arguments[0], kind) for kind in (Shape.DATE, Shape.INSTANT)
+        )
+        self._trail.require("bad_date", disjunction(is_day, is_instant))
+        local_day = floor((instant.amount + instant.offset * 60) * Fraction(1, DAY_SECONDS))
+        return either(is_day, day.amount, local_day)

@@ -1,0 +1,1 @@
+"""How inputs travel in an HTTP request."""

@@ -1,0 +1,1 @@
+"""Expressions, blocks and flows, and what they mean."""

@@ -1,0 +1,210 @@
+"""The one evaluator of expressions. Each node is compiled to a closure once, when it is first evaluated."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from decimal import Decimal
+from functools import partial
+from typing import Any, TypeAlias, assert_never, cast
+
+from purecore.model.logic import expressions as e
+from purecore.model.logic.budget import FREE_STEPS, charge
+from purecore.model.logic.functions import ENV, FUNCTIONS, items_of
+from purecore.model.logic.operators import OPERATORS, EvaluationError, add, number, subtract, truth, wrong_operand
+from purecore.model.types.validation import fits
+from purecore.model.values import Value, is_number
+
+Names: TypeAlias = Mapping[str, Value]
+Code: TypeAlias = Callable[["Evaluator", Names], Value]
+
+# Nested comprehensions and calls multiply, so ending is not enough: one evaluation must end soon.
+MOST_STEPS = 1_000_000
+
+_COMPARISONS: Mapping[str, Any] = dict(
+    zip(e.COMPARISONS, (operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge), strict=True)
+)
+
+
+class Evaluator:
+    """Evaluates expressions over typed values: a date is a `date`, as `validation.typed` makes it.
+
+    An expression with no value, such as a division by zero, raises `EvaluationError`.
+    """
+
+    steps_left = MOST_STEPS
+    # With fewer steps left than this, the evaluation is a long one.
+    long_below = MOST_STEPS - FREE_STEPS
+
+    def evaluate(self, expression: e.Expression, names: Names) -> Value:
+        try:
+            return (getattr(expression, "direct", None) or _direct(expression))(self, names)
+        except (ArithmeticError, RecursionError):
+            raise _too_large() from None
+
+    def holds(self, condition: e.Expression, names: Names) -> bool:
+        return (verdict := self.evaluate(condition, names)) is True or (verdict is not False and truth(verdict))
+
+    def evaluate_each(self, expressions: Mapping[str, e.Expression], names: Names) -> dict[str, Value]:
+        return {name: self.evaluate(expression, names) for name, expression in expressions.items()}
+
+    def call_artifact(self, name: str, arguments: Names) -> Value:
+        raise EvaluationError("unknown_artifact", f"`{name}` cannot be called here")
+
+    def read_environment(self, name: str) -> Value:
+        raise EvaluationError("unknown_artifact", "`env` cannot be read here")
+
+    def scopes(self, loop: Hashable, variable: str, items: list[Value], names: Names) -> Iterator[Names]:
+        """The names under which a comprehension reads each item. `loop` tells comprehensions apart."""
+        for item in items:
+            yield {**names, variable: item}
+
+    def spend(self, steps: int) -> None:
+        self.steps_left -= steps
+        if self.steps_left < self.long_below:
+            if self.steps_left < 0:
+                raise EvaluationError("too_many_steps", f"the evaluation takes more than {MOST_STEPS:,} steps")
+            charge(steps)
+
+
+class Observer(Evaluator):
+    """An evaluator whose `evaluate` is called for every part of an expression, so that a subclass can step in."""
+
+    def evaluate(self, expression: e.Expression, names: Names) -> Value:
+        try:
+            if (code := getattr(expression, "observed", None)) is None:
+                object.__setattr__(expression, "observed", code := _compile(expression, _through_evaluate))
+            return code(self, names)
+        except (ArithmeticError, RecursionError):
+            raise _too_large() from None
+
+
+def _too_large() -> EvaluationError:
+    return EvaluationError("too_large", "a value or a chain of calls is too large to work with")
+
+
+def _direct(node: e.Expression) -> Code:
+    if (code := getattr(node, "direct", None)) is None:
+        object.__setattr__(node, "direct", code := _name_and_constant(node) or _compile(node, _direct))
+    return code
+
+
+def _through_evaluate(node: e.Expression) -> Code:
+    return lambda run, names: run.evaluate(node, names)
+
+
+def _name_and_constant(node: e.Expression) -> Code | None:
+    """Most conditions compare a name with a number or a string, which needs no further calls."""
+    match node:
+        case e.Binary(sign, e.Name(name), e.Literal(limit)) if sign in _COMPARISONS and type(limit) in (
+            int,
+            Decimal,
+            str,
+        ):
+            alike = (str,) if isinstance(limit, str) else (int, Decimal)
+            plainly, fully = _COMPARISONS[sign], OPERATORS[sign]
+            return lambda run, names: (plainly if type(value := names.get(name)) in alike else fully)(value, limit)
+    return None
+
+
+def _compile(expression: e.Expression, link: Callable[[e.Expression], Code]) -> Code:
+    """`link` gives the code of each part."""
+    node = cast("e.Node", expression)
+    parts: list[Any] = list(map(link, e.children(node)))
+    first, second, third = cast("Sequence[Any]", (*parts, None, None, None)[:3])
+    match node:
+        case e.Literal(value):
+            return lambda run, names: value
+        case e.Name(name):
+            return lambda run, names: names.get(name)
+        case e.Binary():
+            operate = OPERATORS[node.operator]
+            return lambda run, names: operate(first(run, names), second(run, names))
+        case e.And() | e.Or():
+            return _connective(parts, decisive=isinstance(node, e.Or))
+        case e.Not():
+            return lambda run, names: not truth(first(run, names))
+        case e.Conditional():
+            return lambda run, names: (second if truth(first(run, names)) else third)(run, names)
+        case e.Negate():
+            return lambda run, names: subtract(0, first(run, names))
+        case e.Member(name=name):
+            return lambda run, names: _member(first(run, names), name)
+        case e.Index():
+            return lambda run, names: _item(first(run, names), second(run, names))
+        case e.ListOf():
+            return lambda run, names: [part(run, names) for part in parts]
+        case e.RecordOf():
+            fields = list(zip(node.fields, parts, strict=True))
+            return lambda run, names: {name: part(run, names) for name, part in fields}
+        case e.Call() if node.function == ENV:
+            return lambda run, names: run.read_environment(first(run, names))
+        case e.Call():
+            apply = FUNCTIONS[node.function].apply
+            return lambda run, names: apply(*[part(run, names) for part in parts])
+        case e.ArtifactCall(callee):
+            given = list(zip(node.arguments, parts, strict=True))
+            return lambda run, names: run.call_artifact(callee, {name: part(run, names) for name, part in given})
+        case e.Aggregate():
+            return _aggregate(node.function, node.variable, first, second if third else None, parts[-1])
+        case e.Fails():
+            return partial(_fails, first, node.code)
+        case e.Fits(wanted=wanted):
+            return lambda run, names: fits(wanted, first(run, names))
+    assert_never(node)
+
+
+def _connective(operands: Sequence[Code], *, decisive: bool) -> Code:
+    neutral = not decisive
+
+    def connective(run: Evaluator, names: Names) -> bool:
+        for operand in operands:
+            if (verdict := operand(run, names)) is not neutral:
+                return verdict is True or (verdict is not False and truth(verdict))
+        return neutral
+
+    return connective
+
+
+def _member(record: Value, name: str) -> Value:
+    if not isinstance(record, dict):
+        raise wrong_operand(f"a record with the field `{name}`", record)
+    return record.get(name)
+
+
+def _item(whole: Value, index: Value) -> Value:
+    if isinstance(whole, dict) and isinstance(index, str):
+        return whole.get(index)
+    items = items_of(whole)
+    if not is_number(index) or index != int(index):
+        raise wrong_operand("a whole number", index)
+    if not 0 <= index < len(items):
+        raise EvaluationError("bad_index", f"the list has no item at index {index}")
+    return items[int(index)]
+
+
+def _aggregate(function: str, variable: str, source: Code, condition: Code | None, element: Code) -> Code:
+    def aggregate(run: Evaluator, names: Names) -> Value:
+        items = items_of(source(run, names))
+        run.spend(len(items))
+        total: Value = 0
+        for inner in run.scopes(source, variable, items, names):
+            if condition is not None and not truth(condition(run, inner)):
+                continue
+            if function in ("sum", "count"):
+                total = add(total, 1 if function == "count" else number(element(run, inner)))
+            elif truth(element(run, inner)) == (function == "any"):
+                return function == "any"
+        return total if function in ("sum", "count") else function == "all"
+
+    return aggregate
+
+
+def _fails(operand: Code, code: str | None, run: Evaluator, names: Names) -> bool:
+    try:
+        operand(run, names)
+    except EvaluationError as error:
+        return code in (None, error.code)
+    except (ArithmeticError, RecursionError):
+        return code in (None, "too_large")
+    return False

@@ -1,0 +1,42 @@
+"""A case: inputs, and what is expected of them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from enum import StrEnum
+
+import attrs
+
+from purecore.model.logic.flows import WalkStep
+from purecore.model.logic.outcomes import Expectation
+from purecore.model.values import Value
+
+
+class CaseKind(StrEnum):
+    VALID = "valid"
+    BOUNDARY = "boundary"
+    INVALID = "invalid"
+
+
+class Origin(StrEnum):
+    GENERATED = "generated"
+    WRITTEN = "written"
+
+
+@attrs.frozen
+class Case:
+    id: str
+    name: str
+    description: str
+    kind: CaseKind
+    origin: Origin
+    inputs: Mapping[str, Value]
+    expect: Expectation
+    base: str | None = None
+    steps: tuple[WalkStep, ...] | None = None
+    # A security case carries the marker string of this shape: sql, shell, path, template or markup.
+    marker: str | None = None
+    # The case is sent without credentials.
+    anonymous: bool = False
+    # The author gave these inputs, so they are sent as they are in spite of `fresh` or `from`.
+    verbatim: tuple[str, ...] = ()

@@ -1,0 +1,62 @@
+"""What cases cover, what none does, and why."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from enum import StrEnum
+from fractions import Fraction
+from typing import TYPE_CHECKING, NamedTuple
+
+import attrs
+
+if TYPE_CHECKING:
+    from purecore.model.logic.artifacts import Artifact
+    from purecore.model.plan.cases import Case
+    from purecore.model.plan.settings import Kind
+
+
+class Reason(StrEnum):
+    UNREACHABLE = "unreachable"
+    DEAD_END = "dead_end"
+    INFEASIBLE = "infeasible"
+    BOUND = "bound"
+    UNDECIDED = "undecided"
+    SKIPPED = "skipped"
+
+
+@attrs.frozen
+class Uncovered:
+    """`target` is the id that the case would have had, or `From.label.To` for a transition."""
+
+    target: str
+    reason: Reason
+    detail: str = ""
+
+
+class Coverage(NamedTuple):
+    """One artifact's unit cases, and which of its `parts` (rows, leaves, transitions or outcomes) they miss."""
+
+    artifact: Artifact
+    kinds: tuple[Kind, ...]
+    cases: tuple[Case, ...]
+    part_noun: str
+    parts: tuple[str, ...]
+    missed: tuple[str, ...]
+    uncovered: tuple[Uncovered, ...]
+
+    @property
+    def total(self) -> int:
+        """An action or a formula has no parts, and counts as one, which any test that sends something covers."""
+        return len(self.parts) or 1
+
+    @property
+    def covered(self) -> int:
+        if self.parts:
+            return len(self.parts) - len(self.missed)
+        # A unit test with gaps and no case has found no inputs at all.
+        return int(bool(self.kinds) and bool(self.cases or not self.uncovered))
+
+
+def percent_covered(reports: Iterable[Coverage]) -> Fraction:
+    counts = [(report.covered, report.total) for report in reports]
+    return Fraction(100 * sum(covered for covered, _ in counts), sum(total for _, total in counts) or 1)

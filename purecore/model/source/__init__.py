@@ -1,0 +1,1 @@
+"""Source text, places in it, diagnostics, and how names are compared and suggested."""

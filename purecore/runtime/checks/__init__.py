@@ -1,0 +1,1 @@
+"""A transcript in; passed, failed or unchecked out, with the evidence."""

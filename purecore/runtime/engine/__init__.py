@@ -1,0 +1,1 @@
+"""Runs the steps of tests on a target, and records what happened."""

@@ -1,0 +1,216 @@
+"""What a test has to work with while it runs, and the one way in which its results leave."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from purecore.model.logic.artifacts import Action, Artifact
+from purecore.model.logic.evaluator import Names
+from purecore.model.logic.flows import Flow
+from purecore.model.plan.plan import Test
+from purecore.model.plan.program import fixtures_behind
+from purecore.model.plan.services import Lifetime
+from purecore.model.types.masking import masked_fields
+from purecore.model.values import value_text
+from purecore.runtime.calls import Answer, Call, Reply
+from purecore.runtime.checks.evidence import Evidence
+from purecore.runtime.checks.judging import Judge
+from purecore.runtime.checks.walks import UNTRIED, tally
+from purecore.runtime.engine.scopes import FixtureScope
+from purecore.runtime.engine.session import Session
+from purecore.runtime.engine.traces import marks_of
+from purecore.runtime.listeners import Listener, Summary
+from purecore.runtime.options import Selection
+from purecore.runtime.results import Finding, Mark, Result, Stopped, Verdict
+
+_LONGEST_DETAIL = 2000
+
+
+class Attempt(NamedTuple):
+    """What came of something that was tried in a scope of its own, which has been cleaned up."""
+
+    finding: Finding | None
+    scope: FixtureScope
+
+    @property
+    def reached_target(self) -> bool:
+        """If not, as when a route is missing or a fixture of the run has failed, trying again is of no use."""
+        if self.finding is None or (not self.scope.exchanges and self.scope.trace):
+            return True
+        last = self.scope.exchanges[-1][1] if self.scope.exchanges else Reply(Answer.UNKNOWN)
+        return last.answer is not Answer.UNKNOWN and self.finding.code not in ("missing", "not_started", "unsendable")
+
+    @property
+    def is_silence(self) -> bool:
+        return self.finding is not None and self.finding.code == "timeout"
+
+
+class Exchange(NamedTuple):
+    """`reply` is None if a fixture failed. `finding` is what is wrong by the artifact's contract alone."""
+
+    call: Call
+    reply: Reply | None
+    finding: Finding | None
+
+
+class TestContext:
+    __test__ = False
+
+    def __init__(
+        self, session: Session, test: Test, selection: Selection, listeners: Sequence[Listener], summary: Summary
+    ) -> None:
+        self.session, self.test, self.summary = session, test, summary
+        self.bundle, self.options, self.target = session.bundle, session.options, session.target
+        self.artifacts = session.artifacts
+        self.artifact = session.artifacts[test.name] if test.cases is not None else None
+        self.judge = Judge(session.artifacts, test.settings, is_model=session.target.is_model)
+        self.evidence = Evidence(test)
+        self.is_whole = selection.wants_whole(test)
+        transitions = self.artifact.transitions if isinstance(self.artifact, Flow) else ()
+        self.transitions = {transition.id: UNTRIED for transition in transitions}
+        self._selection, self._listeners = selection, listeners
+
+    def wants(self, case: str) -> bool:
+        return self.is_whole or self._selection.wants(self.test, case)
+
+    def scope(self, case: str) -> FixtureScope:
+        return FixtureScope(self.session, (self.test.kind.value, self.test.name, case))
+
+    async def attempt(self, case: str, work: Callable[[FixtureScope], Awaitable[Finding | None]]) -> Attempt:
+        scope = self.scope(case)
+        try:
+            finding = await work(scope)
+        except Stopped as stopped:
+            finding = stopped.finding
+        finally:
+            await scope.close()
+        if finding is not None and scope.exchanges:
+            self.session.hints.observe(*scope.exchanges[-1], finding)
+            finding = finding.hiding(secret for _, reply in scope.exchanges for secret in reply.secrets)
+        return Attempt(finding, scope)
+
+    async def make_lasting_fixtures(self) -> None:
+        """Make those that this test needs now, so that they are no part of what it measures."""
+        program = self.session.program
+        called = [run.action for run in self.test.scenario.runs] if self.test.scenario else [self.test.name]
+        artifacts = [self.artifacts[name] for name in called if name in self.artifacts]
+        roots = [each.source for artifact in artifacts for each in artifact.parameters if each.source]
+        roots += (each.cleanup for each in artifacts if isinstance(each, Action) and each.cleanup)
+        for name in fixtures_behind(program, [*roots, *(value for each in program.auth for value in each.values)]):
+            if program.fixtures[name].per is Lifetime.RUN and not self.target.is_model:
+                # The cases that need it will say that it failed.
+                with suppress(Stopped):
+                    await self.session.lasting().fixture(name)
+
+    async def call_each(self, artifact: Artifact, records: Sequence[Names]) -> list[Exchange]:
+        """Send typed inputs as they are, with credentials and clean-up. Give a few hundred at a time."""
+        await asyncio.sleep(0)
+        session, judge = self.session, self.judge.judge
+        session.check_stop()
+        if not self.target.is_model and not session.is_stateless(artifact):
+            return [await self._call_in_scope(artifact, inputs) for inputs in records]
+        # The model stores nothing, so it has no use for keys.
+        name, is_model = artifact.name, self.target.is_model
+        calls = [Call(name, artifact, inputs, "" if is_model else session.new_key()) for inputs in records]
+        exchanges = []
+        for call, reply in zip(calls, await self.target.call_each(calls), strict=True):
+            session.absorb(call, reply)
+            exchanges.append(Exchange(call, reply, judge(call, reply)))
+        return exchanges
+
+    async def _call_in_scope(self, artifact: Artifact, inputs: Names) -> Exchange:
+        async def work(scope: FixtureScope) -> Finding | None:
+            supplied = dict.fromkeys(each.name for each in artifact.parameters if each.source)
+            call = await scope.prepare(artifact, {**supplied, **inputs}, inputs)
+            return self.judge.judge(call, await scope.send(call))
+
+        finding, scope = await self.attempt("", work)
+        if scope.exchanges:
+            return Exchange(*scope.exchanges[-1], finding)
+        return Exchange(Call(artifact.name, artifact, inputs, ""), None, finding)
+
+    def record_file(self, name: str, digest: str) -> None:
+        for listener in self._listeners:
+            listener.file_read(name, digest)
+
+    def report_exchange(self, case: str, finding: Finding | None, exchange: Exchange, title: str = "") -> None:
+        call, reply, _ = exchange
+        if reply is None:
+            self.report(case, finding, title=title)
+        else:
+            self.report(
+                case, finding, title=title, trace=marks_of("send", call, reply), seconds=reply.seconds, call=call
+            )
+
+    def report_attempt(
+        self, case: str, attempt: Attempt, title: str = "", metrics: Mapping[str, float] | None = None
+    ) -> None:
+        finding, scope = attempt
+        seconds = sum([reply.seconds for _, reply in scope.exchanges])
+        call = scope.exchanges[-1][0] if scope.exchanges else None
+        self.report(case, finding, title=title, trace=scope.trace, seconds=seconds, call=call, metrics=metrics)
+
+    def report(
+        self,
+        case: str,
+        finding: Finding | None,
+        *,
+        title: str = "",
+        trace: Sequence[Mark] = (),
+        seconds: float = 0.0,
+        call: Call | None = None,
+        metrics: Mapping[str, float] | None = None,
+    ) -> None:
+        """With no finding, the case has passed. `call` is the one to show beside a failure."""
+        details: tuple[tuple[str, str], ...] = ()
+        verdict, code, message = Verdict.PASSED, "", ""
+        if finding is not None:
+            self.session.secrets.add(finding.secrets)
+            verdict, code, message = finding.verdict, finding.code, self._shown(finding.message)
+        if call is not None and (finding is not None or self.options.keep_values):
+            details = self._about(call, finding)
+        elif finding is not None:
+            details = finding.details
+        if details:
+            # Cut short, a command would be useless.
+            details = tuple((name, self._shown(text, whole=name == "curl")) for name, text in details)
+        if self.transitions:
+            tally(self.transitions, trace)
+        name, kind = self.test.name, self.test.kind
+        result = Result(name, kind, case, verdict, message, code, title, seconds, tuple(trace), details, metrics)
+        self.summary.counts[verdict] += 1
+        for listener in self._listeners:
+            listener.result(result)
+
+    def report_untidy(self) -> None:
+        if self.session.untidy is not None:
+            finding, times = self.session.untidy
+            self.session.untidy = None
+            self.report("cleanup", finding if times == 1 else finding.saying(f"{times:,} clean-ups failed."))
+
+    def _about(self, call: Call, finding: Finding | None) -> tuple[tuple[str, str], ...]:
+        if call.artifact is not None:
+            inputs = masked_fields(call.artifact.parameters, call.inputs)
+            names = dict.fromkeys((*(each.name for each in call.artifact.parameters), *inputs))
+            text = ", ".join(f"{name} = {value_text(inputs[name])}" for name in names if name in inputs)
+        else:
+            text = ", ".join(map(value_text, call.arguments or ()))
+        details = [("inputs", text)] if text else []
+        if call.events:
+            details.append(("events", ", ".join(step.event or "" for step in call.events)))
+        if finding is not None:
+            details += finding.details
+            is_repeatable = finding.verdict is not Verdict.UNCHECKED and finding.code != "fixture"
+            if is_repeatable and (command := self.target.repeat_command(call, self.session.environment)):
+                details.append(("curl", command))
+        return tuple(details)
+
+    def _shown(self, text: str, *, whole: bool = False) -> str:
+        """Masking comes first, since half a secret could not be masked."""
+        text = self.session.secrets.mask(text)
+        if whole or len(text) <= _LONGEST_DETAIL:
+            return text
+        return f"{text[:_LONGEST_DETAIL]}... ({len(text):,} characters)"

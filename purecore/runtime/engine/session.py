@@ -1,0 +1,224 @@
+"""One bundle and one running target: what all the bundle's tests share."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import threading
+from collections import Counter
+from collections.abc import AsyncIterator, Container, Coroutine, Sequence
+from contextlib import asynccontextmanager
+from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
+
+from purecore.analysis.seeding import Key
+from purecore.model import types as t
+from purecore.model.logic import expressions as e
+from purecore.model.logic.artifacts import Action, Artifact
+from purecore.model.logic.evaluator import Names
+from purecore.model.plan.program import Program, fixtures_behind
+from purecore.model.values import Value
+from purecore.runtime.bundles import Bundle
+from purecore.runtime.calls import Answer, Call, Credential, Reply
+from purecore.runtime.checks.judging import Judge, not_accepted
+from purecore.runtime.engine.credentials import check_environment, environment_of
+from purecore.runtime.engine.hints import Hints
+from purecore.runtime.engine.scopes import FixtureScope
+from purecore.runtime.engine.shaping import shape
+from purecore.runtime.options import Options
+from purecore.runtime.results import Finding, Interrupted, Stopped, Unrunnable, Verdict
+from purecore.runtime.secrets import Secrets
+from purecore.runtime.secrets.calls import CallSecrets
+from purecore.runtime.secrets.given import secrets_given
+from purecore.runtime.targets import make_target
+from purecore.runtime.targets.base import Target
+
+if TYPE_CHECKING:
+    from purecore.analysis.domains import UsedValues
+
+# A call in flight gets this long to finish after Ctrl-C, so that what it makes can be cleaned up.
+_GRACE_SECONDS = 2
+_POLL_SECONDS = 0.1
+
+
+class Session:
+    def __init__(self, bundle: Bundle, options: Options, target: Target, stop: threading.Event) -> None:
+        self.bundle, self.options, self.target, self.stop = bundle, options, target, stop
+        self.program = program = bundle.plan.program or Program()
+        self.artifacts = artifacts = program.artifacts
+        self.judge = Judge(artifacts, {}, is_model=target.is_model)
+        self.environment = {} if target.is_model else environment_of(program)
+        self.secrets = Secrets((*self.environment.values(), *secrets_given(options)))
+        self.call_secrets = CallSecrets(program)
+        self.hints = Hints()
+        self.credentials: set[str] = set()
+        # The calls that lead to the credentials are made before there are any.
+        self.login_fixtures = fixtures_behind(program, (value for each in program.auth for value in each.values))
+        self.with_fresh = {name for name, each in artifacts.items() if t.mentions_mark(each.input_type, "fresh")}
+        # Whether each base passed, by the identity of its test.
+        self.bases: dict[int, dict[str, bool]] = {}
+        # The first clean-up that failed since they were last reported, and how many did.
+        self.untidy: tuple[Finding, int] | None = None
+        self._lasting = FixtureScope(self, ())
+        self._fixtures_generation = self._login_generation = 1
+        self._counts: Counter[tuple[str, ...]] = Counter()
+        digits = os.urandom(10).hex()
+        self._key_prefix = f"{digits[:8]}-{digits[8:12]}-4{digits[12:15]}-8{digits[15:18]}-"
+        self._keys = count()
+        self._used_values: UsedValues | None = None
+        self._may_have_probe = True
+        self._unfinished: set[asyncio.Task[None]] = set()
+
+    def new_key(self) -> str:
+        """Shaped like a UUID, which many servers ask for. It never repeats, even under the same seed."""
+        return f"{self._key_prefix}{next(self._keys):012x}"
+
+    def count(self, label: tuple[str, ...]) -> int:
+        self._counts[label] += 1
+        return self._counts[label]
+
+    def refreshed(
+        self, artifact: Artifact, inputs: Names, verbatim: Container[str], label: tuple[str, ...]
+    ) -> dict[str, Value]:
+        """The inputs with new `fresh` values."""
+        from purecore.analysis.domains import UsedValues, refreshed
+
+        used = self._used_values = self._used_values or UsedValues()
+        key = Key(self.options.seed, self.bundle.plan.suite, *label, self.count(label))
+        renewed = refreshed(artifact, self.artifacts, inputs, key, verbatim, used)
+        for name in used.scarce:
+            self.hints.observe_repeat(name)
+        for name in used.hemmed_in:
+            self.hints.observe_unchanged(name)
+        return renewed
+
+    def check_stop(self) -> None:
+        if self.stop.is_set():
+            raise Interrupted
+
+    def lasting(self) -> FixtureScope:
+        """The run's own scope. A target that died by accident may have lost what its fixtures made."""
+        child = self.target.child
+        generation = self.target.generation + (child is not None and not child.running)
+        if generation > self._fixtures_generation:
+            self._fixtures_generation = self._login_generation = generation
+            self.expire_fixtures()
+        return self._lasting
+
+    def expire_fixtures(self) -> None:
+        self._lasting.expire(self.program.fixtures)
+
+    async def restart(self) -> None:
+        """Kill the target and start it again. What the fixtures made is meant to survive this."""
+        assert self.target.child is not None
+        await self.target.child.kill()
+        await self.target.start()
+        self._fixtures_generation = self.target.generation
+
+    def renews(self, passes: Sequence[Credential]) -> bool:
+        """After a restart, whether to log in again: a server may well keep its sessions in memory."""
+        if not any(each.secret in self.credentials for each in passes):
+            return False
+        if self.target.generation <= self._login_generation:
+            return False
+        self._login_generation = self.target.generation
+        self._lasting.expire(self.login_fixtures)
+        return True
+
+    def can_evaluate(self, source: e.Expression) -> bool:
+        """Under the model an action has no result, so what comes from one keeps the value in its case."""
+        if not self.target.is_model:
+            return True
+        calls = (self.program.fixtures[name].call for name in fixtures_behind(self.program, [source]))
+        return not any(isinstance(self.artifacts[call.artifact], Action) for call in calls)
+
+    def is_stateless(self, artifact: Artifact) -> bool:
+        """Whether its calls need no fixture and no clean-up, so that many can be on their way at once."""
+        has_cleanup = isinstance(artifact, Action) and artifact.cleanup is not None
+        return not (self.program.auth or has_cleanup or any(each.source for each in artifact.parameters))
+
+    def repeats_inputs(self, artifact: Artifact | None) -> bool:
+        """Whether a case sends the same values every time."""
+        if artifact is None:
+            return True
+        return artifact.name not in self.with_fresh and not any(each.source for each in artifact.parameters)
+
+    def keep_credential(self, secret: str) -> None:
+        self.credentials.add(secret)
+        self.secrets.keep(secret)
+
+    def absorb(self, call: Call, reply: Reply) -> None:
+        """Give a reply its artifact's shape, and learn the secrets on both sides."""
+        returned = reply.result
+        if call.artifact is not None and reply.outputs is None and reply.took_effect:
+            shape(call.artifact, reply)
+        if found := self.call_secrets.exchanged(call, reply, returned):
+            reply.secrets = found
+            self.secrets.add(found)
+
+    async def probe(self) -> Reply | None:
+        """What the target says of its own state, if it can."""
+        reply = await self.target.hook("probe") if self._may_have_probe else Reply(Answer.UNKNOWN)
+        if reply.answer is Answer.UNKNOWN:
+            self._may_have_probe = False
+            return None
+        if (finding := not_accepted(reply)) is not None:
+            raise Stopped(finding.saying("The target's `probe` failed.")._replace(verdict=Verdict.ERROR, code="probe"))
+        return reply
+
+    async def until_stopped(self, work: Coroutine[None, None, None]) -> None:
+        """Once `stop` is set, the work is cancelled unless it soon ends by itself."""
+        task = asyncio.create_task(work)
+        while not (task.done() or self.stop.is_set()):
+            await asyncio.wait([task], timeout=_POLL_SECONDS)
+        await asyncio.wait([task], timeout=_GRACE_SECONDS)
+        task.cancel()
+        await asyncio.wait([task])
+        if task.cancelled():
+            raise Interrupted
+        task.result()
+
+    async def see_through(self, work: Coroutine[None, None, None]) -> None:
+        """Finish the work even if the caller is cancelled."""
+        task = asyncio.create_task(work)
+        self._unfinished.add(task)
+        task.add_done_callback(self._unfinished.discard)
+        await asyncio.shield(task)
+
+    def note_untidy(self, finding: Finding) -> None:
+        self.untidy = (finding, 1) if self.untidy is None else (self.untidy[0], self.untidy[1] + 1)
+
+    async def set_up(self) -> None:
+        await self.target.start()
+        reply = await self.target.hook("setup")
+        if reply.answer is not Answer.UNKNOWN and not reply.accepted:
+            raise Unrunnable(f"The target's `setup` failed. {reply.message}\n{reply.traceback}".strip())
+
+    async def tear_down(self) -> None:
+        await asyncio.gather(*self._unfinished)
+        await self._lasting.close()
+        reply = await self.target.hook("teardown")
+        if reply.answer is not Answer.UNKNOWN and (finding := not_accepted(reply)) is not None:
+            finding = finding.saying("The target's `teardown` failed.")
+            self.note_untidy(finding._replace(verdict=Verdict.ERROR, code="cleanup"))
+
+
+@asynccontextmanager
+async def open_session(bundle: Bundle, options: Options, stop: threading.Event | None = None) -> AsyncIterator[Session]:
+    """On leaving, everything is cleaned up, and `untidy` says what could not be."""
+    with TemporaryDirectory(prefix="purecore-", ignore_cleanup_errors=True) as scratch:
+        target = make_target(options, bundle.plan, Path(scratch))
+        session = Session(bundle, options, target, stop or threading.Event())
+        check_environment(session.environment)
+        try:
+            await session.until_stopped(session.set_up())
+            try:
+                yield session
+            finally:
+                await session.tear_down()
+        except Unrunnable as reason:
+            raise Unrunnable(session.secrets.mask(str(reason))) from None
+        finally:
+            await target.close()

@@ -1,0 +1,58 @@
+"""How a run tells reports and history what happens, as it happens."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+
+import attrs
+
+from purecore.model.plan.plan import Test
+from purecore.runtime.bundles import Bundle
+from purecore.runtime.results import Result, Verdict
+
+
+@attrs.define
+class Summary:
+    """`run` is the number that history gave the run. `left_out` counts what the model cannot usefully run."""
+
+    seed: int
+    run: int | None = None
+    counts: Counter[Verdict] = attrs.Factory(Counter)
+    left_out_cases: int = 0
+    left_out_tests: int = 0
+    # The patterns that selected nothing, in a run where others did.
+    unmatched: list[str] = attrs.Factory(list)
+    hints: list[str] = attrs.Factory(list)
+    has_fresh_values: bool = False
+    interrupted: bool = False
+    # Why the run could not go on.
+    obstacle: str | None = None
+    seconds: float = 0.0
+
+    def is_success(self, *, allow_unchecked: bool = False) -> bool:
+        bad = self.counts[Verdict.FAILED] + self.counts[Verdict.ERROR]
+        bad += 0 if allow_unchecked else self.counts[Verdict.UNCHECKED]
+        return bool(self.counts.total()) and not (bad or self.interrupted or self.obstacle)
+
+
+class Listener:
+    """Tests run one at a time, so each result belongs to the test that began last."""
+
+    def run_began(self, summary: Summary) -> None:
+        return
+
+    def test_began(self, bundle: Bundle, test: Test) -> None:
+        return
+
+    def file_read(self, name: str, digest: str) -> None:
+        """The test has read a dataset or a template, of this SHA-256."""
+
+    def result(self, result: Result) -> None:
+        return
+
+    def test_ended(self, transitions: Mapping[str, str]) -> None:
+        """For a flow, each transition is `passed`, `failed`, `attempted` or `untried`."""
+
+    def run_ended(self, summary: Summary) -> None:
+        return

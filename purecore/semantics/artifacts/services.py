@@ -1,0 +1,100 @@
+"""Checks fixtures, `from`, `cleanup` and `auth`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from purecore.grammar.nodes import declarations as nodes
+from purecore.grammar.nodes.expressions import Call
+from purecore.model import types as t
+from purecore.model.logic import expressions as e
+from purecore.model.logic.artifacts import Artifact
+from purecore.model.plan.services import AuthScheme, Carrier, Fixture, Lifetime
+from purecore.model.source.diagnostics import Diagnostic
+from purecore.model.source.spans import Span
+from purecore.semantics.artifacts.routes import HEADER_NAME
+from purecore.semantics.cycles import check_cycles
+from purecore.semantics.expressions.calls import artifact_call
+from purecore.semantics.expressions.checker import Checker
+from purecore.semantics.expressions.context import Context, Typed
+from purecore.semantics.expressions.signatures import Signature, find_signature, fixture_type
+from purecore.semantics.incremental.codes import DeclarationCode
+from purecore.semantics.incremental.scope import Work
+from purecore.semantics.incremental.symbols import Sort
+
+_AT_RUN_TIME = Context({}, sees_fixtures=True, sees_environment=True)
+
+
+def check_fixture(node: nodes.Fixture, work: Work) -> Fixture | None:
+    checker = Checker(work)
+    work.define(node.name, Sort.FIXTURE, fixture_type(node, work))
+    cleanup = node.cleanup and check_cleanup(node.cleanup, checker, _AT_RUN_TIME)
+    if (called := _find_callable(node.call, work)) is None:
+        return None
+    call = artifact_call(checker, node.call, called, _AT_RUN_TIME, may_omit=[each.name for each in called.parameters])
+    lifetime = Lifetime(node.scope.text) if node.scope else Lifetime.CASE
+    return Fixture(node.name.text, call, lifetime, cleanup, span=node.name.span)
+
+
+def check_cleanup(node: Call, checker: Checker, context: Context) -> e.ArtifactCall | None:
+    if (called := _find_callable(node, checker.work)) is None:
+        return None
+    supplied = [each.name for each in called.parameters if each.source]
+    return artifact_call(checker, node, called, context._replace(sees_fixtures=True), may_omit=supplied)
+
+
+def _find_callable(node: Call, work: Work) -> Signature | None:
+    called = find_signature(node.function, work)
+    if called and called.has_events:
+        message = f"`{called.name}` waits for events, which a caller cannot send."
+        work.error(DeclarationCode.CALL_NOT_ALLOWED, message, node.function.span)
+    return called
+
+
+def check_origins(parameters: Iterable[nodes.Parameter], signature: Signature, checker: Checker) -> None:
+    """Each `from` names a fixture's result, or a field of it, that suits the parameter."""
+    types = {each.name: t.read_type(each) for each in signature.parameters}
+    for node in parameters:
+        if not node.origin or (fixture := checker.work.find(Sort.FIXTURE, node.origin[0])) is None:
+            continue
+        span = node.origin[0].span
+        found = Typed(e.Name(node.origin[0].text), fixture_type(fixture, checker.work))
+        for field in node.origin[1:]:
+            found, span = checker.member(found, field, span), span.through(field.span)
+        # A service's own replies are often declared optional, and a run says so if one is absent.
+        checker.assign(Typed(found.expression, t.without_null(found.type)), types[node.name.text], span)
+
+
+def check_auth(node: nodes.Auth, work: Work) -> AuthScheme:
+    checker = Checker(work)
+    wanted = t.UnionType((t.STRING, t.INT, t.NULL))
+    values = tuple(checker.check(value, wanted, _AT_RUN_TIME) for value in node.values)
+    if node.scheme.text == "bearer":
+        return AuthScheme(Carrier.HEADER, "Authorization", values, "Bearer ", span=node.span)
+    carrier = Carrier(node.scheme.text)
+    if node.name and carrier is not Carrier.QUERY and not HEADER_NAME.fullmatch(node.name.text):
+        work.error(DeclarationCode.BAD_ROUTE, f"`{node.name.text}` cannot be the name of a {carrier}.", node.name.span)
+    name = node.name.text if node.name else "Authorization"
+    return AuthScheme(carrier, name, values, node.prefix.text if node.prefix else "", span=node.span)
+
+
+def check_fixture_needs(fixtures: Mapping[str, Fixture], artifacts: Mapping[str, Artifact]) -> Iterator[Diagnostic]:
+    needs = {name: _needs(fixture, artifacts) for name, fixture in fixtures.items()}
+    for _, found in check_cycles(needs, "needs", "Give one of these fixtures its argument directly."):
+        yield found
+    for name, fixture in fixtures.items():
+        for other, span in needs[name].items():
+            if fixture.per is Lifetime.RUN and other in fixtures and fixtures[other].per is Lifetime.CASE:
+                message = f"`{name}` lasts for the run, so it cannot use `{other}`, which lasts for one case."
+                yield Diagnostic(DeclarationCode.BAD_FIXTURE, message, span, help=f"Add `per run` to `{other}`.")
+
+
+def _needs(fixture: Fixture, artifacts: Mapping[str, Artifact]) -> dict[str, Span]:
+    """The fixtures that must exist first. A clean-up may read the fixture that it undoes."""
+    needs: dict[str, Span] = {}
+    for call in filter(None, (fixture.call, fixture.cleanup)):
+        sources = [p.source for p in artifacts[call.artifact].parameters if p.source and p.name not in call.arguments]
+        for name in (name for each in (call, *sources) for name in e.free_names(each)):
+            if call.span and (call is fixture.call or name != fixture.name):
+                needs.setdefault(name, call.span)
+    return needs

@@ -1,0 +1,1 @@
+"""Written expressions in; checked ones out, each with its type."""

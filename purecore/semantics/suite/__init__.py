@@ -1,0 +1,1 @@
+"""The passes over headers, test lines, scenarios and the config."""

@@ -1,0 +1,38 @@
+"""What can be wrong with a suite, its config or a scenario."""
+
+from __future__ import annotations
+
+from purecore.model.source.diagnostics import Code
+
+
+class SuiteCode(Code):
+    EMPTY_FILE = "E2001"
+    MISSING_HEADER = "E2002"
+    REPEATED_LINE = "E2003"
+    MISSING_KIND = "E2004"
+    UNKNOWN_KIND = "E2005"
+    UNKNOWN_ATTRIBUTE = "E2006"
+    REPEATED_ATTRIBUTE = "E2007"
+    INAPPLICABLE_ATTRIBUTE = "E2008"
+    BAD_SETTING = "E2009"
+    SETTING_OUT_OF_RANGE = "E2010"
+    ALLOWED_AND_DENIED = "E2011"
+    DUPLICATE_TEST = "W2012"
+    UNKNOWN_ARTIFACT = "W2013"
+    EMPTY_LIST_ITEM = "W2014"
+    REPEATED_KIND = "W2015"
+
+    BAD_YAML = "E2101"
+    CONFIG_PAST_LIMIT = "E2102"
+    UNKNOWN_KEY = "E2103"
+    REPEATED_KEY = "E2104"
+    MISSING_IDENTITY = "E2105"
+    IDENTITY_MISMATCH = "E2106"
+    UNUSED_CONFIG = "W2107"
+
+    INCOMPLETE_SCENARIO = "E2201"
+    REPEATED_INPUT = "E2202"
+    UNDECLARED_ARGUMENT = "E2203"
+    UNUSED_INPUT = "W2204"
+    REPEATED_RESULT_NAME = "E2205"
+    MISSING_INPUT_FIELD = "E2206"

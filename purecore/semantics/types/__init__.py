@@ -1,0 +1,1 @@
+"""Written types in; checked types out, and how they relate."""

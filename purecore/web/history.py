@@ -1,0 +1,81 @@
+"""Runs, their results and a test's course over time, as the pages and the API both give them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from purecore.model.plan.settings import Kind
+from purecore.runtime.history import History, RunRow, TestRow
+from purecore.runtime.results import Verdict
+from purecore.web.problems import not_found
+from purecore.web.runs import Job, Runs
+from purecore.web.standings import Entry
+from purecore.workspace.catalog import CompiledSource
+
+
+class Run(NamedTuple):
+    """`job` is there only if the run began in this workbench, and lately."""
+
+    row: RunRow
+    job: Job | None
+    state: str
+
+
+class Course(NamedTuple):
+    """A test's last runs, oldest first, and the first of the streak of failures that it is in."""
+
+    rows: Sequence[TestRow]
+    failing_since: TestRow | None
+
+
+class Past:
+    def __init__(self, history: History, runs: Runs) -> None:
+        self.history, self._runs = history, runs
+
+    def runs(self, *, limit: int = -1, number: int | None = None) -> list[Run]:
+        """Newest first."""
+        # Asked before the history is, so that a run is never shown as over with some of its results missing.
+        under_way, jobs = self._runs.under_way, self._runs.jobs
+        rows = reversed(self.history.runs(limit=limit, run=number))
+        return [Run(row, jobs.get(row.run), "running" if row.run == under_way else row.status) for row in rows]
+
+    def run(self, number: int) -> Run:
+        if not 0 < number < 2**63 or not (found := self.runs(number=number)):
+            raise not_found("run", str(number))
+        return found[0]
+
+    def batch(self, number: int, batch: int) -> TestRow:
+        for row in self.history.tests(run=self.run(number).row.run):
+            if row.batch == batch:
+                return row
+        raise not_found(f"test in run {number} with the number", str(batch))
+
+    def entry(self, row: TestRow, case: str) -> Entry:
+        for result in self.history.results(row, case=case, limit=1):
+            return self._explained(Entry(row, result))
+        raise not_found(f"result in run {row.run} for", case)
+
+    def entries(self, rows: Sequence[TestRow], offset: int, limit: int, *, unpassed: bool = False) -> Iterator[Entry]:
+        """A slice of these tests' results, read from only the tests that it touches."""
+        for row in rows:
+            count = result_count(row.counts, unpassed=unpassed)
+            if (taken := min(count - offset, limit)) > 0:
+                results = self.history.results(row, unpassed=unpassed, offset=offset, limit=taken)
+                yield from (self._explained(Entry(row, result)) for result in results)
+                limit -= taken
+            offset = max(offset - count, 0)
+
+    def course(self, suite: CompiledSource, kind: Kind, name: str, limit: int) -> Course:
+        rows = self.history.tests(test=name, kind=kind, path=suite.path, limit=limit) if name else []
+        if not rows and not any((test.kind, test.name) == (kind, name) for test in suite.tests):
+            raise not_found(f"{kind} test", name, [test.name for test in suite.tests if test.kind is kind])
+        return Course(rows, self.history.failing_since(rows[-1]) if rows else None)
+
+    def _explained(self, entry: Entry) -> Entry:
+        job = self._runs.jobs.get(entry.row.run)
+        return Entry(entry.row, job.with_message(*entry)) if job else entry
+
+
+def result_count(counts: Mapping[Verdict, int], *, unpassed: bool = False) -> int:
+    return sum(counts.values()) - (counts[Verdict.PASSED] if unpassed else 0)

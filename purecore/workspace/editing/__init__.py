@@ -1,0 +1,1 @@
+"""Changes to a source that leave the rest of it byte for byte."""
