@@ -19,13 +19,14 @@ from purecore.pytest_plugin import setting
 from purecore.reporting.runs.printing import explanation, remarks
 from purecore.reporting.text import render_text
 from purecore.runtime.bundles import read_bundle
+from purecore.runtime.capabilities import runs_code
 from purecore.runtime.checks.evidence import words
-from purecore.runtime.engine.runner import is_for_model, run_test, stopping_on_signals
-from purecore.runtime.engine.session import open_session
+from purecore.runtime.engine.lifecycle import open_session
 from purecore.runtime.kinds.unit import runnable_cases
 from purecore.runtime.listeners import Listener, Summary
-from purecore.runtime.options import MODEL, SEPARATOR, Options, Selection
+from purecore.runtime.options import SEPARATOR, Options, Selection
 from purecore.runtime.results import Interrupted, Result, Unrunnable, Verdict
+from purecore.runtime.runner import is_runnable, run_test, stopping_on_signals
 from purecore.runtime.targets import check_target
 from purecore.workspace import Workspace
 
@@ -45,17 +46,17 @@ class SuiteFile(pytest.File):
         self.bundle = read_bundle(content, self.path)
         seen: Counter[str] = Counter()
         for test in self.bundle.plan.tests:
-            if self.options.target == MODEL and not is_for_model(test):
+            if not is_runnable(test, self.options):
                 continue
             seen[name := f"{test.kind}-{test.name}"] += 1
             name += f"-{seen[name]}" if seen[name] > 1 else ""
-            cases = runnable_cases(test, on_model=self.options.target == MODEL)
+            cases = runnable_cases(test, self.options)
             if not cases or test.kind not in (Kind.UNIT, Kind.SECURITY):
                 yield CaseItem.from_parent(self, name=name, test=test)
                 continue
             for case in cases:
                 yield CaseItem.from_parent(self, name=f"{name}[{case.id}]", test=test, case=case.id)
-            if self.options.target != MODEL and (test.kind is Kind.SECURITY or words(test, "invariants")):
+            if runs_code(self.options) and (test.kind is Kind.SECURITY or words(test, "invariants")):
                 others = frozenset(case.id for case in cases)
                 yield CaseItem.from_parent(self, name=f"{name}-{_CHECKS}", test=test, others=others)
 
@@ -76,8 +77,8 @@ class SuiteFile(pytest.File):
             return
         with self._runner:
             self._runner.run(self._stack.aclose())
-        if self._session.untidy is not None:
-            pytest.fail(self._session.secrets.mask(self._session.untidy[0].message), pytrace=False)
+        if self._session.failed_cleanup is not None:
+            pytest.fail(self._session.secrets.mask(self._session.failed_cleanup[0].message), pytrace=False)
 
     def results(self, test: Test, selection: Selection) -> tuple[list[Result], Summary]:
         collected, summary = _Collected(), Summary(self.options.seed, has_fresh_values=bool(self._session.with_fresh))

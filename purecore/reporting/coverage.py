@@ -13,7 +13,7 @@ from purecore.model.plan.coverage import Coverage, percent_covered
 from purecore.model.source.suggestions import counted
 from purecore.reporting.text import printable
 
-_HEADINGS = ("Artifact", "Logic", "FinishedCases", "Written", "Covered", "Tests")
+_HEADINGS = ("Artifact", "Logic", "Generated", "Written", "Covered", "Tests")
 _NUMERIC = (2, 3)
 
 

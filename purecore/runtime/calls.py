@@ -56,10 +56,10 @@ class Call:
     key: str
     arguments: Sequence[Value] | None = None
     events: Sequence[WalkStep] | None = None
-    passes: Sequence[Credential] = ()
+    credentials: Sequence[Credential] = ()
     anonymous: bool = False
     denials: Sequence[str] = ()
-    manner: CallOptions = PLAINLY
+    options: CallOptions = PLAINLY
     # An earlier call had this very mapping as its inputs, so a target may keep what it makes of them.
     recurs: bool = False
 

@@ -16,12 +16,14 @@ from purecore.model.values import Path, Value, same
 from purecore.model.values.paths import ABSENT, Inputs
 from purecore.runtime.bundles import Bundle
 from purecore.runtime.calls import Answer, Reply
-from purecore.runtime.checks.judging import not_accepted, sentence
-from purecore.runtime.engine.runner import stopping_on_signals
-from purecore.runtime.engine.scopes import FixtureScope
-from purecore.runtime.engine.session import Session, open_session
+from purecore.runtime.checks.replies import not_accepted, sentence
+from purecore.runtime.engine.executor import Executor
+from purecore.runtime.engine.lifecycle import open_session
+from purecore.runtime.engine.session import Session
 from purecore.runtime.options import Options
 from purecore.runtime.results import Interrupted, Stopped, Unrunnable
+from purecore.runtime.runner import stopping_on_signals
+from purecore.runtime.transcript import Step
 
 _LONGEST_SAID = 400
 _NEVER_REACHED = ("missing", "not_started")
@@ -49,11 +51,11 @@ class Repaired(NamedTuple):
 
 
 class Judged(NamedTuple):
-    """A repair with a target as the judge. `untidy` says what could not be cleaned up after it."""
+    """A repair with a target as the judge. `failed_cleanup` says what could not be cleaned up after it."""
 
     outcome: Repaired
     interrupted: bool = False
-    untidy: str = ""
+    failed_cleanup: str = ""
 
 
 def repair_by_contract(artifact: Artifact, inputs: Inputs, artifacts: Mapping[str, Artifact]) -> Repaired:
@@ -119,44 +121,46 @@ def repair_on_target(bundle: Bundle, artifact: Artifact, inputs: Inputs, options
     stop = threading.Event()
     hearing = _Hearing(artifact, inputs, bundle.plan.program.artifacts if bundle.plan.program else {})
     hearing.steering.obstacle = _INTERRUPTED
-    untidy = ""
+    failed_cleanup = ""
 
     async def hear(session: Session) -> None:
         nonlocal hearing
-        scope = FixtureScope(session, ("repair", artifact.name))
+        executor = Executor(session, ("repair", artifact.name))
         try:
-            hearing = _Hearing(artifact, inputs, session.artifacts, await _from_fixtures(scope, artifact, inputs))
-            await _steer(scope, artifact, hearing)
+            hearing = _Hearing(artifact, inputs, session.artifacts, await _from_fixtures(executor, artifact, inputs))
+            await _steer(executor, artifact, hearing)
         except Stopped as stopped:
             raise Unrunnable(stopped.finding.message) from None
         except (Interrupted, asyncio.CancelledError):
             hearing.steering.obstacle = _INTERRUPTED
             raise
         finally:
-            await scope.close()
+            await executor.close()
 
     async def work() -> None:
-        nonlocal untidy
+        nonlocal failed_cleanup
         async with open_session(bundle, options, stop) as session:
             with suppress(Interrupted):
                 await session.until_stopped(hear(session))
-        untidy = session.secrets.mask(session.untidy[0].message) if session.untidy else ""
+        failed_cleanup = session.secrets.mask(session.failed_cleanup[0].message) if session.failed_cleanup else ""
 
     with stopping_on_signals(stop), suppress(Interrupted):
         asyncio.run(work())
-    return Judged(hearing.outcome(), stop.is_set(), untidy)
+    return Judged(hearing.outcome(), stop.is_set(), failed_cleanup)
 
 
-async def _from_fixtures(scope: FixtureScope, artifact: Artifact, inputs: Inputs) -> Inputs:
+async def _from_fixtures(executor: Executor, artifact: Artifact, inputs: Inputs) -> Inputs:
     """No value that is made up could stand for what only a fixture knows."""
     wanted = [each.name for each in artifact.parameters if each.source and not (each.optional or each.name in inputs)]
-    return dict((await scope.prepare(artifact, dict.fromkeys(wanted))).inputs) if wanted else {}
+    step = Step(executor.session.settings, artifact.name, artifact, values=dict.fromkeys(wanted))
+    return dict((await executor.prepare(step)).inputs) if wanted else {}
 
 
-async def _steer(scope: FixtureScope, artifact: Artifact, hearing: _Hearing) -> None:
-    session, steering = scope.session, hearing.steering
+async def _steer(executor: Executor, artifact: Artifact, hearing: _Hearing) -> None:
+    session, steering = executor.session, hearing.steering
     while True:
-        reply = await scope.send(await scope.prepare(artifact, steering.candidate, steering.candidate))
+        step = Step(session.settings, artifact.name, artifact, values=steering.candidate, verbatim=steering.candidate)
+        reply = await executor.send(await executor.prepare(step))
         if (finding := not_accepted(reply)) is None:
             return
         said = session.secrets.mask(reply.message if reply.status is None else f"status {reply.status} {reply.text}")

@@ -12,12 +12,12 @@ import attrs
 
 from purecore.model.plan.plan import Test
 from purecore.runtime.bundles import Bundle, read_bundle
-from purecore.runtime.engine.runner import is_for_model, run_bundles
 from purecore.runtime.history import Recorder, TestRow
 from purecore.runtime.history.recorder import path_name, target_name
 from purecore.runtime.listeners import Listener, Summary
-from purecore.runtime.options import MODEL, Options, Selection
+from purecore.runtime.options import Options, Selection
 from purecore.runtime.results import Result, Unrunnable, Verdict
+from purecore.runtime.runner import is_runnable, run_bundles
 from purecore.web.problems import RequestProblem
 from purecore.workspace.catalog import CompiledSource
 
@@ -94,7 +94,7 @@ class Runs:
         options = attrs.evolve(self.options, selection=selection, seed=Options().seed)
         chosen = {suite: tests for suite in suites if (tests := list(filter(selection.wants_part_of, suite.tests)))}
         bundles = [read_bundle(suite.compiled.bundle() or b"", suite.path) for suite in chosen]
-        planned = sum(options.target != MODEL or is_for_model(test) for tests in chosen.values() for test in tests)
+        planned = sum(is_runnable(test, options) for tests in chosen.values() for test in tests)
         broken = [f"`{suite.name}` has errors, so it was not run." for suite in suites if suite.is_broken]
         job = Job(self.history, planned, broken)
         self._thread = threading.Thread(target=self._run, args=(bundles, options, job))

@@ -1,4 +1,4 @@
-"""FinishedCases cases of random contracts, judged by jsonschema and by each rule's twin in Python."""
+"""Generated cases of random contracts, judged by jsonschema and by each rule's twin in Python."""
 
 import os
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import purecore
 from purecore.model import types as t
-from purecore.runtime.fuzzing.shrinking import pare
+from purecore.runtime.fuzzing.shrinking import shrink
 from tests.support import EXAMPLES, invoke, run_purecore, write_files
 from tests.support.contracts import KEYWORDS, contracts, fault_readings
 from tests.support.payloads import SIGNALLING, as_json, contract_of
@@ -242,7 +242,7 @@ def test_paring_keeps_only_what_the_failure_needs_and_never_alters_a_host():
             least.append(inputs)
         return least[-1] is inputs
 
-    pare(t.RecordType(tuple(t.Field(*each) for each in fields.items())), least[0], fails)
+    shrink(t.RecordType(tuple(t.Field(*each) for each in fields.items())), least[0], fails)
 
     assert least[-1] == {"age": 51, "name": "'", "tags": [100], "site": "example.com"}
 

@@ -7,9 +7,9 @@ import openpyxl
 
 import purecore
 from purecore.runtime.bundles import read_bundle
-from purecore.runtime.engine.runner import run_bundles
 from purecore.runtime.listeners import Listener
 from purecore.runtime.options import Options, Selection
+from purecore.runtime.runner import run_bundles
 from tests.support import HEADER, write_files
 
 

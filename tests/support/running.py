@@ -6,9 +6,9 @@ from pathlib import Path
 
 import purecore
 from purecore.runtime.bundles import read_bundle
-from purecore.runtime.engine.runner import run_bundles
 from purecore.runtime.listeners import Listener
 from purecore.runtime.options import Options, Selection
+from purecore.runtime.runner import run_bundles
 
 
 def header(kinds):

@@ -16,6 +16,7 @@ from purecore.cli.targets import load_bundles, options_for, seconds, target_opti
 from purecore.model.plan.settings import LARGEST_SEED
 from purecore.model.source.suggestions import counted
 from purecore.reporting.text import printable
+from purecore.runtime.capabilities import runs_code
 
 if TYPE_CHECKING:
     from purecore.runtime.fuzzing import Fuzzed
@@ -55,11 +56,11 @@ def command(
     from purecore.reporting.runs.fuzzing import fuzzed_text, fuzzing_json
     from purecore.reporting.runs.printing import counts_text, remarks
     from purecore.runtime.fuzzing import Budget, fuzz_bundles
-    from purecore.runtime.options import MODEL, Selection
+    from purecore.runtime.options import Selection
     from purecore.runtime.results import Unrunnable
 
     options = options_for(selection=Selection(patterns=patterns), **chosen)
-    if pin and options.target == MODEL:
+    if pin and not runs_code(options):
         raise Unable("`--pin` keeps what real code got wrong, so it needs a `--target`.")
     loader = Loader(config=config)
     bundles = load_bundles(paths, loader)

@@ -16,6 +16,7 @@ from purecore.cli.status import Status, Unable
 from purecore.cli.targets import load_bundles, options_for, target_options
 from purecore.model.plan.program import Program
 from purecore.outputs import Sort, data_files, identity, is_stream, write_atomically
+from purecore.runtime.capabilities import runs_code
 
 if TYPE_CHECKING:
     from purecore.runtime.bundles import Bundle
@@ -56,7 +57,6 @@ def command(
     """
     from purecore.reporting.repairs import payload_json, repair_json, repair_lines
     from purecore.runtime.inputs import target_files
-    from purecore.runtime.options import MODEL
     from purecore.runtime.payloads import LARGEST_PAYLOAD, BadPayload, read_payload
     from purecore.runtime.repairing import Judged, repair_by_contract, repair_on_target
     from purecore.runtime.results import Unrunnable
@@ -69,7 +69,7 @@ def command(
     try:
         with sys.stdin.buffer if str(file) == "-" else file.open("rb") as stream:
             inputs = read_payload(stream.read(LARGEST_PAYLOAD + 1), "<stdin>" if str(file) == "-" else str(file))
-        bundle = None if options.target == MODEL else _bundle(path, loader)
+        bundle = None if not runs_code(options) else _bundle(path, loader)
         program = _program(path, loader) if bundle is None else bundle.plan.program or Program()
         subject = chosen(artifact, program.artifacts, "artifact")
         if output is not None:
@@ -92,8 +92,8 @@ def command(
         click.echo("\n".join(repair_lines(outcome, subject)))
     if output is not None and not outcome.obstacle:
         write_atomically(output, payload_json(outcome.repaired))
-    if judged.untidy:
-        raise Unable(judged.untidy)
+    if judged.failed_cleanup:
+        raise Unable(judged.failed_cleanup)
     context.exit(Status.INTERRUPTED if judged.interrupted else Status.FOUND if outcome.obstacle else Status.OK)
 
 

@@ -81,10 +81,10 @@ def command(
     from purecore.reporting.runs.printing import remarks
     from purecore.reporting.runs.rerun import Rerun
     from purecore.reporting.runs.text import Progress, TextReport
-    from purecore.runtime.engine.runner import run_bundles
     from purecore.runtime.listeners import Listener, Summary
     from purecore.runtime.options import Selection
     from purecore.runtime.results import Unrunnable
+    from purecore.runtime.runner import run_bundles
 
     if junit is not None and junit.suffix.lower() in (".pcore", ".pct", ".json", ".py") and not chosen["force"]:
         raise Unable(f"`--junit` would write XML to `{junit}`. Name the report, as in `junit.xml`, or add `--force`.")

@@ -154,7 +154,7 @@ class Inputs:
         """A parameter's type, and which of `array` and `object` it offers."""
         schema = node["schema"] or next((each["schema"] for each in node["content"].members().values()), node["schema"])
         if not schema and "type" in node:
-            message = "A parameter's `type` belongs in its `schema`. FinishedCases values keep it all the same."
+            message = "A parameter's `type` belongs in its `schema`. Generated values keep it all the same."
             self._library.warn(SchemaCode.MALFORMED_PART, node["type"], message)
             rules = {key: each for key, each in node.members().items() if key != "required"}
             schema = node.restated({c.PREFER: rules})

@@ -83,7 +83,7 @@ class Negation(Clause):
 
 @attrs.frozen(eq=False)
 class Preference(Clause):
-    """Some readers enforce this schema and some do not. FinishedCases values keep it, and no case rests on it."""
+    """Some readers enforce this schema and some do not. Generated values keep it, and no case rests on it."""
 
     schema: Node
 

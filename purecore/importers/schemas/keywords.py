@@ -176,9 +176,7 @@ def _instead_of_pattern(node: Node, library: Library) -> Clause | None:
         library.warn(SchemaCode.UNTRANSLATED_KEYWORD, node, f"This `pattern` cannot be used. {problem}", UNTESTED)
         return Gap(STRINGS)
     message = f"This `pattern` is not in JSON Schema's dialect. {problem}"
-    library.warn(
-        SchemaCode.DISPUTED_MEANING, node, message, f"FinishedCases values match `{ours}`, and none breaks it."
-    )
+    library.warn(SchemaCode.DISPUTED_MEANING, node, message, f"Generated values match `{ours}`, and none breaks it.")
     return Preference(node.restated({"pattern": ours}))
 
 

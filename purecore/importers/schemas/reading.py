@@ -106,9 +106,7 @@ class Reader:
         others = {key: node for key, node in schema.members().items() if key not in ("$ref", "nullable", "type")}
         rest = schema.restated(others)
         if c.substance(self.clauses(rest)):
-            message = (
-                "In this dialect, what stands beside `$ref` is ignored. FinishedCases values keep it all the same."
-            )
+            message = "In this dialect, what stands beside `$ref` is ignored. Generated values keep it all the same."
             self.library.warn(SchemaCode.DISPUTED_MEANING, schema["$ref"], message, "Put both in an `allOf`.")
             yield c.Preference(rest)
 

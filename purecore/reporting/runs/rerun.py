@@ -10,10 +10,10 @@ from typing import NamedTuple
 from purecore.model.plan.settings import Kind
 from purecore.runtime.bundles import Bundle
 from purecore.runtime.engine.credentials import environment_of
-from purecore.runtime.engine.runner import TEARDOWN
 from purecore.runtime.listeners import Summary
 from purecore.runtime.options import SEPARATOR
 from purecore.runtime.results import Result, Verdict
+from purecore.runtime.runner import TEARDOWN
 from purecore.runtime.secrets.quoting import command_stand_ins, header_word, shell_word, stand_ins
 
 _CHECKS = re.compile(r"(invariant|denial|secrets)\..*|cleanup|test")

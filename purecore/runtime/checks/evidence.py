@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections import Counter
 
 from purecore.model.plan.plan import Test
+from purecore.model.plan.settings import Kind
 from purecore.model.values import Value, value_text
 from purecore.runtime.calls import Call, Reply
-from purecore.runtime.checks.judging import first_failure
+from purecore.runtime.checks.replies import first_failure
 from purecore.runtime.results import Finding, failed
+from purecore.runtime.secrets import secrets_in
 
 IDEMPOTENT, REPLAY_STABLE = "idempotent", "replay-stable"
 RESTART_SAFE, RESUME_SAFE = "restart-safe", "resume-safe"
@@ -47,6 +49,8 @@ class Evidence:
         self.denials = list(dict.fromkeys((*words(test, "denials"), *implied)))
         self.answers: Counter[str] = Counter()
         self.saves: Counter[str] = Counter()
+        self.secrets_sent: set[str] = set()
+        self._notes_secrets = test.kind is Kind.SECURITY and test.cases is not None
         # The first time that each denial was run into.
         self.denied: dict[str, str] = {}
         # Each built-in invariant that has been put to the test, with the first thing found against it.
@@ -63,10 +67,12 @@ class Evidence:
         self.answers["replayed" if again else reply.answer.value] += 1
         for save in reply.saves or ():
             self.saves[save.entity] += 1
+        if self._notes_secrets and call.artifact is not None:
+            self.secrets_sent.update(secrets_in(call.artifact.parameters, call.inputs))
         if TERMINAL in self.denials:
             ended = (name for name in reply.events if name.rpartition(".")[2].lower() in _TERMINAL_WORDS)
             reply.denied = [*reply.denied, *((TERMINAL, f"it published the terminal event `{name}`") for name in ended)]
-            if reply.code == "exited" and not (call.manner.crash_at or call.manner.doomed):
+            if reply.code == "exited" and not (call.options.crash_at or call.options.doomed):
                 self.denied.setdefault(TERMINAL, "it ended its own process")
         for denial, what in reply.denied:
             self.denied.setdefault(denial, what)

@@ -6,12 +6,20 @@ from collections.abc import Iterable, Sequence
 
 from purecore.model.logic.flows import Flow, WalkStep
 from purecore.runtime.calls import Answer, Reply
-from purecore.runtime.checks.judging import answer_text, crash
+from purecore.runtime.checks.replies import answer_text, crash
 from purecore.runtime.results import Finding, Mark, failed
+from purecore.runtime.transcript import Transcript
 
 PASSED, FAILED, ATTEMPTED, UNTRIED = "passed", "failed", "attempted", "untried"
 # Of the notes that several cases give one transition, the later here stands.
 _RANKS = (UNTRIED, ATTEMPTED, PASSED, FAILED)
+
+
+def walk(transcript: Transcript) -> Finding | None:
+    flow = transcript.step.artifact
+    assert isinstance(flow, Flow)
+    left = departure(flow, transcript.step.walk or (), transcript.reply)
+    return left[1] if left else None
 
 
 def departure(flow: Flow, steps: Sequence[WalkStep], reply: Reply) -> tuple[int, Finding] | None:

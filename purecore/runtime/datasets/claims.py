@@ -6,20 +6,19 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from purecore.model.logic import expressions as e
-from purecore.model.logic.artifacts import RESULT, Action, Artifact
-from purecore.model.logic.evaluator import Names
+from purecore.model.logic.artifacts import Artifact
+from purecore.model.logic.evaluator import MOST_STEPS, Names
 from purecore.model.logic.operators import EvaluationError
 from purecore.model.logic.printing import expression_text
 from purecore.model.plan.claims import Claim
 from purecore.model.values import Value
-from purecore.runtime.checks.judging import first_failure
+from purecore.runtime.checks.claims import interpreter_for, unless_it_holds, unseen_names
+from purecore.runtime.checks.replies import first_failure
 from purecore.runtime.datasets.rows import spelt_out
-from purecore.runtime.results import Finding, Stopped, failed, unchecked
+from purecore.runtime.results import Finding, Stopped, failed
 
 if TYPE_CHECKING:
     from purecore.runtime.engine.context import TestContext
-
-_OBSERVED = ("failed_rules", "terminal")
 
 
 class _Incomplete(dict[str, Value]):
@@ -48,19 +47,13 @@ class Claims:
         self._unmet = dict.fromkeys(claim.when for claim in claims if claim.when is not None)
         read = {name for each in claims for part in (each.when, each.expected) if part for name in e.free_names(part)}
         self.names_read = read
-        self._observed = [name for name in _OBSERVED if name in read]
-        self._unobservable: dict[str, Finding] = {}
-        if context.target.is_model and isinstance(artifact, Action):
-            message = f"`{artifact.name}` is an action, so only real code gives it a result."
-            self._unobservable[RESULT] = unchecked(message)
+        self._artifact, self._interpreter = artifact, interpreter_for(context.settings)
         self._all_were_tried = context.is_whole
 
     def judge(self, names: dict[str, Value], gaps: Mapping[str, Finding] | None) -> Finding | None:
         """Each claim is tried even after one fails, so that its `when` counts as met."""
-        lacking = {**self._unobservable, **gaps} if gaps else self._unobservable
-        for name in self._observed:
-            if names.get(name) is None:
-                lacking = {name: unchecked(f"The target does not report `{name}`."), **lacking}
+        lacking = unseen_names(self._context.settings, self._artifact, names, self.names_read)
+        lacking.update(gaps or ())
         if lacking:
             names = _Incomplete(names, lacking)
         findings = [finding for claim in self._claims if (finding := self._judged(claim, names))]
@@ -76,20 +69,20 @@ class Claims:
             self._context.report(f"when {condition}", failed("unmet_when", message))
 
     def _judged(self, claim: Claim, names: dict[str, Value]) -> Finding | None:
-        judge = self._context.judge
-        condition = claim.when
+        condition, interpreter = claim.when, self._interpreter
+        interpreter.steps_left = MOST_STEPS
         try:
             if condition is not None:
                 _read_in_comprehensions(condition, names)
                 try:
-                    if not judge.interpreter().holds(condition, names):
+                    if not interpreter.holds(condition, names):
                         return None
                 except EvaluationError:
                     self._unmet.pop(condition, None)
-                    return judge.claim(condition, names)
+                    return unless_it_holds(condition, names, interpreter)
                 self._unmet.pop(condition, None)
             _read_in_comprehensions(claim.expected, names)
-            finding = judge.claim(claim.expected, names)
+            finding = unless_it_holds(claim.expected, names, interpreter)
         except Stopped as stopped:
             self.pass_over()
             return stopped.finding

@@ -9,7 +9,7 @@ from purecore.model.logic.artifacts import Action
 from purecore.model.plan.claims import DatasetTest
 from purecore.model.types import mentions_mark
 from purecore.model.values import Value
-from purecore.runtime.checks.judging import claim_names
+from purecore.runtime.checks.claims import claim_names
 from purecore.runtime.datasets.claims import Claims
 from purecore.runtime.datasets.records import Record
 from purecore.runtime.datasets.sending import unsendable, wanted_records
@@ -76,7 +76,7 @@ class _Run:
 
     def _broken_rule(self, record: Record, inputs: dict[str, Value]) -> Finding | None:
         context = self._context
-        finding = unsendable(self.artifact, inputs, context.artifacts, is_model=context.target.is_model)
+        finding = unsendable(self.artifact, inputs, context.artifacts, has_fixtures=context.session.runs_code)
         return finding and finding.saying(record.lead(self._file))
 
     def _report(self, record: Record, exchange: Exchange) -> None:

@@ -54,7 +54,7 @@ def note_file(context: TestContext, name: str, path: Path) -> None:
 
 
 def unsendable(
-    artifact: Artifact, inputs: Names, artifacts: Mapping[str, Artifact], *, is_model: bool
+    artifact: Artifact, inputs: Names, artifacts: Mapping[str, Artifact], *, has_fixtures: bool
 ) -> Finding | None:
     """Inputs that break the contract are the data's fault, and say nothing about the target."""
     supplied = [each.name for each in artifact.parameters if each.source and each.name not in inputs]
@@ -63,6 +63,6 @@ def unsendable(
             return error("bad_inputs", f"The inputs break `require {found.rule}`: they must be {found.expected}.")
         if found.parameter not in supplied:
             return error("bad_inputs", f"`{found.parameter}` must be {found.expected}.")
-    if supplied and is_model:
+    if supplied and not has_fixtures:
         return unchecked(f"`{supplied[0]}` comes from a fixture, which needs real code. Or give it a value.")
     return None

@@ -10,37 +10,40 @@ from typing import NamedTuple
 from purecore.model.logic.artifacts import Action, Artifact
 from purecore.model.logic.evaluator import Names
 from purecore.model.logic.flows import Flow
+from purecore.model.plan.cases import Case
 from purecore.model.plan.plan import Test
 from purecore.model.plan.program import fixtures_behind
 from purecore.model.plan.services import Lifetime
 from purecore.model.types.masking import masked_fields
-from purecore.model.values import value_text
+from purecore.model.values import is_number, value_text
 from purecore.runtime.calls import Answer, Call, Reply
 from purecore.runtime.checks.evidence import Evidence
-from purecore.runtime.checks.judging import Judge
+from purecore.runtime.checks.order import judge
 from purecore.runtime.checks.walks import UNTRIED, tally
-from purecore.runtime.engine.scopes import FixtureScope
+from purecore.runtime.engine.executor import Executor, Sender
+from purecore.runtime.engine.scripts import case_script, given_step
 from purecore.runtime.engine.session import Session
-from purecore.runtime.engine.traces import marks_of
 from purecore.runtime.listeners import Listener, Summary
 from purecore.runtime.options import Selection
 from purecore.runtime.results import Finding, Mark, Result, Stopped, Verdict
+from purecore.runtime.traces import marks_of
+from purecore.runtime.transcript import Script, Step, Transcript
 
 _LONGEST_DETAIL = 2000
 
 
 class Attempt(NamedTuple):
-    """What came of something that was tried in a scope of its own, which has been cleaned up."""
+    """What came of something that was tried by an executor of its own, which has been cleaned up."""
 
     finding: Finding | None
-    scope: FixtureScope
+    transcript: Transcript
 
     @property
     def reached_target(self) -> bool:
         """If not, as when a route is missing or a fixture of the run has failed, trying again is of no use."""
-        if self.finding is None or (not self.scope.exchanges and self.scope.trace):
+        if self.finding is None or (not self.transcript.exchanges and self.transcript.trace):
             return True
-        last = self.scope.exchanges[-1][1] if self.scope.exchanges else Reply(Answer.UNKNOWN)
+        last = self.transcript.exchanges[-1][1] if self.transcript.exchanges else Reply(Answer.UNKNOWN)
         return last.answer is not Answer.UNKNOWN and self.finding.code not in ("missing", "not_started", "unsendable")
 
     @property
@@ -66,7 +69,10 @@ class TestContext:
         self.bundle, self.options, self.target = session.bundle, session.options, session.target
         self.artifacts = session.artifacts
         self.artifact = session.artifacts[test.name] if test.cases is not None else None
-        self.judge = Judge(session.artifacts, test.settings, is_model=session.target.is_model)
+        tolerance, most = test.settings.get("tolerance"), test.settings.get("max_events")
+        self.settings = session.settings._replace(
+            tolerance=tolerance if is_number(tolerance) else None, max_events=most if isinstance(most, int) else None
+        )
         self.evidence = Evidence(test)
         self.is_whole = selection.wants_whole(test)
         transitions = self.artifact.transitions if isinstance(self.artifact, Flow) else ()
@@ -76,21 +82,28 @@ class TestContext:
     def wants(self, case: str) -> bool:
         return self.is_whole or self._selection.wants(self.test, case)
 
-    def scope(self, case: str) -> FixtureScope:
-        return FixtureScope(self.session, (self.test.kind.value, self.test.name, case))
+    def executor(self, case: str) -> Executor:
+        return Executor(self.session, (self.test.kind.value, self.test.name, case))
 
-    async def attempt(self, case: str, work: Callable[[FixtureScope], Awaitable[Finding | None]]) -> Attempt:
-        scope = self.scope(case)
+    async def attempt(self, case: str, work: Callable[[Executor], Awaitable[Finding | None]]) -> Attempt:
+        executor = self.executor(case)
         try:
-            finding = await work(scope)
+            finding = await work(executor)
         except Stopped as stopped:
             finding = stopped.finding
         finally:
-            await scope.close()
-        if finding is not None and scope.exchanges:
-            self.session.hints.observe(*scope.exchanges[-1], finding)
-            finding = finding.hiding(secret for _, reply in scope.exchanges for secret in reply.secrets)
-        return Attempt(finding, scope)
+            await executor.close()
+        if finding is not None and executor.transcript.exchanges:
+            self.session.hints.observe(*executor.transcript.exchanges[-1], finding)
+            finding = finding.hiding(secret for _, reply in executor.transcript.exchanges for secret in reply.secrets)
+        return Attempt(finding, executor.transcript)
+
+    async def perform(self, script: Script, sender: Sender) -> Attempt:
+        return await self.attempt(script.id, lambda executor: executor.perform(script, sender))
+
+    def script_for(self, case: Case) -> Script:
+        assert self.artifact is not None
+        return case_script(self.settings, self.session.program, self.artifact, case)
 
     async def make_lasting_fixtures(self) -> None:
         """Make those that this test needs now, so that they are no part of what it measures."""
@@ -100,36 +113,34 @@ class TestContext:
         roots = [each.source for artifact in artifacts for each in artifact.parameters if each.source]
         roots += (each.cleanup for each in artifacts if isinstance(each, Action) and each.cleanup)
         for name in fixtures_behind(program, [*roots, *(value for each in program.auth for value in each.values)]):
-            if program.fixtures[name].per is Lifetime.RUN and not self.target.is_model:
+            if program.fixtures[name].per is Lifetime.RUN and self.session.runs_code:
                 # The cases that need it will say that it failed.
                 with suppress(Stopped):
-                    await self.session.lasting().fixture(name)
+                    await Executor(self.session, ()).fixture(name)
 
     async def call_each(self, artifact: Artifact, records: Sequence[Names]) -> list[Exchange]:
         """Send typed inputs as they are, with credentials and clean-up. Give a few hundred at a time."""
         await asyncio.sleep(0)
-        session, judge = self.session, self.judge.judge
+        session = self.session
         session.check_stop()
-        if not self.target.is_model and not session.is_stateless(artifact):
-            return [await self._call_in_scope(artifact, inputs) for inputs in records]
-        # The model stores nothing, so it has no use for keys.
-        name, is_model = artifact.name, self.target.is_model
-        calls = [Call(name, artifact, inputs, "" if is_model else session.new_key()) for inputs in records]
-        exchanges = []
+        if session.runs_code and not session.is_stateless(artifact):
+            return [await self._call_alone(artifact, inputs) for inputs in records]
+        # The declared logic stores nothing, so it has no use for keys.
+        calls = [
+            Call(artifact.name, artifact, each, session.new_key() if session.runs_code else "") for each in records
+        ]
+        step, transcript, exchanges = Step(self.settings, artifact.name, artifact), Transcript(), []
         for call, reply in zip(calls, await self.target.call_each(calls), strict=True):
             session.absorb(call, reply)
-            exchanges.append(Exchange(call, reply, judge(call, reply)))
+            exchanges.append(Exchange(call, reply, judge(transcript, step, call, reply)))
         return exchanges
 
-    async def _call_in_scope(self, artifact: Artifact, inputs: Names) -> Exchange:
-        async def work(scope: FixtureScope) -> Finding | None:
-            supplied = dict.fromkeys(each.name for each in artifact.parameters if each.source)
-            call = await scope.prepare(artifact, {**supplied, **inputs}, inputs)
-            return self.judge.judge(call, await scope.send(call))
-
-        finding, scope = await self.attempt("", work)
-        if scope.exchanges:
-            return Exchange(*scope.exchanges[-1], finding)
+    async def _call_alone(self, artifact: Artifact, inputs: Names) -> Exchange:
+        finding, transcript = await self.perform(
+            Script("", (given_step(self.settings, artifact, inputs),)), Executor.send
+        )
+        if transcript.exchanges:
+            return Exchange(*transcript.exchanges[-1], finding)
         return Exchange(Call(artifact.name, artifact, inputs, ""), None, finding)
 
     def record_file(self, name: str, digest: str) -> None:
@@ -148,10 +159,10 @@ class TestContext:
     def report_attempt(
         self, case: str, attempt: Attempt, title: str = "", metrics: Mapping[str, float] | None = None
     ) -> None:
-        finding, scope = attempt
-        seconds = sum([reply.seconds for _, reply in scope.exchanges])
-        call = scope.exchanges[-1][0] if scope.exchanges else None
-        self.report(case, finding, title=title, trace=scope.trace, seconds=seconds, call=call, metrics=metrics)
+        finding, transcript = attempt
+        seconds = sum([reply.seconds for _, reply in transcript.exchanges])
+        call = transcript.exchanges[-1][0] if transcript.exchanges else None
+        self.report(case, finding, title=title, trace=transcript.trace, seconds=seconds, call=call, metrics=metrics)
 
     def report(
         self,
@@ -185,10 +196,10 @@ class TestContext:
         for listener in self._listeners:
             listener.result(result)
 
-    def report_untidy(self) -> None:
-        if self.session.untidy is not None:
-            finding, times = self.session.untidy
-            self.session.untidy = None
+    def report_failed_cleanup(self) -> None:
+        if self.session.failed_cleanup is not None:
+            finding, times = self.session.failed_cleanup
+            self.session.failed_cleanup = None
             self.report("cleanup", finding if times == 1 else finding.saying(f"{times:,} clean-ups failed."))
 
     def _about(self, call: Call, finding: Finding | None) -> tuple[tuple[str, str], ...]:

@@ -38,7 +38,7 @@ def check_environment(environment: Mapping[str, str]) -> None:
         raise Unrunnable(f"The suite reads {listed(unset, 'and')} from the environment, {which} empty or not set.")
 
 
-def pass_for(credential: AuthScheme, values: Sequence[Value]) -> Credential:
+def credential_for(credential: AuthScheme, values: Sequence[Value]) -> Credential:
     if any(value is None or isinstance(value, list | dict) for value in values):
         raise Stopped(error("fixture", f"The `auth` line for `{credential.name}` has no text to send."))
     texts = [value if isinstance(value, str) else value_text(value) for value in values]

@@ -22,7 +22,7 @@ class Hints:
     def observe(self, call: Call, reply: Reply, finding: Finding) -> None:
         status = 401 if reply.status == 403 else reply.status
         if status in _ADVICE and finding.code in ("bad_status", "rejected"):
-            advice = _REFUSED_CREDENTIALS if status == 401 and call.passes else _ADVICE[status]
+            advice = _REFUSED_CREDENTIALS if status == 401 and call.credentials else _ADVICE[status]
             self._seen[f"The server answered {reply.status}. {advice}"] = None
 
     def observe_repeat(self, name: str) -> None:

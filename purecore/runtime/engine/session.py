@@ -6,11 +6,8 @@ import asyncio
 import os
 import threading
 from collections import Counter
-from collections.abc import AsyncIterator, Container, Coroutine, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Container, Coroutine, Sequence
 from itertools import count
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from purecore.analysis.seeding import Key
@@ -22,18 +19,19 @@ from purecore.model.plan.program import Program, fixtures_behind
 from purecore.model.values import Value
 from purecore.runtime.bundles import Bundle
 from purecore.runtime.calls import Answer, Call, Credential, Reply
-from purecore.runtime.checks.judging import Judge, not_accepted
-from purecore.runtime.engine.credentials import check_environment, environment_of
+from purecore.runtime.capabilities import Capability, capabilities_of
+from purecore.runtime.checks.replies import not_accepted
+from purecore.runtime.engine.credentials import environment_of
 from purecore.runtime.engine.hints import Hints
-from purecore.runtime.engine.scopes import FixtureScope
+from purecore.runtime.engine.scope import Scope
 from purecore.runtime.engine.shaping import shape
 from purecore.runtime.options import Options
-from purecore.runtime.results import Finding, Interrupted, Stopped, Unrunnable, Verdict
+from purecore.runtime.results import Finding, Interrupted, Stopped, Verdict
 from purecore.runtime.secrets import Secrets
 from purecore.runtime.secrets.calls import CallSecrets
 from purecore.runtime.secrets.given import secrets_given
-from purecore.runtime.targets import make_target
 from purecore.runtime.targets.base import Target
+from purecore.runtime.transcript import Settings
 
 if TYPE_CHECKING:
     from purecore.analysis.domains import UsedValues
@@ -48,8 +46,9 @@ class Session:
         self.bundle, self.options, self.target, self.stop = bundle, options, target, stop
         self.program = program = bundle.plan.program or Program()
         self.artifacts = artifacts = program.artifacts
-        self.judge = Judge(artifacts, {}, is_model=target.is_model)
-        self.environment = {} if target.is_model else environment_of(program)
+        self.settings = Settings(artifacts, capabilities_of(options))
+        self.runs_code = self.can(Capability.CODE)
+        self.environment = environment_of(program) if self.runs_code else {}
         self.secrets = Secrets((*self.environment.values(), *secrets_given(options)))
         self.call_secrets = CallSecrets(program)
         self.hints = Hints()
@@ -60,8 +59,8 @@ class Session:
         # Whether each base passed, by the identity of its test.
         self.bases: dict[int, dict[str, bool]] = {}
         # The first clean-up that failed since they were last reported, and how many did.
-        self.untidy: tuple[Finding, int] | None = None
-        self._lasting = FixtureScope(self, ())
+        self.failed_cleanup: tuple[Finding, int] | None = None
+        self._lasting = Scope()
         self._fixtures_generation = self._login_generation = 1
         self._counts: Counter[tuple[str, ...]] = Counter()
         digits = os.urandom(10).hex()
@@ -69,7 +68,10 @@ class Session:
         self._keys = count()
         self._used_values: UsedValues | None = None
         self._may_have_probe = True
-        self._unfinished: set[asyncio.Task[None]] = set()
+        self.unfinished: set[asyncio.Task[None]] = set()
+
+    def can(self, capability: Capability) -> bool:
+        return capability in self.settings.capabilities
 
     def new_key(self) -> str:
         """Shaped like a UUID, which many servers ask for. It never repeats, even under the same seed."""
@@ -98,7 +100,7 @@ class Session:
         if self.stop.is_set():
             raise Interrupted
 
-    def lasting(self) -> FixtureScope:
+    def lasting(self) -> Scope:
         """The run's own scope. A target that died by accident may have lost what its fixtures made."""
         child = self.target.child
         generation = self.target.generation + (child is not None and not child.running)
@@ -117,9 +119,9 @@ class Session:
         await self.target.start()
         self._fixtures_generation = self.target.generation
 
-    def renews(self, passes: Sequence[Credential]) -> bool:
+    def renews(self, credentials: Sequence[Credential]) -> bool:
         """After a restart, whether to log in again: a server may well keep its sessions in memory."""
-        if not any(each.secret in self.credentials for each in passes):
+        if not any(each.secret in self.credentials for each in credentials):
             return False
         if self.target.generation <= self._login_generation:
             return False
@@ -129,7 +131,7 @@ class Session:
 
     def can_evaluate(self, source: e.Expression) -> bool:
         """Under the model an action has no result, so what comes from one keeps the value in its case."""
-        if not self.target.is_model:
+        if self.runs_code:
             return True
         calls = (self.program.fixtures[name].call for name in fixtures_behind(self.program, [source]))
         return not any(isinstance(self.artifacts[call.artifact], Action) for call in calls)
@@ -183,42 +185,12 @@ class Session:
     async def see_through(self, work: Coroutine[None, None, None]) -> None:
         """Finish the work even if the caller is cancelled."""
         task = asyncio.create_task(work)
-        self._unfinished.add(task)
-        task.add_done_callback(self._unfinished.discard)
+        self.unfinished.add(task)
+        task.add_done_callback(self.unfinished.discard)
         await asyncio.shield(task)
 
-    def note_untidy(self, finding: Finding) -> None:
-        self.untidy = (finding, 1) if self.untidy is None else (self.untidy[0], self.untidy[1] + 1)
-
-    async def set_up(self) -> None:
-        await self.target.start()
-        reply = await self.target.hook("setup")
-        if reply.answer is not Answer.UNKNOWN and not reply.accepted:
-            raise Unrunnable(f"The target's `setup` failed. {reply.message}\n{reply.traceback}".strip())
-
-    async def tear_down(self) -> None:
-        await asyncio.gather(*self._unfinished)
-        await self._lasting.close()
-        reply = await self.target.hook("teardown")
-        if reply.answer is not Answer.UNKNOWN and (finding := not_accepted(reply)) is not None:
-            finding = finding.saying("The target's `teardown` failed.")
-            self.note_untidy(finding._replace(verdict=Verdict.ERROR, code="cleanup"))
-
-
-@asynccontextmanager
-async def open_session(bundle: Bundle, options: Options, stop: threading.Event | None = None) -> AsyncIterator[Session]:
-    """On leaving, everything is cleaned up, and `untidy` says what could not be."""
-    with TemporaryDirectory(prefix="purecore-", ignore_cleanup_errors=True) as scratch:
-        target = make_target(options, bundle.plan, Path(scratch))
-        session = Session(bundle, options, target, stop or threading.Event())
-        check_environment(session.environment)
-        try:
-            await session.until_stopped(session.set_up())
-            try:
-                yield session
-            finally:
-                await session.tear_down()
-        except Unrunnable as reason:
-            raise Unrunnable(session.secrets.mask(str(reason))) from None
-        finally:
-            await target.close()
+    def note_failed_cleanup(self, finding: Finding) -> None:
+        finding = finding._replace(verdict=Verdict.ERROR, code="cleanup")
+        self.failed_cleanup = (
+            (finding, 1) if self.failed_cleanup is None else (self.failed_cleanup[0], self.failed_cleanup[1] + 1)
+        )

@@ -27,20 +27,22 @@ from purecore.model.types.validation import validate
 from purecore.model.values import Value, value_text
 from purecore.model.values.paths import Inputs
 from purecore.runtime.bundles import Bundle
+from purecore.runtime.capabilities import runs_code
 from purecore.runtime.engine.context import Attempt, TestContext
-from purecore.runtime.engine.runner import stopping_on_signals
-from purecore.runtime.engine.scopes import FixtureScope
-from purecore.runtime.engine.session import Session, open_session
-from purecore.runtime.engine.trials import CaseTrial
+from purecore.runtime.engine.executor import Executor
+from purecore.runtime.engine.lifecycle import open_session
+from purecore.runtime.engine.session import Session
 from purecore.runtime.fuzzing.discretion import own_secrets, recalling
 from purecore.runtime.fuzzing.fuzzer import Fuzzer, leaving_nothing_behind, was_answered
-from purecore.runtime.fuzzing.shrinking import pare
+from purecore.runtime.fuzzing.shrinking import shrink
 from purecore.runtime.fuzzing.strategies import UNDEFINED, Cases
 from purecore.runtime.kinds.sending import send
 from purecore.runtime.listeners import Listener, Summary
-from purecore.runtime.options import MODEL, Options, Selection
+from purecore.runtime.options import Options, Selection
 from purecore.runtime.results import Finding, Interrupted, Result, Unrunnable, failed, unchecked
+from purecore.runtime.runner import stopping_on_signals
 from purecore.runtime.secrets import Secrets
+from purecore.runtime.transcript import Transcript
 
 USUAL_EXAMPLES = 200
 _ENDLESS = 10**12
@@ -100,7 +102,7 @@ def fuzz_bundles(
                     results = _Results()
                     TestContext(
                         session, Test(Kind.UNIT, "(clean-up)", {}), Selection(), [results], summary
-                    ).report_untidy()
+                    ).report_failed_cleanup()
                     for result in results:
                         tell(Fuzzed(bundle, result))
         except Interrupted:
@@ -117,11 +119,11 @@ def _tests_of(bundle: Bundle, options: Options) -> list[Test]:
             first = tests.get(test.name)
             tests[test.name] = attrs.evolve(first, cases=(*(first.cases or ()), *test.cases)) if first else test
     artifacts = bundle.plan.program.artifacts if bundle.plan.program else {}
-    return [test for test in tests.values() if options.target != MODEL or not isinstance(artifacts[test.name], Action)]
+    return [test for test in tests.values() if runs_code(options) or not isinstance(artifacts[test.name], Action)]
 
 
 def _why_nothing(options: Options) -> str:
-    if options.target == MODEL:
+    if not runs_code(options):
         return "No block or flow with a unit test was selected. To fuzz actions, name your code with `--target`."
     return "No declared artifact with a unit test was selected, so there is nothing to fuzz."
 
@@ -132,40 +134,40 @@ class _Subject:
         self._context = TestContext(session, test, Selection(), [self._results], summary)
         self._artifact, self._known = session.artifacts[test.name], test.cases or ()
         self._cases = Cases(self._artifact, session.artifacts, self._known)
-        self._secrets: WeakKeyDictionary[FixtureScope, Secrets] = WeakKeyDictionary()
+        self._secrets: WeakKeyDictionary[Transcript, Secrets] = WeakKeyDictionary()
         # A block or a flow need only reject what its unit test asks it to.
         codes = {it.code for case in self._known if case.origin is Origin.GENERATED and (it := case.expect.rejected)}
-        is_code = not self._context.target.is_model
+        is_code = self._session.runs_code
         self._must_refuse = is_code and REFUSED in codes
         self._must_reject = is_code and (isinstance(self._artifact, Action) or bool(codes - {REFUSED}))
 
     def fuzz(self, most: int, until: float | None) -> Fuzzed:
-        hunt, context = Fuzzer(self._attempt), self._context
+        fuzzer, context = Fuzzer(self._attempt), self._context
         self._runner.run(self._session.until_stopped(context.make_lasting_fixtures()))
         if self._must_reject:
-            hunt.try_each(islice(self._cases.tangled(), most // _EXAMPLES_TO_A_TANGLE), until)
-        if hunt.failure is None and not (strategy := self._strategy()).is_empty:
+            fuzzer.try_each(islice(self._cases.tangled(), most // _EXAMPLES_TO_A_TANGLE), until)
+        if fuzzer.failure is None and not (strategy := self._strategy()).is_empty:
             seed = Key(context.options.seed, self._artifact.name).below(2**64)
-            hunt.run(strategy, seed, most - hunt.examples, until)
-        if not hunt.examples:
+            fuzzer.run(strategy, seed, most - fuzzer.examples, until)
+        if not fuzzer.examples:
             self._session.check_stop()
-        if hunt.failure is not None and was_answered(hunt.failure[1]) and not hunt.is_flaky:
-            hunt.go_on(partial(self._pare, hunt.failure[0]))
+        if fuzzer.failure is not None and was_answered(fuzzer.failure[1]) and not fuzzer.is_flaky:
+            fuzzer.go_on(partial(self._shrink, fuzzer.failure[0]))
         kept = None
-        if hunt.failure is not None:
-            case, attempt = hunt.failure
-            if hunt.is_flaky and attempt.finding is not None:
+        if fuzzer.failure is not None:
+            case, attempt = fuzzer.failure
+            if fuzzer.is_flaky and attempt.finding is not None:
                 attempt = attempt._replace(finding=attempt.finding.saying("This did not happen again when resent."))
             elif was_answered(attempt):
                 case, attempt = self._leaving_to_the_runtime(case, attempt)
                 kept = case = _named(case, self._artifact)
             self._report(case.id, attempt)
-        elif hunt.unchecked is not None:
-            self._report("fuzz", hunt.unchecked[1])
+        elif fuzzer.unchecked is not None:
+            self._report("fuzz", fuzzer.unchecked[1])
         else:
-            context.report("fuzz", None if hunt.examples else unchecked("No input was found that has a result."))
-        is_kept = kept is not None and not context.target.is_model
-        return Fuzzed(context.bundle, self._results[0], hunt.examples, hunt.shrinks, kept if is_kept else None)
+            context.report("fuzz", None if fuzzer.examples else unchecked("No input was found that has a result."))
+        is_kept = kept is not None and self._session.runs_code
+        return Fuzzed(context.bundle, self._results[0], fuzzer.examples, fuzzer.shrinks, kept if is_kept else None)
 
     def _strategy(self) -> st.SearchStrategy[Case]:
         valid = self._cases.valid(refusals=self._must_refuse)
@@ -173,7 +175,7 @@ class _Subject:
 
     def _attempt(self, case: Case) -> Attempt | None:
         self._session.check_stop()
-        if case.id == UNDEFINED and not self._context.target.is_model:
+        if case.id == UNDEFINED and self._session.runs_code:
             return None
         attempts = []
 
@@ -182,14 +184,14 @@ class _Subject:
 
         with own_secrets(self._session) as secrets:
             self._runner.run(self._session.until_stopped(attempt()))
-        self._secrets[attempts[0].scope] = secrets
+        self._secrets[attempts[0].transcript] = secrets
         return attempts[0]
 
     def _report(self, id: str, attempt: Attempt) -> None:
-        with recalling(self._session, self._secrets[attempt.scope]):
+        with recalling(self._session, self._secrets[attempt.transcript]):
             self._context.report_attempt(id, attempt)
 
-    def _pare(self, case: Case, fails: Callable[[Case], bool]) -> None:
+    def _shrink(self, case: Case, fails: Callable[[Case], bool]) -> None:
         def still_fails(inputs: Inputs) -> bool:
             if not self._cases.inputs.are_alike(dict(case.inputs), inputs):
                 return False
@@ -198,15 +200,15 @@ class _Subject:
         # With other inputs, the same events may not be a walk at all.
         if not any(step.event for step in case.steps or ()):
             supplied = [each.name for each in self._artifact.parameters if each.source]
-            pare(self._artifact.input_type, dict(case.inputs), still_fails, supplied)
+            shrink(self._artifact.input_type, dict(case.inputs), still_fails, supplied)
 
-    async def _perform(self, case: Case, scope: FixtureScope) -> Finding | None:
+    async def _perform(self, case: Case, executor: Executor) -> Finding | None:
         context, artifact = self._context, self._artifact
-        trial = CaseTrial(context, artifact, case)
-        if not context.target.is_model:
-            return await trial.perform(scope, partial(send, context))
+        script = context.script_for(case)
+        if self._session.runs_code:
+            return await executor.perform(script, partial(send, context))
         # The model agrees with itself, so what is left to find is a result that is missing or does not fit.
-        reply = await send(context, scope, await trial.prepare(scope))
+        reply = await send(context, executor, await executor.prepare(script.steps[0]))
         if not reply.accepted:
             return failed("no_result", f"{reply.message}.")
         for output in artifact.outputs if case.expect.outputs is not None else ():

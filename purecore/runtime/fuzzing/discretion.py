@@ -13,10 +13,10 @@ from purecore.runtime.secrets import Secrets
 @contextmanager
 def own_secrets(session: Session) -> Iterator[Secrets]:
     """What the session learns meanwhile is forgotten, unless a run's fixture or a failed clean-up may still show it."""
-    before, made = session.secrets, len(session.lasting().trace)
+    before, made = session.secrets, session.lasting().times_made
     session.secrets = deepcopy(before)
     yield session.secrets
-    if session.untidy is None and len(session.lasting().trace) == made:
+    if session.failed_cleanup is None and session.lasting().times_made == made:
         session.secrets = before
 
 

@@ -121,7 +121,7 @@ class Fuzzer:
 
 def was_answered(attempt: Attempt) -> bool:
     """If not, as when a fixture has failed, the inputs are not to blame, and there is nothing to shrink or pin."""
-    return attempt.reached_target and bool(attempt.scope.exchanges)
+    return attempt.reached_target and bool(attempt.transcript.exchanges)
 
 
 @contextmanager

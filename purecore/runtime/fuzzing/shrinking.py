@@ -21,7 +21,7 @@ from purecore.model.values.paths import ABSENT, Content, Inputs, put
 _LIKE_A_HOST = re.compile(r"\w\.\w")
 
 
-def pare(type: t.RecordType, inputs: Inputs, fails: Callable[[Inputs], bool], fixed: Container[str] = ()) -> None:
+def shrink(type: t.RecordType, inputs: Inputs, fails: Callable[[Inputs], bool], fixed: Container[str] = ()) -> None:
     """Offers plainer inputs to `fails`, going on from each that it confirms, until no one change is confirmed."""
     tried = {identity(inputs)}
 

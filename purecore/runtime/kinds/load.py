@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Sequence
-from functools import partial
 from itertools import cycle, islice
 from time import perf_counter
 
@@ -12,10 +11,10 @@ from purecore.model.values import is_number, number_text
 from purecore.runtime.calls import CONCURRENTLY
 from purecore.runtime.checks.evidence import whole
 from purecore.runtime.engine.context import TestContext
-from purecore.runtime.engine.trials import Trial
 from purecore.runtime.kinds.measures import Measures
-from purecore.runtime.kinds.sending import courier_for, valid_trials
+from purecore.runtime.kinds.sending import sender_for, valid_scripts
 from purecore.runtime.results import Finding, Interrupted, failed
+from purecore.runtime.transcript import Script
 
 # A call that has to wait for one of these places is late, and that counts in its latency.
 _MOST_IN_FLIGHT = 1000
@@ -27,14 +26,14 @@ _MOST_SILENCES = 3
 
 
 async def run(context: TestContext) -> None:
-    trials, measures = valid_trials(context), Measures()
+    scripts, measures = valid_scripts(context), Measures()
     repetitions, rate = whole(context.test, "repetitions"), context.test.settings.get("rate")
     await context.make_lasting_fixtures()
     began = perf_counter()
     if is_number(rate):
-        span = await _at_rate(context, trials, measures, repetitions, float(rate))
+        span = await _at_rate(context, scripts, measures, repetitions, float(rate))
     else:
-        await _in_turn(context, trials, measures, repetitions)
+        await _in_turn(context, scripts, measures, repetitions)
     measures.report(context, perf_counter() - began, budget=0)
     if measures.first_unchecked is not None and not measures.samples:
         return
@@ -45,10 +44,10 @@ async def run(context: TestContext) -> None:
         context.report("p95_ms", _too_slow(measures, float(limit)), title=title)
 
 
-async def _in_turn(context: TestContext, trials: Sequence[Trial], measures: Measures, repetitions: int) -> None:
-    courier, silences = courier_for(context), 0
-    for trial in islice(cycle(trials), repetitions):
-        attempt = await context.attempt(trial.id, partial(trial.perform, courier=courier))
+async def _in_turn(context: TestContext, scripts: Sequence[Script], measures: Measures, repetitions: int) -> None:
+    sender, silences = sender_for(context), 0
+    for script in islice(cycle(scripts), repetitions):
+        attempt = await context.perform(script, sender)
         measures.add(attempt)
         silences = silences + 1 if attempt.is_silence else 0
         if silences >= _MOST_SILENCES or not attempt.reached_target:
@@ -56,18 +55,18 @@ async def _in_turn(context: TestContext, trials: Sequence[Trial], measures: Meas
 
 
 async def _at_rate(
-    context: TestContext, trials: Sequence[Trial], measures: Measures, repetitions: int, rate: float
+    context: TestContext, scripts: Sequence[Script], measures: Measures, repetitions: int, rate: float
 ) -> float:
     """Each call starts on time, however slow the last one is. Returns the time from the first reply to the last."""
-    courier, places = courier_for(context, CONCURRENTLY), asyncio.Semaphore(_MOST_IN_FLIGHT)
+    sender, places = sender_for(context, CONCURRENTLY), asyncio.Semaphore(_MOST_IN_FLIGHT)
     first_reply = last_reply = 0.0
     hopeless = False
 
-    async def one(trial: Trial, planned: float) -> None:
+    async def one(script: Script, planned: float) -> None:
         nonlocal first_reply, last_reply, hopeless
         late = max(perf_counter() - planned, 0)
         try:
-            attempt = await context.attempt(trial.id, partial(trial.perform, courier=courier))
+            attempt = await context.perform(script, sender)
         except Interrupted:
             return
         finally:
@@ -79,13 +78,13 @@ async def _at_rate(
 
     began = perf_counter()
     async with asyncio.TaskGroup() as group:
-        for number, trial in enumerate(islice(cycle(trials), repetitions)):
+        for number, script in enumerate(islice(cycle(scripts), repetitions)):
             planned = began + number / rate
             await asyncio.sleep(planned - perf_counter())
             await places.acquire()
             if hopeless or context.session.stop.is_set():
                 break
-            group.create_task(one(trial, planned))
+            group.create_task(one(script, planned))
     context.session.check_stop()
     return last_reply - first_reply
 

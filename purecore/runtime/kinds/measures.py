@@ -22,7 +22,7 @@ class Measures:
 
     def add(self, attempt: Attempt, late: float = 0.0) -> None:
         """`late` is how long after its planned start the call began."""
-        finding, scope = attempt
+        finding, transcript = attempt
         self.calls += 1
         self.first = self.first or attempt
         if finding is not None and finding.verdict is Verdict.UNCHECKED:
@@ -30,7 +30,7 @@ class Measures:
         elif finding is not None:
             self.failures += 1
             self.first_failure = self.first_failure or attempt
-        if seconds := sum([reply.seconds for _, reply in scope.exchanges]):
+        if seconds := sum([reply.seconds for _, reply in transcript.exchanges]):
             self.samples += 1
             self._histogram.record_value(min(round((late + seconds) * 1e6), _LONGEST_MICROSECONDS))
 
@@ -54,6 +54,6 @@ class Measures:
             allowed = f", and `max_failures` is {budget:,}" if budget else ""
             finding = attempt.finding.saying(f"{self.failures:,} of {self.calls:,} calls failed{allowed}. The first:")
         assert attempt is not None
-        scope, metrics = attempt.scope, self.metrics(seconds) | further
-        call = scope.exchanges[-1][0] if scope.exchanges and finding is not None else None
-        context.report("calls", finding, trace=scope.trace, seconds=seconds, call=call, metrics=metrics)
+        transcript, metrics = attempt.transcript, self.metrics(seconds) | further
+        call = transcript.exchanges[-1][0] if transcript.exchanges and finding is not None else None
+        context.report("calls", finding, trace=transcript.trace, seconds=seconds, call=call, metrics=metrics)

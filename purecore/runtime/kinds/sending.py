@@ -1,4 +1,4 @@
-"""What the kinds share: which trials a test has, and the ordinary way to deliver a call."""
+"""What the kinds share: which scripts a test has, and the ordinary way to deliver a call."""
 
 from __future__ import annotations
 
@@ -7,55 +7,55 @@ from purecore.model.values import same, value_text
 from purecore.runtime.calls import PLAINLY, Call, CallOptions, Reply
 from purecore.runtime.checks.comparing import close
 from purecore.runtime.checks.evidence import IDEMPOTENT, REPLAY_STABLE
-from purecore.runtime.checks.judging import answer_text, saves_text, transport_failure
+from purecore.runtime.checks.replies import answer_text, saves_text, transport_failure
 from purecore.runtime.engine.context import TestContext
-from purecore.runtime.engine.scenarios import ScenarioTrial
-from purecore.runtime.engine.scopes import FixtureScope
-from purecore.runtime.engine.trials import CaseTrial, OpaqueTrial, Sender, Trial
+from purecore.runtime.engine.executor import Executor, Sender
+from purecore.runtime.engine.scripts import opaque_script, scenario_script
 from purecore.runtime.results import Finding, Stopped, failed, unchecked
+from purecore.runtime.transcript import Script
 
 
-def valid_trials(context: TestContext) -> list[Trial]:
+def valid_scripts(context: TestContext) -> list[Script]:
     """What a test sends over and over."""
     test = context.test
     if test.scenario is not None:
-        return [ScenarioTrial(context, test.scenario)]
+        return [scenario_script(context.settings, test.scenario)]
     if context.artifact is None:
-        return [OpaqueTrial(context)]
+        return [opaque_script(context.settings, test)]
     cases = [case for case in test.cases or () if case.kind is not CaseKind.INVALID]
     if not cases:
         raise Stopped(unchecked(f"`{test.name}` has no valid case to send."))
-    return [CaseTrial(context, context.artifact, case) for case in cases]
+    return list(map(context.script_for, cases))
 
 
 async def send(
-    context: TestContext, scope: FixtureScope, call: Call, manner: CallOptions = PLAINLY, *, again: bool = False
+    context: TestContext, executor: Executor, call: Call, options: CallOptions = PLAINLY, *, again: bool = False
 ) -> Reply:
-    call.denials, call.manner = context.evidence.denials, manner
-    reply = await scope.send(call)
+    call.denials, call.options = context.evidence.denials, options
+    reply = await executor.send(call)
     context.evidence.observe(call, reply, again=again)
     return reply
 
 
-def courier_for(context: TestContext, manner: CallOptions = PLAINLY) -> Sender:
+def sender_for(context: TestContext, options: CallOptions = PLAINLY) -> Sender:
     """It sends each accepted call a second time, if an invariant asks for that."""
     wants_replay = context.evidence.wants_replay
 
-    async def deliver(scope: FixtureScope, call: Call) -> Reply:
-        reply = await send(context, scope, call, manner)
+    async def deliver(executor: Executor, call: Call) -> Reply:
+        reply = await send(context, executor, call, options)
         if wants_replay and reply.accepted:
-            await _replay(context, scope, call, reply)
+            await _replay(context, executor, call, reply)
         return reply
 
     return deliver
 
 
-async def _replay(context: TestContext, scope: FixtureScope, call: Call, first: Reply) -> None:
+async def _replay(context: TestContext, executor: Executor, call: Call, first: Reply) -> None:
     evidence, session = context.evidence, context.session
     # Among other calls, a probe could not tell whose effect it saw.
-    probes = IDEMPOTENT in evidence.invariants and not call.manner.concurrent
+    probes = IDEMPOTENT in evidence.invariants and not call.options.concurrent
     before = await session.probe() if probes else None
-    second = await send(context, scope, call, call.manner, again=True)
+    second = await send(context, executor, call, call.options, again=True)
     # A replay is no part of the call's latency.
     second.seconds = 0.0
     finding = unlike_first(first, second)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 from collections import Counter
 from collections.abc import Sequence
-from functools import partial
 from itertools import cycle
 from statistics import median
 from time import perf_counter
@@ -13,11 +12,11 @@ from time import perf_counter
 from purecore.runtime.calls import CONCURRENTLY
 from purecore.runtime.checks.evidence import BOUNDED_MEMORY, FAIR_SCHEDULING, NO_LOST_UPDATES, whole
 from purecore.runtime.engine.context import TestContext
-from purecore.runtime.engine.trials import Trial
 from purecore.runtime.kinds.measures import Measures
-from purecore.runtime.kinds.sending import courier_for, valid_trials
+from purecore.runtime.kinds.sending import sender_for, valid_scripts
 from purecore.runtime.kinds.updates import Tally
 from purecore.runtime.results import Finding, Interrupted, failed
+from purecore.runtime.transcript import Script
 
 _MEBIBYTE = 2**20
 _MOST_GROWTH = 8 * _MEBIBYTE
@@ -28,17 +27,18 @@ _ENOUGH_FAILURES = 100
 
 async def run(context: TestContext) -> None:
     test, evidence = context.test, context.evidence
-    trials, measures = valid_trials(context), Measures()
+    scripts, measures = valid_scripts(context), Measures()
     duration, budget = whole(test, "duration_ms") / 1000, whole(test, "max_failures")
     await context.make_lasting_fixtures()
-    tally = await Tally.open(context, trials) if NO_LOST_UPDATES in evidence.invariants else None
+    tally = await Tally.open(context, scripts) if NO_LOST_UPDATES in evidence.invariants else None
     memory: list[int] = []
     done: Counter[str] = Counter()
     began = perf_counter()
     async with asyncio.TaskGroup() as group:
         watcher = group.create_task(_watch_memory(context, duration, memory))
         workers = (
-            _work(context, trials, number, measures, done, began + duration) for number in range(whole(test, "workers"))
+            _work(context, scripts, number, measures, done, began + duration)
+            for number in range(whole(test, "workers"))
         )
         counts = await asyncio.gather(*map(group.create_task, workers))
         watcher.cancel()
@@ -58,18 +58,23 @@ async def run(context: TestContext) -> None:
 
 
 async def _work(
-    context: TestContext, trials: Sequence[Trial], number: int, measures: Measures, done: Counter[str], deadline: float
+    context: TestContext,
+    scripts: Sequence[Script],
+    number: int,
+    measures: Measures,
+    done: Counter[str],
+    deadline: float,
 ) -> int:
-    courier, count = courier_for(context, CONCURRENTLY), 0
+    sender, count = sender_for(context, CONCURRENTLY), 0
     most_failures = whole(context.test, "max_failures") + _ENOUGH_FAILURES
-    start = number % len(trials)
-    for trial in cycle([*trials[start:], *trials[:start]]):
+    start = number % len(scripts)
+    for script in cycle([*scripts[start:], *scripts[:start]]):
         try:
-            attempt = await context.attempt(trial.id, partial(trial.perform, courier=courier))
+            attempt = await context.perform(script, sender)
         except Interrupted:
             break
         measures.add(attempt)
-        done[trial.id] += 1
+        done[script.id] += 1
         count += 1
         if perf_counter() >= deadline or measures.failures > most_failures or not attempt.reached_target:
             break

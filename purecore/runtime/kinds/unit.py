@@ -4,48 +4,48 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 
 from purecore.model.logic.artifacts import Artifact
 from purecore.model.plan.cases import Case, CaseKind, Origin
 from purecore.model.plan.plan import Test
+from purecore.runtime.capabilities import Capability, runs_code
 from purecore.runtime.engine.context import Attempt, TestContext
-from purecore.runtime.engine.trials import CaseTrial
-from purecore.runtime.kinds.sending import courier_for, valid_trials
+from purecore.runtime.kinds.sending import sender_for, valid_scripts
+from purecore.runtime.options import Options
 from purecore.runtime.results import Stopped, unchecked
+from purecore.runtime.transcript import Script
 
 # How many calls are on their way at once to a target that takes them in turn.
 _BATCH = 256
 
-MakeTrial = Callable[[TestContext, Artifact, Case], CaseTrial]
-
 
 async def run(context: TestContext) -> None:
     if context.artifact is not None:
-        await run_cases(context, context.artifact, CaseTrial)
+        await run_cases(context, context.artifact, context.script_for)
         return
-    for trial in valid_trials(context):
-        attempt = await context.attempt(trial.id, partial(trial.perform, courier=courier_for(context)))
-        context.report_attempt(trial.id, attempt)
+    for script in valid_scripts(context):
+        attempt = await context.perform(script, sender_for(context))
+        context.report_attempt(script.id, attempt)
 
 
-def runnable_cases(test: Test, *, on_model: bool) -> list[Case]:
-    """FinishedCases cases come from the model's own logic, so it would pass them whatever they said."""
-    return [case for case in test.cases or () if not on_model or case.origin is Origin.WRITTEN]
+def runnable_cases(test: Test, options: Options) -> list[Case]:
+    """Generated cases come from the model's own logic, so it would pass them whatever they said."""
+    takes_all = runs_code(options)
+    return [case for case in test.cases or () if takes_all or case.origin is Origin.WRITTEN]
 
 
-async def run_cases(context: TestContext, artifact: Artifact, make_trial: MakeTrial) -> None:
+async def run_cases(context: TestContext, artifact: Artifact, script_for: Callable[[Case], Script]) -> None:
     """A base runs before the cases that depend on it, unreported if it was not asked for."""
     test, passed = context.test, context.session.bases.setdefault(id(context.test), {})
-    cases = runnable_cases(test, on_model=context.target.is_model)
-    if not cases and not context.target.is_model:
+    cases = runnable_cases(test, context.options)
+    if not cases and context.session.runs_code:
         raise Stopped(unchecked(f"`{test.name}` has no case. `purecore coverage` says why."))
     wanted = {case.id for case in cases if context.wants(case.id)}
     bases = {case.base for case in cases if case.id in wanted} - passed.keys()
     chosen = [case for case in cases if case.id in wanted or case.id in bases]
     for batch in _batches(context, artifact, sorted(chosen, key=lambda case: case.base is not None)):
-        trials = [make_trial(context, artifact, case) for case in batch]
-        for case, attempt in zip(batch, await _attempts(context, trials), strict=True):
+        scripts = list(map(script_for, batch))
+        for case, attempt in zip(batch, await _attempts(context, scripts), strict=True):
             if case.id in bases or case.id in passed:
                 passed[case.id] = attempt.finding is None
             needs_base = case.kind is CaseKind.INVALID or case.marker is not None
@@ -57,26 +57,28 @@ async def run_cases(context: TestContext, artifact: Artifact, make_trial: MakeTr
 
 
 def _batches(context: TestContext, artifact: Artifact, cases: Sequence[Case]) -> Iterator[Sequence[Case]]:
-    at_once = context.target.takes_batches and context.session.is_stateless(artifact)
+    at_once = context.session.can(Capability.BATCHES) and context.session.is_stateless(artifact)
     size = _BATCH if at_once and not context.evidence.wants_replay else 1
     return (cases[start : start + size] for start in range(0, len(cases), size))
 
 
-async def _attempts(context: TestContext, trials: Sequence[CaseTrial]) -> list[Attempt]:
-    if len(trials) == 1:
+async def _attempts(context: TestContext, scripts: Sequence[Script]) -> list[Attempt]:
+    if len(scripts) == 1:
         await asyncio.sleep(0)
-        return [await context.attempt(trials[0].id, partial(trials[0].perform, courier=courier_for(context)))]
+        return [await context.perform(scripts[0], sender_for(context))]
     context.session.check_stop()
-    scopes = [context.scope(trial.id) for trial in trials]
-    calls = [await trial.prepare(scope) for trial, scope in zip(trials, scopes, strict=True)]
+    executors = [context.executor(script.id) for script in scripts]
+    calls = [await executor.prepare(script.steps[0]) for script, executor in zip(scripts, executors, strict=True)]
     for call in calls:
         call.denials = context.evidence.denials
     attempts = []
-    for trial, scope, call, reply in zip(trials, scopes, calls, await context.target.call_each(calls), strict=True):
-        scope.receive(call, reply)
+    for script, executor, call, reply in zip(
+        scripts, executors, calls, await context.target.call_each(calls), strict=True
+    ):
+        executor.receive(call, reply)
         context.evidence.observe(call, reply)
         try:
-            attempts.append(Attempt(trial.judge(scope, call, reply), scope))
+            attempts.append(Attempt(executor.judge(script.steps[0], call, reply), executor.transcript))
         except Stopped as stopped:
-            attempts.append(Attempt(stopped.finding, scope))
+            attempts.append(Attempt(stopped.finding, executor.transcript))
     return attempts

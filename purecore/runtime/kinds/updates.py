@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 
 from purecore.model.values import number_text
 from purecore.runtime.engine.context import TestContext
-from purecore.runtime.engine.trials import Trial
 from purecore.runtime.kinds.counters import Counters, alike, moved, read_counters, summed
-from purecore.runtime.kinds.sending import courier_for
+from purecore.runtime.kinds.sending import sender_for
 from purecore.runtime.results import Finding, failed, unchecked
+from purecore.runtime.transcript import Script
 
 
 class Tally:
@@ -20,15 +19,15 @@ class Tally:
         self._context, self._start, self._steps, self._steady = context, start, steps, steady
 
     @classmethod
-    async def open(cls, context: TestContext, trials: Sequence[Trial]) -> Tally | None:
+    async def open(cls, context: TestContext, scripts: Sequence[Script]) -> Tally | None:
         if (now := await read_counters(context.session)) is None:
             return None
         rounds: list[dict[str, Counters]] = [{}, {}, {}]
         for steps in rounds:
-            for trial in trials:
-                await context.attempt(trial.id, partial(trial.perform, courier=courier_for(context)))
+            for script in scripts:
+                await context.perform(script, sender_for(context))
                 before, now = now, await read_counters(context.session) or {}
-                steps[trial.id] = moved(before, now)
+                steps[script.id] = moved(before, now)
         # The first round may create what the later ones only change.
         _, second, third = rounds
         steady = [name for name in now if all(alike(second[id].get(name, 0), third[id].get(name, 0)) for id in third)]

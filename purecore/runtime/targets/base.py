@@ -14,13 +14,6 @@ if TYPE_CHECKING:
 
 
 class Target(ABC):
-    # The declared logic stands in for real code, so an action has no result.
-    is_model = False
-    is_http = False
-    # `call_each` is quicker than a call at a time.
-    takes_batches = False
-    # A call can be ended at a chosen line.
-    can_crash_at_line = False
     # The denials that the target watches for and blocks.
     watches: frozenset[str] = frozenset()
     # The process that the runtime started, and may stop.

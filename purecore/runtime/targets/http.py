@@ -24,8 +24,6 @@ _REJECTS = (400, 422)
 
 
 class HttpTarget(Target):
-    is_http = True
-
     def __init__(self, options: Options, hooks: Target | None, folders: Folders) -> None:
         self._options, self._hooks, self._folders = options, hooks, folders
         self._url = URL(options.target)

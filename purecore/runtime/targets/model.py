@@ -18,8 +18,6 @@ from purecore.runtime.targets.base import Target
 
 
 class ModelTarget(Target):
-    is_model = True
-
     def __init__(self, plan: Plan) -> None:
         self._artifacts = plan.program.artifacts if plan.program else {}
 

@@ -26,7 +26,7 @@ class Outgoing(NamedTuple):
 
 class _Kept(NamedTuple):
     inputs: Names
-    passes: Sequence[Credential]
+    credentials: Sequence[Credential]
     anonymous: bool
     request: Outgoing
     # A parameter, a `--header` or a credential of the same name takes the key's place.
@@ -41,7 +41,7 @@ class RequestBuilder:
 
     def build(self, call: Call, route: Route) -> Outgoing:
         kept = self._kept.get(id(call.inputs))
-        if kept is not None and kept.passes == call.passes and kept.anonymous == call.anonymous:
+        if kept is not None and kept.credentials == call.credentials and kept.anonymous == call.anonymous:
             method, url, headers, body, declared = kept.request
             return Outgoing(method, url, {**headers, KEY_HEADER: call.key} if kept.has_key else headers, body, declared)
         method, path, headers, content = request_for(call, route, self._extra_headers)
@@ -49,5 +49,5 @@ class RequestBuilder:
         request = Outgoing(method, URL(self._base + path, encoded=True), headers, body, declared_headers(call) or None)
         if call.recurs:
             has_key = headers.get(KEY_HEADER) == call.key
-            self._kept[id(call.inputs)] = _Kept(call.inputs, call.passes, call.anonymous, request, has_key)
+            self._kept[id(call.inputs)] = _Kept(call.inputs, call.credentials, call.anonymous, request, has_key)
         return request

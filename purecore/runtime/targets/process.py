@@ -179,7 +179,6 @@ class ProcessTarget(Target):
 
 class PythonTarget(ProcessTarget):
     encode = staticmethod(protocol.tagged)
-    takes_batches = can_crash_at_line = True
 
     def __init__(self, module: str, plan: Plan, timeout: float, folders: Folders) -> None:
         # With -P, a file in the user's folder cannot stand in for a module that the host needs.

@@ -60,11 +60,11 @@ def call_request(call: Call, encode: Encode) -> dict[str, Json]:
         request["arguments"] = encode(list(call.arguments))
     if call.events is not None:
         request["events"] = [{"name": step.event, "arguments": encode(dict(step.arguments))} for step in call.events]
-    if call.passes:
-        request["auth"] = {each.name: each.prefix + each.secret for each in call.passes}
+    if call.credentials:
+        request["auth"] = {each.name: each.prefix + each.secret for each in call.credentials}
     if call.denials:
         request["deny"] = list(call.denials)
-    return request | {name: value for name, value in call.manner._asdict().items() if value and name != "doomed"}
+    return request | {name: value for name, value in call.options._asdict().items() if value and name != "doomed"}
 
 
 def read_reply(line: Mapping[str, Any]) -> Reply:

@@ -36,7 +36,7 @@ def request_for(call: Call, route: Route, extra_headers: Iterable[tuple[str, str
     """The request that carries the inputs. Credentials, the user's headers and the run's own fill what they leave."""
     assert call.artifact is not None
     artifact, inputs = call.artifact, call.inputs
-    if call.anonymous and call.passes:
+    if call.anonymous and call.credentials:
         # A security test has forged these credentials, and they take the place of any that the case has.
         displaced = {each.name for each in credential_parameters(call)}
         artifact = attrs.evolve(artifact, parameters=tuple(p for p in artifact.parameters if p.name not in displaced))
@@ -52,12 +52,12 @@ def request_for(call: Call, route: Route, extra_headers: Iterable[tuple[str, str
     for name, text in extra_headers:
         if not (call.anonymous and name.lower() in _CREDENTIAL_HEADERS):
             _offer(headers, name, text, taken)
-    for each in call.passes:
+    for each in call.credentials:
         if each.carrier in (Carrier.HEADER, Carrier.BASIC):
             _offer(headers, each.name, each.prefix + each.secret, taken)
     for name, text in own.items():
         _set(headers, name, text, joining=name.lower() == "cookie")
-    for each in call.passes:
+    for each in call.credentials:
         text = each.prefix + each.secret
         if each.carrier is Carrier.QUERY and _place(each) not in taken:
             path += f"{'&' if '?' in path else '?'}{requests.escaped(each.name)}={requests.escaped(text)}"
@@ -83,10 +83,10 @@ def _place(credential: Credential) -> Place:
 
 def credential_parameters(call: Call) -> list[Parameter]:
     """The parameters that would go where one of the call's credentials goes."""
-    places = {_place(each) for each in call.passes}
+    places = {_place(each) for each in call.credentials}
     if any(location is Location.COOKIE for location, _ in places):
         places.add(_COOKIES)
-    if lines := [each.prefix + each.secret for each in call.passes if _place(each) == _COOKIES]:
+    if lines := [each.prefix + each.secret for each in call.credentials if _place(each) == _COOKIES]:
         places |= {(Location.COOKIE, crumb.partition("=")[0].strip()) for crumb in ";".join(lines).split(";")}
     parameters = call.artifact.parameters if call.artifact else ()
     return [each for each in parameters if places & places_of(each, call.inputs.get(each.name))]
@@ -109,7 +109,7 @@ def curl_command(
 ) -> str:
     assert call.artifact is not None
     request = request_for(call, route, extra_headers)
-    variables = {each.secret: variable_for(each.name) for each in call.passes}
+    variables = {each.secret: variable_for(each.name) for each in call.credentials}
     for parameter in call.artifact.parameters:
         if parameter.name in call.inputs:
             for n, text in enumerate(secrets_in([parameter], {parameter.name: call.inputs[parameter.name]})):

@@ -40,7 +40,7 @@ def preview_template(
         raise Unrenderable("unobservable", f"`{artifact.name}` is an action, so only real code gives it a result.")
     material = Material(test, artifact, _record(test, artifact, folder, record))
     if artifact is not None:
-        if finding := unsendable(artifact, material.inputs, artifacts, is_model=True):
+        if finding := unsendable(artifact, material.inputs, artifacts, has_fixtures=False):
             raise Unrenderable(finding.code, finding.message)
         try:
             material.values[RESULT] = Interpreter(artifacts).run(artifact, material.inputs).result

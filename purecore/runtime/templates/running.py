@@ -13,23 +13,24 @@ from typing import TYPE_CHECKING
 
 from markupsafe import escape
 
-from purecore.model.logic.artifacts import RESULT, Action
+from purecore.model.logic.artifacts import RESULT
 from purecore.model.plan.claims import TemplateTest
 from purecore.model.source.suggestions import counted
 from purecore.model.values import Value, value_text
 from purecore.outputs import Occupied, identity
-from purecore.runtime.checks.judging import claim_names, first_failure
+from purecore.runtime.checks.claims import claim_names, has_result, no_result
+from purecore.runtime.checks.replies import first_failure
 from purecore.runtime.datasets.claims import Claims
 from purecore.runtime.datasets.records import Record
 from purecore.runtime.datasets.sending import note_file, unsendable, wanted_records
-from purecore.runtime.engine.traces import marks_of
-from purecore.runtime.results import Finding, Mark, Stopped, Unrunnable, error, failed, unchecked
+from purecore.runtime.results import Finding, Mark, Stopped, Unrunnable, error, failed
 from purecore.runtime.templates import snapshots
 from purecore.runtime.templates.folders import Folder, Unrenderable
 from purecore.runtime.templates.material import Material
 from purecore.runtime.templates.outputs import ONLY_CASE, is_printed, kept_path
 from purecore.runtime.templates.renderings import Rendering
 from purecore.runtime.templates.sandbox import Template
+from purecore.runtime.traces import marks_of
 
 if TYPE_CHECKING:
     from purecore.runtime.engine.context import TestContext
@@ -111,11 +112,10 @@ class _Run:
     async def _run_artifact(self, material: Material, trace: list[Mark]) -> dict[str, Value]:
         context, artifact = self._context, self.artifact
         assert artifact is not None
-        is_model = context.target.is_model
-        if finding := unsendable(artifact, material.inputs, context.artifacts, is_model=is_model):
+        if finding := unsendable(artifact, material.inputs, context.artifacts, has_fixtures=context.session.runs_code):
             raise Stopped(finding)
-        if is_model and isinstance(artifact, Action):
-            raise Stopped(unchecked(f"`{artifact.name}` is an action, so only real code gives it a result."))
+        if not has_result(context.settings, artifact):
+            raise Stopped(no_result(artifact.name))
         ((call, reply, finding),) = await context.call_each(artifact, [material.inputs])
         trace += marks_of("send", call, reply) if reply else ()
         if finding is not None:

@@ -17,12 +17,13 @@ from purecore.model.logic.outcomes import REFUSED, Expectation, Rejection
 from purecore.model.plan.cases import Case, CaseKind, Origin
 from purecore.runtime.bundles import read_bundle
 from purecore.runtime.calls import Call
-from purecore.runtime.checks.judging import Judge, transport_failure
-from purecore.runtime.checks.walks import departure
+from purecore.runtime.capabilities import Capability
+from purecore.runtime.checks.order import judge
 from purecore.runtime.engine.shaping import shape
 from purecore.runtime.host.server import Host
 from purecore.runtime.host.values import untagged
 from purecore.runtime.targets import protocol
+from purecore.runtime.transcript import Settings, Step, Transcript
 
 # A mutant that takes this much processor time over one call has hung, and is killed.
 HUNG_SECONDS = 1
@@ -61,7 +62,7 @@ class Tried:
 
     def __init__(self, plan, source, folder):
         self._artifacts, self._replies = plan.program.artifacts, io.BytesIO()
-        self._judge = Judge(self._artifacts, {}, is_model=False)
+        self._settings = Settings(self._artifacts, frozenset({Capability.CODE}))
         path, search = Path(folder, "mutant.py"), list(sys.path)
         path.write_text(source)
         sys.modules.pop("mutant", None)
@@ -83,8 +84,8 @@ class Tried:
         reply = self._ask(protocol.call_request(call, protocol.tagged))
         if reply.accepted:
             shape(artifact, reply)
-        left = case.steps is not None and transport_failure(reply) is None and departure(artifact, case.steps, reply)
-        return bool(left or self._judge.judge(call, reply, case.expect))
+        step = Step(self._settings, name, artifact, values=case.inputs, expect=case.expect, walk=case.steps)
+        return judge(Transcript(), step, call, reply) is not None
 
     def _ask(self, request):
         self._replies.seek(0)

@@ -9,11 +9,11 @@ from purecore.model.logic.contracts import validate_inputs
 from purecore.reporting.repairs import repair_json
 from purecore.reporting.runs.json import JsonReport
 from purecore.runtime.bundles import read_bundle
-from purecore.runtime.engine.runner import run_bundles
 from purecore.runtime.options import Options
 from purecore.runtime.payloads import BadPayload, read_payload
 from purecore.runtime.repairing import repair_by_contract
 from purecore.runtime.results import Unrunnable
+from purecore.runtime.runner import run_bundles
 from purecore.runtime.templates.visible import visible_text
 from purecore.workspace import Workspace
 from tests.robustness.readers.seeds import EXAMPLES, SAMPLES, bundle_in

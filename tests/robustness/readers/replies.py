@@ -5,8 +5,8 @@ from unittest.mock import patch
 
 from purecore.reporting.runs.json import JsonReport
 from purecore.runtime.calls import broken
-from purecore.runtime.engine.runner import run_bundles
 from purecore.runtime.options import Options, Selection
+from purecore.runtime.runner import run_bundles
 from purecore.runtime.targets import http, protocol
 from purecore.runtime.targets.base import Target
 from tests.robustness.readers.seeds import bundle_in
@@ -45,7 +45,7 @@ class _Parrot(Target):
 
 
 def _run(answer, folder):
-    with patch("purecore.runtime.engine.session.make_target", lambda *_: _Parrot(answer)):
+    with patch("purecore.runtime.engine.lifecycle.make_target", lambda *_: _Parrot(answer)):
         options = Options(target="exec:parrot", selection=_CASES, seed=0)
         return run_bundles([bundle_in(folder, _DECLARATIONS)], options, [JsonReport(str.encode)])
 

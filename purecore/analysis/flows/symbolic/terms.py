@@ -168,5 +168,5 @@ def _own_detail(node: e.Expression) -> Hashable:
         case e.Fails():
             return node.code
         case e.Fits():
-            return node.type
+            return node.wanted
     return None

@@ -6,7 +6,7 @@ from purecore.runtime.checks.evidence import IDEMPOTENT, REPLAY_STABLE, RESTART_
 from purecore.runtime.engine.context import Attempt, TestContext
 from purecore.runtime.kinds.chaos.baseline import Baseline
 from purecore.runtime.kinds.chaos.faults import Injector
-from purecore.runtime.kinds.sending import valid_trials
+from purecore.runtime.kinds.sending import valid_scripts
 from purecore.runtime.results import Verdict, unchecked
 
 # An invariant brings the faults that put it to the test.
@@ -17,7 +17,7 @@ _FAULTS_FOR = {
     IDEMPOTENT: ("replay",),
 }
 _USUAL_FAULT = "restart"
-_MOST_TRIALS = 8
+_MOST_SCRIPTS = 8
 
 
 async def run(context: TestContext) -> None:
@@ -25,7 +25,7 @@ async def run(context: TestContext) -> None:
     implied = (fault for name in evidence.invariants for fault in _FAULTS_FOR.get(name, ()))
     names = list(dict.fromkeys((*words(context.test, "faults"), *implied))) or [_USUAL_FAULT]
     await context.make_lasting_fixtures()
-    baseline = Baseline(context, valid_trials(context)[:_MOST_TRIALS])
+    baseline = Baseline(context, valid_scripts(context)[:_MOST_SCRIPTS])
     attempt = await baseline.establish()
     context.report_attempt("baseline", attempt, f"without faults; compared by {baseline.compared}")
     if attempt.finding is not None:
@@ -52,8 +52,8 @@ async def run(context: TestContext) -> None:
 async def _inject(faults: Injector, name: str) -> tuple[Attempt, int]:
     """The first injection that goes wrong, or else the last, and how many there were."""
     count, attempt = 0, None
-    for where, trial, courier in faults.injections(name):
-        attempt = await faults.baseline.try_with(trial, courier)
+    for where, script, sender in faults.injections(name):
+        attempt = await faults.baseline.try_with(script, sender)
         if (finding := attempt.finding) is not None:
             if finding.verdict is Verdict.UNCHECKED:
                 return attempt, count

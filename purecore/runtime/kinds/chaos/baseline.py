@@ -12,13 +12,14 @@ from purecore.model.logic.artifacts import RESULT, Action
 from purecore.model.logic.contracts import overlap, validate_inputs, value_at
 from purecore.model.values import Value, number_text, path_text, value_text
 from purecore.runtime.calls import Call, CallOptions, Reply
+from purecore.runtime.capabilities import Capability
 from purecore.runtime.checks.comparing import differences
 from purecore.runtime.engine.context import Attempt, TestContext
-from purecore.runtime.engine.scopes import FixtureScope
-from purecore.runtime.engine.trials import CaseTrial, Sender, Trial
+from purecore.runtime.engine.executor import Executor, Sender
 from purecore.runtime.kinds.counters import Counters, alike, moved, read_counters, summed
 from purecore.runtime.kinds.sending import send
 from purecore.runtime.results import Finding, failed, unchecked
+from purecore.runtime.transcript import Script
 
 # A target that knows a request by its inputs does nothing the second time, and a fault would then hit nothing.
 # So inputs are sent as they are, else with other strings, else with other values throughout.
@@ -38,14 +39,14 @@ class _Outcome(NamedTuple):
 
 
 class Baseline:
-    def __init__(self, context: TestContext, trials: Sequence[Trial]) -> None:
-        self.trials = trials
+    def __init__(self, context: TestContext, scripts: Sequence[Script]) -> None:
+        self.scripts = scripts
         # The most lines that a call ran, and the longest that one took.
         self.lines, self.seconds = 0, 0.0
         self.compared = "replies"
         self._context = context
         self._variation = _AS_THEY_ARE
-        self._outcomes: dict[str, list[_Outcome]] = {trial.id: [] for trial in trials}
+        self._outcomes: dict[str, list[_Outcome]] = {script.id: [] for script in scripts}
 
     async def establish(self) -> Attempt:
         ran_dry = await self._choose_variation()
@@ -55,31 +56,30 @@ class Baseline:
                 return last.attempt
         if last.movement is not None:
             self.compared = "replies and the probe"
-        elif any(reply.saves is not None for _, reply in last.attempt.scope.exchanges):
+        elif any(reply.saves is not None for _, reply in last.attempt.transcript.exchanges):
             self.compared = "replies and saves"
         if ran_dry:
             message = "These inputs have an effect only once, so a fault would hit nothing. Mark an id `fresh=true`."
             return last.attempt._replace(finding=unchecked(message))
         return last.attempt
 
-    async def try_with(self, trial: Trial, courier: Sender) -> Attempt:
-        outcome = await self._run(trial, courier)
-        finding = outcome.attempt.finding or self._other_effect(trial, outcome)
-        if finding is None and self._other_result(trial, outcome) is not None:
+    async def try_with(self, script: Script, sender: Sender) -> Attempt:
+        outcome = await self._run(script, sender)
+        finding = outcome.attempt.finding or self._other_effect(script, outcome)
+        if finding is None and self._other_result(script, outcome) is not None:
             # A result that holds the time can look steady over two quick runs.
             await self._add_round()
-            finding = self._other_result(trial, outcome)
+            finding = self._other_result(script, outcome)
         return outcome.attempt._replace(finding=finding)
 
     async def _choose_variation(self) -> bool:
         """Returns whether the target had an effect once, and no variation gives it one every time."""
-        trial = self.trials[0]
-        can_vary = (
-            isinstance(trial, CaseTrial) and isinstance(trial.artifact, Action) and not trial.case.expect.conditions
-        )
+        script = self.scripts[0]
+        step = script.steps[0]
+        can_vary = isinstance(step.artifact, Action) and step.positional is None and not step.expect.conditions
         passing, had_effect = [], False
         for self._variation in (_AS_THEY_ARE, _OTHER_STRINGS, _OTHER_VALUES) if can_vary else (_AS_THEY_ARE,):
-            outcomes = [await self._run(trial, self._plainly) for _ in range(2)]
+            outcomes = [await self._run(script, self._plainly) for _ in range(2)]
             had_effect |= outcomes[0].has_effect
             if all(outcome.attempt.finding is None for outcome in outcomes):
                 if all(outcome.has_effect for outcome in outcomes):
@@ -91,36 +91,38 @@ class Baseline:
         return had_effect
 
     async def _add_round(self) -> _Outcome:
-        for trial in self.trials:
-            outcome = await self._run(trial, self._plainly)
+        for script in self.scripts:
+            outcome = await self._run(script, self._plainly)
             if outcome.attempt.finding is not None:
                 break
-            self._outcomes[trial.id].append(outcome)
+            self._outcomes[script.id].append(outcome)
         return outcome
 
-    async def _plainly(self, scope: FixtureScope, call: Call) -> Reply:
-        reply = await send(self._context, scope, call, CallOptions(count_lines=self._context.target.can_crash_at_line))
+    async def _plainly(self, executor: Executor, call: Call) -> Reply:
+        reply = await send(
+            self._context, executor, call, CallOptions(count_lines=self._context.session.can(Capability.LINES))
+        )
         self.lines, self.seconds = max(self.lines, reply.lines), max(self.seconds, reply.seconds)
         return reply
 
-    async def _run(self, trial: Trial, courier: Sender) -> _Outcome:
+    async def _run(self, script: Script, sender: Sender) -> _Outcome:
         """Effects are measured around the calls alone, apart from fixtures and clean-up."""
         session = self._context.session
         results: list[Value] = []
         movement: Counters | None = None
 
-        async def measured(scope: FixtureScope, call: Call) -> Reply:
+        async def measured(executor: Executor, call: Call) -> Reply:
             nonlocal movement
             self._vary(call)
             before = await read_counters(session)
-            reply = await courier(scope, call)
+            reply = await sender(executor, call)
             results.append(reply.result)
             if before is not None:
                 movement = summed(movement or {}, moved(before, await read_counters(session) or {}))
             return reply
 
-        attempt = await self._context.attempt(trial.id, lambda scope: trial.perform(scope, measured))
-        saves = Counter(save.entity for _, reply in attempt.scope.exchanges for save in reply.saves or ())
+        attempt = await self._context.perform(script, measured)
+        saves = Counter(save.entity for _, reply in attempt.transcript.exchanges for save in reply.saves or ())
         return _Outcome(attempt, results, movement, saves)
 
     def _vary(self, call: Call) -> None:
@@ -139,8 +141,8 @@ class Baseline:
                 if not validate_inputs(call.artifact, inputs, session.artifacts):
                     call.inputs, call.recurs = inputs, False
 
-    def _other_effect(self, trial: Trial, outcome: _Outcome) -> Finding | None:
-        usual = self._outcomes[trial.id]
+    def _other_effect(self, script: Script, outcome: _Outcome) -> Finding | None:
+        usual = self._outcomes[script.id]
         if outcome.movement is None:
             # Fewer saves are no fault: the process may have died between a write and its report.
             for entity, count in outcome.saves.items():
@@ -156,10 +158,10 @@ class Baseline:
                 return failed("other_effect", f"{name[0].upper()}{name[1:]} moved by another amount.", **shown)
         return None
 
-    def _other_result(self, trial: Trial, outcome: _Outcome) -> Finding | None:
+    def _other_result(self, script: Script, outcome: _Outcome) -> Finding | None:
         if self._variation != _AS_THEY_ARE or not self._context.session.repeats_inputs(self._context.artifact):
             return None
-        first, *others = (each.results for each in self._outcomes[trial.id])
+        first, *others = (each.results for each in self._outcomes[script.id])
         unsteady = [path for other in others for path in differences(first, other)]
         for path in differences(first, outcome.results):
             if not any(overlap(path, each) for each in unsteady):

@@ -12,14 +12,15 @@ import attrs
 
 from purecore.model.source.casing import snake_case
 from purecore.runtime.calls import CONCURRENTLY, Answer, Call, CallOptions, Reply
-from purecore.runtime.checks.judging import not_accepted
+from purecore.runtime.capabilities import Capability
+from purecore.runtime.checks.replies import not_accepted
 from purecore.runtime.engine.context import TestContext
-from purecore.runtime.engine.scopes import FixtureScope
-from purecore.runtime.engine.trials import Sender, Trial
+from purecore.runtime.engine.executor import Executor, Sender
 from purecore.runtime.kinds.chaos.baseline import Baseline
 from purecore.runtime.kinds.sending import send, unlike_first
 from purecore.runtime.results import Interrupted, Mark, Stopped, Unrunnable, failed, unchecked
 from purecore.runtime.targets.children import Child
+from purecore.runtime.transcript import Script
 
 # All of these mean: bring the process back, and send the call again under its key.
 _USUAL_RECOVERIES = ("", "resume_then_replay", "restart", "resume", "replay", "retry")
@@ -33,8 +34,8 @@ _BUSY = (409, 425, 429)
 
 class Injection(NamedTuple):
     where: str
-    trial: Trial
-    courier: Sender
+    script: Script
+    sender: Sender
 
 
 class Injector:
@@ -46,66 +47,66 @@ class Injector:
         self._send = partial(send, context)
 
     def injections(self, name: str) -> Iterator[Injection]:
-        trials = self.baseline.trials
+        scripts = self.baseline.scripts
         if name == "interrupt":
-            yield from self._interruptions(trials[0])
+            yield from self._interruptions(scripts[0])
         elif name == "restart":
-            yield Injection("After a restart", trials[0], self._restart)
-            yield Injection("In the first call after a restart", trials[-1], self._send)
+            yield Injection("After a restart", scripts[0], self._restart)
+            yield Injection("In the first call after a restart", scripts[-1], self._send)
         elif name == "reorder":
-            courier = self._send if len(trials) > 1 else self._nothing_to_reorder
-            yield from (Injection("In the reverse order", trial, courier) for trial in reversed(trials))
+            sender = self._send if len(scripts) > 1 else self._nothing_to_reorder
+            yield from (Injection("In the reverse order", script, sender) for script in reversed(scripts))
         else:
-            where, courier = {
+            where, sender = {
                 "resume": ("Paused in mid-call", self._pause),
                 "replay": ("On a replay", self._replay),
                 "duplicate": ("With two copies sent at once", self._duplicate),
                 "timeout": ("Sent again after a timeout", self._time_out),
             }.get(name, (f"Under `{name}`", partial(self._own, name)))
-            yield from (Injection(where, trial, courier) for trial in trials)
+            yield from (Injection(where, script, sender) for script in scripts)
 
-    def _interruptions(self, trial: Trial) -> Iterator[Injection]:
-        if self._context.target.can_crash_at_line:
+    def _interruptions(self, script: Script) -> Iterator[Injection]:
+        if self._context.session.can(Capability.LINES):
             lines = self.baseline.lines
             count = min(lines, _MOST_CRASH_LINES)
             for line in (1 + index * (lines - 1) // max(count - 1, 1) for index in range(count)):
-                yield Injection(f"Killed at step {line} of {lines}", trial, partial(self._crash_at, line))
+                yield Injection(f"Killed at step {line} of {lines}", script, partial(self._crash_at, line))
         else:
             for share in _KILL_SHARES:
-                yield Injection("Killed in mid-call", trial, partial(self._kill_after, share * self.baseline.seconds))
-        yield Injection("Killed before its reply arrived", trial, self._lose_reply)
+                yield Injection("Killed in mid-call", script, partial(self._kill_after, share * self.baseline.seconds))
+        yield Injection("Killed before its reply arrived", script, self._lose_reply)
 
-    async def _crash_at(self, line: int, scope: FixtureScope, call: Call) -> Reply:
-        await self._send(scope, attrs.evolve(call), CallOptions(crash_at=line))
-        return await self._recover(scope, call, "interrupt")
+    async def _crash_at(self, line: int, executor: Executor, call: Call) -> Reply:
+        await self._send(executor, attrs.evolve(call), CallOptions(crash_at=line))
+        return await self._recover(executor, call, "interrupt")
 
-    async def _kill_after(self, seconds: float, scope: FixtureScope, call: Call) -> Reply:
+    async def _kill_after(self, seconds: float, executor: Executor, call: Call) -> Reply:
         child = self._child()
         timer = asyncio.get_running_loop().call_later(seconds, child.signal, signal.SIGKILL)
         try:
-            await self._send(scope, attrs.evolve(call), CallOptions(doomed=True))
+            await self._send(executor, attrs.evolve(call), CallOptions(doomed=True))
         finally:
             timer.cancel()
-        return await self._recover(scope, call, "interrupt")
+        return await self._recover(executor, call, "interrupt")
 
-    async def _lose_reply(self, scope: FixtureScope, call: Call) -> Reply:
+    async def _lose_reply(self, executor: Executor, call: Call) -> Reply:
         self._child()
-        await self._send(scope, call)
-        return await self._recover(scope, call, "interrupt")
+        await self._send(executor, call)
+        return await self._recover(executor, call, "interrupt")
 
-    async def _restart(self, scope: FixtureScope, call: Call) -> Reply:
+    async def _restart(self, executor: Executor, call: Call) -> Reply:
         self._child()
-        reply = await self._send(scope, call)
-        await self._bring_back(scope, "restart")
+        reply = await self._send(executor, call)
+        await self._bring_back(executor, "restart")
         return reply
 
-    async def _pause(self, scope: FixtureScope, call: Call) -> Reply:
+    async def _pause(self, executor: Executor, call: Call) -> Reply:
         child, loop = self._child(), asyncio.get_running_loop()
-        scope.trace.append(Mark("fault", "resume"))
+        executor.transcript.trace.append(Mark("fault", "resume"))
         stop = loop.call_later(self.baseline.seconds / 4, child.signal, signal.SIGSTOP)
         try:
             async with asyncio.TaskGroup() as group:
-                sending = group.create_task(self._settled(scope, call, CallOptions()))
+                sending = group.create_task(self._settled(executor, call, CallOptions()))
                 await asyncio.sleep(self.baseline.seconds / 4 + _PAUSE_SECONDS)
                 child.signal(signal.SIGCONT)
         finally:
@@ -113,29 +114,29 @@ class Injector:
             child.signal(signal.SIGCONT)
         return self._or_stop(sending.result())
 
-    async def _replay(self, scope: FixtureScope, call: Call) -> Reply:
-        first = await self._send(scope, call)
-        scope.trace.append(Mark("fault", "replay"))
-        if finding := unlike_first(first, await self._send(scope, call, again=True)):
+    async def _replay(self, executor: Executor, call: Call) -> Reply:
+        first = await self._send(executor, call)
+        executor.transcript.trace.append(Mark("fault", "replay"))
+        if finding := unlike_first(first, await self._send(executor, call, again=True)):
             raise Stopped(finding)
         return first
 
-    async def _duplicate(self, scope: FixtureScope, call: Call) -> Reply:
-        scope.trace.append(Mark("fault", "duplicate"))
-        copies = (self._settled(scope, call, CONCURRENTLY, again=again) for again in (False, True))
+    async def _duplicate(self, executor: Executor, call: Call) -> Reply:
+        executor.transcript.trace.append(Mark("fault", "duplicate"))
+        copies = (self._settled(executor, call, CONCURRENTLY, again=again) for again in (False, True))
         return self._either(*await asyncio.gather(*copies))
 
-    async def _time_out(self, scope: FixtureScope, call: Call) -> Reply:
+    async def _time_out(self, executor: Executor, call: Call) -> Reply:
         """The caller gives up and sends the call again, while the first copy is still on its way."""
-        scope.trace.append(Mark("fault", "timeout"))
+        executor.transcript.trace.append(Mark("fault", "timeout"))
         child = self._context.target.child
         try:
             if child is not None:
                 child.signal(signal.SIGSTOP)
             async with asyncio.TaskGroup() as group:
-                first = group.create_task(self._settled(scope, call, CONCURRENTLY))
+                first = group.create_task(self._settled(executor, call, CONCURRENTLY))
                 await asyncio.sleep(self.baseline.seconds / 2 if child is None else _PAUSE_SECONDS)
-                second = group.create_task(self._settled(scope, call, CONCURRENTLY, again=True))
+                second = group.create_task(self._settled(executor, call, CONCURRENTLY, again=True))
                 await asyncio.sleep(0)
                 if child is not None:
                     child.signal(signal.SIGCONT)
@@ -144,30 +145,30 @@ class Injector:
                 child.signal(signal.SIGCONT)
         return self._either(first.result(), second.result())
 
-    async def _own(self, name: str, scope: FixtureScope, call: Call) -> Reply:
+    async def _own(self, name: str, executor: Executor, call: Call) -> Reply:
         injected = await self._context.target.hook("fault", name)
         if injected.answer is Answer.UNKNOWN:
             message = f"`{name}` is no fault that the runtime knows, and the target has no `fault_{snake_case(name)}`."
             raise Stopped(unchecked(message))
-        scope.trace.append(Mark("fault", name))
+        executor.transcript.trace.append(Mark("fault", name))
         try:
             if finding := not_accepted(injected):
                 raise Stopped(finding.saying("The fault could not be injected."))
-            reply = await self._send(scope, call)
+            reply = await self._send(executor, call)
         finally:
             await self._hook_recovery(name)
         await self._own_recovery()
-        return reply if reply.accepted else await self._send(scope, call, again=True)
+        return reply if reply.accepted else await self._send(executor, call, again=True)
 
-    async def _nothing_to_reorder(self, scope: FixtureScope, call: Call) -> Reply:
+    async def _nothing_to_reorder(self, executor: Executor, call: Call) -> Reply:
         raise Stopped(unchecked("This test has only one call to send, so there is no other order."))
 
-    async def _recover(self, scope: FixtureScope, call: Call, fault: str) -> Reply:
-        await self._bring_back(scope, fault)
-        return await self._send(scope, call, again=True)
+    async def _recover(self, executor: Executor, call: Call, fault: str) -> Reply:
+        await self._bring_back(executor, fault)
+        return await self._send(executor, call, again=True)
 
-    async def _bring_back(self, scope: FixtureScope, fault: str) -> None:
-        scope.trace.append(Mark("fault", fault))
+    async def _bring_back(self, executor: Executor, fault: str) -> None:
+        executor.transcript.trace.append(Mark("fault", fault))
         try:
             await self._context.session.restart()
         except Unrunnable as reason:
@@ -191,11 +192,11 @@ class Injector:
         return self._context.target.child
 
     async def _settled(
-        self, scope: FixtureScope, call: Call, manner: CallOptions, *, again: bool = False
+        self, executor: Executor, call: Call, options: CallOptions, *, again: bool = False
     ) -> Reply | Exception:
         """A task gives its exception back as a value, so that its sibling is never abandoned in mid-call."""
         try:
-            return await self._send(scope, call, manner, again=again)
+            return await self._send(executor, call, options, again=again)
         except (Interrupted, Stopped) as reason:
             return reason
 

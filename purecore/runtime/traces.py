@@ -12,7 +12,7 @@ _OUR_CODES = frozenset({*ViolationCode, REFUSED})
 
 
 def marks_of(what: str, call: Call, reply: Reply) -> list[Mark]:
-    marks = [Mark(what, call.name, tuple(call.inputs))]
+    marks = [Mark(str(what), call.name, tuple(call.inputs))]
     if reply.calls:
         marks += [Mark("call", name) for name in reply.calls]
     if reply.saves:

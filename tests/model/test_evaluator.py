@@ -1,31 +1,35 @@
-"""The quick ways to run logic and to check values give just what the interpreter and the validator give."""
+"""Logic gives the same result whether or not an observer steps in at each part of an expression."""
 
-import asyncio
 import random
 from decimal import Decimal
 from fractions import Fraction
 
 import pytest
 
-from purecore.model import types as t
-from purecore.model.plan.plan import Plan
-from purecore.model.types.screening import screen
-from purecore.model.types.validation import fits
-from purecore.runtime.calls import Call
-from purecore.runtime.targets.model import ModelTarget
+from purecore.model.logic.evaluator import Observer
+from purecore.model.logic.interpreter import Interpreter
+from purecore.model.logic.operators import EvaluationError
 from tests.support import EXAMPLES, small_blocks, small_flows
 
 
+class Observed(Observer, Interpreter):
+    pass
+
+
+def outcome_of(interpreter, artifact, inputs):
+    try:
+        return interpreter.run(artifact, inputs)
+    except EvaluationError as error:
+        return error
+
+
 def assert_alike(program, name, inputs):
-    target = ModelTarget(Plan("S", "A", "I", (), program=program))
-    calls = [Call(name, program.artifacts[name], each, "") for each in inputs]
-
-    async def both():
-        return await target.call_each(calls), [await target.call(call) for call in calls]
-
-    quick, slow = asyncio.run(both())
+    direct, observed = (
+        [outcome_of(kind(program.artifacts), program.artifacts[name], each) for each in inputs]
+        for kind in (Interpreter, Observed)
+    )
     # The text tells `true` from `1`, and `1.0` from `1`.
-    assert list(map(repr, quick)) == list(map(repr, slow))
+    assert list(map(repr, direct)) == list(map(repr, observed))
 
 
 @pytest.mark.parametrize("seed", range(154))
@@ -80,41 +84,10 @@ flow F(n: Int, m: Any) -> (out: Int) {
 
 
 def test_what_is_called_sees_its_arguments_and_no_other_name_of_its_caller():
-    text = """
+    program = small_flows.program_of("""
 validation Below(n: Int, m: Int) = n < m
 validation Alone(n: Int, m?: Int) = m == null
-formula Twice(n: Int) -> (out: Int) { out = n * 2 }
-flow Idle(n: Int) -> (m: Int | Null) {
-  start A
-  terminal B
-  A -> B: set_it when n > 1 { set m = 7 }
-  A -> B: leave_it otherwise
-}
-flow F(n: Int, m: Int) -> (out: Int, seen: List(Any)) {
-  start A
-  terminal B
-  A -> B: only { set seen = [Below(n, m), Below(m, n), Alone(n), Twice(n).out, Idle(n).m] }
-}
-"""
-    assert_alike(small_flows.program_of(text), "F", [{"n": n, "m": m} for n in range(3) for m in range(3)])
-
-
-def test_a_screen_agrees_with_the_validator():
-    types = [t.INT, t.IntType(1, 3), t.IntType(step=2), t.DecimalType(0, 1, scale=1), t.DecimalType(above=0), t.BOOL]
-    types += [t.DecimalType(step=Decimal("0.5")), t.StringType(1, 2), t.StringType(pattern="a"), t.EnumType(("a", 1))]
-    values = [
-        None,
-        True,
-        False,
-        "",
-        "a",
-        "b",
-        "abc",
-        "1",
-        [],
-        {},
-        *range(-1, 5),
-        *(Decimal(n) / 20 for n in range(-1, 62)),
-    ]
-    for type in types:
-        assert list(map(screen(type), values)) == [fits(type, value) for value in values], type
+formula F(n: Int, m: Int) -> (seen: List(Any)) { seen = [Below(n, m), Below(m, n), Alone(n)] }
+""")
+    outcome = Interpreter(program.artifacts).run(program.artifacts["F"], {"n": 1, "m": 2})
+    assert outcome.outputs == {"seen": [True, False, True]}

@@ -7,7 +7,7 @@ from purecore.model.source.suggestions import nearest_word
 from purecore.model.values import same, value_text
 from purecore.runtime.calls import Answer, Reply
 from purecore.runtime.checks import evidence as known
-from purecore.runtime.checks.judging import sentence, transport_failure
+from purecore.runtime.checks.replies import sentence, transport_failure
 from purecore.runtime.engine.context import TestContext
 from purecore.runtime.results import Finding, Verdict, failed, unchecked
 

@@ -12,16 +12,18 @@ from time import perf_counter
 from purecore.model.plan.plan import Test
 from purecore.model.plan.settings import Kind
 from purecore.runtime.bundles import Bundle
+from purecore.runtime.capabilities import runs_code
 from purecore.runtime.checks.evidence import EPHEMERAL
-from purecore.runtime.checks.invariants import report_invariants
 from purecore.runtime.engine.context import TestContext
-from purecore.runtime.engine.session import Session, open_session
-from purecore.runtime.engine.unmatched import Unmatched
+from purecore.runtime.engine.lifecycle import open_session
+from purecore.runtime.engine.session import Session
 from purecore.runtime.kinds import runner_for
+from purecore.runtime.kinds.invariants import report_invariants
 from purecore.runtime.kinds.unit import runnable_cases
 from purecore.runtime.listeners import Listener, Summary
-from purecore.runtime.options import MODEL, Options, Selection
+from purecore.runtime.options import Options, Selection
 from purecore.runtime.results import Interrupted, Stopped, Unrunnable
+from purecore.runtime.unmatched import Unmatched
 
 # The run's own fixtures and the target's `teardown` belong to no test, so their failures go under this name.
 TEARDOWN = Test(Kind.UNIT, "(teardown)", {})
@@ -74,28 +76,30 @@ async def run_test(
             await context.make_lasting_fixtures()
             first_probe = await session.probe()
         await runner_for(test)(context)
-        if context.is_whole and not session.target.is_model:
+        if context.is_whole and session.runs_code:
             await report_invariants(context, first_probe)
     except Stopped as stopped:
         context.report("test", stopped.finding)
     finally:
-        context.report_untidy()
+        context.report_failed_cleanup()
         for listener in listeners:
             listener.test_ended(context.transitions)
 
 
-def is_for_model(test: Test) -> bool:
-    return test.kind is Kind.UNIT and (test.cases is None or bool(runnable_cases(test, on_model=True)))
+def is_runnable(test: Test, options: Options) -> bool:
+    return runs_code(options) or (
+        test.kind is Kind.UNIT and (test.cases is None or bool(runnable_cases(test, options)))
+    )
 
 
 def _chosen(bundle: Bundle, options: Options, summary: Summary) -> Iterator[Test]:
     selection = options.selection
     for test in filter(selection.wants_part_of, bundle.plan.tests):
-        if options.target == MODEL and test.kind is not Kind.UNIT:
+        if not runs_code(options) and test.kind is not Kind.UNIT:
             summary.left_out_tests += 1
             continue
-        if options.target == MODEL and test.cases is not None:
-            written = sum(selection.wants(test, case.id) for case in runnable_cases(test, on_model=True))
+        if not runs_code(options) and test.cases is not None:
+            written = sum(selection.wants(test, case.id) for case in runnable_cases(test, options))
             summary.left_out_cases += sum(selection.wants(test, case.id) for case in test.cases) - written
             if not written:
                 continue
@@ -124,7 +128,7 @@ async def _run_all(
         session = None
         try:
             async with open_session(bundle, options, stop) as session:
-                summary.has_fresh_values |= bool(session.with_fresh) and not session.target.is_model
+                summary.has_fresh_values |= bool(session.with_fresh) and session.runs_code
                 await session.until_stopped(_run_tests(session, tests, listeners, summary))
         except Interrupted:
             return
@@ -141,10 +145,10 @@ async def _run_tests(session: Session, tests: Sequence[Test], listeners: Sequenc
 
 
 def _report_teardown(session: Session, listeners: Sequence[Listener], summary: Summary) -> None:
-    if session.untidy is not None:
+    if session.failed_cleanup is not None:
         for listener in listeners:
             listener.test_began(session.bundle, TEARDOWN)
-        TestContext(session, TEARDOWN, Selection(), listeners, summary).report_untidy()
+        TestContext(session, TEARDOWN, Selection(), listeners, summary).report_failed_cleanup()
         for listener in listeners:
             listener.test_ended({})
 

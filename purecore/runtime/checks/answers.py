@@ -1,0 +1,121 @@
+"""Whether a call was accepted or rejected as it should have been."""
+
+from __future__ import annotations
+
+from purecore.model.logic import expressions as e
+from purecore.model.logic.artifacts import Action
+from purecore.model.logic.contracts import path_of
+from purecore.model.logic.outcomes import STATUS, Rejection
+from purecore.model.source.casing import snake_case
+from purecore.model.types.base import ViolationCode
+from purecore.model.types.validation import Violation, validate
+from purecore.model.values import path_text
+from purecore.runtime.calls import Answer, Call, Reply
+from purecore.runtime.checks.claims import status_conditions
+from purecore.runtime.checks.predicates import IS_REJECTED, predicate_name
+from purecore.runtime.checks.replies import answer_text, crash, not_accepted, transport_failure
+from purecore.runtime.results import Finding, error, failed
+from purecore.runtime.transcript import Role, Transcript
+
+_GONE = (404, 410)
+
+
+def delivered(transcript: Transcript) -> Finding | None:
+    return transport_failure(transcript.reply)
+
+
+def given_its_input(transcript: Transcript) -> Finding | None:
+    if not transcript.reply.type_error or transcript.call.arguments:
+        return None
+    message = (
+        f"The target has no function `input_{snake_case(transcript.step.input_hook)}` to give this test its input."
+    )
+    return error("missing", message, actual=transcript.reply.message)
+
+
+def accepted(transcript: Transcript) -> Finding | None:
+    """Unless the step is about the refusal, or allows one."""
+    step, reply = transcript.step, transcript.reply
+    if reply.answer is Answer.ACCEPTED or status_conditions(step) or refused_a_marker(transcript):
+        return None
+    if any(predicate_name(each) == IS_REJECTED for each in step.lines):
+        return crash(reply) if reply.answer is Answer.CRASHED else None
+    trees = (each.expression for each in step.lines if each.expression is not None)
+    if reply.status is not None and any(STATUS in e.free_names(tree) for tree in trees):
+        return None
+    return None if step.role is Role.CLEANUP and reply.status in _GONE else not_accepted(reply)
+
+
+def refused_a_marker(transcript: Transcript) -> bool:
+    """A target is free to refuse what looks like an attack."""
+    step, reply = transcript.step, transcript.reply
+    return (
+        step.marker is not None
+        and step.expect.rejected is None
+        and reply.answer is Answer.REJECTED
+        and not reply.type_error
+    )
+
+
+def rejected(transcript: Transcript) -> Finding | None:
+    step, reply = transcript.step, transcript.reply
+    assert step.expect.rejected is not None
+    if not reply.accepted and status_conditions(step):
+        return None
+    return _unlike_rejection(step.expect.rejected, transcript.call, reply)
+
+
+def refused_entry(transcript: Transcript) -> Finding | None:
+    if transcript.reply.status in _REFUSED_ENTRY:
+        return None
+    message = f"A call with {'wrong' if transcript.step.forged == 'wrong' else 'no'} credentials was not refused."
+    return failed("not_refused", message, expected="status 401 or 403", actual=answer_text(transcript.reply))
+
+
+_TYPE_VIOLATIONS = (ViolationCode.WRONG_TYPE, ViolationCode.MISSING)
+_REFUSED_ENTRY = (401, 403)
+
+
+def _unlike_rejection(expected: Rejection, call: Call, reply: Reply) -> Finding | None:
+    shown = {"expected": f"rejected: {expected.parameter}: {expected.code}", "actual": answer_text(reply)}
+    if reply.accepted:
+        return failed("accepted", "Invalid inputs were accepted.", **shown)
+    if call.anonymous and reply.status in _REFUSED_ENTRY:
+        return None
+    if reply.answer is Answer.CRASHED or (reply.type_error and expected.code not in _TYPE_VIOLATIONS):
+        return crash(reply)
+    is_as_expected = reply.code in (None, expected.code) and _may_blame(expected, call, reply.parameter)
+    if not (is_as_expected or _cites_the_same_fault(expected, call, reply)):
+        return failed("wrong_rejection", "The inputs were rejected, but for another reason.", **shown)
+    return None
+
+
+def _cites_the_same_fault(expected: Rejection, call: Call, reply: Reply) -> bool:
+    """A value may break several rules, or come as near to several branches. A target may look at any of them first."""
+
+    def found(parameter: str | None, code: str | None) -> list[Violation]:
+        def is_cited(each: Violation) -> bool:
+            return parameter in (None, each.parameter) and code in (None, each.code)
+
+        violations = validate(call.artifact.input_type, dict(call.inputs), (), is_cited) if call.artifact else []
+        return violations if any(map(is_cited, violations)) else []
+
+    ours, theirs = found(expected.parameter, expected.code), found(reply.parameter, reply.code)
+    if not (ours and theirs):
+        return False
+    if len({each.path for each in ours}) == 1:
+        return True
+    # Where two values are at fault, the case is about the one that it names.
+    return reply.parameter in (None, expected.parameter) and bool(found(expected.parameter, reply.code))
+
+
+def _may_blame(expected: Rejection, call: Call, parameter: str | None) -> bool:
+    """A `require` ties inputs together, so any that it reads may be blamed, and so may the rule."""
+    if parameter in (None, expected.parameter):
+        return True
+    rules = call.artifact.requires if isinstance(call.artifact, Action) else ()
+    for rule in rules if expected.code == ViolationCode.INVARIANT_FAILED else ():
+        paths = (path for node in e.walk(rule.condition) if (path := path_of(node)))
+        if {expected.parameter, parameter} <= {rule.name, *map(path_text, paths)}:
+            return True
+    return False

@@ -1,0 +1,117 @@
+"""Every check of a step, in order, with what each needs to see. A step passes if all that apply to it do."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from purecore.model.logic.flows import Flow
+from purecore.runtime.calls import Answer, Call, Reply
+from purecore.runtime.capabilities import Capability
+from purecore.runtime.checks import answers, claims, outcomes, predicates, security, walks
+from purecore.runtime.results import Finding, Verdict, unchecked
+from purecore.runtime.transcript import Role, Step, Transcript
+
+
+class Need(NamedTuple):
+    """An observation. Without it a check is `unchecked`, for the reason that `lack` gives, unless it is `waived`."""
+
+    seen: Callable[[Transcript], object]
+    lack: Callable[[Step], Finding]
+    waived: Callable[[Transcript], object] = lambda transcript: False
+
+
+class Check(NamedTuple):
+    judge: Callable[[Transcript], Finding | None]
+    applies: Callable[[Step], object]
+    needs: Need | None = None
+    # It says nothing of a call that was refused, or that should have been.
+    of_accepted: bool = False
+    # If it is unchecked, the later checks would be judging something else than the step asks.
+    is_gate: bool = False
+
+
+def _saying(message: str) -> Callable[[Step], Finding]:
+    return lambda step: unchecked(message)
+
+
+def _holds_to_contract(step: Step) -> bool:
+    """The logic is no evidence for its own contract. Any result of a clean-up or a marked scenario will do."""
+    is_exempt = step.role is Role.CLEANUP or step.artifact is None or (step.marker and step.positional is not None)
+    return Capability.CODE in step.settings.capabilities and not is_exempt
+
+
+_RESULT = Need(
+    lambda it: claims.has_result(it.step.settings, it.step.artifact), lambda step: claims.no_result(step.name)
+)
+_STATUS = Need(
+    lambda it: it.reply.status is not None, _saying("The case expects a `status`, which only an HTTP target has.")
+)
+_FAILED_RULES = Need(
+    lambda it: it.reply.failed_rules is not None,
+    _saying("The result is right, but the target does not say which rules failed."),
+    waived=lambda it: not it.step.expect.failed_rules,
+)
+_STATE = Need(
+    lambda it: it.reply.state is not None,
+    _saying("The target does not say in which state the flow ended, and nothing else shows it."),
+    waived=lambda it: it.step.expect.outputs or it.reply.saves or it.reply.calls,
+)
+_SAVES = Need(
+    lambda it: it.reply.saves is not None,
+    _saying("The rest is right, but this target does not show its saves."),
+    waived=lambda it: not it.step.expect.saves,
+)
+_CALLS = Need(
+    lambda it: it.reply.calls is not None,
+    _saying("The rest is right, but this target does not show its calls."),
+    waived=lambda it: not outcomes.with_effects(it, it.step.expect.called_artifacts or ()),
+)
+
+CHECKS = (
+    Check(security.no_leak, lambda step: step.is_watched),
+    Check(security.inert_marker, lambda step: step.marker),
+    Check(answers.given_its_input, lambda step: step.input_hook),
+    Check(answers.delivered, lambda step: True, is_gate=True),
+    Check(answers.refused_entry, lambda step: step.forged, _STATUS),
+    Check(walks.walk, lambda step: step.walk is not None and isinstance(step.artifact, Flow)),
+    Check(outcomes.few_events, lambda step: step.settings.max_events is not None),
+    Check(claims.expected_status, claims.status_conditions, _STATUS, is_gate=True),
+    Check(answers.rejected, lambda step: step.expect.rejected),
+    Check(answers.accepted, lambda step: not (step.expect.rejected or step.forged)),
+    Check(outcomes.verdict, lambda step: step.expect.bool_result is not None, _RESULT, of_accepted=True),
+    Check(outcomes.failed_rules, lambda step: step.expect.failed_rules is not None, _FAILED_RULES, of_accepted=True),
+    Check(outcomes.terminal, lambda step: step.expect.terminal, _STATE, of_accepted=True),
+    Check(outcomes.outputs, lambda step: step.expect.outputs, _RESULT, of_accepted=True),
+    Check(outcomes.saves, lambda step: step.expect.saves is not None, _SAVES, of_accepted=True),
+    Check(outcomes.calls, lambda step: step.expect.called_artifacts is not None, _CALLS, of_accepted=True),
+    Check(outcomes.result_type, _holds_to_contract, of_accepted=True),
+    Check(
+        claims.ensure_lines,
+        lambda step: _holds_to_contract(step) and getattr(step.artifact, "ensures", ()),
+        of_accepted=True,
+    ),
+    Check(claims.written_conditions, lambda step: step.expect.conditions),
+    Check(predicates.expect_lines, lambda step: step.lines),
+)
+
+
+def judge(transcript: Transcript, step: Step, call: Call, reply: Reply) -> Finding | None:
+    """The first failure or error. What could not be observed counts only if there is neither."""
+    transcript.step, transcript.call, transcript.reply = step, call, reply
+    if step.checks is None:
+        step.checks = [check for check in CHECKS if check.applies(step)]
+    checks: Sequence[Check] = step.checks
+    is_accepted, unobserved = reply.answer is Answer.ACCEPTED and step.expect.rejected is None, None
+    for check, _, needs, of_accepted, is_gate in checks:
+        if of_accepted and not is_accepted:
+            continue
+        if needs is None or needs.seen(transcript):
+            finding = check(transcript)
+        else:
+            finding = None if needs.waived(transcript) else needs.lack(step)
+        if finding is not None:
+            if is_gate or finding.verdict is not Verdict.UNCHECKED:
+                return finding
+            unobserved = unobserved or finding
+    return unobserved

@@ -1,0 +1,99 @@
+"""Whether an accepted call gave and did what was expected."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from purecore.model import types as t
+from purecore.model.logic.artifacts import RESULT, Action
+from purecore.model.logic.flows import Flow
+from purecore.model.logic.outcomes import saves_value
+from purecore.model.source.suggestions import listed
+from purecore.model.types.base import ViolationCode
+from purecore.model.types.validation import fits, validate
+from purecore.model.values import Value, value_text
+from purecore.runtime.checks.comparing import close
+from purecore.runtime.checks.replies import saves_text
+from purecore.runtime.results import Finding, failed
+from purecore.runtime.transcript import Transcript
+
+
+def _unequal(transcript: Transcript, code: str, subject: str, expected: Value, actual: Value) -> Finding | None:
+    if close(expected, actual, transcript.step.settings.tolerance):
+        return None
+    return failed(code, f"{subject} is wrong.", expected=value_text(expected), actual=value_text(actual))
+
+
+def few_events(transcript: Transcript) -> Finding | None:
+    reply, most = transcript.reply, transcript.step.settings.max_events or 0
+    if (count := len(reply.events) + len(reply.saves or ())) <= most:
+        return None
+    return failed("max_events", f"The call caused {count} events and saves; `max_events` is {most}.")
+
+
+def verdict(transcript: Transcript) -> Finding | None:
+    return _unequal(
+        transcript, "wrong_result", "The result", transcript.step.expect.bool_result, transcript.reply.result
+    )
+
+
+def failed_rules(transcript: Transcript) -> Finding | None:
+    expected, actual = sorted(transcript.step.expect.failed_rules or ()), sorted(transcript.reply.failed_rules or ())
+    return _unequal(transcript, "wrong_rules", "The list of failed rules", [*expected], [*actual])
+
+
+def terminal(transcript: Transcript) -> Finding | None:
+    return _unequal(
+        transcript, "wrong_terminal", "The terminal state", transcript.step.expect.terminal, transcript.reply.state
+    )
+
+
+def outputs(transcript: Transcript) -> Finding | None:
+    step, given = transcript.step, transcript.reply.outputs or {}
+    for name, expected in (step.expect.outputs or {}).items():
+        subject = f"`{name}`" if step.artifact and step.artifact.named_outputs else "The result"
+        if finding := _unequal(transcript, "wrong_output", subject, expected, given.get(name)):
+            return finding
+    return None
+
+
+def saves(transcript: Transcript) -> Finding | None:
+    expected, actual = transcript.step.expect.saves or (), transcript.reply.saves or ()
+    if close(saves_value(expected), saves_value(actual), transcript.step.settings.tolerance):
+        return None
+    return failed("wrong_saves", "The saves differ.", expected=saves_text(expected), actual=saves_text(actual))
+
+
+def calls(transcript: Transcript) -> Finding | None:
+    expected, actual = transcript.step.expect.called_artifacts or (), transcript.reply.calls or ()
+    shown = {"expected": ", ".join(expected) or "no calls", "actual": ", ".join(actual) or "no calls"}
+    if missing := [name for name in expected if name not in actual]:
+        return failed("missing_call", f"The target did not call {listed(missing)}.", **shown)
+    if extra := [name for name in with_effects(transcript, actual) if name not in expected]:
+        return failed("extra_call", f"The target should not have called {listed(extra)}.", **shown)
+    return None
+
+
+def with_effects(transcript: Transcript, names: Iterable[str]) -> list[str]:
+    return [name for name in names if isinstance(transcript.step.settings.artifacts.get(name), Action | Flow)]
+
+
+def result_type(transcript: Transcript) -> Finding | None:
+    step, reply = transcript.step, transcript.reply
+    artifact, given = step.artifact, reply.outputs or {}
+    # A flow that waits in a state has yet to set its outputs.
+    if artifact is None or (isinstance(artifact, Flow) and reply.state not in (None, *artifact.terminals)):
+        return None
+    for output in artifact.outputs:
+        name, value = output.name, given.get(output.name)
+        if (output.optional if name not in given else fits(output.type, value)) or name in (step.expect.outputs or ()):
+            continue
+        if name not in given and not t.is_nullable(output.type):
+            return failed("result_type", f"The result has no `{name}`.", actual=value_text(reply.result))
+        for found in validate(output.type, value, (RESULT, name) if artifact.named_outputs else (RESULT,)):
+            if step.settings.tolerance is None or found.code is not ViolationCode.BAD_STEP:
+                actual = "absent" if found.code is ViolationCode.MISSING else value_text(found.actual)
+                return failed(
+                    "result_type", f"`{found.parameter}` does not fit its type.", expected=found.expected, actual=actual
+                )
+    return None

@@ -1,0 +1,53 @@
+"""Whether a secret came back, and whether a marker was interpreted."""
+
+from __future__ import annotations
+
+from purecore.model.logic.artifacts import RESULT
+from purecore.model.types.masking import masked
+from purecore.model.values import value_text
+from purecore.runtime.results import Finding, failed
+from purecore.runtime.secrets import leaks, secrets_in
+from purecore.runtime.transcript import Transcript
+
+# What a marker turns into where it is interpreted.
+_SIGNS = {"sql": "purecore-sql", "shell": "purecore-102947", "template": "purecore-134419"}
+
+
+def no_leak(transcript: Transcript) -> Finding | None:
+    """An output that is itself declared secret may hold one."""
+    call, reply = transcript.call, transcript.reply
+    assert call.artifact is not None
+    secrets = secrets_in(call.artifact.parameters, call.inputs)
+    result = masked(call.artifact.result_type, reply.result) if reply.accepted else reply.result
+    is_body = reply.status is not None
+    places = {
+        f"its {RESULT}" if reply.accepted else "an error": "" if result is None else value_text(result),
+        "an error message": " ".join((reply.message, reply.parameter or "", reply.code or "")),
+        "a log": "" if is_body else reply.text,
+        "an event": " ".join(reply.events),
+    }
+    headers = "\n".join(f"{name}: {text}" for name, text in (reply.headers or {}).items())
+    # A server may well renew the session cookie that it was sent.
+    candidates = [
+        (place, text, [*secrets, *(each.secret for each in call.credentials)]) for place, text in places.items()
+    ]
+    for place, text, watched in (*candidates, ("a header", headers, secrets)):
+        if leaked := [secret for secret in watched if leaks(text, secret)]:
+            # The other headers may hold secrets that the suite does not know, such as a new session's cookie.
+            lines = [line for line in text.splitlines() if leaks(line, leaked[0])] if text is headers else []
+            return failed("leak", f"A secret came back in {place}.", actual=lines[0] if lines else text.strip())
+    return None
+
+
+def inert_marker(transcript: Transcript) -> Finding | None:
+    from purecore.analysis.domains.strings import security_markers
+
+    shape, reply = transcript.step.marker or "", transcript.reply
+    seen = " ".join((value_text(reply.result), reply.message, *(value_text(dict(s.fields)) for s in reply.saves or ())))
+    marker = security_markers()[shape]
+    # A slug of the SQL marker looks like its sign, but the marker itself then comes back too.
+    if shape in _SIGNS and _SIGNS[shape] in seen and not (shape == "sql" and marker in seen):
+        return failed("marker", f"The marker was interpreted as {shape} text.", sent=marker, actual=_SIGNS[shape])
+    if shape == "markup" and marker in reply.text and "html" in (reply.headers or {}).get("Content-Type", ""):
+        return failed("marker", "The marker came back unescaped in a page.", actual=reply.text)
+    return None

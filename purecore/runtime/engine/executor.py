@@ -1,0 +1,283 @@
+"""Runs steps: those of a case, a flow or a scenario, and the fixtures and clean-up that they bring."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Awaitable, Callable, Container
+from typing import TypeAlias
+
+import attrs
+
+from purecore.model.logic import expressions as e
+from purecore.model.logic.artifacts import RESULT, Action, Artifact
+from purecore.model.logic.contracts import typed_inputs, value_at
+from purecore.model.logic.evaluator import Names
+from purecore.model.logic.flows import Flow
+from purecore.model.logic.interpreter import Interpreter
+from purecore.model.logic.operators import EvaluationError
+from purecore.model.logic.printing import expression_text
+from purecore.model.plan.services import Fixture, Lifetime
+from purecore.model.values import Value, identity, value_text
+from purecore.runtime.calls import Answer, Call, Credential, Reply
+from purecore.runtime.checks.answers import refused_a_marker
+from purecore.runtime.checks.claims import claim_names
+from purecore.runtime.checks.order import judge
+from purecore.runtime.checks.predicates import own_predicates, predicate_name
+from purecore.runtime.checks.replies import not_accepted, transport_failure
+from purecore.runtime.checks.walks import departure, step_marks
+from purecore.runtime.engine.credentials import EnvironmentReader, credential_for, forged
+from purecore.runtime.engine.scope import Scope
+from purecore.runtime.engine.scripts import declared_step
+from purecore.runtime.engine.session import Session
+from purecore.runtime.results import Finding, Stopped, Verdict, error, failed, unchecked
+from purecore.runtime.secrets import secrets_in
+from purecore.runtime.traces import marks_of
+from purecore.runtime.transcript import Role, Script, Step, Transcript
+
+# Delivers a call of the thing under test, and returns the reply that is to be judged. Kinds differ in their senders.
+Sender: TypeAlias = Callable[["Executor", Call], Awaitable[Reply]]
+
+
+class Executor:
+    """`label` names what is being run. With the run's seed, it decides the fresh values."""
+
+    def __init__(self, session: Session, label: tuple[str, ...], scope: Scope | None = None) -> None:
+        self.session, self.transcript = session, Transcript()
+        self._label, self._scope = label, scope or Scope()
+
+    async def perform(self, script: Script, sender: Sender) -> Finding | None:
+        """It goes on after a step that is unchecked, unless later steps would lack its reply."""
+        self.transcript.names.update(script.names)
+        unobserved = None
+        for step in script.steps:
+            call = await self.prepare(step)
+            reply = await sender(self, call)
+            if step.result_name is not None:
+                self.transcript.names[step.result_name] = reply.result
+            if step.lines and transport_failure(reply) is None:
+                await self._ask_predicates(step, reply)
+            finding = self.judge(step, call, reply)
+            if finding is not None and finding.verdict is not Verdict.UNCHECKED:
+                return finding
+            unobserved = unobserved or finding
+            if reply.answer is Answer.UNKNOWN or (step.marker and not reply.accepted):
+                break
+        return unobserved
+
+    async def prepare(self, step: Step, known: Names | None = None, purpose: tuple[str, ...] = ()) -> Call:
+        """A call with its arguments, its fresh values, what it takes from fixtures, its credentials and a new key."""
+        session, artifact = self.session, step.artifact
+        call = Call(
+            step.name,
+            artifact,
+            step.constant_inputs or {},
+            "",
+            events=step.events,
+            recurs=step.constant_inputs is not None,
+        )
+        if step.positional is not None:
+            call.arguments = (
+                await self._hook_arguments(step) if step.input_hook else list(map(self._argument, step.positional))
+            )
+        if artifact is not None and not call.recurs:
+            values, verbatim = step.values, step.verbatim
+            if call.arguments is not None:
+                verbatim = given = dict(zip((each.name for each in artifact.parameters), call.arguments, strict=False))
+                values = given | {each.name: given.get(each.name) for each in artifact.parameters if each.source}
+            elif step.arguments:
+                verbatim = given = {name: await self.evaluate(each, known) for name, each in step.arguments.items()}
+                values = {**values, **given}
+            elif session.repeats_inputs(artifact):
+                step.constant_inputs = values = typed_inputs(artifact, values)
+            call.inputs = step.constant_inputs or await self._completed(artifact, values, verbatim, purpose)
+            if call.arguments is not None:
+                call.arguments = [call.inputs[name] for name in given]
+        call.anonymous = step.anonymous or (isinstance(artifact, Action) and artifact.anonymous)
+        if session.program.auth and not call.anonymous:
+            call.credentials = await self._credentials()
+        if step.forged:
+            call.credentials, call.anonymous = (
+                list(map(forged, call.credentials)) if step.forged == "wrong" else (),
+                True,
+            )
+            session.secrets.add(each.secret for each in call.credentials)
+        call.key = session.new_key()
+        return call
+
+    async def send(self, call: Call) -> Reply:
+        self.session.check_stop()
+        reply = await self._exchange(call)
+        self.receive(call, reply)
+        return reply
+
+    def receive(self, call: Call, reply: Reply, step: Step | None = None) -> None:
+        """Take note of a call, however it was sent. Without a step, it is one of the thing under test."""
+        self.session.absorb(call, reply)
+        if step is None:
+            self.transcript.exchanges.append((call, reply))
+        else:
+            self.transcript.trace.extend(marks_of(step.role, call, reply))
+        if step is not None and step.cleanup is not None and step.result_name:
+            cleanup: tuple[e.ArtifactCall, Names] = step.cleanup, {step.result_name: reply.result}
+        elif isinstance(call.artifact, Action) and call.artifact.cleanup is not None:
+            cleanup = call.artifact.cleanup, {**call.inputs, RESULT: reply.result}
+        else:
+            return
+        if reply.took_effect and self.session.runs_code and not (step and step.role is Role.CLEANUP):
+            # A replay that gives the same result has made nothing new.
+            self._scope.pending.setdefault((call.key, identity(reply.result)), cleanup)
+
+    def judge(self, step: Step, call: Call, reply: Reply) -> Finding | None:
+        if step.is_derived and step.constant_inputs is None:
+            step = _derived_again(step, call)
+        finding = judge(self.transcript, step, call, reply)
+        if finding is not None and step.artifact is not None:
+            finding = finding.hiding(self.session.call_secrets.expected(step.artifact, step.expect))
+        if step.walk and isinstance(step.artifact, Flow) and not refused_a_marker(self.transcript):
+            left = departure(step.artifact, step.walk, reply) if finding and not transport_failure(reply) else None
+            self.transcript.trace.extend(step_marks(step.walk, left[0] if left else None, passed=finding is None))
+        return finding
+
+    async def evaluate(self, expression: e.Expression, known: Names | None = None) -> Value:
+        names = dict(known or {})
+        for name in e.free_names(expression):
+            if name not in names and name in self.session.program.fixtures:
+                names[name] = await self.fixture(name)
+        try:
+            return EnvironmentReader(self.session.artifacts).evaluate(expression, names)
+        except EvaluationError as fault:
+            raise Stopped(error("fixture", f"`{expression_text(expression)}` has no value: {fault}.")) from None
+
+    async def fixture(self, name: str) -> Value:
+        fixture = self.session.program.fixtures[name]
+        scope = self.session.lasting() if fixture.per is Lifetime.RUN else self._scope
+        if name not in scope.fixtures:
+            async with scope.locks.setdefault(name, asyncio.Lock()):
+                if name not in scope.fixtures:
+                    made = await (self if scope is self._scope else Executor(self.session, (), scope))._make(fixture)
+                    scope.times_made += 1
+                    # After a restart, the old one may still be there, and be in the way of a second.
+                    scope.fixtures[name] = scope.expired.get(name, made) if isinstance(made, Finding) else made
+        if isinstance(value := scope.fixtures[name], Finding):
+            raise Stopped(value)
+        return value
+
+    async def close(self) -> None:
+        """Undo each call that succeeded, the last first. An interruption does not cut this short."""
+        if self._scope.pending:
+            await self.session.see_through(self._clean_up())
+
+    def _argument(self, argument: str) -> Value:
+        if argument in (names := self.transcript.names):
+            return names[argument]
+        name, *fields = argument.split(".")
+        owner = value_at(names.get(name), tuple(fields[:-1]))
+        if isinstance(owner, dict) and fields and fields[-1] in owner:
+            return owner[fields[-1]]
+        if owner is None and not self.session.runs_code:
+            raise Stopped(unchecked(f"Only real code gives `{argument}` a value."))
+        raise Stopped(failed("no_field", f"There is no `{argument}`.", actual=value_text(names.get(name))))
+
+    async def _hook_arguments(self, step: Step) -> list[Value]:
+        if step.hook_arguments is None:
+            reply = await self.session.target.hook("input", step.input_hook)
+            if reply.answer is not Answer.UNKNOWN and (finding := not_accepted(reply)) is not None:
+                finding = finding.saying(f"The input `{step.input_hook}` could not be made.")
+                raise Stopped(finding._replace(verdict=Verdict.ERROR))
+            step.hook_arguments = [reply.result] if reply.accepted else []
+        return step.hook_arguments
+
+    async def _ask_predicates(self, step: Step, reply: Reply) -> None:
+        for line, arguments in own_predicates(step, claim_names(self.transcript.names, reply)):
+            answer = await self.session.target.hook("predicate", predicate_name(line), reply.result, *arguments)
+            self.transcript.answers[line.predicate] = answer
+
+    async def _credentials(self) -> list[Credential]:
+        credentials = []
+        for scheme in self.session.program.auth if self.session.runs_code else ():
+            credentials.append(credential_for(scheme, [await self.evaluate(value) for value in scheme.values]))
+            self.session.keep_credential(credentials[-1].secret)
+        return credentials
+
+    async def _completed(
+        self, artifact: Artifact, inputs: Names, verbatim: Container[str], purpose: tuple[str, ...]
+    ) -> dict[str, Value]:
+        session, inputs = self.session, dict(inputs)
+        for parameter in artifact.parameters:
+            if parameter.source is None or parameter.name not in inputs or parameter.name in verbatim:
+                continue
+            if session.can_evaluate(parameter.source):
+                inputs[parameter.name] = value = await self.evaluate(parameter.source)
+                if value is None:
+                    source = expression_text(parameter.source)
+                    raise Stopped(error("fixture", f"`{parameter.name}` comes from `{source}`, which is absent."))
+        if artifact.name in session.with_fresh:
+            inputs = session.refreshed(artifact, inputs, verbatim, (*self._label, *purpose))
+        return typed_inputs(artifact, inputs)
+
+    async def _exchange(self, call: Call) -> Reply:
+        reply = await self.session.target.call(call)
+        if reply.status == 401 and self.session.renews(call.credentials):
+            call.credentials = await self._credentials()
+            reply = await self.session.target.call(call)
+        return reply
+
+    async def _run(self, step: Step, call: Call) -> tuple[Reply, Finding | None]:
+        """A fixture or a clean-up, which no kind of test interferes with."""
+        reply = await self._exchange(call)
+        self.receive(call, reply, step)
+        finding = self.judge(step, call, reply)
+        return reply, finding and finding.hiding(reply.secrets)
+
+    async def _make(self, fixture: Fixture) -> Value | Finding:
+        session = self.session
+        step = declared_step(session.settings, fixture.call, Role.FIXTURE, fixture.generated)
+        step.result_name, step.cleanup, step.anonymous = (
+            fixture.name,
+            fixture.cleanup,
+            fixture.name in session.login_fixtures,
+        )
+        try:
+            call = await self.prepare(step, purpose=(fixture.name,))
+        except Stopped as stopped:
+            return stopped.finding
+        for secret in secrets_in(call.artifact.parameters, call.inputs) if step.anonymous and call.artifact else ():
+            session.keep_credential(secret)
+        reply, finding = await self._run(step, call)
+        if finding is None:
+            return reply.result
+        session.hints.observe(call, reply, finding)
+        if command := session.target.repeat_command(call, session.environment):
+            finding = finding.showing(curl=command)
+        verdict = Verdict.UNCHECKED if finding.verdict is Verdict.UNCHECKED else Verdict.ERROR
+        return finding.saying(f"The fixture `{fixture.name}` failed.")._replace(verdict=verdict, code="fixture")
+
+    async def _clean_up(self) -> None:
+        # What the case itself undid, as a test of `DeleteUser` does, is not undone again.
+        undone = [
+            (call.name, identity(dict(call.inputs))) for call, reply in self.transcript.exchanges if reply.accepted
+        ]
+        while self._scope.pending:
+            _, (cleanup, names) = self._scope.pending.popitem()
+            step = declared_step(self.session.settings, cleanup, Role.CLEANUP, {})
+            try:
+                call = await self.prepare(step, names, ("",))
+                if (done := (call.name, identity(dict(call.inputs)))) in undone:
+                    undone.remove(done)
+                    continue
+                _, finding = await self._run(step, call)
+            except Stopped as stopped:
+                finding = stopped.finding
+            if finding is not None:
+                self.session.note_failed_cleanup(finding.saying(f"The clean-up `{step.name}` failed."))
+
+
+def _derived_again(step: Step, call: Call) -> Step:
+    """Fresh values and fixtures change the inputs, so the logic is asked again what they give."""
+    assert step.artifact is not None
+    try:
+        outcome = Interpreter(step.settings.artifacts).run(step.artifact, call.inputs, call.events or ())
+    except EvaluationError as fault:
+        message = f"With its fresh values and fixtures, the declared logic gives this case no result: {fault}."
+        raise Stopped(error("fixture", message)) from None
+    return attrs.evolve(step, expect=outcome.expectation(), walk=None if step.walk is None else outcome.steps)
