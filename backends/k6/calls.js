@@ -61,8 +61,8 @@ function judge(call, inputs, reply, tolerance) {
 
 // What one call of a test, or the run as a whole, has made and has to undo. `lasting` holds the run's fixtures.
 class Scope {
-  constructor(label, turn, lasting, debts = []) {
-    Object.assign(this, { label, turn, fixtures: { ...lasting }, debts, undone: null });
+  constructor(label, turn, lasting, cleanups = []) {
+    Object.assign(this, { label, turn, fixtures: { ...lasting }, cleanups, undone: null });
   }
 
   value(tree, known = {}) {
@@ -101,11 +101,11 @@ class Scope {
     });
   }
 
-  send(call, inputs, debtFor) {
+  send(call, inputs, cleanupFor) {
     const reply = exchange(call.route, inputs, call.anonymous ? [] : this.passes());
     const { cleanup } = PLAN.routes[call.route];
-    if (reply.tookEffect && (debtFor || cleanup)) {
-      this.debts.push(debtFor ? debtFor(reply.result) : { call: cleanup, names: { ...inputs, result: reply.result } });
+    if (reply.tookEffect && (cleanupFor || cleanup)) {
+      this.cleanups.push(cleanupFor ? cleanupFor(reply.result) : { call: cleanup, names: { ...inputs, result: reply.result } });
     }
     return reply;
   }
@@ -113,7 +113,7 @@ class Scope {
   // Undoes each call that succeeded, the last first, and gives the reasons why any could not be.
   close() {
     const reasons = [];
-    for (const { call, names } of this.debts.splice(0).reverse()) {
+    for (const { call, names } of this.cleanups.splice(0).reverse()) {
       try {
         const inputs = this.inputsOf(call, "cleanup", names);
         // What the test itself undid is not undone again.

@@ -10,7 +10,7 @@ const MOST_IN_FLIGHT = 1000;
 const calls = new Counter("purecore_calls");
 const answers = new Counter("purecore_answers");
 const failures = new Counter("purecore_failures");
-const untidy = new Counter("purecore_failed_cleanups");
+const failedCleanups = new Counter("purecore_failed_cleanups");
 const latency = new Trend("purecore_latency", true);
 const lag = new Trend("purecore_last_reply_lag", true);
 
@@ -83,7 +83,7 @@ export function setup() {
     execution.test.abort([error.message, ...scope.close()].join("; "));
   }
   const lasting = Object.entries(scope.fixtures).filter(([name]) => PLAN.fixtures[name].per === "run");
-  return { seed, lasting: Object.fromEntries(lasting), debts: scope.debts };
+  return { seed, lasting: Object.fromEntries(lasting), cleanups: scope.cleanups };
 }
 
 export default function ({ seed, lasting }) {
@@ -110,10 +110,10 @@ export default function ({ seed, lasting }) {
   } catch (error) {
     report(failures, `${name}: ${error.message}`);
   }
-  scope.close().forEach((reason) => report(untidy, reason));
+  scope.close().forEach((reason) => report(failedCleanups, reason));
   calls.add(1);
 }
 
-export function teardown({ seed, lasting, debts }) {
-  new Scope(seed, 0, lasting, debts).close().forEach((reason) => report(untidy, reason));
+export function teardown({ seed, lasting, cleanups }) {
+  new Scope(seed, 0, lasting, cleanups).close().forEach((reason) => report(failedCleanups, reason));
 }

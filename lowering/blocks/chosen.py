@@ -44,7 +44,7 @@ class BlockCases:
             yield self._by_shared_id[goal.shared_id]
         if goal.need >= Need.SHARED:
             yield from self._by_site[goal.site]
-            yield from self.existing if goal.need is Need.SLIP else ()
+            yield from self.existing if goal.need is Need.MUTATION else ()
             yield from () if nearby else (each.draft for each in self.entries)
 
     def repeats(self, inputs: Inputs) -> bool:
@@ -80,7 +80,7 @@ class BlockCases:
 
 
 def _description(goals: Sequence[Goal], attempt: Attempt) -> str:
-    if goals[0].need is Need.SLIP:
+    if goals[0].need is Need.MUTATION:
         return "An implementation with this slip gives another result here, though it may pass every other case."
     if not attempt.decides:
         return "The inputs lead to this place in the logic."

@@ -6,7 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 
 from purecore.analysis.domains import typical_inputs
-from purecore.analysis.mutation import Goal, Need, Survey
+from purecore.analysis.mutation import Goal, Need
+from purecore.analysis.mutation.analysis import MutationAnalysis
 from purecore.analysis.seeding import Key
 from purecore.analysis.solver.chosen import Inputs
 from purecore.analysis.solver.goals import GoalSolver
@@ -33,9 +34,9 @@ def add_block_cases(block: Artifact, artifacts: Mapping[str, Artifact], seed: in
     if isinstance(typical_inputs(block.parameters, key), Reason):
         # The signature's cases already say why there are no inputs.
         return
-    survey, chosen = Survey(artifacts), BlockCases(cases, one_input=len(block.parameters) == 1)
-    goals = sorted(survey.block_goals(block), key=lambda goal: goal.need)
-    solver = GoalSolver(block, survey, goals, _starts(block, key), chosen.existing, chosen)
+    analysis, chosen = MutationAnalysis(artifacts), BlockCases(cases, one_input=len(block.parameters) == 1)
+    goals = sorted(analysis.block_goals(block), key=lambda goal: goal.need)
+    solver = GoalSolver(block, analysis, goals, _starts(block, key), chosen.existing, chosen)
     unmet = [(goal, reason) for goal in goals if (reason := solver.find(goal)) is not None]
     # Rows and leaves read best first, though they are chosen after the edges so as to keep clear of them.
     places = {goal.id for goal in goals if goal.need is Need.PLACE}

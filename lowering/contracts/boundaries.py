@@ -19,7 +19,7 @@ from purecore.model.values.paths import ABSENT, differences, get
 MOST_MEMBERS = 1000
 
 
-def member_probes(site: Site) -> Iterator[Candidate]:
+def member_candidates(site: Site) -> Iterator[Candidate]:
     """Each member of an enum, each boolean, and null."""
     members = choices_of(site.declared).members
     if len(members) == 1 and site.labels and not choices_of(site.declared).branches:
@@ -32,7 +32,7 @@ def member_probes(site: Site) -> Iterator[Candidate]:
         yield Candidate(site, (member_word(member, secret=site.secret),), phrase, member)
 
 
-def edge_probes(site: Site, values: ValueSource) -> Iterator[Candidate]:
+def edge_candidates(site: Site, values: ValueSource) -> Iterator[Candidate]:
     """The edges of one branch."""
     type = t.resolved(site.type)
     assert not isinstance(type, t.UnionType)

@@ -9,7 +9,7 @@ from purecore.analysis.covering import Constraint, covering_array
 from purecore.analysis.domains import size_of
 from purecore.analysis.domains.strings import MAX_BYTES
 from purecore.lowering.case_set import Draft
-from purecore.lowering.contracts.boundaries import edge_probes, member_probes
+from purecore.lowering.contracts.boundaries import edge_candidates, member_candidates
 from purecore.lowering.contracts.branches import choices_of
 from purecore.lowering.contracts.inputs import SignatureCases, inputs_of
 from purecore.lowering.contracts.naming import digest
@@ -88,7 +88,7 @@ def _classes(cases: SignatureCases, site: Site, branches: list[Site]) -> Iterato
     for branch in branches:
         edges = [
             candidate
-            for candidate in edge_probes(branch, cases.values)
+            for candidate in edge_candidates(branch, cases.values)
             if not candidate.extra or candidate.words == ("empty",)
         ]
         if len(edges) == 2 and not differences(edges[0].content, edges[1].content):
@@ -97,7 +97,7 @@ def _classes(cases: SignatureCases, site: Site, branches: list[Site]) -> Iterato
             yield " ".join((*branch.labels, _TYPICAL)), get(branch.home.inputs, site.path)
         yield from ((" ".join((*branch.labels, *candidate.words)), candidate.content) for candidate in edges)
     if choices_of(site.declared).members:
-        yield from ((candidate.words[0], candidate.content) for candidate in member_probes(site))
+        yield from ((candidate.words[0], candidate.content) for candidate in member_candidates(site))
     if site.field is not None and site.field.optional:
         yield "absent", ABSENT
 

@@ -169,7 +169,7 @@ class SignatureCases:
         return base
 
     def add(self, candidate: Candidate) -> Draft | None:
-        """Add a probe's case, or say why there is none. Only a valid case is handed back."""
+        """Add a candidate's case, or say why there is none. Only a valid case is handed back."""
         if isinstance(candidate.content, Reason):
             result: Draft | Obstacle | None = no_value(candidate.content)
             if not candidate.phrase:

@@ -11,7 +11,7 @@ from purecore.lowering.contracts.inputs import SignatureCases
 from purecore.lowering.contracts.invalid_values import branch_faults
 from purecore.lowering.contracts.signature import add_default, add_home, add_unit_cases
 from purecore.lowering.contracts.sites import Candidate, Site
-from purecore.lowering.contracts.survey import survey
+from purecore.lowering.contracts.traversal import survey
 from purecore.model import types as t
 from purecore.model.http.parameters import Obstacle
 from purecore.model.logic.artifacts import Artifact
@@ -55,7 +55,7 @@ def _security_cases(cases: SignatureCases, default: Draft) -> list[Entry]:
         for site in branches:
             if isinstance(site.type, t.StringType | t.AnyType) and site.path[0] not in cases.from_fixtures:
                 for shape, marker in security_markers().items():
-                    cases.add(_marker_probe(cases, site, shape, marker))
+                    cases.add(_marker_candidate(cases, site, shape, marker))
             # A rejection must not echo a secret, so each one is sent in a form that draws a rejection.
             for candidate in branch_faults(site, cases.values) if site.secret else ():
                 if not candidate.extra:
@@ -64,7 +64,7 @@ def _security_cases(cases: SignatureCases, default: Draft) -> list[Entry]:
     return [each for each in cases.entries() if each.draft.marker or each.draft.base or each.draft.id in needed]
 
 
-def _marker_probe(cases: SignatureCases, site: Site, shape: str, marker: str) -> Candidate:
+def _marker_candidate(cases: SignatureCases, site: Site, shape: str, marker: str) -> Candidate:
     """A valid string that holds the marker, since that gets furthest; else one that breaks only one rule."""
     usual = cases.values.typical(site.type, site.path, site.hint, site.channel, steady=True)
     candidate = Candidate(site, (shape,), f"holds a marker shaped like {shape} input", Reason.UNDECIDED, marker=shape)

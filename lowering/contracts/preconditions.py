@@ -23,7 +23,7 @@ from purecore.model.values.paths import ABSENT, Inputs, get, put
 if TYPE_CHECKING:
     from purecore.analysis.solver import Solver
 
-# The faults that many values have alike, with what lifts each from a type. A length is replaced by the probe's own.
+# The faults that many values have alike, with what lifts each from a type. A length is replaced by the candidate's own.
 _LIFTED: Mapping[ViolationCode, Mapping[str, Any]] = {
     ViolationCode.TOO_SHORT: {},
     ViolationCode.TOO_LONG: {},
@@ -34,7 +34,7 @@ _LIFTED: Mapping[ViolationCode, Mapping[str, Any]] = {
 
 
 def is_one_example(candidate: Candidate) -> bool:
-    """Whether another value could stand in for that of an invalid probe."""
+    """Whether another value could stand in for that of an invalid candidate."""
     is_sized = isinstance(candidate.site.type, t.StringType | t.CollectionType)
     return is_sized and candidate.code in _LIFTED and not candidate.extra and candidate.marker is None
 
@@ -86,7 +86,7 @@ class Preconditions:
         return self.settled(stripped, scalars, None)
 
     def around(self, candidate: Candidate, inputs: Inputs) -> Inputs | Reason:
-        """Valid inputs that still try what a valid probe tries."""
+        """Valid inputs that still try what a valid candidate tries."""
         path, content = candidate.site.path, candidate.content
         found = self.settled(inputs, self._all_but(path, inputs))
         if not isinstance(found, Reason) or candidate.extra:
@@ -106,7 +106,7 @@ class Preconditions:
         return self.solver.find([*self.conditions, *parents, focus], inputs)
 
     def base_for(self, candidate: Candidate, home: Inputs) -> Inputs | Reason:
-        """Valid inputs on which an invalid probe breaks no `require`."""
+        """Valid inputs on which an invalid candidate breaks no `require`."""
         path = candidate.site.path
         spoilt = put(home, path, candidate.content)
         found = self.solver.find(self.conditions, spoilt, free=self._all_but(path, spoilt))
@@ -116,7 +116,7 @@ class Preconditions:
         return Reason.UNDECIDED if isinstance(base, Reason) else base
 
     def another_fault(self, candidate: Candidate, home: Inputs) -> Value | Reason:
-        """A value with the same fault as the probe's, which is only one example of it, that the rules can accept."""
+        """Another value that is invalid in the same way as the candidate's, and that the rules can accept."""
         from purecore.analysis.solver import Solver
 
         site, content = candidate.site, candidate.content

@@ -66,7 +66,7 @@ class _RuleCases:
             self._add_sides(test)
         if self._invalid and not self._broken:
             found = self._find([e.Not(self._rule.condition)], inputs_of(self._default))
-            obstacle = no_inputs(found) if isinstance(found, Reason) else self._add_breach(found, (), "")
+            obstacle = no_inputs(found) if isinstance(found, Reason) else self._add_violation(found, (), "")
             if found is Reason.INFEASIBLE:
                 obstacle = Obstacle(found, "The types and the other rules leave no way to break this one alone.")
             if obstacle is not None:
@@ -116,7 +116,7 @@ class _RuleCases:
             else:
                 self._add_valid(found, words, self._phrase(test.condition, side))
         for found, words, phrase in broken if self._invalid else ():
-            if obstacle := self._add_breach(found, words, phrase):
+            if obstacle := self._add_violation(found, words, phrase):
                 self._omit(words, obstacle)
 
     def _sides(self, condition: e.Expression, context: list[e.Expression]) -> dict[str, Inputs | Reason]:
@@ -158,7 +158,7 @@ class _RuleCases:
         name = f"{self._rule.name} holds where {phrase}".replace("`", "")
         cases.bases.append(cases.accept(self._boundary_id(words), name, description, inputs))
 
-    def _add_breach(self, inputs: Inputs, words: tuple[str, ...], phrase: str) -> Obstacle | None:
+    def _add_violation(self, inputs: Inputs, words: tuple[str, ...], phrase: str) -> Obstacle | None:
         cases = self._cases
         if any(not differences(inputs, earlier) for earlier in self._broken):
             return None

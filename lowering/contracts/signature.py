@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from purecore.lowering.case_set import DEFAULT, CaseSet, Draft
-from purecore.lowering.contracts.boundaries import edge_probes, member_probes, stripped
+from purecore.lowering.contracts.boundaries import edge_candidates, member_candidates, stripped
 from purecore.lowering.contracts.inputs import SignatureCases, inputs_of, no_inputs
 from purecore.lowering.contracts.invalid_values import branch_faults, last_item_faults, type_faults
-from purecore.lowering.contracts.survey import survey
+from purecore.lowering.contracts.traversal import survey
 from purecore.model.http.parameters import Obstacle
 from purecore.model.logic.artifacts import Action, Artifact
 from purecore.model.plan.cases import CaseKind
@@ -35,8 +35,8 @@ def add_unit_cases(cases: SignatureCases, default: Draft, *, invalid: bool, comb
     for site, branches in survey(cases, home):
         members = []
         if site.path[0] not in cases.from_fixtures:
-            members = [cases.add(candidate) for candidate in member_probes(site)]
-            for candidate in [candidate for each in branches for candidate in edge_probes(each, cases.values)]:
+            members = [cases.add(candidate) for candidate in member_candidates(site)]
+            for candidate in [candidate for each in branches for candidate in edge_candidates(each, cases.values)]:
                 cases.add(candidate)
         # Where a union lets no value stand, being there would be a second fault.
         if site.judge is None or branches or any(members) or get(site.home.inputs, site.path) is not ABSENT:

@@ -1,4 +1,4 @@
-"""A site is one place in the inputs, and a probe is one thing to try there."""
+"""A site is one place in the inputs, and a candidate is one thing to try there."""
 
 from __future__ import annotations
 

@@ -13,7 +13,8 @@ from purecore.analysis.flows.summaries import Summary
 from purecore.analysis.flows.symbolic.machine import Machine
 from purecore.analysis.flows.symbolic.terms import Bindings, Conditions
 from purecore.analysis.flows.symbolic.transitions import ControlFlowGraph, TransitionRelation, values_of
-from purecore.analysis.mutation import Attempt, Goal, Need, Survey
+from purecore.analysis.mutation import Attempt, Goal, Need
+from purecore.analysis.mutation.analysis import MutationAnalysis
 from purecore.analysis.seeding import Key
 from purecore.lowering.contracts.naming import word
 from purecore.model.logic import expressions as e
@@ -26,7 +27,7 @@ from purecore.model.plan.cases import CaseKind
 class WalkGoal:
     """Any of the `queries` meets it, and the first is the best. They are made on demand, since most are never needed.
 
-    A `listed` aim is reported when no walk can meet it, and any other only when that could not be decided.
+    A `listed` walk goal is reported when no walk can meet it, and any other only when that could not be decided.
     """
 
     id: str
@@ -42,71 +43,80 @@ def transition_word(transition: Transition) -> str:
     return ".".join(map(word, (transition.source, transition.label, transition.target)))
 
 
-def _in_order(chart: ControlFlowGraph) -> Iterator[Transition]:
+def _in_order(flow_graph: ControlFlowGraph) -> Iterator[Transition]:
     """The transitions whose arrows lie on a way from the start to a terminal, those nearest the start first."""
-    return (each for state in chart.depths for each in chart.flow.outgoing[state] if each.target in chart.remaining)
+    return (
+        each
+        for state in flow_graph.depths
+        for each in flow_graph.flow.outgoing[state]
+        if each.target in flow_graph.remaining
+    )
 
 
 def taking(transition: Transition) -> WalkQuery:
     return WalkQuery(transition.source, (), transition.event, (transition,))
 
 
-def transition_aims(chart: ControlFlowGraph) -> dict[Transition, WalkGoal]:
-    aims = {}
-    for each in _in_order(chart):
+def transition_walk_goals(flow_graph: ControlFlowGraph) -> dict[Transition, WalkGoal]:
+    walk_goals = {}
+    for each in _in_order(flow_graph):
         name = f"takes `{each.label}` from `{each.source}` to `{each.target}`"
         queries = [partial(taking, each)]
-        aims[each] = WalkGoal(f"transition.{transition_word(each)}", name, each.source, queries, CaseKind.VALID)
-    return aims
+        walk_goals[each] = WalkGoal(f"transition.{transition_word(each)}", name, each.source, queries, CaseKind.VALID)
+    return walk_goals
 
 
-def pair_aims(chart: ControlFlowGraph) -> Iterator[WalkGoal]:
-    for first in _in_order(chart):
-        for second in chart.flow.outgoing[first.target]:
-            if second.target in chart.remaining:
+def pair_walk_goals(flow_graph: ControlFlowGraph) -> Iterator[WalkGoal]:
+    for first in _in_order(flow_graph):
+        for second in flow_graph.flow.outgoing[first.target]:
+            if second.target in flow_graph.remaining:
                 id = f"pair.{transition_word(first)}.{word(second.label)}.{word(second.target)}"
                 name = f"takes `{first.label}` from `{first.source}`, then `{second.label}` to `{second.target}`"
                 yield WalkGoal(id, name, first.source, [partial(taking(first)._replace, then=second)], CaseKind.VALID)
 
 
-class GoalAims:
+class WalkGoals:
     """The goals of each guard and value, and of the blocks and flows that they call."""
 
-    def __init__(self, survey: Survey) -> None:
-        self._survey = survey
+    def __init__(self, analysis: MutationAnalysis) -> None:
+        self._analysis = analysis
         self._inner: dict[str, tuple[Summary, list[WalkGoal]]] = {}
 
-    def of(self, chart: ControlFlowGraph, *, refusals: bool) -> list[WalkGoal]:
+    def of(self, flow_graph: ControlFlowGraph, *, refusals: bool) -> list[WalkGoal]:
         """With `refusals`, a guard's goal may be met by an event that is refused."""
-        found = list(self._of_effects(chart, chart.opening(chart.flow), WalkQuery(chart.flow.start), "start"))
-        for state in chart.depths:
-            for passage in chart.passages(state):
-                transition = passage.transition
-                found += self._of_guard(chart, passage, refusals)
-                if transition.effects and transition.target in chart.remaining:
-                    found += self._of_effects(chart, passage, taking(transition), transition_word(transition))
+        found = list(
+            self._of_effects(flow_graph, flow_graph.opening(flow_graph.flow), WalkQuery(flow_graph.flow.start), "start")
+        )
+        for state in flow_graph.depths:
+            for relation in flow_graph.relations(state):
+                transition = relation.transition
+                found += self._of_guard(flow_graph, relation, refusals)
+                if transition.effects and transition.target in flow_graph.remaining:
+                    found += self._of_effects(flow_graph, relation, taking(transition), transition_word(transition))
         return _merged(found)
 
-    def _of_guard(self, chart: ControlFlowGraph, passage: TransitionRelation, refusals: bool) -> Iterator[WalkGoal]:
-        transition = passage.transition
+    def _of_guard(
+        self, flow_graph: ControlFlowGraph, relation: TransitionRelation, refusals: bool
+    ) -> Iterator[WalkGoal]:
+        transition = relation.transition
         state, event = transition.source, transition.event
-        if transition.guard is None or state not in chart.remaining:
+        if transition.guard is None or state not in flow_graph.remaining:
             return
-        rivals = [each for each in chart.flow.outgoing[state] if each.event == event]
-        places = [WalkQuery(state, passage.asked, event, tuple(rivals[rivals.index(transition) :]))]
+        rivals = [each for each in flow_graph.flow.outgoing[state] if each.event == event]
+        places = [WalkQuery(state, relation.asked, event, tuple(rivals[rivals.index(transition) :]))]
         if refusals and event is not None and all(each.guard is not None for each in rivals):
-            places.append(WalkQuery(state, chart.refusal(state, event), event))
+            places.append(WalkQuery(state, flow_graph.refusal(state, event), event))
         yield from self._of_subject(transition.guard, transition_word(transition), places, {})
 
     def _of_effects(
-        self, chart: ControlFlowGraph, passage: TransitionRelation, place: WalkQuery, scope: str
+        self, flow_graph: ControlFlowGraph, relation: TransitionRelation, place: WalkQuery, scope: str
     ) -> Iterator[WalkGoal]:
-        for effect, _, earlier in passage.stages:
+        for effect, _, earlier in relation.stages:
             for name, value in values_of(effect).items():
                 inner_scope = f"{scope}.{word(name)}"
                 yield from self._of_subject(value, inner_scope, [place], earlier)
                 for call, evaluated in _calls_in(value, ()):
-                    if isinstance(callee := self._survey.artifacts[call.artifact], Flow):
+                    if isinstance(callee := self._analysis.artifacts[call.artifact], Flow):
                         yield from self._of_sub_flow(callee, call, partial(_narrowed, place, earlier), evaluated)
 
     def _of_subject(
@@ -118,15 +128,15 @@ class GoalAims:
     ) -> Iterator[WalkGoal]:
         def query(goal: Goal, attempt: Attempt, place: WalkQuery) -> WalkQuery:
             if goal.target is subject and _always_decides(attempt, subject):
-                # Most guards are one comparison, and then the solver need not see a twin.
+                # Most guards are one comparison, and then the solver need not see a mutant.
                 return _narrowed(place, earlier, (e.Not(e.Fails(subject)), attempt.when))
-            return _narrowed(place, earlier, self._survey.conditions(subject, goal, attempt))
+            return _narrowed(place, earlier, self._analysis.conditions(subject, goal, attempt))
 
         if isinstance(subject, e.Literal):
             return
-        for goal in self._survey.goals(subject, scope):
+        for goal in self._analysis.goals(subject, scope):
             # Such a goal matters only if it shows at the end of the walk, which mutants of the whole flow see to.
-            if goal.callee is None and goal.need is Need.SLIP:
+            if goal.callee is None and goal.need is Need.MUTATION:
                 continue
             queries = [cache(partial(query, goal, attempt, place)) for attempt in goal.attempts for place in places]
             yield WalkGoal(
@@ -142,19 +152,24 @@ class GoalAims:
         self, callee: Flow, call: e.ArtifactCall, place: Callable[[Conditions], WalkQuery], evaluated: Conditions
     ) -> Iterator[WalkGoal]:
         if callee.name not in self._inner:
-            machine = Machine(callee, self._survey.artifacts, Key(0, callee.name))
-            aims = [*transition_aims(machine.chart).values(), *self.of(machine.chart, refusals=False)]
-            self._inner[callee.name] = Summary(Explorer(machine)), aims
-        summary, aims = self._inner[callee.name]
+            machine = Machine(callee, self._analysis.artifacts, Key(0, callee.name))
+            walk_goals = [
+                *transition_walk_goals(machine.flow_graph).values(),
+                *self.of(machine.flow_graph, refusals=False),
+            ]
+            self._inner[callee.name] = Summary(Explorer(machine)), walk_goals
+        summary, walk_goals = self._inner[callee.name]
         arguments = {each.name: call.arguments.get(each.name, e.NOTHING) for each in callee.parameters}
 
         def query(inner: Callable[[], WalkQuery]) -> WalkQuery:
             return place((*evaluated, substitute(summary.meeting(inner()), arguments)))
 
-        for aim in aims:
-            id = aim.id if aim.in_callee else f"call.{word(callee.name)}.{aim.id}"
-            queries = [cache(partial(query, inner)) for inner in aim.queries]
-            yield WalkGoal(id, f"in `{callee.name}`, {aim.name}", place(()).state, queries, aim.kind, in_callee=True)
+        for walk_goal in walk_goals:
+            id = walk_goal.id if walk_goal.in_callee else f"call.{word(callee.name)}.{walk_goal.id}"
+            queries = [cache(partial(query, inner)) for inner in walk_goal.queries]
+            yield WalkGoal(
+                id, f"in `{callee.name}`, {walk_goal.name}", place(()).state, queries, walk_goal.kind, in_callee=True
+            )
 
 
 def _always_decides(attempt: Attempt, subject: e.Expression) -> bool:
@@ -180,16 +195,16 @@ def _calls_in(node: e.Expression, evaluated: Conditions) -> Iterator[tuple[e.Art
         yield from _calls_in(part, (*evaluated, *before))
 
 
-def _merged(aims: Sequence[WalkGoal]) -> list[WalkGoal]:
+def _merged(walk_goals: Sequence[WalkGoal]) -> list[WalkGoal]:
     """A called artifact's goal needs meeting only once, at whichever call meets it best."""
     by_id: dict[str, list[WalkGoal]] = {}
-    for aim in aims:
-        by_id.setdefault(aim.id, []).append(aim)
+    for walk_goal in walk_goals:
+        by_id.setdefault(walk_goal.id, []).append(walk_goal)
     merged = []
     for alike in by_id.values():
         if not alike[0].in_callee:
             merged += alike
             continue
-        queries = chain.from_iterable(zip_longest(*(aim.queries for aim in alike)))
+        queries = chain.from_iterable(zip_longest(*(walk_goal.queries for walk_goal in alike)))
         merged.append(attrs.evolve(alike[0], queries=[query for query in queries if query is not None]))
     return merged

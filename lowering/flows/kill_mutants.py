@@ -1,4 +1,4 @@
-"""Adds a case for each likely slip that the other cases would let pass.
+"""Adds a case for each likely mutation that the other cases would let pass.
 
 Reaching a wrong guard or value is not enough: the walk must carry the difference to something that a test can see.
 """
@@ -10,13 +10,13 @@ from functools import cache
 
 from purecore.analysis.flows.contrast import Contrast
 from purecore.analysis.flows.explorer import Explorer, Witness
-from purecore.analysis.flows.mutants import Slip, slips
+from purecore.analysis.flows.mutants import Mutation, mutations
 from purecore.analysis.flows.replay import play
-from purecore.analysis.mutation import Survey
+from purecore.analysis.mutation.analysis import MutationAnalysis
 from purecore.lowering.case_set import Entry
 from purecore.lowering.contracts.naming import digest, word
 from purecore.lowering.flows.goals import transition_word
-from purecore.lowering.flows.walk_set import Itinerary
+from purecore.lowering.flows.walk_set import WalkSet
 from purecore.model.logic import expressions as e
 from purecore.model.logic.artifacts import Artifact
 from purecore.model.logic.flows import Flow, Transition, WalkStep
@@ -28,82 +28,82 @@ from purecore.model.values import Value, same
 
 # The whole search stops after this much work, counted in transitions run.
 _MOST_WORK = 250_000
-# Of that, this much may go to the slips of called blocks and to longer searches.
+# Of that, this much may go to the mutations of called blocks and to longer searches.
 _MOST_FURTHER_WORK = 60_000
-_WORK_OF_A_TWIN = 20
+_WORK_OF_A_MUTANT = 20
 _WORK_OF_A_PAIR = 40
 _WORK_OF_A_QUESTION = 100
-# Every slip gets a short search before any gets a long one, since one that changes nothing takes all that it is given.
-# Each search is an unfolding's level, and a number of pairs.
+# Every mutant gets a short search before any gets a long one, since an equivalent mutant uses all that it is given.
+# Each search is a state graph's level, and a number of pairs.
 _SEARCHES = ((0, 24), (1, 100), (1, 600))
 
 
 def add_revealing_cases(
-    itinerary: Itinerary, survey: Survey, make_explorer: Callable[[], Explorer], *, refusals: bool
+    walk_set: WalkSet, analysis: MutationAnalysis, make_explorer: Callable[[], Explorer], *, refusals: bool
 ) -> bool:
-    """Whether every slip in the flow's own text was tried. The explorer must keep all the stored names.
+    """Whether every mutation in the flow's own text was tried. The explorer must keep all the stored names.
 
-    Work that is left over goes to the slips of called blocks, which have tests of their own, and to longer searches.
+    Leftover work goes to the mutants of called blocks, which have tests of their own, and to longer searches.
     """
-    hunt = _Hunt(itinerary, cache(make_explorer), refusals)
-    flow = itinerary.flow
-    doubtful = hunt.pursue(slips(flow, survey, in_callees=False), *_SEARCHES[0])
-    if hunt.was_cut_short:
+    killer = _MutantKiller(walk_set, cache(make_explorer), refusals)
+    flow = walk_set.flow
+    doubtful = killer.pursue(mutations(flow, analysis, in_callees=False), *_SEARCHES[0])
+    if killer.was_cut_short:
         return False
-    hunt.work_left = min(hunt.work_left, _MOST_FURTHER_WORK)
-    doubtful += hunt.pursue(slips(flow, survey, in_callees=True), *_SEARCHES[0])
+    killer.work_left = min(killer.work_left, _MOST_FURTHER_WORK)
+    doubtful += killer.pursue(mutations(flow, analysis, in_callees=True), *_SEARCHES[0])
     for search in _SEARCHES[1:]:
-        doubtful = hunt.pursue(doubtful, *search)
+        doubtful = killer.pursue(doubtful, *search)
     return True
 
 
-class _Hunt:
-    def __init__(self, itinerary: Itinerary, explorer: Callable[[], Explorer], refusals: bool) -> None:
-        self._itinerary = itinerary
+class _MutantKiller:
+    def __init__(self, walk_set: WalkSet, explorer: Callable[[], Explorer], refusals: bool) -> None:
+        self._walk_set = walk_set
         self._explorer = explorer
         self._refusals = refusals
-        self._inputs = {parameter.name for parameter in itinerary.flow.parameters}
+        self._inputs = {parameter.name for parameter in walk_set.flow.parameters}
         self.work_left = _MOST_WORK
-        # For each slip, how many of the cases that come to its state are known to pass on it.
-        self._passed: dict[Slip, int] = {}
+        # For each mutation, how many of the cases that come to its state are known to pass on it.
+        self._passed: dict[Mutation, int] = {}
         self.was_cut_short = False
 
-    def pursue(self, slips: Iterable[Slip], level: int, most_pairs: int) -> list[Slip]:
+    def pursue(self, mutations: Iterable[Mutation], level: int, most_pairs: int) -> list[Mutation]:
         """Those that no case notices, and that a longer search might yet reveal."""
-        itinerary, flow = self._itinerary, self._itinerary.flow
+        walk_set, flow = self._walk_set, self._walk_set.flow
         contrast = cache(lambda: Contrast(self._explorer(), level, most_pairs, refusals=self._refusals))
         doubtful = []
-        for slip in slips:
-            state = slip.original.source if isinstance(slip.original, Transition) else None
-            if not (cases := itinerary.by_state[flow.start if state is None else state]):
+        for mutation in mutations:
+            state = mutation.original.source if isinstance(mutation.original, Transition) else None
+            if not (cases := walk_set.by_state[flow.start if state is None else state]):
                 continue
-            if self.work_left < 0 or itinerary.is_full:
+            if self.work_left < 0 or walk_set.is_full:
                 self.was_cut_short = True
                 break
-            twin = slip.twin(flow)
-            if self._is_noticed(slip, twin, cases) or self._reveal(contrast(), slip, twin, state):
+            mutant = mutation.mutant(flow)
+            if self._is_noticed(mutation, mutant, cases) or self._reveal(contrast(), mutation, mutant, state):
                 continue
             if not contrast().was_thorough:
-                doubtful.append(slip)
+                doubtful.append(mutation)
         return doubtful
 
-    def _is_noticed(self, slip: Slip, twin: Flow, cases: Sequence[Entry]) -> bool:
-        self.work_left -= _WORK_OF_A_TWIN
-        doubt = self._doubt(slip)
-        for case in reversed(cases[self._passed.get(slip, 0) :]):
+    def _is_noticed(self, mutation: Mutation, mutant: Flow, cases: Sequence[Entry]) -> bool:
+        self.work_left -= _WORK_OF_A_MUTANT
+        doubt = self._doubt(mutation)
+        for case in reversed(cases[self._passed.get(mutation, 0) :]):
             if doubt is not None:
                 self.work_left -= 1
-                if _is_false(doubt, self._itinerary.artifacts, case.draft.inputs):
+                if _is_false(doubt, self._walk_set.artifacts, case.draft.inputs):
                     continue
             self.work_left -= len(case.steps or ())
-            if _notices(twin, self._itinerary.artifacts, case.draft.inputs, case.steps or (), case.expect):
+            if _notices(mutant, self._walk_set.artifacts, case.draft.inputs, case.steps or (), case.expect):
                 return True
-        self._passed[slip] = len(cases)
+        self._passed[mutation] = len(cases)
         return False
 
-    def _doubt(self, slip: Slip) -> e.Expression | None:
-        """If the slip is in a guard that reads only inputs, a test of them that is false where it changes nothing."""
-        original, changed = slip.original, slip.changed
+    def _doubt(self, mutation: Mutation) -> e.Expression | None:
+        """For a mutated guard that reads only inputs, a test of them that is false where nothing changes."""
+        original, changed = mutation.original, mutation.changed
         if not (isinstance(original, Transition) and isinstance(changed, Transition)):
             return None
         if original.guard is None or changed.guard is None or original.guard is changed.guard:
@@ -114,26 +114,26 @@ class _Hunt:
         doubt = e.Binary("!=", original.guard, changed.guard)
         return doubt if self._inputs.issuperset(e.free_names(doubt)) else None
 
-    def _reveal(self, contrast: Contrast, slip: Slip, twin: Flow, state: str | None) -> bool:
-        explorer, original = contrast.explorer, slip.original
+    def _reveal(self, contrast: Contrast, mutation: Mutation, mutant: Flow, state: str | None) -> bool:
+        explorer, original = contrast.explorer, mutation.original
         unknowns = explorer.machine.unknowns
         pairs, questions = contrast.pairs_seen, unknowns.questions
         place = transition_word(original) if isinstance(original, Transition) else word(original.name)
-        id, name = f"reveal.{place}.{digest(slip.wording)}", f"{slip.wording}, in a way that shows"
-        found = any(self._add(id, name, twin, explorer, witness) for witness in contrast.walks(twin, state))
+        id, name = f"reveal.{place}.{digest(mutation.wording)}", f"{mutation.wording}, in a way that shows"
+        found = any(self._add(id, name, mutant, explorer, witness) for witness in contrast.walks(mutant, state))
         self.work_left -= _WORK_OF_A_PAIR * (contrast.pairs_seen - pairs)
         self.work_left -= _WORK_OF_A_QUESTION * (unknowns.questions - questions)
         return found
 
-    def _add(self, id: str, name: str, twin: Flow, explorer: Explorer, witness: Witness) -> bool:
-        itinerary = self._itinerary
+    def _add(self, id: str, name: str, mutant: Flow, explorer: Explorer, witness: Witness) -> bool:
+        walk_set = self._walk_set
         inputs, sends = explorer.inputs(witness), explorer.sends(witness)
         self.work_left -= 2 * len(witness.moves)
-        if (outcome := play(itinerary.flow, itinerary.artifacts, inputs, sends)) is None:
+        if (outcome := play(walk_set.flow, walk_set.artifacts, inputs, sends)) is None:
             return False
         steps = sends if any(step.refused for step in sends) else outcome.steps
-        shows = _notices(twin, itinerary.artifacts, inputs, steps, outcome.expectation())
-        return shows and itinerary.add(id, name, CaseKind.BOUNDARY, inputs, sends) is not None
+        shows = _notices(mutant, walk_set.artifacts, inputs, steps, outcome.expectation())
+        return shows and walk_set.add(id, name, CaseKind.BOUNDARY, inputs, sends) is not None
 
 
 def _is_false(condition: e.Expression, artifacts: Mapping[str, Artifact], inputs: Mapping[str, Value]) -> bool:
@@ -144,15 +144,15 @@ def _is_false(condition: e.Expression, artifacts: Mapping[str, Artifact], inputs
 
 
 def _notices(
-    twin: Flow,
+    mutant: Flow,
     artifacts: Mapping[str, Artifact],
     inputs: Mapping[str, Value],
     steps: Sequence[WalkStep],
     expect: Expectation,
 ) -> bool:
-    """Whether the case fails on the twin. Automatic steps leave no trace of their own, so they do not count."""
-    # A twin may loop for ever, so it gets only a few times the effort that the case needs.
-    if (outcome := play(twin, artifacts, inputs, steps, effort=100 * len(steps) + 3000)) is None:
+    """Whether the case fails on the mutant. Automatic steps leave no trace of their own, so they do not count."""
+    # A mutant may loop for ever, so it gets only a few times the effort that the case needs.
+    if (outcome := play(mutant, artifacts, inputs, steps, effort=100 * len(steps) + 3000)) is None:
         return True
     if expect.rejected is not None:
         return False

@@ -46,12 +46,12 @@ class SimplePaths:
                     continue
                 point, kept = solved, kept + moves[-1].conditions
             here = moves[-1].target if moves else machine.start
-            if len(moves) + machine.chart.remaining[here.state] > self._most_steps:
+            if len(moves) + machine.flow_graph.remaining[here.state] > self._most_steps:
                 self._note(Reason.BOUND)
             elif here.state not in flow.terminal_set:
                 passed = {flow.start, *(move.target.state for move in moves)}
                 for move in reversed(machine.moves(here)):
-                    if move.target.state not in passed and move.target.state in machine.chart.remaining:
+                    if move.target.state not in passed and move.target.state in machine.flow_graph.remaining:
                         pending.append(((*moves, move), kept, point))
             elif (transitions := tuple(move.transition for move in moves)) not in seen:
                 seen.add(transitions)

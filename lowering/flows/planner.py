@@ -1,4 +1,4 @@
-"""Chooses a flow's walks: first for its transitions, then for its refusals, its goals and the slips still unnoticed."""
+"""Chooses a flow's walks: for its transitions, then its refusals, its goals and the mutants that survive."""
 
 from __future__ import annotations
 
@@ -11,14 +11,14 @@ from purecore.analysis.flows.explorer import Explorer, WalkQuery
 from purecore.analysis.flows.symbolic.machine import Machine
 from purecore.analysis.flows.symbolic.transitions import expressions_of
 from purecore.analysis.flows.tours import Tour
-from purecore.analysis.mutation import Survey
+from purecore.analysis.mutation.analysis import MutationAnalysis
 from purecore.analysis.seeding import Key
 from purecore.lowering.case_set import CaseSet
-from purecore.lowering.flows.goals import GoalAims, WalkGoal, pair_aims, taking, transition_aims
+from purecore.lowering.flows.goals import WalkGoal, WalkGoals, pair_walk_goals, taking, transition_walk_goals
 from purecore.lowering.flows.kill_mutants import add_revealing_cases
 from purecore.lowering.flows.paths import SimplePaths, path_id
 from purecore.lowering.flows.refusals import add_refusals
-from purecore.lowering.flows.walk_set import Itinerary
+from purecore.lowering.flows.walk_set import WalkSet
 from purecore.model.logic.artifacts import Artifact
 from purecore.model.logic.flows import Flow, Transition
 from purecore.model.logic.substitution import names_read
@@ -41,7 +41,7 @@ def add_flow_cases(
 ) -> None:
     """`options` are those of the test line, with their defaults."""
     planner = _Planner(flow, artifacts, options, cases, _unread_inputs(flow, Key(seed, flow.name)))
-    uncovered, walks = planner.plan(), planner.itinerary.cases
+    uncovered, walks = planner.plan(), planner.walk_set.cases
     # The signature's cases are walks too, so they get only the room that the others leave.
     walking = [id for id, entry in cases.entries.items() if entry.steps is not None]
     crowded = dict.fromkeys(walking[max(0, options["max_paths"] - len(walks)) :], _NO_ROOM)
@@ -71,7 +71,7 @@ class _Planner:
         unread: Mapping[str, Value],
     ) -> None:
         self._flow = flow
-        self._survey = Survey(artifacts)
+        self._analysis = MutationAnalysis(artifacts)
         self._paths: str = options["paths"]
         self._refusals: bool = options["refusals"]
         self._most_steps: int | None = options["max_depth"]
@@ -79,84 +79,84 @@ class _Planner:
             self._most_steps = min(self._most_steps, len(flow.outgoing))
         self._unbounded = self._new_explorer()
         self._explorer = self._new_explorer(most_steps=self._most_steps) if self._most_steps else self._unbounded
-        self._chart = self._explorer.machine.chart
-        self.itinerary = Itinerary(self._explorer, cases, unread, options["max_paths"], may_repeat=self._paths != "all")
+        self._flow_graph = self._explorer.machine.flow_graph
+        self.walk_set = WalkSet(self._explorer, cases, unread, options["max_paths"], may_repeat=self._paths != "all")
 
     def _new_explorer(self, **options: Any) -> Explorer:
         # The seed stays out of the search, so that it cannot change which cases there are.
-        return Explorer(Machine(self._flow, self._survey.artifacts, Key(0, self._flow.name), **options))
+        return Explorer(Machine(self._flow, self._analysis.artifacts, Key(0, self._flow.name), **options))
 
     def plan(self) -> list[Uncovered]:
-        itinerary = self.itinerary
+        walk_set = self.walk_set
         uncovered: list[Uncovered] = []
         if self._paths == "all":
             uncovered += self._take_all_paths()
         else:
-            self._pursue(transition_aims(self._chart).values())
-        if not itinerary.cases and not isinstance(witness := self._explorer.any_walk(), Reason):
-            itinerary.add_witness("path.start", "the flow ends where it starts", CaseKind.VALID, witness)
+            self._pursue(transition_walk_goals(self._flow_graph).values())
+        if not walk_set.cases and not isinstance(witness := self._explorer.any_walk(), Reason):
+            walk_set.add_witness("path.start", "the flow ends where it starts", CaseKind.VALID, witness)
         if self._paths == "pairs":
-            uncovered += self._unmet(pair_aims(self._chart))
+            uncovered += self._unmet(pair_walk_goals(self._flow_graph))
         if self._refusals:
-            uncovered += add_refusals(self._explorer, itinerary)
-        if itinerary.cases:
-            uncovered += self._unmet(GoalAims(self._survey).of(self._chart, refusals=self._refusals))
+            uncovered += add_refusals(self._explorer, walk_set)
+        if walk_set.cases:
+            uncovered += self._unmet(WalkGoals(self._analysis).of(self._flow_graph, refusals=self._refusals))
             keeping_all = partial(self._new_explorer, observed=None, most_steps=self._most_steps)
-            if not add_revealing_cases(itinerary, self._survey, keeping_all, refusals=self._refusals):
+            if not add_revealing_cases(walk_set, self._analysis, keeping_all, refusals=self._refusals):
                 uncovered.append(
                     Uncovered("reveal", Reason.BOUND, "Not every likely slip was tried against the cases.")
                 )
-        return [*(self._why_not(each) for each in self._flow.transitions if each not in itinerary.taken), *uncovered]
+        return [*(self._why_not(each) for each in self._flow.transitions if each not in walk_set.taken), *uncovered]
 
     def _take_all_paths(self) -> Iterator[Uncovered]:
         assert self._most_steps is not None
         paths = SimplePaths(self._unbounded.machine, self._most_steps)
         for witness in paths.walks():
-            if self.itinerary.is_full:
+            if self.walk_set.is_full:
                 yield Uncovered("path", Reason.BOUND, "There are more walks than `max_paths`.")
                 return
             inputs, sends = self._unbounded.inputs(witness), self._unbounded.sends(witness)
             end = witness.moves[-1].target.state if witness.moves else self._flow.start
-            self.itinerary.add(path_id(witness.moves), f"a walk to `{end}`", CaseKind.VALID, inputs, sends)
+            self.walk_set.add(path_id(witness.moves), f"a walk to `{end}`", CaseKind.VALID, inputs, sends)
         if paths.shortfall is Reason.BOUND:
             yield Uncovered("path", Reason.BOUND, "Some walks are longer than `max_depth`, or too many to search.")
         elif paths.shortfall:
             yield Uncovered("path", paths.shortfall, "The solver could not decide whether some walks are possible.")
 
-    def _unmet(self, aims: Iterable[WalkGoal]) -> Iterator[Uncovered]:
-        for aim, reason in self._pursue(aims).items():
-            if reason is Reason.BOUND and self.itinerary.is_full:
-                yield Uncovered(aim.id, reason, _NO_ROOM)
-            elif reason is not Reason.INFEASIBLE or aim.listed:
-                yield Uncovered(aim.id, reason, _DETAILS[reason])
+    def _unmet(self, walk_goals: Iterable[WalkGoal]) -> Iterator[Uncovered]:
+        for walk_goal, reason in self._pursue(walk_goals).items():
+            if reason is Reason.BOUND and self.walk_set.is_full:
+                yield Uncovered(walk_goal.id, reason, _NO_ROOM)
+            elif reason is not Reason.INFEASIBLE or walk_goal.listed:
+                yield Uncovered(walk_goal.id, reason, _DETAILS[reason])
 
-    def _pursue(self, aims: Iterable[WalkGoal]) -> dict[WalkGoal, Reason]:
-        """Adds a walk for each aim that no case meets, and gives the reason for each that none can."""
-        aims = list(aims)
+    def _pursue(self, walk_goals: Iterable[WalkGoal]) -> dict[WalkGoal, Reason]:
+        """Adds a walk for each walk goal that no case meets, and gives the reason for each that none can."""
+        walk_goals = list(walk_goals)
         pending: dict[str, dict[WalkGoal, None]] = {state: {} for state in self._flow.outgoing}
-        for aim in aims:
-            pending[aim.state][aim] = None
+        for walk_goal in walk_goals:
+            pending[walk_goal.state][walk_goal] = None
         failures = {}
-        for aim in aims:
-            if aim in pending[aim.state]:
-                del pending[aim.state][aim]
-                if (reason := self._meet(aim, pending)) is not None:
-                    failures[aim] = reason
+        for walk_goal in walk_goals:
+            if walk_goal in pending[walk_goal.state]:
+                del pending[walk_goal.state][walk_goal]
+                if (reason := self._meet(walk_goal, pending)) is not None:
+                    failures[walk_goal] = reason
         return failures
 
-    def _meet(self, aim: WalkGoal, pending: Mapping[str, dict[WalkGoal, None]]) -> Reason | None:
+    def _meet(self, walk_goal: WalkGoal, pending: Mapping[str, dict[WalkGoal, None]]) -> Reason | None:
         def wanted(state: str) -> Iterator[tuple[WalkGoal, WalkQuery]]:
             for other in list(pending[state]):
-                if self.itinerary.meets(query := other.queries[0]()):
+                if self.walk_set.meets(query := other.queries[0]()):
                     del pending[state][other]
                 else:
                     yield other, query
 
         reason = Reason.INFEASIBLE
-        for make_query in aim.queries:
-            if self.itinerary.meets(query := make_query()):
+        for make_query in walk_goal.queries:
+            if self.walk_set.meets(query := make_query()):
                 return None
-            found = Reason.BOUND if self.itinerary.is_full else self._explorer.route(query, finish=True)
+            found = Reason.BOUND if self.walk_set.is_full else self._explorer.route(query, finish=True)
             if isinstance(found, Reason):
                 if found is Reason.INFEASIBLE and self._explorer is not self._unbounded:
                     found = found if self._unbounded.reach(query, finish=True) is found else Reason.BOUND
@@ -167,7 +167,7 @@ class _Planner:
             if way and (longer := Tour(self._explorer, *way, wanted).lengthened()):
                 walks.insert(0, longer)
             for witness, others in walks:
-                if self.itinerary.add_witness(aim.id, aim.name, aim.kind, witness):
+                if self.walk_set.add_witness(walk_goal.id, walk_goal.name, walk_goal.kind, witness):
                     for other in others:
                         pending[other.state].pop(other, None)
                     return None
@@ -178,9 +178,9 @@ class _Planner:
         return Uncovered(transition.id, *self._reason(transition))
 
     def _reason(self, transition: Transition) -> tuple[Reason, str]:
-        if transition.source not in self._chart.depths:
+        if transition.source not in self._flow_graph.depths:
             return Reason.UNREACHABLE, f"No transitions lead from the start to `{transition.source}`."
-        if transition.target not in self._chart.remaining:
+        if transition.target not in self._flow_graph.remaining:
             return Reason.DEAD_END, f"No transitions lead from `{transition.target}` to a terminal."
         found = self._unbounded.reach(taking(transition), finish=True)
         if found is Reason.INFEASIBLE:
@@ -189,7 +189,7 @@ class _Planner:
             return Reason.DEAD_END, "No walk that takes it can go on to a terminal."
         if isinstance(found, Reason):
             return found, _DETAILS[found]
-        if self.itinerary.is_full:
+        if self.walk_set.is_full:
             return Reason.BOUND, _NO_ROOM
         if self._paths == "all":
             return Reason.BOUND, "No walk was found that takes it within `max_depth` and repeats no state."

@@ -23,7 +23,7 @@ _VISITS_KEPT = 32
 _STATES_DESCRIBED = 12
 
 
-class Itinerary:
+class WalkSet:
     def __init__(
         self, explorer: Explorer, ids: CaseSet, unread: Mapping[str, Value], most_cases: int, *, may_repeat: bool
     ) -> None:
@@ -48,7 +48,7 @@ class Itinerary:
         return len(self.cases) >= self._most_cases
 
     def meets(self, query: WalkQuery) -> bool:
-        """Whether some case is known to meet the probe."""
+        """Whether some case is known to meet the query."""
         if query.then is not None:
             return (query.takes[0], query.then) in self._pairs
         if query.takes and not query.conditions:
@@ -61,7 +61,7 @@ class Itinerary:
         return False
 
     def add_witness(self, id: str, name: str, kind: CaseKind, witness: Witness) -> Entry | None:
-        """The case for a walk of the itinerary's own explorer."""
+        """The case for a walk of the walk set's own explorer."""
         explorer = self._explorer
         if (case := self.add(id, name, kind, explorer.inputs(witness), explorer.sends(witness))) is not None:
             state = self.flow.start

@@ -197,7 +197,9 @@ class _Walks:
 
     def failing(self, conditions: Conditions) -> _Example | Reason:
         def attempts() -> Iterator[Witness | Reason]:
-            yield from (provoke(self._explorer, each, conditions) for each in hazards(self._explorer.machine.chart))
+            yield from (
+                provoke(self._explorer, each, conditions) for each in hazards(self._explorer.machine.flow_graph)
+            )
             yield endless_walk(self._explorer, conditions)
 
         return self._first(attempts())

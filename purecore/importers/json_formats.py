@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from purecore.importers import openapi, schemas
 from purecore.importers.job import Imported, Job, Refused
-from purecore.importers.schemas.documents import Node, unreadable
+from purecore.importers.schemas.documents import Node
 from purecore.importers.schemas.keywords import SIMPLE_KEYWORDS
 from purecore.importers.schemas.library import Library
+from purecore.importers.schemas.plain_values import unreadable
 
 _OF_A_SCHEMA = frozenset(
     {*SIMPLE_KEYWORDS, "type", "enum", "const", "format", "allOf", "anyOf", "oneOf", "not", "if", "contains", "title"}

@@ -6,7 +6,7 @@ One mistake gives one diagnostic. What has an error stays in the program where i
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from purecore.grammar.nodes import checks
 from purecore.grammar.nodes import declarations as nodes
@@ -21,6 +21,7 @@ from purecore.semantics.artifacts import checking as artifacts
 from purecore.semantics.cycles import check_cycles
 from purecore.semantics.expressions.signatures import ARTIFACT_KEYWORDS
 from purecore.semantics.incremental.codes import DeclarationCode
+from purecore.semantics.incremental.declared import Declared
 from purecore.semantics.incremental.scope import Scope, Work
 from purecore.semantics.incremental.symbols import Reference, Sort
 from purecore.semantics.reuse import keep_work
@@ -43,23 +44,6 @@ _SORTS: Mapping[str, Sort] = {
     "template": Sort.TEST,
     **dict.fromkeys(ARTIFACT_KEYWORDS.values(), Sort.ARTIFACT),
 }
-
-
-class Declared(NamedTuple):
-    """`artifact_keywords` includes damaged artifacts. `tested` are those with a written case, dataset or template."""
-
-    program: Program
-    diagnostics: list[Diagnostic]
-    artifact_keywords: Mapping[str, str]
-    has_unit_test: bool
-    tested: frozenset[str]
-    scope: Scope
-    scenario_references: list[Reference]
-
-    def references(self) -> Iterator[Reference]:
-        for work in self.scope.work.values():
-            yield from work.references
-        yield from self.scenario_references
 
 
 def check_declarations(

@@ -22,7 +22,7 @@ from purecore.semantics.suite.requests import (
 )
 
 if TYPE_CHECKING:
-    from purecore.semantics.declarations import Declared
+    from purecore.semantics.incremental.declared import Declared
     from purecore.semantics.suite.config import Config
 
 

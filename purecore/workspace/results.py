@@ -14,7 +14,7 @@ from purecore.semantics.suite.draft import is_library
 
 if TYPE_CHECKING:
     from purecore.model.plan.program import Program
-    from purecore.semantics.declarations import Declared
+    from purecore.semantics.incremental.declared import Declared
     from purecore.semantics.suite.config import Config
 
 

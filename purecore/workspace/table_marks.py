@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from purecore.analysis.lints.inquiry import BlockCode, Inquiry
+from purecore.analysis.lints.queries import BlockCode, BlockQueries
 from purecore.analysis.solver.budget import RUNS_TO_A_QUESTION
 from purecore.model.logic import expressions as e
 from purecore.model.logic.artifacts import Artifact, DecisionTable
@@ -43,14 +43,14 @@ def mark_table(
     table: DecisionTable, artifacts: Mapping[str, Artifact], diagnostics: Sequence[Diagnostic]
 ) -> TableMarks:
     assert table.span is not None
-    inquiry, matches = Inquiry(table, table.span, artifacts), [row.matches for row in table.rows]
-    gap = inquiry.find(list(map(e.Not, matches))) if has_gap(diagnostics) else Reason.INFEASIBLE
-    inquiry.solver.budget.work = _MOST_HARD * RUNS_TO_A_QUESTION
+    queries, matches = BlockQueries(table, table.span, artifacts), [row.matches for row in table.rows]
+    gap = queries.find(list(map(e.Not, matches))) if has_gap(diagnostics) else Reason.INFEASIBLE
+    queries.solver.budget.work = _MOST_HARD * RUNS_TO_A_QUESTION
     # A row of dashes is there to take what is left, so its overlaps say nothing.
     rows = [index for index, row in enumerate(table.rows) if any(row.conditions)]
     among = sum(1 << row for row in rows)
-    pairs = ((row, later) for row in rows for later in inquiry.solver.rows_meeting(row, among & -(2 << row)))
-    answers = [(pair, inquiry.find([matches[row] for row in pair])) for pair in islice(pairs, _MOST_PAIRS)]
+    pairs = ((row, later) for row in rows for later in queries.solver.rows_meeting(row, among & -(2 << row)))
+    answers = [(pair, queries.find([matches[row] for row in pair])) for pair in islice(pairs, _MOST_PAIRS)]
     clashes = [found for found in diagnostics if found.code is BlockCode.FORBIDDEN_OVERLAP]
     clashing = {span for found in clashes for span in (found.span, *(label.span for label in found.labels))}
     return TableMarks(

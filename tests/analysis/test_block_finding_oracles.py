@@ -9,7 +9,7 @@ from json import loads
 import pytest
 
 from purecore.analysis.lints.blocks import find_in_blocks
-from purecore.analysis.lints.inquiry import BlockCode
+from purecore.analysis.lints.queries import BlockCode
 from tests.support import small_blocks
 from tests.support.small_blocks import (
     GRADES,

@@ -58,6 +58,7 @@ def test_a_bug_that_no_generated_case_reveals_is_found_shrunk_and_pinned_once(tm
     target = ["shop.pcore", "--target", "python:shop.py"]
     assert invoke("run", *target, "--no-history").exit_code == 0
 
+    target += ["--examples", "1000"]
     (first,) = fuzz(*target)
     (found,) = fuzz(*target, "--pin")
     pinned = (tmp_path / "shop.pcore").read_text()
@@ -67,7 +68,7 @@ def test_a_bug_that_no_generated_case_reveals_is_found_shrunk_and_pinned_once(tm
     assert found["details"]["inputs"] == 'name = "\x80", age = 41'
     assert (first["examples"], first["shrinks"], again["case"]) == (found["examples"], found["shrinks"], found["case"])
     assert (tmp_path / "shop.pcore").read_text() == pinned
-    results = json.loads(invoke("run", *target, "--no-history", "--format", "json").stdout)["results"]
+    results = json.loads(invoke("run", *target[:3], "--no-history", "--format", "json").stdout)["results"]
     assert [each["case"] for each in results if each["verdict"] != "passed"] == [found["case"]]
     assert {path.name for path in tmp_path.iterdir()} - {"__pycache__"} == {"shop.pcore", "shop.py"}
 

@@ -96,7 +96,7 @@ class Share:
             counts["failures"] += 1
             self.reasons[str(error) if isinstance(error, Failure) else f"the script raised {type(error).__name__}"] += 1
         finally:
-            untidy = scope.close()
-        self.reasons.update(untidy)
-        counts["untidy"] += len(untidy)
+            failed_cleanups = scope.close()
+        self.reasons.update(failed_cleanups)
+        counts["failed_cleanups"] += len(failed_cleanups)
         counts["calls"] += 1

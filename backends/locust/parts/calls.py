@@ -94,7 +94,7 @@ class Scope:
     label: str
     turn: int = 0
     fixtures: dict[str, Any] = field(default_factory=dict)
-    debts: list[tuple[dict[str, Any], dict[str, Any]]] = field(default_factory=list)
+    pending_cleanups: list[tuple[dict[str, Any], dict[str, Any]]] = field(default_factory=list)
     undone: Any = None
 
     def value(self, tree: list[Any], known: dict[str, Any]) -> Any:
@@ -137,10 +137,10 @@ class Scope:
         """Locust counts the request as failed if a `Failure` is raised while its reply is in hand."""
         route = PLAN["routes"][call["route"]]
         path, headers, body = request_for(route, inputs, [] if call["anonymous"] else list(self.passes()))
-        manner: dict[str, Any] = {"name": name or call["route"], "catch_response": True, "allow_redirects": False}
-        manner |= {"data": body, "headers": headers}
+        options: dict[str, Any] = {"name": name or call["route"], "catch_response": True, "allow_redirects": False}
+        options |= {"data": body, "headers": headers}
         failure = None
-        with self.session.request(route["method"], path, **manner) as response:
+        with self.session.request(route["method"], path, **options) as response:
             response.request_meta["response_time"] += late
             reply = reply_of(route, response)
             reply.milliseconds = response.request_meta["response_time"]
@@ -154,15 +154,15 @@ class Scope:
 
     def owe(self, call: dict[str, Any], inputs: dict[str, Any], reply: Reply, fixture: str = "") -> None:
         if reply.took_effect and fixture and (cleanup := PLAN["fixtures"][fixture]["cleanup"]):
-            self.debts.append((cleanup, {fixture: reply.result}))
+            self.pending_cleanups.append((cleanup, {fixture: reply.result}))
         elif reply.took_effect and (cleanup := PLAN["routes"][call["route"]]["cleanup"]):
-            self.debts.append((cleanup, {**inputs, "result": reply.result}))
+            self.pending_cleanups.append((cleanup, {**inputs, "result": reply.result}))
 
     def close(self) -> list[str]:
         """Undo each call that succeeded, the last first. Gives the reasons why any could not be."""
         reasons = []
-        while self.debts:
-            call, names = self.debts.pop()
+        while self.pending_cleanups:
+            call, names = self.pending_cleanups.pop()
             try:
                 inputs = self.inputs_of(call, "cleanup", names)
                 # What the test itself undid is not undone again.

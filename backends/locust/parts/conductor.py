@@ -29,15 +29,15 @@ MOST_IN_FLIGHT = 1000
 LOG = logging.getLogger("purecore")
 
 
-def breaches(test: dict[str, Any], counts: Counter[str], reply_times: list[float]) -> Iterator[str]:
+def violations(test: dict[str, Any], counts: Counter[str], reply_times: list[float]) -> Iterator[str]:
     if not counts["answers"]:
         yield "no call was answered, so there is nothing to hold against a threshold"
     if counts["calls"] < test.get("repetitions", 1):
         yield f"only {counts['calls']} calls were made"
     if counts["failures"] > test.get("max_failures", 0):
         yield f"{counts['failures']} of {counts['calls']} calls failed"
-    if counts["untidy"]:
-        yield f"{counts['untidy']} clean-ups failed"
+    if counts["failed_cleanups"]:
+        yield f"{counts['failed_cleanups']} clean-ups failed"
     if counts["slow"] * 20 > counts["timed"]:
         yield f"{counts['slow']} of {counts['timed']} calls took longer than p95_ms={test['p95_ms']}"
     if test.get("rate") and reply_times:
@@ -85,9 +85,9 @@ class Conductor:
         except Failure as failure:
             LOG.error("The tests cannot go on: %s", failure)
         finally:
-            for reason in (untidy := scope.close()):
+            for reason in (failed_cleanups := scope.close()):
                 LOG.error("%s", reason)
-        self.environment.process_exit_code = 0 if passed and not untidy else 1
+        self.environment.process_exit_code = 0 if passed and not failed_cleanups else 1
 
     def passes(self, test: dict[str, Any], order: dict[str, Any]) -> bool:
         counts: Counter[str] = Counter()
@@ -99,7 +99,7 @@ class Conductor:
             counts.update(report["counts"])
             reasons.update(report["reasons"])
             reply_times += report["reply_times"]
-        found = list(breaches(test, counts, reply_times))
+        found = list(violations(test, counts, reply_times))
         for line in [*found, *(f"{number} x {reason}" for reason, number in reasons.most_common(10))]:
             LOG.error("%s: %s", test["name"], line)
         LOG.info("%s %s after %d calls", test["name"], "FAILED" if found else "passed", counts["calls"])

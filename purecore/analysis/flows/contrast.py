@@ -1,4 +1,4 @@
-"""Runs a flow beside a faulty twin, to find a walk on which a test could tell them apart."""
+"""Runs a flow beside a mutant, to find a walk on which a test could tell them apart."""
 
 from __future__ import annotations
 
@@ -31,11 +31,11 @@ class _Side(NamedTuple):
 
 
 class _Pair(NamedTuple):
-    """`edges` are the original's, from where the two parted. The twin has since been `alone` in these places."""
+    """`edges` are the original's, from where the two parted. The mutant has since been `alone` in these places."""
 
     node: Node
     original: _Side
-    twin: _Side
+    mutant: _Side
     edges: tuple[Edge, ...]
     conditions: Conditions
     point: Point
@@ -43,16 +43,16 @@ class _Pair(NamedTuple):
 
 
 class Contrast:
-    """The explorer's machine must keep every stored name, since a twin may read one that the original does not.
+    """The explorer's machine must keep every stored name, since a mutant may read one that the original does not.
 
-    `level` says which of the explorer's unfoldings to search, and `most_pairs` how far to go for each twin.
+    `level` says which of the explorer's state graphs to search, and `most_pairs` how far to go for each mutant.
     """
 
     def __init__(self, explorer: Explorer, level: int, most_pairs: int, *, refusals: bool) -> None:
         self.explorer = explorer
         self._machine = explorer.machine
         self._terms = explorer.machine.terms
-        self._names = tuple(explorer.machine.chart.stored_types)
+        self._names = tuple(explorer.machine.flow_graph.stored_types)
         self._router = list(islice(explorer.routers(), level + 1))[-1][1]
         self._most_pairs = most_pairs
         self._refusals = refusals
@@ -60,29 +60,29 @@ class Contrast:
         # Whether the last search looked at every way in which the two can go.
         self.was_thorough = False
 
-    def walks(self, twin: Flow, state: str | None) -> Iterator[Witness]:
-        """Walks that probably show a twin which differs in one state or, with None, in a variable's first value."""
-        chart = ControlFlowGraph(twin, self._terms)
-        unfolding, order = self._router.unfolding, count()
+    def walks(self, mutant: Flow, state: str | None) -> Iterator[Witness]:
+        """Walks that probably show a mutant which differs in one state or, with None, in a variable's first value."""
+        flow_graph = ControlFlowGraph(mutant, self._terms)
+        state_graph, order = self._router.state_graph, count()
         queue: list[tuple[int, int, _Pair]] = []
         seen: dict[tuple[Node, _Side, _Side], list[frozenset[e.Expression]]] = {}
 
         def add(pair: _Pair) -> None:
-            alike, conditions = seen.setdefault((pair.node, pair.original, pair.twin), []), frozenset(pair.conditions)
+            alike, conditions = seen.setdefault((pair.node, pair.original, pair.mutant), []), frozenset(pair.conditions)
             if not any(looser <= conditions for looser in alike):
                 alike.append(conditions)
                 # Most differences show only at the end, so the search leans towards it.
-                heappush(queue, (len(pair.edges) + 2 * unfolding.remaining[pair.node], -next(order), pair))
+                heappush(queue, (len(pair.edges) + 2 * state_graph.remaining[pair.node], -next(order), pair))
 
-        for pair in reversed(list(self._partings(chart, state))):
+        for pair in reversed(list(self._partings(flow_graph, state))):
             add(pair)
         self.was_thorough = False
         for _ in range(self._most_pairs):
             if not queue:
-                self.was_thorough = unfolding.is_exact
+                self.was_thorough = state_graph.is_exact
                 return
             self.pairs_seen += 1
-            for found in self._after(heappop(queue)[-1], chart):
+            for found in self._after(heappop(queue)[-1], flow_graph):
                 for each in (found,) if isinstance(found, Witness) else self._compared(found):
                     if isinstance(each, Witness):
                         yield each
@@ -91,99 +91,99 @@ class Contrast:
 
     def _compared(self, pair: _Pair) -> Iterator[_Pair | Witness]:
         """Looks at the saves that both have made and then forgets them, so that pairs in a loop come to be equal."""
-        ours, theirs = pair.original, pair.twin
+        ours, theirs = pair.original, pair.mutant
         both = min(len(ours.saves), len(theirs.saves))
         for difference in _unequal(ours.saves[:both], theirs.saves[:both]):
             yield from self._shown(pair, (difference,))
         ours, theirs = ours._replace(saves=ours.saves[both:]), theirs._replace(saves=theirs.saves[both:])
         if ours.calls == theirs.calls:
             ours, theirs = ours._replace(calls=()), theirs._replace(calls=())
-        yield pair._replace(original=ours, twin=theirs)
+        yield pair._replace(original=ours, mutant=theirs)
 
-    def _partings(self, chart: ControlFlowGraph, state: str | None) -> Iterator[_Pair]:
-        unfolding, origin = self._router.unfolding, self._machine.unknowns.origin
-        for node in [unfolding.start] if state is None else unfolding.by_state[state]:
-            if node in unfolding.remaining and not node.configuration.blurred:
-                original = twin = _Side(node.configuration.state, node.configuration.store)
+    def _partings(self, flow_graph: ControlFlowGraph, state: str | None) -> Iterator[_Pair]:
+        state_graph, origin = self._router.state_graph, self._machine.unknowns.origin
+        for node in [state_graph.start] if state is None else state_graph.by_state[state]:
+            if node in state_graph.remaining and not node.configuration.blurred:
+                original = mutant = _Side(node.configuration.state, node.configuration.store)
                 if state is None:
-                    first = chart.opening(chart.flow).updates
-                    twin = twin._replace(store=tuple(first.get(name, e.NOTHING) for name in self._names))
-                yield _Pair(node, original, twin, (), (), origin)
+                    first = flow_graph.opening(flow_graph.flow).updates
+                    mutant = mutant._replace(store=tuple(first.get(name, e.NOTHING) for name in self._names))
+                yield _Pair(node, original, mutant, (), (), origin)
 
-    def _after(self, pair: _Pair, chart: ControlFlowGraph) -> Iterator[_Pair | Witness]:
-        original, twin = pair.original, pair.twin
-        original_waits, twin_waits = self._machine.chart.waits(original.state), chart.waits(twin.state)
-        if original_waits and twin_waits and original.state != twin.state:
+    def _after(self, pair: _Pair, flow_graph: ControlFlowGraph) -> Iterator[_Pair | Witness]:
+        original, mutant = pair.original, pair.mutant
+        original_waits, mutant_waits = self._machine.flow_graph.waits(original.state), flow_graph.waits(mutant.state)
+        if original_waits and mutant_waits and original.state != mutant.state:
             yield from self._shown(pair, ())
-        elif (pair.node.ends and twin_waits) or (pair.edges and original[:2] == twin[:2]):
+        elif (pair.node.ends and mutant_waits) or (pair.edges and original[:2] == mutant[:2]):
             # From here on they do the same, or part again at a node that has a search of its own.
             for difference in self._differences(pair):
                 yield from self._shown(pair, (difference,))
-        elif original_waits and not twin_waits:
-            for found in self._twin_moves(pair._replace(alone=(*pair.alone, twin[:2])), chart, None, {}):
-                if isinstance(found, _Pair) and found.twin[:2] in found.alone:
+        elif original_waits and not mutant_waits:
+            for found in self._mutant_moves(pair._replace(alone=(*pair.alone, mutant[:2])), flow_graph, None, {}):
+                if isinstance(found, _Pair) and found.mutant[:2] in found.alone:
                     yield from self._shown(found, ())
                 else:
                     yield found
         else:
             for edge in pair.node.outgoing:
                 if moved := self._original_moves(pair, edge):
-                    if twin_waits and not original_waits:
+                    if mutant_waits and not original_waits:
                         yield moved
                     else:
                         arguments = {name: edge.move.bindings[name] for name in edge.move.arguments}
-                        yield from self._twin_moves(moved, chart, edge.move.event, arguments)
+                        yield from self._mutant_moves(moved, flow_graph, edge.move.event, arguments)
             if original_waits and self._refusals:
-                yield from self._wrongly_accepted(pair, chart)
+                yield from self._wrongly_accepted(pair, flow_graph)
 
     def _original_moves(self, pair: _Pair, edge: Edge) -> _Pair | None:
         target = edge.target
-        if target.configuration.blurred or target not in self._router.unfolding.remaining:
+        if target.configuration.blurred or target not in self._router.state_graph.remaining:
             return None
-        passages = self._machine.chart.passages(pair.original.state)
-        passage = next(each for each in passages if each.transition is edge.move.transition)
-        side = self._moved(pair.original, passage, edge.move.bindings)._replace(store=target.configuration.store)
+        relations = self._machine.flow_graph.relations(pair.original.state)
+        relation = next(each for each in relations if each.transition is edge.move.transition)
+        side = self._moved(pair.original, relation, edge.move.bindings)._replace(store=target.configuration.store)
         moved = pair._replace(node=target, original=side, edges=(*pair.edges, edge), alone=())
         return self._under(moved, edge.move.conditions)
 
-    def _twin_moves(
-        self, pair: _Pair, chart: ControlFlowGraph, event: str | None, arguments: Bindings
+    def _mutant_moves(
+        self, pair: _Pair, flow_graph: ControlFlowGraph, event: str | None, arguments: Bindings
     ) -> Iterator[_Pair | Witness]:
-        bindings = {**self._bindings(pair.twin), **arguments}
-        failures = [chart.refusal(pair.twin.state, event)]
-        for passage in chart.passages(pair.twin.state):
-            if passage.transition.event != event:
+        bindings = {**self._bindings(pair.mutant), **arguments}
+        failures = [flow_graph.refusal(pair.mutant.state, event)]
+        for relation in flow_graph.relations(pair.mutant.state):
+            if relation.transition.event != event:
                 continue
-            failures.append((*passage.asked, self._terms.of(e.Fails(verdict_of(passage.chosen[-1])))))
-            if effects := passage.taken[len(passage.chosen) :]:
-                failures.append((*passage.chosen, self._terms.of(e.Not(self._terms.holding(effects)))))
-            conditions = self._terms.conditions(passage.taken, bindings)
+            failures.append((*relation.asked, self._terms.of(e.Fails(verdict_of(relation.chosen[-1])))))
+            if effects := relation.taken[len(relation.chosen) :]:
+                failures.append((*relation.chosen, self._terms.of(e.Not(self._terms.holding(effects)))))
+            conditions = self._terms.conditions(relation.taken, bindings)
             if conditions is not None and (moved := self._under(pair, conditions)):
-                yield moved._replace(twin=self._moved(pair.twin, passage, bindings))
+                yield moved._replace(mutant=self._moved(pair.mutant, relation, bindings))
         for failure in failures:
             if e.FALSE not in failure and (conditions := self._terms.conditions(failure, bindings)) is not None:
                 yield from self._shown(pair, conditions)
 
-    def _wrongly_accepted(self, pair: _Pair, chart: ControlFlowGraph) -> Iterator[Witness]:
+    def _wrongly_accepted(self, pair: _Pair, flow_graph: ControlFlowGraph) -> Iterator[Witness]:
         node, state = pair.node, pair.original.state
-        for passage in chart.passages(state):
-            event = passage.transition.event
+        for relation in flow_graph.relations(state):
+            event = relation.transition.event
             pause = self._machine.pause(node.configuration, event)
-            if refused := self._machine.demand(pause, self._machine.chart.refusal(state, event)):
-                bindings = self._bindings(pair.twin) | {name: pause.bindings[name] for name in pause.arguments}
-                accepted = [self._terms.under(condition, bindings) for condition in passage.chosen]
+            if refused := self._machine.demand(pause, self._machine.flow_graph.refusal(state, event)):
+                bindings = self._bindings(pair.mutant) | {name: pause.bindings[name] for name in pause.arguments}
+                accepted = [self._terms.under(condition, bindings) for condition in relation.chosen]
                 sent = pair._replace(edges=(*pair.edges, Edge(node, refused, node)))
                 yield from self._shown(sent, (*refused.conditions, *accepted))
 
     def _bindings(self, side: _Side) -> dict[str, e.Expression]:
         return {name: term or e.NOTHING for name, term in zip(self._names, side.store, strict=True)}
 
-    def _moved(self, side: _Side, passage: TransitionRelation, bindings: Bindings) -> _Side:
+    def _moved(self, side: _Side, relation: TransitionRelation, bindings: Bindings) -> _Side:
         def terms(expressions: Sequence[e.Expression], earlier: Bindings) -> tuple[e.Expression, ...]:
             return tuple(self._terms.under(self._terms.under(each, earlier), bindings) for each in expressions)
 
         saves, calls = side.saves, side.calls
-        for effect, _, earlier in passage.stages:
+        for effect, _, earlier in relation.stages:
             values = values_of(effect)
             if isinstance(effect, SaveEffect):
                 saves += (((effect.entity, *values), terms(list(values.values()), earlier)),)
@@ -193,13 +193,13 @@ class Contrast:
                     is_flow = isinstance(self._machine.artifacts[node.artifact], Flow)
                     name = self._machine.artifacts[node.artifact].name
                     calls += (((name,), terms(e.children(node) if is_flow else (), earlier)),)
-        store = terms([passage.updates.get(name) or e.Name(name) for name in self._names], {})
-        return _Side(passage.transition.target, store, saves, calls)
+        store = terms([relation.updates.get(name) or e.Name(name) for name in self._names], {})
+        return _Side(relation.transition.target, store, saves, calls)
 
     def _differences(self, pair: _Pair) -> Iterator[e.Expression]:
-        yield from _unequal(pair.original.saves, pair.twin.saves)
-        yield from _unequal(pair.original.calls, pair.twin.calls)
-        expected, actual = self._bindings(pair.original), self._bindings(pair.twin)
+        yield from _unequal(pair.original.saves, pair.mutant.saves)
+        yield from _unequal(pair.original.calls, pair.mutant.calls)
+        expected, actual = self._bindings(pair.original), self._bindings(pair.mutant)
         for output in self._machine.flow.outputs:
             if expected[output.name] is not actual[output.name]:
                 yield e.Binary("!=", expected[output.name], actual[output.name])

@@ -14,10 +14,10 @@ from purecore.model.logic.flows import Transition, WalkStep
 from purecore.model.plan.coverage import Reason
 from purecore.model.values import Value
 
-# How many questions the solver may be asked for one probe in one unfolding.
+# How many questions the solver may be asked for one query in one state graph.
 _MOST_QUESTIONS = 400
 _MOST_RETRACED = 4
-# How many configurations may be made, over all probes, to end walks that no shared unfolding ends.
+# How many configurations may be made, over all queries, to end walks that no shared state graph ends.
 _MOST_RESUMED = 20_000
 
 
@@ -25,7 +25,7 @@ class WalkQuery(NamedTuple):
     """A moment in a walk: the flow is in `state`, is sent `event` if there is one, and the `conditions` hold.
 
     They read inputs, stored names and the event's arguments. The flow then takes one of the transitions in `takes`,
-    and next `then`, if that is given. With nothing in `takes`, the probe does not move the flow.
+    and next `then`, if that is given. With nothing in `takes`, the query does not move the flow.
     """
 
     state: str
@@ -43,7 +43,7 @@ class Witness(NamedTuple):
 
 
 class SearchResult(NamedTuple):
-    """A witness, with its route and that route's router if it lies within one unfolding."""
+    """A witness, with its route and that route's router if it lies within one state graph."""
 
     witness: Witness
     way: tuple[Router, Route] | None = None
@@ -58,13 +58,13 @@ class Explorer:
         self._resumed = 0
 
     def routers(self) -> Iterator[tuple[Router, Router]]:
-        """For ever larger unfoldings, a router over all their nodes and one over their exact nodes."""
+        """For ever larger state graphs, a router over all their nodes and one over their exact nodes."""
         for level, budget in enumerate(BUDGETS):
             if level == len(self._routers):
-                unfolding = StateGraph(self.machine, budget)
-                self._routers.append((Router(unfolding), Router(unfolding, exact=True)))
+                state_graph = StateGraph(self.machine, budget)
+                self._routers.append((Router(state_graph), Router(state_graph, exact=True)))
             yield self._routers[level]
-            if self._routers[level][0].unfolding.is_exact:
+            if self._routers[level][0].state_graph.is_exact:
                 return
 
     def reach(self, query: WalkQuery, *, finish: bool) -> Witness | Reason:
@@ -84,16 +84,16 @@ class Explorer:
         return Reason.BOUND
 
     def _resume(self, routers: tuple[Router, Router], query: WalkQuery) -> Witness | None:
-        """Meets the probe, then unfolds anew from there: one counter may have to run far after another has moved."""
+        """Meets the query, then unfolds anew from there: one counter may have to run far after another has moved."""
         if self._resumed > _MOST_RESUMED or isinstance(found := self._route_within(routers, query, False), Reason):
             return None
         moves, point = found.witness
-        unfolding = StateGraph(self.machine, BUDGETS[0], moves[-1].target)
-        self._resumed += unfolding.cost
+        state_graph = StateGraph(self.machine, BUDGETS[0], moves[-1].target)
+        self._resumed += state_graph.cost
         kept = tuple(condition for move in moves for condition in move.conditions)
         pause = self.machine.pause(moves[-1].target, None)._replace(conditions=kept)
-        middle = [Edge(unfolding.start, pause, unfolding.start)]
-        rest = Router(unfolding, exact=True).through(middle, finish=True, near=point)
+        middle = [Edge(state_graph.start, pause, state_graph.start)]
+        rest = Router(state_graph, exact=True).through(middle, finish=True, near=point)
         if isinstance(rest, Reason):
             return None
         return Witness((*moves, *(edge.move for edge in rest.edges[rest.required :])), rest.point)
@@ -103,7 +103,7 @@ class Explorer:
         unknowns = self.machine.unknowns
         last_question = unknowns.questions + _MOST_QUESTIONS
         doubts: list[Reason] = []
-        for node in router.unfolding.by_state[query.state]:
+        for node in router.state_graph.by_state[query.state]:
             for middle in self.sites(node, query):
                 if unknowns.questions > last_question or len(doubts) >= _MOST_RETRACED:
                     return Reason.UNDECIDED if Reason.UNDECIDED in doubts else Reason.BOUND
@@ -121,7 +121,7 @@ class Explorer:
         return Reason.UNDECIDED if Reason.UNDECIDED in doubts else Reason.BOUND if doubts else Reason.INFEASIBLE
 
     def sites(self, node: Node, query: WalkQuery) -> Iterator[tuple[Edge, ...]]:
-        """Each run of edges from the node that would meet the probe."""
+        """Each run of edges from the node that would meet the query."""
         if query.takes:
             edges = [edge for edge in node.outgoing if edge.move.transition in query.takes]
         else:

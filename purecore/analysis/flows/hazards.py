@@ -37,32 +37,32 @@ class Hazard(NamedTuple):
     opening: bool = False
 
 
-def hazards(chart: ControlFlowGraph) -> Iterator[Hazard]:
+def hazards(flow_graph: ControlFlowGraph) -> Iterator[Hazard]:
     """Every hazard but those that plainly cannot happen. Each is the first thing to go wrong on its walk."""
-    found = [hazard._replace(opening=True) for hazard in _of_passage(chart, chart.opening(chart.flow))]
-    for state in chart.depths:
-        for passage in chart.passages(state):
-            found += _of_passage(chart, passage)
-        if not chart.waits(state):
-            found.append(Hazard(Danger.STUCK, WalkQuery(state, chart.refusal(state, None))))
-    return (hazard for hazard in found if chart.terms.conditions(hazard.query.conditions, {}) is not None)
+    found = [hazard._replace(opening=True) for hazard in _of_relation(flow_graph, flow_graph.opening(flow_graph.flow))]
+    for state in flow_graph.depths:
+        for relation in flow_graph.relations(state):
+            found += _of_relation(flow_graph, relation)
+        if not flow_graph.waits(state):
+            found.append(Hazard(Danger.STUCK, WalkQuery(state, flow_graph.refusal(state, None))))
+    return (hazard for hazard in found if flow_graph.terms.conditions(hazard.query.conditions, {}) is not None)
 
 
-def _of_passage(chart: ControlFlowGraph, passage: TransitionRelation) -> Iterator[Hazard]:
-    transition = passage.transition
+def _of_relation(flow_graph: ControlFlowGraph, relation: TransitionRelation) -> Iterator[Hazard]:
+    transition = relation.transition
 
     def when(*conditions: Expression) -> WalkQuery:
         return WalkQuery(transition.source, conditions, transition.event)
 
     if transition.guard is not None:
         verdict = verdict_of(transition.guard)
-        yield Hazard(Danger.FAULT, when(*passage.asked, e.Fails(verdict)), verdict, transition.guard)
-    for effect, reached, earlier in passage.stages:
+        yield Hazard(Danger.FAULT, when(*relation.asked, e.Fails(verdict)), verdict, transition.guard)
+    for effect, reached, earlier in relation.stages:
         for value in values_of(effect).values():
-            term = chart.terms.under(value, earlier)
+            term = flow_graph.terms.under(value, earlier)
             yield Hazard(Danger.FAULT, when(*reached, e.Fails(term)), term, value)
-            if isinstance(effect, SetEffect) and effect.name in chart.variable_types:
-                overflows = Not(e.Fits(term, chart.variable_types[effect.name]))
+            if isinstance(effect, SetEffect) and effect.name in flow_graph.variable_types:
+                overflows = Not(e.Fits(term, flow_graph.variable_types[effect.name]))
                 yield Hazard(Danger.OUT_OF_RANGE, when(*reached, overflows), term, effect)
 
 
@@ -78,8 +78,8 @@ def provoke(explorer: Explorer, hazard: Hazard, also: Conditions = ()) -> Witnes
 
 def endless_walk(explorer: Explorer, also: Conditions = ()) -> Witness | Reason:
     """A walk whose last automatic transitions bring it back to where it was, so that it goes round them for ever."""
-    chart = explorer.machine.chart
-    if not any(each.event is None and chart.repeats(each) for each in chart.flow.transitions):
+    flow_graph = explorer.machine.flow_graph
+    if not any(each.event is None and flow_graph.repeats(each) for each in flow_graph.flow.transitions):
         return Reason.INFEASIBLE
     for _, router in explorer.routers():
         if (found := _Cycles(explorer, router, also).first()) is not Reason.BOUND:
@@ -96,7 +96,7 @@ class _Cycles:
         self._machine = explorer.machine
         self._router = router
         self._also = also
-        self._nodes = list(router.unfolding.nodes.values())
+        self._nodes = list(router.state_graph.nodes.values())
         self._leaders = components(self._nodes, lambda node: (edge.target for edge in _automatic(node)))
         self._steps_left = _MOST_CYCLE_STEPS
         self._verdict = Reason.INFEASIBLE

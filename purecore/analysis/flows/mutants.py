@@ -1,4 +1,4 @@
-"""Faulty twins of a flow: each has one of the slips that an implementation is likely to make."""
+"""Mutants of a flow: each has one of the mutations that an implementation is likely to make."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ import attrs
 
 from purecore.analysis.flows.symbolic.transitions import values_of
 from purecore.analysis.flows.symbolic.type_facts import few_values
-from purecore.analysis.mutation import Survey
+from purecore.analysis.mutation.analysis import MutationAnalysis
 from purecore.analysis.mutation.comparisons import has_edges
 from purecore.analysis.mutation.mutants import registered
 from purecore.model.logic import expressions as e
@@ -22,26 +22,26 @@ from purecore.model.values import is_number, same
 
 _MOST_NAMES = 4
 _MOST_MEMBERS = 12
-_MOST_TWINS_OF_A_SUB_FLOW = 200
+_MOST_MUTANTS_OF_A_SUB_FLOW = 200
 
 
-class Slip(NamedTuple):
+class Mutation(NamedTuple):
     """One transition or variable, and what stands in its place. `wording` says what a case that notices it shows."""
 
     original: Transition | Variable
     changed: Transition | Variable
     wording: str
 
-    def twin(self, flow: Flow) -> Flow:
+    def mutant(self, flow: Flow) -> Flow:
         if isinstance(changed := self.changed, Variable):
             variables = tuple(changed if each is self.original else each for each in flow.variables)
             return attrs.evolve(flow, variables=variables)
         place, rivals = flow.transitions.index(self.original), flow.outgoing[changed.source]
-        twin = attrs.evolve(flow, transitions=(*flow.transitions[:place], changed, *flow.transitions[place + 1 :]))
-        # A large flow has thousands of twins, and sorting each one's transitions anew would cost more than running it.
+        mutant = attrs.evolve(flow, transitions=(*flow.transitions[:place], changed, *flow.transitions[place + 1 :]))
+        # A large flow has thousands of mutants, and sorting each one's transitions would cost more than running it.
         rivals = tuple(changed if each is self.original else each for each in rivals)
-        vars(twin)["outgoing"] = {**flow.outgoing, changed.source: rivals}
-        return twin
+        vars(mutant)["outgoing"] = {**flow.outgoing, changed.source: rivals}
+        return mutant
 
 
 def names_at(flow: Flow, transition: Transition | None) -> dict[str, Type]:
@@ -50,61 +50,65 @@ def names_at(flow: Flow, transition: Transition | None) -> dict[str, Type]:
     return {each.name: read_type(each) for each in fields} | {each.name: each.type for each in flow.variables}
 
 
-def slips(flow: Flow, survey: Survey, *, in_callees: bool) -> Iterator[Slip]:
+def mutations(flow: Flow, analysis: MutationAnalysis, *, in_callees: bool) -> Iterator[Mutation]:
     """Those in the flow's own text, or those in the blocks and flows that it calls."""
-    sub_flows = _SubFlows(survey)
+    sub_flows = _SubFlows(analysis)
     for variable in flow.variables:
-        changes = _Changes(survey, names_at(flow, None), in_callees, sub_flows)
+        changes = _Changes(analysis, names_at(flow, None), in_callees, sub_flows)
         for changed, wording in changes.of_value(variable.initial, variable.name):
-            yield Slip(variable, attrs.evolve(variable, initial=changed), wording)
+            yield Mutation(variable, attrs.evolve(variable, initial=changed), wording)
     for transition in flow.transitions:
         if transition.guard is None and not transition.effects:
             continue
-        changes = _Changes(survey, names_at(flow, transition), in_callees, sub_flows)
+        changes = _Changes(analysis, names_at(flow, transition), in_callees, sub_flows)
         if transition.guard is not None:
             for changed, wording in changes.of(transition.guard):
-                yield Slip(transition, attrs.evolve(transition, guard=changed), wording)
+                yield Mutation(transition, attrs.evolve(transition, guard=changed), wording)
         for place, effect in enumerate(transition.effects):
             for instead, wording in changes.of_effect(effect):
                 effects = (*transition.effects[:place], *instead, *transition.effects[place + 1 :])
-                yield Slip(transition, attrs.evolve(transition, effects=effects), wording)
+                yield Mutation(transition, attrs.evolve(transition, effects=effects), wording)
 
 
 class _SubFlows:
-    """Adds the twins of a called flow to the survey's artifacts."""
+    """Adds the mutants of a called flow to the analysis's artifacts."""
 
-    def __init__(self, survey: Survey) -> None:
-        self._survey = survey
+    def __init__(self, analysis: MutationAnalysis) -> None:
+        self._analysis = analysis
         self._made: dict[str, list[tuple[str, str]]] = {}
 
-    def twins(self, name: str) -> list[tuple[str, str]]:
-        """Each twin's key, with the wording of its slip."""
-        artifacts = self._survey.artifacts
+    def mutants(self, name: str) -> list[tuple[str, str]]:
+        """Each mutant's key, with the wording of its mutation."""
+        artifacts = self._analysis.artifacts
         if name not in self._made and isinstance(flow := artifacts[name], Flow):
             self._made[name] = []
-            own_first = (slip for inner in (False, True) for slip in slips(flow, self._survey, in_callees=inner))
-            for slip in islice(own_first, _MOST_TWINS_OF_A_SUB_FLOW):
-                self._made[name].append((registered(slip.twin(flow), artifacts), f"in `{name}`, {slip.wording}"))
+            own_first = (
+                mutation for inner in (False, True) for mutation in mutations(flow, self._analysis, in_callees=inner)
+            )
+            for mutation in islice(own_first, _MOST_MUTANTS_OF_A_SUB_FLOW):
+                self._made[name].append(
+                    (registered(mutation.mutant(flow), artifacts), f"in `{name}`, {mutation.wording}")
+                )
         return self._made.get(name, [])
 
 
 class _Changes(NamedTuple):
-    survey: Survey
+    analysis: MutationAnalysis
     names: Mapping[str, Type]
     in_callees: bool
     sub_flows: _SubFlows
 
     def of(self, subject: e.Expression) -> Iterator[tuple[e.Expression, str]]:
-        for goal in self.survey.goals(subject):
+        for goal in self.analysis.goals(subject):
             attempt = next((each for each in goal.attempts if each.decides), None)
             if attempt is not None and (goal.callee is not None) == self.in_callees:
-                yield self.survey.twin(subject, goal, attempt), goal.name
+                yield self.analysis.mutant(subject, goal, attempt), goal.name
         for node in e.walk(subject):
             if self.in_callees and isinstance(node, e.ArtifactCall):
-                for name, wording in self.sub_flows.twins(node.artifact):
+                for name, wording in self.sub_flows.mutants(node.artifact):
                     yield e.replaced(subject, node, attrs.evolve(node, artifact=name)), wording
             elif not self.in_callees and isinstance(node, e.Binary) and self._is_ordered_equality(node):
-                # In a loop a slip counts many times over, so cases at the edges may not tell these apart.
+                # In a loop a mutation counts many times over, so cases at the edges may not tell these apart.
                 for wrong in (attrs.evolve(node, operator=operator) for operator in "<>"):
                     wording = f"`{expression_text(node)}` is told from `{expression_text(wrong)}`"
                     yield e.replaced(subject, node, wrong), wording
@@ -129,7 +133,7 @@ class _Changes(NamedTuple):
             assert isinstance(effect, CallEffect)
             words = f"call {effect.call.artifact}"
             # Only a flow does anything with its arguments that a test of the caller can see.
-            if isinstance(self.survey.artifacts[effect.call.artifact], Flow):
+            if isinstance(self.analysis.artifacts[effect.call.artifact], Flow):
                 for changed, wording in self.of_value(effect.call, effect.call.artifact + "()"):
                     yield (CallEffect(changed) if isinstance(changed, e.ArtifactCall) else effect,), wording
         if not self.in_callees:

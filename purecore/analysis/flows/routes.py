@@ -1,4 +1,4 @@
-"""Finds a path through an unfolding, and values under which all its conditions hold, without listing paths.
+"""Finds a path through a state graph, and values under which all its conditions hold, without listing paths.
 
 The sieve settles most searches. In the rest, at a point, the search follows the edges that hold there. Where it is
 blocked, some blocking edge must hold on any path at all, so the solver is asked for a point at which one does. When
@@ -41,19 +41,19 @@ def conditions_of(edges: Iterable[Edge]) -> list[Expression]:
 
 
 class Router:
-    def __init__(self, unfolding: StateGraph, *, exact: bool = False) -> None:
+    def __init__(self, state_graph: StateGraph, *, exact: bool = False) -> None:
         """With `exact`, routes keep away from blurred nodes, so a failure proves nothing."""
-        self.unfolding = unfolding
+        self.state_graph = state_graph
         self._exact = exact
-        self._machine = unfolding.machine
-        self._unknowns = unfolding.machine.unknowns
+        self._machine = state_graph.machine
+        self._unknowns = state_graph.machine.unknowns
         # For each node, the fewest edges after which a route has passed it, and that route.
         self._passed: dict[Node, tuple[int, Sequence[Edge], Point]] = {}
         self._skipped_hard = False
 
     def through(self, middle: Sequence[Edge], *, finish: bool, near: Point | None = None) -> Route | Reason:
         """A route that takes these edges in a row and, with `finish`, goes on to a terminal."""
-        if finish and middle[-1].target not in self.unfolding.remaining:
+        if finish and middle[-1].target not in self.state_graph.remaining:
             return Reason.INFEASIBLE
         self._skipped_hard = False
         found = self._search(middle, finish, near)
@@ -63,9 +63,9 @@ class Router:
 
     @cached_property
     def _sieve(self) -> Sieve | None:
-        """An unfolding that is so much larger than its flow owes that to variables, which a sieve does not see."""
-        is_vast = len(self.unfolding.nodes) > _MOST_SIFTED + 4 * len(self._machine.flow.transitions)
-        return None if is_vast else Sieve(self.unfolding, exact=self._exact)
+        """A state graph that is so much larger than its flow owes that to variables, which a sieve does not see."""
+        is_vast = len(self.state_graph.nodes) > _MOST_SIFTED + 4 * len(self._machine.flow.transitions)
+        return None if is_vast else Sieve(self.state_graph, exact=self._exact)
 
     def _remember(self, route: Route) -> None:
         moving = (edge for edge in route.edges if edge.move.transition is not None)
@@ -115,7 +115,7 @@ class Router:
     ) -> tuple[Sequence[Edge] | None, Point]:
         """A way in that has served before usually serves again, and saves a search."""
         point = near or self._unknowns.origin
-        if node is self.unfolding.start or node not in self._passed:
+        if node is self.state_graph.start or node not in self._passed:
             return None, point
         place, edges, known = self._passed[node]
         if not (kept := conditions_of(edges[:place])):
@@ -129,7 +129,7 @@ class Router:
 
     def _way(self, origin: Node, point: Point, *, backwards: bool) -> _Way | None:
         """From the node back to the start, or on to a terminal."""
-        start, remaining = self.unfolding.start, self.unfolding.remaining
+        start, remaining = self.state_graph.start, self.state_graph.remaining
         is_goal: Callable[[Node], bool] = (lambda node: node is start) if backwards else (lambda node: node.ends)
         came_by: dict[Node, Edge | None] = {origin: None}
         layer, barriers = [origin], list[Sequence[Edge]]()

@@ -15,13 +15,13 @@ class Summary:
     def __init__(self, explorer: Explorer) -> None:
         self._explorer = explorer
         self._terms = terms = explorer.machine.terms
-        self._unfolding = unfolding = next(explorer.routers())[0].unfolding
-        leaders = components([unfolding.start], lambda node: (edge.target for edge in node.outgoing))
+        self._state_graph = state_graph = next(explorer.routers())[0].state_graph
+        leaders = components([state_graph.start], lambda node: (edge.target for edge in node.outgoing))
         # A loop's leader comes after all that the loop leads to.
         ranks = {node: -place for place, node in enumerate(leaders)}
-        self._reached: dict[Node, e.Expression] = {unfolding.start: e.TRUE}
-        for node in sorted(unfolding.nodes.values(), key=lambda node: ranks[leaders[node]]):
-            if node is not unfolding.start and not node.configuration.blurred:
+        self._reached: dict[Node, e.Expression] = {state_graph.start: e.TRUE}
+        for node in sorted(state_graph.nodes.values(), key=lambda node: ranks[leaders[node]]):
+            if node is not state_graph.start and not node.configuration.blurred:
                 ways = (
                     e.And((self._reached[edge.source], terms.holding(edge.move.conditions)))
                     for edge in node.incoming
@@ -32,7 +32,7 @@ class Summary:
     def meeting(self, query: WalkQuery) -> e.Expression:
         ways = (
             e.And((self._reached[node], self._terms.holding(conditions_of(site))))
-            for node in self._unfolding.by_state[query.state]
+            for node in self._state_graph.by_state[query.state]
             if node in self._reached
             for site in self._explorer.sites(node, query)
         )

@@ -24,7 +24,7 @@ class _Stop(NamedTuple):
 
 
 class Tour(Generic[Wish]):
-    """`wanted` gives what is still wanted in a state, each with a probe that meets it."""
+    """`wanted` gives what is still wanted in a state, each with a query that meets it."""
 
     def __init__(
         self,
@@ -46,7 +46,7 @@ class Tour(Generic[Wish]):
 
     def lengthened(self) -> tuple[Witness, list[Wish]] | None:
         """A longer walk to a terminal and what it meets besides, or None if nothing could be added."""
-        depths = self._explorer.machine.chart.depths
+        depths = self._explorer.machine.flow_graph.depths
         while len(self._edges) < _LONGEST_DETOUR + depths[self._edges[-1].target.configuration.state]:
             if not self._extend():
                 break
@@ -67,7 +67,7 @@ class Tour(Generic[Wish]):
                 if wish in self._met or wish in self._missed or not query.takes or self._has_taken(query):
                     continue
                 for site in self._explorer.sites(node, query):
-                    if site[-1].target in self._router.unfolding.remaining:
+                    if site[-1].target in self._router.state_graph.remaining:
                         if self._add([*traced(node, came_by, backwards=False), *site], point):
                             self._met[wish] = None
                             return True

@@ -17,12 +17,12 @@ def trap(explorer: Explorer) -> Witness | None:
     """A walk into such a place. Each one found is real, but a large flow's may be missed."""
     machine = explorer.machine
     router, exact_router = next(explorer.routers())
-    nodes = (node for node in router.unfolding.nodes.values() if not node.configuration.blurred)
-    if not any(edge.move.conditions for node in router.unfolding.nodes.values() for edge in node.outgoing):
-        nodes = (node for node in nodes if node not in router.unfolding.remaining)
-    waiting = [node for node in nodes if not node.ends and machine.chart.waits(node.configuration.state)]
+    nodes = (node for node in router.state_graph.nodes.values() if not node.configuration.blurred)
+    if not any(edge.move.conditions for node in router.state_graph.nodes.values() for edge in node.outgoing):
+        nodes = (node for node in nodes if node not in router.state_graph.remaining)
+    waiting = [node for node in nodes if not node.ends and machine.flow_graph.waits(node.configuration.state)]
     for place, node in enumerate(waiting):
-        if node not in router.unfolding.remaining:
+        if node not in router.state_graph.remaining:
             found = exact_router.through([Edge(node, machine.pause(node.configuration, None), node)], finish=False)
             witness = explorer.witness(found) if isinstance(found, Route) else None
         else:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from purecore.analysis.lints.inquiry import BlockCode, Inquiry
+from purecore.analysis.lints.queries import BlockCode, BlockQueries
 from purecore.analysis.lints.tables import find_in_table
 from purecore.analysis.lints.trees import find_in_tree
 from purecore.analysis.mutation import Attempt
@@ -46,44 +46,44 @@ def find_in_blocks(program: Program, within: Source | None = None) -> Iterator[D
     for block in program.artifacts.values():
         if block.type != "block" or block.span is None or (within is not None and block.span.source is not within):
             continue
-        inquiry = Inquiry(block, block.span, program.artifacts)
-        if inquiry.near is None:
+        queries = BlockQueries(block, block.span, program.artifacts)
+        if queries.near is None:
             continue
-        searches = [_faults(inquiry), _misfits(inquiry), _dead_conditionals(inquiry)]
+        searches = [_faults(queries), _misfits(queries), _dead_conditionals(queries)]
         if isinstance(block, a.DecisionTable):
-            searches[:0] = find_in_table(block, inquiry)
+            searches[:0] = find_in_table(block, queries)
         elif isinstance(block, a.DecisionTree):
-            searches[:0] = find_in_tree(block, inquiry)
+            searches[:0] = find_in_tree(block, queries)
         elif isinstance(block, a.Validation | a.ValidationSet):
-            searches.insert(0, _never_passing(block, inquiry))
+            searches.insert(0, _never_passing(block, queries))
         yield from within_effort(found for findings in searches for found in islice(findings, MOST_OF_A_SORT))
 
 
-def _never_passing(block: a.Validation | a.ValidationSet, inquiry: Inquiry) -> Iterator[Diagnostic]:
+def _never_passing(block: a.Validation | a.ValidationSet, queries: BlockQueries) -> Iterator[Diagnostic]:
     """A set is blamed as a whole only if each of its rules can pass."""
     rules = block.rules if isinstance(block, a.ValidationSet) else ()
     suspects = [(f"The rule `{rule.name}` of `{block.name}`", [rule.condition], rule.condition.span) for rule in rules]
     whole = [block.condition] if isinstance(block, a.Validation) else [rule.condition for rule in rules]
-    guilty = [each for each in suspects if inquiry.is_impossible(each[1])]
-    if not guilty and inquiry.is_impossible(whole):
+    guilty = [each for each in suspects if queries.is_impossible(each[1])]
+    if not guilty and queries.is_impossible(whole):
         guilty = [(f"`{block.name}`", whole, None)]
     for subject, conditions, span in guilty:
-        if not isinstance(found := inquiry.find([e.Not(e.all_of(conditions))]), Reason):
-            message = f"{subject} passes on no valid input: it always fails, as it does{inquiry.when(found)}."
-            yield Diagnostic(BlockCode.NEVER_PASSES, message, span or inquiry.span)
+        if not isinstance(found := queries.find([e.Not(e.all_of(conditions))]), Reason):
+            message = f"{subject} passes on no valid input: it always fails, as it does{queries.when(found)}."
+            yield Diagnostic(BlockCode.NEVER_PASSES, message, span or queries.span)
 
 
-def _dead_conditionals(inquiry: Inquiry) -> Iterator[Diagnostic]:
+def _dead_conditionals(queries: BlockQueries) -> Iterator[Diagnostic]:
     """An `if` that is never reached is left to the finding about what holds it."""
-    conditionals = [part for part in inquiry.own_parts if isinstance(part, e.Conditional)]
+    conditionals = [part for part in queries.own_parts if isinstance(part, e.Conditional)]
     for node in conditionals[:_MOST_CONDITIONALS]:
-        yes, no = (inquiry.reaching(node, Attempt(when)) for when in (node.condition, e.Not(node.condition)))
+        yes, no = (queries.reaching(node, Attempt(when)) for when in (node.condition, e.Not(node.condition)))
         for word, branch, mine, other in (("then", node.then, yes, no), ("else", node.otherwise, no, yes)):
-            if inquiry.is_impossible(mine) and not isinstance(found := inquiry.find(other), Reason):
+            if queries.is_impossible(mine) and not isinstance(found := queries.find(other), Reason):
                 truth = "false" if branch is node.then else "true"
-                message = f"This `{word}` never gives `{inquiry.block.name}` a result: the condition is always {truth}"
-                message += f" here, as it is{inquiry.when(found)}."
-                yield Diagnostic(BlockCode.DEAD_BRANCH, message, branch.span or inquiry.span)
+                message = f"This `{word}` never gives `{queries.block.name}` a result: the condition is always {truth}"
+                message += f" here, as it is{queries.when(found)}."
+                yield Diagnostic(BlockCode.DEAD_BRANCH, message, branch.span or queries.span)
 
 
 def _fault_of(node: object) -> str | None:
@@ -113,56 +113,56 @@ class _Locator(Observer, Interpreter):
             raise
 
 
-def _faults(inquiry: Inquiry) -> Iterator[Diagnostic]:
-    block = inquiry.block
-    for code in dict.fromkeys(filter(None, map(_fault_of, reachable_parts(block, inquiry.artifacts, set())))):
-        if isinstance(found := inquiry.find([e.Fails(inquiry.subject, code)]), Reason):
+def _faults(queries: BlockQueries) -> Iterator[Diagnostic]:
+    block = queries.block
+    for code in dict.fromkeys(filter(None, map(_fault_of, reachable_parts(block, queries.artifacts, set())))):
+        if isinstance(found := queries.find([e.Fails(queries.subject, code)]), Reason):
             continue
-        locator = _Locator(inquiry.artifacts)
+        locator = _Locator(queries.artifacts)
         try:
             locator.run(block, found)
         except EvaluationError:
             if (culprit := locator.culprit) is None or _fault_of(culprit) is None:
                 continue
-            message = f"`{block.name}` can {_FAULTS[code]}, for example{inquiry.when(found)}."
+            message = f"`{block.name}` can {_FAULTS[code]}, for example{queries.when(found)}."
             hint = "Guard it with a condition, or narrow the type. No case is made for such inputs."
-            if culprit in inquiry.own_parts:
-                yield Diagnostic(BlockCode.POSSIBLE_FAULT, message, culprit.span or inquiry.span, help=hint)
-            elif not _is_callees_own(culprit, code, inquiry):
+            if culprit in queries.own_parts:
+                yield Diagnostic(BlockCode.POSSIBLE_FAULT, message, culprit.span or queries.span, help=hint)
+            elif not _is_callees_own(culprit, code, queries):
                 labels = (Label(culprit.span, "here, in what it calls"),) if culprit.span else ()
-                yield Diagnostic(BlockCode.POSSIBLE_FAULT, message, inquiry.span, labels=labels, help=hint)
+                yield Diagnostic(BlockCode.POSSIBLE_FAULT, message, queries.span, labels=labels, help=hint)
 
 
-def _is_callees_own(culprit: e.Expression, code: str, inquiry: Inquiry) -> bool:
+def _is_callees_own(culprit: e.Expression, code: str, queries: BlockQueries) -> bool:
     """Whether the block that holds the fault has it on its own valid inputs too, and so is told of it already."""
-    for part in reachable_parts(inquiry.block, inquiry.artifacts, set()):
+    for part in reachable_parts(queries.block, queries.artifacts, set()):
         if (
             isinstance(part, a.Artifact)
-            and culprit in (callee := Inquiry(part, inquiry.span, inquiry.artifacts)).own_parts
+            and culprit in (callee := BlockQueries(part, queries.span, queries.artifacts)).own_parts
         ):
             return not callee.is_impossible([e.Fails(callee.subject, code)])
     return False
 
 
-def _misfits(inquiry: Inquiry) -> Iterator[Diagnostic]:
-    block = inquiry.block
+def _misfits(queries: BlockQueries) -> Iterator[Diagnostic]:
+    block = queries.block
     for output in block.outputs:
         if all(branch in _UNBOUNDED for branch in t.alternatives(output.type)) or _fits_as_written(block, output):
             continue
-        value = e.Member(inquiry.subject, output.name) if block.named_outputs else inquiry.subject
-        if isinstance(found := inquiry.find([e.Not(e.Fits(value, output.type))]), Reason):
+        value = e.Member(queries.subject, output.name) if block.named_outputs else queries.subject
+        if isinstance(found := queries.find([e.Not(e.Fits(value, output.type))]), Reason):
             continue
-        outcome = Interpreter(inquiry.artifacts).run(block, found)
+        outcome = Interpreter(queries.artifacts).run(block, found)
         actual = outcome.outputs[output.name]
         declared = t.without_null(output.type)
         is_secret = any(t.mentions_mark(each.type, "secret") for each in block.parameters)
         shown = "" if is_secret else f", and it is {value_text(masked(output.type, actual))}"
         message = (
             f"`{output.name}` of `{block.name}` may not fit `{type_text(declared)}`: "
-            f"it must be {validate(declared, actual)[0].expected}{shown}{inquiry.when(found, 'for')}."
+            f"it must be {validate(declared, actual)[0].expected}{shown}{queries.when(found, 'for')}."
         )
         labels = (Label(output.span, "declared here"),) if output.span and block.named_outputs else ()
-        span = _source_of(output.name, outcome) or inquiry.span
+        span = _source_of(output.name, outcome) or queries.span
         yield Diagnostic(BlockCode.OUTPUT_MAY_NOT_FIT, message, span, labels=labels)
 
 

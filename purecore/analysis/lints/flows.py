@@ -61,7 +61,7 @@ class _Inspection:
         self._span = span
         self._program = program
         self._explorer = Explorer(Machine(flow, program.artifacts, Key(0, flow.name)))
-        self._chart = self._explorer.machine.chart
+        self._flow_graph = self._explorer.machine.flow_graph
 
     def findings(self) -> Iterator[Diagnostic]:
         yield from self._unreachable_states()
@@ -72,24 +72,29 @@ class _Inspection:
         yield from self._unset_outputs()
 
     def _unreachable_states(self) -> Iterator[Diagnostic]:
-        chart = self._chart
-        told = set(chart.depths)
+        flow_graph = self._flow_graph
+        told = set(flow_graph.depths)
         # Only the first state of each cut-off part is named, so those that nothing leads to come first.
-        for state in sorted(self._flow.outgoing, key=lambda state: bool(chart.sources[state])):
+        for state in sorted(self._flow.outgoing, key=lambda state: bool(flow_graph.sources[state])):
             if state not in told:
-                told.update(reachable([state], chart.targets))
+                told.update(reachable([state], flow_graph.targets))
                 message = f"No transitions lead from the start of `{self._flow.name}` to `{state}`."
                 hint = "Add a transition to it, or remove it."
                 yield Diagnostic(FlowCode.UNREACHABLE_STATE, message, self._place_of(state), help=hint)
 
     def _dead_ends(self) -> Iterator[Diagnostic]:
-        chart = self._chart
-        dead = [state for state in chart.depths if state not in chart.remaining]
+        flow_graph = self._flow_graph
+        dead = [state for state in flow_graph.depths if state not in flow_graph.remaining]
         # A state that only leads on to another dead end is not the cause.
-        told = {chart.loops[s] for s in dead for target in chart.targets(s) if chart.loops[target] != chart.loops[s]}
+        told = {
+            flow_graph.loops[s]
+            for s in dead
+            for target in flow_graph.targets(s)
+            if flow_graph.loops[target] != flow_graph.loops[s]
+        }
         for state in dead:
-            if chart.loops[state] not in told:
-                told.add(chart.loops[state])
+            if flow_graph.loops[state] not in told:
+                told.add(flow_graph.loops[state])
                 message = (
                     f"The loop through `{state}` has no exit, so a walk that enters it never ends."
                     if self._flow.outgoing[state]
@@ -102,30 +107,30 @@ class _Inspection:
     def _never_taken(self) -> Iterator[Diagnostic]:
         explorer = self._explorer
         taken: set[Transition | None] = set()
-        for state in reversed(list(self._chart.depths)):
-            for passage in self._chart.passages(state):
-                transition = passage.transition
-                if transition in taken or all(condition is e.TRUE for condition in passage.chosen):
+        for state in reversed(list(self._flow_graph.depths)):
+            for relation in self._flow_graph.relations(state):
+                transition = relation.transition
+                if transition in taken or all(condition is e.TRUE for condition in relation.chosen):
                     continue
-                found = explorer.reach(WalkQuery(state, passage.chosen, transition.event), finish=False)
+                found = explorer.reach(WalkQuery(state, relation.chosen, transition.event), finish=False)
                 if isinstance(found, Witness):
                     taken.update(move.transition for move in found.moves)
                 elif (
                     found is Reason.INFEASIBLE
                     and explorer.reach(WalkQuery(state), finish=False) is not Reason.INFEASIBLE
                 ):
-                    message = f"`{transition.label}` can never be taken: {self._obstacle(passage)}."
+                    message = f"`{transition.label}` can never be taken: {self._obstacle(relation)}."
                     yield Diagnostic(FlowCode.NEVER_TAKEN, message, transition.span or self._span)
 
-    def _obstacle(self, passage: TransitionRelation) -> str:
-        transition = passage.transition
-        alone = WalkQuery(transition.source, passage.chosen[-1:], transition.event)
+    def _obstacle(self, relation: TransitionRelation) -> str:
+        transition = relation.transition
+        alone = WalkQuery(transition.source, relation.chosen[-1:], transition.event)
         if self._explorer.reach(alone, finish=False) is Reason.INFEASIBLE:
             return f"its guard never holds on a walk that comes to `{transition.source}`"
         return f"a transition written before it from `{transition.source}` always wins"
 
     def _hazards(self) -> Iterator[Diagnostic]:
-        for hazard in hazards(self._chart):
+        for hazard in hazards(self._flow_graph):
             state = hazard.query.state
             if hazard.danger is Danger.STUCK and not self._flow.outgoing[state]:
                 continue
@@ -137,7 +142,7 @@ class _Inspection:
                 message = f"In `{state}` it can happen that no guard holds, and then the flow is stuck."
                 yield Diagnostic(FlowCode.NO_GUARD_HOLDS, message, span, help=f"{example} Add an `otherwise`.")
             elif isinstance(written, SetEffect):
-                misfit = self._misfit(self._chart.variable_types[written.name], hazard.subject, found)
+                misfit = self._misfit(self._flow_graph.variable_types[written.name], hazard.subject, found)
                 yield Diagnostic(FlowCode.OUT_OF_RANGE, f"The variable `{written.name}` {misfit}.", span, help=example)
             else:
                 try:
@@ -157,13 +162,13 @@ class _Inspection:
             if isinstance(call, e.ArtifactCall) and items.isdisjoint(e.free_names(call)):
                 parameters = self._program.artifacts[call.artifact].parameters
                 valid = (e.Fits(call.arguments[p.name], read_type(p)) for p in parameters if p.name in call.arguments)
-                others.append(e.Not(self._chart.terms.holding((*valid, e.Fails(call)))))
+                others.append(e.Not(self._flow_graph.terms.holding((*valid, e.Fails(call)))))
         return hazard._replace(query=hazard.query._replace(conditions=(*hazard.query.conditions, *others)))
 
     def _endless_loop(self) -> Iterator[Diagnostic]:
         if isinstance(found := endless_walk(self._explorer), Witness):
             last = found.moves[-1].transition
-            if last is not None and last.source in self._chart.remaining:
+            if last is not None and last.source in self._flow_graph.remaining:
                 message = f"The flow can come back to `{last.target}` with nothing changed, and then loops for ever."
                 yield Diagnostic(FlowCode.NO_WAY_TO_END, message, last.span or self._span, help=self._example(found))
 
@@ -175,9 +180,11 @@ class _Inspection:
 
     def _misfits(self) -> Iterator[Diagnostic]:
         outputs = {output.name: output for output in self._flow.outputs}
-        for passage in (passage for state in self._chart.depths for passage in self._chart.passages(state)):
-            transition = passage.transition
-            for effect, reached, earlier in passage.stages:
+        for relation in (
+            relation for state in self._flow_graph.depths for relation in self._flow_graph.relations(state)
+        ):
+            transition = relation.transition
+            for effect, reached, earlier in relation.stages:
                 targets: list[tuple[FlowCode, str, Field | None, e.Expression]] = []
                 if isinstance(effect, SaveEffect) and (entity := self._program.entities.get(effect.entity)):
                     for name, value in effect.fields.items():
@@ -189,7 +196,7 @@ class _Inspection:
                 for code, subject, field, value in targets:
                     if field is None:
                         continue
-                    term, type = self._chart.terms.under(value, earlier), read_type(field)
+                    term, type = self._flow_graph.terms.under(value, earlier), read_type(field)
                     query = WalkQuery(transition.source, (*reached, e.Not(e.Fits(term, type))), transition.event)
                     if isinstance(found := self._explorer.reach(query, finish=False), Witness):
                         message = f"{subject} {self._misfit(type, term, found)}."
@@ -211,14 +218,14 @@ class _Inspection:
 
     def _value(self, term: e.Expression, witness: Witness) -> Value:
         bindings = witness.moves[-1].bindings if witness.moves else {}
-        return witness.point.value(self._chart.terms.under(term, bindings))
+        return witness.point.value(self._flow_graph.terms.under(term, bindings))
 
     def _misfit(self, type: Type, term: e.Expression, witness: Witness) -> str:
         violation = validate(type, self._value(term, witness))[0]
         wanted = f"must be {violation.expected}" + (f" at `{violation.parameter}`" if violation.path else "")
         flow = self._flow
         fields = (*flow.parameters, *flow.outputs, *(each for event in flow.events.values() for each in event))
-        types = (type, *(each.type for each in fields), *self._chart.variable_types.values())
+        types = (type, *(each.type for each in fields), *self._flow_graph.variable_types.values())
         # A value worked out from a secret would give it away.
         if any(inner.secret for each in types for inner in inner_types(each)):
             return f"{wanted}, but can be given a value that is not"

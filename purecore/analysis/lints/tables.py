@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from purecore.analysis.lints.inquiry import BlockCode, Inquiry
+from purecore.analysis.lints.queries import BlockCode, BlockQueries
 from purecore.analysis.mutation.measures import constant_of
 from purecore.model.logic import expressions as e
 from purecore.model.logic.artifacts import DecisionTable, HitPolicy, Row
@@ -17,9 +17,9 @@ from purecore.model.values import Value, same
 _SINGLE_HIT = (HitPolicy.UNIQUE, HitPolicy.FIRST, HitPolicy.ANY, HitPolicy.PRIORITY)
 
 
-def find_in_table(table: DecisionTable, inquiry: Inquiry) -> list[Iterator[Diagnostic]]:
+def find_in_table(table: DecisionTable, queries: BlockQueries) -> list[Iterator[Diagnostic]]:
     """A search for each sort of finding. None does more work than is read from it."""
-    rows = _Rows(table, inquiry)
+    rows = _Rows(table, queries)
     return [rows.overlaps(), rows.gaps(), rows.dead_rows()]
 
 
@@ -31,8 +31,8 @@ def _constants(row: Row) -> dict[str, Value] | None:
 class _Rows:
     """Rows go by their index."""
 
-    def __init__(self, table: DecisionTable, inquiry: Inquiry) -> None:
-        self._table, self._inquiry = table, inquiry
+    def __init__(self, table: DecisionTable, queries: BlockQueries) -> None:
+        self._table, self._queries = table, queries
         self._matches = [row.matches for row in table.rows]
         self._misses = [e.Not(condition) for condition in self._matches]
         self._outputs = [_constants(row) for row in table.rows]
@@ -41,9 +41,9 @@ class _Rows:
         table = self._table
         if table.hit not in _SINGLE_HIT or not all(any(row.conditions) for row in table.rows):
             return
-        if not isinstance(found := self._inquiry.find(self._misses), Reason):
-            message = f"No row of `{table.name}` matches{self._inquiry.when(found)}, so its outputs are null."
-            yield Diagnostic(BlockCode.GAP, message, self._inquiry.span, help="Add a row for such inputs.")
+        if not isinstance(found := self._queries.find(self._misses), Reason):
+            message = f"No row of `{table.name}` matches{self._queries.when(found)}, so its outputs are null."
+            yield Diagnostic(BlockCode.GAP, message, self._queries.span, help="Add a row for such inputs.")
 
     def overlaps(self) -> Iterator[Diagnostic]:
         table = self._table
@@ -54,24 +54,24 @@ class _Rows:
                 other, found = clash
                 differing = " with different outputs" if table.hit is HitPolicy.ANY else ""
                 message = (
-                    f"Two rows of `{table.name}` match{differing}{self._inquiry.when(found)}, "
+                    f"Two rows of `{table.name}` match{differing}{self._queries.when(found)}, "
                     f"which `hit={table.hit}` forbids."
                 )
                 hint = "Narrow one of them, or choose a policy that ranks or collects rows, such as `hit=first`."
                 labels = self._label(other, "this row matches too")
-                yield Diagnostic(BlockCode.FORBIDDEN_OVERLAP, message, row.span or self._inquiry.span, labels, hint)
+                yield Diagnostic(BlockCode.FORBIDDEN_OVERLAP, message, row.span or self._queries.span, labels, hint)
 
     def _clash(self, row: int) -> tuple[int, dict[str, Value]] | None:
         """An earlier row that must not match with this one, and inputs on which it does."""
         questions = {}
-        for other in self._inquiry.solver.rows_meeting(row, (1 << row) - 1):
+        for other in self._queries.solver.rows_meeting(row, (1 << row) - 1):
             if (differ := self._differ(row, other)) is not e.FALSE:
                 questions[other] = self._matches[other] if differ is e.TRUE else e.And((self._matches[other], differ))
         if not questions or isinstance(
-            found := self._inquiry.find([self._matches[row], e.any_of(questions.values())]), Reason
+            found := self._queries.find([self._matches[row], e.any_of(questions.values())]), Reason
         ):
             return None
-        return next(other for other, question in questions.items() if self._inquiry.holds(question, found)), found
+        return next(other for other, question in questions.items() if self._queries.holds(question, found)), found
 
     def _differ(self, first: int, second: int) -> e.Expression:
         if self._table.hit is HitPolicy.UNIQUE:
@@ -82,24 +82,24 @@ class _Rows:
         return e.any_of(e.Binary("!=", one[name], other[name]) for name in one)
 
     def dead_rows(self) -> Iterator[Diagnostic]:
-        table, inquiry = self._table, self._inquiry
+        table, queries = self._table, self._queries
         ranks = [None if outputs is None else rank_of(table, outputs) for outputs in self._outputs]
         for index, row in enumerate(table.rows):
             winners: Sequence[int] = range(index if table.hit is HitPolicy.FIRST else 0)
             if table.hit is HitPolicy.PRIORITY and (own := ranks[index]) is not None:
                 winners = [other for other, its in enumerate(ranks) if its is not None and (its, other) < (own, index)]
-            rivals = inquiry.solver.rows_meeting(index, sum(1 << other for other in winners))
-            if not inquiry.is_impossible([row.matches, *(self._misses[other] for other in rivals)]):
+            rivals = queries.solver.rows_meeting(index, sum(1 << other for other in winners))
+            if not queries.is_impossible([row.matches, *(self._misses[other] for other in rivals)]):
                 continue
             message, labels = f"This row of `{table.name}` can never be taken", tuple[Label, ...]()
-            if isinstance(found := inquiry.find([row.matches]), Reason):
+            if isinstance(found := queries.find([row.matches]), Reason):
                 message += ": no valid input matches it." if found is Reason.INFEASIBLE else "."
             else:
                 which = "an earlier row" if table.hit is HitPolicy.FIRST else "a row of higher priority"
-                message += f": wherever it matches, {which} does too, for example{inquiry.when(found)}."
-                taken = [other for other in winners if inquiry.holds(self._matches[other], found)]
+                message += f": wherever it matches, {which} does too, for example{queries.when(found)}."
+                taken = [other for other in winners if queries.holds(self._matches[other], found)]
                 labels = self._label(taken[0], "this row matches too, and wins") if taken else ()
-            yield Diagnostic(BlockCode.DEAD_ROW, message, row.span or inquiry.span, labels)
+            yield Diagnostic(BlockCode.DEAD_ROW, message, row.span or queries.span, labels)
 
     def _label(self, row: int, text: str) -> tuple[Label, ...]:
         span = self._table.rows[row].span

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import tee
 
-from purecore.analysis.lints.inquiry import BlockCode, Inquiry
+from purecore.analysis.lints.queries import BlockCode, BlockQueries
 from purecore.analysis.solver.boxes.siblings import Siblings
 from purecore.analysis.solver.boxes.sketch import Sketch
 from purecore.model.logic import artifacts as a
@@ -15,43 +15,43 @@ from purecore.model.source.diagnostics import Diagnostic, Label
 from purecore.model.source.spans import Span
 
 
-def find_in_tree(tree: a.DecisionTree, inquiry: Inquiry) -> list[Iterator[Diagnostic]]:
+def find_in_tree(tree: a.DecisionTree, queries: BlockQueries) -> list[Iterator[Diagnostic]]:
     """A search for each sort of finding."""
     sketch = Sketch(tree.parameters, filter(None, (branch.condition for branch in tree.every_branch())))
-    dead, gaps = tee(_among(tree.branches, [], inquiry.span, sketch, inquiry))
+    dead, gaps = tee(_among(tree.branches, [], queries.span, sketch, queries))
     return [(it for it in dead if it.code is BlockCode.DEAD_BRANCH), (it for it in gaps if it.code is BlockCode.GAP)]
 
 
 def _among(
-    branches: Sequence[a.Branch], way: list[e.Expression], parent: Span, sketch: Sketch, inquiry: Inquiry
+    branches: Sequence[a.Branch], way: list[e.Expression], parent: Span, sketch: Sketch, queries: BlockQueries
 ) -> Iterator[Diagnostic]:
     siblings = Siblings(branches, sketch)
     for place, branch in enumerate(branches):
         own = [] if branch.condition is None else [branch.condition]
         refusals, _ = siblings.before(place, sketch.around(e.all_of(own)))
-        if inquiry.is_impossible([*way, *refusals, *own]):
-            yield _dead_branch(branch, branches[:place], [*way, *own], inquiry)
+        if queries.is_impossible([*way, *refusals, *own]):
+            yield _dead_branch(branch, branches[:place], [*way, *own], queries)
         elif branch.branches:
             # An example that a message gives must really get this far, so nothing is left out of the way.
             further = [*way, *siblings.refusals[:place], *own]
-            yield from _among(branch.branches, further, branch.span or parent, sketch, inquiry)
-    if branches[-1].condition is not None and not isinstance(found := inquiry.find([*way, *siblings.refusals]), Reason):
-        message = f"No branch of `{inquiry.block.name}` is taken{inquiry.when(found)}, so the result is null."
+            yield from _among(branch.branches, further, branch.span or parent, sketch, queries)
+    if branches[-1].condition is not None and not isinstance(found := queries.find([*way, *siblings.refusals]), Reason):
+        message = f"No branch of `{queries.block.name}` is taken{queries.when(found)}, so the result is null."
         yield Diagnostic(BlockCode.GAP, message, parent, help="Add an `otherwise`.")
 
 
 def _dead_branch(
-    branch: a.Branch, earlier: Sequence[a.Branch], own: list[e.Expression], inquiry: Inquiry
+    branch: a.Branch, earlier: Sequence[a.Branch], own: list[e.Expression], queries: BlockQueries
 ) -> Diagnostic:
-    message, labels = f"This branch of `{inquiry.block.name}` can never be taken", []
-    if isinstance(found := inquiry.find(own), Reason):
+    message, labels = f"This branch of `{queries.block.name}` can never be taken", []
+    if isinstance(found := queries.find(own), Reason):
         message += ": no valid input that gets here meets its condition." if found is Reason.INFEASIBLE else "."
     else:
-        last = next(each for each in earlier if not inquiry.holds(e.Not(each.condition or e.TRUE), found))
-        if inquiry.holds(last.condition or e.TRUE, found):
+        last = next(each for each in earlier if not queries.holds(e.Not(each.condition or e.TRUE), found))
+        if queries.holds(last.condition or e.TRUE, found):
             reason, label = "an earlier one always is, as happens", "this one is taken instead"
         else:
             reason, label = "no input gets past the earlier conditions, one of which has no value", "this has no value"
-        message += f": {reason}{inquiry.when(found)}."
+        message += f": {reason}{queries.when(found)}."
         labels = [Label(last.span, label)] if last.span else []
-    return Diagnostic(BlockCode.DEAD_BRANCH, message, branch.span or inquiry.span, labels=tuple(labels))
+    return Diagnostic(BlockCode.DEAD_BRANCH, message, branch.span or queries.span, labels=tuple(labels))

@@ -11,7 +11,7 @@ import attrs
 from purecore.analysis.mutation.comparisons import comparison_goals, has_edges, hidden_goals
 from purecore.analysis.mutation.goal import Attempt, Goal, Need, phrase
 from purecore.analysis.mutation.measures import Measures, constant_of, field_type, members_of, sort_of
-from purecore.analysis.mutation.mutations import output_goals, slip_goals
+from purecore.analysis.mutation.mutations import mutation_goals, output_goals
 from purecore.analysis.mutation.place import Place
 from purecore.analysis.mutation.predicates import branch_goals, list_goals, member_goals, truth_goals
 from purecore.model import types as t
@@ -130,7 +130,7 @@ class Collector:
             label = f"order.{first.label}.before.{second.label}"
             name = f"the {noun} `{first.label}` comes before `{second.label}`"
             swap = Attempt(instead=second, swaps=True)
-            self._goals.append(place._replace(site=first).goal(label, name, Need.SLIP, first, [swap]))
+            self._goals.append(place._replace(site=first).goal(label, name, Need.MUTATION, first, [swap]))
 
     def _outputs(self, outputs: Mapping[str, e.Expression], expected: Mapping[str, t.Type], place: Place) -> None:
         for name, value in outputs.items():
@@ -145,7 +145,7 @@ class Collector:
         self._seen.add(node)
         self._own_goals(node, place, settles)
         if not (place.is_own_cell and isinstance(node, e.Literal) and not members_of(expected)):
-            self._goals += slip_goals(node, expected, place)
+            self._goals += mutation_goals(node, expected, place)
         self._parts(node, place, expected, settles)
 
     def _own_goals(self, node: e.Expression, place: Place, settles: bool | None) -> None:

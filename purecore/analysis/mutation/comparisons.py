@@ -118,7 +118,7 @@ class _Edge:
                 attempts += (Attempt(when, instead) for when in (*wider, anywhere))
             yield place.goal(f"edge.{label}", f"{left.quoted} is just {side.word} {limit}", Need.EDGE, target, attempts)
             name = f"{left.quoted} is further {side.word} {limit}"
-            yield place.goal(f"far.{label}", name, Need.SLIP, target, [Attempt(anywhere, instead)])
+            yield place.goal(f"far.{label}", name, Need.MUTATION, target, [Attempt(anywhere, instead)])
         if written in ("==", "!=") and self._guards:
             label, name = f"null.{left.label}.for.{right.label}", f"null is compared with {limit}"
             yield place.goal(label, name, Need.SHARED, target, [Attempt(e.Not(e.all_of(self._guards)), at)])

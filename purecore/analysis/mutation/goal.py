@@ -28,7 +28,7 @@ class Need(IntEnum):
     # What needs a case only if no other case of the logic meets it.
     SHARED = 4
     # A mistake to expose, which any case at all may do.
-    SLIP = 5
+    MUTATION = 5
 
 
 class Attempt(NamedTuple):

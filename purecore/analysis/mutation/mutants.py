@@ -14,7 +14,7 @@ from purecore.model.logic import expressions as e
 
 _Part = TypeVar("_Part", bound=Part)
 
-# It faults, so a twin that has it somewhere faults exactly when that place is reached.
+# It faults, so a mutant that has it somewhere faults exactly when that place is reached.
 _TRIPWIRE = e.Binary("==", e.Binary("/", e.Literal(1), e.Literal(0)), e.Literal(0))
 
 
@@ -74,8 +74,8 @@ def _changes(target: Part, attempt: Attempt) -> dict[Part, Part]:
     return {target: attrs.evolve(target, rows=(a.Row("", (wire,), target.rows[0].outputs), *target.rows))}
 
 
-class Twins:
-    """The twins of blocks are added to `artifacts`."""
+class Mutants:
+    """The mutants of blocks are added to `artifacts`."""
 
     def __init__(self, artifacts: dict[str, a.Artifact]) -> None:
         self._artifacts = artifacts
@@ -91,7 +91,7 @@ class Twins:
             touched.update(fresh)
             pending += fresh
 
-        def twin(part: _Part) -> _Part:
+        def mutant(part: _Part) -> _Part:
             if part not in touched:
                 return part
             if part not in done:
@@ -99,35 +99,35 @@ class Twins:
             return cast(_Part, done[part])
 
         def each(values: Mapping[str, e.Expression]) -> dict[str, e.Expression]:
-            return {name: twin(value) for name, value in values.items()}
+            return {name: mutant(value) for name, value in values.items()}
 
         def rebuilt(part: Part) -> Part:
             match part:
                 case e.ArtifactCall():
                     callee = self._artifacts[part.artifact]
-                    key = part.artifact if twin(callee) is callee else registered(twin(callee), self._artifacts)
+                    key = part.artifact if mutant(callee) is callee else registered(mutant(callee), self._artifacts)
                     return e.ArtifactCall(key, each(part.arguments))
                 case e.Expression():
-                    return e.map_children(part, twin)
+                    return e.map_children(part, mutant)
                 case a.Row():
-                    conditions = tuple(condition and twin(condition) for condition in part.conditions)
+                    conditions = tuple(condition and mutant(condition) for condition in part.conditions)
                     return a.Row(part.label, conditions, each(part.outputs))
                 case a.Branch():
-                    condition = part.condition and twin(part.condition)
-                    return a.Branch(part.label, condition, tuple(map(twin, part.branches)), each(part.outputs))
+                    condition = part.condition and mutant(part.condition)
+                    return a.Branch(part.label, condition, tuple(map(mutant, part.branches)), each(part.outputs))
                 case a.Validation():
-                    return attrs.evolve(part, condition=twin(part.condition))
+                    return attrs.evolve(part, condition=mutant(part.condition))
                 case a.ValidationSet():
-                    return attrs.evolve(part, rules=tuple(a.Rule(r.name, twin(r.condition)) for r in part.rules))
+                    return attrs.evolve(part, rules=tuple(a.Rule(r.name, mutant(r.condition)) for r in part.rules))
                 case a.Formula():
-                    assignments = tuple(a.Assignment(line.name, twin(line.value)) for line in part.assignments)
+                    assignments = tuple(a.Assignment(line.name, mutant(line.value)) for line in part.assignments)
                     return attrs.evolve(part, assignments=assignments)
                 case a.DecisionTable():
-                    return attrs.evolve(part, rows=tuple(map(twin, part.rows)))
+                    return attrs.evolve(part, rows=tuple(map(mutant, part.rows)))
             assert isinstance(part, a.DecisionTree)
-            return attrs.evolve(part, branches=tuple(map(twin, part.branches)))
+            return attrs.evolve(part, branches=tuple(map(mutant, part.branches)))
 
-        return twin(subject)
+        return mutant(subject)
 
     def _learn(self, subject: e.Expression) -> None:
         for part in reachable_parts(subject, self._artifacts, self._known):

@@ -22,18 +22,20 @@ _MOST_MEMBERS = 12
 _OTHER_OPERATORS = {"+": ("-",), "-": ("+",), "*": ("+",), "/": ("*",)}
 
 
-def slip_goals(node: e.Expression, expected: t.Type, place: Place) -> Iterator[Goal]:
+def mutation_goals(node: e.Expression, expected: t.Type, place: Place) -> Iterator[Goal]:
     """`expected` is the type of whatever the node is compared with or given to."""
     if isinstance(node, e.And | e.Or):
         yield from _connective_goals(node, place)
-    for wrong in _slips(node, expected, place):
+    for wrong in _mutations(node, expected, place):
         right, mistaken = phrase(node), phrase(wrong)
         name = f"{right.quoted} is told from {mistaken.quoted}"
-        yield place.goal(f"slip.{right.label}.for.{mistaken.label}", name, Need.SLIP, node, [Attempt(instead=wrong)])
+        yield place.goal(
+            f"slip.{right.label}.for.{mistaken.label}", name, Need.MUTATION, node, [Attempt(instead=wrong)]
+        )
 
 
 def output_goals(name: str, value: e.Expression, expected: t.Type, place: Place) -> Iterator[Goal]:
-    """An output that is worked out may be a little off. A literal has slips of its own."""
+    """An output that is worked out may be a little off. A literal has mutations of its own."""
     if isinstance(value, e.Literal) or sort_of(value) is not Shape.DECIMAL:
         return
     grid = grid_of_type(expected)
@@ -41,10 +43,10 @@ def output_goals(name: str, value: e.Expression, expected: t.Type, place: Place)
     for word, operator in (("high", "+"), ("low", "-")):
         attempt = Attempt(e.Binary("!=", value, e.NOTHING), e.Binary(operator, value, e.Literal(step)))
         label = f"slip.{phrase(e.Name(name)).label}.too_{word}"
-        yield place.goal(label, f"`{name}` would show if it were too {word}", Need.SLIP, value, [attempt])
+        yield place.goal(label, f"`{name}` would show if it were too {word}", Need.MUTATION, value, [attempt])
 
 
-def _slips(node: e.Expression, expected: t.Type, place: Place) -> Iterator[e.Expression]:
+def _mutations(node: e.Expression, expected: t.Type, place: Place) -> Iterator[e.Expression]:
     match node:
         case e.Literal():
             yield from map(e.Literal, _other_values(node.value, expected))
@@ -93,7 +95,7 @@ def _null_goals(node: e.And | e.Or, place: Place) -> Iterator[Goal]:
     match node:
         case e.And(operands=(e.Binary(operator="!=", right=e.Literal(value=None)) as guard, *_)):
             name, attempt = f"null does not pass {phrase(node).quoted}", Attempt(e.Not(guard), e.TRUE)
-            yield place.goal(f"slip.null.for.{phrase(node).label}", name, Need.SLIP, node, [attempt])
+            yield place.goal(f"slip.null.for.{phrase(node).label}", name, Need.MUTATION, node, [attempt])
 
 
 def _connective_goals(node: e.And | e.Or, place: Place) -> Iterator[Goal]:
@@ -111,4 +113,4 @@ def _connective_goals(node: e.And | e.Or, place: Place) -> Iterator[Goal]:
             word, other, wrong = "or", "and", e.any_of((*operands[: at - 1], pair, *operands[at + 1 :]))
         operand = phrase(operands[at])
         name = f"the `{word}` before {operand.quoted} is told from `{other}`"
-        yield place.goal(f"slip.{word}_{operand.label}", name, Need.SLIP, node, [Attempt(instead=wrong)])
+        yield place.goal(f"slip.{word}_{operand.label}", name, Need.MUTATION, node, [Attempt(instead=wrong)])

@@ -26,7 +26,7 @@ class _Tracer(Observer, Interpreter):
         return super().evaluate(expression, names)
 
 
-class Trial:
+class Trace:
     def __init__(self, artifacts: Mapping[str, a.Artifact], subject: e.Expression, values: Names) -> None:
         self._artifacts, self._values = artifacts, values
         tracer = _Tracer(artifacts)
@@ -37,7 +37,7 @@ class Trial:
         self._visits = tracer.visits
 
     def may_meet(self, target: Part, attempt: Attempt) -> bool:
-        """False if the run shows, with no twin, that the attempt is not met."""
+        """False if the run shows, with no mutant, that the attempt is not met."""
         if isinstance(self._outcome, EvaluationError):
             return False
         if isinstance(target, a.Row | a.Branch) and not attempt.swaps:
@@ -57,11 +57,11 @@ class Trial:
             return True
         return not same(interpreter.evaluate(target, names), interpreter.evaluate(attempt.instead, names))
 
-    def differs_from(self, twin: e.Expression) -> bool:
-        """Whether the subject has a value here, and the twin has another or none."""
+    def differs_from(self, mutant: e.Expression) -> bool:
+        """Whether the subject has a value here, and the mutant has another or none."""
         if isinstance(self._outcome, EvaluationError):
             return False
         try:
-            return not same(self._outcome, Interpreter(self._artifacts).evaluate(twin, self._values))
+            return not same(self._outcome, Interpreter(self._artifacts).evaluate(mutant, self._values))
         except EvaluationError:
             return True

@@ -12,7 +12,7 @@ from purecore.analysis.solver.budget import MOST_LONE_TRIES, PATIENCE, Budget
 from purecore.analysis.solver.encoding import Encoding, Miss
 from purecore.analysis.solver.point import Point
 from purecore.analysis.solver.sweep import small_points
-from purecore.analysis.solver.symbolic.unknowns import Level, NoValue
+from purecore.analysis.solver.symbolic.space import Level, NoValue
 from purecore.model.logic import expressions as e
 from purecore.model.logic.artifacts import Artifact, DecisionTable
 from purecore.model.logic.substitution import names_read
@@ -177,12 +177,12 @@ class Solver:
                 verdicts[condition] = self._point.satisfies(condition)
             if not verdicts[condition]:
                 return False
-        breaches = (path for name in question.names if name in self._fields for path in self._breaches(name))
+        violations = (path for name in question.names if name in self._fields for path in self._violations(name))
         if question.free is None:
-            return not any(breaches)
-        return not any(path[: len(each)] == each for path in breaches for each in question.free)
+            return not any(violations)
+        return not any(path[: len(each)] == each for path in violations for each in question.free)
 
-    def _breaches(self, name: str) -> list[Path]:
+    def _violations(self, name: str) -> list[Path]:
         value, field = self._point.values.get(name, ABSENT), self._fields[name]
         if name not in self._validity or self._validity[name][0] is not value:
             if value is ABSENT:

@@ -9,10 +9,12 @@ from purecore.analysis.solver.arithmetic.problem import Problem, WrongFactor
 from purecore.analysis.solver.arithmetic.terms import Store, Term, conjunction, disjunction
 from purecore.analysis.solver.budget import MOST_CLASHES, MOST_REFUSALS
 from purecore.analysis.solver.scopes import Bindings
+from purecore.analysis.solver.symbolic import inlining
+from purecore.analysis.solver.symbolic.space import Level, Settling, Space
 from purecore.analysis.solver.symbolic.spelling import Clash, spell
 from purecore.analysis.solver.symbolic.texts import UnknownText
 from purecore.analysis.solver.symbolic.translation import Names, Translator
-from purecore.analysis.solver.symbolic.unknowns import Level, Settling, Space, Spelt, Unknown
+from purecore.analysis.solver.symbolic.unknowns import Spelt, Unknown
 from purecore.analysis.solver.symbolic.values import Symbolic, Trail
 from purecore.model.logic.artifacts import Artifact
 from purecore.model.logic.expressions import Expression
@@ -56,7 +58,7 @@ class Encoding:
         self._held: Mapping[str, Value] = pins[0] if pins else {}
         free = pins[1] if pins else None
         self._space = Space(level, free, Store())
-        self._translator = Translator(self._space, artifacts)
+        self._translator = Translator(self._space, artifacts, inlining.result_of)
         self._unknowns: dict[str, Unknown] = {}
         self._values: dict[str, Symbolic] = {}
         self._scope: Names = Bindings(self._values)

@@ -7,9 +7,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 
-from purecore.analysis.mutation import Attempt, Goal, Need, Survey, Trial, outcome_of
+from purecore.analysis.mutation import Attempt, Goal, Need, outcome_of
+from purecore.analysis.mutation.analysis import MutationAnalysis
 from purecore.analysis.mutation.goal import Part
 from purecore.analysis.mutation.mutants import registered, size_of
+from purecore.analysis.mutation.traces import Trace
 from purecore.analysis.solver import Point, Solver
 from purecore.analysis.solver.budget import RUNS_TO_A_QUESTION, Budget
 from purecore.analysis.solver.chosen import Chosen, Inputs
@@ -27,28 +29,33 @@ _MOST_REPEATS = 4
 
 
 class _View:
-    """The logic as the solver is shown it: all of it, or an excerpt."""
+    """The logic as the solver is shown it: all of it, or a block slice."""
 
-    def __init__(self, block: Artifact, survey: Survey, key: str | None = None) -> None:
+    def __init__(self, block: Artifact, analysis: MutationAnalysis, key: str | None = None) -> None:
         self.subject = outcome_of(block, key)
-        self.size = size_of(self.subject, survey.artifacts)
-        self.trials: dict[str, Trial] = {}
+        self.size = size_of(self.subject, analysis.artifacts)
+        self.trials: dict[str, Trace] = {}
 
 
 class SolvedGoals:
     def __init__(
-        self, block: Artifact, survey: Survey, chosen: Chosen, near: Callable[[Goal], Inputs], narrower: Slicer | None
+        self,
+        block: Artifact,
+        analysis: MutationAnalysis,
+        chosen: Chosen,
+        near: Callable[[Goal], Inputs],
+        slicer: Slicer | None,
     ) -> None:
-        self._block, self._survey, self._chosen, self._near, self._narrower = block, survey, chosen, near, narrower
+        self._block, self._analysis, self._chosen, self._near, self._slicer = block, analysis, chosen, near, slicer
         # Each need has a budget, so that the edges of a huge block do not leave its rows with nothing.
         self._budgets = {need: Budget(400_000 * RUNS_TO_A_QUESTION, undecided=30) for need in Need}
         self._undecided: Counter[Part] = Counter()
         self._views: dict[Parts, _View] = {}
-        self._solver = Solver(block.parameters, survey.artifacts, narrow_first=True)
+        self._solver = Solver(block.parameters, analysis.artifacts, narrow_first=True)
 
     @cached_property
     def _whole(self) -> _View:
-        return _View(self._block, self._survey)
+        return _View(self._block, self._analysis)
 
     def meet(self, goal: Goal, *, nearby: bool = False) -> Reason | None:
         """See that some case meets the goal, or say why none does."""
@@ -69,55 +76,58 @@ class SolvedGoals:
                 reason = found
         return reason
 
-    def _excerpt(self, goal: Goal, attempt: Attempt, at: Inputs | None = None) -> Slice | None:
-        return None if self._narrower is None else self._narrower.narrow(goal, attempt, at)
+    def _block_slice(self, goal: Goal, attempt: Attempt, at: Inputs | None = None) -> Slice | None:
+        return None if self._slicer is None else self._slicer.narrow(goal, attempt, at)
 
-    def _view(self, excerpt: Slice | None) -> _View:
-        if excerpt is None:
+    def _view(self, block_slice: Slice | None) -> _View:
+        if block_slice is None:
             return self._whole
-        if excerpt.parts not in self._views:
-            block = excerpt.of(self._block)
-            self._views[excerpt.parts] = _View(block, self._survey, registered(block, self._survey.artifacts))
-        return self._views[excerpt.parts]
+        if block_slice.parts not in self._views:
+            block = block_slice.of(self._block)
+            self._views[block_slice.parts] = _View(block, self._analysis, registered(block, self._analysis.artifacts))
+        return self._views[block_slice.parts]
 
     def _is_met(self, goal: Goal, attempt: Attempt, inputs: Inputs, id: str | None = None) -> bool:
         """Inputs with an `id` are run once for all the goals that ask."""
-        excerpt, artifacts = self._excerpt(goal, attempt, inputs), self._survey.artifacts
-        if excerpt and excerpt.region and not all(map(Point(artifacts, inputs).satisfies, excerpt.region)):
+        block_slice, artifacts = self._block_slice(goal, attempt, inputs), self._analysis.artifacts
+        if block_slice and block_slice.region and not all(map(Point(artifacts, inputs).satisfies, block_slice.region)):
             return False
-        view = self._view(excerpt)
-        if id is None or (trial := view.trials.get(id)) is None:
-            trial = Trial(artifacts, view.subject, inputs)
+        view = self._view(block_slice)
+        if id is None or (trace := view.trials.get(id)) is None:
+            trace = Trace(artifacts, view.subject, inputs)
             self._budgets[goal.need].work -= view.size
             if id is not None:
-                view.trials[id] = trial
-        if not trial.may_meet(goal.target, attempt):
+                view.trials[id] = trace
+        if not trace.may_meet(goal.target, attempt):
             return False
         self._budgets[goal.need].work -= view.size
-        return self._survey.meets(view.subject, goal, attempt, trial)
+        return self._analysis.meets(view.subject, goal, attempt, trace)
 
     def _solve(self, goal: Goal, attempt: Attempt) -> tuple[Inputs, Outcome] | Reason:
-        if (excerpt := self._excerpt(goal, attempt)) is not None:
-            if isinstance(found := self._solve_in(excerpt, goal, attempt), Reason):
+        if (block_slice := self._block_slice(goal, attempt)) is not None:
+            if isinstance(found := self._solve_in(block_slice, goal, attempt), Reason):
                 return found
-            # What the excerpt leaves out may fault on these inputs.
+            # What the block slice leaves out may fault on these inputs.
             with suppress(EvaluationError):
-                outcome = Interpreter(self._survey.artifacts).run(self._block, found)
+                outcome = Interpreter(self._analysis.artifacts).run(self._block, found)
                 if self._is_met(goal, attempt, found):
                     return found, outcome
         if isinstance(found := self._solve_in(None, goal, attempt), Reason):
             return found
         try:
-            return found, Interpreter(self._survey.artifacts).run(self._block, found)
+            return found, Interpreter(self._analysis.artifacts).run(self._block, found)
         except EvaluationError:
             # The solver sees that a rule has a value, but one of the type `Any` may be neither true nor false.
             return Reason.UNDECIDED
 
-    def _solve_in(self, excerpt: Slice | None, goal: Goal, attempt: Attempt) -> Inputs | Reason:
-        if excerpt is OUT_OF_REACH:
+    def _solve_in(self, block_slice: Slice | None, goal: Goal, attempt: Attempt) -> Inputs | Reason:
+        if block_slice is OUT_OF_REACH:
             return Reason.INFEASIBLE
-        view = self._view(excerpt)
-        conditions = [*(excerpt.region if excerpt else ()), *self._survey.conditions(view.subject, goal, attempt)]
+        view = self._view(block_slice)
+        conditions = [
+            *(block_slice.region if block_slice else ()),
+            *self._analysis.conditions(view.subject, goal, attempt),
+        ]
         found = self._find(view, goal, conditions)
         return found if isinstance(found, Reason) else self._unlike_others(view, goal, conditions, found)
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-from purecore.analysis.mutation import Goal, Survey
+from purecore.analysis.mutation import Goal
+from purecore.analysis.mutation.analysis import MutationAnalysis
 from purecore.analysis.solver.boxes.axes import NotPlain
 from purecore.analysis.solver.boxes.goals import BoxedGoals
 from purecore.analysis.solver.boxes.seeking import BoxSeeker
@@ -27,17 +28,17 @@ class GoalSolver:
     def __init__(
         self,
         block: Artifact,
-        survey: Survey,
+        analysis: MutationAnalysis,
         goals: Sequence[Goal],
         near: Callable[[Goal], Inputs],
         existing: Sequence[Known],
         chosen: Chosen,
     ) -> None:
         seeker = _box_seeker(block)
-        slicer = _narrower(block, goals, seeker)
+        slicer = _slicer(block, goals, seeker)
         self._is_local = seeker is not None or slicer is not None
-        self._general = SolvedGoals(block, survey, chosen, near, slicer)
-        self._boxes = None if seeker is None else BoxedGoals(seeker, survey.artifacts, chosen, near, existing)
+        self._general = SolvedGoals(block, analysis, chosen, near, slicer)
+        self._boxes = None if seeker is None else BoxedGoals(seeker, analysis.artifacts, chosen, near, existing)
         if self._boxes is not None:
             self._boxes.meet_corners(goals)
 
@@ -56,7 +57,7 @@ def _box_seeker(block: Artifact) -> BoxSeeker | None:
     return seeker if seeker.is_exact or len(block.rows) > _MOST_SHOWN_WHOLE else None
 
 
-def _narrower(block: Artifact, goals: Sequence[Goal], seeker: BoxSeeker | None) -> Slicer | None:
+def _slicer(block: Artifact, goals: Sequence[Goal], seeker: BoxSeeker | None) -> Slicer | None:
     match block:
         case DecisionTable() if len(block.rows) > _MOST_SHOWN_WHOLE:
             outline = seeker.space if seeker else outline_of(block)

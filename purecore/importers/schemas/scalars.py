@@ -55,7 +55,7 @@ def string_type(clauses: Clauses, library: Library) -> t.Type:
 
 
 def _unmatchable(type: t.StringType, clauses: Clauses, library: Library) -> t.Type:
-    """This is a slip in the document, and its server takes some strings. Which ones cannot be known."""
+    """This is a mistake in the document, and its server takes some strings. Which ones cannot be known."""
     keyword = "pattern" if type.pattern else "format"
     place = [rules.schema[keyword] for rules in every(clauses, Restrictions) if keyword in rules.keywords][-1]
     pattern = type.pattern or ""

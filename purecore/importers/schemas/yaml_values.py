@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from purecore.importers.job import Refused
-from purecore.importers.schemas.documents import DEEPEST, Places, Repeats, unreadable, whole_number
+from purecore.importers.schemas.plain_values import DEEPEST, Places, Repeats, unreadable, whole_number
 from purecore.model.source.spans import Source
 
 # How many values the aliases of a file may stand for in all.

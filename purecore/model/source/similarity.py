@@ -25,7 +25,7 @@ def near_miss(name: str, others: Iterable[str]) -> str | None:
 
 
 def is_typo(one: str, other: str) -> bool:
-    """Whether the words are a slip of the finger apart. Short words must be closer, as `date` is not `rate`."""
+    """Whether the words are a typo apart. Short words must be closer, as `date` is not `rate`."""
     size = min(len(one), len(other))
     if size < 3 or (size < 6 and one[0] != other[0] and sorted(one) != sorted(other)):
         return one == other
@@ -34,13 +34,13 @@ def is_typo(one: str, other: str) -> bool:
     return _within(one, other, 1 if size < 10 else 2)
 
 
-def _within(one: str, other: str, slips: int) -> bool:
-    if one == other or not slips:
+def _within(one: str, other: str, edits: int) -> bool:
+    if one == other or not edits:
         return one == other
     at = next((n for n, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
     one, other = one[at:], other[at:]
     rests = [(one[1:], other), (one, other[1:]), (one[1:], other[1:]), (one[1::-1] + one[2:], other)]
-    return any(_within(*rest, slips - 1) for rest in rests)
+    return any(_within(*rest, edits - 1) for rest in rests)
 
 
 @lru_cache(maxsize=1024)

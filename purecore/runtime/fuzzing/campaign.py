@@ -32,8 +32,8 @@ from purecore.runtime.engine.context import Attempt, TestContext
 from purecore.runtime.engine.executor import Executor
 from purecore.runtime.engine.lifecycle import open_session
 from purecore.runtime.engine.session import Session
-from purecore.runtime.fuzzing.discretion import own_secrets, recalling
 from purecore.runtime.fuzzing.fuzzer import Fuzzer, leaving_nothing_behind, was_answered
+from purecore.runtime.fuzzing.secrets import own_secrets, recalling
 from purecore.runtime.fuzzing.shrinking import shrink
 from purecore.runtime.fuzzing.strategies import UNDEFINED, Cases
 from purecore.runtime.kinds.sending import send

@@ -89,10 +89,12 @@ class DenialWatch:
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if self._denials and event in _WATCHED:
-            for denial, what in self._breaches(event, arguments, sys._getframe().f_back):
+            for denial, what in self._violations(event, arguments, sys._getframe().f_back):
                 self.block_if_denied(denial, what)
 
-    def _breaches(self, event: str, arguments: tuple[Any, ...], caller: FrameType | None) -> Iterator[tuple[str, str]]:
+    def _violations(
+        self, event: str, arguments: tuple[Any, ...], caller: FrameType | None
+    ) -> Iterator[tuple[str, str]]:
         if event in _LOOKUPS:
             yield "network", f"it looked up {arguments[0]!r}"
         elif event in _CONTACTS:

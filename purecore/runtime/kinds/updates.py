@@ -13,7 +13,7 @@ from purecore.runtime.transcript import Script
 
 
 class Tally:
-    """Only a counter that each trial moves by the same amount every time can be foreseen."""
+    """Only a counter that each case moves by the same amount every time can be foreseen."""
 
     def __init__(self, context: TestContext, start: Counters, steps: Mapping[str, Counters], steady: list[str]) -> None:
         self._context, self._start, self._steps, self._steady = context, start, steps, steady

@@ -7,7 +7,6 @@ from collections.abc import Iterable
 
 import attrs
 
-from purecore.grammar.nodes import declarations as nodes
 from purecore.grammar.nodes.declarations import Http
 from purecore.grammar.nodes.expressions import Literal
 from purecore.grammar.nodes.lines import Word
@@ -48,19 +47,6 @@ def with_route(artifact: Artifact, line: Http, work: Work) -> Artifact:
     _check_locations(parameters, line, work)
     _check_content(parameters, line, work)
     return attrs.evolve(artifact, http=route, parameters=parameters)
-
-
-def read_style(parameter: nodes.Parameter, work: Work) -> Style | None:
-    if (word := parameter.style) is None:
-        return None
-    if word.text not in tuple(Style):
-        work.unknown(DeclarationCode.BAD_ROUTE, f"There is no style `{word.text}`.", word, map(str, Style))
-        return None
-    allowed = STYLE_LOCATIONS[Style(word.text)]
-    if parameter.location is None or parameter.location.text not in allowed:
-        places = " or ".join(f"`in {location}`" for location in allowed)
-        work.error(DeclarationCode.BAD_ROUTE, f"`style={word.text}` is for a parameter {places}.", word.span)
-    return Style(word.text)
 
 
 def _check_content(parameters: tuple[Parameter, ...], line: Http, work: Work) -> None:
@@ -128,9 +114,12 @@ def _check_locations(parameters: Iterable[Parameter], line: Http, work: Work) ->
         span = each.span or line.span
         if each.location in (Location.HEADER, Location.COOKIE) and not HEADER_NAME.fullmatch(each.name):
             work.error(DeclarationCode.BAD_ROUTE, f"`{each.name}` cannot be the name of a {each.location}.", span)
-        if each.location is Location.HEADER and (twin := headers.setdefault(each.name.lower(), each)).name != each.name:
-            message = f"`{each.name}` and `{twin.name}` are the same header, so only one could be sent."
-            work.clash(DeclarationCode.BAD_ROUTE, message, span, twin.span or line.span, "declared here")
+        if (
+            each.location is Location.HEADER
+            and (earlier := headers.setdefault(each.name.lower(), each)).name != each.name
+        ):
+            message = f"`{each.name}` and `{earlier.name}` are the same header, so only one could be sent."
+            work.clash(DeclarationCode.BAD_ROUTE, message, span, earlier.span or line.span, "declared here")
         if each.location not in ways:
             continue
         first = first or each

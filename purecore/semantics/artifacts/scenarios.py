@@ -32,7 +32,7 @@ from purecore.semantics.incremental.symbols import Sort
 from purecore.semantics.types.shapes import plain
 
 if TYPE_CHECKING:
-    from purecore.semantics.declarations import Declared
+    from purecore.semantics.incremental.declared import Declared
 
 _LOOSE_NUMBER = re.compile(r"[+-]?[0-9]{1,1000}(\.[0-9]{1,1000})?([eE][+-]?[0-9]{1,3})?")
 _ONE_WORD = re.compile(r"[\w./-]+")
@@ -153,7 +153,7 @@ def _read_expect(text: lines.Word, expect: Expect, context: Context, work: Work)
 
 
 def _check_unreadable(text: lines.Word, context: Context, work: Work) -> None:
-    """Prose may name a target's predicate, but `equals 75` and `result = 1` are slips."""
+    """Prose may name a target's predicate, but `equals 75` and `result = 1` are typos."""
     if (opening := _OPENING.match(text.text)) is None:
         return
     word, symbol = opening.groups()
@@ -181,7 +181,7 @@ def _predicate_call(
 
 def _check_predicate(name: lines.Word, count: int, work: Work) -> None:
     if name.text not in PREDICATES:
-        # A target may have predicates of its own, so only a very near miss is taken for a slip.
+        # A target may have predicates of its own, so only a very near miss is taken for a typo.
         folded = {known.casefold(): known for known in PREDICATES}
         for close in get_close_matches(name.text.casefold()[:100], folded, n=1, cutoff=0.85):
             message = f"`{name.text}` is not a built-in predicate, so the target must define it."

@@ -14,11 +14,11 @@ from purecore.grammar.nodes.expressions import ListDisplay
 from purecore.grammar.nodes.lines import Word
 from purecore.model import types as t
 from purecore.model.logic import expressions as e
-from purecore.model.logic.artifacts import LISTING_POLICIES, RESULT, HitPolicy, Location, Parameter
+from purecore.model.logic.artifacts import LISTING_POLICIES, RESULT, HitPolicy, Location, Parameter, Style
 from purecore.model.source.spans import Span
 from purecore.model.types import shapes
 from purecore.model.types.base import Shape
-from purecore.semantics.artifacts.routes import read_style
+from purecore.semantics.artifacts.routes import STYLE_LOCATIONS
 from purecore.semantics.incremental.codes import DeclarationCode
 from purecore.semantics.incremental.scope import Work
 from purecore.semantics.incremental.symbols import Sort
@@ -96,7 +96,7 @@ def read_parameters(parameters: Iterable[nodes.Parameter], work: Work) -> tuple[
         if work.is_first(node.name, seen, "a parameter"):
             work.define(node.name, Sort.PARAMETER, type)
             location = Location(node.location.text) if node.location else None
-            source, style = _source(node), read_style(node, work)
+            source, style = _source(node), _style(node, work)
             found.append(Parameter(node.name.text, type, node.optional, location, source, style, span=node.name.span))
     return tuple(found)
 
@@ -172,3 +172,16 @@ def _always_answers(node: Artifact) -> bool:
 def _is_total(body: logic.Branches) -> bool:
     inner = (branch.outcome for branch in body.branches if isinstance(branch.outcome, logic.Branches))
     return any(branch.condition is None for branch in body.branches) and all(map(_is_total, inner))
+
+
+def _style(parameter: nodes.Parameter, work: Work) -> Style | None:
+    if (word := parameter.style) is None:
+        return None
+    if word.text not in tuple(Style):
+        work.unknown(DeclarationCode.BAD_ROUTE, f"There is no style `{word.text}`.", word, map(str, Style))
+        return None
+    allowed = STYLE_LOCATIONS[Style(word.text)]
+    if parameter.location is None or parameter.location.text not in allowed:
+        places = " or ".join(f"`in {location}`" for location in allowed)
+        work.error(DeclarationCode.BAD_ROUTE, f"`style={word.text}` is for a parameter {places}.", word.span)
+    return Style(word.text)

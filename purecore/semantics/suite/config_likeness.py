@@ -134,7 +134,7 @@ def _score(leaf: _Leaf) -> float:
 
 @lru_cache(maxsize=1024)
 def _meant(key: str) -> str | None:
-    """The setting that a key is, or is a slip for."""
+    """The setting that a key is, or is a typo for."""
     if len(key) > 2 * max(map(len, _FORMS)):
         return None
     close = get_close_matches(key, _FORMS, n=1, cutoff=0.8)

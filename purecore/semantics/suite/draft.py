@@ -11,7 +11,7 @@ from purecore.model.plan.settings import IDENTITY_KEYS, Kind
 from purecore.model.plan.suite import ScenarioRequest, TestRequest
 
 if TYPE_CHECKING:
-    from purecore.semantics.declarations import Declared
+    from purecore.semantics.incremental.declared import Declared
     from purecore.semantics.suite.config import Config
 
 SUITE_KEYWORDS = frozenset({*IDENTITY_KEYS, *Kind, "kinds", "Entity", "Input", "Run", "Expect", "Kinds"})

@@ -29,7 +29,7 @@ from purecore.model.types import mentions_mark, read_type
 from purecore.model.types.validation import fits
 from purecore.model.values import Value, identity, same
 from purecore.outputs import Changed, write_atomically
-from purecore.semantics.declarations import Declared
+from purecore.semantics.incremental.declared import Declared
 from purecore.semantics.incremental.symbols import Sort
 from purecore.workspace.editing.case_blocks import case_block, with_blocks
 from purecore.workspace.results import Checked, Compiled
@@ -132,9 +132,9 @@ def text_with(blocks: Sequence[nodes.Case], checked: Checked, config: Path | Non
     """The source with the blocks added, provided that it still has no error."""
     assert checked.document is not None
     text = with_blocks(checked.document.source, blocks)
-    trial = Workspace()
-    trial.set_overlay(checked.path, text)
-    for found in trial.check(checked.path, config=config).diagnostics:
+    trace = Workspace()
+    trace.set_overlay(checked.path, text)
+    for found in trace.check(checked.path, config=config).diagnostics:
         if found.severity is Severity.ERROR:
             raise NotPinned(f"With the new cases it would have an error, at `{found.span.text}`. {found.message}")
     return text

@@ -82,9 +82,9 @@ def _taxpayer_turns(highest_weight: int) -> Mapping[str, Callable[[str], bool]]:
 
 _JUNK: Mapping[str, Edit] = {"junk_before": "!{}".format, "junk_after": "{}!".format}
 # What gets past a regular expression with a missing anchor, a lax `$` or a `\d` that knows other scripts.
-_SLIPS: Mapping[str, Edit] = {"final_newline": "{}\n".format, "non_ascii_digit": _non_ascii_digit, **_JUNK}
+_COMMON_BREAKS: Mapping[str, Edit] = {"final_newline": "{}\n".format, "non_ascii_digit": _non_ascii_digit, **_JUNK}
 PATTERN_BREAKS: Mapping[str, Edit] = {
-    **_SLIPS,
+    **_COMMON_BREAKS,
     "non_ascii_letter": lambda text: re.sub("[A-Za-z]", lambda it: "É" if it[0].isupper() else "é", text, count=1),
 }
 
@@ -112,7 +112,7 @@ RECIPES: Mapping[str, Recipe] = {
     ),
     "uuid": Recipe(
         samples.uuid,
-        {"not_hexadecimal": _replace(".$", "g"), "missing_digit": _replace(".$", ""), **_SLIPS},
+        {"not_hexadecimal": _replace(".$", "g"), "missing_digit": _replace(".$", ""), **_COMMON_BREAKS},
         shapes=(r"[^A-Z]{14}4.{4}[89ab][^A-Z]*",),
     ),
     "uri": Recipe(
@@ -130,13 +130,13 @@ RECIPES: Mapping[str, Recipe] = {
     ),
     "ipv4": Recipe(
         samples.ipv4,
-        {"out_of_range": _replace(r"\d+$", "256"), "three_parts": _replace(r"\.\d+$", ""), **_SLIPS},
+        {"out_of_range": _replace(r"\d+$", "256"), "three_parts": _replace(r"\.\d+$", ""), **_COMMON_BREAKS},
         # No packet is routed to 0/8 or 240/4, which have the lengths that the blocks for examples lack.
         shapes=(r"(?:192\.0\.2|198\.51\.100|203\.0\.113)\..*", r"(?:0\.[1-9]|24\d\.).*"),
     ),
     "ipv6": Recipe(
         samples.ipv6,
-        {"not_hexadecimal": _replace(".$", "g"), "two_gaps": _replace(":(?=.*::)", "::"), **_SLIPS},
+        {"not_hexadecimal": _replace(".$", "g"), "two_gaps": _replace(":(?=.*::)", "::"), **_COMMON_BREAKS},
         # 100::/64 is the block whose packets are discarded.
         shapes=("2001:db8:[0-9a-f:]*", "100::[0-9a-f]*", "2001:0?db8:[^A-Z]*"),
     ),
@@ -161,7 +161,7 @@ RECIPES: Mapping[str, Recipe] = {
         mend=samples.mend_cnpj,
         turns=_taxpayer_turns(9),
     ),
-    "date": Recipe(samples.date, {**_DATE_BREAKS, **_SLIPS}, shapes=("20.*",), demanded="(?!0000).*"),
+    "date": Recipe(samples.date, {**_DATE_BREAKS, **_COMMON_BREAKS}, shapes=("20.*",), demanded="(?!0000).*"),
     "date-time": Recipe(
         samples.date_time,
         {**_DATE_BREAKS, "bad_hour": _BAD_HOUR, **_JUNK},

@@ -76,8 +76,8 @@ class Machine:
         fields = [*flow.parameters, *flow.outputs, *(each for event in flow.events.values() for each in event)]
         types = [*map(read_type, fields), *(variable.type for variable in flow.variables)]
         self.terms = Terms(artifacts, well_typed=all(map(is_of_one_sort, types)) and not may_read_unset(flow))
-        self.chart = ControlFlowGraph(flow, self.terms)
-        loops = any(map(self.chart.repeats, flow.transitions))
+        self.flow_graph = ControlFlowGraph(flow, self.terms)
+        loops = any(map(self.flow_graph.repeats, flow.transitions))
         self.unknowns = Unknowns(
             flow.parameters, artifacts, _usual(flow.parameters, key) if inputs is None else inputs, loops=loops
         )
@@ -85,10 +85,12 @@ class Machine:
             {} if inputs is None else {p.name: self.terms.literal(inputs.get(p.name)) for p in flow.parameters}
         )
         self.usual_arguments = {event: _usual(fields, key.child(event)) for event, fields in flow.events.items()}
-        everything = tuple(self.chart.stored_types)
-        self.live = dict.fromkeys(flow.outgoing, everything) if observed is None else self.chart.live_names(observed)
+        everything = tuple(self.flow_graph.stored_types)
+        self.live = (
+            dict.fromkeys(flow.outgoing, everything) if observed is None else self.flow_graph.live_names(observed)
+        )
         self._moves: dict[Configuration, tuple[Move, ...]] = {}
-        opening = self.chart.opening(flow)
+        opening = self.flow_graph.opening(flow)
         # Every walk needs these to hold.
         self.opening = tuple(self.terms.under(condition, self._given) for condition in opening.taken)
         first = dict.fromkeys(everything, e.NOTHING) | dict(opening.updates)
@@ -97,8 +99,8 @@ class Machine:
 
     def moves(self, source: Configuration) -> tuple[Move, ...]:
         if source not in self._moves:
-            passages = self.chart.passages(source.state)
-            self._moves[source] = tuple(move for passage in passages for move in self._follow(source, passage))
+            relations = self.flow_graph.relations(source.state)
+            self._moves[source] = tuple(move for relation in relations for move in self._follow(source, relation))
         return self._moves[source]
 
     def pause(self, source: Configuration, event: str | None) -> Move:
@@ -125,7 +127,7 @@ class Machine:
         inputs = {parameter.name for parameter in self.flow.parameters}
         effects = (effect for transition in self.flow.transitions for effect in transition.effects)
         restless = (each.name for each in effects if isinstance(each, SetEffect) and names_read(each.value) - inputs)
-        return frozenset(self.chart.stored_types).difference(restless)
+        return frozenset(self.flow_graph.stored_types).difference(restless)
 
     def _choices(self, source: Configuration, event: str | None) -> tuple[Mapping[str, str], Bindings]:
         """New unknowns for the event's arguments, and the term that each name then has."""
@@ -145,23 +147,25 @@ class Machine:
     @cached_property
     def _stand_ins(self) -> Mapping[str, tuple[Field, Value]]:
         # A variable always fits its type, but nothing holds an output to its bounds.
-        types = {name: or_null(without_bounds(type)) for name, type in self.chart.stored_types.items()}
-        fields = [Field(name, type) for name, type in (types | self.chart.variable_types).items()]
+        types = {name: or_null(without_bounds(type)) for name, type in self.flow_graph.stored_types.items()}
+        fields = [Field(name, type) for name, type in (types | self.flow_graph.variable_types).items()]
         usual = _usual(fields, Key(0))
         return {field.name: (field, usual.get(field.name)) for field in fields}
 
-    def _follow(self, source: Configuration, passage: TransitionRelation) -> Iterator[Move]:
-        transition = passage.transition
+    def _follow(self, source: Configuration, relation: TransitionRelation) -> Iterator[Move]:
+        transition = relation.transition
         if self.most_steps is not None:
-            still_needed = self.chart.remaining.get(transition.target, 0)
+            still_needed = self.flow_graph.remaining.get(transition.target, 0)
             if source.age + 1 + still_needed > self.most_steps:
                 return
         arguments, bindings = self._choices(source, transition.event)
-        if (conditions := self.terms.conditions(passage.taken, bindings)) is None:
+        if (conditions := self.terms.conditions(relation.taken, bindings)) is None:
             return
         names = self.live[transition.target]
-        changed = {name: self.terms.under(passage.updates[name], bindings) for name in names if name in passage.updates}
-        repeats = bool(changed) and self.chart.repeats(transition)
+        changed = {
+            name: self.terms.under(relation.updates[name], bindings) for name in names if name in relation.updates
+        }
+        repeats = bool(changed) and self.flow_graph.repeats(transition)
         for more, settled in self._splits(changed) if repeats else [((), changed)]:
             # An argument that stays in the store must be a new unknown each time round.
             carries = repeats and any(not names_read(term).isdisjoint(arguments.values()) for term in settled.values())
@@ -176,10 +180,10 @@ class Machine:
         for name, term in changed.items():
             if isinstance(term, e.Literal):
                 continue
-            if values := few_values(self.chart.stored_types[name], _MOST_SPLITS // len(cases)):
+            if values := few_values(self.flow_graph.stored_types[name], _MOST_SPLITS // len(cases)):
                 literals = list(map(self.terms.literal, values))
                 options = [(self.terms.of(e.Binary("==", term, literal)), literal) for literal in literals]
-                if name not in self.chart.variable_types:
+                if name not in self.flow_graph.variable_types:
                     options.append((self.terms.of(e.Not(e.any_of(test for test, _ in options))), term))
                 cases = [((*more, test), {**so_far, name: to}) for more, so_far in cases for test, to in options]
         return cases

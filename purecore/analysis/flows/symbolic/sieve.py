@@ -1,4 +1,4 @@
-"""Searches an unfolding by its comparisons of inputs with constants alone, which takes no solver.
+"""Searches a state graph by its comparisons of inputs with constants alone, which takes no solver.
 
 Other conditions are taken to hold. So where it finds no path there is none, and a path that it finds is a guess.
 """
@@ -31,12 +31,12 @@ _Trail: TypeAlias = "tuple[Node, Box, bool, Edge | None, _Trail | None]"
 
 
 class Sieve:
-    def __init__(self, unfolding: StateGraph, *, exact: bool) -> None:
+    def __init__(self, state_graph: StateGraph, *, exact: bool) -> None:
         """With `exact`, it keeps away from blurred nodes."""
-        self._start = unfolding.start
-        nodes = [node for node in unfolding.nodes.values() if not (exact and node.configuration.blurred)]
+        self._start = state_graph.start
+        nodes = [node for node in state_graph.nodes.values() if not (exact and node.configuration.blurred)]
         conditions = (each for node in nodes for edge in node.outgoing for each in edge.move.conditions)
-        self._cells = cells = Cells(unfolding.machine.flow.parameters, conditions)
+        self._cells = cells = Cells(state_graph.machine.flow.parameters, conditions)
         self._onward: dict[Node, list[_Link]] = {node: [] for node in nodes}
         for node, links in self._onward.items():
             edges = (edge for edge in node.outgoing if edge.target in self._onward)
@@ -50,8 +50,8 @@ class Sieve:
                 if node in hulls and cells.is_inhabited(narrowed := box & hulls[node]):
                     self._back[target].append(_Link(edge, node, narrowed))
         for links in self._onward.values():
-            ending = (link for link in reversed(links) if link.node in unfolding.remaining)
-            links[:] = sorted(ending, key=lambda link: -unfolding.remaining[link.node])
+            ending = (link for link in reversed(links) if link.node in state_graph.remaining)
+            links[:] = sorted(ending, key=lambda link: -state_graph.remaining[link.node])
 
     def _hulls(self) -> dict[Node, Box]:
         """For each node that a walk may come to, a box that holds the inputs of all that do."""

@@ -110,7 +110,7 @@ class StateGraph:
         assert move.transition is not None
         if not (move.conditions and move.target.store and self._room > 0):
             return False
-        if not self.machine.chart.repeats(move.transition):
+        if not self.machine.flow_graph.repeats(move.transition):
             return False
         unknowns = self.machine.unknowns
         before = unknowns.questions

@@ -78,7 +78,7 @@ def may_read_unset(flow: Flow) -> bool:
 
 
 class ControlFlowGraph:
-    """A flow's passages, and what can be seen from its arrows alone."""
+    """A flow's relations, and what can be seen from its arrows alone."""
 
     def __init__(self, flow: Flow, terms: Terms) -> None:
         self.flow = flow
@@ -86,27 +86,27 @@ class ControlFlowGraph:
         self.variable_types = {variable.name: variable.type for variable in flow.variables}
         # The variables and the outputs.
         self.stored_types = {output.name: output.type for output in flow.outputs} | self.variable_types
-        self._passages: dict[str, tuple[TransitionRelation, ...]] = {}
+        self._relations: dict[str, tuple[TransitionRelation, ...]] = {}
 
-    def passages(self, state: str) -> tuple[TransitionRelation, ...]:
-        if state not in self._passages:
-            self._passages[state] = tuple(self.passages_of(self.flow.outgoing[state]))
-        return self._passages[state]
+    def relations(self, state: str) -> tuple[TransitionRelation, ...]:
+        if state not in self._relations:
+            self._relations[state] = tuple(self.relations_of(self.flow.outgoing[state]))
+        return self._relations[state]
 
-    def passages_of(self, transitions: Iterable[Transition]) -> Iterator[TransitionRelation]:
+    def relations_of(self, transitions: Iterable[Transition]) -> Iterator[TransitionRelation]:
         failed: dict[str | None, Conditions] = {}
         for transition in transitions:
             asked = failed.get(transition.event, ())
             guard = self.terms.of(transition.guard or e.TRUE)
             failed[transition.event] = (*asked, self.terms.of(e.Not(guard)))
-            yield self._passage(transition, asked, (*asked, guard), transition.effects)
+            yield self._relation(transition, asked, (*asked, guard), transition.effects)
 
     def opening(self, flow: Flow) -> TransitionRelation:
         """The way into the start state, which gives the variables their first values."""
         effects = tuple(SetEffect(each.name, each.initial, span=each.span) for each in flow.variables)
-        return self._passage(Transition(flow.start, "", flow.start), (), (), effects)
+        return self._relation(Transition(flow.start, "", flow.start), (), (), effects)
 
-    def _passage(
+    def _relation(
         self, transition: Transition, asked: Conditions, chosen: Conditions, effects: Iterable[Effect]
     ) -> TransitionRelation:
         taken, stages = chosen, []
@@ -168,15 +168,15 @@ class ControlFlowGraph:
         while pending:
             state, _ = pending.popitem()
             size = len(live[state])
-            for passage in self.passages(state):
-                live[state] |= self._read_by(passage) | (live[passage.transition.target] - set(passage.updates))
+            for relation in self.relations(state):
+                live[state] |= self._read_by(relation) | (live[relation.transition.target] - set(relation.updates))
             if len(live[state]) > size:
                 pending.update(dict.fromkeys(self.sources[state]))
         return {state: tuple(name for name in self.stored_types if name in names) for state, names in live.items()}
 
-    def _read_by(self, passage: TransitionRelation) -> set[str]:
-        read = set(names_read(passage.transition.guard or e.TRUE))
-        for stage in passage.stages:
+    def _read_by(self, relation: TransitionRelation) -> set[str]:
+        read = set(names_read(relation.transition.guard or e.TRUE))
+        for stage in relation.stages:
             for value in values_of(stage.effect).values():
                 read |= names_read(value).difference(stage.earlier)
         return read.intersection(self.stored_types)

@@ -35,24 +35,27 @@ class BoxedGoals:
         self._met: set[str] = set()
 
     def meet_corners(self, goals: Sequence[Goal]) -> None:
-        """Inside a row, one case can be at an edge of every column, since a slip in any of them loses the row."""
+        """Inside a row, one case can be at an edge of every column, since a mutation in any of them loses the row."""
         inside: dict[int, dict[int, list[tuple[Goal, BoxGoal]]]] = defaultdict(lambda: defaultdict(list))
         for goal in goals:
-            aim = self._seeker.aim(goal, goal.attempts[0]) if goal.need is Need.EDGE else None
+            box_goal = self._seeker.box_goal(goal, goal.attempts[0]) if goal.need is Need.EDGE else None
             if (
-                aim
-                and aim.row is not None
-                and aim.axis is not None
-                and aim.box[aim.axis] & self._space.boxes[aim.row][aim.axis]
+                box_goal
+                and box_goal.row is not None
+                and box_goal.axis is not None
+                and box_goal.box[box_goal.axis] & self._space.boxes[box_goal.row][box_goal.axis]
             ):
-                inside[aim.row][aim.axis].append((goal, aim))
+                inside[box_goal.row][box_goal.axis].append((goal, box_goal))
         for columns in inside.values():
             for layer in range(max(map(len, columns.values()))):
                 corner = [column[layer] for column in columns.values() if layer < len(column)]
-                corner = [(goal, aim) for goal, aim in corner if not self._is_met(goal, aim)]
+                corner = [(goal, box_goal) for goal, box_goal in corner if not self._is_met(goal, box_goal)]
                 together = [goal for goal, _ in corner]
                 try:
-                    if corner and self._add(together, together[0].attempts[0], [aim for _, aim in corner]) is None:
+                    if (
+                        corner
+                        and self._add(together, together[0].attempts[0], [box_goal for _, box_goal in corner]) is None
+                    ):
                         self._met.update(goal.id for goal in together)
                 except NotPlain:
                     continue
@@ -63,33 +66,33 @@ class BoxedGoals:
             return None
         reason = Reason.INFEASIBLE
         for attempt in goal.attempts:
-            if (aim := self._seeker.aim(goal, attempt)) is None:
+            if (box_goal := self._seeker.box_goal(goal, attempt)) is None:
                 raise NotPlain
-            if not all(aim.box):
+            if not all(box_goal.box):
                 continue
-            if self._is_met(goal, aim) or (failure := self._add([goal], attempt, [aim])) is None:
+            if self._is_met(goal, box_goal) or (failure := self._add([goal], attempt, [box_goal])) is None:
                 return None
             if failure is not Reason.INFEASIBLE:
                 reason = failure
         return reason
 
-    def _is_met(self, goal: Goal, aim: BoxGoal) -> bool:
+    def _is_met(self, goal: Goal, box_goal: BoxGoal) -> bool:
         for case in self._chosen.stand_ins(goal, nearby=True):
             if case.id not in self._points:
                 self._points[case.id] = self._space.point_of(case.inputs)
-            if self._seeker.holds_at(aim, self._points[case.id]):
+            if self._seeker.holds_at(box_goal, self._points[case.id]):
                 self._chosen.credit(goal, case)
                 return True
         return False
 
-    def _add(self, goals: Sequence[Goal], attempt: Attempt, aims: Sequence[BoxGoal]) -> Reason | None:
+    def _add(self, goals: Sequence[Goal], attempt: Attempt, box_goals: Sequence[BoxGoal]) -> Reason | None:
         near = self._near(goals[0])
         if id(near) not in self._starts:
             self._starts[id(near)] = self._space.point_of(near)
         start = self._starts[id(near)]
-        if isinstance(point := self._seeker.find(aims, start, ()), Reason):
+        if isinstance(point := self._seeker.find(box_goals, start, ()), Reason):
             return point
-        if point in self._taken and not isinstance(other := self._seeker.find(aims, start, self._taken), Reason):
+        if point in self._taken and not isinstance(other := self._seeker.find(box_goals, start, self._taken), Reason):
             point = other
         inputs = self._space.inputs_at(point, near, start)
         if self._chosen.is_needless(goals[0], inputs):

@@ -59,7 +59,7 @@ class BoxSeeker:
     def matching(self, point: Point) -> tuple[a.Row, ...]:
         return self._rows(self.space.rows_at(point))
 
-    def aim(self, goal: Goal, attempt: Attempt) -> BoxGoal | None:
+    def box_goal(self, goal: Goal, attempt: Attempt) -> BoxGoal | None:
         """None for a goal that boxes cannot express."""
         target, instead = goal.target, attempt.instead
         if target is self._table:
@@ -74,14 +74,14 @@ class BoxSeeker:
         if target is goal.site:
             return BoxGoal(box, row, self._toggling(row) if attempt.decides else None)
         if isinstance(target, e.Expression) and target in self._cells:
-            return self._cell_aim(target, attempt)
+            return self._cell_box_goal(target, attempt)
         if self.is_exact and isinstance(target, e.Literal) and isinstance(instead, e.Literal):
             outputs = {name: instead if value is target else value for name, value in goal.site.outputs.items()}
             if outputs != goal.site.outputs:
                 return BoxGoal(box, row, self._replacing({goal.site: attrs.evolve(goal.site, outputs=outputs)}))
         return None
 
-    def _cell_aim(self, target: e.Expression, attempt: Attempt) -> BoxGoal | None:
+    def _cell_box_goal(self, target: e.Expression, attempt: Attempt) -> BoxGoal | None:
         row, index, cell = self._cells[target]
         axis, box = self.space.axes[index], self.space.boxes[row]
         try:
@@ -106,31 +106,31 @@ class BoxSeeker:
     def _replacing(self, changes: Mapping[a.Row, a.Row]) -> Callable[[int], Sequence[a.Row]]:
         return lambda matched: tuple(changes.get(row, row) for row in self._rows(matched))
 
-    def holds_at(self, aim: BoxGoal, point: Point) -> bool:
-        inside = all(pieces >> piece & 1 for pieces, piece in zip(aim.box, point, strict=True))
-        return inside and self._judge(aim)(point, tuple(1 << piece for piece in point)) is None
+    def holds_at(self, box_goal: BoxGoal, point: Point) -> bool:
+        inside = all(pieces >> piece & 1 for pieces, piece in zip(box_goal.box, point, strict=True))
+        return inside and self._judge(box_goal)(point, tuple(1 << piece for piece in point)) is None
 
-    def find(self, aims: Sequence[BoxGoal], near: Point, taken: Container[Point]) -> Point | Reason:
-        """A point that meets all the aims, which are about one row, and is not yet `taken`."""
-        judge = self._judge(aims[0])
+    def find(self, box_goals: Sequence[BoxGoal], near: Point, taken: Container[Point]) -> Point | Reason:
+        """A point that meets all the box goals, which are about one row, and is not yet `taken`."""
+        judge = self._judge(box_goals[0])
 
         def judge_if_new(point: Point, box: Box) -> Box | None:
             return tuple(1 << piece for piece in point) if point in taken else judge(point, box)
 
-        box = aims[0].box
-        for aim in aims[1:]:
-            box = overlap(box, aim.box)
-        if aims[0].axis is None:
+        box = box_goals[0].box
+        for box_goal in box_goals[1:]:
+            box = overlap(box, box_goal.box)
+        if box_goals[0].axis is None:
             # The edges have cases of their own, so this one keeps clear of them if it can.
             roomy = tuple(pieces & axis.roomy or pieces for pieces, axis in zip(box, self.space.axes, strict=True))
             if not isinstance(found := search(roomy, near, judge_if_new, BOX_STEPS_FOR_A_GOAL), Reason):
                 return found
         # To show that no input misses every row takes some steps for each of them, but it is asked only once.
-        return search(box, near, judge_if_new, BOX_STEPS if aims[0].row is None else BOX_STEPS_FOR_A_GOAL)
+        return search(box, near, judge_if_new, BOX_STEPS if box_goals[0].row is None else BOX_STEPS_FOR_A_GOAL)
 
-    def _judge(self, aim: BoxGoal) -> Judge:
-        space, change = self.space, aim.change
-        if (row := aim.row) is None:
+    def _judge(self, box_goal: BoxGoal) -> Judge:
+        space, change = self.space, box_goal.change
+        if (row := box_goal.row) is None:
             return space.outside(space.all_rows)
         earlier = (1 << row) - 1 if self._table.hit is a.HitPolicy.FIRST else 0
 

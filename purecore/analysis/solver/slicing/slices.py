@@ -33,4 +33,4 @@ OUT_OF_REACH = Slice((), (e.FALSE,))
 
 class Slicer(Protocol):
     def narrow(self, goal: Goal, attempt: Attempt, at: Inputs | None = None) -> Slice | None:
-        """None if the goal needs the whole block. An excerpt `at` some inputs need be right for those alone."""
+        """None if the goal needs the whole block. A block slice `at` some inputs need be right for those alone."""

@@ -28,12 +28,12 @@ class TableSlicer:
             if cell is not None
             for node in e.walk(cell)
         }
-        self._latest = lru_cache(maxsize=1)(self._excerpt)
+        self._latest = lru_cache(maxsize=1)(self._block_slice)
 
     def narrow(self, goal: Goal, attempt: Attempt, at: Inputs | None = None) -> Slice | None:
         return self._latest(goal, attempt)
 
-    def _excerpt(self, goal: Goal, attempt: Attempt) -> Slice | None:
+    def _block_slice(self, goal: Goal, attempt: Attempt) -> Slice | None:
         """Conditions that keep to the goal's row but for the cell under test, and the rows that can match there."""
         if goal.callee is not None or not isinstance(row := goal.site, Row):
             return None

@@ -23,14 +23,14 @@ class _Position(NamedTuple):
 
 
 class _Change(NamedTuple):
-    """An attempt within a branch's condition is met only where `when` holds, and the `twin` has the other value."""
+    """An attempt within a branch's condition is met only where `when` holds, and the `mutant` has the other value."""
 
     when: e.Expression
-    twin: e.Expression | None
+    mutant: e.Expression | None
 
 
 class TreeSlicer:
-    """An excerpt is the goal's branch and those to which it may fall through. Its region is the way to the branch."""
+    """A slice is the goal's branch and those to which it may fall through. Its region is the way to the branch."""
 
     def __init__(self, tree: DecisionTree, goals: Sequence[Goal]) -> None:
         branches = tree.every_branch()
@@ -67,9 +67,9 @@ class TreeSlicer:
         if change is None:
             other = attempt.instead.condition if attempt.swaps and isinstance(attempt.instead, Branch) else None
             return overlap(around(condition), around(other or e.TRUE))
-        if change.twin is None:
+        if change.mutant is None:
             return around(change.when)
-        lost, gained = (overlap(around(condition, truth), around(change.twin, not truth)) for truth in (True, False))
+        lost, gained = (overlap(around(condition, truth), around(change.mutant, not truth)) for truth in (True, False))
         return overlap(around(change.when), hull(lost, gained))
 
     def _way_to(self, branch: Branch, box: Box) -> tuple[list[e.Expression], Box]:
@@ -88,5 +88,5 @@ def _change(condition: e.Expression, target: Part, attempt: Attempt) -> _Change:
     assert isinstance(target, e.Expression)
     # Within a comprehension, `when` may speak of an item.
     has_items = any(isinstance(node, e.Aggregate) for node in e.walk(condition))
-    twin = e.replaced(condition, target, attempt.instead) if isinstance(attempt.instead, e.Expression) else None
-    return _Change(e.TRUE if has_items else attempt.when, twin)
+    mutant = e.replaced(condition, target, attempt.instead) if isinstance(attempt.instead, e.Expression) else None
+    return _Change(e.TRUE if has_items else attempt.when, mutant)

@@ -25,9 +25,9 @@ from purecore.analysis.solver.arithmetic.terms import (
     negation,
 )
 from purecore.analysis.solver.symbolic import relations
-from purecore.analysis.solver.symbolic.text_relations import has_piece, length_of, moment_in, passes
+from purecore.analysis.solver.symbolic.space import NoValue
+from purecore.analysis.solver.symbolic.text_relations import has_piece, length_of, moment_in, passes, texts_equal
 from purecore.analysis.solver.symbolic.texts import TextCondition
-from purecore.analysis.solver.symbolic.unknowns import NoValue
 from purecore.analysis.solver.symbolic.values import (
     Items,
     Members,
@@ -90,7 +90,7 @@ class Builtins:
         for guard, payload in whole:
             if isinstance(payload, Members):
                 keys = self._trail.only(index, Text, guard)
-                found += [(conjunction(guard, each), payload.look_up(key)[1]) for each, key in keys]
+                found += [(conjunction(guard, each), payload.look_up(key, texts_equal)[1]) for each, key in keys]
             elif isinstance(payload, Items):
                 place = self._whole(index, guard)
                 self._trail.require("bad_index", conjunction(at_most(ZERO, place), below(place, payload.size)), guard)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import chain, combinations, count
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from purecore.analysis.domains import capacity, has_uncounted, sized
 from purecore.analysis.seeding import Key
@@ -24,8 +24,8 @@ from purecore.analysis.solver.arithmetic.terms import (
     within,
 )
 from purecore.analysis.solver.symbolic.relations import all_different, equal
+from purecore.analysis.solver.symbolic.space import Alternative, NoValue, Settling
 from purecore.analysis.solver.symbolic.text_relations import texts_equal
-from purecore.analysis.solver.symbolic.unknowns import Alternative, NoValue, Settling, Unknown
 from purecore.analysis.solver.symbolic.values import NULL, Items, Members, Symbolic, Tail, Text, merged, surely, text_of
 from purecore.model import types as t
 from purecore.model.plan.coverage import Reason
@@ -36,16 +36,19 @@ from purecore.model.values.paths import ABSENT, Content
 _MOST_ITEMS = 10_000
 _MOST_WRITTEN = 200
 
+if TYPE_CHECKING:
+    from purecore.analysis.solver.symbolic.unknowns import Unknown
+
 
 class _Holder(Alternative):
     def __init__(self, owner: Unknown, type: t.Type) -> None:
         super().__init__(owner, type)
         self.store = owner.space.store
         self.known_type: t.Type | None = type
-        self.is_deep = owner.above.count(type) >= 2
+        self.is_deep: bool = owner.above.count(type) >= 2
 
     def child(self, field: t.Field, key: str | int, held: Content = ABSENT) -> Unknown:
-        return Unknown(self.owner.space, field, (*self.owner.path, key), self, held)
+        return self.owner.part(field, key, self, held)
 
     def size_variable(self, type: t.CollectionType, most: int | None = None) -> Variable:
         least = type.min or 0
@@ -108,10 +111,10 @@ class UnknownList(_Holder, Items):
             is_sample = place >= len(near) and place not in self._items
             items.append(draft if is_sample else self._item(place).settle(draft, settling))
         if self.type.unique and len(set(map(identity, items))) < length:
-            self._part_twins(items, settling)
+            self._part_duplicates(items, settling)
         return items
 
-    def _part_twins(self, items: list[Any], settling: Settling) -> None:
+    def _part_duplicates(self, items: list[Any], settling: Settling) -> None:
         """Replace the repeated items that the conditions do not read."""
         read = {place for place, item in self._items.items() if item in settling.problem.involved}
         taken = {identity(item) for place, item in enumerate(items) if place in read}
@@ -179,12 +182,12 @@ class UnknownRecord(_Holder, Members):
         child = self._child(key)
         return child.is_present, child.value
 
-    def look_up(self, key: Text) -> tuple[Term, Symbolic]:
-        has, value = super().look_up(key)
+    def look_up(self, key: Text, equal: Callable[[Text, Text], Term]) -> tuple[Term, Symbolic]:
+        has, value = super().look_up(key, equal)
         if key.known is not None:
             return has, value
         is_stray, stray = self._stray(key)
-        is_stray = conjunction(is_stray, *(negation(texts_equal(key, text_of(name))) for name in self._fields))
+        is_stray = conjunction(is_stray, *(negation(equal(key, text_of(name))) for name in self._fields))
         return disjunction(has, is_stray), merged([(is_stray, stray), (negation(is_stray), value)])
 
     def further(self) -> Linear:
@@ -226,9 +229,9 @@ class UnknownMap(_Holder, Members):
         return None
 
     def member(self, key: str) -> tuple[Term, Symbolic]:
-        return self.look_up(text_of(key))
+        return self.look_up(text_of(key), texts_equal)
 
-    def look_up(self, key: Text) -> tuple[Term, Symbolic]:
+    def look_up(self, key: Text, equal: Callable[[Text, Text], Term]) -> tuple[Term, Symbolic]:
         if key not in self._entries:
             name = key.known or ""
             self._entries[key] = self.child(t.Field(name, self.type.item, optional=True), name)

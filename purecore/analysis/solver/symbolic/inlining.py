@@ -17,8 +17,9 @@ from purecore.analysis.solver.arithmetic.terms import (
     negation,
 )
 from purecore.analysis.solver.symbolic.relations import equal, fits
+from purecore.analysis.solver.symbolic.space import Space
 from purecore.analysis.solver.symbolic.translation import Names, Translator
-from purecore.analysis.solver.symbolic.unknowns import Space, Unknown
+from purecore.analysis.solver.symbolic.unknowns import Unknown
 from purecore.analysis.solver.symbolic.values import NULL, Items, Members, Symbolic, Trail, constant, merged, surely
 from purecore.model import types as t
 from purecore.model.logic import artifacts as a

@@ -151,7 +151,11 @@ def is_in(store: Store, item: Symbolic, whole: Symbolic, trail: Trail, depth: in
             ways.append(conjunction(guard, some_item(store, payload, lambda each: equal(store, item, each), depth)))
         elif isinstance(payload, Text | Members):
             for item_guard, text in trail.only(item, Text, guard):
-                has = has_piece("contains", payload, text) if isinstance(payload, Text) else payload.look_up(text)[0]
+                has = (
+                    has_piece("contains", payload, text)
+                    if isinstance(payload, Text)
+                    else payload.look_up(text, texts_equal)[0]
+                )
                 ways.append(conjunction(guard, item_guard, has))
         else:
             trail.fail("wrong_type", guard)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from typing import NamedTuple, TypeAlias, assert_never, cast
 
 from purecore.analysis.solver.arithmetic.operations import Divider
@@ -11,7 +11,7 @@ from purecore.analysis.solver.budget import MOST_NODES
 from purecore.analysis.solver.scopes import Bindings, Descent
 from purecore.analysis.solver.symbolic import relations
 from purecore.analysis.solver.symbolic.builtins import Builtins, Visit
-from purecore.analysis.solver.symbolic.unknowns import Space
+from purecore.analysis.solver.symbolic.space import Space
 from purecore.analysis.solver.symbolic.values import (
     NULL,
     Items,
@@ -36,7 +36,15 @@ Names: TypeAlias = Bindings[Symbolic, Translated]
 
 
 class Translator:
-    def __init__(self, space: Space, artifacts: Mapping[str, Artifact]) -> None:
+    """`inline` gives the result of a call to an artifact."""
+
+    def __init__(
+        self,
+        space: Space,
+        artifacts: Mapping[str, Artifact],
+        inline: Callable[[Translator, Artifact, Names, Trail], Symbolic],
+    ) -> None:
+        self._inline = inline
         self.space, self.store, self.artifacts = space, space.store, artifacts
         self.divider = Divider(space.store, ideal=space.level.places is not None)
         self._descent: Descent[Symbolic, Translated] = Descent(self._translate)
@@ -146,11 +154,9 @@ class Translator:
         )
 
     def _call(self, node: e.ArtifactCall, scope: Names, trail: Trail) -> Symbolic:
-        from purecore.analysis.solver.symbolic.inlining import result_of
-
         key = self.artifacts[node.artifact], self.scope(self.values(node.arguments, scope, trail), scope.depth)
         if key not in self._calls:
             inner = Trail()
-            self._calls[key] = Translated(result_of(self, *key, inner), inner)
+            self._calls[key] = Translated(self._inline(self, *key, inner), inner)
         trail.follow(self._calls[key].trail)
         return self._calls[key].value

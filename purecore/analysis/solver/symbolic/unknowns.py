@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, NamedTuple, assert_never
+from typing import Any, assert_never
 
 from purecore.analysis.domains import typical
 from purecore.analysis.seeding import Key
@@ -16,7 +16,6 @@ from purecore.analysis.solver.arithmetic.terms import (
     INFINITY,
     TRUE,
     Part,
-    Store,
     Term,
     TooLarge,
     Variable,
@@ -24,10 +23,11 @@ from purecore.analysis.solver.arithmetic.terms import (
     negation,
     within,
 )
-from purecore.analysis.solver.budget import MOST_PARTS
 from purecore.analysis.solver.symbolic import relations
+from purecore.analysis.solver.symbolic.containers import PinnedList, UnknownList, UnknownMap, UnknownRecord
+from purecore.analysis.solver.symbolic.space import Alternative, NoValue, Settling, Space
 from purecore.analysis.solver.symbolic.texts import UnknownText
-from purecore.analysis.solver.symbolic.values import NULL, Scalar, Symbolic, constant, merged, surely, text_of
+from purecore.analysis.solver.symbolic.values import NULL, Scalar, constant, merged, surely, text_of
 from purecore.model import types as t
 from purecore.model.plan.coverage import Reason
 from purecore.model.types.base import Shape
@@ -36,83 +36,7 @@ from purecore.model.types.validation import fits, typed
 from purecore.model.values import Path, Value, same
 from purecore.model.values.paths import ABSENT, Content
 
-if TYPE_CHECKING:
-    from purecore.analysis.solver.arithmetic.problem import Problem
-
-
 _ANYTHING: tuple[t.Alternative, ...] = (t.NULL, t.BOOL, t.DECIMAL, t.STRING, t.ListType(t.ANY), t.MapType(t.ANY))
-
-
-class Level(NamedTuple):
-    """How much is written out: the items of a list, and of one inside a list, and a free decimal's places.
-
-    With no `places`, a free decimal is any real number and a quotient is rounded. With `undeclared`, there are also
-    the valid values that no witness has: an open record's further fields, and the other sorts that a loose type takes.
-    """
-
-    items: int
-    inner_items: int
-    places: int | None
-    undeclared: bool = False
-
-    @property
-    def for_proofs(self) -> Level:
-        return self._replace(places=None, undeclared=True)
-
-
-class NoValue(Exception):
-    """A part that the conditions leave open has a type for which no value was found."""
-
-
-class Space:
-    """Where unknowns live. With `free`, every other path is pinned to the value that it is given."""
-
-    def __init__(self, level: Level, free: Sequence[Path] | None, store: Store) -> None:
-        self.store = store
-        self.level = level
-        self.free = free
-        # Whether some unknown was kept to fewer places, fields or sorts than its type allows.
-        self.is_coarse = False
-        self.parts_left = MOST_PARTS
-
-    def takes_undeclared(self) -> bool:
-        """Ask this where undeclared values could matter, so that leaving them out proves nothing."""
-        self.is_coarse |= not self.level.undeclared
-        return self.level.undeclared
-
-    def is_free(self, path: Path) -> bool:
-        return self.free is None or any(path[: len(each)] == each for each in self.free)
-
-    def free_within(self, path: Path) -> list[str | int]:
-        return [each[len(path)] for each in self.free or () if len(each) > len(path) and each[: len(path)] == path]
-
-
-class Settling:
-    """One walk over the unknowns, which picks their values. Strings are spelt after it, for a second walk to use.
-
-    While there is a `put_off`, numbers are not picked, but noted there with their targets.
-    """
-
-    def __init__(self, problem: Problem) -> None:
-        self.problem = problem
-        self.drafts: dict[UnknownText, str] = {}
-        self.spelt: dict[UnknownText, str] = {}
-        self.leaves: dict[Path, Alternative] = {}
-        self.put_off: dict[Variable, int] | None = None
-
-
-class Alternative(Part):
-    """One of the forms that an unknown may take."""
-
-    value: Symbolic
-
-    def __init__(self, owner: Unknown, type: t.Type) -> None:
-        self.parent = self.owner = owner
-        self.type = type
-
-    def settle(self, near: Any, settling: Settling) -> Content:
-        """`near` has this branch's shape."""
-        raise NotImplementedError
 
 
 class Fixed(Alternative):
@@ -141,6 +65,9 @@ class Unknown(Part):
         self.value = merged(zip(guards, (branch.value for branch in self._branches), strict=True))
         last = self._branches[-1]
         self.is_present: Term = negation(guards[-1]) if isinstance(last, Fixed) and last.held is ABSENT else TRUE
+
+    def part(self, field: t.Field, key: str | int, holder: Alternative, held: Content) -> Unknown:
+        return Unknown(self.space, field, (*self.path, key), holder, held)
 
     def rules(self, active: int) -> Iterator[Term]:
         # The forms are all that the branches offer, of which `OneOf` and `Except` take only some. Containers would
@@ -189,8 +116,6 @@ class Unknown(Part):
         return shaped[0] if shaped else None
 
     def _pinned(self, held: Content) -> list[Alternative]:
-        from purecore.analysis.solver.symbolic.containers import PinnedList, UnknownRecord
-
         if isinstance(held, list | dict) and self.space.free_within(self.path):
             shaped = [each for each in _alternatives(self.field.type) if each.has_shape(held)]
             match min(shaped, key=lambda each: not fits(each, held), default=None):
@@ -201,8 +126,6 @@ class Unknown(Part):
         return [Fixed(self, held)]
 
     def _forms(self) -> list[Alternative]:
-        from purecore.analysis.solver.symbolic.containers import UnknownList, UnknownMap, UnknownRecord
-
         forms: list[Alternative] = []
         types = _alternatives(self.field.type)
         if any(each.loose for each in types) and self.space.takes_undeclared():

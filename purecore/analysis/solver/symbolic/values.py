@@ -101,12 +101,10 @@ class Members(Container):
         """Whether it has the key, and what reading that gives."""
         return (TRUE, self._members[key]) if key in self._members else (FALSE, NULL)
 
-    def look_up(self, key: Text) -> tuple[Term, Symbolic]:
-        from purecore.analysis.solver.symbolic.text_relations import texts_equal
-
+    def look_up(self, key: Text, equal: Callable[[Text, Text], Term]) -> tuple[Term, Symbolic]:
         if (known := key.known) is not None:
             return self.member(known)
-        hits = [(texts_equal(key, text_of(name)), *self.member(name)) for name in self.keys() or ()]
+        hits = [(equal(key, text_of(name)), *self.member(name)) for name in self.keys() or ()]
         has = disjunction(*(conjunction(hit, present) for hit, present, _ in hits))
         missed = negation(disjunction(*(hit for hit, _, _ in hits)))
         return has, merged([*((hit, value) for hit, _, value in hits), (missed, NULL)])

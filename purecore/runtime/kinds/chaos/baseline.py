@@ -1,4 +1,4 @@
-"""What the trials do without faults. Only what is the same from run to run is held against a run with them."""
+"""What the cases do without faults. Only what is the same from run to run is held against a run with them."""
 
 from __future__ import annotations
 

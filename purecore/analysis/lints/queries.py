@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from purecore.analysis.domains import typical_inputs
-from purecore.analysis.mutation import Attempt, Survey, outcome_of
+from purecore.analysis.mutation import Attempt, outcome_of
+from purecore.analysis.mutation.analysis import MutationAnalysis
 from purecore.analysis.mutation.goal import Part
 from purecore.analysis.mutation.mutants import reachable_parts
 from purecore.analysis.seeding import Key
@@ -34,7 +35,7 @@ class BlockCode(Code):
     NEVER_PASSES = "W4107"
 
 
-class Inquiry:
+class BlockQueries:
     """`near` is None if the block has no valid inputs."""
 
     def __init__(self, block: Artifact, span: Span, artifacts: Mapping[str, Artifact]) -> None:
@@ -44,14 +45,14 @@ class Inquiry:
         self.near = None if isinstance(near, Reason) else near
 
     @cached_property
-    def _survey(self) -> Survey:
-        return Survey(self.artifacts)
+    def _analysis(self) -> MutationAnalysis:
+        return MutationAnalysis(self.artifacts)
 
     @cached_property
     def solver(self) -> Solver:
         table = self.block if isinstance(self.block, DecisionTable) else None
         # `check` must stay quick.
-        return Solver(self.block.parameters, self._survey.artifacts, Budget(undecided=6), table=table)
+        return Solver(self.block.parameters, self._analysis.artifacts, Budget(undecided=6), table=table)
 
     @cached_property
     def own_parts(self) -> dict[Part, None]:
@@ -66,7 +67,7 @@ class Inquiry:
         return self.solver.exists(conditions) is False
 
     def reaching(self, target: e.Expression, attempt: Attempt) -> list[e.Expression]:
-        return self._survey.conditions_at(self.subject, target, attempt)
+        return self._analysis.conditions_at(self.subject, target, attempt)
 
     def holds(self, condition: e.Expression, inputs: Mapping[str, Value]) -> bool:
         return Point(self.artifacts, inputs).satisfies(condition)

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from purecore.analysis.mutation.collector import Collector
 from purecore.analysis.mutation.goal import Attempt, Goal, Part
 from purecore.analysis.mutation.measures import Measures
-from purecore.analysis.mutation.mutants import Twins
+from purecore.analysis.mutation.mutants import Mutants
 from purecore.analysis.mutation.place import Place
-from purecore.analysis.mutation.traces import Trial
+from purecore.analysis.mutation.traces import Trace
 from purecore.model.logic import artifacts as a
 from purecore.model.logic import expressions as e
 from purecore.model.logic.evaluator import Names
@@ -24,12 +24,12 @@ def outcome_of(block: a.Artifact, key: str | None = None) -> e.Expression:
     return e.ArtifactCall(key or block.name, {each.name: e.Name(each.name) for each in block.parameters})
 
 
-class Survey:
-    """A subject is an expression whose value a test observes. Conditions may call twins, which only `artifacts` has."""
+class MutationAnalysis:
+    """A subject is an expression whose value a test observes. Only `artifacts` has the called mutants."""
 
     def __init__(self, artifacts: Mapping[str, a.Artifact]) -> None:
         self.artifacts = dict(artifacts)
-        self._twins = Twins(self.artifacts)
+        self._mutants = Mutants(self.artifacts)
         self._made: dict[tuple[e.Expression, Part, Attempt], e.Expression] = {}
         self._has_value: dict[e.Expression, e.Expression] = {}
 
@@ -52,27 +52,27 @@ class Survey:
     def conditions_at(self, subject: e.Expression, target: Part, attempt: Attempt) -> list[e.Expression]:
         if subject not in self._has_value:
             self._has_value[subject] = e.Not(e.Fails(subject))
-        twin = self._twin(subject, target, attempt)
-        pairs = [(subject, twin)]
-        if isinstance(subject, e.ListOf) and isinstance(twin, e.ListOf) and target is not subject:
+        mutant = self._mutant(subject, target, attempt)
+        pairs = [(subject, mutant)]
+        if isinstance(subject, e.ListOf) and isinstance(mutant, e.ListOf) and target is not subject:
             # Comparing the two lists whole would cost the square of their length, for items that are the same.
-            pairs = [pair for pair in zip(subject.items, twin.items, strict=True) if pair[0] is not pair[1]]
+            pairs = [pair for pair in zip(subject.items, mutant.items, strict=True) if pair[0] is not pair[1]]
         met = (
             e.Or((e.Fails(new), e.Binary("!=", old, new))) if attempt.decides else e.Fails(new) for old, new in pairs
         )
         return [self._has_value[subject], e.any_of(met)]
 
-    def meets(self, subject: e.Expression, goal: Goal, attempt: Attempt, values: Names | Trial) -> bool:
-        """To ask about the same values many times, pass a `Trial` of them."""
-        trial = values if isinstance(values, Trial) else Trial(self.artifacts, subject, values)
-        return trial.may_meet(goal.target, attempt) and trial.differs_from(self.twin(subject, goal, attempt))
+    def meets(self, subject: e.Expression, goal: Goal, attempt: Attempt, values: Names | Trace) -> bool:
+        """To ask about the same values many times, pass a `Trace` of them."""
+        trace = values if isinstance(values, Trace) else Trace(self.artifacts, subject, values)
+        return trace.may_meet(goal.target, attempt) and trace.differs_from(self.mutant(subject, goal, attempt))
 
-    def twin(self, subject: e.Expression, goal: Goal, attempt: Attempt) -> e.Expression:
+    def mutant(self, subject: e.Expression, goal: Goal, attempt: Attempt) -> e.Expression:
         """Where the attempt is met, this has another value than the subject, or none."""
-        return self._twin(subject, goal.target, attempt)
+        return self._mutant(subject, goal.target, attempt)
 
-    def _twin(self, subject: e.Expression, target: Part, attempt: Attempt) -> e.Expression:
+    def _mutant(self, subject: e.Expression, target: Part, attempt: Attempt) -> e.Expression:
         key = subject, target, attempt
         if key not in self._made:
-            self._made[key] = self._twins.of(*key)
+            self._made[key] = self._mutants.of(*key)
         return self._made[key]
