@@ -16,7 +16,7 @@ import psutil
 import pytest
 
 from tests.support import COMMAND, compile_text, invoke, run_purecore, write_files
-from tests.support.running import header, twin
+from tests.support.running import header, mutant
 
 UNIT = ["run", "shop.pcore", "--target", "python:shop.py", "--kind", "unit"]
 
@@ -116,7 +116,7 @@ def test_what_is_unchecked_fails_unless_allowed(shop):
 
 def test_junit_counts_what_json_lists_and_holds_any_text(shop):
     (shop / "shop.py").write_text(
-        twin((shop / "shop.py").read_text(), "return 2490", r"raise OSError('<&\x1b\0\uffff\ud800')")
+        mutant((shop / "shop.py").read_text(), "return 2490", r"raise OSError('<&\x1b\0\uffff\ud800')")
     )
     listed = as_json(*UNIT, "--junit", "out/junit.xml")
     root = ElementTree.parse(shop / "out" / "junit.xml").getroot()
@@ -193,8 +193,8 @@ def test_fuzz_names_a_word_that_selects_nothing(shop):
 
 
 def test_a_written_case_is_rerun_alone_whatever_its_name(shop):
-    (shop / "shop.pcore").write_text(twin((shop / "shop.pcore").read_text(), "light_parcel", "test_light"))
-    (shop / "shop.py").write_text(twin((shop / "shop.py").read_text(), "return 490", "return 0"))
+    (shop / "shop.pcore").write_text(mutant((shop / "shop.pcore").read_text(), "light_parcel", "test_light"))
+    (shop / "shop.py").write_text(mutant((shop / "shop.py").read_text(), "return 490", "return 0"))
     assert "-k Shipping::test_light\n" in invoke(*UNIT, "-k", "test_light").stdout
 
 

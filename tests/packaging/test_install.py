@@ -85,7 +85,7 @@ def test_the_wheel_holds_exactly_the_trees_files_under_one_name(checkout, wheel)
     with zipfile.ZipFile(wheel) as archive:
         packed = {name for name in archive.namelist() if ".dist-info/" not in name}
 
-    assert "purecore/grammar/parser.py" in tree
+    assert "purecore/grammar/parsing/parser.py" in tree
     assert {name for name in tree if "__pycache__" not in name} == packed, "See `packages` in pyproject.toml."
 
 

@@ -52,7 +52,7 @@ def run_suite(folder, suite, code=None, *, patterns=(), **options):
     return ran
 
 
-def twin(code, right, wrong):
+def mutant(code, right, wrong):
     """The code with one mistake planted in it."""
     assert code.count(right) == 1, right
     return code.replace(right, wrong)

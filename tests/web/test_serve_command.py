@@ -11,7 +11,7 @@ from tests.support import COMMAND, invoke
 from tests.support.workbench import SHOP, Served
 
 
-def test_it_prints_a_link_that_works_until_it_is_stopped(tmp_path):
+def test_serve_prints_a_link_that_works_until_it_is_stopped(tmp_path):
     (tmp_path / "shop.pcore").write_text(SHOP)
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
 

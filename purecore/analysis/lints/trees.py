@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import tee
 
 from purecore.analysis.lints.queries import BlockCode, BlockQueries
-from purecore.analysis.solver.boxes.siblings import Siblings
-from purecore.analysis.solver.boxes.sketch import Sketch
+from purecore.analysis.solver import Rivals
 from purecore.model.logic import artifacts as a
 from purecore.model.logic import expressions as e
 from purecore.model.plan.coverage import Reason
@@ -17,25 +16,23 @@ from purecore.model.source.spans import Span
 
 def find_in_tree(tree: a.DecisionTree, queries: BlockQueries) -> list[Iterator[Diagnostic]]:
     """A search for each sort of finding."""
-    sketch = Sketch(tree.parameters, filter(None, (branch.condition for branch in tree.every_branch())))
-    dead, gaps = tee(_among(tree.branches, [], queries.span, sketch, queries))
+    dead, gaps = tee(_among(tree.branches, [], queries.span, Rivals(tree), queries))
     return [(it for it in dead if it.code is BlockCode.DEAD_BRANCH), (it for it in gaps if it.code is BlockCode.GAP)]
 
 
 def _among(
-    branches: Sequence[a.Branch], way: list[e.Expression], parent: Span, sketch: Sketch, queries: BlockQueries
+    branches: Sequence[a.Branch], way: list[e.Expression], parent: Span, rivals: Rivals, queries: BlockQueries
 ) -> Iterator[Diagnostic]:
-    siblings = Siblings(branches, sketch)
-    for place, branch in enumerate(branches):
+    refusals = [e.Not(branch.condition) for branch in branches if branch.condition is not None]
+    for place, (branch, relevant) in enumerate(zip(branches, rivals.among(branches), strict=True)):
         own = [] if branch.condition is None else [branch.condition]
-        refusals, _ = siblings.before(place, sketch.around(e.all_of(own)))
-        if queries.is_impossible([*way, *refusals, *own]):
+        if queries.is_impossible([*way, *relevant, *own]):
             yield _dead_branch(branch, branches[:place], [*way, *own], queries)
         elif branch.branches:
             # An example that a message gives must really get this far, so nothing is left out of the way.
-            further = [*way, *siblings.refusals[:place], *own]
-            yield from _among(branch.branches, further, branch.span or parent, sketch, queries)
-    if branches[-1].condition is not None and not isinstance(found := queries.find([*way, *siblings.refusals]), Reason):
+            further = [*way, *refusals[:place], *own]
+            yield from _among(branch.branches, further, branch.span or parent, rivals, queries)
+    if branches[-1].condition is not None and not isinstance(found := queries.find([*way, *refusals]), Reason):
         message = f"No branch of `{queries.block.name}` is taken{queries.when(found)}, so the result is null."
         yield Diagnostic(BlockCode.GAP, message, parent, help="Add an `otherwise`.")
 

@@ -5,8 +5,9 @@ Whether boxes, automata or Z3 answer is this package's own business. Every answe
 the validator. None depends on which model Z3 happens to find, and `infeasible` is said only when it is proved.
 """
 
+from purecore.analysis.solver.boxes.siblings import Rivals
 from purecore.analysis.solver.budget import Budget
 from purecore.analysis.solver.conditions import Solver
 from purecore.analysis.solver.point import Point
 
-__all__ = ["Budget", "Point", "Solver"]
+__all__ = ["Budget", "Point", "Rivals", "Solver"]

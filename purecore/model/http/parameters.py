@@ -139,3 +139,14 @@ def _leaves(value: Value) -> Iterator[Value]:
             yield from _leaves(item)
     else:
         yield value
+
+
+_IN_PAIRS = (Location.QUERY, Location.FORM)
+STYLE_LOCATIONS = {
+    Style.COMMA: _IN_PAIRS,
+    Style.SPACE: _IN_PAIRS,
+    Style.PIPE: _IN_PAIRS,
+    Style.DEEP: _IN_PAIRS,
+    Style.JSON: (*_IN_PAIRS, Location.HEADER, Location.COOKIE),
+    Style.FILE: (Location.FORM,),
+}

@@ -20,15 +20,6 @@ METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS", "TRACE", 
 HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 MEDIA_TYPE = re.compile(r"[\w!#$&^.+-]+/[\w!#$&^.+-]+(?: ?;[ -~]*[!-~])?", re.ASCII)
 ROUTE_PATH = re.compile(r"/(?!/)[^\s{}#\\\x00-\x1f]*")
-_IN_PAIRS = (Location.QUERY, Location.FORM)
-STYLE_LOCATIONS = {
-    Style.COMMA: _IN_PAIRS,
-    Style.SPACE: _IN_PAIRS,
-    Style.PIPE: _IN_PAIRS,
-    Style.DEEP: _IN_PAIRS,
-    Style.JSON: (*_IN_PAIRS, Location.HEADER, Location.COOKIE),
-    Style.FILE: (Location.FORM,),
-}
 _PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 
 

@@ -26,7 +26,7 @@ def loop(variable, step, guard, inputs=""):
 
 
 def chain(count):
-    """Nothing that a test can see depends on the variable, so no slip in it ever shows."""
+    """Nothing that a test can see depends on the variable, so no mutation in it ever shows."""
     steps = each("S{n} -> S{m} on next { set n = n + {m} * 2 - 1 }\n", count, "")
     return flow("", f"var n: Int = 0\n{steps}S{count} -> T on stop when n > 0")
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
 from purecore.analysis.solver.boxes.sketch import Sketch, hull, without
 from purecore.analysis.solver.boxes.space import Box, overlap
 from purecore.model.logic import expressions as e
-from purecore.model.logic.artifacts import Branch
+from purecore.model.logic.artifacts import Branch, DecisionTree
 
 
 class Siblings:
@@ -44,3 +44,17 @@ class Siblings:
                 found.append(self.branches[later])
                 box = without(box, self._within[later])
         return [*found, *self.branches[max(len(self._conditions), index + 1) :]] if all(box) else found
+
+
+class Rivals:
+    """For a branch of a tree, the refusals of the earlier branches that could take its inputs. It costs no budget."""
+
+    def __init__(self, tree: DecisionTree) -> None:
+        self._sketch = Sketch(tree.parameters, filter(None, (branch.condition for branch in tree.every_branch())))
+
+    def among(self, branches: Sequence[Branch]) -> Iterator[list[e.Expression]]:
+        siblings = Siblings(branches, self._sketch)
+        for place, branch in enumerate(branches):
+            yield siblings.before(place, self._sketch.around(e.all_of([branch.condition] if branch.condition else [])))[
+                0
+            ]

@@ -1,4 +1,4 @@
-"""Generated cases of random contracts, judged by jsonschema and by each rule's twin in Python."""
+"""Generated cases of random contracts, judged by jsonschema and by each rule's mutant in Python."""
 
 import os
 
@@ -67,7 +67,7 @@ def test_each_label_is_right_and_no_id_hangs_on_the_seed(contract, options, seed
 
 @settings(max_examples=25 * SCALE)
 @given(contracts(with_rules=True), OPTIONS, st.integers(1, 2**53 - 1))
-def test_the_same_holds_under_rules(contract, options, seed):
+def test_cases_under_require_lines_have_the_labels_of_an_independent_validator(contract, options, seed):
     bundle = compiled(contract.source(options=options), seed)
 
     check_labels(contract, bundle)

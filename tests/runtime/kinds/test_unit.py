@@ -1,4 +1,4 @@
-"""A correct target passes, and each faulty twin fails for its own reason."""
+"""A correct target passes, and each faulty mutant fails for its own reason."""
 
 import shlex
 import shutil
@@ -7,7 +7,7 @@ import pytest
 
 import purecore
 from tests.support import EXAMPLES, skip_unless, write_files
-from tests.support.running import header, run_suite, twin
+from tests.support.running import header, mutant, run_suite
 
 LENDING = (EXAMPLES / "lending.py").read_text()
 USERS = header("unit") + (
@@ -43,14 +43,14 @@ def test_an_example_passes_against_its_functions(tmp_path, name):
     assert [result for result in unit if result.verdict != "passed"] == []
 
 
-def test_the_node_example_passes_and_its_twin_fails(tmp_path):
+def test_the_node_example_passes_and_its_mutant_fails(tmp_path):
     skip_unless(shutil.which("node"), "Node.js is not installed")
     folder = shutil.copytree(EXAMPLES / "node", tmp_path / "node")
     target = "exec:" + shlex.join(["node", str(folder / "adapter.mjs"), str(folder / "tickets.mjs")])
     ran = run_suite(tmp_path, folder / "tickets.pcore", target=target)
     assert ran.unpassed == {}
     assert {result.kind for result in ran.results} == {"unit", "load", "stress", "chaos", "security"}
-    (folder / "tickets.mjs").write_text(twin((folder / "tickets.mjs").read_text(), "* seats", "+ seats"))
+    (folder / "tickets.mjs").write_text(mutant((folder / "tickets.mjs").read_text(), "* seats", "+ seats"))
     ran = run_suite(tmp_path, folder / "tickets.pcore", target=target, patterns=("Booking::",))
     assert "wrong_saves" in ran.unpassed.values()
 
@@ -73,7 +73,7 @@ TOO_OLD = ("invalid.age.above_max", "invalid.age.far.above_max")
     ],
 )
 def test_a_mistake_in_a_contract_fails_just_its_case(tmp_path, right, wrong, expected):
-    assert run_suite(tmp_path, USERS, twin(CREATE_USER, right, wrong)).unpassed == expected
+    assert run_suite(tmp_path, USERS, mutant(CREATE_USER, right, wrong)).unpassed == expected
 
 
 def test_a_target_that_rejects_everything_passes_nothing(tmp_path):
@@ -113,11 +113,11 @@ def test_a_target_that_accepts_everything_fails_every_invalid_case(tmp_path):
     ],
 )
 def test_a_mistake_in_logic_fails_for_its_reason(tmp_path, test, right, wrong, code):
-    assert code in lending(tmp_path, twin(LENDING, right, wrong), test).unpassed.values()
+    assert code in lending(tmp_path, mutant(LENDING, right, wrong), test).unpassed.values()
 
 
 def test_transitions_are_told_apart(tmp_path):
-    ran = lending(tmp_path, twin(LENDING, '"Sent", "Failed"', '"Sent", "Sent"'), "Disburse")
+    ran = lending(tmp_path, mutant(LENDING, '"Sent", "Failed"', '"Sent", "Sent"'), "Disburse")
     assert ran.transitions == {
         "Queued.send.Sent": "passed",
         "Sent.confirm.Paid": "passed",
@@ -125,12 +125,12 @@ def test_transitions_are_told_apart(tmp_path):
         "Failed.retry.Sent": "untried",
         "Failed.give_up.Abandoned": "untried",
     }
-    ran = lending(tmp_path, twin(LENDING, "principal=amount", "principal=-1"), "ApproveLoan")
+    ran = lending(tmp_path, mutant(LENDING, "principal=amount", "principal=-1"), "ApproveLoan")
     assert ran.transitions["Scored.accept.Approved"] == "attempted"
 
 
 def test_a_failure_shows_what_was_expected_beside_what_happened(tmp_path):
-    ran = lending(tmp_path, twin(LENDING, "principal=amount", "principal=1"), "ApproveLoan")
+    ran = lending(tmp_path, mutant(LENDING, "principal=amount", "principal=1"), "ApproveLoan")
     assert dict(ran["exactly_at_limit"].details) == {
         "inputs": 'amount = 5000, limit = 5000, score = 720, tier = "gold"',
         "expected": 'loan(band = "low", principal = 5000, rate = 0.035)',
@@ -244,7 +244,7 @@ def pick(n):
 
 @pytest.mark.parametrize(("right", "wrong"), [("n <= 5", "n <= 6"), ("10 <= n", "9 <= n")])
 def test_both_edges_of_the_gap_in_a_union_are_tried(tmp_path, right, wrong):
-    assert list(run_suite(tmp_path, SPLIT, twin(PICK, right, wrong)).unpassed.values()) == ["accepted"]
+    assert list(run_suite(tmp_path, SPLIT, mutant(PICK, right, wrong)).unpassed.values()) == ["accepted"]
 
 
 def test_a_value_in_the_gap_may_be_rejected_for_either_branch_and_for_nothing_else(tmp_path):
@@ -252,9 +252,10 @@ def test_a_value_in_the_gap_may_be_rejected_for_either_branch_and_for_nothing_el
 
     assert not purecore.compile_source(SPLIT + written).diagnostics
     assert run_suite(tmp_path, SPLIT + written, PICK).unpassed == {}
-    assert run_suite(tmp_path, SPLIT + written, twin(PICK, "n < 10", "n < 1")).unpassed == {}
+    assert run_suite(tmp_path, SPLIT + written, mutant(PICK, "n < 10", "n < 1")).unpassed == {}
     assert (
-        run_suite(tmp_path, SPLIT + written, twin(PICK, '"below_min"', '"bad_step"'))["nine"].code == "wrong_rejection"
+        run_suite(tmp_path, SPLIT + written, mutant(PICK, '"below_min"', '"bad_step"'))["nine"].code
+        == "wrong_rejection"
     )
 
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.running import header, run_suite, twin
+from tests.support.running import header, mutant, run_suite
 
 DECLARED = """
 fixture login = LogIn(password = env("SHOP_PASSWORD")) per run
@@ -83,7 +83,7 @@ def test_a_run_seed_repeats_the_fresh_values(tmp_path):
 
 
 def test_a_replay_keeps_its_value_and_is_cleaned_up_once(tmp_path):
-    code = twin(
+    code = mutant(
         TARGET,
         "    assert rows[team]",
         "    for id in [id for id in rows if rows[id] == email]:\n        return {'id': id}\n    assert rows[team]",
@@ -98,7 +98,7 @@ def test_what_a_case_has_deleted_is_not_deleted_again(tmp_path):
 
 
 def test_workers_share_the_fixtures_of_the_run(tmp_path):
-    code = twin(
+    code = mutant(
         TARGET, "    return len(log.read_text().splitlines())", "    return id(kept.append(object()) or kept[-1])"
     )
     ran = run(
@@ -110,26 +110,26 @@ def test_workers_share_the_fixtures_of_the_run(tmp_path):
 
 
 def test_clean_up_follows_a_failure(tmp_path):
-    ran = run(tmp_path, GET_TWICE, twin(TARGET, 'note("get", rows[id])', "1 / 0"))
+    ran = run(tmp_path, GET_TWICE, mutant(TARGET, 'note("get", rows[id])', "1 / 0"))
     assert ran.unpassed == {"calls": "crashed"}
     assert ran.order.count("delete") == 3
 
 
 def test_a_clean_up_that_fails_is_reported_and_leaves_the_test_not_ephemeral(tmp_path):
-    ran = run(tmp_path, GET_TWICE + " invariants=ephemeral", twin(TARGET, "rows.pop(id)", "1 / 0"))
+    ran = run(tmp_path, GET_TWICE + " invariants=ephemeral", mutant(TARGET, "rows.pop(id)", "1 / 0"))
     assert ran.unpassed == {"cleanup": "cleanup", "invariant.ephemeral": "left_behind"}
     assert ran["GetUser::cleanup"].message.startswith("2 clean-ups failed.")
     assert ran["(teardown)::cleanup"].verdict == "error"
 
 
 def test_a_fixture_that_fails_makes_its_cases_errors_and_shows_no_secret(tmp_path):
-    ran = run(tmp_path, "unit GetUser", twin(TARGET, 'note("login")', "raise KeyError(password)"))
+    ran = run(tmp_path, "unit GetUser", mutant(TARGET, 'note("login")', "raise KeyError(password)"))
     assert {(result.verdict, result.code) for result in ran.results} == {("error", "fixture")}
     assert "KeyError: '***'" in ran.text
 
 
 def test_a_token_under_another_name_is_not_shown(tmp_path):
-    ran = run(tmp_path, "unit GetUser", twin(TARGET, '{"token": ', '{"access_token": '))
+    ran = run(tmp_path, "unit GetUser", mutant(TARGET, '{"token": ', '{"access_token": '))
     assert "has no `token`" in ran.text
     assert "token-for-today" not in ran.text
 

@@ -2,7 +2,7 @@ import socket
 
 import pytest
 
-from tests.support.running import header, run_suite, twin
+from tests.support.running import header, mutant, run_suite
 
 SUITE = header("security") + (
     "action Register(name: String(min=1), password: String(min=12, secret=true)) -> (name: String)\n"
@@ -21,7 +21,7 @@ def register(name, password):
 
 
 def run(folder, line):
-    return run_suite(folder, SUITE, twin(TARGET, "    pass\n", f"    {line}\n"))
+    return run_suite(folder, SUITE, mutant(TARGET, "    pass\n", f"    {line}\n"))
 
 
 def test_a_harmless_target_passes(tmp_path):
@@ -64,7 +64,7 @@ def test_the_password_of_the_log_in_may_not_be_printed_either(tmp_path, monkeypa
 
 
 def test_a_password_in_an_error_fails(tmp_path):
-    ran = run_suite(tmp_path, SUITE, twin(TARGET, '"too short"', 'f"{password} is too short"'))
+    ran = run_suite(tmp_path, SUITE, mutant(TARGET, '"too short"', 'f"{password} is too short"'))
     assert ran.unpassed == {"invalid.password.too_short": "leak"}
 
 

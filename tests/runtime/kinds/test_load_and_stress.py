@@ -1,6 +1,6 @@
 """Slow targets sleep, so a busy machine can only make them slower: no verdict here depends on being quick."""
 
-from tests.support.running import header, run_suite, twin
+from tests.support.running import header, mutant, run_suite
 
 PAY = "action Pay(cents: Int(min=1, max=100)) -> (receipt: Int)\n"
 TILL = """
@@ -39,24 +39,24 @@ def test_load_sends_its_repetitions_and_measures_them(tmp_path):
 
 def test_a_result_that_changes_on_replay_fails(tmp_path):
     ran = run(
-        tmp_path, "load Pay invariants=replay-stable", twin(TILL, "return receipts[key]", "return time.time_ns()")
+        tmp_path, "load Pay invariants=replay-stable", mutant(TILL, "return receipts[key]", "return time.time_ns()")
     )
     assert ran.unpassed == {"invariant.replay-stable": "replay"}
 
 
 def test_a_second_effect_is_not_idempotent_though_the_reply_is_stable(tmp_path):
-    code = twin(twin(TILL, "if key not in receipts", "if True"), "len(receipts)", "1")
+    code = mutant(mutant(TILL, "if key not in receipts", "if True"), "len(receipts)", "1")
     assert run(tmp_path, "load Pay invariants=idempotent,replay-stable", code).unpassed == {
         "invariant.idempotent": "replay"
     }
 
 
 def test_a_slow_target_fails_its_percentile(tmp_path):
-    assert run(tmp_path, "load Pay p95_ms=5", twin(TILL, "0.0005", "0.01")).unpassed == {"p95_ms": "latency"}
+    assert run(tmp_path, "load Pay p95_ms=5", mutant(TILL, "0.0005", "0.01")).unpassed == {"p95_ms": "latency"}
 
 
 def test_latency_counts_from_the_planned_start_and_a_missed_rate_fails(tmp_path):
-    ran = run(tmp_path, "load Pay repetitions=20 rate=1000 p95_ms=200", twin(TILL, "0.0005", "0.03"))
+    ran = run(tmp_path, "load Pay repetitions=20 rate=1000 p95_ms=200", mutant(TILL, "0.0005", "0.03"))
     assert ran.unpassed == {"rate": "rate", "p95_ms": "latency"}
     assert ran["calls"].metrics["max_ms"] > 500
 
@@ -79,7 +79,7 @@ def test_a_threshold_with_no_samples_fails(tmp_path):
 def test_a_lost_update_is_found_and_a_lock_mends_it(tmp_path):
     line = "stress Pay workers=8 duration_ms=300 invariants=no-lost-updates"
     assert run(tmp_path, line, TILL).unpassed == {}
-    ran = run(tmp_path, line, twin(TILL, "with lock:", "if True:"))
+    ran = run(tmp_path, line, mutant(TILL, "with lock:", "if True:"))
     assert ran.unpassed == {"invariant.no-lost-updates": "lost_update"}
 
 
@@ -107,7 +107,7 @@ def test_growing_memory_is_found(tmp_path):
     """
     line = "stress Pay workers=1 duration_ms=1200 invariants=bounded-memory"
     assert run(tmp_path, line, code).unpassed == {"invariant.bounded-memory": "memory"}
-    assert run(tmp_path, line, twin(code, "* 2**20", "* 2")).unpassed == {}
+    assert run(tmp_path, line, mutant(code, "* 2**20", "* 2")).unpassed == {}
 
 
 def test_a_starved_worker_is_found(tmp_path):

@@ -11,13 +11,13 @@ from pathlib import Path
 import pytest
 
 from tests.support import EXAMPLES, run_purecore
-from tests.support.running import free_port, run_suite, twin
+from tests.support.running import free_port, mutant, run_suite
 
 SERVICE = EXAMPLES / "service"
 SUITE = (SERVICE / "accounts.pcore").read_text()
 FASTAPI = Path(__file__).with_name("fastapi_service.py").read_text()
 # Its users live in memory, so it is not asked to survive a restart.
-FASTAPI_SUITE = twin(twin(SUITE, "interrupt,restart,", ""), " invariants=ephemeral", "").replace("=1000", "=60000")
+FASTAPI_SUITE = mutant(mutant(SUITE, "interrupt,restart,", ""), " invariants=ephemeral", "").replace("=1000", "=60000")
 PASSWORD, TOKEN = "correct-horse-battery", "5ecre7c0ffee5ecre7c0ffee"
 
 
@@ -55,7 +55,7 @@ def test_a_fastapi_service_passes(tmp_path):
 
 
 def test_removing_a_bound_or_the_authentication_fails_exactly_the_matching_cases(tmp_path):
-    code = twin(twin(FASTAPI, ", le=120", ""), '"/users/{id}", dependencies=[Depends(signed_in)]', '"/users/{id}"')
+    code = mutant(mutant(FASTAPI, ", le=120", ""), '"/users/{id}", dependencies=[Depends(signed_in)]', '"/users/{id}"')
     ran = run_suite(tmp_path, FASTAPI_SUITE, **served(tmp_path, code))
     assert {(result.test, result.case) for result in ran.results if result.verdict != "passed"} == {
         ("CreateUser", "invalid.age.above_max"),
@@ -80,9 +80,9 @@ def test_a_suite_that_does_not_allow_for_state_gets_a_hint(tmp_path, removed, hi
 
 
 def test_the_password_and_the_token_appear_nowhere(tmp_path):
-    code = twin((SERVICE / "service.py").read_text(), "secrets.token_hex(16)", repr(TOKEN))
-    code = twin(code, '"an age is from 18 to 120"', 'request.headers["Authorization"] + os.environ["TEST_PASSWORD"]')
-    options = served(tmp_path, twin(code, "18 <= age", "19 <= age"), tmp_path / "accounts.db")
+    code = mutant((SERVICE / "service.py").read_text(), "secrets.token_hex(16)", repr(TOKEN))
+    code = mutant(code, '"an age is from 18 to 120"', 'request.headers["Authorization"] + os.environ["TEST_PASSWORD"]')
+    options = served(tmp_path, mutant(code, "18 <= age", "19 <= age"), tmp_path / "accounts.db")
     (tmp_path / "accounts.pcore").write_text(SUITE)
     common = ["run", "accounts.pcore", "--target", options["target"], "--serve", options["serve"], "--kind", "unit"]
     text = run_purecore(*common, "--keep-values", "--junit", "junit.xml", "-v", cwd=tmp_path)

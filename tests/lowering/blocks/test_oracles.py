@@ -33,8 +33,8 @@ def expected_by(case):
 
 def leaves_of(branches, labelled):
     """Each leaf of the specification, with the compiler's label for it."""
-    for branch, twin in zip(branches[1:], labelled, strict=True):
-        yield from leaves_of(branch[2], twin.branches) if twin.branches else [(branch, twin.label)]
+    for branch, mutant in zip(branches[1:], labelled, strict=True):
+        yield from leaves_of(branch[2], mutant.branches) if mutant.branches else [(branch, mutant.label)]
 
 
 def places_by_brute_force(specification, block, inputs):
@@ -71,7 +71,7 @@ def test_cases_are_right_complete_and_catch_every_mutant(seed):
 
 
 @pytest.mark.parametrize("seed", [seed for seed in SEEDS[::3] if random_specification(seed).blocks[-1][0] == "table"])
-def test_so_are_those_of_a_table_that_the_solver_sees_in_part(seed, monkeypatch):
+def test_cases_of_a_sliced_table_agree_with_brute_force(seed, monkeypatch):
     """That is how a large table is treated when it is not plain."""
     monkeypatch.setattr(selection, "_MOST_SHOWN_WHOLE", 0)
     monkeypatch.setattr(selection, "_box_seeker", lambda block: None)
@@ -80,14 +80,14 @@ def test_so_are_those_of_a_table_that_the_solver_sees_in_part(seed, monkeypatch)
 
 
 @pytest.mark.parametrize("seed", [seed for seed in SEEDS if SORTS[min(seed % 7, 4)] in ("tree", "validationset")])
-def test_so_are_those_of_a_tree_or_a_set_that_it_sees_in_part(seed, monkeypatch):
+def test_cases_of_a_sliced_tree_or_set_agree_with_brute_force(seed, monkeypatch):
     monkeypatch.setattr(selection, "_MOST_SHOWN_WHOLE", 0)
 
     judge(random_specification(seed), seed)
 
 
 @pytest.mark.parametrize("seed", SEEDS[: len(SEEDS) // 4])
-def test_so_are_those_of_a_long_tree_of_mostly_plain_conditions(seed, monkeypatch):
+def test_cases_of_a_long_tree_of_plain_conditions_agree_with_brute_force(seed, monkeypatch):
     monkeypatch.setattr(selection, "_MOST_SHOWN_WHOLE", 0)
 
     judge(long_tree(seed), seed)

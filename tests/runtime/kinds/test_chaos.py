@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.running import header, run_suite, twin
+from tests.support.running import header, mutant, run_suite
 
 CHARGE = header("chaos") + "action Charge(order: String(min=8, max=20), cents: Int(min=1, max=999)) -> (charged: Int)\n"
 BILLING = """
@@ -24,7 +24,7 @@ def charge(order, cents):
 def probe():
     return {"charges": db.execute("SELECT count(*) FROM charges").fetchone()[0]}
 """
-NO_TRANSACTION = twin(twin(BILLING, 'db.execute("BEGIN")', "pass"), 'db.execute("COMMIT")', "pass")
+NO_TRANSACTION = mutant(mutant(BILLING, 'db.execute("BEGIN")', "pass"), 'db.execute("COMMIT")', "pass")
 
 
 def run(folder, settings, code):
@@ -41,24 +41,24 @@ def test_a_careful_target_survives_every_fault(tmp_path):
 
 @pytest.mark.parametrize("key", ["purecore.current_call().key", "order"])
 def test_a_double_charge_after_a_crash_is_found(tmp_path, key):
-    ran = run(tmp_path, "faults=interrupt,replay", twin(NO_TRANSACTION, "purecore.current_call().key", key))
+    ran = run(tmp_path, "faults=interrupt,replay", mutant(NO_TRANSACTION, "purecore.current_call().key", key))
     assert ran.unpassed == {"fault.interrupt": "other_effect"}
     assert dict(ran["fault.interrupt"].details)["actual"] == "2"
 
 
 def test_without_a_probe_the_saves_show_it(tmp_path):
-    code = twin(NO_TRANSACTION, "(cents,))\n", "(cents,))\n            purecore.record_save('charge')\n")
-    ran = run(tmp_path, "invariants=restart-safe", twin(code, "def probe", "def unused"))
+    code = mutant(NO_TRANSACTION, "(cents,))\n", "(cents,))\n            purecore.record_save('charge')\n")
+    ran = run(tmp_path, "invariants=restart-safe", mutant(code, "def probe", "def unused"))
     assert ran.unpassed == {"fault.interrupt": "extra_effect", "invariant.restart-safe": "extra_effect"}
 
 
 def test_a_target_that_ignores_the_key_fails_each_fault_that_repeats_a_call(tmp_path):
-    ran = run(tmp_path, "faults=replay,duplicate,timeout,resume", twin(BILLING, ".fetchone():", ".fetchone() or 1:"))
+    ran = run(tmp_path, "faults=replay,duplicate,timeout,resume", mutant(BILLING, ".fetchone():", ".fetchone() or 1:"))
     assert set(ran.unpassed) == {"fault.replay", "fault.duplicate", "fault.timeout"}
 
 
 def test_state_that_a_restart_loses_is_found(tmp_path):
-    ran = run(tmp_path, "faults=restart", twin(BILLING, 'os.environ["PURECORE_SCRATCH"] + "/db"', '":memory:"'))
+    ran = run(tmp_path, "faults=restart", mutant(BILLING, 'os.environ["PURECORE_SCRATCH"] + "/db"', '":memory:"'))
     assert ran.unpassed == {"fault.restart": "other_effect"}
 
 
@@ -86,4 +86,4 @@ def test_a_target_may_have_its_own_faults_and_unknown_ones_are_unchecked(tmp_pat
     """
     ran = run(tmp_path, "faults=outage,meteor recovery=pray", code)
     assert ran.unpassed == {"fault.meteor": "unobservable", "recovery.pray": "unobservable"}
-    assert run(tmp_path, "faults=outage", twin(code, "down.clear()", "pass")).unpassed == {"fault.outage": "crashed"}
+    assert run(tmp_path, "faults=outage", mutant(code, "down.clear()", "pass")).unpassed == {"fault.outage": "crashed"}

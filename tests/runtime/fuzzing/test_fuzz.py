@@ -15,7 +15,7 @@ from purecore.runtime.fuzzing.shrinking import shrink
 from tests.support import EXAMPLES, invoke, run_purecore, write_files
 from tests.support.contracts import KEYWORDS, contracts, fault_readings
 from tests.support.payloads import SIGNALLING, as_json, contract_of
-from tests.support.running import header, twin
+from tests.support.running import header, mutant
 
 SCALE = int(os.environ.get("PURECORE_EXAMPLES_SCALE", "1"))
 SUITE = header("unit") + "action Join(name: String(min=1, max=80), age: Int(min=18, max=120))\nunit Join\n"
@@ -75,7 +75,7 @@ def test_a_bug_that_no_generated_case_reveals_is_found_shrunk_and_pinned_once(tm
 
 @pytest.mark.parametrize(
     ("code", "expected"),
-    [(SOUND, ""), (twin(SOUND, "18 <= age <= 120", "(18 <= age <= 120 or age > 130)"), "accepted")],
+    [(SOUND, ""), (mutant(SOUND, "18 <= age <= 120", "(18 <= age <= 120 or age > 130)"), "accepted")],
 )
 def test_one_fault_inputs_must_be_rejected(tmp_path, code, expected):
     write_files(tmp_path, {"shop.pcore": SUITE, "shop.py": code})
@@ -146,7 +146,7 @@ def test_a_string_that_breaks_two_rules_may_be_rejected_for_either(tmp_path, ord
     ],
 )
 def test_a_length_that_no_case_can_break_alone_is_fuzzed_and_pinned(tmp_path, right, wrong, code):
-    write_files(tmp_path, {"door.pcore": PIN % "", "door.py": twin(UNLOCK, right, wrong)})
+    write_files(tmp_path, {"door.pcore": PIN % "", "door.py": mutant(UNLOCK, right, wrong)})
     target = ["door.pcore", "--target", "python:door.py"]
     assert invoke("run", *target, "--no-history").exit_code == 0
 
@@ -168,7 +168,7 @@ def test_a_walk_is_shrunk_to_the_events_that_matter_and_runs_again_when_pinned(t
 
     assert (found["code"], found["details"]["events"]) == ("wrong_state", "open, shut, open, shut, open")
     assert invoke("run", *target, "--no-history").exit_code == 1
-    write_files(tmp_path, {"door.py": twin(DOOR, ' if self.opened < 2 else "Shut"', "")})
+    write_files(tmp_path, {"door.py": mutant(DOOR, ' if self.opened < 2 else "Shut"', "")})
     assert invoke("run", *target, "--no-history").exit_code == 0
 
 

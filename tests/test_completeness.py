@@ -1,0 +1,94 @@
+"""Every stage handles every type, expression and built-in function, or declines it openly.
+
+mypy names each `match` that a new member of a union needs. These tests cover the places that it cannot see.
+"""
+
+import json
+import re
+from typing import get_args
+
+import attrs
+import pytest
+
+from purecore.analysis.domains import typical
+from purecore.analysis.seeding import Key
+from purecore.analysis.solver import Solver
+from purecore.analysis.solver.symbolic.builtins import DECLINED
+from purecore.model import types as t
+from purecore.model.logic import expressions as e
+from purecore.model.logic.functions import FUNCTIONS
+from purecore.model.logic.interpreter import Interpreter
+from purecore.model.plan.coverage import Reason
+from purecore.model.types.printing import TYPE_CLASSES
+from purecore.model.values import value_text
+from tests.support import ROOT
+from tests.support.running import header, run_suite
+from tests.support.small_blocks import program_of
+
+SIGNATURES = [(name, signature) for name, function in FUNCTIONS.items() for signature in function.signatures]
+
+
+def concrete_subclasses(base):
+    found = {each for child in base.__subclasses__() for each in concrete_subclasses(child)}
+    # attrs replaces a class with a slotted copy, and the first lingers until it is collected.
+    return found or ({base.__name__} if attrs.has(base) and base.__module__.startswith("purecore.model") else set())
+
+
+def test_every_type_is_in_the_union_that_stages_match_on():
+    assert concrete_subclasses(t.Type) == {
+        each.__name__ for each in (*get_args(t.Alternative), t.UnionType, t.NamedType)
+    }
+
+
+def test_every_expression_is_in_the_union_that_stages_match_on():
+    assert concrete_subclasses(e.Expression) == {each.__name__ for each in get_args(e.Node)}
+
+
+@pytest.mark.parametrize("name", TYPE_CLASSES)
+def test_the_schema_and_the_reference_know_every_type(name):
+    schema = json.loads((ROOT / "specs/schemas/bundle.schema.json").read_text())
+    assert name in schema["$defs"]["type"]["properties"]["type"]["enum"]
+    assert re.search(rf"`{name}\b", (ROOT / "specs/language/types.md").read_text())
+
+
+@pytest.mark.parametrize("type", t.TEMPORAL.values(), ids=lambda type: type.name)
+def test_a_python_target_is_given_and_may_return_each_temporal_type(tmp_path, type):
+    suite = header("unit") + f"formula Same(x: {type.name}) -> (y: {type.name}) {{ y = x }}\nunit Same\n"
+    code = f"""
+def same(x):
+    if type(x).__name__ != "{type.value_class.__name__}":
+        raise ValueError
+    return x
+"""
+    ran = run_suite(tmp_path, suite, code)
+    assert ran and {each.verdict for each in ran.values()} == {"passed"}
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_the_reference_knows_every_function(name):
+    assert re.search(rf"`{name}\b", (ROOT / "specs/language/expressions.md").read_text())
+
+
+@pytest.mark.parametrize(("name", "signature"), SIGNATURES)
+def test_the_solver_inverts_or_declines_every_function(name, signature):
+    written = re.sub(r"\b(Number|Ordered|T|Int)\b", "Int(min=1; max=9)", signature.partition(" -> ")[0][1:-1])
+    types = [each.replace(";", ",") for each in written.removesuffix(", ...").split(", ")]
+    names = [f"x{place}" for place in range(len(types))]
+    parameters = ", ".join(map("{}: {}".format, names, types))
+    block = program_of(f"formula F({parameters}) -> (y: Any) {{ y = {name}({', '.join(names)}) }}").artifacts["F"]
+    call = block.assignments[0].value
+    near, known = ({each.name: typical(each.type, Key(seed), "") for each in block.parameters} for seed in (1, 2))
+    if FUNCTIONS[name].parses_text and types[0] == "String":
+        samples = {each.function: each.example for each in t.TEMPORAL.values()}
+        known = dict.fromkeys(names, samples.get(name, "a"))
+    wanted = Interpreter({}).evaluate(call, known)
+
+    found = Solver(block.parameters, {}).find([e.Binary("==", call, e.Literal(wanted))], near)
+
+    if isinstance(found, Reason):
+        # A pattern that is itself unknown is beyond the solver.
+        assert found is Reason.UNDECIDED and (name in DECLINED or name == "matches"), value_text(wanted)
+    else:
+        assert Interpreter({}).evaluate(call, found) == wanted
+    # `near` may have been an answer already, so this makes sure that the call was translated.
+    assert Solver(block.parameters, {}).exists([e.Binary("==", call, e.Literal(wanted))]) is not False
