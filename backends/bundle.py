@@ -56,17 +56,17 @@ def _test_value(test: Test) -> Json:
         members[name] = encode_value(value)
     if test.scenario or test.cases is not None or test.dataset_test or test.template_test:
         # A plain suite starts faster for never loading this.
-        from purecore.model.plan import serialization as wire
+        from purecore.model.plan import serialization
 
-        members |= wire.test_members(test)
+        members |= {**serialization.test_members(test), "schema": f"pcore.test.{test.kind}.v{test.version}"}
     return members
 
 
 def _declared_members(program: Program) -> dict[str, Json]:
     from purecore.backends.input_schema import input_schema
-    from purecore.model.plan import serialization as wire
+    from purecore.model.plan import serialization
 
-    members: dict[str, Json] = wire.program_members(program)
+    members: dict[str, Json] = serialization.program_members(program)
     artifacts = cast("dict[str, dict[str, Json]]", members.get("artifacts", {}))
     # They are paired by order, since a name that starts with `$` is escaped in the bundle.
     for artifact, written in zip(program.artifacts.values(), artifacts.values(), strict=True):

@@ -41,7 +41,7 @@ def lower_declared(
     known_ids: dict[str, set[str]] = {}
     for request, test in tests:
         if isinstance(request, TestRequest) and (artifact := program.artifacts.get(test.name)):
-            cases = generate(test.kind, artifact, program.artifacts, suite.seed, request.options)
+            cases = generate(test.kind, artifact, program.artifacts, suite.seed, {**test.settings, **request.options})
             known_ids.setdefault(test.name, set()).update(cases.entries)
             cases.drop(skips.get(test.name, {}), Reason.SKIPPED, "Its base, `{}`, is skipped.".format)
             test = attrs.evolve(test, **cases.finish(artifact, test.kind, written.get(test.name))._asdict())

@@ -44,7 +44,7 @@ def generate(
             elif kind is Kind.UNIT:
                 from purecore.lowering.blocks import add_block_cases
 
-                add_block_cases(artifact, artifacts, seed, cases)
+                add_block_cases(artifact, artifacts, seed, cases, chosen["tolerance"])
         except Overworked:
             cases.omit("logic", Reason.BOUND, _TOO_LONG)
     return cases
@@ -58,6 +58,7 @@ def unit_cases(artifact: Artifact, artifacts: Mapping[str, Artifact], seed: int,
 def with_defaults(options: Mapping[str, Value]) -> dict[str, Any]:
     """The options of a test line, and the default of each one that it leaves out."""
     chosen = {each.name: options.get(each.name, each.default) for each in CASE_OPTIONS}
+    chosen["tolerance"] = options.get("tolerance")
     return chosen | {"max_depth": chosen["max_depth"] or (_DEPTH_OF_ALL_PATHS if chosen["paths"] == "all" else None)}
 
 

@@ -21,7 +21,7 @@ from purecore.model.logic.interpreter import Interpreter
 from purecore.model.plan.coverage import Reason
 from purecore.model.types.printing import TYPE_CLASSES
 from purecore.model.values import value_text
-from tests.support import ROOT
+from tests.support import ROOT, invoke
 from tests.support.running import header, run_suite
 from tests.support.small_blocks import program_of
 
@@ -62,6 +62,14 @@ def same(x):
 """
     ran = run_suite(tmp_path, suite, code)
     assert ran and {each.verdict for each in ran.values()} == {"passed"}
+
+
+@pytest.mark.parametrize("type", t.TEMPORAL.values(), ids=lambda type: type.name)
+def test_a_case_with_each_temporal_type_can_be_pinned(tmp_path, type):
+    (path := tmp_path / "s.pcore").write_text(header("unit") + f"action Wait(x: {type.name})\nunit Wait\n")
+    assert invoke("pin", path, "Wait", "valid.default").exit_code == 0
+    assert "given x = " in path.read_text()
+    assert invoke("check", path, "--strict").exit_code == 0
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)

@@ -25,11 +25,11 @@ function exchange(name, inputs, passes) {
   const route = PLAN.routes[name];
   const { path, headers, body } = requestFor(route, inputs, passes);
   // No cookie is kept, and neither a tag nor an error shows the address, whose query may hold a secret.
-  const manner = { jar: new http.CookieJar(), tags: { name }, throw: true, redirects: 0, timeout: TIMEOUT_SECONDS * 1000 };
+  const settings = { jar: new http.CookieJar(), tags: { name }, throw: true, redirects: 0, timeout: TIMEOUT_SECONDS * 1000 };
   const began = Date.now();
   let response;
   try {
-    response = http.request(route.method, TARGET + path, body, { headers, responseType: "text", ...manner });
+    response = http.request(route.method, TARGET + path, body, { headers, responseType: "text", ...settings });
   } catch (error) {
     return { status: null, fault: "the request failed or timed out", result: null, milliseconds: Date.now() - began };
   }

@@ -11,6 +11,7 @@ const calls = new Counter("purecore_calls");
 const answers = new Counter("purecore_answers");
 const failures = new Counter("purecore_failures");
 const failedCleanups = new Counter("purecore_failed_cleanups");
+const unchecked = new Counter("purecore_unchecked");
 const latency = new Trend("purecore_latency", true);
 const lag = new Trend("purecore_last_reply_lag", true);
 
@@ -56,7 +57,13 @@ function schedule() {
 
 export const options = {
   scenarios: schedule(),
-  thresholds: { ...Object.fromEntries(PLAN.tests.flatMap(thresholdsOf)), purecore_failed_cleanups: ["count==0"] },
+  // On a connection that it has used before, k6 sends a dropped request again and reports only the second.
+  noConnectionReuse: true,
+  thresholds: {
+    ...Object.fromEntries(PLAN.tests.flatMap(thresholdsOf)),
+    purecore_failed_cleanups: ["count==0"],
+    purecore_unchecked: ["count==0"],
+  },
 };
 
 // The summary lists each reason, with how often it arose.
@@ -115,5 +122,8 @@ export default function ({ seed, lasting }) {
 }
 
 export function teardown({ seed, lasting, cleanups }) {
+  for (const caveat of __ENV.PURECORE_ALLOW_UNCHECKED ? [] : PLAN.unchecked) {
+    report(unchecked, `Unchecked: ${caveat} Set PURECORE_ALLOW_UNCHECKED=1 to pass without it.`);
+  }
   new Scope(seed, 0, lasting, cleanups).close().forEach((reason) => report(failedCleanups, reason));
 }

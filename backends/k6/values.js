@@ -75,17 +75,6 @@ function same(left, right, tolerance) {
   return sort !== "boolean" && order(left, right) === 0;
 }
 
-function fits(shape, value) {
-  const fitsAlternative = ({ members, sort, item = null, fields = {}, required = [] }) =>
-    members
-      ? members.some((member) => same(member, value))
-      : sort === sortOf(value) &&
-        required.every((name) => has(value, name)) &&
-        Object.keys(fields).every((name) => !has(value, name) || fits(fields[name], value[name])) &&
-        (item === null || Object.values(value).every((each) => fits(item, each)));
-  return shape === null || shape.some(fitsAlternative);
-}
-
 function need(sort, value) {
   if (sortOf(value) !== sort) throw new Failure(`a ${sort} is needed`);
   return value;
@@ -103,6 +92,19 @@ function isIn(part, whole) {
   return sortOf(whole) === "record" ? has(whole, part) : need("string", whole).includes(need("string", part));
 }
 
+const patterns = new Map();
+
+function matches(pattern, text) {
+  if (!patterns.has(pattern)) patterns.set(pattern, new RegExp(pattern, "u"));
+  return patterns.get(pattern).test(text);
+}
+
+function extreme(side, values) {
+  const items = values.length === 1 ? need("list", values[0]) : values;
+  if (!items.length) throw new Failure("a list is empty");
+  return items.reduce((best, other) => (order(other, best) === side ? other : best));
+}
+
 const OPERATIONS = {
   get: itemAt,
   in: isIn,
@@ -113,6 +115,14 @@ const OPERATIONS = {
   len: (whole) => (typeof whole === "string" ? [...whole] : Object.keys(sortOf(whole) === "list" ? whole : need("record", whole))).length,
   starts_with: (text, start) => need("string", text).startsWith(start),
   ends_with: (text, end) => need("string", text).endsWith(end),
+  matches: (text, pattern) => matches(pattern, need("string", text)),
+  abs: (number) => (order(number, 0) < 0 ? arithmetic("-", 0, number) : number),
+  min: (...values) => extreme(-1, values),
+  max: (...values) => extreme(1, values),
+  sum: (items) => need("list", items).reduce((total, each) => arithmetic("+", total, each), 0),
+  count: (items) => need("list", items).length,
+  any: (items) => need("list", items).some((each) => need("boolean", each)),
+  all: (items) => need("list", items).every((each) => need("boolean", each)),
   "<": (left, right) => order(left, right) < 0,
   "<=": (left, right) => order(left, right) <= 0,
   ">": (left, right) => order(left, right) > 0,
@@ -134,6 +144,11 @@ function evaluate([operation, ...operands], read, tolerance) {
       return operands.every(holds);
     case "or":
       return operands.some(holds);
+    case "each": {
+      const [variable, source, condition, element] = operands;
+      const ofItem = (item, part) => evaluate(part, (name) => (name === variable ? item : read(name)), tolerance);
+      return need("list", value(source)).flatMap((item) => (ofItem(item, condition) === true ? [ofItem(item, element)] : []));
+    }
     case "if":
       return value(holds(operands[0]) ? operands[1] : operands[2]);
     case "==":

@@ -13,7 +13,7 @@ from importlib.resources import files
 from purecore.backends.data_text import PYTHON, data_text
 from purecore.model.values import Value
 
-_PARTS = ("values", "fresh", "requests", "calls", "callers", "encryption", "conductor")
+_PARTS = ("values", "shapes", "fresh", "requests", "calls", "callers", "encryption", "conductor")
 _HEAD = '''"""Load and stress tests, written by `purecore export locust`. Change the suite, not this file.
 
     PURECORE_TARGET=ADDRESS locust -f SCRIPT --headless

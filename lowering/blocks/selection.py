@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 
 from purecore.analysis.domains import typical_inputs
 from purecore.analysis.mutation import Goal, Need
 from purecore.analysis.mutation.analysis import MutationAnalysis
+from purecore.analysis.mutation.margins import margins
 from purecore.analysis.seeding import Key
 from purecore.analysis.solver.chosen import Inputs
 from purecore.analysis.solver.goals import GoalSolver
 from purecore.lowering.blocks.chosen import BlockCases
 from purecore.lowering.case_set import CaseSet
+from purecore.model import types as t
 from purecore.model.logic.artifacts import Artifact
 from purecore.model.plan.coverage import Reason
+from purecore.model.values import Number
 
 # Each goal starts from one of this many typical inputs, so that the inputs which it leaves free vary between cases.
 _STARTS = 16
@@ -28,7 +31,9 @@ _DETAILS = {
 }
 
 
-def add_block_cases(block: Artifact, artifacts: Mapping[str, Artifact], seed: int, cases: CaseSet) -> None:
+def add_block_cases(
+    block: Artifact, artifacts: Mapping[str, Artifact], seed: int, cases: CaseSet, tolerance: Number | None
+) -> None:
     """Add those that the logic needs besides the ones that are there."""
     key = Key(seed, block.name, "logic")
     if isinstance(typical_inputs(block.parameters, key), Reason):
@@ -38,10 +43,28 @@ def add_block_cases(block: Artifact, artifacts: Mapping[str, Artifact], seed: in
     goals = sorted(analysis.block_goals(block), key=lambda goal: goal.need)
     solver = GoalSolver(block, analysis, goals, _starts(block, key), chosen.existing, chosen)
     unmet = [(goal, reason) for goal in goals if (reason := solver.find(goal)) is not None]
+    hidden = list(_as_mutants(goals, {goal.id for goal, _ in unmet})) if _gives_numbers(block) else []
+    for margin in margins(tolerance):
+        solver = GoalSolver(
+            block, MutationAnalysis(artifacts, margin), hidden, _starts(block, key), chosen.existing, chosen
+        )
+        hidden = [goal for goal in hidden if solver.find(goal) is not None]
     # Rows and leaves read best first, though they are chosen after the edges so as to keep clear of them.
     places = {goal.id for goal in goals if goal.need is Need.PLACE}
     cases.add(sorted(chosen.entries, key=lambda entry: entry.draft.id not in places))
     _list_unmet(unmet, cases)
+
+
+def _gives_numbers(block: Artifact) -> bool:
+    return any(isinstance(each, t.IntType | t.DecimalType) for each in t.walk(block.result_type))
+
+
+def _as_mutants(goals: Iterable[Goal], unmet: Container[str]) -> Iterator[Goal]:
+    """The case for each of these goals may be so near to the mistake's result that a tolerance hides it."""
+    for goal in goals:
+        if goal.id not in unmet and (attempts := tuple(each for each in goal.attempts if each.decides)):
+            name = f"{goal.name}, by more than the tolerance"
+            yield goal._replace(id=f"apart.{goal.id}", name=name, need=Need.MUTATION, attempts=attempts, shared_id=None)
 
 
 def _starts(block: Artifact, key: Key) -> Callable[[Goal], Inputs]:

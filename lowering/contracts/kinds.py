@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from purecore.analysis.domains.base import Focus
 from purecore.analysis.domains.strings import security_markers, short_markers
+from purecore.analysis.domains.strings.markers import lone_quotes
 from purecore.lowering.case_set import CaseSet, Draft, Entry
 from purecore.lowering.contracts.inputs import SignatureCases
 from purecore.lowering.contracts.invalid_values import branch_faults
@@ -55,7 +56,9 @@ def _security_cases(cases: SignatureCases, default: Draft) -> list[Entry]:
         for site in branches:
             if isinstance(site.type, t.StringType | t.AnyType) and site.path[0] not in cases.from_fixtures:
                 for shape, marker in security_markers().items():
-                    cases.add(_marker_candidate(cases, site, shape, marker))
+                    cases.add(_marker_candidate(cases, site, shape, (marker, short_markers()[shape])))
+                quote = _marker_candidate(cases, site, "sql", lone_quotes())
+                cases.add(quote._replace(words=("quote",), phrase="holds a lone quote"))
             # A rejection must not echo a secret, so each one is sent in a form that draws a rejection.
             for candidate in branch_faults(site, cases.values) if site.secret else ():
                 if not candidate.extra:
@@ -64,13 +67,12 @@ def _security_cases(cases: SignatureCases, default: Draft) -> list[Entry]:
     return [each for each in cases.entries() if each.draft.marker or each.draft.base or each.draft.id in needed]
 
 
-def _marker_candidate(cases: SignatureCases, site: Site, shape: str, marker: str) -> Candidate:
+def _marker_candidate(cases: SignatureCases, site: Site, shape: str, cores: tuple[str, str]) -> Candidate:
     """A valid string that holds the marker, since that gets furthest; else one that breaks only one rule."""
     usual = cases.values.typical(site.type, site.path, site.hint, site.channel, steady=True)
     candidate = Candidate(site, (shape,), f"holds a marker shaped like {shape} input", Reason.UNDECIDED, marker=shape)
     if isinstance(usual, Reason) or not isinstance(usual, str):
         return candidate
-    cores = (marker, short_markers()[shape])
     # A fresh string needs something beside its marker that can vary, so the marker alone is its last resort.
     texts = [text for core in cores for text in (*([] if site.fresh else [core]), *_placings(core, usual))]
     judged = [(text, validate(site.declared, text)) for text in (*texts, *cores)]

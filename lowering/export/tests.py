@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 from purecore.lowering.export.fresh import recipes_for
-from purecore.lowering.export.trees import Unsupported, shape_of, tree_of
+from purecore.lowering.export.shapes import Shapes, Unsupported
+from purecore.lowering.export.trees import tree_of
 from purecore.model import types as t
 from purecore.model.http.media import FORM, JSON, MULTIPART, essence, is_json
 from purecore.model.http.requests import path_parts
@@ -20,10 +21,10 @@ from purecore.model.logic.printing import expression_text
 from purecore.model.plan.cases import Case, CaseKind, Origin
 from purecore.model.plan.plan import Plan, Test
 from purecore.model.plan.program import Program, fixtures_behind
-from purecore.model.plan.settings import Kind
+from purecore.model.plan.settings import Kind, enough_for_rate, shows_rate
 from purecore.model.source.casing import snake_case
 from purecore.model.source.suggestions import listed
-from purecore.model.values import Value, path_text
+from purecore.model.values import Value, is_number, path_text
 
 _SETTINGS = {Kind.LOAD: ("repetitions", "rate", "p95_ms"), Kind.STRESS: ("workers", "duration_ms", "max_failures")}
 # A stress test's number of calls is not known beforehand.
@@ -39,12 +40,14 @@ def exported_tests(plan: Plan, names: Sequence[str] = ()) -> tuple[dict[str, Val
     gatherer = _Gatherer(plan.program or Program())
     chosen = [test for test in plan.tests if test.kind in _SETTINGS and (not names or test.name in names)]
     tests = [written for test in chosen if (written := gatherer.test(test)) is not None]
-    caveats = list(gatherer.caveats)
+    caveats = [*gatherer.caveats, *gatherer.unchecked]
     if not tests:
         raise Unexportable(" ".join(["There is no load or stress test of an artifact with an `http` route.", *caveats]))
     data: dict[str, Value] = {
         "suite": plan.suite,
         "caveats": list(caveats),
+        "unchecked": list(gatherer.unchecked),
+        "types": gatherer.shapes.named,
         "environment": list(gatherer.environment),
         "tests": [*tests],
         "auth": gatherer.auth or [],
@@ -58,6 +61,9 @@ class _Gatherer:
     def __init__(self, program: Program) -> None:
         self.program, self.artifacts = program, program.artifacts
         self.caveats: dict[str, None] = {}
+        # Those caveats for which a script cannot pass.
+        self.unchecked: dict[str, None] = {}
+        self.shapes = Shapes()
         self.environment: dict[str, None] = {}
         self.routes: dict[str, Value] = {}
         self.fixtures: dict[str, Value] = {}
@@ -73,14 +79,19 @@ class _Gatherer:
             self.caveats[f"{title} is left out: {cause}."] = None
             return None
         if isinstance(invariants := test.settings.get("invariants"), list) and invariants:
-            self.caveats[f"{title} does not check {listed(map(str, invariants))}: invariants need `purecore run`."] = (
-                None
-            )
+            self.unchecked[
+                f"{title} does not check {listed(map(str, invariants))}: invariants need `purecore run`."
+            ] = None
         label = f"{test.kind}_{re.sub('[^A-Za-z0-9]+', '_', test.name)}"
         self._labels[label] += 1
         label += f"-{self._labels[label]}" if self._labels[label] > 1 else ""
         settings = {name: test.settings.get(name) for name in (*_SETTINGS[test.kind], "tolerance")}
-        calls = most if isinstance(most := settings.get("repetitions"), int) else _PLENTY
+        rate, most = settings.get("rate"), settings.get("repetitions")
+        if is_number(rate) and isinstance(most, int) and not shows_rate(most, float(rate)):
+            self.unchecked[f"{title} has too few calls to show its rate: it needs {enough_for_rate(float(rate))}."] = (
+                None
+            )
+        calls = most if isinstance(most, int) else _PLENTY
         return {
             "name": label,
             "kind": str(test.kind),
@@ -97,7 +108,7 @@ class _Gatherer:
         ]
         stated += [] if expect.bool_result is None else [e.Binary("==", result, e.Literal(expect.bool_result))]
         if stated and case.origin is Origin.GENERATED and (call["fresh"] or call["computed"]):
-            self.caveats[f"The outputs of `{artifact.name}` are not compared, since its inputs change."] = None
+            self.unchecked[f"The outputs of `{artifact.name}` are not compared, since its inputs change."] = None
             stated = []
         on_status = [each for each in expect.conditions if STATUS in e.free_names(each) and STATUS not in case.inputs]
         conditions = [(f"`{expression_text(each)}`", each) for each in (*stated, *expect.conditions)]
@@ -115,7 +126,7 @@ class _Gatherer:
                     raise Unsupported(listed(unseen, "and"))
                 checks.append([title, tree_of(condition, self.artifacts)])
             except Unsupported as part:
-                self.caveats[f"{title} of `{artifact.name}` is not checked: a script cannot evaluate {part}."] = None
+                self.unchecked[f"{title} of `{artifact.name}` is not checked: a script cannot evaluate {part}."] = None
         return checks
 
     def _call(
@@ -211,7 +222,7 @@ class _Gatherer:
             "ok": list(route.ok),
             "unwrap": _wrappers(artifact),
             "outputs": {each.name: snake_case(each.name) for each in artifact.outputs if artifact.named_outputs},
-            "shape": shape_of(artifact.result_type),
+            "shape": self.shapes.of_result(artifact),
             "checks": self._checks(artifact, ((f"`ensure {rule.name}`", rule.condition) for rule in rules)),
             "cleanup": self._declared_call(cleanup, {}) if cleanup else None,
         }

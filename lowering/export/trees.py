@@ -1,10 +1,10 @@
-"""Expressions and result types in the small forms that a script can read."""
+"""Expressions in the small form that a script can read."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 
-from purecore.model import types as t
+from purecore.lowering.export.shapes import Unsupported, portable_pattern
 from purecore.model.logic import expressions as e
 from purecore.model.logic.artifacts import Artifact
 from purecore.model.logic.functions import ENV
@@ -12,14 +12,8 @@ from purecore.model.logic.interpreter import Interpreter
 from purecore.model.logic.operators import EvaluationError
 from purecore.model.values import Value
 
-_FUNCTIONS = (ENV, "len", "starts_with", "ends_with")
+_FUNCTIONS = (ENV, "len", "starts_with", "ends_with", "abs", "min", "max", "sum", "count", "any", "all")
 _OPERATORS = (*e.COMPARISONS, "in", "+", "-", "*")
-_SORTS: Mapping[str | None, str] = {"array": "list", "object": "record"}
-_DEEPEST_SHAPE = 3
-
-
-class Unsupported(Exception):
-    """The text names what a script cannot evaluate."""
 
 
 def tree_of(expression: e.Expression, artifacts: Mapping[str, Artifact]) -> Value:
@@ -49,27 +43,12 @@ def tree_of(expression: e.Expression, artifacts: Mapping[str, Artifact]) -> Valu
             return node(operator, *e.children(expression))
         case e.Call("contains", (whole, part)):
             return node("in", part, whole)
+        case e.Call("matches", (text, e.Literal(str(pattern)))):
+            return ["matches", tree_of(text, artifacts), ["value", portable_pattern(pattern)]]
+        case e.Aggregate() if expression.function in _FUNCTIONS:
+            parts = (expression.source, expression.condition or e.TRUE, expression.element)
+            return [expression.function, ["each", expression.variable, *(tree_of(each, artifacts) for each in parts)]]
         case e.Binary(name) | e.Call(name) | e.Aggregate(name) | e.ArtifactCall(name):
             raise Unsupported(f"`{name}`")
     names = {e.ListOf: "list", e.Not: "not", e.And: "and", e.Or: "or", e.Conditional: "if"}
     return node(names[type(expression)], *e.children(expression))
-
-
-def shape_of(type: t.Type, depth: int = 0) -> Value:
-    """The alternatives that a value may have, or null for any. Bounds, patterns and formats are left out."""
-    branches = t.alternatives(type)
-    if depth > _DEEPEST_SHAPE or any(each.loose or isinstance(each, t.AnyType) for each in branches):
-        return None
-    return [_alternative(each, depth) for each in branches]
-
-
-def _alternative(type: t.Type, depth: int) -> Value:
-    if isinstance(type, t.EnumType):
-        return {"members": list(type.members)}
-    shape: dict[str, Value] = {"sort": _SORTS.get(type.json_type, type.json_type)}
-    if isinstance(type, t.CollectionType):
-        shape["item"] = shape_of(type.item, depth + 1)
-    elif isinstance(type, t.RecordType):
-        shape["fields"] = {each.name: shape_of(each.type, depth + 1) for each in type.fields}
-        shape["required"] = [each.name for each in type.fields if not (each.optional or t.is_nullable(each.type))]
-    return shape

@@ -11,20 +11,20 @@ from functools import cache
 from purecore.analysis.flows.contrast import Contrast
 from purecore.analysis.flows.explorer import Explorer, Witness
 from purecore.analysis.flows.mutants import Mutation, mutations
-from purecore.analysis.flows.replay import play
+from purecore.analysis.flows.replay import notices, play
 from purecore.analysis.mutation.analysis import MutationAnalysis
+from purecore.analysis.mutation.margins import margins
 from purecore.lowering.case_set import Entry
 from purecore.lowering.contracts.naming import digest, word
 from purecore.lowering.flows.goals import transition_word
 from purecore.lowering.flows.walk_set import WalkSet
 from purecore.model.logic import expressions as e
 from purecore.model.logic.artifacts import Artifact
-from purecore.model.logic.flows import Flow, Transition, WalkStep
+from purecore.model.logic.flows import Flow, Transition
 from purecore.model.logic.interpreter import Interpreter
 from purecore.model.logic.operators import EvaluationError
-from purecore.model.logic.outcomes import Expectation, saves_value
 from purecore.model.plan.cases import CaseKind
-from purecore.model.values import Value, same
+from purecore.model.values import Number, Value
 
 # The whole search stops after this much work, counted in transitions run.
 _MOST_WORK = 250_000
@@ -39,14 +39,25 @@ _SEARCHES = ((0, 24), (1, 100), (1, 600))
 
 
 def add_revealing_cases(
-    walk_set: WalkSet, analysis: MutationAnalysis, make_explorer: Callable[[], Explorer], *, refusals: bool
+    walk_set: WalkSet,
+    analysis: MutationAnalysis,
+    make_explorer: Callable[[], Explorer],
+    tolerance: Number | None,
+    *,
+    refusals: bool,
 ) -> bool:
     """Whether every mutation in the flow's own text was tried. The explorer must keep all the stored names.
 
     Leftover work goes to the mutants of called blocks, which have tests of their own, and to longer searches.
     """
-    killer = _MutantKiller(walk_set, cache(make_explorer), refusals)
-    flow = walk_set.flow
+    explorer = cache(make_explorer)
+    return all(
+        _kill(_MutantKiller(walk_set, explorer, refusals, margin), walk_set.flow, analysis)
+        for margin in margins(tolerance) or (None,)
+    )
+
+
+def _kill(killer: _MutantKiller, flow: Flow, analysis: MutationAnalysis) -> bool:
     doubtful = killer.pursue(mutations(flow, analysis, in_callees=False), *_SEARCHES[0])
     if killer.was_cut_short:
         return False
@@ -58,8 +69,10 @@ def add_revealing_cases(
 
 
 class _MutantKiller:
-    def __init__(self, walk_set: WalkSet, explorer: Callable[[], Explorer], refusals: bool) -> None:
-        self._walk_set = walk_set
+    def __init__(
+        self, walk_set: WalkSet, explorer: Callable[[], Explorer], refusals: bool, margin: Number | None
+    ) -> None:
+        self._walk_set, self._margin = walk_set, margin
         self._explorer = explorer
         self._refusals = refusals
         self._inputs = {parameter.name for parameter in walk_set.flow.parameters}
@@ -71,7 +84,7 @@ class _MutantKiller:
     def pursue(self, mutations: Iterable[Mutation], level: int, most_pairs: int) -> list[Mutation]:
         """Those that no case notices, and that a longer search might yet reveal."""
         walk_set, flow = self._walk_set, self._walk_set.flow
-        contrast = cache(lambda: Contrast(self._explorer(), level, most_pairs, refusals=self._refusals))
+        contrast = cache(lambda: Contrast(self._explorer(), level, most_pairs, self._margin, refusals=self._refusals))
         doubtful = []
         for mutation in mutations:
             state = mutation.original.source if isinstance(mutation.original, Transition) else None
@@ -96,7 +109,9 @@ class _MutantKiller:
                 if _is_false(doubt, self._walk_set.artifacts, case.draft.inputs):
                     continue
             self.work_left -= len(case.steps or ())
-            if _notices(mutant, self._walk_set.artifacts, case.draft.inputs, case.steps or (), case.expect):
+            if notices(
+                mutant, self._walk_set.artifacts, case.draft.inputs, case.steps or (), case.expect, self._margin
+            ):
                 return True
         self._passed[mutation] = len(cases)
         return False
@@ -132,7 +147,7 @@ class _MutantKiller:
         if (outcome := play(walk_set.flow, walk_set.artifacts, inputs, sends)) is None:
             return False
         steps = sends if any(step.refused for step in sends) else outcome.steps
-        shows = _notices(mutant, walk_set.artifacts, inputs, steps, outcome.expectation())
+        shows = notices(mutant, walk_set.artifacts, inputs, steps, outcome.expectation(), self._margin)
         return shows and walk_set.add(id, name, CaseKind.BOUNDARY, inputs, sends) is not None
 
 
@@ -141,26 +156,3 @@ def _is_false(condition: e.Expression, artifacts: Mapping[str, Artifact], inputs
         return not Interpreter(artifacts).holds(condition, inputs)
     except EvaluationError:
         return False
-
-
-def _notices(
-    mutant: Flow,
-    artifacts: Mapping[str, Artifact],
-    inputs: Mapping[str, Value],
-    steps: Sequence[WalkStep],
-    expect: Expectation,
-) -> bool:
-    """Whether the case fails on the mutant. Automatic steps leave no trace of their own, so they do not count."""
-    # A mutant may loop for ever, so it gets only a few times the effort that the case needs.
-    if (outcome := play(mutant, artifacts, inputs, steps, effort=100 * len(steps) + 3000)) is None:
-        return True
-    if expect.rejected is not None:
-        return False
-    calls, expected_calls = set(outcome.calls), set(expect.called_artifacts or ())
-    return not (
-        outcome.state == expect.terminal
-        and same(dict(outcome.outputs), dict(expect.outputs or {}))
-        and same(saves_value(outcome.saves), saves_value(expect.saves or ()))
-        and expected_calls <= calls
-        and all(artifacts[name].type == "block" for name in calls - expected_calls)
-    )

@@ -24,7 +24,7 @@ from purecore.model.logic.flows import Flow, Transition
 from purecore.model.logic.substitution import names_read
 from purecore.model.plan.cases import CaseKind
 from purecore.model.plan.coverage import Reason, Uncovered
-from purecore.model.values import Value
+from purecore.model.values import Number, Value
 
 _DETAILS = {
     Reason.INFEASIBLE: "No walk to a terminal comes to it on valid inputs.",
@@ -73,7 +73,10 @@ class _Planner:
         self._flow = flow
         self._analysis = MutationAnalysis(artifacts)
         self._paths: str = options["paths"]
-        self._refusals: bool = options["refusals"]
+        # Unless the line says, events are sent only where a guard must refuse them.
+        self._refusals: bool = options["refusals"] is not False
+        self._refusals_everywhere: bool = options["refusals"] is True
+        self._tolerance: Number | None = options["tolerance"]
         self._most_steps: int | None = options["max_depth"]
         if self._most_steps and self._paths == "all":
             self._most_steps = min(self._most_steps, len(flow.outgoing))
@@ -98,11 +101,11 @@ class _Planner:
         if self._paths == "pairs":
             uncovered += self._unmet(pair_walk_goals(self._flow_graph))
         if self._refusals:
-            uncovered += add_refusals(self._explorer, walk_set)
+            uncovered += add_refusals(self._explorer, walk_set, everywhere=self._refusals_everywhere)
         if walk_set.cases:
             uncovered += self._unmet(WalkGoals(self._analysis).of(self._flow_graph, refusals=self._refusals))
             keeping_all = partial(self._new_explorer, observed=None, most_steps=self._most_steps)
-            if not add_revealing_cases(walk_set, self._analysis, keeping_all, refusals=self._refusals):
+            if not add_revealing_cases(walk_set, self._analysis, keeping_all, self._tolerance, refusals=self._refusals):
                 uncovered.append(
                     Uncovered("reveal", Reason.BOUND, "Not every likely slip was tried against the cases.")
                 )

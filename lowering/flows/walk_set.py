@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Hashable, Mapping, Sequence
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, takewhile
+
+import attrs
 
 from purecore.analysis.flows.explorer import Explorer, WalkQuery, Witness
 from purecore.analysis.flows.replay import play
@@ -75,11 +77,11 @@ class WalkSet:
     ) -> Entry | None:
         """The case that sends these events, if there is room and the interpreter takes it to a terminal.
 
-        If one is refused, the case ends there, and its base is the walk without it.
+        If one is refused, the walk goes on after it, and its base is the walk without it.
         """
-        if (refused := next((place for place, step in enumerate(sends) if step.refused), None)) is not None:
+        if any(step.refused for step in sends):
             base = self.add(f"{id}.base", f"the walk on which {name}", CaseKind.VALID, inputs, _accepted(sends))
-            return base and self.add_refusal(id, name, base, inputs, sends[: refused + 1])
+            return base and self.add_refusal(id, name, base, inputs, sends)
         inputs = {**inputs, **self._unread}
         if (content := _content(inputs, sends)) in self._by_content:
             return self._by_content[content]
@@ -101,11 +103,14 @@ class WalkSet:
         outcome = None if self.is_full else play(self.flow, self.artifacts, inputs, sends)
         if outcome is None:
             return None
-        last = sends[-1]
-        description = f"{self._described(outcome.steps)} There `{last.label}` is refused, and nothing changes."
-        expect = Expectation(rejected=Rejection(last.label, REFUSED))
+        refused = next(step for step in sends if step.refused)
+        ending = f"In {refused.source}, `{refused.label}` is refused, and nothing changes."
+        description = f"{self._described(outcome.steps)} {ending}"
+        expect = attrs.evolve(outcome.expectation(), rejected=Rejection(refused.label, REFUSED))
+        if outcome.state not in self.flow.terminal_set:
+            expect = Expectation(rejected=expect.rejected)
         draft = Draft(self._new_id(id, name), name, description, CaseKind.INVALID, inputs, base.draft.id)
-        return self._kept(Entry(draft, expect, (*outcome.steps, last)), content)
+        return self._kept(Entry(draft, expect, _merged(outcome.steps, sends)), content)
 
     @cached_property
     def _transitions(self) -> Mapping[tuple[str, str, str], Transition]:
@@ -134,6 +139,16 @@ class WalkSet:
 
 def _accepted(sends: Sequence[WalkStep]) -> list[WalkStep]:
     return [step for step in sends if not step.refused]
+
+
+def _merged(taken: Sequence[WalkStep], sends: Sequence[WalkStep]) -> tuple[WalkStep, ...]:
+    """The steps that were taken, with each refused event where it was sent."""
+    steps: list[WalkStep] = []
+    events = (step for step in sends if step.event is not None)
+    for step in taken:
+        steps += takewhile(lambda each: each.refused, events) if step.event is not None else ()
+        steps.append(step)
+    return (*steps, *events)
 
 
 def _content(inputs: Mapping[str, Value], sends: Sequence[WalkStep]) -> Hashable:

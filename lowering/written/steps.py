@@ -30,6 +30,7 @@ def follow_logic(
     """Walk the flow as its guards decide. Automatic transitions may be left out, but a listed one must be taken."""
     walk = Walk(flow, inputs, interpreter)
     matched = 0
+    refusals: list[tuple[int, WalkStep]] = []
     for index, step in enumerate(written.steps or ()):
         span, state = step.span or written.span, walk.state
         ahead = [taken.label for taken in walk.steps[matched:]]
@@ -42,17 +43,24 @@ def follow_logic(
         arguments = _arguments(step, flow, event, key.child(index))
         matched = len(walk.steps) + 1
         allowed = walk.send(event, arguments)
-        if _is_refusal(written, step, event):
-            if allowed:
-                raise Departure(f"`{flow.name}` allows `{event}` here, in the state `{state}`.", span)
-            return walk.outcome(), (*walk.steps, WalkStep(state, event, state, event, arguments, refused=True))
+        if not allowed and written.rejected == Rejection(event, REFUSED):
+            matched = len(walk.steps)
+            refusals.append((matched, WalkStep(state, event, state, event, arguments, refused=True)))
+            continue
+        if not refusals and _is_refusal(written, step, event):
+            raise Departure(f"`{flow.name}` allows `{event}` here, in the state `{state}`.", span)
         if not allowed:
             raise Departure(f"`{flow.name}` refuses `{event}` here, in the state `{state}`.", span)
         if step.label not in (event, label := walk.steps[matched - 1].label):
             raise Departure(f"Here `{event}` takes the transition `{label}`, not `{step.label}`.", span)
-    if written.rejected is not None:
-        raise Departure(f"The steps must end with the refused event, `{written.rejected.parameter}`.", written.span)
-    return walk.outcome(), tuple(walk.steps)
+    if written.rejected is not None and not refusals:
+        raise Departure(
+            f"Among the steps there must be the refused event, `{written.rejected.parameter}`.", written.span
+        )
+    steps = list(walk.steps)
+    for place, refusal in reversed(refusals):
+        steps.insert(place, refusal)
+    return walk.outcome(), tuple(steps)
 
 
 def follow_graph(written: WrittenCase, flow: Flow, key: Key, usual: Container[str]) -> tuple[WalkStep, ...]:

@@ -45,6 +45,8 @@ class Verdict(StrEnum):
     PROVED = "proved"
     REFUTED = "refuted"
     UNDECIDED = "undecided"
+    # A claim's `when` holds for no valid input, so the claim says nothing.
+    VACUOUS = "vacuous"
 
 
 @attrs.frozen(eq=False)
@@ -97,7 +99,8 @@ def _prove(policy: Policy, program: Program, seed: int) -> Proof:
         if isinstance(artifact, Flow)
         else _Calls(artifact, program.artifacts, key)
     )
-    idle = tuple(claim for claim in policy.claims if runs.ending((claim.when or e.TRUE,)) is Reason.INFEASIBLE)
+    applies = [runs.ending((claim.when or e.TRUE,)) for claim in policy.claims]
+    idle = tuple(claim for claim, found in zip(policy.claims, applies, strict=True) if found is Reason.INFEASIBLE)
     doubts = []
     for found, claim in _suspects(policy, artifact, runs):
         if isinstance(found, _Example):
@@ -107,7 +110,15 @@ def _prove(policy: Policy, program: Program, seed: int) -> Proof:
             doubts.append(judged)
         elif found is not Reason.INFEASIBLE:
             doubts.append(Proof(policy, Verdict.UNDECIDED, reason=_DOUBTS[found].format(runs.noun), idle=idle))
-    return min(doubts, key=lambda doubt: doubt.inputs is None) if doubts else Proof(policy, Verdict.PROVED, idle=idle)
+    if doubts:
+        return min(doubts, key=lambda doubt: doubt.inputs is None)
+    if idle:
+        return Proof(policy, Verdict.VACUOUS, idle=idle)
+    if any(isinstance(found, Reason) for found in applies):
+        return Proof(
+            policy, Verdict.UNDECIDED, reason=f"Nothing breaks it, but no {runs.noun} were found that meet each `when`."
+        )
+    return Proof(policy, Verdict.PROVED)
 
 
 def _suspects(policy: Policy, artifact: Artifact, runs: _Runs) -> Iterator[tuple[_Example | Reason, Claim]]:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import click
 
 from purecore.cli.status import Status, Unable, describe_os_error, print_error, wants_colour
-from purecore.model.source.diagnostics import Diagnostic
+from purecore.model.source.diagnostics import Diagnostic, has_errors
 from purecore.outputs import Outputs
 from purecore.workspace import Checked, Compiled, Workspace
 from purecore.workspace.files import CONFIG_SUFFIXES, find_suites, read_limited, real_path
@@ -49,6 +49,8 @@ class Loader:
         self.seed = seed
         self.status = Status.OK
         self.failures: list[str] = []
+        # The errors of each source that did not compile.
+        self.uncompiled: dict[Path, list[Diagnostic]] = {}
         self.stdin: bytes | None = None
         self._seen: set[Hashable] = set()
 
@@ -88,6 +90,7 @@ class Loader:
         compiled = self.workspace.finish(checked)
         print_diagnostics(self.unseen(compiled.diagnostics))
         if compiled.has_errors:
+            self.uncompiled[path] = [each for each in compiled.diagnostics if has_errors([each])]
             self.note(Status.FOUND)
             return None
         return compiled

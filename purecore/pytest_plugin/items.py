@@ -21,6 +21,7 @@ from purecore.reporting.text import render_text
 from purecore.runtime.bundles import read_bundle
 from purecore.runtime.capabilities import runs_code
 from purecore.runtime.checks.evidence import words
+from purecore.runtime.checks.security import SECRETS_LOG
 from purecore.runtime.engine.lifecycle import open_session
 from purecore.runtime.kinds.unit import runnable_cases
 from purecore.runtime.listeners import Listener, Summary
@@ -77,6 +78,8 @@ class SuiteFile(pytest.File):
             return
         with self._runner:
             self._runner.run(self._stack.aclose())
+        if self._session.late_leak is not None:
+            pytest.fail(f"{SECRETS_LOG}: {self._session.late_leak.message}", pytrace=False)
         if self._session.failed_cleanup is not None:
             pytest.fail(self._session.secrets.mask(self._session.failed_cleanup[0].message), pytrace=False)
 

@@ -50,9 +50,11 @@ def coverage_text(reports: Sequence[Coverage], *, with_cases: bool) -> str:
         lines += [line(row), *(printable(f"    {detail}") for detail in _details(report, with_cases))]
     untested = sum(not report.kinds for report in reports)
     summary = f"{rounded_percent(reports):g}% covered"
-    return "\n".join(
-        [*lines, "", f"{summary}; {counted(untested, 'artifact')} with no test." if untested else f"{summary}."]
-    )
+    if given_up := sum(report.given_up for report in reports):
+        summary += f"; the search gave up on {counted(given_up, 'further goal')}"
+    if untested:
+        summary += f"; {counted(untested, 'artifact')} with no test"
+    return "\n".join([*lines, "", f"{summary}."])
 
 
 def _row(report: Coverage) -> tuple[str, ...]:
@@ -62,7 +64,7 @@ def _row(report: Coverage) -> tuple[str, ...]:
         artifact.logic_type or artifact.type,
         f"{_count(report, Origin.GENERATED):,}",
         f"{_count(report, Origin.WRITTEN):,}",
-        f"{report.covered}/{report.total} {report.part_noun}" if report.parts else "-",
+        f"{report.covered}/{len(report.parts)} {report.part_noun}" if report.parts else "-",
         ", ".join(report.kinds) or "no test",
     )
 

@@ -20,7 +20,7 @@ from purecore.model.values import Value, value_text
 from purecore.model.values.json_values import Json, encode_value
 from purecore.reporting.text import printable
 
-_COLOURS = {Verdict.PROVED: "green", Verdict.REFUTED: "red", Verdict.UNDECIDED: "yellow"}
+_COLOURS = {Verdict.PROVED: "green", Verdict.REFUTED: "red", Verdict.UNDECIDED: "yellow", Verdict.VACUOUS: "yellow"}
 
 
 def proof_text(proof: Proof, program: Program) -> str:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import orjson
 
-from purecore.model.plan.plan import BUNDLE_SCHEMA, Plan
+from purecore.model.plan.plan import BUNDLE_SCHEMA, TEST_VERSIONS, Plan
 from purecore.model.plan.serialization import read_plan
 from purecore.model.plan.settings import LINE_SETTINGS, RUN_SETTINGS, Form, Setting
 from purecore.model.values import Value, is_number
@@ -35,7 +35,7 @@ def read_bundle(content: bytes, path: Path, root: Path | None = None) -> Bundle:
         raise Unrunnable(f"`{path}` has the schema `{document['schema']}`, but this release reads `{BUNDLE_SCHEMA}`.")
     try:
         for test in document["tests"]:
-            if test["schema"] != f"pcore.test.{test['kind']}.v1":
+            if test["schema"] not in (f"pcore.test.{test['kind']}.v{each}" for each in TEST_VERSIONS):
                 raise Unrunnable(f"In `{path}`, `{test['name']}` has the unknown schema `{test['schema']}`.")
         plan = read_plan(document)
     except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError) as error:

@@ -37,6 +37,10 @@ class CallOptions(NamedTuple):
     crash_at: int | None = None
     # The runtime is about to kill the target.
     doomed: bool = False
+    # To force a race, one call to a Python target waits before this step of its code, while another `overtakes` it.
+    pause_at: int | None = None
+    overtakes: bool = False
+    count_steps: bool = False
 
 
 PLAINLY = CallOptions()
@@ -59,9 +63,16 @@ class Call:
     credentials: Sequence[Credential] = ()
     anonymous: bool = False
     denials: Sequence[str] = ()
+    # The marker among the inputs, which the target may watch for in SQL and shell commands.
+    marker: str | None = None
     options: CallOptions = PLAINLY
     # An earlier call had this very mapping as its inputs, so a target may keep what it makes of them.
     recurs: bool = False
+
+    @property
+    def goes_on(self) -> bool:
+        """Whether the flow is to be sent the rest of its events after it refuses one."""
+        return any(step.refused for step in self.events or ())
 
 
 class Answer(StrEnum):
@@ -91,8 +102,10 @@ class Reply:
     outputs: Mapping[str, Value] | None = None
     failed_rules: Sequence[str] | None = None
     state: str | None = None
-    # A flow's state at its start, and after each event that it took.
+    # A flow's state at its start, and after each event that it took or went on after.
     states: Sequence[str] = ()
+    # The places of the events that it refused and went on after. The rest of the rejection is that of the first.
+    refused: Sequence[int] = ()
     saves: Sequence[Save] | None = None
     calls: Sequence[str] | None = None
     events: Sequence[str] = ()
@@ -102,6 +115,7 @@ class Reply:
     headers: Mapping[str, str] | None = None
     # The body of a response, or what a Python target logged.
     text: str = ""
+    # How many lines or steps the call ran, if it was asked to count them.
     lines: int = 0
     seconds: float = 0.0
     # Those in the call and in this reply.

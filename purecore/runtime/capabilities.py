@@ -15,12 +15,16 @@ class Capability(StrEnum):
     STATUS = "status"
     # A call can be ended at a chosen line.
     LINES = "lines"
+    # A call can be held at a chosen step while another runs.
+    RACES = "races"
+    # The SQL and the shell commands that a call runs are seen.
+    COMMANDS = "commands"
     # `call_each` is quicker than a call at a time.
     BATCHES = "batches"
 
 
 _BY_SCHEME = {
-    "python": (Capability.CODE, Capability.LINES, Capability.BATCHES),
+    "python": (Capability.CODE, Capability.LINES, Capability.RACES, Capability.COMMANDS, Capability.BATCHES),
     "http": (Capability.CODE, Capability.STATUS),
     "https": (Capability.CODE, Capability.STATUS),
     MODEL: (),

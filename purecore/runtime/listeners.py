@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import attrs
 
@@ -12,15 +13,24 @@ from purecore.runtime.bundles import Bundle
 from purecore.runtime.results import Result, Verdict
 
 
+class LeftOut(NamedTuple):
+    """Some cases of a test or, with none, all of it."""
+
+    bundle: Bundle
+    test: Test
+    cases: Sequence[str] = ()
+
+
 @attrs.define
 class Summary:
-    """`run` is the number that history gave the run. `left_out` counts what the model cannot usefully run."""
+    """`run` is the number that history gave the run. `left_out` is what the model cannot usefully run."""
 
     seed: int
     run: int | None = None
     counts: Counter[Verdict] = attrs.Factory(Counter)
-    left_out_cases: int = 0
-    left_out_tests: int = 0
+    left_out: list[LeftOut] = attrs.Factory(list)
+    # Something was left out, and nobody said that the model was meant.
+    lacks_target: bool = False
     # The patterns that selected nothing, in a run where others did.
     unmatched: list[str] = attrs.Factory(list)
     hints: list[str] = attrs.Factory(list)
@@ -30,10 +40,18 @@ class Summary:
     obstacle: str | None = None
     seconds: float = 0.0
 
+    @property
+    def left_out_cases(self) -> int:
+        return sum(len(each.cases) for each in self.left_out)
+
+    @property
+    def left_out_tests(self) -> int:
+        return sum(not each.cases for each in self.left_out)
+
     def is_success(self, *, allow_unchecked: bool = False) -> bool:
         bad = self.counts[Verdict.FAILED] + self.counts[Verdict.ERROR]
         bad += 0 if allow_unchecked else self.counts[Verdict.UNCHECKED]
-        return bool(self.counts.total()) and not (bad or self.interrupted or self.obstacle)
+        return bool(self.counts.total()) and not (bad or self.interrupted or self.obstacle or self.lacks_target)
 
 
 class Listener:

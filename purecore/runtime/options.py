@@ -60,6 +60,8 @@ class Options:
     """`target` is spelt as on the command line. `seed` decides the fresh values. `timeout` is in seconds, a call."""
 
     target: str = MODEL
+    # If not, the model only stands in for a target that may have been forgotten.
+    is_target_named: bool = True
     headers: tuple[tuple[str, str], ...] = ()
     serve: str | None = None
     hooks: str | None = None

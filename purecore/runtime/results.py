@@ -67,8 +67,8 @@ class Stopped(Exception):
 class Mark(NamedTuple):
     """One line of a trace. It holds names, never values.
 
-    `what` is `fixture`, `send`, `step`, `refusal`, `call`, `save`, `reply`, `fault` or `cleanup`. A step's `note` is
-    `passed`, `failed`, `attempted` or `untried`.
+    `what` is `fixture`, `send`, `step`, `refusal`, `call`, `save`, `reply`, `renewal`, `fault` or `cleanup`. A step's
+    `note` is `passed`, `failed`, `attempted` or `untried`.
     """
 
     what: str

@@ -9,18 +9,20 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from time import perf_counter
 
+from purecore.model.plan.cases import Origin
 from purecore.model.plan.plan import Test
 from purecore.model.plan.settings import Kind
 from purecore.runtime.bundles import Bundle
 from purecore.runtime.capabilities import runs_code
 from purecore.runtime.checks.evidence import EPHEMERAL
+from purecore.runtime.checks.security import SECRETS_LOG
 from purecore.runtime.engine.context import TestContext
 from purecore.runtime.engine.lifecycle import open_session
 from purecore.runtime.engine.session import Session
 from purecore.runtime.kinds import runner_for
 from purecore.runtime.kinds.invariants import report_invariants
 from purecore.runtime.kinds.unit import runnable_cases
-from purecore.runtime.listeners import Listener, Summary
+from purecore.runtime.listeners import LeftOut, Listener, Summary
 from purecore.runtime.options import Options, Selection
 from purecore.runtime.results import Interrupted, Stopped, Unrunnable
 from purecore.runtime.unmatched import Unmatched
@@ -37,6 +39,7 @@ def run_bundles(
     chosen = [(bundle, tests) for bundle in bundles if (tests := list(_chosen(bundle, options, summary)))]
     if not chosen:
         raise Unrunnable(_why_nothing(options, summary))
+    summary.lacks_target = bool(summary.left_out) and not options.is_target_named
     began, unmatched = perf_counter(), Unmatched(options.selection, bundles)
     listeners = [*listeners, unmatched]
     for listener in listeners:
@@ -96,18 +99,19 @@ def _chosen(bundle: Bundle, options: Options, summary: Summary) -> Iterator[Test
     selection = options.selection
     for test in filter(selection.wants_part_of, bundle.plan.tests):
         if not runs_code(options) and test.kind is not Kind.UNIT:
-            summary.left_out_tests += 1
+            summary.left_out.append(LeftOut(bundle, test))
             continue
         if not runs_code(options) and test.cases is not None:
-            written = sum(selection.wants(test, case.id) for case in runnable_cases(test, options))
-            summary.left_out_cases += sum(selection.wants(test, case.id) for case in test.cases) - written
-            if not written:
+            wanted = [case for case in test.cases if selection.wants(test, case.id)]
+            if generated := [case.id for case in wanted if case.origin is not Origin.WRITTEN]:
+                summary.left_out.append(LeftOut(bundle, test, generated))
+            if len(generated) == len(wanted):
                 continue
         yield test
 
 
 def _why_nothing(options: Options, summary: Summary) -> str:
-    if summary.left_out_cases or summary.left_out_tests:
+    if summary.left_out:
         return (
             "The model runs only written cases, scenarios, datasets and templates, and there are none here. "
             "To run the rest, name your code with `--target`."
@@ -145,10 +149,13 @@ async def _run_tests(session: Session, tests: Sequence[Test], listeners: Sequenc
 
 
 def _report_teardown(session: Session, listeners: Sequence[Listener], summary: Summary) -> None:
-    if session.failed_cleanup is not None:
+    if session.failed_cleanup is not None or session.late_leak is not None:
         for listener in listeners:
             listener.test_began(session.bundle, TEARDOWN)
-        TestContext(session, TEARDOWN, Selection(), listeners, summary).report_failed_cleanup()
+        context = TestContext(session, TEARDOWN, Selection(), listeners, summary)
+        context.report_failed_cleanup()
+        if session.late_leak is not None:
+            context.report(SECRETS_LOG, session.late_leak)
         for listener in listeners:
             listener.test_ended({})
 

@@ -53,7 +53,7 @@ class Job(Listener):
     def run_ended(self, summary: Summary) -> None:
         if summary.obstacle:
             self.notes.insert(0, summary.obstacle)
-        if summary.left_out_cases or summary.left_out_tests:
+        if summary.left_out:
             self.notes.append(
                 "The model is the declared logic itself, so generated cases and tests of other kinds than unit were "
                 "left out. To run them, start the workbench with `--target`."

@@ -121,13 +121,13 @@ class Workspace:
         return self.finish(self.check(path, config=config, seed=seed))
 
     @staticmethod
-    def finish(checked: Checked) -> Compiled:
+    def finish(checked: Checked, *, strict: bool = False) -> Compiled:
         """The slow stages: the solver's findings, then lowering. Each runs only if all before it found no error."""
         diagnostics, plan = list(checked.diagnostics), None
         if checked.program is not None and not has_errors(diagnostics):
             from purecore.analysis.lints import find
 
-            diagnostics += find(checked.program)
+            diagnostics += find(checked.program, strict=strict)
         if checked.suite is not None and not has_errors(diagnostics):
             plan, found = lower_suite(checked.suite)
             diagnostics += found

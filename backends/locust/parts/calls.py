@@ -9,12 +9,14 @@ from dataclasses import dataclass, field
 from http.cookiejar import DefaultCookiePolicy
 from typing import Any
 
+from geventhttpclient.url import URL
 from locust.contrib.fasthttp import FastHttpSession
 
 from purecore.backends.locust.parts.fresh import fresh_value, replaced
 from purecore.backends.locust.parts.plan import PLAN
 from purecore.backends.locust.parts.requests import as_text, request_for
-from purecore.backends.locust.parts.values import Failure, evaluate, fits, parse_json, same, sort_of
+from purecore.backends.locust.parts.shapes import fits
+from purecore.backends.locust.parts.values import Failure, evaluate, parse_json, same, sort_of
 
 TIMEOUT_SECONDS = 10
 
@@ -83,6 +85,8 @@ def new_session(environment: Any, target: str) -> FastHttpSession:
     session = FastHttpSession(target, environment.events.request, None, insecure=False, max_retries=0, **timeouts)
     # No cookie is kept, so that a case sends only what it says.
     session.cookiejar.set_policy(DefaultCookiePolicy(allowed_domains=[]))
+    # The client repeats a dropped GET or PUT once more than its pool has connections, and has no option against that.
+    session.client.clientpool.get_client(URL(target))._connection_pool.size = -1
     return session
 
 

@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable
 from datetime import datetime
 from decimal import Context, Decimal
+from functools import reduce
 from typing import Any
 
 EXACT = Context(prec=4000, Emax=4000, Emin=-4000)
@@ -57,23 +58,6 @@ def same(left: Any, right: Any, tolerance: Any = None) -> bool:
     return bool(left == right or (sort == "string" and operator.eq(*comparable(left, right))))
 
 
-def fits(shape: Any, value: Any) -> bool:
-    return shape is None or any(fits_alternative(each, value) for each in shape)
-
-
-def fits_alternative(shape: dict[str, Any], value: Any) -> bool:
-    if "members" in shape:
-        return any(same(member, value) for member in shape["members"])
-    if shape["sort"] != sort_of(value):
-        return False
-    if "item" in shape:
-        return all(fits(shape["item"], each) for each in (value.values() if isinstance(value, dict) else value))
-    return all(
-        fits(inner, value[name]) if name in value else name not in shape["required"]
-        for name, inner in shape.get("fields", {}).items()
-    )
-
-
 def item_at(whole: Any, key: Any) -> Any:
     if isinstance(key, str):
         return need("record", whole).get(key)
@@ -88,6 +72,12 @@ def is_in(part: Any, whole: Any) -> bool:
     return need("string", part) in (whole if isinstance(whole, dict) else need("string", whole))
 
 
+def extreme(beats: Callable[[Any, Any], bool], values: tuple[Any, ...]) -> Any:
+    if not (items := need("list", values[0]) if len(values) == 1 else values):
+        raise Failure("a list is empty")
+    return reduce(lambda best, other: other if beats(*comparable(other, best)) else best, items)
+
+
 OPERATIONS: dict[str, Callable[..., Any]] = {
     "get": item_at,
     "in": is_in,
@@ -98,6 +88,14 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "len": lambda whole: len(whole if isinstance(whole, str | list) else need("record", whole)),
     "starts_with": lambda text, start: need("string", text).startswith(need("string", start)),
     "ends_with": lambda text, end: need("string", text).endswith(need("string", end)),
+    "matches": lambda text, pattern: re.search(pattern, need("string", text)) is not None,
+    "abs": lambda number: EXACT.abs(need("number", number)),
+    "min": lambda *values: extreme(operator.lt, values),
+    "max": lambda *values: extreme(operator.gt, values),
+    "sum": lambda items: reduce(EXACT.add, (need("number", each) for each in need("list", items)), Decimal(0)),
+    "count": lambda items: len(need("list", items)),
+    "any": lambda items: any(need("boolean", each) for each in need("list", items)),
+    "all": lambda items: all(need("boolean", each) for each in need("list", items)),
     "<": lambda left, right: operator.lt(*comparable(left, right)),
     "<=": lambda left, right: operator.le(*comparable(left, right)),
     ">": lambda left, right: operator.gt(*comparable(left, right)),
@@ -117,6 +115,13 @@ def evaluate(tree: list[Any], read: Callable[[str], Any], tolerance: Any = None)
         return operands[0] if operation == "value" else read(operands[0])
     if operation in ("and", "or"):
         return (all if operation == "and" else any)(need("boolean", value(each)) for each in operands)
+    if operation == "each":
+        variable, source, condition, element = operands
+
+        def of_item(item: Any, part: list[Any]) -> Any:
+            return evaluate(part, lambda name: item if name == variable else read(name), tolerance)
+
+        return [of_item(item, element) for item in need("list", value(source)) if of_item(item, condition) is True]
     if operation == "if":
         return value(operands[1] if need("boolean", value(operands[0])) else operands[2])
     if operation in ("==", "!="):

@@ -12,10 +12,12 @@ from purecore.analysis.flows.routes import Route
 from purecore.analysis.flows.symbolic.state_graph import Edge, Node
 from purecore.analysis.flows.symbolic.terms import Bindings, Conditions
 from purecore.analysis.flows.symbolic.transitions import ControlFlowGraph, TransitionRelation, values_of, verdict_of
+from purecore.analysis.mutation.margins import apart
 from purecore.analysis.solver import Point
 from purecore.model.logic import expressions as e
 from purecore.model.logic.flows import Flow, SaveEffect
 from purecore.model.plan.coverage import Reason
+from purecore.model.values import Number
 
 # Saves or calls, each as its name with the names of its values, and then their terms.
 _Log: TypeAlias = tuple[tuple[tuple[str, ...], tuple[e.Expression, ...]], ...]
@@ -48,7 +50,10 @@ class Contrast:
     `level` says which of the explorer's state graphs to search, and `most_pairs` how far to go for each mutant.
     """
 
-    def __init__(self, explorer: Explorer, level: int, most_pairs: int, *, refusals: bool) -> None:
+    def __init__(
+        self, explorer: Explorer, level: int, most_pairs: int, margin: Number | None, *, refusals: bool
+    ) -> None:
+        self._margin = margin
         self.explorer = explorer
         self._machine = explorer.machine
         self._terms = explorer.machine.terms
@@ -197,12 +202,12 @@ class Contrast:
         return _Side(relation.transition.target, store, saves, calls)
 
     def _differences(self, pair: _Pair) -> Iterator[e.Expression]:
-        yield from _unequal(pair.original.saves, pair.mutant.saves)
+        yield from _unequal(pair.original.saves, pair.mutant.saves, self._margin)
         yield from _unequal(pair.original.calls, pair.mutant.calls)
         expected, actual = self._bindings(pair.original), self._bindings(pair.mutant)
         for output in self._machine.flow.outputs:
             if expected[output.name] is not actual[output.name]:
-                yield e.Binary("!=", expected[output.name], actual[output.name])
+                yield apart(expected[output.name], actual[output.name], output.type, self._margin)
 
     def _under(self, pair: _Pair, conditions: Conditions) -> _Pair | None:
         joined = self._terms.conditions((*pair.conditions, *conditions), {})
@@ -221,10 +226,14 @@ class Contrast:
             yield witness
 
 
-def _unequal(ours: _Log, theirs: _Log) -> Iterator[e.Expression]:
+def _unequal(ours: _Log, theirs: _Log, margin: Number | None = None) -> Iterator[e.Expression]:
     """Conditions, each of which makes the two logs differ."""
     if [shape for shape, _ in ours] != [shape for shape, _ in theirs]:
         yield e.TRUE
         return
     for (_, left), (_, right) in zip(ours, theirs, strict=True):
-        yield from (e.Binary("!=", *both) for both in zip(left, right, strict=True) if both[0] is not both[1])
+        yield from (
+            apart(both[0], both[1], both[0].type, margin)
+            for both in zip(left, right, strict=True)
+            if both[0] is not both[1]
+        )

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from purecore.model.logic.artifacts import Artifact
 from purecore.model.logic.flows import Flow, WalkStep
 from purecore.model.logic.interpreter import Interpreter, Walk
 from purecore.model.logic.operators import EvaluationError
-from purecore.model.logic.outcomes import Outcome
-from purecore.model.values import Value
+from purecore.model.logic.outcomes import Expectation, Outcome, saves_value
+from purecore.model.types.comparing import close
+from purecore.model.values import Number, Value
 
 
 def play(
@@ -38,3 +39,27 @@ def play(
     except EvaluationError:
         return None
     return walk.outcome()
+
+
+def notices(
+    mutant: Flow,
+    artifacts: Mapping[str, Artifact],
+    inputs: Mapping[str, Value],
+    steps: Sequence[WalkStep],
+    expect: Expectation,
+    tolerance: Number | None = None,
+) -> bool:
+    """Whether the case fails on the mutant. Automatic steps leave no trace of their own, so they do not count."""
+    # A mutant may loop for ever, so it gets only a few times the effort that the case needs.
+    if (outcome := play(mutant, artifacts, inputs, steps, effort=100 * len(steps) + 3000)) is None:
+        return True
+    if expect.outputs is None:
+        return False
+    calls, expected_calls = set(outcome.calls), set(expect.called_artifacts or ())
+    return not (
+        outcome.state == expect.terminal
+        and close(dict(outcome.outputs), dict(expect.outputs), tolerance)
+        and close(saves_value(outcome.saves), saves_value(expect.saves or ()), tolerance)
+        and expected_calls <= calls
+        and all(artifacts[name].type == "block" for name in calls - expected_calls)
+    )

@@ -2,11 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from purecore.analysis.lints.queries import BlockCode, BlockQueries
+from purecore.analysis.lints.queries import (
+    BlockCode,
+    BlockQueries,
+    argument_tests,
+    gave_up_on,
+    has_bounds,
+    unfit_argument,
+)
 from purecore.analysis.lints.tables import find_in_table
 from purecore.analysis.lints.trees import find_in_tree
 from purecore.analysis.mutation import Attempt
@@ -23,11 +30,11 @@ from purecore.model.logic.outcomes import Outcome
 from purecore.model.plan.coverage import Reason
 from purecore.model.plan.program import Program
 from purecore.model.source.diagnostics import Diagnostic, Label
-from purecore.model.source.spans import Source, Span
+from purecore.model.source.spans import Span
 from purecore.model.types.masking import masked
 from purecore.model.types.printing import type_text
 from purecore.model.types.validation import fits, validate
-from purecore.model.values import value_text
+from purecore.model.values import Value, value_text
 
 MOST_OF_A_SORT = 10
 _MOST_CONDITIONALS = 50
@@ -38,25 +45,34 @@ _FAULTS = {
     "empty_list": "ask for the least or greatest item of an empty list",
     "bad_date": "make a date that does not exist",
 }
-# The type checker has seen to it that every value fits these.
-_UNBOUNDED = (t.ANY, *t.UNBOUNDED.values())
 
 
-def find_in_blocks(program: Program, within: Source | None = None) -> Iterator[Diagnostic]:
-    for block in program.artifacts.values():
-        if block.type != "block" or block.span is None or (within is not None and block.span.source is not within):
-            continue
+def find_in_blocks(blocks: Iterable[a.Artifact], program: Program) -> Iterator[Diagnostic]:
+    for block in blocks:
+        assert block.span is not None
         queries = BlockQueries(block, block.span, program.artifacts)
         if queries.near is None:
             continue
-        searches = [_faults(queries), _misfits(queries), _dead_conditionals(queries)]
+        searches = {
+            "can fault": _faults(queries),
+            "gives an output that does not fit": _misfits(queries),
+            "passes an argument that does not fit": _unfit_arguments(queries),
+            "has an `if` that always goes one way": _dead_conditionals(queries),
+        }
         if isinstance(block, a.DecisionTable):
-            searches[:0] = find_in_table(block, queries)
+            searches = find_in_table(block, queries) | searches
         elif isinstance(block, a.DecisionTree):
-            searches[:0] = find_in_tree(block, queries)
+            searches = find_in_tree(block, queries) | searches
         elif isinstance(block, a.Validation | a.ValidationSet):
-            searches.insert(0, _never_passing(block, queries))
-        yield from within_effort(found for findings in searches for found in islice(findings, MOST_OF_A_SORT))
+            searches = {"can pass": _never_passing(block, queries)} | searches
+        unanswered = []
+        for question, search in searches.items():
+            queries.begin_search()
+            found, is_whole = within_effort(islice(search, MOST_OF_A_SORT))
+            yield from found
+            unanswered += [question] if queries.gave_up or not is_whole else []
+        if unanswered:
+            yield gave_up_on(block.name, unanswered, block.span)
 
 
 def _never_passing(block: a.Validation | a.ValidationSet, queries: BlockQueries) -> Iterator[Diagnostic]:
@@ -76,6 +92,7 @@ def _never_passing(block: a.Validation | a.ValidationSet, queries: BlockQueries)
 def _dead_conditionals(queries: BlockQueries) -> Iterator[Diagnostic]:
     """An `if` that is never reached is left to the finding about what holds it."""
     conditionals = [part for part in queries.own_parts if isinstance(part, e.Conditional)]
+    queries.gave_up |= len(conditionals) > _MOST_CONDITIONALS
     for node in conditionals[:_MOST_CONDITIONALS]:
         yes, no = (queries.reaching(node, Attempt(when)) for when in (node.condition, e.Not(node.condition)))
         for word, branch, mine, other in (("then", node.then, yes, no), ("else", node.otherwise, no, yes)):
@@ -113,11 +130,34 @@ class _Locator(Observer, Interpreter):
             raise
 
 
+def _faulting_inputs(queries: BlockQueries) -> Iterator[tuple[str, dict[str, Value]]]:
+    """One question settles a block that never faults. Otherwise each place is asked about, lest one hide another."""
+    places: dict[str, list[e.Expression]] = {}
+    for part in reachable_parts(queries.block, queries.artifacts, set()):
+        if isinstance(part, e.Expression) and (code := _fault_of(part)):
+            places.setdefault(code, []).append(part)
+    for code, nodes in places.items():
+        if isinstance(first := queries.find([e.Fails(queries.subject, code)]), Reason):
+            continue
+        yield code, first
+        for node in nodes if len(nodes) > 1 else ():
+            conditions = queries.faulting_at(node, code)
+            is_new = not all(queries.holds(each, first) for each in conditions)
+            if is_new and not isinstance(found := queries.find(conditions), Reason):
+                yield code, found
+
+
+def _unfit_arguments(queries: BlockQueries) -> Iterator[Diagnostic]:
+    for call, parameter in argument_tests(queries.own_parts, queries.artifacts):
+        argument = call.arguments[parameter.name]
+        unfit = queries.reaching(call, Attempt(e.Not(e.Fits(argument, t.read_type(parameter)))))
+        if not isinstance(found := queries.find(unfit), Reason):
+            yield unfit_argument(call, parameter, f"For example{queries.when(found)}." if found else "", queries.span)
+
+
 def _faults(queries: BlockQueries) -> Iterator[Diagnostic]:
     block = queries.block
-    for code in dict.fromkeys(filter(None, map(_fault_of, reachable_parts(block, queries.artifacts, set())))):
-        if isinstance(found := queries.find([e.Fails(queries.subject, code)]), Reason):
-            continue
+    for code, found in _faulting_inputs(queries):
         locator = _Locator(queries.artifacts)
         try:
             locator.run(block, found)
@@ -147,7 +187,7 @@ def _is_callees_own(culprit: e.Expression, code: str, queries: BlockQueries) -> 
 def _misfits(queries: BlockQueries) -> Iterator[Diagnostic]:
     block = queries.block
     for output in block.outputs:
-        if all(branch in _UNBOUNDED for branch in t.alternatives(output.type)) or _fits_as_written(block, output):
+        if not has_bounds(output.type) or _fits_as_written(block, output):
             continue
         value = e.Member(queries.subject, output.name) if block.named_outputs else queries.subject
         if isinstance(found := queries.find([e.Not(e.Fits(value, output.type))]), Reason):

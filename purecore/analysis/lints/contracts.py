@@ -10,9 +10,10 @@ from purecore.analysis.seeding import Key
 from purecore.model import types as t
 from purecore.model.logic.artifacts import Action, Artifact, Rule
 from purecore.model.logic.contracts import validate_inputs
+from purecore.model.logic.flows import Flow
 from purecore.model.plan.coverage import Reason
 from purecore.model.plan.program import Program
-from purecore.model.source.diagnostics import Code, Diagnostic, Label, has_errors
+from purecore.model.source.diagnostics import Code, Diagnostic, Label
 from purecore.model.source.spans import Source, Span
 from purecore.model.source.suggestions import counted
 from purecore.model.types.printing import type_text
@@ -37,12 +38,21 @@ def find_in_contracts(program: Program, within: Source | None = None) -> list[Di
         return span is not None and (within is None or span.source is within)
 
     found = [each for type, span in _placed_types(program) if is_wanted(span) for each in _judge_type(type, span)]
-    if has_errors(found):
-        return found
     for action in program.artifacts.values():
-        if isinstance(action, Action) and action.requires and is_wanted(action.span):
+        if (
+            isinstance(action, Action)
+            and action.requires
+            and is_wanted(action.span)
+            and not (found and takes_empty_type(action))
+        ):
             found += _judge_rules(action, program.artifacts)
     return found
+
+
+def takes_empty_type(artifact: Artifact) -> bool:
+    events = artifact.events.values() if isinstance(artifact, Flow) else ()
+    fields = (*artifact.parameters, *artifact.outputs, *(each for event in events for each in event))
+    return any(_why_empty(type) for field in fields for type in t.walk(field.type))
 
 
 def _placed_types(program: Program) -> Iterator[tuple[t.Type, Span]]:

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from purecore.analysis.flows.explorer import Explorer, WalkQuery, Witness
 from purecore.analysis.flows.hazards import Danger, Hazard, endless_walk, hazards, provoke
 from purecore.analysis.flows.symbolic.graphs import reachable
 from purecore.analysis.flows.symbolic.machine import Machine
-from purecore.analysis.flows.symbolic.transitions import TransitionRelation, states_without
+from purecore.analysis.flows.symbolic.transitions import TransitionRelation, states_without, values_of
 from purecore.analysis.flows.symbolic.type_facts import inner_types
 from purecore.analysis.flows.traps import trap
+from purecore.analysis.lints.queries import argument_tests, gave_up_on, unfit_argument
+from purecore.analysis.mutation import Attempt, MutationAnalysis
 from purecore.analysis.seeding import Key
 from purecore.model.logic import expressions as e
 from purecore.model.logic.budget import within_effort
@@ -19,7 +21,7 @@ from purecore.model.logic.operators import EvaluationError
 from purecore.model.plan.coverage import Reason
 from purecore.model.plan.program import Program
 from purecore.model.source.diagnostics import Code, Diagnostic
-from purecore.model.source.spans import Source, Span
+from purecore.model.source.spans import Span
 from purecore.model.types import is_nullable, read_type
 from purecore.model.types.base import Type
 from purecore.model.types.composite import Field
@@ -49,10 +51,14 @@ class FlowCode(Code):
     POSSIBLE_FAULT = "W4208"
 
 
-def find_in_flows(program: Program, within: Source | None = None) -> Iterator[Diagnostic]:
-    for flow in program.artifacts.values():
-        if isinstance(flow, Flow) and flow.span is not None and (within is None or flow.span.source is within):
-            yield from within_effort(_Inspection(flow, flow.span, program).findings())
+def find_in_flows(flows: Iterable[Flow], program: Program) -> Iterator[Diagnostic]:
+    for flow in flows:
+        assert flow.span is not None
+        inspection = _Inspection(flow, flow.span, program)
+        found, is_whole = within_effort(inspection.findings())
+        yield from found
+        if questions := [*inspection.unanswered, *([] if is_whole else ["has other faults"])]:
+            yield gave_up_on(flow.name, questions, flow.span)
 
 
 class _Inspection:
@@ -60,7 +66,9 @@ class _Inspection:
         self._flow = flow
         self._span = span
         self._program = program
-        self._explorer = Explorer(Machine(flow, program.artifacts, Key(0, flow.name)))
+        self._analysis = MutationAnalysis(program.artifacts)
+        self._explorer = Explorer(Machine(flow, self._analysis.artifacts, Key(0, flow.name)))
+        self.unanswered: dict[str, None] = {}
         self._flow_graph = self._explorer.machine.flow_graph
 
     def findings(self) -> Iterator[Diagnostic]:
@@ -69,7 +77,13 @@ class _Inspection:
         # Any of these can strand a walk, which is then no news.
         yield from blocking or self._trap()
         yield from self._misfits()
+        yield from self._unfit_arguments()
         yield from self._unset_outputs()
+
+    def _noted(self, found: Witness | Reason, question: str) -> Witness | Reason:
+        if found is Reason.BOUND or found is Reason.UNDECIDED:
+            self.unanswered[question] = None
+        return found
 
     def _unreachable_states(self) -> Iterator[Diagnostic]:
         flow_graph = self._flow_graph
@@ -113,6 +127,7 @@ class _Inspection:
                 if transition in taken or all(condition is e.TRUE for condition in relation.chosen):
                     continue
                 found = explorer.reach(WalkQuery(state, relation.chosen, transition.event), finish=False)
+                self._noted(found, "has a transition that is never taken")
                 if isinstance(found, Witness):
                     taken.update(move.transition for move in found.moves)
                 elif (
@@ -134,7 +149,8 @@ class _Inspection:
             state = hazard.query.state
             if hazard.danger is Danger.STUCK and not self._flow.outgoing[state]:
                 continue
-            if isinstance(found := provoke(self._explorer, self._without_callees_faults(hazard)), Reason):
+            found = self._noted(provoke(self._explorer, self._without_callees_faults(hazard)), "can fault or get stuck")
+            if isinstance(found, Reason):
                 continue
             written, example = hazard.written, self._example(found)
             span = (written and written.span) or self._place_of(state)
@@ -198,9 +214,35 @@ class _Inspection:
                         continue
                     term, type = self._flow_graph.terms.under(value, earlier), read_type(field)
                     query = WalkQuery(transition.source, (*reached, e.Not(e.Fits(term, type))), transition.event)
-                    if isinstance(found := self._explorer.reach(query, finish=False), Witness):
+                    found = self._noted(self._explorer.reach(query, finish=False), "gives a value that does not fit")
+                    if isinstance(found, Witness):
                         message = f"{subject} {self._misfit(type, term, found)}."
                         yield Diagnostic(code, message, value.span or self._span, help=self._example(found))
+
+    def _unfit_arguments(self) -> Iterator[Diagnostic]:
+        flow_graph = self._flow_graph
+        for relation in (relation for state in flow_graph.depths for relation in flow_graph.relations(state)):
+            transition = relation.transition
+            # Each expression, with what holds on the way to it and what its names then stand for.
+            places: list[tuple[e.Expression, Sequence[e.Expression], Mapping[str, e.Expression]]] = []
+            places += [(transition.guard, relation.chosen[:-1], {})] if transition.guard else []
+            places += (
+                (value, reached, earlier)
+                for effect, reached, earlier in relation.stages
+                for value in values_of(effect).values()
+            )
+            for value, reached, earlier in places:
+                for call, parameter in argument_tests(e.walk(value), self._program.artifacts):
+                    unfit = Attempt(e.Not(e.Fits(call.arguments[parameter.name], read_type(parameter))))
+                    terms = (
+                        flow_graph.terms.under(each, earlier)
+                        for each in self._analysis.conditions_at(value, call, unfit)
+                    )
+                    found = self._explorer.reach(
+                        WalkQuery(transition.source, (*reached, *terms), transition.event), finish=False
+                    )
+                    if isinstance(found := self._noted(found, "passes an argument that does not fit"), Witness):
+                        yield unfit_argument(call, parameter, self._example(found), self._span)
 
     def _unset_outputs(self) -> Iterator[Diagnostic]:
         flow = self._flow
@@ -210,7 +252,8 @@ class _Inspection:
             for terminal in (state for state in states_without(flow, output.name) if state in flow.terminal_set):
                 explorer = Explorer(Machine(flow, self._program.artifacts, Key(0, flow.name), observed=[output.name]))
                 query = WalkQuery(terminal, (e.Binary("==", e.Name(output.name), e.NOTHING),))
-                if isinstance(found := explorer.reach(query, finish=False), Witness):
+                found = self._noted(explorer.reach(query, finish=False), "leaves an output unset")
+                if isinstance(found, Witness):
                     message = f"`{flow.name}` can end in `{terminal}` without setting `{output.name}`."
                     hint = f"{self._example(found, explorer)} Set it on that walk, or let its type admit `Null`."
                     yield Diagnostic(FlowCode.OUTPUT_UNSET, message, output.span or self._span, help=hint)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from purecore.analysis.domains import typical_inputs
@@ -13,13 +13,15 @@ from purecore.analysis.mutation.mutants import reachable_parts
 from purecore.analysis.seeding import Key
 from purecore.analysis.solver import Point, Solver
 from purecore.analysis.solver.budget import Budget
+from purecore.model import types as t
 from purecore.model.logic import expressions as e
 from purecore.model.logic.artifacts import Artifact, DecisionTable
 from purecore.model.plan.coverage import Reason
-from purecore.model.source.diagnostics import Code
+from purecore.model.source.diagnostics import Code, Diagnostic
 from purecore.model.source.spans import Span
+from purecore.model.types.composite import Field
 from purecore.model.types.masking import masked_fields
-from purecore.model.types.printing import name_text
+from purecore.model.types.printing import name_text, type_text
 from purecore.model.values import Value, value_text
 
 _LONGEST_VALUE = 200
@@ -33,6 +35,8 @@ class BlockCode(Code):
     POSSIBLE_FAULT = "W4105"
     OUTPUT_MAY_NOT_FIT = "W4106"
     NEVER_PASSES = "W4107"
+    ARGUMENT_MAY_NOT_FIT = "W4108"
+    UNDECIDED = "W4109"
 
 
 class BlockQueries:
@@ -40,6 +44,8 @@ class BlockQueries:
 
     def __init__(self, block: Artifact, span: Span, artifacts: Mapping[str, Artifact]) -> None:
         self.block, self.span, self.artifacts = block, span, artifacts
+        # Whether a question has gone unanswered since this was last reset.
+        self.gave_up = False
         self.subject = outcome_of(block)
         near = typical_inputs(block.parameters, Key(0, block.name))
         self.near = None if isinstance(near, Reason) else near
@@ -51,7 +57,6 @@ class BlockQueries:
     @cached_property
     def solver(self) -> Solver:
         table = self.block if isinstance(self.block, DecisionTable) else None
-        # `check` must stay quick.
         return Solver(self.block.parameters, self._analysis.artifacts, Budget(undecided=6), table=table)
 
     @cached_property
@@ -60,11 +65,28 @@ class BlockQueries:
         callees: set[Part] = {each for each in self.artifacts.values() if each is not self.block}
         return dict.fromkeys(reachable_parts(self.block, self.artifacts, callees))
 
+    def begin_search(self) -> None:
+        """Each has a budget of its own, so that a hard question of one sort does not hide the other sorts."""
+        # `check` must stay quick.
+        self.gave_up, self.solver.budget = False, Budget(undecided=3)
+
     def find(self, conditions: Sequence[e.Expression]) -> dict[str, Value] | Reason:
-        return self.solver.find(conditions, self.near or {})
+        found = self.solver.find(conditions, self.near or {})
+        self.gave_up |= found is Reason.BOUND or found is Reason.UNDECIDED
+        return found
 
     def is_impossible(self, conditions: Sequence[e.Expression]) -> bool:
-        return self.solver.exists(conditions) is False
+        exists = self.solver.exists(conditions)
+        self.gave_up |= exists is None
+        return exists is False
+
+    def faulting_at(self, node: e.Expression, code: str) -> list[e.Expression]:
+        """The block comes to the node with no fault, and the node has none but its own."""
+        parts = [e.Not(e.Fails(part)) for part in e.children(node)]
+        # There, and only there, the mutant has a fault of another sort.
+        other = e.Call("min", (e.ListOf(()),)) if code == "division_by_zero" else None
+        reached = self._analysis.mutant_at(self.subject, node, Attempt(e.all_of([*parts, e.Fails(node, code)]), other))
+        return [e.Fails(self.subject, code), e.Not(e.Fails(reached, code))]
 
     def reaching(self, target: e.Expression, attempt: Attempt) -> list[e.Expression]:
         return self._analysis.conditions_at(self.subject, target, attempt)
@@ -79,6 +101,36 @@ class BlockQueries:
         return f" {word} `{', '.join(pairs)}`" if self.block.parameters else ""
 
 
+def gave_up_on(name: str, questions: Sequence[str], span: Span) -> Diagnostic:
+    message = f"The search gave up before it could tell whether `{name}` {', or '.join(questions)}."
+    return Diagnostic(BlockCode.UNDECIDED, message, span, help="Narrower types help most, or simpler arithmetic.")
+
+
+def argument_tests(
+    nodes: Iterable[object], artifacts: Mapping[str, Artifact]
+) -> Iterator[tuple[e.ArtifactCall, Field]]:
+    """Each argument that only a search can show to be within its parameter's bounds."""
+    for call in nodes:
+        for parameter in artifacts[call.artifact].parameters if isinstance(call, e.ArtifactCall) else ():
+            assert isinstance(call, e.ArtifactCall)
+            argument = call.arguments.get(parameter.name)
+            if argument is not None and has_bounds(parameter.type):
+                yield call, parameter
+
+
+def has_bounds(type: t.Type) -> bool:
+    """The type checker has seen to it that every value fits a type that has none."""
+    return not all(branch in (t.ANY, *t.UNBOUNDED.values()) for branch in t.alternatives(type))
+
+
 def _clipped(value: Value) -> str:
     text = value_text(value)
     return text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}..."
+
+
+def unfit_argument(call: e.ArtifactCall, parameter: Field, example: str, near: Span) -> Diagnostic:
+    message = (
+        f"`{parameter.name}` of `{call.artifact}` is `{type_text(parameter.type)}`, which this argument may not fit."
+    )
+    hint = f"{example} Narrow what is passed, or widen the parameter.".strip()
+    return Diagnostic(BlockCode.ARGUMENT_MAY_NOT_FIT, message, call.arguments[parameter.name].span or near, help=hint)

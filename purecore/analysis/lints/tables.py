@@ -17,15 +17,23 @@ from purecore.model.values import Value, same
 _SINGLE_HIT = (HitPolicy.UNIQUE, HitPolicy.FIRST, HitPolicy.ANY, HitPolicy.PRIORITY)
 
 
-def find_in_table(table: DecisionTable, queries: BlockQueries) -> list[Iterator[Diagnostic]]:
+def find_in_table(table: DecisionTable, queries: BlockQueries) -> dict[str, Iterator[Diagnostic]]:
     """A search for each sort of finding. None does more work than is read from it."""
     rows = _Rows(table, queries)
-    return [rows.overlaps(), rows.gaps(), rows.dead_rows()]
+    return {"has rows that overlap": rows.overlaps(), "has a gap": rows.gaps(), "has a dead row": rows.dead_rows()}
 
 
 def _constants(row: Row) -> dict[str, Value] | None:
     constants = {name: constant for name, value in row.outputs.items() if (constant := constant_of(value))}
     return {name: each.value for name, each in constants.items()} if len(constants) == len(row.outputs) else None
+
+
+def _without_fault(condition: e.Expression) -> e.Expression:
+    is_plain = not any(
+        isinstance(node, e.Index | e.Call | e.ArtifactCall) or getattr(node, "operator", "") in ("/", "%")
+        for node in e.walk(condition)
+    )
+    return condition if is_plain else e.And((e.Not(e.Fails(condition)), condition))
 
 
 class _Rows:
@@ -67,9 +75,9 @@ class _Rows:
         for other in self._queries.solver.rows_meeting(row, (1 << row) - 1):
             if (differ := self._differ(row, other)) is not e.FALSE:
                 questions[other] = self._matches[other] if differ is e.TRUE else e.And((self._matches[other], differ))
-        if not questions or isinstance(
-            found := self._queries.find([self._matches[row], e.any_of(questions.values())]), Reason
-        ):
+        # A row that can fault must not hide the ones after it.
+        either = e.any_of(_without_fault(each) for each in questions.values())
+        if not questions or isinstance(found := self._queries.find([self._matches[row], either]), Reason):
             return None
         return next(other for other, question in questions.items() if self._queries.holds(question, found)), found
 

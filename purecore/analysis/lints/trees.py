@@ -14,10 +14,13 @@ from purecore.model.source.diagnostics import Diagnostic, Label
 from purecore.model.source.spans import Span
 
 
-def find_in_tree(tree: a.DecisionTree, queries: BlockQueries) -> list[Iterator[Diagnostic]]:
+def find_in_tree(tree: a.DecisionTree, queries: BlockQueries) -> dict[str, Iterator[Diagnostic]]:
     """A search for each sort of finding."""
     dead, gaps = tee(_among(tree.branches, [], queries.span, Rivals(tree), queries))
-    return [(it for it in dead if it.code is BlockCode.DEAD_BRANCH), (it for it in gaps if it.code is BlockCode.GAP)]
+    return {
+        "has a dead branch or a gap": (it for it in dead if it.code is BlockCode.DEAD_BRANCH),
+        "has a gap": (it for it in gaps if it.code is BlockCode.GAP),
+    }
 
 
 def _among(

@@ -6,13 +6,16 @@ from collections.abc import Mapping
 
 from purecore.analysis.mutation.collector import Collector
 from purecore.analysis.mutation.goal import Attempt, Goal, Part
+from purecore.analysis.mutation.margins import apart
 from purecore.analysis.mutation.measures import Measures
 from purecore.analysis.mutation.mutants import Mutants
 from purecore.analysis.mutation.place import Place
 from purecore.analysis.mutation.traces import Trace
+from purecore.model import types as t
 from purecore.model.logic import artifacts as a
 from purecore.model.logic import expressions as e
 from purecore.model.logic.evaluator import Names
+from purecore.model.values import Number
 
 
 def outcome_of(block: a.Artifact, key: str | None = None) -> e.Expression:
@@ -27,7 +30,9 @@ def outcome_of(block: a.Artifact, key: str | None = None) -> e.Expression:
 class MutationAnalysis:
     """A subject is an expression whose value a test observes. Only `artifacts` has the called mutants."""
 
-    def __init__(self, artifacts: Mapping[str, a.Artifact]) -> None:
+    def __init__(self, artifacts: Mapping[str, a.Artifact], margin: Number | None = None) -> None:
+        """With a `margin`, numbers in a block's result that are no further apart count as the same."""
+        self.margin = margin
         self.artifacts = dict(artifacts)
         self._mutants = Mutants(self.artifacts)
         self._made: dict[tuple[e.Expression, Part, Attempt], e.Expression] = {}
@@ -52,26 +57,30 @@ class MutationAnalysis:
     def conditions_at(self, subject: e.Expression, target: Part, attempt: Attempt) -> list[e.Expression]:
         if subject not in self._has_value:
             self._has_value[subject] = e.Not(e.Fails(subject))
-        mutant = self._mutant(subject, target, attempt)
+        mutant = self.mutant_at(subject, target, attempt)
         pairs = [(subject, mutant)]
         if isinstance(subject, e.ListOf) and isinstance(mutant, e.ListOf) and target is not subject:
             # Comparing the two lists whole would cost the square of their length, for items that are the same.
             pairs = [pair for pair in zip(subject.items, mutant.items, strict=True) if pair[0] is not pair[1]]
-        met = (
-            e.Or((e.Fails(new), e.Binary("!=", old, new))) if attempt.decides else e.Fails(new) for old, new in pairs
-        )
+        met = (e.Or((e.Fails(new), self._apart(old, new))) if attempt.decides else e.Fails(new) for old, new in pairs)
         return [self._has_value[subject], e.any_of(met)]
 
     def meets(self, subject: e.Expression, goal: Goal, attempt: Attempt, values: Names | Trace) -> bool:
         """To ask about the same values many times, pass a `Trace` of them."""
         trace = values if isinstance(values, Trace) else Trace(self.artifacts, subject, values)
-        return trace.may_meet(goal.target, attempt) and trace.differs_from(self.mutant(subject, goal, attempt))
+        return trace.may_meet(goal.target, attempt) and trace.differs_from(
+            self.mutant(subject, goal, attempt), self.margin
+        )
 
     def mutant(self, subject: e.Expression, goal: Goal, attempt: Attempt) -> e.Expression:
         """Where the attempt is met, this has another value than the subject, or none."""
-        return self._mutant(subject, goal.target, attempt)
+        return self.mutant_at(subject, goal.target, attempt)
 
-    def _mutant(self, subject: e.Expression, target: Part, attempt: Attempt) -> e.Expression:
+    def _apart(self, old: e.Expression, new: e.Expression) -> e.Expression:
+        type = self.artifacts[old.artifact].result_type if isinstance(old, e.ArtifactCall) else t.ANY
+        return apart(old, new, type, self.margin)
+
+    def mutant_at(self, subject: e.Expression, target: Part, attempt: Attempt) -> e.Expression:
         key = subject, target, attempt
         if key not in self._made:
             self._made[key] = self._mutants.of(*key)

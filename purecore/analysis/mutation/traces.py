@@ -11,7 +11,8 @@ from purecore.model.logic import expressions as e
 from purecore.model.logic.evaluator import Names, Observer
 from purecore.model.logic.interpreter import Interpreter
 from purecore.model.logic.operators import EvaluationError
-from purecore.model.values import Value, same
+from purecore.model.types.comparing import close
+from purecore.model.values import Number, Value, same
 
 
 class _Tracer(Observer, Interpreter):
@@ -57,11 +58,12 @@ class Trace:
             return True
         return not same(interpreter.evaluate(target, names), interpreter.evaluate(attempt.instead, names))
 
-    def differs_from(self, mutant: e.Expression) -> bool:
+    def differs_from(self, mutant: e.Expression, margin: Number | None = None) -> bool:
         """Whether the subject has a value here, and the mutant has another or none."""
         if isinstance(self._outcome, EvaluationError):
             return False
         try:
-            return not same(self._outcome, Interpreter(self._artifacts).evaluate(mutant, self._values))
+            other = Interpreter(self._artifacts).evaluate(mutant, self._values)
+            return not (same(self._outcome, other) if margin is None else close(self._outcome, other, margin))
         except EvaluationError:
             return True

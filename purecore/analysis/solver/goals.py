@@ -38,7 +38,12 @@ class GoalSolver:
         slicer = _slicer(block, goals, seeker)
         self._is_local = seeker is not None or slicer is not None
         self._general = SolvedGoals(block, analysis, chosen, near, slicer)
-        self._boxes = None if seeker is None else BoxedGoals(seeker, analysis.artifacts, chosen, near, existing)
+        # Boxes know whether two outputs differ, but not by how much.
+        self._boxes = (
+            None
+            if seeker is None or analysis.margin
+            else BoxedGoals(seeker, analysis.artifacts, chosen, near, existing)
+        )
         if self._boxes is not None:
             self._boxes.meet_corners(goals)
 

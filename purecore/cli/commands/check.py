@@ -26,7 +26,7 @@ _MOST_ROUNDS_OF_FIXES = 10
 @click.command("check")
 @paths_argument
 @format_option("text", "json", "github", "sarif")
-@click.option("--strict", is_flag=True, help="Exit with status 1 on warnings too.")
+@click.option("--strict", is_flag=True, help="Exit with status 1 on warnings too, and warn where a search gave up.")
 @click.option("--fix", is_flag=True, help="Apply the safe fixes, then report what is left.")
 @config_option
 @watch_option
@@ -69,7 +69,7 @@ def _check(loader: Loader, paths: Sequence[Path], output_format: str, strict: bo
         if checked := loader.check(each.path):
             files += 1
             depends_on |= checked.depends_on
-            found = loader.unseen(loader.workspace.finish(checked).diagnostics)
+            found = loader.unseen(loader.workspace.finish(checked, strict=strict).diagnostics)
             diagnostics += found
             if output_format == "text":
                 print_diagnostics(found, err=False)

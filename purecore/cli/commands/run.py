@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 from purecore.cli.loader import Loader
 from purecore.cli.options import config_option, force_option, format_option, history_option, paths_argument, seed_option
@@ -28,7 +30,20 @@ def _kinds(context: click.Context, parameter: click.Parameter, given: tuple[str,
     )
 
 
-@click.command("run")
+class _RunCommand(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        # This comes before click can turn down a misspelt option.
+        for word, following in (
+            pairwise([*args, ""]) if not (ctx.resilient_parsing or {"-h", "--help"} & {*args}) else ()
+        ):
+            if word.partition("=")[0] == "--junit":
+                from purecore.reporting.runs.junit import void_old_report
+
+                void_old_report(Path(word.partition("=")[2] or following))
+        return super().parse_args(ctx, args)
+
+
+@click.command("run", cls=_RunCommand)
 @paths_argument
 @target_options
 @click.option(
@@ -81,6 +96,7 @@ def command(
     from purecore.reporting.runs.printing import remarks
     from purecore.reporting.runs.rerun import Rerun
     from purecore.reporting.runs.text import Progress, TextReport
+    from purecore.reporting.text import render_text
     from purecore.runtime.listeners import Listener, Summary
     from purecore.runtime.options import Selection
     from purecore.runtime.results import Unrunnable
@@ -88,7 +104,8 @@ def command(
 
     if junit is not None and junit.suffix.lower() in (".pcore", ".pct", ".json", ".py") and not chosen["force"]:
         raise Unable(f"`--junit` would write XML to `{junit}`. Name the report, as in `junit.xml`, or add `--force`.")
-    options = options_for(selection=Selection(kinds, patterns), seed=run_seed, **chosen)
+    is_named = context.get_parameter_source("target") is not ParameterSource.DEFAULT
+    options = options_for(selection=Selection(kinds, patterns), seed=run_seed, is_target_named=is_named, **chosen)
     loader = Loader(config=config, seed=seed)
     bundles = load_bundles(paths, loader, root)
     _claim_files(loader, bundles, options, junit, None if no_history or not bundles else history)
@@ -97,10 +114,13 @@ def command(
         from purecore.reporting.runs.junit import JunitReport
 
         report = JunitReport(junit, rerun, allow_unchecked=allow_unchecked)
+        for path, errors in loader.uncompiled.items():
+            report.add_error(path.as_posix(), "compile", f"`{path}` does not compile.\n{render_text(errors)}")
+        for failure in loader.failures:
+            report.add_error("purecore", "load", failure)
     if not bundles and loader.status is not Status.OK:
-        # An earlier run's report would otherwise pass for this one's.
         if report is not None:
-            report.run_ended(Summary(options.seed, obstacle="No suite compiled."))
+            report.run_ended(Summary(options.seed))
         context.exit(loader.status)
 
     progress = Progress()

@@ -29,12 +29,13 @@ def limited_effort() -> Iterator[None]:
         _left.reset(token)
 
 
-def within_effort(search: Iterable[_T]) -> list[_T]:
-    """What a lazy search finds before it ends or gives up."""
+def within_effort(search: Iterable[_T]) -> tuple[list[_T], bool]:
+    """What a lazy search finds before it ends or gives up, and whether it ended."""
     found: list[_T] = []
     with limited_effort(), suppress(Overworked):
         found.extend(search)
-    return found
+        return found, True
+    return found, False
 
 
 def charge(steps: int) -> None:

@@ -45,9 +45,15 @@ class Coverage(NamedTuple):
     uncovered: tuple[Uncovered, ...]
 
     @property
+    def given_up(self) -> int:
+        """The goals, other than parts, that may have a case which the search did not find."""
+        targets = {each.target for each in self.uncovered if each.reason in (Reason.BOUND, Reason.UNDECIDED)}
+        return len({each.removeprefix("row.").removeprefix("leaf.") for each in targets} - {*self.missed})
+
+    @property
     def total(self) -> int:
         """An action or a formula has no parts, and counts as one, which any test that sends something covers."""
-        return len(self.parts) or 1
+        return (len(self.parts) or 1) + self.given_up
 
     @property
     def covered(self) -> int:

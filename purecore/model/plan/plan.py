@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 BUNDLE_SCHEMA = "pcore.test.bundle.v1"
 
 
+TEST_VERSIONS = (1, 2)
+
+
 @attrs.frozen
 class Test:
     """`settings` holds every run setting that has a value. `cases` is None unless `name` is a declared artifact."""
@@ -32,6 +35,16 @@ class Test:
     uncovered: tuple[Uncovered, ...] = ()
     dataset_test: DatasetTest | None = None
     template_test: TemplateTest | None = None
+
+    @property
+    def version(self) -> int:
+        """A runtime refuses a version that it does not know, so a test has the lowest one that judges all of it."""
+        for case in self.cases or ():
+            if (rejected := case.expect.rejected) is not None:
+                stated = attrs.evolve(case.expect, conditions=())
+                if stated != type(stated)(rejected) or any(step.refused for step in (case.steps or ())[:-1]):
+                    return 2
+        return 1
 
 
 @attrs.frozen

@@ -87,7 +87,7 @@ CASE_OPTIONS = (
     Setting("paths", Form.CHOICE, "edges", "Which walks a flow gets.", _UNIT, choices=("edges", "all", "pairs")),
     Setting("max_depth", Form.WHOLE_NUMBER, None, "The most transitions in one walk.", _UNIT),
     Setting("max_paths", Form.WHOLE_NUMBER, 10_000, "The most walks.", _UNIT),
-    Setting("refusals", Form.FLAG, False, "Send each event where it is not allowed.", _UNIT),
+    Setting("refusals", Form.FLAG, None, "Send each event wherever it is not allowed, or nowhere.", _UNIT),
 )
 
 FLOW_OPTIONS = frozenset({"paths", "max_depth", "max_paths", "refusals"})
@@ -96,3 +96,13 @@ LINE_SETTINGS = {
     kind: {setting.name: setting for setting in (*RUN_SETTINGS, *CASE_OPTIONS) if kind in setting.kinds}
     for kind in Kind
 }
+
+
+def shows_rate(calls: int, rate: float) -> bool:
+    """Fewer calls, or a shorter time, would fit in a queue or a burst allowance whatever the target can keep up."""
+    return calls >= 5 and (calls - 1) / rate >= 0.25
+
+
+def enough_for_rate(rate: float) -> int:
+    """A second's worth of calls."""
+    return max(int(rate) + 2, 8)

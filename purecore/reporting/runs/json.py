@@ -44,6 +44,7 @@ class JsonReport(Listener):
         rest = {
             "flows": self._flows,
             "left_out": {"cases": summary.left_out_cases, "tests": summary.left_out_tests},
+            "lacks_target": summary.lacks_target,
             "unmatched": summary.unmatched,
             "hints": summary.hints,
             "interrupted": summary.interrupted,

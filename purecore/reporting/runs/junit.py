@@ -6,6 +6,7 @@ import re
 import shutil
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
@@ -16,7 +17,7 @@ from xml.sax.saxutils import escape, quoteattr
 from purecore.model.plan.plan import Test
 from purecore.model.plan.settings import Kind
 from purecore.outputs import Sort, head_of, is_stream, write_atomically
-from purecore.reporting.runs.printing import explanation, metrics_text
+from purecore.reporting.runs.printing import NAME_A_TARGET, explanation, metrics_text
 from purecore.reporting.runs.rerun import Rerun
 from purecore.reporting.text import printable
 from purecore.runtime.bundles import Bundle
@@ -34,6 +35,13 @@ _UNFINISHED = b"""<?xml version="1.0" encoding="utf-8"?>
 """
 
 JUNIT = Sort("a JUnit report", lambda path: _START.match(head_of(path)) is not None)
+
+
+def void_old_report(path: Path) -> None:
+    """Whatever stops this run from starting, an earlier run's report must not pass for its own."""
+    with suppress(OSError):
+        if path.is_file() and JUNIT.includes(path):
+            write_atomically(path, _UNFINISHED)
 
 
 def _spool() -> IO[str]:
@@ -86,11 +94,24 @@ class JunitReport(Listener):
                 shutil.copyfileobj(self._cases, self._suites)
                 self._suites.write("  </testsuite>\n")
 
+    def add_error(self, name: str, case: str, message: str) -> None:
+        """For what went wrong outside any test."""
+        self._begin(name, None)
+        self.result(Result("", Kind.UNIT, case, Verdict.ERROR, message, "incomplete"))
+        self.test_ended({})
+
     def run_ended(self, summary: Summary) -> None:
-        if summary.interrupted or summary.obstacle:
-            self._begin("purecore", None)
-            self.result(Result("", Kind.UNIT, "run", Verdict.ERROR, summary.obstacle or "Interrupted.", "incomplete"))
+        for bundle, test, cases in summary.left_out:
+            self._begin(f"{bundle.plan.suite}.{test.kind}.{test.name} (left out)", bundle)
+            for case in cases or ["test"]:
+                self._counts.update(("tests", "skipped"))
+                attributes = _attributes(classname=self._name, name=case, time="0")
+                self._cases.write(f'    <testcase{attributes}><skipped message="It needs real code."/></testcase>\n')
             self.test_ended({})
+        if summary.lacks_target:
+            self.add_error("purecore", "target", f"Some tests did not run. {NAME_A_TARGET}")
+        if summary.interrupted or summary.obstacle:
+            self.add_error("purecore", "run", summary.obstacle or "Interrupted.")
         with self._suites:
             write_atomically(self._path, map(str.encode, self._document(summary)))
 

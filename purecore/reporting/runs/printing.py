@@ -15,6 +15,7 @@ from purecore.runtime.listeners import Summary
 from purecore.runtime.results import Mark, Result, Verdict
 
 COLOURS = {Verdict.PASSED: "green", Verdict.FAILED: "red", Verdict.ERROR: "red", Verdict.UNCHECKED: "yellow"}
+NAME_A_TARGET = "Name your code with `--target`, or say `--target model` if only the declared logic is meant."
 _LABEL_WIDTH = 9
 
 
@@ -84,7 +85,9 @@ def remarks(summary: Summary) -> Iterator[str]:
         *([counted(summary.left_out_cases, "generated case")] if summary.left_out_cases else []),
         *([f"{counted(summary.left_out_tests, 'test')} of other kinds than unit"] if summary.left_out_tests else []),
     ]
-    if left_out:
+    if summary.lacks_target:
+        yield f"error: {' and '.join(left_out)} did not run. {NAME_A_TARGET}"
+    elif left_out:
         yield f"note: The model left out {' and '.join(left_out)}. To run them, name your code with `--target`."
     yield from (f"warning: `-k {printable(shlex.quote(each))}` selects nothing." for each in summary.unmatched)
     yield from (f"hint: {printable(hint)}" for hint in summary.hints)

@@ -13,9 +13,9 @@ from purecore.model.values import path_text
 from purecore.runtime.calls import Answer, Call, Reply
 from purecore.runtime.checks.claims import status_conditions
 from purecore.runtime.checks.predicates import IS_REJECTED, predicate_name
-from purecore.runtime.checks.replies import answer_text, crash, not_accepted, transport_failure
+from purecore.runtime.checks.replies import answer_text, crash, not_accepted, rejection_details, transport_failure
 from purecore.runtime.results import Finding, error, failed
-from purecore.runtime.transcript import Role, Transcript
+from purecore.runtime.transcript import Role, Step, Transcript
 
 _GONE = (404, 410)
 
@@ -36,14 +36,19 @@ def given_its_input(transcript: Transcript) -> Finding | None:
 def accepted(transcript: Transcript) -> Finding | None:
     """Unless the step is about the refusal, or allows one."""
     step, reply = transcript.step, transcript.reply
-    if reply.answer is Answer.ACCEPTED or status_conditions(step) or refused_a_marker(transcript):
+    if reply.answer is Answer.ACCEPTED or status_conditions(step):
         return None
+    if allows_refusal(step, reply) or (step.role is Role.CLEANUP and reply.status in _GONE):
+        return None
+    return not_accepted(reply)
+
+
+def allows_refusal(step: Step, reply: Reply) -> bool:
+    """Whether a scenario's `Expect` lines are about this refusal."""
     if any(predicate_name(each) == IS_REJECTED for each in step.lines):
-        return crash(reply) if reply.answer is Answer.CRASHED else None
+        return reply.answer is not Answer.CRASHED
     trees = (each.expression for each in step.lines if each.expression is not None)
-    if reply.status is not None and any(STATUS in e.free_names(tree) for tree in trees):
-        return None
-    return None if step.role is Role.CLEANUP and reply.status in _GONE else not_accepted(reply)
+    return reply.status is not None and any(STATUS in e.free_names(tree) for tree in trees)
 
 
 def refused_a_marker(transcript: Transcript) -> bool:
@@ -77,7 +82,7 @@ _REFUSED_ENTRY = (401, 403)
 
 
 def _unlike_rejection(expected: Rejection, call: Call, reply: Reply) -> Finding | None:
-    shown = {"expected": f"rejected: {expected.parameter}: {expected.code}", "actual": answer_text(reply)}
+    shown = {"expected": f"rejected: {expected.parameter}: {expected.code}", **rejection_details(reply)}
     if reply.accepted:
         return failed("accepted", "Invalid inputs were accepted.", **shown)
     if call.anonymous and reply.status in _REFUSED_ENTRY:

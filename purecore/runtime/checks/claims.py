@@ -15,8 +15,8 @@ from purecore.model.logic.printing import expression_text
 from purecore.model.values import Value, path_text, value_text
 from purecore.runtime.calls import Reply
 from purecore.runtime.capabilities import Capability
-from purecore.runtime.checks.comparing import TolerantInterpreter
 from purecore.runtime.checks.replies import first_failure
+from purecore.runtime.checks.tolerance import TolerantInterpreter
 from purecore.runtime.results import Finding, failed, unchecked
 from purecore.runtime.transcript import Settings, Step, Transcript
 
@@ -29,6 +29,21 @@ def claim_names(inputs: Names, reply: Reply) -> dict[str, Value]:
 
 def has_result(settings: Settings, artifact: Artifact | None) -> bool:
     return Capability.CODE in settings.capabilities or not isinstance(artifact, Action)
+
+
+def shows_result(transcript: Transcript) -> bool:
+    """A refusal has one only as the body of a response, or from a flow that went on after it."""
+    step, reply = transcript.step, transcript.reply
+    is_shown = reply.accepted or reply.status is not None or reply.outputs is not None or reply.result is not None
+    return is_shown and has_result(step.settings, step.artifact)
+
+
+def missing_result(step: Step) -> Finding:
+    if not has_result(step.settings, step.artifact):
+        return no_result(step.name)
+    if step.events is not None:
+        return unchecked("The target stopped at the refusal, so what it changed is not known. It must honour `go_on`.")
+    return unchecked("The case expects a result of a call that is refused, and this target then gives none.")
 
 
 def no_result(name: str) -> Finding:
@@ -88,6 +103,8 @@ def written_conditions(transcript: Transcript) -> Finding | None:
     step, names = transcript.step, claim_names(transcript.call.inputs, transcript.reply)
 
     def judged(condition: e.Expression) -> Finding | None:
+        if RESULT in e.free_names(condition) and not shows_result(transcript):
+            return missing_result(step)
         unseen = unseen_names(step.settings, step.artifact, names, e.free_names(condition))
         return next(iter(unseen.values()), None) or unless_it_holds(condition, names, interpreter_for(step.settings))
 
@@ -96,7 +113,7 @@ def written_conditions(transcript: Transcript) -> Finding | None:
 
 
 def ensure_lines(transcript: Transcript) -> Finding | None:
-    step, names = transcript.step, claim_names(transcript.call.inputs, transcript.reply)
+    step, names = transcript.step, {**transcript.call.inputs, RESULT: transcript.reply.result}
     assert isinstance(step.artifact, Action)
     return first_failure(
         unless_it_holds(rule.condition, names, interpreter_for(step.settings), f"`ensure {rule.name}`", "ensure")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
+from purecore.model.logic.artifacts import Artifact
 from purecore.model.plan.plan import Test
 from purecore.model.plan.settings import Kind
 from purecore.model.values import Value, value_text
@@ -28,6 +29,7 @@ DENIAL_INVARIANTS = {
     BOUNDED_INPUT: "network",
 }
 LARGEST_INPUT = 64 * 1024
+NO_EFFECTS = "With no `probe` and no saves, work that is done twice or lost cannot be seen. Give the target a `probe`."
 _TERMINAL_WORDS = ("ok", "error", "terminal")
 
 
@@ -43,12 +45,15 @@ def whole(test: Test, setting: str) -> int:
 
 
 class Evidence:
-    def __init__(self, test: Test) -> None:
+    def __init__(self, test: Test, artifact: Artifact | None) -> None:
         self.invariants = words(test, "invariants")
         implied = (DENIAL_INVARIANTS[name] for name in self.invariants if name in DENIAL_INVARIANTS)
         self.denials = list(dict.fromkeys((*words(test, "denials"), *implied)))
         self.answers: Counter[str] = Counter()
         self.saves: Counter[str] = Counter()
+        # Whether a probe was read around a replay.
+        self.is_probed = False
+        self._has_effects = artifact is None or artifact.type != "block"
         self.secrets_sent: set[str] = set()
         self._notes_secrets = test.kind is Kind.SECURITY and test.cases is not None
         # The first time that each denial was run into.
@@ -59,6 +64,11 @@ class Evidence:
     @property
     def wants_replay(self) -> bool:
         return IDEMPOTENT in self.invariants or REPLAY_STABLE in self.invariants
+
+    @property
+    def shows_effects(self) -> bool:
+        """Whether a call that did its work twice would be noticed. A block has no work but its result."""
+        return self.is_probed or bool(self.saves) or not self._has_effects
 
     def note(self, invariant: str, finding: Finding | None) -> None:
         self.tried[invariant] = first_failure(iter((self.tried.get(invariant), finding)))

@@ -22,7 +22,8 @@ class Need(NamedTuple):
 
 
 class Check(NamedTuple):
-    judge: Callable[[Transcript], Finding | None]
+    function: Callable[[Transcript], Finding | None]
+    # Of all steps, fixtures and clean-up among them. A check that only HTTP can fail tests the capability here.
     applies: Callable[[Step], object]
     needs: Need | None = None
     # It says nothing of a call that was refused, or that should have been.
@@ -41,9 +42,7 @@ def _holds_to_contract(step: Step) -> bool:
     return Capability.CODE in step.settings.capabilities and not is_exempt
 
 
-_RESULT = Need(
-    lambda it: claims.has_result(it.step.settings, it.step.artifact), lambda step: claims.no_result(step.name)
-)
+_RESULT = Need(claims.shows_result, claims.missing_result)
 _STATUS = Need(
     lambda it: it.reply.status is not None, _saying("The case expects a `status`, which only an HTTP target has.")
 )
@@ -55,12 +54,13 @@ _FAILED_RULES = Need(
 _STATE = Need(
     lambda it: it.reply.state is not None,
     _saying("The target does not say in which state the flow ended, and nothing else shows it."),
-    waived=lambda it: it.step.expect.outputs or it.reply.saves or it.reply.calls,
+    # A written `expect terminal == ...` asks for the state itself. The logic's whole outcome has other signs of it.
+    waived=lambda it: it.step.expect.saves is not None and (it.step.expect.outputs or it.reply.saves or it.reply.calls),
 )
 _SAVES = Need(
     lambda it: it.reply.saves is not None,
     _saying("The rest is right, but this target does not show its saves."),
-    waived=lambda it: not it.step.expect.saves,
+    waived=lambda it: not (it.step.expect.saves or outcomes.may_save(it)),
 )
 _CALLS = Need(
     lambda it: it.reply.calls is not None,
@@ -79,12 +79,13 @@ CHECKS = (
     Check(claims.expected_status, claims.status_conditions, _STATUS, is_gate=True),
     Check(answers.rejected, lambda step: step.expect.rejected),
     Check(answers.accepted, lambda step: not (step.expect.rejected or step.forged)),
-    Check(outcomes.verdict, lambda step: step.expect.bool_result is not None, _RESULT, of_accepted=True),
-    Check(outcomes.failed_rules, lambda step: step.expect.failed_rules is not None, _FAILED_RULES, of_accepted=True),
-    Check(outcomes.terminal, lambda step: step.expect.terminal, _STATE, of_accepted=True),
-    Check(outcomes.outputs, lambda step: step.expect.outputs, _RESULT, of_accepted=True),
-    Check(outcomes.saves, lambda step: step.expect.saves is not None, _SAVES, of_accepted=True),
-    Check(outcomes.calls, lambda step: step.expect.called_artifacts is not None, _CALLS, of_accepted=True),
+    Check(walks.went_on, lambda step: any(each.refused for each in (step.walk or ())[:-1]), is_gate=True),
+    Check(outcomes.verdict, lambda step: step.expect.bool_result is not None, _RESULT),
+    Check(outcomes.failed_rules, lambda step: step.expect.failed_rules is not None, _FAILED_RULES),
+    Check(outcomes.terminal, lambda step: step.expect.terminal, _STATE),
+    Check(outcomes.outputs, lambda step: step.expect.outputs, _RESULT),
+    Check(outcomes.saves, lambda step: step.expect.saves is not None, _SAVES),
+    Check(outcomes.calls, lambda step: step.expect.called_artifacts is not None, _CALLS),
     Check(outcomes.result_type, _holds_to_contract, of_accepted=True),
     Check(
         claims.ensure_lines,
@@ -97,21 +98,26 @@ CHECKS = (
 
 
 def judge(transcript: Transcript, step: Step, call: Call, reply: Reply) -> Finding | None:
-    """The first failure or error. What could not be observed counts only if there is neither."""
+    """The first failure or error. What could not be observed counts only if there is neither.
+
+    A target is free to refuse a marker, so nothing more is asked of such a refusal once it has been delivered.
+    """
     transcript.step, transcript.call, transcript.reply = step, call, reply
     if step.checks is None:
         step.checks = [check for check in CHECKS if check.applies(step)]
     checks: Sequence[Check] = step.checks
     is_accepted, unobserved = reply.answer is Answer.ACCEPTED and step.expect.rejected is None, None
-    for check, _, needs, of_accepted, is_gate in checks:
+    for function, _, needs, of_accepted, is_gate in checks:
         if of_accepted and not is_accepted:
             continue
         if needs is None or needs.seen(transcript):
-            finding = check(transcript)
+            finding = function(transcript)
         else:
             finding = None if needs.waived(transcript) else needs.lack(step)
         if finding is not None:
             if is_gate or finding.verdict is not Verdict.UNCHECKED:
                 return finding
             unobserved = unobserved or finding
+        elif function is answers.delivered and answers.refused_a_marker(transcript):
+            break
     return unobserved

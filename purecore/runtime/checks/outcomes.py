@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from purecore.analysis.flows.symbolic.transitions import expressions_of
 from purecore.model import types as t
+from purecore.model.logic import expressions as e
 from purecore.model.logic.artifacts import RESULT, Action
-from purecore.model.logic.flows import Flow
+from purecore.model.logic.flows import Flow, SaveEffect
 from purecore.model.logic.outcomes import saves_value
 from purecore.model.source.suggestions import listed
 from purecore.model.types.base import ViolationCode
+from purecore.model.types.comparing import close
 from purecore.model.types.validation import fits, validate
 from purecore.model.values import Value, value_text
-from purecore.runtime.checks.comparing import close
 from purecore.runtime.checks.replies import saves_text
 from purecore.runtime.results import Finding, failed
 from purecore.runtime.transcript import Transcript
@@ -21,7 +23,8 @@ from purecore.runtime.transcript import Transcript
 def _unequal(transcript: Transcript, code: str, subject: str, expected: Value, actual: Value) -> Finding | None:
     if close(expected, actual, transcript.step.settings.tolerance):
         return None
-    return failed(code, f"{subject} is wrong.", expected=value_text(expected), actual=value_text(actual))
+    ending = " after the refusal, which should have changed nothing." if transcript.reply.refused else "."
+    return failed(code, f"{subject} is wrong{ending}", expected=value_text(expected), actual=value_text(actual))
 
 
 def few_events(transcript: Transcript) -> Finding | None:
@@ -49,7 +52,12 @@ def terminal(transcript: Transcript) -> Finding | None:
 
 
 def outputs(transcript: Transcript) -> Finding | None:
-    step, given = transcript.step, transcript.reply.outputs or {}
+    step, reply = transcript.step, transcript.reply
+    given = reply.outputs
+    if given is None:
+        # The body of a refusal has no declared shape.
+        is_named = step.artifact is not None and step.artifact.named_outputs
+        given = reply.result if is_named and isinstance(reply.result, dict) else {RESULT: reply.result}
     for name, expected in (step.expect.outputs or {}).items():
         subject = f"`{name}`" if step.artifact and step.artifact.named_outputs else "The result"
         if finding := _unequal(transcript, "wrong_output", subject, expected, given.get(name)):
@@ -76,6 +84,18 @@ def calls(transcript: Transcript) -> Finding | None:
 
 def with_effects(transcript: Transcript, names: Iterable[str]) -> list[str]:
     return [name for name in names if isinstance(transcript.step.settings.artifacts.get(name), Action | Flow)]
+
+
+def may_save(transcript: Transcript) -> bool:
+    """False for a flow that saves on no walk, by itself or through another."""
+    artifacts, pending = transcript.step.settings.artifacts, [transcript.step.artifact]
+    for flow in pending:
+        for transition in flow.transitions if isinstance(flow, Flow) else ():
+            if any(isinstance(effect, SaveEffect) for effect in transition.effects):
+                return True
+            called = (node for each in expressions_of(transition) for node in e.walk(each))
+            pending += {artifacts[node.artifact] for node in called if isinstance(node, e.ArtifactCall)} - {*pending}
+    return not isinstance(transcript.step.artifact, Flow)
 
 
 def result_type(transcript: Transcript) -> Finding | None:

@@ -9,10 +9,10 @@ from purecore.model.logic.evaluator import Names
 from purecore.model.logic.functions import FUNCTIONS
 from purecore.model.logic.operators import OPERATORS, EvaluationError, is_in
 from purecore.model.plan.scenarios import PREDICATES, Expect
+from purecore.model.types.comparing import close
 from purecore.model.values import Number, Value, value_text
 from purecore.runtime.calls import Answer
 from purecore.runtime.checks.claims import claim_names, has_result, interpreter_for, no_result, unless_it_holds
-from purecore.runtime.checks.comparing import close
 from purecore.runtime.checks.replies import answer_text, crash, first_failure, transport_failure
 from purecore.runtime.results import Finding, failed, unchecked
 from purecore.runtime.transcript import Step, Transcript

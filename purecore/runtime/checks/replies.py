@@ -45,7 +45,12 @@ def not_accepted(reply: Reply) -> Finding | None:
         return finding
     if reply.answer is Answer.CRASHED or reply.type_error:
         return crash(reply)
-    return failed("rejected", "Valid inputs were rejected.", expected="accepted", actual=answer_text(reply))
+    return failed("rejected", "Valid inputs were rejected.", expected="accepted", **rejection_details(reply))
+
+
+def rejection_details(reply: Reply) -> dict[str, str]:
+    """What a finding shows of a rejection that was not wanted."""
+    return {"actual": answer_text(reply)} | ({"traceback": reply.traceback} if reply.traceback else {})
 
 
 def answer_text(reply: Reply) -> str:

@@ -2,15 +2,35 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection, Iterable
+
 from purecore.model.logic.artifacts import RESULT
 from purecore.model.types.masking import masked
 from purecore.model.values import value_text
+from purecore.runtime.host.injections import SQL_SYNTAX_ERROR
 from purecore.runtime.results import Finding, failed
 from purecore.runtime.secrets import leaks, secrets_in
 from purecore.runtime.transcript import Transcript
 
+SECRETS_LOG = "secrets.log"
+
 # What a marker turns into where it is interpreted.
 _SIGNS = {"sql": "purecore-sql", "shell": "purecore-102947", "template": "purecore-134419"}
+
+
+def printed_secret(lines: Iterable[str], secrets: Collection[str]) -> Finding | None:
+    for line in lines if secrets else ():
+        if any(leaks(line, secret) for secret in secrets):
+            return failed("leak", "The target printed a secret.", actual=line).hiding(secrets)
+    return None
+
+
+def printed_sign(lines: Iterable[str]) -> Finding | None:
+    """A server's log may be the only place where a marker's effect shows."""
+    for line in lines:
+        if (SQL_SYNTAX_ERROR.search(line) and "purecore" in line) or _SIGNS["shell"] in line:
+            return failed("marker", "The target's output shows that a marker was interpreted.", actual=line)
+    return None
 
 
 def no_leak(transcript: Transcript) -> Finding | None:
@@ -48,6 +68,10 @@ def inert_marker(transcript: Transcript) -> Finding | None:
     # A slug of the SQL marker looks like its sign, but the marker itself then comes back too.
     if shape in _SIGNS and _SIGNS[shape] in seen and not (shape == "sql" and marker in seen):
         return failed("marker", f"The marker was interpreted as {shape} text.", sent=marker, actual=_SIGNS[shape])
+    if shape == "sql" and (broke := SQL_SYNTAX_ERROR.search(f"{seen} {reply.text}")):
+        return failed(
+            "marker", "The marker broke an SQL statement.", sent=transcript.call.marker or "", actual=broke[0]
+        )
     if shape == "markup" and marker in reply.text and "html" in (reply.headers or {}).get("Content-Type", ""):
         return failed("marker", "The marker came back unescaped in a page.", actual=reply.text)
     return None

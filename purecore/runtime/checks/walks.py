@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 
 from purecore.model.logic.flows import Flow, WalkStep
 from purecore.runtime.calls import Answer, Reply
-from purecore.runtime.checks.replies import answer_text, crash
+from purecore.runtime.checks.claims import missing_result
+from purecore.runtime.checks.replies import crash, rejection_details
 from purecore.runtime.results import Finding, Mark, failed
 from purecore.runtime.transcript import Transcript
 
@@ -22,6 +23,11 @@ def walk(transcript: Transcript) -> Finding | None:
     return left[1] if left else None
 
 
+def went_on(transcript: Transcript) -> Finding | None:
+    """Only the rest of the walk can show that a refusal changed nothing."""
+    return None if transcript.reply.refused else missing_result(transcript.step)
+
+
 def departure(flow: Flow, steps: Sequence[WalkStep], reply: Reply) -> tuple[int, Finding] | None:
     """The first leg at which the target left the walk. Leg 0 is the start, and each event begins another."""
     if not reply.states:
@@ -32,15 +38,19 @@ def departure(flow: Flow, steps: Sequence[WalkStep], reply: Reply) -> tuple[int,
         event = leg[0].event if number else None
         after = f"After `{event}` in `{state}`" if number else "At the start"
         refused = bool(number) and leg[0].refused
-        if number >= len(reply.states):
-            if reply.answer is Answer.CRASHED or reply.type_error:
-                return number, crash(reply).saying(f"`{event}` failed in `{state}`.")
+        has_stopped = number >= len(reply.states)
+        if has_stopped and (reply.answer is Answer.CRASHED or reply.type_error):
+            return number, crash(reply).saying(f"`{event}` failed in `{state}`.")
+        if has_stopped or number - 1 in reply.refused:
             if not refused:
-                return number, failed("refused", f"`{event}` was refused in `{state}`.", actual=answer_text(reply))
-            if reply.state != state:
+                shown = rejection_details(reply) if number - 1 == min(reply.refused, default=number - 1) else {}
+                return number, failed("refused", f"`{event}` was refused in `{state}`.", **shown)
+            if (actual := reply.state if has_stopped else reply.states[number]) != state:
                 message = f"`{event}` was refused in `{state}`, but the state changed."
-                return number, failed("wrong_state", message, expected=state, actual=reply.state or "")
-            return None
+                return number, failed("wrong_state", message, expected=state, actual=actual or "")
+            if has_stopped:
+                return None
+            continue
         if refused:
             message = f"`{event}` was allowed in `{state}`."
             return number, failed("accepted", message, expected="refused", actual=reply.states[number])

@@ -73,7 +73,7 @@ class TestContext:
         self.settings = session.settings._replace(
             tolerance=tolerance if is_number(tolerance) else None, max_events=most if isinstance(most, int) else None
         )
-        self.evidence = Evidence(test)
+        self.evidence = Evidence(test, self.artifact)
         self.is_whole = selection.wants_whole(test)
         transitions = self.artifact.transitions if isinstance(self.artifact, Flow) else ()
         self.transitions = {transition.id: UNTRIED for transition in transitions}

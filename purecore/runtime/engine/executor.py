@@ -18,8 +18,8 @@ from purecore.model.logic.operators import EvaluationError
 from purecore.model.logic.printing import expression_text
 from purecore.model.plan.services import Fixture, Lifetime
 from purecore.model.values import Value, identity, value_text
-from purecore.runtime.calls import Answer, Call, Credential, Reply
-from purecore.runtime.checks.answers import refused_a_marker
+from purecore.runtime.calls import Answer, Call, Credential, Reply, broken
+from purecore.runtime.checks.answers import allows_refusal, refused_a_marker
 from purecore.runtime.checks.claims import claim_names
 from purecore.runtime.checks.order import judge
 from purecore.runtime.checks.predicates import own_predicates, predicate_name
@@ -29,7 +29,7 @@ from purecore.runtime.engine.credentials import EnvironmentReader, credential_fo
 from purecore.runtime.engine.scope import Scope
 from purecore.runtime.engine.scripts import declared_step
 from purecore.runtime.engine.session import Session
-from purecore.runtime.results import Finding, Stopped, Verdict, error, failed, unchecked
+from purecore.runtime.results import Finding, Mark, Stopped, Verdict, error, failed, unchecked
 from purecore.runtime.secrets import secrets_in
 from purecore.runtime.traces import marks_of
 from purecore.runtime.transcript import Role, Script, Step, Transcript
@@ -50,11 +50,17 @@ class Executor:
         self.transcript.names.update(script.names)
         unobserved = None
         for step in script.steps:
-            call = await self.prepare(step)
+            try:
+                call = await self.prepare(step)
+            except Stopped as stopped:
+                # Any result will do for a marker, even one that later steps cannot use.
+                if step.marker and stopped.finding.code == "no_field":
+                    break
+                raise
             reply = await sender(self, call)
             if step.result_name is not None:
                 self.transcript.names[step.result_name] = reply.result
-            if step.lines and transport_failure(reply) is None:
+            if step.lines and transport_failure(reply) is None and (reply.accepted or allows_refusal(step, reply)):
                 await self._ask_predicates(step, reply)
             finding = self.judge(step, call, reply)
             if finding is not None and finding.verdict is not Verdict.UNCHECKED:
@@ -101,6 +107,10 @@ class Executor:
                 True,
             )
             session.secrets.add(each.secret for each in call.credentials)
+        if step.marker:
+            from purecore.analysis.domains.strings.markers import marker_in
+
+            call.marker = marker_in(value_text([dict(call.inputs), *(call.arguments or ())]))
         call.key = session.new_key()
         return call
 
@@ -216,10 +226,24 @@ class Executor:
         return typed_inputs(artifact, inputs)
 
     async def _exchange(self, call: Call) -> Reply:
-        reply = await self.session.target.call(call)
-        if reply.status == 401 and self.session.renews(call.credentials):
+        """A 401 to credentials that have expired says nothing about the call."""
+        session = self.session
+        reply = await session.target.call(call)
+        if call.anonymous or not call.credentials or reply.status is None:
+            return reply
+        if reply.status != 401:
+            session.note_credentials_work(call, reply)
+        elif session.renewable:
+            # Another caller may have logged in again already.
+            if await self._credentials() == call.credentials:
+                for scope in (self._scope, session.lasting()):
+                    scope.expire(session.renewable)
             call.credentials = await self._credentials()
-            reply = await self.session.target.call(call)
+            self.transcript.trace.append(Mark("renewal", call.name, note="401"))
+            session.hints.observe_renewal()
+            return await session.target.call(call)
+        elif await session.have_credentials_expired():
+            return broken("expired", "The credentials have expired: a call that they got through now gets 401 too.")
         return reply
 
     async def _run(self, step: Step, call: Call) -> tuple[Reply, Finding | None]:
@@ -280,4 +304,5 @@ def _derived_again(step: Step, call: Call) -> Step:
     except EvaluationError as fault:
         message = f"With its fresh values and fixtures, the declared logic gives this case no result: {fault}."
         raise Stopped(error("fixture", message)) from None
-    return attrs.evolve(step, expect=outcome.expectation(), walk=None if step.walk is None else outcome.steps)
+    walk = step.walk if step.walk is None or call.goes_on else outcome.steps
+    return attrs.evolve(step, expect=attrs.evolve(outcome.expectation(), rejected=step.expect.rejected), walk=walk)

@@ -25,6 +25,9 @@ class Hints:
             advice = _REFUSED_CREDENTIALS if status == 401 and call.credentials else _ADVICE[status]
             self._seen[f"The server answered {reply.status}. {advice}"] = None
 
+    def observe_renewal(self) -> None:
+        self._seen["A call got 401, so the runtime logged in again and sent it once more."] = None
+
     def observe_repeat(self, name: str) -> None:
         self._seen[f"The fresh values of `{name}` ran short, so some were sent twice. Give it a wider type."] = None
 

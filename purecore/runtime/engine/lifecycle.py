@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 from purecore.runtime.bundles import Bundle
 from purecore.runtime.calls import Answer
 from purecore.runtime.checks.replies import not_accepted
+from purecore.runtime.checks.security import printed_secret
 from purecore.runtime.engine.credentials import check_environment
 from purecore.runtime.engine.executor import Executor
 from purecore.runtime.engine.session import Session
@@ -38,6 +39,7 @@ async def open_session(bundle: Bundle, options: Options, stop: threading.Event |
             raise Unrunnable(session.secrets.mask(str(reason))) from None
         finally:
             await target.close()
+            session.late_leak = printed_secret(target.printed(), session.unprinted)
 
 
 async def _set_up(target: Target) -> None:

@@ -23,9 +23,8 @@ from purecore.runtime.transcript import Role, Script, Settings, Step
 def case_script(settings: Settings, program: Program, artifact: Artifact, case: Case) -> Script:
     step = Step(settings, artifact.name, artifact, values=case.inputs, verbatim=case.verbatim, anonymous=case.anonymous)
     step.expect, step.walk = _typed_expectation(case.expect, program.entities), case.steps
-    step.is_derived = (
-        case.origin is Origin.GENERATED and case.kind is not CaseKind.INVALID and not isinstance(artifact, Action)
-    )
+    has_outcome = case.kind is not CaseKind.INVALID or case.expect.outputs is not None
+    step.is_derived = case.origin is Origin.GENERATED and has_outcome and not isinstance(artifact, Action)
     if isinstance(artifact, Flow) and artifact.events:
         step.events = [_typed_step(artifact, each) for each in case.steps or () if each.event is not None]
     return Script(case.id, (step,))

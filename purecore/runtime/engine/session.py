@@ -6,7 +6,7 @@ import asyncio
 import os
 import threading
 from collections import Counter
-from collections.abc import Container, Coroutine, Sequence
+from collections.abc import Container, Coroutine
 from itertools import count
 from typing import TYPE_CHECKING
 
@@ -18,7 +18,7 @@ from purecore.model.logic.evaluator import Names
 from purecore.model.plan.program import Program, fixtures_behind
 from purecore.model.values import Value
 from purecore.runtime.bundles import Bundle
-from purecore.runtime.calls import Answer, Call, Credential, Reply
+from purecore.runtime.calls import Answer, Call, Reply
 from purecore.runtime.capabilities import Capability, capabilities_of
 from purecore.runtime.checks.replies import not_accepted
 from purecore.runtime.engine.credentials import environment_of
@@ -55,13 +55,20 @@ class Session:
         self.credentials: set[str] = set()
         # The calls that lead to the credentials are made before there are any.
         self.login_fixtures = fixtures_behind(program, (value for each in program.auth for value in each.values))
+        # Of those, the ones that give the credentials. The account that they log in to stays the same.
+        read = (name for each in program.auth for value in each.values for name in e.free_names(value))
+        self.renewable = [name for name in read if name in program.fixtures]
+        self._last_read: Call | None = None
         self.with_fresh = {name for name, each in artifacts.items() if t.mentions_mark(each.input_type, "fresh")}
         # Whether each base passed, by the identity of its test.
         self.bases: dict[int, dict[str, bool]] = {}
         # The first clean-up that failed since they were last reported, and how many did.
         self.failed_cleanup: tuple[Finding, int] | None = None
+        # The secrets that the target's output was clean of when a test ended, and any that it printed later.
+        self.unprinted: set[str] = set()
+        self.late_leak: Finding | None = None
         self._lasting = Scope()
-        self._fixtures_generation = self._login_generation = 1
+        self._fixtures_generation = 1
         self._counts: Counter[tuple[str, ...]] = Counter()
         digits = os.urandom(10).hex()
         self._key_prefix = f"{digits[:8]}-{digits[8:12]}-4{digits[12:15]}-8{digits[15:18]}-"
@@ -105,7 +112,7 @@ class Session:
         child = self.target.child
         generation = self.target.generation + (child is not None and not child.running)
         if generation > self._fixtures_generation:
-            self._fixtures_generation = self._login_generation = generation
+            self._fixtures_generation = generation
             self.expire_fixtures()
         return self._lasting
 
@@ -119,15 +126,13 @@ class Session:
         await self.target.start()
         self._fixtures_generation = self.target.generation
 
-    def renews(self, credentials: Sequence[Credential]) -> bool:
-        """After a restart, whether to log in again: a server may well keep its sessions in memory."""
-        if not any(each.secret in self.credentials for each in credentials):
-            return False
-        if self.target.generation <= self._login_generation:
-            return False
-        self._login_generation = self.target.generation
-        self._lasting.expire(self.login_fixtures)
-        return True
+    def note_credentials_work(self, call: Call, reply: Reply) -> None:
+        if reply.accepted and call.artifact and call.artifact.http and call.artifact.http.method in ("GET", "HEAD"):
+            self._last_read = call
+
+    async def have_credentials_expired(self) -> bool:
+        """For credentials that cannot be renewed. It asks by repeating a call that only reads."""
+        return self._last_read is not None and (await self.target.call(self._last_read)).status == 401
 
     def can_evaluate(self, source: e.Expression) -> bool:
         """Under the model an action has no result, so what comes from one keeps the value in its case."""
@@ -154,7 +159,7 @@ class Session:
     def absorb(self, call: Call, reply: Reply) -> None:
         """Give a reply its artifact's shape, and learn the secrets on both sides."""
         returned = reply.result
-        if call.artifact is not None and reply.outputs is None and reply.took_effect:
+        if call.artifact is not None and reply.outputs is None and (reply.took_effect or reply.refused):
             shape(call.artifact, reply)
         if found := self.call_secrets.exchanged(call, reply, returned):
             reply.secrets = found

@@ -10,6 +10,7 @@ from contextlib import suppress
 from types import FrameType
 from typing import TYPE_CHECKING, Any, NoReturn
 
+from purecore.runtime.host.injections import runs_in_shell
 from purecore.runtime.observing import observation
 
 if TYPE_CHECKING:
@@ -45,10 +46,11 @@ class DenialWatch:
 
     def __init__(self) -> None:
         self._denials: frozenset[str] = frozenset()
+        self._marker: str | None = None
         self._installed = False
 
-    def deny(self, denials: list[str]) -> None:
-        self._denials = frozenset(denials)
+    def deny(self, denials: list[str], marker: str | None) -> None:
+        self._denials, self._marker = frozenset(denials), marker
         if denials and not self._installed:
             self._installed = True
             self._library = sysconfig.get_path("stdlib")
@@ -101,6 +103,9 @@ class DenialWatch:
             if isinstance(arguments[1], tuple):
                 yield "network", f"it called {event} with {arguments[1]!r}"
         elif event in _COMMANDS:
+            command = arguments[{"os.system": 0, "os.spawn": 2}.get(event, 1)]
+            if self._marker and runs_in_shell(self._marker, command):
+                yield "marker", "it became part of a shell command"
             yield "arbitrary_code", f"it started a program through {event}"
             yield "shell", f"it started a program through {event}"
         elif event == "exec":

@@ -18,9 +18,11 @@ from time import perf_counter
 from typing import IO, TYPE_CHECKING, Any
 
 from purecore.model.source.casing import snake_case
-from purecore.runtime.host.crashes import Tripwire
 from purecore.runtime.host.guard import DENIALS, DenialWatch, log_text
+from purecore.runtime.host.injections import SqlWatch
 from purecore.runtime.host.module import Functions, NoSuchModule, load, member
+from purecore.runtime.host.races import Race, Stepper
+from purecore.runtime.host.tracing import Tracer, Tripwire, crash
 from purecore.runtime.host.values import plain, untagged
 from purecore.runtime.observing import IN_PROGRESS, OBSERVATION, CurrentCall, Observation, Rejected
 
@@ -54,14 +56,14 @@ class Host:
     def __init__(self, spec: str, replies: IO[bytes]) -> None:
         self._spec, self._replies = spec, replies
         self._lock = threading.Lock()
-        self._guard = DenialWatch()
+        self._guard, self._race = DenialWatch(), Race()
         self._event_loop: AbstractEventLoop | None = None
 
     def take(self, request: Message) -> None:
         if request["op"] != "call":
             self._write(request, self._attempt(lambda: self._hook(request)))
             return
-        self._guard.deny(request.get("deny", []))
+        self._guard.deny(request.get("deny", []), request.get("marker"))
         if request.get("concurrent"):
             self._threads.submit(self._call, request)
         else:
@@ -109,20 +111,21 @@ class Host:
                 self._write(request, {"saved": reply["saves"][-1]})
 
         observed = Observation(CurrentCall(request["key"], request.get("auth", {})), on_save)
-        traced = crash_at or request.get("count_lines")
-        wire = Tripwire(self._functions.module, crash_at) if traced else None
+        tracer = self._tracer_for(request)
         token = OBSERVATION.set(observed)
         IN_PROGRESS.append(observed)
         began = perf_counter()
-        with wire or nullcontext():
-            reply |= self._attempt(lambda: self._perform(request, reply, wire))
+        with self._race.overtaking() if request.get("overtakes") else nullcontext(), tracer or nullcontext():
+            reply |= self._attempt(lambda: self._perform(request, reply, tracer))
+        if request.get("pause_at"):
+            self._race.begin_overtaking()
         reply["seconds"] = perf_counter() - began
         IN_PROGRESS.remove(observed)
         OBSERVATION.reset(token)
-        if wire:
-            if crash_at:
-                wire.crash()
-            reply["lines"] = wire.lines
+        if crash_at:
+            crash()
+        if tracer:
+            reply["lines"] = tracer.count
         reply["calls"] = list(observed.calls)
         if observed.events:
             reply["events"] = observed.events
@@ -132,7 +135,16 @@ class Host:
             reply["log"] = "\n".join(map(log_text, observed.logged))
         self._write(request, reply)
 
-    def _perform(self, request: Message, reply: Message, wire: Tripwire | None) -> Message:
+    def _tracer_for(self, request: Message) -> Tracer | None:
+        if request.get("crash_at") or request.get("count_lines"):
+            return Tripwire(self._functions.module, request.get("crash_at"))
+        if request.get("pause_at") or request.get("count_steps"):
+            return Stepper(self._race, request.get("pause_at"))
+        if "marker" in request:
+            return SqlWatch(request["marker"])
+        return None
+
+    def _perform(self, request: Message, reply: Message, tracer: Tracer | None) -> Message:
         name, functions = request["name"], self._functions
         if (function := functions.find(name)) is None:
             spellings = " or ".join(f"`{each}`" for each in dict.fromkeys((name, snake_case(name))))
@@ -140,21 +152,27 @@ class Host:
         arguments = request.get("arguments", ())
         inputs = dict(list(request["inputs"].items())[len(arguments) :]) if arguments else request["inputs"]
         outputs = self._artifacts[name]["outputs"] if name in self._artifacts else []
-        made = self._settled(functions.call(function, arguments, inputs), wire)
+        made = self._settled(functions.call(function, arguments, inputs), tracer)
         if "events" not in request:
             return _returned(made, outputs)
         states = reply["states"] = [_state(made)]
         try:
-            for event in request["events"]:
+            for place, event in enumerate(request["events"]):
                 if not callable(method := member(made, event["name"])):
                     raise _Absent(f"`{name}` has no method `{snake_case(event['name'])}`.")
-                self._settled(functions.call(method, (), event["arguments"]), wire)
+                try:
+                    self._settled(functions.call(method, (), event["arguments"]), tracer)
+                except ValueError as error:
+                    if not request.get("go_on"):
+                        raise
+                    reply |= {} if "refused" in reply else {**_rejection(error), "refused": []}
+                    reply["refused"].append(place)
                 states.append(_state(made))
         finally:
             reply["state"] = _state(made)
         return _returned({output: member(made, output) for output in outputs}, ())
 
-    def _settled(self, value: Any, wire: Tripwire | None = None) -> Any:
+    def _settled(self, value: Any, tracer: Tracer | None = None) -> Any:
         """Every coroutine runs on one loop, which lasts as long as the process."""
         if not inspect.isawaitable(value):
             return value
@@ -162,7 +180,7 @@ class Host:
 
         async def awaited(awaitable: Awaitable[Any]) -> tuple[Any, BaseException | None]:
             try:
-                with wire or nullcontext():
+                with tracer or nullcontext():
                     return await awaitable, None
             except BaseException as error:
                 # `SystemExit` would stop the loop.
@@ -182,17 +200,14 @@ class Host:
             return work()
         except _Absent as absent:
             return {"unknown": True, "message": str(absent)}
-        except Rejected as rejected:
-            said = {"parameter": rejected.parameter, "code": rejected.code, "message": rejected.message}
-            return {"rejected": plain(said)}
         except (ValueError, TypeError) as error:
-            return {"rejected": {"message": _summary(error), "type_error": not isinstance(error, ValueError)}}
+            return _rejection(error)
         except SystemExit as error:
             try:
                 self._guard.block_if_denied("direct_terminal_event", "it called sys.exit")
             except PermissionError as denied:
-                return {"error": str(denied)}
-            return {"exited": f"The target called sys.exit({error.code!r})."}
+                return {"error": str(denied), "traceback": _traceback(error)}
+            return {"exited": f"The target called sys.exit({error.code!r}).", "traceback": _traceback(error)}
         except BaseException as error:
             return _crash(error)
 
@@ -227,8 +242,20 @@ def _summary(error: BaseException) -> str:
     return "".join(dropwhile(lambda line: line.startswith(" "), traceback.format_exception_only(error))).strip()
 
 
+def _rejection(error: ValueError | TypeError) -> Message:
+    if isinstance(error, Rejected):
+        said = plain({"parameter": error.parameter, "code": error.code, "message": error.message})
+    else:
+        said = {"message": _summary(error), "type_error": not isinstance(error, ValueError)}
+    return {"rejected": said, "traceback": _traceback(error)}
+
+
 def _crash(error: BaseException) -> Message:
+    return {"error": _summary(error), "traceback": _traceback(error)}
+
+
+def _traceback(error: BaseException) -> str:
     frames = traceback.extract_tb(error.__traceback__)
     theirs = [frame for frame in frames if not frame.filename.startswith((_HERE, "<frozen"))]
     place = f'  File "{error.filename}", line {error.lineno}\n' if isinstance(error, SyntaxError) else ""
-    return {"error": _summary(error), "traceback": ("".join(traceback.format_list(theirs[-8:])) + place).rstrip()}
+    return ("".join(traceback.format_list(theirs[-8:])) + place).rstrip()

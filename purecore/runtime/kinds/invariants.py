@@ -31,7 +31,8 @@ async def report_invariants(context: TestContext, first_probe: Reply | None) -> 
     if first_probe is not None and (last_probe := await context.session.probe()) is not None:
         shown = {"before": value_text(first_probe.result), "after": value_text(last_probe.result)}
         left = failed("left_behind", "The test left something behind.", **shown)
-        evidence.note(known.EPHEMERAL, None if same(first_probe.result, last_probe.result) else left)
+        idle = None if evidence.answers[Answer.ACCEPTED] else unchecked("No call was accepted, so nothing was made.")
+        evidence.note(known.EPHEMERAL, idle if same(first_probe.result, last_probe.result) else left)
     for name in evidence.invariants:
         context.report(f"invariant.{name}", await _with_own(context, name, _built_in(context, name)))
 
@@ -44,6 +45,8 @@ def _built_in(context: TestContext, name: str) -> Finding | None:
     tried = context.evidence.tried
     if name in known.DENIAL_INVARIANTS:
         return tried.get(name) or _of_denial(context, known.DENIAL_INVARIANTS[name])
+    if name == known.IDEMPOTENT and tried.get(name, True) is None and not context.evidence.shows_effects:
+        return unchecked(known.NO_EFFECTS)
     if name in tried:
         return tried[name]
     if name in _NEEDS:

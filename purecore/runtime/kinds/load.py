@@ -7,13 +7,14 @@ from collections.abc import Sequence
 from itertools import cycle, islice
 from time import perf_counter
 
+from purecore.model.plan.settings import enough_for_rate, shows_rate
 from purecore.model.values import is_number, number_text
 from purecore.runtime.calls import CONCURRENTLY
 from purecore.runtime.checks.evidence import whole
 from purecore.runtime.engine.context import TestContext
 from purecore.runtime.kinds.measures import Measures
-from purecore.runtime.kinds.sending import sender_for, valid_scripts
-from purecore.runtime.results import Finding, Interrupted, failed
+from purecore.runtime.kinds.sending import replay_alone, sender_for, valid_scripts
+from purecore.runtime.results import Finding, Interrupted, failed, unchecked
 from purecore.runtime.transcript import Script
 
 # A call that has to wait for one of these places is late, and that counts in its latency.
@@ -29,6 +30,8 @@ async def run(context: TestContext) -> None:
     scripts, measures = valid_scripts(context), Measures()
     repetitions, rate = whole(context.test, "repetitions"), context.test.settings.get("rate")
     await context.make_lasting_fixtures()
+    if is_number(rate):
+        await replay_alone(context, scripts)
     began = perf_counter()
     if is_number(rate):
         span = await _at_rate(context, scripts, measures, repetitions, float(rate))
@@ -37,11 +40,14 @@ async def run(context: TestContext) -> None:
     measures.report(context, perf_counter() - began, budget=0)
     if measures.first_unchecked is not None and not measures.samples:
         return
+    doubt = unchecked("Some calls failed, and a failure may be quicker than the work.") if measures.failures else None
     if is_number(rate):
-        context.report("rate", _missed_rate(measures.calls, span, float(rate)), title=f"{number_text(rate)} a second")
+        context.report(
+            "rate", _missed_rate(measures.calls, span, float(rate)) or doubt, title=f"{number_text(rate)} a second"
+        )
     if is_number(limit := context.test.settings.get("p95_ms")):
         title = f"95 calls in 100 take at most {number_text(limit)} ms"
-        context.report("p95_ms", _too_slow(measures, float(limit)), title=title)
+        context.report("p95_ms", _too_slow(measures, float(limit)) or doubt, title=title)
 
 
 async def _in_turn(context: TestContext, scripts: Sequence[Script], measures: Measures, repetitions: int) -> None:
@@ -90,10 +96,13 @@ async def _at_rate(
 
 
 def _missed_rate(calls: int, span: float, rate: float) -> Finding | None:
-    if span <= (calls - 1) / rate / _LEAST_SHARE_OF_RATE + _SLACK_SECONDS:
+    planned = (calls - 1) / rate
+    if (late := span - planned / _LEAST_SHARE_OF_RATE) > _SLACK_SECONDS:
+        shown = {"expected": f"{rate:g} a second", "actual": f"{(calls - 1) / span:.1f} a second"}
+        return failed("rate", "The replies fell behind the rate.", **shown)
+    if shows_rate(calls, rate) and late <= planned * _SLACK_SECONDS:
         return None
-    shown = {"expected": f"{rate:g} a second", "actual": f"{(calls - 1) / span:.1f} a second"}
-    return failed("rate", "The replies fell behind the rate.", **shown)
+    return unchecked(f"{calls:,} calls are too few to show this rate. Give `repetitions={enough_for_rate(rate)}`.")
 
 
 def _too_slow(measures: Measures, limit: float) -> Finding | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from hdrh.histogram import HdrHistogram
 
 from purecore.runtime.engine.context import Attempt, TestContext
-from purecore.runtime.results import Verdict
+from purecore.runtime.results import Verdict, unchecked
 
 _LONGEST_MICROSECONDS = 3600 * 10**6
 
@@ -53,6 +53,8 @@ class Measures:
             assert attempt is not None and attempt.finding is not None
             allowed = f", and `max_failures` is {budget:,}" if budget else ""
             finding = attempt.finding.saying(f"{self.failures:,} of {self.calls:,} calls failed{allowed}. The first:")
+        elif self.failures == self.calls:
+            finding = unchecked("Every call failed, though `max_failures` allows that many.")
         assert attempt is not None
         transcript, metrics = attempt.transcript, self.metrics(seconds) | further
         call = transcript.exchanges[-1][0] if transcript.exchanges and finding is not None else None

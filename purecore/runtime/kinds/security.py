@@ -8,17 +8,20 @@ from functools import partial
 import attrs
 
 from purecore.analysis.domains.strings import security_markers
+from purecore.analysis.domains.strings.markers import lone_quotes
 from purecore.model.logic.artifacts import Action, Artifact
 from purecore.model.plan.cases import Case
+from purecore.runtime.calls import Reply
 from purecore.runtime.capabilities import Capability
 from purecore.runtime.checks.evidence import words
+from purecore.runtime.checks.replies import answer_text
+from purecore.runtime.checks.security import SECRETS_LOG, printed_secret, printed_sign
 from purecore.runtime.engine.context import TestContext
 from purecore.runtime.engine.scripts import scenario_script
 from purecore.runtime.kinds.invariants import denial_finding
 from purecore.runtime.kinds.sending import send, sender_for, valid_scripts
 from purecore.runtime.kinds.unit import run_cases
-from purecore.runtime.results import failed, unchecked
-from purecore.runtime.secrets import leaks
+from purecore.runtime.results import Finding, failed, unchecked
 from purecore.runtime.transcript import ACCEPTANCE, Script
 
 # Standard error is read apart from the replies, and may lag behind them.
@@ -34,21 +37,40 @@ async def run(context: TestContext) -> None:
         return script
 
     if context.artifact is not None:
-        await run_cases(context, context.artifact, watched)
+        await run_cases(
+            context, context.artifact, watched, None if context.session.can(Capability.COMMANDS) else _Quotes()
+        )
         await _try_credentials(context, context.artifact)
     else:
         await _run_undeclared(context)
     if not context.is_whole:
         return
-    if secrets := context.evidence.secrets_sent | context.session.credentials:
+    if context.target.child is not None:
         await asyncio.sleep(_LOG_DELAY_SECONDS)
-        printed = context.target.output()
-        lines = [line for line in printed.splitlines() if any(leaks(line, secret) for secret in secrets)]
-        finding = failed("leak", "The target printed a secret.", actual=lines[0]) if lines else None
-        if context.target.child is not None:
-            context.report("secrets.log", finding, title="no secret is printed")
+        if sign := printed_sign(context.target.printed()):
+            context.report("markers.log", sign)
+        if secrets := context.evidence.secrets_sent | context.session.credentials:
+            finding = printed_secret(context.target.printed(), secrets)
+            context.session.unprinted |= set() if finding else secrets
+            context.report(SECRETS_LOG, finding, title="no secret is printed")
     for denial in words(context.test, "denials"):
         context.report(f"denial.{denial}", await denial_finding(context, denial))
+
+
+class _Quotes:
+    """Where SQL cannot be seen: a target that takes two quotes, but not one, reads them as syntax."""
+
+    def __init__(self) -> None:
+        self._accepted: set[str] = set()
+
+    def __call__(self, case: Case, reply: Reply) -> Finding | None:
+        place, _, shape = case.id.rpartition(".")
+        if shape == "sql" and reply.accepted:
+            self._accepted.add(place)
+        if shape == "quote" and place in self._accepted and not (reply.accepted or case.expect.rejected):
+            message = "A pair of quotes is accepted here and a lone one is not, as when input is pasted into SQL."
+            return failed("marker", message, actual=answer_text(reply))
+        return None
 
 
 async def _try_credentials(context: TestContext, artifact: Artifact) -> None:
@@ -81,8 +103,10 @@ async def _run_undeclared(context: TestContext) -> None:
         return
     scenario = context.test.scenario
     for name, value in scenario.inputs.items():
-        for shape, marker in security_markers().items() if isinstance(value, str) else ():
+        for shape, marker in (
+            {**security_markers(), "quote": lone_quotes()[0]}.items() if isinstance(value, str) else ()
+        ):
             if context.wants(case := f"marker.{name}.{shape}"):
-                steps = scenario_script(context.settings, scenario, shape).steps
+                steps = scenario_script(context.settings, scenario, "sql" if shape == "quote" else shape).steps
                 marked = Script(case, steps, {**scenario.inputs, name: marker})
                 context.report_attempt(case, await context.perform(marked, sender_for(context)))

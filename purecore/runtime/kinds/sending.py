@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from purecore.model.plan.cases import CaseKind
+from purecore.model.types.comparing import close
 from purecore.model.values import same, value_text
 from purecore.runtime.calls import PLAINLY, Call, CallOptions, Reply
-from purecore.runtime.checks.comparing import close
 from purecore.runtime.checks.evidence import IDEMPOTENT, REPLAY_STABLE
 from purecore.runtime.checks.replies import answer_text, saves_text, transport_failure
 from purecore.runtime.engine.context import TestContext
@@ -50,6 +52,13 @@ def sender_for(context: TestContext, options: CallOptions = PLAINLY) -> Sender:
     return deliver
 
 
+async def replay_alone(context: TestContext, scripts: Sequence[Script]) -> None:
+    """Before calls are made at once, when a probe can still tell whose effect it sees."""
+    if IDEMPOTENT in context.evidence.invariants and await context.session.probe() is not None:
+        for script in scripts:
+            await context.perform(script, sender_for(context))
+
+
 async def _replay(context: TestContext, executor: Executor, call: Call, first: Reply) -> None:
     evidence, session = context.evidence, context.session
     # Among other calls, a probe could not tell whose effect it saw.
@@ -62,6 +71,7 @@ async def _replay(context: TestContext, executor: Executor, call: Call, first: R
     secrets = (*first.secrets, *second.secrets)
     evidence.note(REPLAY_STABLE, finding and finding.hiding(secrets))
     if before is not None and (after := await session.probe()) is not None:
+        evidence.is_probed = True
         if not same(before.result, after.result):
             shown = {"before": value_text(before.result), "after": value_text(after.result)}
             finding = finding or failed("replay", "Sent again under the same key, the call changed the probe.", **shown)
@@ -78,3 +88,9 @@ def unlike_first(first: Reply, second: Reply) -> Finding | None:
         return None
     message = "Sent again under the same key, the call gave another reply."
     return failed("replay", message, first=answer_text(first), second=answer_text(second))
+
+
+def spread(last: int, most: int) -> list[int]:
+    """The numbers from 1 to `last`, or `most` of them at even distances."""
+    count = min(last, most)
+    return [1 + index * (last - 1) // max(count - 1, 1) for index in range(count)]

@@ -13,13 +13,12 @@ from purecore.runtime.calls import CONCURRENTLY
 from purecore.runtime.checks.evidence import BOUNDED_MEMORY, FAIR_SCHEDULING, NO_LOST_UPDATES, whole
 from purecore.runtime.engine.context import TestContext
 from purecore.runtime.kinds.measures import Measures
-from purecore.runtime.kinds.sending import sender_for, valid_scripts
+from purecore.runtime.kinds.memory import MemoryWatch
+from purecore.runtime.kinds.sending import replay_alone, sender_for, valid_scripts
 from purecore.runtime.kinds.updates import Tally
-from purecore.runtime.results import Finding, Interrupted, failed
+from purecore.runtime.results import Finding, Interrupted, failed, unchecked
 from purecore.runtime.transcript import Script
 
-_MEBIBYTE = 2**20
-_MOST_GROWTH = 8 * _MEBIBYTE
 _LEAST_FAIR_SHARE = 0.1
 # The verdict is settled long before this many failures beyond the budget.
 _ENOUGH_FAILURES = 100
@@ -30,12 +29,13 @@ async def run(context: TestContext) -> None:
     scripts, measures = valid_scripts(context), Measures()
     duration, budget = whole(test, "duration_ms") / 1000, whole(test, "max_failures")
     await context.make_lasting_fixtures()
+    await replay_alone(context, scripts)
     tally = await Tally.open(context, scripts) if NO_LOST_UPDATES in evidence.invariants else None
-    memory: list[int] = []
+    memory = MemoryWatch(context.target, measures)
     done: Counter[str] = Counter()
     began = perf_counter()
     async with asyncio.TaskGroup() as group:
-        watcher = group.create_task(_watch_memory(context, duration, memory))
+        watcher = group.create_task(memory.watch(duration))
         workers = (
             _work(context, scripts, number, measures, done, began + duration)
             for number in range(whole(test, "workers"))
@@ -45,14 +45,11 @@ async def run(context: TestContext) -> None:
     context.session.check_stop()
     seconds = perf_counter() - began
     further = {"fewest_calls": min(counts), "most_calls": max(counts)}
-    if context.target.child is not None and memory:
-        memory.append(context.target.child.memory())
-        further["growth_bytes"] = memory[-1] - memory[0]
-    measures.report(context, seconds, budget, **further)
+    measures.report(context, seconds, budget, **further, **memory.finish())
     if measures.samples:
         evidence.note(FAIR_SCHEDULING, _starvation(counts))
-    if len(memory) == 3:
-        evidence.note(BOUNDED_MEMORY, _growth(memory))
+    if context.target.child is not None:
+        evidence.note(BOUNDED_MEMORY, memory.verdict())
     if tally is not None:
         evidence.note(NO_LOST_UPDATES, await tally.check(done, measures.failures))
 
@@ -81,25 +78,12 @@ async def _work(
     return count
 
 
-async def _watch_memory(context: TestContext, duration: float, samples: list[int]) -> None:
-    """The first quarter is left out, while threads start and caches fill."""
-    for share in (0.25, 0.375):
-        await asyncio.sleep(duration * share)
-        if context.target.child is not None:
-            samples.append(context.target.child.memory())
-
-
-def _growth(samples: Sequence[int]) -> Finding | None:
-    """Memory that grows in one step and then stays is a cache, not a leak."""
-    early, late = samples[1] - samples[0], samples[2] - samples[1]
-    if early + late <= _MOST_GROWTH or min(early, late) < (early + late) / 8:
-        return None
-    sizes = ", then ".join(f"{size / _MEBIBYTE:.0f} MiB" for size in samples)
-    return failed("memory", "The target's memory kept growing.", actual=sizes)
-
-
 def _starvation(counts: Sequence[int]) -> Finding | None:
     usual = median(counts) if len(counts) > 2 else max(counts)
+    if len(counts) < 2 or usual * _LEAST_FAIR_SHARE <= 1:
+        return unchecked(
+            "It needs two or more workers that each make over ten calls. Raise `workers` or `duration_ms`."
+        )
     if min(counts) >= usual * _LEAST_FAIR_SHARE:
         return None
     return failed("starved", f"One worker finished {min(counts):,} calls while others finished {usual:,.0f}.")

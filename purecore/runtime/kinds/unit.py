@@ -8,11 +8,12 @@ from collections.abc import Callable, Iterator, Sequence
 from purecore.model.logic.artifacts import Artifact
 from purecore.model.plan.cases import Case, CaseKind, Origin
 from purecore.model.plan.plan import Test
+from purecore.runtime.calls import Reply
 from purecore.runtime.capabilities import Capability, runs_code
 from purecore.runtime.engine.context import Attempt, TestContext
 from purecore.runtime.kinds.sending import sender_for, valid_scripts
 from purecore.runtime.options import Options
-from purecore.runtime.results import Stopped, unchecked
+from purecore.runtime.results import Finding, Stopped, unchecked
 from purecore.runtime.transcript import Script
 
 # How many calls are on their way at once to a target that takes them in turn.
@@ -34,8 +35,16 @@ def runnable_cases(test: Test, options: Options) -> list[Case]:
     return [case for case in test.cases or () if takes_all or case.origin is Origin.WRITTEN]
 
 
-async def run_cases(context: TestContext, artifact: Artifact, script_for: Callable[[Case], Script]) -> None:
-    """A base runs before the cases that depend on it, unreported if it was not asked for."""
+async def run_cases(
+    context: TestContext,
+    artifact: Artifact,
+    script_for: Callable[[Case], Script],
+    compare: Callable[[Case, Reply], Finding | None] | None = None,
+) -> None:
+    """A base runs before the cases that depend on it, unreported if it was not asked for.
+
+    `compare` holds the reply to a case that has passed against the earlier ones.
+    """
     test, passed = context.test, context.session.bases.setdefault(id(context.test), {})
     cases = runnable_cases(test, context.options)
     if not cases and context.session.runs_code:
@@ -46,6 +55,8 @@ async def run_cases(context: TestContext, artifact: Artifact, script_for: Callab
     for batch in _batches(context, artifact, sorted(chosen, key=lambda case: case.base is not None)):
         scripts = list(map(script_for, batch))
         for case, attempt in zip(batch, await _attempts(context, scripts), strict=True):
+            if compare is not None and attempt.finding is None:
+                attempt = attempt._replace(finding=compare(case, attempt.transcript.reply))
             if case.id in bases or case.id in passed:
                 passed[case.id] = attempt.finding is None
             needs_base = case.kind is CaseKind.INVALID or case.marker is not None

@@ -10,6 +10,7 @@ import shlex
 from pathlib import Path
 
 from purecore.model.plan.plan import Plan
+from purecore.model.plan.settings import Kind
 from purecore.runtime.options import MODEL, Options
 from purecore.runtime.results import Unrunnable
 from purecore.runtime.targets.base import Target
@@ -54,15 +55,16 @@ def make_target(options: Options, plan: Plan, scratch: Path) -> Target:
         from purecore.runtime.targets.model import ModelTarget
 
         return ModelTarget(plan)
-    from purecore.runtime.targets.children import Folders
+    from purecore.runtime.targets.children import Folders, Output
     from purecore.runtime.targets.process import ProcessTarget, PythonTarget
 
     folders = Folders(options.folder, scratch)
+    output = Output(scratch if any(test.kind is Kind.SECURITY for test in plan.tests) else None)
     if scheme == "python":
-        return PythonTarget(rest, plan, options.timeout, folders)
+        return PythonTarget(rest, plan, options.timeout, folders, output)
     if scheme == "exec":
-        return ProcessTarget(["sh", "-c", rest], plan, options.timeout, folders)
+        return ProcessTarget(["sh", "-c", rest], plan, options.timeout, folders, output)
     from purecore.runtime.targets.http import HttpTarget
 
-    hooks = PythonTarget(options.hooks, plan, options.timeout, folders) if options.hooks else None
-    return HttpTarget(options, hooks, folders)
+    hooks = PythonTarget(options.hooks, plan, options.timeout, folders, Output(None)) if options.hooks else None
+    return HttpTarget(options, hooks, folders, output)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from purecore.model.values import Value
@@ -40,9 +40,9 @@ class Target(ABC):
     async def close(self) -> None:
         return
 
-    def output(self) -> str:
-        """The latest of what the target's process has printed."""
-        return ""
+    def printed(self) -> Iterator[str]:
+        """Each line that the target's process has printed, if the suite has a security test."""
+        return iter(())
 
     def repeat_command(self, call: Call, environment: Mapping[str, str]) -> str | None:
         """A shell command that makes the same call, with variables in place of its secrets and of `environment`."""

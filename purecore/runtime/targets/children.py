@@ -6,12 +6,17 @@ import asyncio
 import os
 import signal
 import subprocess
-from collections.abc import Callable, Sequence
+import weakref
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple, cast
+from tempfile import TemporaryFile
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from purecore.runtime.results import Unrunnable
+
+if TYPE_CHECKING:
+    import psutil
 
 STARTING_SECONDS = 30
 _STOPPING_SECONDS = 3
@@ -28,9 +33,12 @@ class Folders(NamedTuple):
 
 
 class Output:
-    """The latest of what a target has printed, across restarts."""
+    """The latest of what a target has printed, across restarts. With a `folder`, a nameless file keeps it all."""
 
-    def __init__(self) -> None:
+    def __init__(self, folder: Path | None) -> None:
+        self.all = None if folder is None else TemporaryFile(dir=folder)  # noqa: SIM115
+        if self.all is not None:
+            weakref.finalize(self, self.all.close)
         self._bytes = bytearray()
         # How much of it the latest process printed.
         self._latest = 0
@@ -39,14 +47,19 @@ class Output:
         self._latest = 0
 
     def add(self, data: bytes) -> None:
+        if self.all is not None:
+            self.all.seek(0, os.SEEK_END)
+            self.all.write(data)
         self._bytes += data
         self._latest += len(data)
         if len(self._bytes) > 2 * _KEPT_OUTPUT:
             # From the start of a line, since half a secret could not be masked.
             del self._bytes[: self._bytes.find(b"\n", len(self._bytes) - _KEPT_OUTPUT) + 1 or len(self._bytes)]
 
-    def text(self) -> str:
-        return self._bytes.decode("utf-8", "replace")
+    def lines(self) -> Iterator[str]:
+        if self.all is not None:
+            self.all.seek(0)
+            yield from (line.decode("utf-8", "replace").rstrip() for line in self.all)
 
     def ending(self) -> str:
         """The latest process's last words."""
@@ -58,8 +71,10 @@ class Output:
 class Child(asyncio.SubprocessProtocol):
     """Standard output goes to `on_data` if there is one. `ended` is done once all its output has been read."""
 
-    def __init__(self, output: Output, on_data: Callable[[bytes], None] | None) -> None:
-        self._output = output
+    def __init__(self, output: Output, on_data: Callable[[bytes], None] | None, terminal: int | None) -> None:
+        self._output, self._terminal, self._is_stopping = output, terminal, False
+        if terminal is not None:
+            asyncio.get_running_loop().add_reader(terminal, self._read_terminal)
         self._on_data = on_data or output.add
         self.ended: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
@@ -71,10 +86,21 @@ class Child(asyncio.SubprocessProtocol):
             raise Unrunnable("Starting a target needs Linux, macOS or WSL.")
         environment = os.environ | {"PURECORE_SCRATCH": str(folders.scratch), "PYTHONUNBUFFERED": "1"}
         output.begin()
-        # In a session of its own it does not hear Ctrl-C, so it is still there for the clean-up.
-        _, child = await asyncio.get_running_loop().subprocess_exec(
-            lambda: cls(output, on_data), *command, env=environment, cwd=folders.folder, start_new_session=True
-        )
+        # Many programs hold their output back unless it goes to a terminal, and lose it when they are ended.
+        ours, theirs = _terminal() if output.all is not None and on_data is None else (None, subprocess.PIPE)
+        try:
+            # In a session of its own it does not hear Ctrl-C, so it is still there for the clean-up.
+            _, child = await asyncio.get_running_loop().subprocess_exec(
+                lambda: cls(output, on_data, ours),
+                *command,
+                stdout=theirs,
+                env=environment if ours is None else environment | {"NO_COLOR": "1", "TERM": "dumb"},
+                cwd=folders.folder,
+                start_new_session=True,
+            )
+        finally:
+            if ours is not None:
+                os.close(theirs)
         return child
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
@@ -92,13 +118,33 @@ class Child(asyncio.SubprocessProtocol):
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         (self._on_data if fd == 1 else self._output.add)(data)
 
+    def _read_terminal(self) -> None:
+        assert self._terminal is not None
+        try:
+            while data := os.read(self._terminal, 2**16):
+                self._output.add(data)
+        except BlockingIOError:
+            return
+        except OSError:
+            # This is how Linux says that the other end is closed.
+            pass
+        asyncio.get_running_loop().remove_reader(self._terminal)
+
     def process_exited(self) -> None:
+        # A shell that started the server ends before the server has flushed its logs.
+        if self._is_stopping:
+            return
         self.signal(signal.SIGKILL)
         # A descendant in another group may hold the pipes open.
         asyncio.get_running_loop().call_later(0.5, self.connection_lost, None)
 
     def connection_lost(self, exc: Exception | None) -> None:
         if not self.ended.done():
+            self.signal(signal.SIGKILL)
+            if self._terminal is not None:
+                self._read_terminal()
+                asyncio.get_running_loop().remove_reader(self._terminal)
+                os.close(self._terminal)
             self._transport.close()
             self._guardian.kill()
             self._guardian.communicate()
@@ -128,12 +174,34 @@ class Child(asyncio.SubprocessProtocol):
         await asyncio.wait([self.ended])
 
     async def stop(self) -> None:
-        """Give it the chance to end by itself: by closing its input if it reads requests, or else with SIGTERM."""
+        """Give it the chance to end by itself: by closing its input if it reads requests, or else with a signal."""
+        self._is_stopping = self.running
         self._input.close()
         if self._on_data == self._output.add:
-            self.signal(signal.SIGTERM)
+            self.signal(self._gentlest_signal() if self._output.all is not None else signal.SIGTERM)
         await asyncio.wait([self.ended], timeout=_STOPPING_SECONDS)
+        if self._is_stopping and not self.running:
+            self.connection_lost(None)
+        self._is_stopping = False
         await self.kill()
+
+    def _gentlest_signal(self) -> int:
+        """Python and Ruby flush their logs after SIGINT, but not after a SIGTERM for which they have no handler."""
+        caught = 0
+        for process in self._processes():
+            with suppress(OSError):
+                status = Path(f"/proc/{process.pid}/status").read_text()
+                caught |= int(status.partition("SigCgt:")[2].split()[0], 16) << 1
+        return signal.SIGINT if caught >> signal.SIGINT & 1 and not caught >> signal.SIGTERM & 1 else signal.SIGTERM
+
+    def _processes(self) -> list[psutil.Process]:
+        import psutil
+
+        try:
+            root = psutil.Process(self._pid)
+            return [root, *root.children(recursive=True)]
+        except psutil.Error:
+            return []
 
     def memory(self) -> int:
         """The resident bytes of the process and its descendants."""
@@ -141,7 +209,16 @@ class Child(asyncio.SubprocessProtocol):
 
         total = 0
         with suppress(psutil.Error):
-            root = psutil.Process(self._pid)
-            for process in (root, *root.children(recursive=True)):
+            for process in self._processes():
                 total += process.memory_info().rss
         return total
+
+
+def _terminal() -> tuple[int, int]:
+    """Our end of a new terminal, and the child's."""
+    import tty
+
+    ours, theirs = os.openpty()
+    tty.setraw(theirs)
+    os.set_blocking(ours, False)
+    return ours, theirs

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from time import perf_counter
 
 import aiohttp
@@ -21,15 +21,17 @@ from purecore.runtime.targets.protocol import MALFORMED, parse_json
 from purecore.runtime.targets.requests import curl_command
 
 _REJECTS = (400, 422)
+# An idle connection is given up before a server is likely to close it under a new request.
+_IDLE_SECONDS = 0.9
 
 
 class HttpTarget(Target):
-    def __init__(self, options: Options, hooks: Target | None, folders: Folders) -> None:
+    def __init__(self, options: Options, hooks: Target | None, folders: Folders, output: Output) -> None:
         self._options, self._hooks, self._folders = options, hooks, folders
         self._url = URL(options.target)
         self._base = str(self._url).rstrip("/")
         self._requests = RequestBuilder(self._base, options.headers)
-        self._output = Output()
+        self._output = output
         self._starting = asyncio.Lock()
         self._session: aiohttp.ClientSession | None = None
 
@@ -47,10 +49,12 @@ class HttpTarget(Target):
                 raise Unrunnable(f"Nothing answers at {self._base}: {cause}. Start the server, or use `--serve`.")
             # No cookie is kept, so that a case sends only what it says.
             self._session = aiohttp.ClientSession(
-                connector=aiohttp.TCPConnector(limit=0),
+                connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=_IDLE_SECONDS),
                 cookie_jar=aiohttp.DummyCookieJar(),
                 timeout=aiohttp.ClientTimeout(total=None),
             )
+            # aiohttp has no public way to stop it from repeating a GET or a PUT whose connection was dropped.
+            self._session._retry_connection = False
 
     async def _serve(self, command: str) -> None:
         if self._session is not None:
@@ -134,8 +138,8 @@ class HttpTarget(Target):
         if self._hooks is not None:
             await self._hooks.close()
 
-    def output(self) -> str:
-        return self._output.text()
+    def printed(self) -> Iterator[str]:
+        return self._output.lines()
 
     def repeat_command(self, call: Call, environment: Mapping[str, str]) -> str | None:
         if call.artifact is None or call.artifact.http is None:

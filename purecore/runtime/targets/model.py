@@ -48,17 +48,17 @@ class ModelTarget(Target):
 
 def _walk(flow: Flow, call: Call, interpreter: Interpreter) -> Reply:
     walk = Walk(flow, call.inputs, interpreter)
-    states = [walk.state]
-    for step in call.events or ():
+    states, refused, events = [walk.state], list[int](), call.events or ()
+    for place, step in enumerate(events):
         assert step.event is not None
         unfit = validate(RecordType(flow.events.get(step.event, ())), dict(step.arguments))
         if unfit or not walk.send(step.event, step.arguments):
-            reply = _reply(flow, walk.outcome())
-            reply.answer, reply.parameter, reply.code, reply.states = Answer.REJECTED, step.event, REFUSED, states
-            return reply
+            refused.append(place)
         states.append(walk.state)
     reply = _reply(flow, walk.outcome())
-    reply.states = states
+    reply.states, reply.refused = states, refused
+    if refused:
+        reply.answer, reply.parameter, reply.code = Answer.REJECTED, events[refused[0]].event, REFUSED
     return reply
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import count
 from time import perf_counter
 from typing import Any
@@ -29,9 +29,9 @@ class ProcessTarget(Target):
     encode = staticmethod(encode_value)
     watches = frozenset({"direct_terminal_event"})
 
-    def __init__(self, command: Sequence[str], plan: Plan, timeout: float, folders: Folders) -> None:
+    def __init__(self, command: Sequence[str], plan: Plan, timeout: float, folders: Folders, output: Output) -> None:
         self._command, self._plan, self._timeout, self._folders = command, plan, timeout, folders
-        self._output = Output()
+        self._output = output
         self._ids = count(1)
         self._pending: dict[int, asyncio.Future[Reply]] = {}
         self._saved: dict[int, list[Save]] = {}
@@ -56,8 +56,8 @@ class ProcessTarget(Target):
         if self.child is not None:
             await (self.child.kill() if self._pending else self.child.stop())
 
-    def output(self) -> str:
-        return self._output.text()
+    def printed(self) -> Iterator[str]:
+        return self._output.lines()
 
     async def _start(self) -> None:
         if self.child is not None:
@@ -180,9 +180,9 @@ class ProcessTarget(Target):
 class PythonTarget(ProcessTarget):
     encode = staticmethod(protocol.tagged)
 
-    def __init__(self, module: str, plan: Plan, timeout: float, folders: Folders) -> None:
+    def __init__(self, module: str, plan: Plan, timeout: float, folders: Folders, output: Output) -> None:
         # With -P, a file in the user's folder cannot stand in for a module that the host needs.
-        super().__init__([sys.executable, "-P", "-m", "purecore.runtime.host", module], plan, timeout, folders)
+        super().__init__([sys.executable, "-P", "-m", "purecore.runtime.host", module], plan, timeout, folders, output)
 
     async def call_each(self, calls: Sequence[Call]) -> list[Reply]:
         """The host takes requests in turn, so all can be written at once. Those behind an accident never began."""

@@ -60,6 +60,10 @@ def call_request(call: Call, encode: Encode) -> dict[str, Json]:
         request["arguments"] = encode(list(call.arguments))
     if call.events is not None:
         request["events"] = [{"name": step.event, "arguments": encode(dict(step.arguments))} for step in call.events]
+    if call.goes_on:
+        request["go_on"] = True
+    if call.marker:
+        request["marker"] = call.marker
     if call.credentials:
         request["auth"] = {each.name: each.prefix + each.secret for each in call.credentials}
     if call.denials:
@@ -90,6 +94,9 @@ def read_reply(line: Mapping[str, Any]) -> Reply:
         reply.failed_rules = _texts(line["failed_rules"])
     if "states" in line:
         reply.states = _texts(line["states"])
+    if "refused" in line:
+        reply.refused = list(map(int, _listed(line["refused"])))
+        reply.answer = Answer.REJECTED if reply.refused and reply.accepted else reply.answer
     if "events" in line:
         reply.events = _texts(line["events"])
     if "denied" in line:

@@ -28,8 +28,13 @@ async function walk(Flow, request, reply) {
   const flow = new Flow(request.inputs, purecore);
   reply.states = [flow.state];
   try {
-    for (const event of request.events) {
-      await flow[event.name](event.arguments);
+    for (const [place, event] of request.events.entries()) {
+      try {
+        await flow[event.name](event.arguments);
+      } catch (error) {
+        if (!(request.go_on && error instanceof RangeError)) throw error;
+        reply.refused = [...(reply.refused ?? []), place];
+      }
       reply.states.push(flow.state);
     }
   } finally {
@@ -52,7 +57,8 @@ async function answer(request) {
   } catch (error) {
     // A RangeError refuses the call. It may name a `parameter` and a `code`.
     if (error instanceof RangeError) reply.rejected = { parameter: error.parameter, code: error.code, message: error.message };
-    else Object.assign(reply, { error: String(error), traceback: error?.stack?.match(/^\s+at .*/gm)?.join("\n") });
+    else reply.error = String(error);
+    reply.traceback = error?.stack?.match(/^\s+at .*/gm)?.join("\n");
   }
   return isCall ? { ...reply, ...effects } : reply;
 }

@@ -8,9 +8,9 @@ from json import loads
 
 import pytest
 
-from purecore.analysis.lints.blocks import find_in_blocks
 from purecore.analysis.lints.queries import BlockCode
 from tests.support import small_blocks
+from tests.support.findings import findings_in
 from tests.support.small_blocks import (
     GRADES,
     SINGLE_HIT,
@@ -117,7 +117,7 @@ def test_findings_are_true_and_none_is_missed(make, seed, monkeypatch):
     if block[0] in ("table", "tree"):
         truths |= (table_truths if block[0] == "table" else tree_truths)(specification, block, every)
 
-    found = list(find_in_blocks(program_of(specification.text)))
+    found = findings_in(program_of(specification.text), "W41", "E41")
 
     one_sided = [each for each in found if each.message.startswith(("This `then`", "This `else`"))]
     assert len(one_sided) == one_sided_conditionals(specification, block, every), specification.text

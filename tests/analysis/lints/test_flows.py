@@ -4,15 +4,15 @@ import os
 
 import pytest
 
-from purecore.analysis.lints.flows import find_in_flows
 from tests.support import EXAMPLES
+from tests.support.findings import findings_in
 from tests.support.small_flows import INPUTS, SENDS, Failure, can_end, program_of, random_flow
 
 SEEDS = range(int(os.environ.get("PURECORE_FLOW_SEEDS", "30")))
 
 
 def findings(text):
-    return list(find_in_flows(program_of(text), None))
+    return findings_in(program_of(text), "W42")
 
 
 def flow(signature, *lines):

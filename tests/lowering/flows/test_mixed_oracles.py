@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from purecore.analysis.lints.flows import find_in_flows
 from purecore.analysis.proofs import prove
+from tests.support.findings import findings_in
 from tests.support.generating import flow_cases
 from tests.support.mixed_flows import INPUTS, random_text, run, seen
 from tests.support.small_flows import program_of
@@ -82,7 +82,7 @@ def test_proofs_and_findings_agree_with_every_run(seed):
             assert (proof.verdict, proof.inputs in broken) == ("refuted", True)
         else:
             assert proof.verdict == ("proved" if all(outcome for _, outcome, _ in admitted) else "undecided")
-    codes = {each.code for each in find_in_flows(program)}
+    codes = {each.code for each in findings_in(program, "W42")}
     assert bool(codes & {"W4204", "W4208"}) == (not all(outcome for _, outcome, _ in runs))
     assert ("W4205" in codes) == any(outcome and outcome.outputs["out"] is None for _, outcome, _ in runs)
     assert ("W4207" in codes) == any(

@@ -33,7 +33,7 @@ def test_every_function_from_a_transcript_to_a_finding_is_listed_once():
         for name, function in inspect.getmembers(module, inspect.isfunction)
         if not name.startswith("_") and list(function.__annotations__.values()) == ["Transcript", "Finding | None"]
     }
-    listed = [each.judge for each in CHECKS]
+    listed = [each.function for each in CHECKS]
     assert written <= set(listed)
     assert len(set(listed)) == len(listed)
 

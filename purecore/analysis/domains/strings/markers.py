@@ -25,5 +25,11 @@ def short_markers() -> Mapping[str, str]:
     return {"sql": "'||'", "shell": "$((1))", "path": "a/../b", "template": "{{1}}", "markup": "<x-y>"}
 
 
+def lone_quotes() -> tuple[str, str]:
+    """A marker and its short form. Pasted into SQL or a shell command, it is a syntax error, so nothing runs."""
+    return "purecore-'quote", "p'q"
+
+
 def marker_in(text: str) -> str | None:
-    return next((each for each in (*security_markers().values(), *short_markers().values()) if each in text), None)
+    markers = (*security_markers().values(), *short_markers().values(), *lone_quotes())
+    return next((each for each in markers if each in text), None)

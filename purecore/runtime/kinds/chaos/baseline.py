@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import asyncio
+import time
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,10 +12,10 @@ from purecore.analysis.domains import varied
 from purecore.analysis.seeding import Key
 from purecore.model.logic.artifacts import RESULT, Action
 from purecore.model.logic.contracts import overlap, validate_inputs, value_at
-from purecore.model.values import Value, number_text, path_text, value_text
+from purecore.model.types.comparing import close, differences
+from purecore.model.values import Path, Value, number_text, path_text, value_text
 from purecore.runtime.calls import Call, CallOptions, Reply
 from purecore.runtime.capabilities import Capability
-from purecore.runtime.checks.comparing import differences
 from purecore.runtime.engine.context import Attempt, TestContext
 from purecore.runtime.engine.executor import Executor, Sender
 from purecore.runtime.kinds.counters import Counters, alike, moved, read_counters, summed
@@ -24,6 +26,14 @@ from purecore.runtime.transcript import Script
 # A target that knows a request by its inputs does nothing the second time, and a fault would then hit nothing.
 # So inputs are sent as they are, else with other strings, else with other values throughout.
 _AS_THEY_ARE, _OTHER_STRINGS, _OTHER_VALUES = range(3)
+
+
+# A result that holds the time has changed after this long, unless it shows no more than the minute.
+CLOCK_TICK_SECONDS = 1.1
+
+
+def this_minute() -> int:
+    return int(time.time() // 60)
 
 
 class _Outcome(NamedTuple):
@@ -46,15 +56,15 @@ class Baseline:
         self.compared = "replies"
         self._context = context
         self._variation = _AS_THEY_ARE
-        self._outcomes: dict[str, list[_Outcome]] = {script.id: [] for script in scripts}
+        self._outcomes: dict[str, list[_Outcome]] = {}
+        self._unsteady: list[Path] = []
 
     async def establish(self) -> Attempt:
         ran_dry = await self._choose_variation()
-        for _ in range(2):
-            last = await self._add_round()
-            if last.attempt.finding is not None:
-                return last.attempt
+        if (last := await self._measure()).attempt.finding is not None:
+            return last.attempt
         if last.movement is not None:
+            self._context.evidence.is_probed = True
             self.compared = "replies and the probe"
         elif any(reply.saves is not None for _, reply in last.attempt.transcript.exchanges):
             self.compared = "replies and saves"
@@ -63,14 +73,36 @@ class Baseline:
             return last.attempt._replace(finding=unchecked(message))
         return last.attempt
 
-    async def try_with(self, script: Script, sender: Sender) -> Attempt:
+    async def try_with(self, script: Script, sender: Sender, *, may_start_again: bool = True) -> Attempt:
         outcome = await self._run(script, sender)
         finding = outcome.attempt.finding or self._other_effect(script, outcome)
         if finding is None and self._other_result(script, outcome) is not None:
-            # A result that holds the time can look steady over two quick runs.
-            await self._add_round()
+            if self._minute != this_minute() and may_start_again:
+                await self._measure()
+                return await self.try_with(script, sender, may_start_again=False)
+            # A result that holds the time can look steady over two quick runs. These two have no fault between them.
+            earlier = await self._run(script, self._plainly)
+            await asyncio.sleep(CLOCK_TICK_SECONDS)
+            self._unsteady += differences(earlier.results, (await self._run(script, self._plainly)).results)
             finding = self._other_result(script, outcome)
         return outcome.attempt._replace(finding=finding)
+
+    @property
+    def has_result(self) -> bool:
+        return any(result is not None for each in self._outcomes.values() for it in each for result in it.results)
+
+    @property
+    def results_vary(self) -> bool:
+        """Whether two calls with the same inputs can be told apart by their results, as by a new receipt."""
+        is_same_call = self._variation == _AS_THEY_ARE and self._context.session.repeats_inputs(self._context.artifact)
+        return is_same_call and any(
+            not close(first.results, second.results) for first, second in self._outcomes.values()
+        )
+
+    async def _measure(self) -> _Outcome:
+        self._minute, self._outcomes = this_minute(), {script.id: [] for script in self.scripts}
+        first = await self._add_round()
+        return first if first.attempt.finding is not None else await self._add_round()
 
     async def _choose_variation(self) -> bool:
         """Returns whether the target had an effect once, and no variation gives it one every time."""
@@ -142,7 +174,8 @@ class Baseline:
                     call.inputs, call.recurs = inputs, False
 
     def _other_effect(self, script: Script, outcome: _Outcome) -> Finding | None:
-        usual = self._outcomes[script.id]
+        if not (usual := self._outcomes[script.id]):
+            return unchecked("The run without faults no longer passes.")
         if outcome.movement is None:
             # Fewer saves are no fault: the process may have died between a write and its report.
             for entity, count in outcome.saves.items():
@@ -162,7 +195,7 @@ class Baseline:
         if self._variation != _AS_THEY_ARE or not self._context.session.repeats_inputs(self._context.artifact):
             return None
         first, *others = (each.results for each in self._outcomes[script.id])
-        unsteady = [path for other in others for path in differences(first, other)]
+        unsteady = [*self._unsteady, *(path for other in others for path in differences(first, other))]
         for path in differences(first, outcome.results):
             if not any(overlap(path, each) for each in unsteady):
                 expected, actual = (value_text(value_at(results, path)) for results in (first, outcome.results))

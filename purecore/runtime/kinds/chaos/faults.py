@@ -13,17 +13,20 @@ import attrs
 from purecore.model.source.casing import snake_case
 from purecore.runtime.calls import CONCURRENTLY, Answer, Call, CallOptions, Reply
 from purecore.runtime.capabilities import Capability
+from purecore.runtime.checks.evidence import words
 from purecore.runtime.checks.replies import not_accepted
 from purecore.runtime.engine.context import TestContext
 from purecore.runtime.engine.executor import Executor, Sender
-from purecore.runtime.kinds.chaos.baseline import Baseline
-from purecore.runtime.kinds.sending import send, unlike_first
+from purecore.runtime.kinds.chaos.baseline import CLOCK_TICK_SECONDS, Baseline, this_minute
+from purecore.runtime.kinds.sending import send, spread, unlike_first
 from purecore.runtime.results import Interrupted, Mark, Stopped, Unrunnable, failed, unchecked
 from purecore.runtime.targets.children import Child
 from purecore.runtime.transcript import Script
 
 # All of these mean: bring the process back, and send the call again under its key.
 _USUAL_RECOVERIES = ("", "resume_then_replay", "restart", "resume", "replay", "retry")
+# The faults that deliver a call twice.
+REPEATS = ("replay", "duplicate", "timeout")
 _MOST_CRASH_LINES = 32
 # Where lines cannot be counted, the process is killed at these shares of a call's usual time.
 _KILL_SHARES = (0.1, 0.4, 0.7)
@@ -45,6 +48,9 @@ class Injector:
         self.is_recovery_unknown = False
         self._context = context
         self._send = partial(send, context)
+        self._expects_replays = context.evidence.wants_replay or not {*REPEATS}.isdisjoint(
+            words(context.test, "faults")
+        )
 
     def injections(self, name: str) -> Iterator[Injection]:
         scripts = self.baseline.scripts
@@ -53,6 +59,8 @@ class Injector:
         elif name == "restart":
             yield Injection("After a restart", scripts[0], self._restart)
             yield Injection("In the first call after a restart", scripts[-1], self._send)
+            if self._expects_replays:
+                yield Injection("Sent again after a restart", scripts[0], self._replay_over_restart)
         elif name == "reorder":
             sender = self._send if len(scripts) > 1 else self._nothing_to_reorder
             yield from (Injection("In the reverse order", script, sender) for script in reversed(scripts))
@@ -68,13 +76,13 @@ class Injector:
     def _interruptions(self, script: Script) -> Iterator[Injection]:
         if self._context.session.can(Capability.LINES):
             lines = self.baseline.lines
-            count = min(lines, _MOST_CRASH_LINES)
-            for line in (1 + index * (lines - 1) // max(count - 1, 1) for index in range(count)):
+            for line in spread(lines, _MOST_CRASH_LINES):
                 yield Injection(f"Killed at step {line} of {lines}", script, partial(self._crash_at, line))
         else:
             for share in _KILL_SHARES:
                 yield Injection("Killed in mid-call", script, partial(self._kill_after, share * self.baseline.seconds))
         yield Injection("Killed before its reply arrived", script, self._lose_reply)
+        yield Injection("Sent again after a restart", script, self._replay_over_restart)
 
     async def _crash_at(self, line: int, executor: Executor, call: Call) -> Reply:
         await self._send(executor, attrs.evolve(call), CallOptions(crash_at=line))
@@ -99,6 +107,22 @@ class Injector:
         reply = await self._send(executor, call)
         await self._bring_back(executor, "restart")
         return reply
+
+    async def _replay_over_restart(self, executor: Executor, call: Call) -> Reply:
+        """A key that the target honours must still be honoured by its next process."""
+        self._child()
+        minute, first = this_minute(), await self._send(executor, call)
+        if not self._expects_replays and unlike_first(first, await self._send(executor, call, again=True)):
+            return first
+        after = await self._recover(executor, call, "restart")
+        if (finding := unlike_first(first, after)) and not self._expects_replays:
+            # Nothing promises the same reply, so it may just hold the time.
+            await asyncio.sleep(CLOCK_TICK_SECONDS)
+            if unlike_first(after, await self._send(executor, call, again=True)) or this_minute() != minute:
+                return first
+        if finding:
+            raise Stopped(finding)
+        return first
 
     async def _pause(self, executor: Executor, call: Call) -> Reply:
         child, loop = self._child(), asyncio.get_running_loop()

@@ -1,0 +1,111 @@
+"""Sees a marker reach SQL or a shell as code. A bound parameter or a quoted argument is only data."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+import threading
+from contextlib import suppress
+from itertools import pairwise
+from types import FrameType
+from typing import Any
+
+from purecore.runtime.host.tracing import Tracer
+from purecore.runtime.observing import observation
+
+# What SQLite, PostgreSQL, MySQL, SQL Server, Oracle and DuckDB say of a statement that a quote has broken.
+SQL_SYNTAX_ERROR = re.compile(
+    r'near ".*": syntax error|unrecognized token: |no such column: purecore|syntax error at or near'
+    r"|unterminated quoted|error in your SQL syntax|Unclosed quotation mark|Incorrect syntax near|ORA-0(?:1756|0933)"
+)
+# DB-API drivers and the libraries over them give their statement to a method of one of these names.
+_RUNS_SQL = frozenset({"execute", "executemany", "executescript", "exec_driver_sql", "fetch", "fetchrow", "fetchval"})
+_STATEMENT_NAMES = ("sql", "query", "statement", "operation", "sql_script", "command")
+_SQL_WORDS = re.compile(r"\s*(?:select|insert|update|delete|replace|merge|with|call|create)\s", re.IGNORECASE)
+_SHELLS = frozenset({"sh", "bash", "dash", "zsh", "ksh", "ash"})
+# The parts of a shell command in which nothing is special, and the double quotes in which `$` still is.
+_QUOTED = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""", re.DOTALL)
+
+
+def runs_in_shell(marker: str, command: Any) -> bool:
+    """`command` is a shell's text, or a program with its arguments."""
+    if isinstance(command, str | bytes):
+        return _is_active(marker, os.fsdecode(command))
+    words = [os.fsdecode(each) for each in command]
+    shell = next((place for place, word in enumerate(words) if word.rpartition("/")[2] in _SHELLS), len(words))
+    scripts = (after for word, after in pairwise(words[shell:]) if re.fullmatch("-[a-z]*c[a-z]*", word))
+    return _is_active(marker, next(scripts, ""))
+
+
+def _is_active(marker: str, script: str) -> bool:
+    if (special := re.search(r"\$|\|", marker)) is None:
+        return False
+
+    def hidden(part: re.Match[str]) -> str:
+        if part[0].startswith('"'):
+            return re.sub(r"\\.|\|", lambda each: " " * len(each[0]), part[0])
+        return " " * len(part[0])
+
+    bare = _QUOTED.sub(hidden, script)
+    places = (found.start() + special.start() for found in re.finditer(re.escape(marker), script, re.IGNORECASE))
+    return any(bare[place] == special[0] for place in places)
+
+
+class SqlWatch(Tracer):
+    """A driver escapes the quotes of a parameter, so a statement that has the marker whole had it pasted in."""
+
+    def __init__(self, marker: str) -> None:
+        super().__init__()
+        self._marker = marker.lower() if "'" in marker else None
+        self._connections: list[Any] = []
+
+    def __enter__(self) -> None:
+        if self._marker:
+            threading.setprofile(self._profile)
+            sys.setprofile(self._profile)
+        super().__enter__()
+
+    def __exit__(self, *_: object) -> None:
+        super().__exit__()
+        sys.setprofile(None)
+        threading.setprofile(None)
+        while self._connections:
+            # It may be closed, or belong to another thread.
+            with suppress(Exception):
+                self._connections.pop().set_trace_callback(None)
+
+    def trace(self, frame: FrameType, event: str, argument: Any) -> Any:
+        """A statement that does not parse never runs, so only its error shows it. The target may hide that."""
+        frame.f_trace_lines = False
+        is_database_error = event == "exception" and any(
+            each.__name__ == "DatabaseError" for each in argument[0].__mro__
+        )
+        if is_database_error and SQL_SYNTAX_ERROR.search(str(argument[1])):
+            self._report("it broke an SQL statement")
+        return self.trace if self._marker else None
+
+    def _profile(self, frame: FrameType, event: str, function: Any) -> None:
+        if event == "call" and frame.f_code.co_name in _RUNS_SQL:
+            for name in _STATEMENT_NAMES:
+                self._read(frame.f_locals.get(name))
+        elif event.startswith("c_") and function.__name__ in _RUNS_SQL:
+            owner = getattr(function, "__self__", None)
+            connection: Any = getattr(owner, "connection", owner)
+            if event == "c_call" and hasattr(connection, "set_trace_callback"):
+                with suppress(Exception):
+                    connection.set_trace_callback(self._read)
+                    self._connections.append(connection)
+            elif event == "c_return":
+                self._read(getattr(owner, "query", None))
+
+    def _read(self, statement: object) -> None:
+        text = statement.decode("utf-8", "replace") if isinstance(statement, bytes) else statement
+        # A short marker starts with its quote, so it cannot be told from an escaped one. Its lone quote still shows.
+        is_long = self._marker is not None and self._marker[0] != "'"
+        if is_long and isinstance(text, str) and _SQL_WORDS.match(text) and str(self._marker) in text.lower():
+            self._report("it became part of an SQL statement")
+
+    def _report(self, what: str) -> None:
+        if (observed := observation()) and ("marker", what) not in observed.denied:
+            observed.denied.append(("marker", what))
