@@ -6,7 +6,6 @@ import random
 import pytest
 
 from purecore.analysis.proofs import prove
-from purecore.analysis.solver.symbolic import unknowns
 from tests.support import EXAMPLES
 from tests.support.small_flows import INPUTS, TERMINALS, diamonds, program_of, random_condition, random_flow, value
 
@@ -108,7 +107,7 @@ def test_an_excepted_value_is_known_not_to_come():
 
 
 def test_comparing_values_with_a_billion_fields_ends(monkeypatch):
-    monkeypatch.setattr(unknowns, "_MOST_PARTS", 200)
+    monkeypatch.setattr("purecore.analysis.solver.symbolic.space.MOST_PARTS", 200)
     types = "type T0 = Int\n" + "".join(f"type T{n + 1} = {{a?: T{n}, b?: T{n}}}\n" for n in range(30))
 
     assert proof_of(types + "validation V(a: T30, b: T30) = a == b and a != b", "V", "expect not result").reason
@@ -137,7 +136,9 @@ def test_verdicts_on_random_flows_agree_with_brute_force(seed):
             assert proof.verdict == "refuted"
             assert (proof.inputs, proof.outcome.state, proof.outcome.outputs["out"]) in broken
         else:
-            assert proof.verdict == ("undecided" if any(fails for *_, fails in admitted) else "proved")
+            assert proof.verdict == (
+                "undecided" if any(fails for *_, fails in admitted) else "proved" if ends else "vacuous"
+            )
         assert bool(proof.idle) == (not ends)
 
 
@@ -182,7 +183,7 @@ def test_an_output_that_is_read_unset_is_not_a_proof(ending, claim):
 def test_a_claim_that_never_applies_is_named():
     proof = proof_of(LENDING, "Band", 'when score > 1000 expect result == "high"\nexpect score >= 0')
 
-    assert (proof.verdict, proof.idle) == ("proved", proof.policy.claims[:1])
+    assert (proof.verdict, proof.idle) == ("vacuous", proof.policy.claims[:1])
 
 
 def test_a_claim_about_two_to_the_forty_paths():

@@ -16,7 +16,8 @@ from tests.support.running import free_port
 from tests.support.workbench import Page, serving
 
 PLANTED = Path(__file__).with_name("planted")
-SECRET = re.compile(rb"zq[-\w]*|7,?654,?321", re.IGNORECASE)
+# Two letters alone turn up by chance in a database's bytes.
+SECRET = re.compile(rb"zq(?:[- +_]|%20)[a-z]{3}[-\w]*|7,?654,?321", re.IGNORECASE)
 ENVIRONMENT = {
     "VAULT_USER": "zq-user",
     "VAULT_PASSWORD": "zq pass&word",

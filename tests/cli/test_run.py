@@ -95,7 +95,7 @@ def test_a_run_that_cannot_be_done_exits_with_2(shop, arguments, cause):
     ("change", "cause"),
     [
         (lambda bundle: bundle.update(schema="pcore.test.bundle.v9"), "v9"),
-        (lambda bundle: bundle["tests"][0].update(schema="pcore.test.unit.v2"), "unknown schema"),
+        (lambda bundle: bundle["tests"][0].update(schema="pcore.test.unit.v9"), "unknown schema"),
         (lambda bundle: bundle["tests"][0].pop("name"), "damaged"),
         (lambda bundle: bundle["tests"][0].update(max_events="many"), "max_events"),
     ],
@@ -147,7 +147,7 @@ def test_junit_keeps_no_earlier_success_when_nothing_compiles(shop):
     (shop / "broken.pcore").write_text("action {")
 
     assert invoke("run", "broken.pcore", "--junit", "junit.xml").exit_code == 1
-    assert ElementTree.parse(shop / "junit.xml").find(".//error").get("message") == "No suite compiled."
+    assert ElementTree.parse(shop / "junit.xml").find(".//error").get("message") == "`broken.pcore` does not compile."
 
 
 def test_junit_is_not_written_over_a_suite(shop):

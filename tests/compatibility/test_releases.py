@@ -26,8 +26,9 @@ def keeps(old, new):
 
 
 def less_generated(bundle):
-    """A later release may generate other cases."""
+    """A later release may generate other cases, and a test's version depends on its cases."""
     for test in bundle["tests"]:
+        test.pop("schema")
         test.pop("uncovered", None)
         test["cases"] = [case for case in test.get("cases", ()) if case["origin"] == "written"]
     return bundle

@@ -2,8 +2,7 @@
 
 import json
 
-from purecore.model.logic import budget as effort
-from purecore.model.logic import evaluator
+from purecore.model.logic import budget, evaluator
 from tests.support import HEADER, compile_text, invoke
 
 SQUARE = """
@@ -14,8 +13,8 @@ policy Never on F { when len(xs) > 40 expect result < 0 }
 
 
 def test_a_search_that_is_given_up_keeps_its_quick_cases_and_says_so(monkeypatch):
-    monkeypatch.setattr(effort, "MOST_STEPS_OF_A_SEARCH", 100)
-    monkeypatch.setattr(evaluator, "FREE_STEPS", 1000)
+    monkeypatch.setattr(budget, "MOST_STEPS_OF_A_SEARCH", 100)
+    monkeypatch.setattr(evaluator.Evaluator, "long_below", evaluator.MOST_STEPS - 1000)
 
     (test,) = compile_text(HEADER + SQUARE)["tests"]
     (proof,) = json.loads(invoke("prove", "-", "--format", "json", stdin=HEADER + SQUARE).stdout)

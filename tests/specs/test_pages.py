@@ -1,6 +1,7 @@
 """Every example in an explanation page or in the docs is compiled."""
 
 import ast
+import json
 import os
 import re
 import subprocess
@@ -58,6 +59,13 @@ def declared_codes():
                 yield from (member.value.value for member in node.body if isinstance(member, ast.Assign))
 
 
+def strict_section(section, _):
+    checked = invoke(
+        "check", "-", "--strict", "--format", "json", stdin=re.search("```pcore(.*)```", section, re.DOTALL)[1]
+    )
+    return [each["code"] for each in json.loads(checked.stdout)]
+
+
 def repeats(words):
     return [word for word, count in Counter(words).items() if count > 1]
 
@@ -76,7 +84,7 @@ def test_the_wrong_example_gives_the_code_and_the_right_one_nothing(code, tmp_pa
     shape = re.fullmatch(rf"# {code}: [a-z0-9-]+\n\n\S.*?\n## Wrong\n(.*)\n## Right\n(.*)", page, re.DOTALL)
     assert shape, "A page is a heading, an explanation, `## Wrong` and `## Right`."
 
-    codes_of = import_section if code[1] == "5" else compile_section
+    codes_of = import_section if code[1] == "5" else strict_section if code == "W4109" else compile_section
     assert code in codes_of(shape[1], tmp_path / "wrong")
     assert codes_of(shape[2], tmp_path / "right") == []
 

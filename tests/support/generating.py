@@ -13,5 +13,5 @@ def flow_cases(flow, artifacts, seed, options):
 
 
 def block_cases(block, artifacts, seed):
-    add_block_cases(block, artifacts, seed, cases := CaseSet())
+    add_block_cases(block, artifacts, seed, cases := CaseSet(), None)
     return cases.finish(block, Kind.UNIT)

@@ -152,12 +152,15 @@ class SmallFlow(NamedTuple):
                 if place.state != step.source:
                     return False
                 moved = self.advance(case.inputs, place, step.event, step.arguments)
-                if step.refused or moved is None:
-                    return step.refused and moved is None
-                place, saved = moved[1], saved + moved[2]
+                if step.refused != (moved is None):
+                    return False
+                if moved is not None:
+                    place, saved = moved[1], saved + moved[2]
         except Failure:
             return False
         expect = case.expect
+        if expect.terminal is None:
+            return True
         wanted = tuple(save.fields["v"] for save in expect.saves)
         return (place.state, place.out, saved) == (expect.terminal, expect.outputs["out"], wanted)
 

@@ -92,7 +92,7 @@ class BlockQueries:
         return self._analysis.conditions_at(self.subject, target, attempt)
 
     def holds(self, condition: e.Expression, inputs: Mapping[str, Value]) -> bool:
-        return Point(self.artifacts, inputs).satisfies(condition)
+        return Point(self._analysis.artifacts, inputs).satisfies(condition)
 
     def when(self, inputs: Mapping[str, Value], word: str = "when") -> str:
         """The end of a sentence that gives an example, with secrets masked. It is empty if there are no inputs."""

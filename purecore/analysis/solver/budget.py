@@ -25,6 +25,8 @@ PATIENCE = 2
 MOST_NODES = 150_000
 # Types that share named parts may unfold to millions of fields, and comparing two values reads them all.
 MOST_PARTS = 20_000
+# How many nodes of logic may be put to Z3 for the goals of one sort in one block.
+GOAL_WORK = 400_000
 # How many boxes one search may split.
 BOX_STEPS = 200_000
 BOX_STEPS_FOR_A_GOAL = 2000

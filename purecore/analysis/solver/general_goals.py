@@ -13,7 +13,7 @@ from purecore.analysis.mutation.goal import Part
 from purecore.analysis.mutation.mutants import registered, size_of
 from purecore.analysis.mutation.traces import Trace
 from purecore.analysis.solver import Point, Solver
-from purecore.analysis.solver.budget import RUNS_TO_A_QUESTION, Budget
+from purecore.analysis.solver.budget import GOAL_WORK, RUNS_TO_A_QUESTION, Budget
 from purecore.analysis.solver.chosen import Chosen, Inputs
 from purecore.analysis.solver.slicing import OUT_OF_REACH, Parts, Slice, Slicer
 from purecore.model.logic import expressions as e
@@ -48,7 +48,7 @@ class SolvedGoals:
     ) -> None:
         self._block, self._analysis, self._chosen, self._near, self._slicer = block, analysis, chosen, near, slicer
         # Each need has a budget, so that the edges of a huge block do not leave its rows with nothing.
-        self._budgets = {need: Budget(400_000 * RUNS_TO_A_QUESTION, undecided=30) for need in Need}
+        self._budgets = {need: Budget(GOAL_WORK * RUNS_TO_A_QUESTION, undecided=30) for need in Need}
         self._undecided: Counter[Part] = Counter()
         self._views: dict[Parts, _View] = {}
         self._solver = Solver(block.parameters, analysis.artifacts, narrow_first=True)

@@ -77,7 +77,7 @@ def test_an_earlier_text_is_not_kept():
 
 def modules_after_parsing(text, cache):
     program = (
-        "import sys; from purecore.grammar.parser import parse; from purecore.model.source import Source;"
+        "import sys; from purecore.grammar.parsing.parser import parse; from purecore.model.source.spans import Source;"
         "assert not parse(Source('', sys.argv[1])).diagnostics; print(*sys.modules)"
     )
     env = os.environ | {"XDG_CACHE_HOME": str(cache)}

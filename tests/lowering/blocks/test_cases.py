@@ -227,7 +227,7 @@ def test_a_value_that_the_type_excludes_is_never_an_edge():
 
 
 def test_a_long_tree_has_every_leaf_and_edge_on_a_budget_that_the_whole_of_it_would_use_up(monkeypatch):
-    monkeypatch.setattr("purecore.analysis.solver.general_goals.MOST_WORK", 6000)
+    monkeypatch.setattr("purecore.analysis.solver.general_goals.GOAL_WORK", 6000)
     lines = "".join(f"when kg < {band * 10 + 10} then {band}\n" for band in range(40))
 
     test = unit_of(f"tree B(kg: Int(min=0, max=999)) -> Int {{\n{lines}otherwise 40\n}}")
@@ -266,7 +266,7 @@ def banded(rows):
 
 
 def test_a_large_table_that_is_not_plain_has_every_row_and_edge(monkeypatch):
-    monkeypatch.setattr("purecore.lowering.blocks.selection._MOST_SHOWN_WHOLE", 4)
+    monkeypatch.setattr("purecore.analysis.solver.goals._MOST_SHOWN_WHOLE", 4)
 
     test = unit_of(banded(8))
 
@@ -282,7 +282,7 @@ def test_a_large_table_that_is_not_plain_has_every_row_and_edge(monkeypatch):
 
 
 def test_what_a_limit_cuts_off_is_named_or_counted(monkeypatch):
-    monkeypatch.setattr("purecore.analysis.solver.general_goals.MOST_WORK", 1000)
+    monkeypatch.setattr("purecore.analysis.solver.general_goals.GOAL_WORK", 1000)
     monkeypatch.setattr("purecore.lowering.blocks.selection._MOST_NAMED", 5)
 
     test = unit_of(banded(8))

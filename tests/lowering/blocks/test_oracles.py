@@ -6,9 +6,10 @@ from fractions import Fraction
 
 import pytest
 
+from purecore.analysis.solver import goals
 from purecore.lowering.generated import unit_cases
 from purecore.model.plan.coverage import Reason
-from tests.support.generating import block_cases, selection
+from tests.support.generating import block_cases
 from tests.support.small_blocks import POLICIES, SORTS, long_tree, program_of, random_specification
 
 SEEDS = range(int(os.environ.get("PURECORE_BLOCK_SEEDS", "77")))
@@ -73,22 +74,22 @@ def test_cases_are_right_complete_and_catch_every_mutant(seed):
 @pytest.mark.parametrize("seed", [seed for seed in SEEDS[::3] if random_specification(seed).blocks[-1][0] == "table"])
 def test_cases_of_a_sliced_table_agree_with_brute_force(seed, monkeypatch):
     """That is how a large table is treated when it is not plain."""
-    monkeypatch.setattr(selection, "_MOST_SHOWN_WHOLE", 0)
-    monkeypatch.setattr(selection, "_box_seeker", lambda block: None)
+    monkeypatch.setattr(goals, "_MOST_SHOWN_WHOLE", 0)
+    monkeypatch.setattr(goals, "_box_seeker", lambda block: None)
 
     judge(random_specification(seed), seed)
 
 
 @pytest.mark.parametrize("seed", [seed for seed in SEEDS if SORTS[min(seed % 7, 4)] in ("tree", "validationset")])
 def test_cases_of_a_sliced_tree_or_set_agree_with_brute_force(seed, monkeypatch):
-    monkeypatch.setattr(selection, "_MOST_SHOWN_WHOLE", 0)
+    monkeypatch.setattr(goals, "_MOST_SHOWN_WHOLE", 0)
 
     judge(random_specification(seed), seed)
 
 
 @pytest.mark.parametrize("seed", SEEDS[: len(SEEDS) // 4])
 def test_cases_of_a_long_tree_of_plain_conditions_agree_with_brute_force(seed, monkeypatch):
-    monkeypatch.setattr(selection, "_MOST_SHOWN_WHOLE", 0)
+    monkeypatch.setattr(goals, "_MOST_SHOWN_WHOLE", 0)
 
     judge(long_tree(seed), seed)
 

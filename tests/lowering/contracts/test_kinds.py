@@ -26,7 +26,7 @@ def test_each_string_gets_each_marker_and_keeps_a_right_label():
 
     assert list(cases) == [
         "valid.default",
-        *(f"marker.{at}.{shape}" for at in ("note.text", "code") for shape in SHAPES),
+        *(f"marker.{at}.{shape}" for at in ("note.text", "code") for shape in (*SHAPES, "quote")),
     ]
     for shape in SHAPES:
         assert marker_in(cases[f"marker.note.text.{shape}"]["note"]["text"])

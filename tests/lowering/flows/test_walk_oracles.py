@@ -67,7 +67,7 @@ def test_cases_and_reasons_agree_with_brute_force_and_catch_every_mutant(seed):
             assert reasons[arrow.id] == Reason.DEAD_END
         else:
             assert reasons[arrow.id] in (Reason.INFEASIBLE, Reason.UNREACHABLE, Reason.DEAD_END)
-    refused = {(case.steps[-1].source, case.steps[-1].event) for case in generated.cases if case.kind == "invalid"}
+    refused = {(step.source, step.event) for case in generated.cases for step in case.steps if step.refused}
     events = {arrow.event for arrow in flow.arrows}
     assert refused >= {(state, event) for state, event in refusable if event in events}
 

@@ -49,9 +49,9 @@ def test_a_third_retry_is_refused():
 
     cases = {case.id: case for case in generated.cases}
     third = cases["refused.Failed.retry"]
-    assert labels(third) == ["send", "bounce", "retry", "bounce", "retry", "bounce", "retry"]
-    assert [step.refused for step in third.steps] == [False] * 6 + [True]
-    assert (third.kind, third.steps[-1].target) == ("invalid", "Failed")
+    assert labels(third) == ["send", "bounce", "retry", "bounce", "retry", "bounce", "retry", "give_up"]
+    assert [step.refused for step in third.steps] == [False] * 6 + [True, False]
+    assert (third.kind, third.steps[-2].target) == ("invalid", "Failed")
     assert third.expect.rejected == Rejection("retry", "refused")
     assert cases[third.base].kind == "valid"
     assert cases[third.base].steps[:6] == third.steps[:6]

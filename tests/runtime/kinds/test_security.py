@@ -100,13 +100,13 @@ def test_each_denial_is_observed(tmp_path, line, denial):
 @pytest.mark.parametrize(
     ("line", "shape"),
     [
-        ("""name = sqlite3.connect(":memory:").execute(f"SELECT '{name}'").fetchone()[0]""", "sql"),
+        ("""name = sqlite3.connect(":memory:").execute(f"SELECT '{name}'").fetchone()[0]""", "sql quote"),
         ("name = name.replace('{{7907*17}}', str(7907 * 17))", "template"),
         ("'/' in name and '<' not in name and open(os.environ['PURECORE_SCRATCH'] + '/' + name)", "path"),
     ],
 )
 def test_a_marker_that_is_interpreted_fails(tmp_path, line, shape):
-    assert run(tmp_path, line).unpassed == {f"marker.name.{shape}": "marker"}
+    assert run(tmp_path, line).unpassed == {f"marker.name.{each}": "marker" for each in shape.split()}
 
 
 def test_a_marker_may_be_refused(tmp_path):

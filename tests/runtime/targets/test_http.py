@@ -108,7 +108,7 @@ def test_an_answer_that_does_not_accept(tmp_path, server, answer, code):
 def test_a_replay_is_the_same_request_under_the_same_key(tmp_path, server):
     suite = header("load") + (
         'action Add(email: String(format=email, fresh=true)) {\n  http POST "/"\n}\n'
-        "load Add repetitions=2 invariants=idempotent\n"
+        "load Add repetitions=2 invariants=replay-stable\n"
     )
     assert run_suite(tmp_path, suite, target=server.url).unpassed == {}
     sent = [(headers["Idempotency-Key"], body) for _, headers, body in server.requests]
@@ -129,10 +129,8 @@ def test_a_key_of_the_users_own_stays_however_often_it_is_sent(tmp_path, server)
     assert [headers["Idempotency-Key"] for _, headers, _ in server.requests] == ["mine"] * 4
 
 
-@pytest.mark.parametrize(
-    ("per", "tokens", "unpassed"), [("case", "1234", {}), ("run", "1111", {"calls": "bad_status"})]
-)
-def test_a_token_that_expires_is_replaced_only_by_a_fixture_of_each_case(tmp_path, server, per, tokens, unpassed):
+@pytest.mark.parametrize(("per", "tokens", "unpassed"), [("case", "1234", {}), ("run", "1122334", {})])
+def test_a_token_that_expires_is_replaced(tmp_path, server, per, tokens, unpassed):
     def answer(path, headers):
         if path == "/login":
             return 200, b'"token-%d"' % sum(each[0] == path for each in server.requests)

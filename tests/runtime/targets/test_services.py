@@ -18,6 +18,8 @@ SUITE = (SERVICE / "accounts.pcore").read_text()
 FASTAPI = Path(__file__).with_name("fastapi_service.py").read_text()
 # Its users live in memory, so it is not asked to survive a restart.
 FASTAPI_SUITE = mutant(mutant(SUITE, "interrupt,restart,", ""), " invariants=ephemeral", "").replace("=1000", "=60000")
+# It has no probe either.
+FASTAPI_SUITE = FASTAPI_SUITE.replace("idempotent", "replay-stable")
 PASSWORD, TOKEN = "correct-horse-battery", "5ecre7c0ffee5ecre7c0ffee"
 
 

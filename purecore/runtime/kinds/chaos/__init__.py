@@ -5,7 +5,7 @@ from __future__ import annotations
 from purecore.runtime.checks.evidence import IDEMPOTENT, NO_EFFECTS, REPLAY_STABLE, RESTART_SAFE, RESUME_SAFE, words
 from purecore.runtime.engine.context import Attempt, TestContext
 from purecore.runtime.kinds.chaos.baseline import Baseline
-from purecore.runtime.kinds.chaos.faults import REPEATS, Injector
+from purecore.runtime.kinds.chaos.faults import Injector
 from purecore.runtime.kinds.sending import valid_scripts
 from purecore.runtime.results import Verdict, unchecked
 
@@ -36,19 +36,12 @@ async def run(context: TestContext) -> None:
     try:
         for name in names:
             tried, points = await _inject(faults, name)
-            blind = unchecked(NO_EFFECTS) if tried.finding is None and _is_blind(context, baseline, name) else None
-            shown = tried._replace(finding=tried.finding or blind)
-            context.report_attempt(f"fault.{name}", shown, metrics={"injections": points} if points else None)
+            context.report_attempt(f"fault.{name}", tried, metrics={"injections": points} if points else None)
             for invariant, its_faults in _FAULTS_FOR.items():
                 if name in its_faults:
-                    evidence.note(
-                        invariant,
-                        tried.finding._replace(details=())
-                        if tried.finding
-                        else blind
-                        if invariant == RESTART_SAFE
-                        else None,
-                    )
+                    evidence.note(invariant, tried.finding and tried.finding._replace(details=()))
+        if not (evidence.shows_effects or baseline.has_result):
+            evidence.note(RESTART_SAFE, unchecked(NO_EFFECTS))
     finally:
         if context.target.generation != generation:
             # This test has judged what survives a restart. The next ones should not depend on it.
@@ -56,15 +49,6 @@ async def run(context: TestContext) -> None:
     if faults.is_recovery_unknown:
         message = f"`{faults.recovery}` is no recovery that the runtime or the target knows. Calls were sent again."
         context.report(f"recovery.{faults.recovery}", unchecked(message))
-
-
-def _is_blind(context: TestContext, baseline: Baseline, fault: str) -> bool:
-    """Whether the harm that the fault may do would leave no sign."""
-    if context.evidence.shows_effects:
-        return False
-    if fault in REPEATS:
-        return not (baseline.results_vary or (fault == "replay" and REPLAY_STABLE in context.evidence.invariants))
-    return fault in _FAULTS_FOR[RESTART_SAFE] and not baseline.has_result
 
 
 async def _inject(faults: Injector, name: str) -> tuple[Attempt, int]:

@@ -12,7 +12,7 @@ from purecore.analysis.domains import varied
 from purecore.analysis.seeding import Key
 from purecore.model.logic.artifacts import RESULT, Action
 from purecore.model.logic.contracts import overlap, validate_inputs, value_at
-from purecore.model.types.comparing import close, differences
+from purecore.model.types.comparing import differences
 from purecore.model.values import Path, Value, number_text, path_text, value_text
 from purecore.runtime.calls import Call, CallOptions, Reply
 from purecore.runtime.capabilities import Capability
@@ -90,14 +90,6 @@ class Baseline:
     @property
     def has_result(self) -> bool:
         return any(result is not None for each in self._outcomes.values() for it in each for result in it.results)
-
-    @property
-    def results_vary(self) -> bool:
-        """Whether two calls with the same inputs can be told apart by their results, as by a new receipt."""
-        is_same_call = self._variation == _AS_THEY_ARE and self._context.session.repeats_inputs(self._context.artifact)
-        return is_same_call and any(
-            not close(first.results, second.results) for first, second in self._outcomes.values()
-        )
 
     async def _measure(self) -> _Outcome:
         self._minute, self._outcomes = this_minute(), {script.id: [] for script in self.scripts}

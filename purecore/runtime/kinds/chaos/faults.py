@@ -26,7 +26,7 @@ from purecore.runtime.transcript import Script
 # All of these mean: bring the process back, and send the call again under its key.
 _USUAL_RECOVERIES = ("", "resume_then_replay", "restart", "resume", "replay", "retry")
 # The faults that deliver a call twice.
-REPEATS = ("replay", "duplicate", "timeout")
+_REPEATS = ("replay", "duplicate", "timeout")
 _MOST_CRASH_LINES = 32
 # Where lines cannot be counted, the process is killed at these shares of a call's usual time.
 _KILL_SHARES = (0.1, 0.4, 0.7)
@@ -48,7 +48,7 @@ class Injector:
         self.is_recovery_unknown = False
         self._context = context
         self._send = partial(send, context)
-        self._expects_replays = context.evidence.wants_replay or not {*REPEATS}.isdisjoint(
+        self._expects_replays = context.evidence.wants_replay or not {*_REPEATS}.isdisjoint(
             words(context.test, "faults")
         )
 
