@@ -12,15 +12,19 @@ from purecore.lowering.codes import CaseCode
 from purecore.lowering.contracts import default_inputs
 from purecore.lowering.generated import generate
 from purecore.lowering.written import lower_case
+from purecore.model.logic.artifacts import Artifact
 from purecore.model.plan.cases import Case
 from purecore.model.plan.coverage import Reason
 from purecore.model.plan.plan import Test
 from purecore.model.plan.program import Program
+from purecore.model.plan.scenarios import Scenario
 from purecore.model.plan.services import Fixture
 from purecore.model.plan.settings import LARGEST_SEED, Kind
 from purecore.model.plan.suite import ScenarioRequest, Suite, TestRequest
 from purecore.model.source.diagnostics import Diagnostic
+from purecore.model.source.spans import Span
 from purecore.model.source.suggestions import unknown_word
+from purecore.model.values import Value
 
 
 def lower_declared(
@@ -37,7 +41,7 @@ def lower_declared(
     for skip in program.skips:
         skips.setdefault(skip.artifact, {})[skip.id] = skip.reason
 
-    lowered = []
+    lowered, scenarios = [], dict[Scenario, Scenario]()
     known_ids: dict[str, set[str]] = {}
     for request, test in tests:
         if isinstance(request, TestRequest) and (artifact := program.artifacts.get(test.name)):
@@ -45,6 +49,10 @@ def lower_declared(
             known_ids.setdefault(test.name, set()).update(cases.entries)
             cases.drop(skips.get(test.name, {}), Reason.SKIPPED, "Its base, `{}`, is skipped.".format)
             test = attrs.evolve(test, **cases.finish(artifact, test.kind, written.get(test.name))._asdict())
+        elif test.scenario is not None:
+            if test.scenario not in scenarios:
+                scenarios[test.scenario] = _with_fresh_values(test.scenario, program, suite.seed, diagnostics)
+            test = attrs.evolve(test, scenario=scenarios[test.scenario])
         lowered.append(test)
 
     settings = suite.defaults[Kind.UNIT]
@@ -72,13 +80,29 @@ def _check_skips(program: Program, known_ids: Mapping[str, set[str]]) -> Iterato
 def _completed(fixture: Fixture, program: Program, seed: int, diagnostics: list[Diagnostic]) -> Fixture:
     artifact = program.artifacts[fixture.call.artifact]
     missing = [p.name for p in artifact.parameters if not p.optional and p.name not in fixture.call.arguments]
-    if not missing:
-        return fixture
-    # Its own seed keeps a fixture from making the very record that a case or another fixture makes.
-    values = default_inputs(artifact, program.artifacts, Key(seed, "fixture", fixture.name).below(LARGEST_SEED))
+    generated = _generated(artifact, missing, program, Key(seed, "fixture", fixture.name), fixture.span, diagnostics)
+    return attrs.evolve(fixture, generated=generated)
+
+
+def _with_fresh_values(scenario: Scenario, program: Program, seed: int, diagnostics: list[Diagnostic]) -> Scenario:
+    runs = list(scenario.runs)
+    for at, run in enumerate(runs):
+        if (artifact := program.artifacts.get(run.action)) is not None:
+            left_out = (each for each in artifact.parameters[len(run.arguments) :] if each.name not in run.named)
+            missing = [each.name for each in left_out if each.is_fresh and not (each.optional or each.source)]
+            key = Key(seed, "scenario", scenario.entity, at)
+            runs[at] = attrs.evolve(run, generated=_generated(artifact, missing, program, key, run.span, diagnostics))
+    return attrs.evolve(scenario, runs=tuple(runs))
+
+
+def _generated(
+    artifact: Artifact, names: list[str], program: Program, key: Key, span: Span | None, diagnostics: list[Diagnostic]
+) -> dict[str, Value]:
+    """Its own key keeps a call from making the very record that a case or another call makes."""
+    values = default_inputs(artifact, program.artifacts, key.below(LARGEST_SEED)) if names else {}
     if not isinstance(values, Reason):
-        return attrs.evolve(fixture, generated={name: values[name] for name in missing if name in values})
-    assert fixture.span is not None
+        return {name: values[name] for name in names if name in values}
+    assert span is not None
     message = f"No valid arguments for `{artifact.name}` could be generated ({values}), so this must give them all."
-    diagnostics.append(Diagnostic(CaseCode.NO_VALUE_TO_GENERATE, message, fixture.span))
-    return fixture
+    diagnostics.append(Diagnostic(CaseCode.NO_VALUE_TO_GENERATE, message, span))
+    return {}

@@ -28,7 +28,9 @@ def _tests(suite: Suite) -> Iterator[tuple[TestRequest | ScenarioRequest, Test]]
             yield request, Test(request.kind, request.name, {**suite.defaults[request.kind], **request.settings})
             continue
         scenario = request.scenario
-        name = f"{scenario.entity}.{scenario.runs[0].action}"
+        name = (
+            f"{scenario.entity}: {scenario.name}" if scenario.name else f"{scenario.entity}.{scenario.runs[0].action}"
+        )
         scenario_names[name] += 1
         if scenario_names[name] > 1:
             name = f"{name}.{scenario_names[name]}"

@@ -77,8 +77,8 @@ class Outputs:
 def data_files(plan: Plan | None, root: Path) -> Iterator[Path]:
     """The datasets and templates that a suite's tests name."""
     for test in plan.tests if plan else ():
-        if (subject := test.dataset_test or test.template_test) and subject.dataset:
-            yield root / subject.dataset.file
+        if test.dataset:
+            yield root / test.dataset.file
         if test.template_test:
             yield root / test.template_test.file
 

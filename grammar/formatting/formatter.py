@@ -5,9 +5,24 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from purecore.grammar.formatting.layout import COMMENT_GAP, lay_out
+from purecore.grammar.formatting.layout import COMMENT_GAP, INDENT, column_widths, lay_out, row_text, rule_text
+from purecore.grammar.lexing.keywords import SCENARIO_START, SHARED_STEPS
 from purecore.grammar.nodes.document import Damaged, Document
-from purecore.grammar.nodes.lines import ExpectLine, Header, InputLine, KindsLine, RunLine, Scenario, TestLine, Use
+from purecore.grammar.nodes.lines import (
+    Examples,
+    ExpectLine,
+    Header,
+    InputLine,
+    KindsLine,
+    NameLine,
+    RunLine,
+    Scenario,
+    ScenarioLine,
+    TagsLine,
+    TestLine,
+    Use,
+    UseSteps,
+)
 from purecore.grammar.nodes.walk import shape
 from purecore.grammar.parsing.parser import parse
 from purecore.model.source.diagnostics import Diagnostic, Severity, has_errors
@@ -90,15 +105,27 @@ def _paragraphs(document: Document) -> Iterator[_Paragraph]:
             yield _Paragraph([_line_text(item)], item.span)
         elif isinstance(item, Scenario):
             span = item.span.part(0, item.entity.span.end - item.span.start)
-            yield _Paragraph([f"Entity: {item.entity.span.text}"], span, apart_before=True)
-            for line in item.lines:
-                yield _Paragraph([_line_text(line)], line.span, apart_after=line is item.lines[-1])
+            opening = f"{SHARED_STEPS if item.is_shared else SCENARIO_START}: {item.entity.span.text}"
+            yield _Paragraph([opening], span, apart_before=True)
+            inner = [each for line in item.lines for each in _scenario_paragraphs(line)]
+            yield from (each._replace(apart_after=each is inner[-1]) for each in inner)
         elif not isinstance(item, Damaged):
             lines = lay_out(item)
             yield _Paragraph(lines, item.span, len(lines) > 1, len(lines) > 1)
 
 
-def _line_text(line: Header | TestLine | KindsLine | Use | InputLine | RunLine | ExpectLine) -> str:
+def _scenario_paragraphs(line: ScenarioLine) -> Iterator[_Paragraph]:
+    """What spans lines keeps its layout, and so the places of its comments."""
+    written = LINE_BREAK.split(line.span.text)
+    yield _Paragraph(written if len(written) > 1 else [_line_text(line)], line.span)
+    if isinstance(line, Examples):
+        rows = [[cell.text for cell in row.cells] for row in line.rows]
+        widths = column_widths(rows)
+        for row, cells in zip(line.rows, rows, strict=True):
+            yield _Paragraph([INDENT + (row_text(cells, widths) if cells else rule_text(widths))], row.span)
+
+
+def _line_text(line: Header | TestLine | Use | ScenarioLine) -> str:
     match line:
         case Header():
             return f"{line.keyword.text} {line.name.span.text}"
@@ -112,8 +139,18 @@ def _line_text(line: Header | TestLine | KindsLine | Use | InputLine | RunLine |
         case InputLine():
             return f"Input {line.name.span.text} = {line.written.text}"
         case RunLine():
-            arguments = ", ".join(".".join(part.span.text for part in path) for path in line.arguments)
+            arguments = ", ".join(
+                f"{it.name.span.text} = " + it.written.text if it.name else it.written.text for it in line.arguments
+            )
             result = f" as {line.result_name.span.text}" if line.result_name else ""
             return f"Run {line.action.span.text}({arguments}){result}"
         case ExpectLine():
             return f"Expect {line.predicate.text}"
+        case NameLine():
+            return f"Name {line.name.span.text}"
+        case TagsLine():
+            return f"Tags {', '.join(tag.text for tag in line.tags)}"
+        case UseSteps():
+            return f"Use {line.name.span.text}"
+        case Examples():
+            return f"Examples from {line.source.span.text}" if line.source else "Examples"

@@ -7,7 +7,7 @@ author put in a statement stays, and more are added only to fit the width.
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 
 from purecore.grammar.formatting.brackets import Element, Group, Piece, Role, arrange, first_piece, flat_text
@@ -181,23 +181,29 @@ def _entries(group: Group) -> Iterator[list[Element]]:
 def _aligned_rows(entries: list[list[Element]]) -> dict[int, str]:
     """The text of each entry that is a row of a table, by its index."""
     rows = {at: _cells(entry) for at, entry in enumerate(entries) if first_piece(entry[0]).is_one_of("|")}
-    # One very long cell would push every row out of sight, so it overflows instead.
-    widths = [
-        max([width for cell in column if (width := display_width(cell)) <= WIDTH], default=0)
-        for column in zip_longest(*rows.values(), fillvalue="")
-    ]
-    texts = {
-        at: "".join(
-            f"| {cell}{' ' * (width - display_width(cell))} " for cell, width in zip(cells, widths, strict=False)
-        )
-        + "|"
-        for at, cells in rows.items()
-    }
+    widths = column_widths(rows.values())
+    texts = {at: row_text(cells, widths) for at, cells in rows.items()}
     for at, entry in enumerate(entries):
         if rows and first_piece(entry[0]).kind is Kind.TEXT:
-            header = next(iter(rows.values()))
-            texts[at] = "".join(f"|{'-' * (width + 2)}" for width in widths[: len(header)]) + "|"
+            texts[at] = rule_text(widths[: len(next(iter(rows.values())))])
     return texts
+
+
+def column_widths(rows: Iterable[list[str]]) -> list[int]:
+    # One very long cell would push every row out of sight, so it overflows instead.
+    return [
+        max([width for cell in column if (width := display_width(cell)) <= WIDTH], default=0)
+        for column in zip_longest(*rows, fillvalue="")
+    ]
+
+
+def row_text(cells: list[str], widths: list[int]) -> str:
+    padded = (cell + " " * (width - display_width(cell)) for cell, width in zip(cells, widths, strict=False))
+    return "".join(f"| {cell} " for cell in padded) + "|"
+
+
+def rule_text(widths: list[int]) -> str:
+    return "".join(f"|{'-' * (width + 2)}" for width in widths) + "|"
 
 
 def _cells(row: list[Element]) -> list[str]:

@@ -28,12 +28,7 @@ from purecore.grammar.nodes.document import Comment, Item
 from purecore.grammar.nodes.expressions import Binding
 from purecore.grammar.nodes.lines import Word
 from purecore.grammar.nodes.types import Field
-from purecore.grammar.parsing.parser import parse
 from purecore.model.source.spans import LINE_BREAK, Source
-
-# What ends a name on an `Input` or a `Run` line.
-_SCENARIO_PUNCTUATION = "(),.\"'[]{}:"
-_ONE_LINE = r"[^\r\n]+"
 
 
 def print_items(items: Iterable[Item | Comment]) -> str:
@@ -71,8 +66,6 @@ def _item(item: Item) -> str:
             return " ".join([kind.text, line_name_text(name.text), *map(_attribute, attributes)])
         case lines.Use(path):
             return f"use {_string(path)}"
-        case lines.Scenario(entity, body):
-            return "\n".join([f"Entity: {line_name_text(entity.text)}", *map(_scenario_line, body)])
         case declarations.TypeDeclaration(name, kind_of_value):
             return f"type {_name(name)} = {type_text(kind_of_value, spread=True)}"
         case declarations.Entity(name, fields):
@@ -230,30 +223,6 @@ def _transition(transition: logic.Transition) -> str:
     if guard:
         text += " otherwise" if isinstance(guard, logic.Otherwise) else f" when {expression_text(guard)}"
     return f"{text} {_block(effects)}" if effects else text
-
-
-def _scenario_line(line: lines.InputLine | lines.RunLine | lines.ExpectLine | lines.KindsLine) -> str:
-    def field(name: Word) -> str:
-        return line_name_text(name.text, also_special=_SCENARIO_PUNCTUATION)
-
-    match line:
-        case lines.InputLine(name, written):
-            return _whole_line("Input", f"{field(name)} = {_verbatim(written, _ONE_LINE)}")
-        case lines.RunLine(action, arguments, result):
-            given = ", ".join(".".join(map(field, path)) for path in arguments)
-            naming = f" as {field(result)}" if result else ""
-            return f"Run {line_name_text(action.text, also_special='(),')}({given}){naming}"
-        case lines.ExpectLine(predicate):
-            return _whole_line("Expect", _verbatim(predicate, _ONE_LINE))
-        case lines.KindsLine(kinds):
-            return f"Kinds {_kinds(kinds)}"
-
-
-def _whole_line(keyword: str, rest: str) -> str:
-    line = f"{keyword} {rest}"
-    if "#" in rest and parse(Source("", f"Entity: _\n{line}")).comments:
-        raise Unprintable(f"A `#` outside quotes would start a comment in {string_text(line)}.")
-    return line
 
 
 def _verbatim(written: Word, allowed: str) -> str:

@@ -88,7 +88,6 @@ def id_text(text: str) -> str:
     return text if text.isprintable() and re.fullmatch(r"""[^\s"'`#][^\s"'`]*""", text) else string_text(text)
 
 
-def line_name_text(text: str, *, also_special: str = "") -> str:
-    """A name on a header, test or scenario line."""
-    is_bare = re.fullmatch(r"[^\s=#`][^\s=]*", text) and not set(also_special) & set(text)
-    return text if is_bare else name_text(text)
+def line_name_text(text: str) -> str:
+    """A name on a header or a test line."""
+    return text if re.fullmatch(r"[^\s=#`][^\s=]*", text) else name_text(text)

@@ -49,12 +49,12 @@ def input_warning(line: InputLine, comment: Span | None) -> Diagnostic | None:
     if text[0] in "\"'[{":
         if line.value != text:
             return None
-        what = "a quoted string, but is not one" if text[0] in "\"'" else "JSON, but is not valid JSON"
+        what = "a quoted string, but is not one" if text[0] in "\"'" else "a list or a record, but is not one"
         return Diagnostic(
             SyntaxCode.MALFORMED_VALUE,
             f"This value starts like {what}, so it is read as text, exactly as typed.",
             span,
-            help="Mend it, or put the whole of it in quotes if it is meant as text.",
+            help="Mend it, with quotes around any text in it, or put the whole of it in quotes if it is meant as text.",
             fix=_quoting(span, "Quote the value"),
         )
     if comment is None:

@@ -11,11 +11,16 @@ TOP_LEVEL_LINES = {
     **{word: f"{word} NAME key=value" for word in KINDS},
     "use": 'use "types.pcore"',
 }
-SCENARIO_START = "Entity"
+SCENARIO_START, SHARED_STEPS = "Entity", "Steps"
+SCENARIO_OPENINGS = {SCENARIO_START: "Entity: NAME", SHARED_STEPS: "Steps: NAME"}
 SCENARIO_LINES = {
     "Input": "Input name = value",
-    "Run": "Run action(name, name)",
-    "Expect": "Expect equals(75)",
+    "Run": "Run action(VALUE, name = VALUE) as name",
+    "Expect": "Expect result == 75",
+    "Name": 'Name "What it shows"',
+    "Tags": "Tags smoke, orders",
+    "Use": "Use NAME",
+    "Examples": "Examples from DATASET",
     "Kinds": "Kinds unit,load",
 }
 DECLARATIONS = {
@@ -38,7 +43,7 @@ DECLARATIONS = {
     "policy": "policy Name on Artifact { ... }",
     "template": 'template name from "file.j2" { ... }',
 }
-TOP_LEVEL = {**TOP_LEVEL_LINES, SCENARIO_START: "Entity: NAME", **DECLARATIONS}
+TOP_LEVEL = {**TOP_LEVEL_LINES, **SCENARIO_OPENINGS, **DECLARATIONS}
 
 _TITLES = {"name": 'name "text"', "description": 'description "text"'}
 _GIVEN = {"given": "given name = VALUE, name = VALUE"}

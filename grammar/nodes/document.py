@@ -82,7 +82,11 @@ class Document:
 
     @property
     def scenarios(self) -> list[Scenario]:
-        return self.every(Scenario)
+        return [each for each in self.every(Scenario) if not each.is_shared]
+
+    @property
+    def shared_steps(self) -> list[Scenario]:
+        return [each for each in self.every(Scenario) if each.is_shared]
 
     @property
     def damaged(self) -> list[Damaged]:

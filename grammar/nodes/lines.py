@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from purecore.model.source.spans import Span
 from purecore.model.values import Value
@@ -58,11 +58,19 @@ class InputLine(NamedTuple):
     span: Span
 
 
+class Argument(NamedTuple):
+    """`written` is the text of its value. `path` is its names, if it could be an input or a result with any fields."""
+
+    name: Word | None
+    written: Word
+    path: tuple[Word, ...] = ()
+
+
 class RunLine(NamedTuple):
-    """`Run action(a, user.id) as name`. An argument is a name, then any fields."""
+    """`Run action(a, user.id, tier = "gold") as name`."""
 
     action: Word
-    arguments: tuple[tuple[Word, ...], ...]
+    arguments: tuple[Argument, ...]
     result_name: Word | None
     span: Span
 
@@ -72,10 +80,50 @@ class ExpectLine(NamedTuple):
     span: Span
 
 
+class NameLine(NamedTuple):
+    """The span of `name` covers any quotes."""
+
+    name: Word
+    span: Span
+
+
+class TagsLine(NamedTuple):
+    tags: tuple[Word, ...]
+    span: Span
+
+
+class UseSteps(NamedTuple):
+    name: Word
+    span: Span
+
+
+class ExampleRow(NamedTuple):
+    """A rule of dashes has no cells."""
+
+    cells: tuple[Word, ...]
+    span: Span
+
+
+class Examples(NamedTuple):
+    """`Examples` with the rows under it, its header first, or `Examples from` a dataset's name or a file."""
+
+    source: Word | None
+    is_file: bool
+    rows: tuple[ExampleRow, ...]
+    span: Span
+
+
+ScenarioLine: TypeAlias = InputLine | RunLine | ExpectLine | KindsLine | NameLine | TagsLine | UseSteps | Examples
+
+
 class Scenario(NamedTuple):
-    """An `Entity:` line and the lines under it, in order. It is `damaged` if one of them could not be read."""
+    """An `Entity:` line and the lines under it, in order. It is `damaged` if one of them could not be read.
+
+    One that `is_shared` opens with `Steps:`, and `entity` is then the name under which scenarios use it.
+    """
 
     entity: Word
-    lines: tuple[InputLine | RunLine | ExpectLine | KindsLine, ...]
+    lines: tuple[ScenarioLine, ...]
     damaged: bool
     span: Span
+    is_shared: bool = False

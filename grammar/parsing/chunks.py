@@ -17,13 +17,17 @@ TO_NEXT_STATEMENT = re.compile(r"(?:\s++|#[^\r\n]*+)*+")
 
 
 class Chunk(NamedTuple):
-    """`text` runs from the first character of the item to the end of its last line, without the line break."""
+    """`text` runs from the first character of the item to the end of its last line, without the line break.
+
+    It `is_open` if it leaves a bracket open, which the text after it may yet close.
+    """
 
     text: str
     anchor: Anchor
     item: Item | None
     comments: tuple[Comment, ...] = ()
     diagnostics: tuple[Diagnostic, ...] = ()
+    is_open: bool = False
 
 
 def end_of(pattern: re.Pattern[str], text: str, start: int) -> int:

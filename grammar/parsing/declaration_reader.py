@@ -69,14 +69,15 @@ def read_declaration(anchor: Anchor, keyword: str) -> Chunk:
     return Chunk(text[anchor.offset : reader.position], anchor, node, tuple(reader.comments))
 
 
-def read_expression(word: Word) -> Expression | None:
+def read_expression(word: Word) -> Expression:
+    """Raises `Mistake`."""
     reader = Reader(word.span.anchor, "", word.span.start, word.span.end)
-    try:
-        node: Expression = reader.read()
-    except Mistake:
-        return None
-    # An expression ends with its line, and any further line would be lost.
-    return node if reader.position >= word.span.end else None
+    node: Expression = reader.read()
+    if reader.position < word.span.end:
+        # An expression ends with its line, and any further line would be lost.
+        rest = span_between(word.span.anchor, reader.position, word.span.end)
+        raise Mistake(SyntaxCode.UNEXPECTED_TEXT, "The value has ended on the line above this.", rest)
+    return node
 
 
 class Reader:

@@ -15,25 +15,33 @@ from purecore.grammar.lexing.keywords import KINDS, SCENARIO_LINES, TOP_LEVEL
 from purecore.grammar.lexing.literals import shown, string_value, unclosed_string
 from purecore.grammar.nodes.lines import (
     Attribute,
+    Examples,
     ExpectLine,
     Header,
     InputLine,
     KindsLine,
+    NameLine,
     RunLine,
+    ScenarioLine,
+    TagsLine,
     TestLine,
     Use,
+    UseSteps,
     Word,
 )
+from purecore.grammar.parsing.foreign import foreign_line
 from purecore.grammar.parsing.lark_tables import load_parser
 from purecore.model.source.spans import Span
 
 
-class EntityLine(NamedTuple):
+class Opening(NamedTuple):
+    """`Entity: NAME` or `Steps: NAME`."""
+
     name: Word
     span: Span
 
 
-Line: TypeAlias = Header | TestLine | KindsLine | Use | EntityLine | InputLine | RunLine | ExpectLine
+Line: TypeAlias = Header | TestLine | Use | Opening | ScenarioLine
 
 _ATTRIBUTE = re.compile(r"([^\s=]+)=(\S*(?:\s+[^\s=]++(?!\S))*)")
 _EXPECTED = {
@@ -45,6 +53,8 @@ _EXPECTED = {
     "PATH": "a path in quotes",
     "VALUE": "a value",
     "PREDICATE": "a condition",
+    "TAG": "a tag",
+    "FROM": "`from`",
     "COLON": "`:`",
     "EQUALS": "`=`",
     "OPEN": "`(`",
@@ -59,7 +69,10 @@ _line: ContextVar[Span] = ContextVar("line")
 
 
 def read_line(keyword: str, text: str, span: Span) -> tuple[Line, Span | None]:
-    """The node for a line that has no blanks at either end, and the place of its comment."""
+    """The node for a line that has no blanks at either end, and the place of its comment.
+
+    An `Input` still lacks its value, and a `Run` its arguments.
+    """
     if keyword in KINDS and (found := _whole_test_line().fullmatch(text)):
         return _test_line(span, found[1], found[2], found.start(2), found[3], found.start(3)), None
     reading = _line.set(span)
@@ -143,25 +156,39 @@ class _Builder:
         text, place = _word(path)
         return Use(Word(string_value(text, place), place), _span(keyword, path)), comment
 
-    def entity(self, children: list[Token]) -> tuple[Line, Token]:
+    def opening(self, children: list[Token]) -> tuple[Line, Token]:
         keyword, _, name, comment = children
-        return EntityLine(_name(name), _span(keyword, name)), comment
+        return Opening(_name(name), _span(keyword, name)), comment
+
+    def title(self, children: list[Token]) -> tuple[Line, Token]:
+        keyword, value, comment = children
+        text, place = _word(value)
+        name = text if text[0] not in "\"'" else input_value(Word(text, place))
+        return NameLine(Word(str(name), place), _span(keyword, value)), comment
+
+    def tags(self, children: list[Token]) -> tuple[Line, Token]:
+        keyword, *tags, comment = children
+        return TagsLine(tuple(map(_word, tags[::2])), _span(keyword, tags[-1])), comment
+
+    def use_steps(self, children: list[Token]) -> tuple[Line, Token]:
+        keyword, name, comment = children
+        return UseSteps(_name(name), _span(keyword, name)), comment
+
+    def examples(self, children: list[Any]) -> tuple[Line, Token]:
+        keyword, _, source, comment = children
+        if source is None or source.type != "PATH":
+            return Examples(source and _name(source), False, (), _span(keyword, source or keyword)), comment
+        text, place = _word(source)
+        return Examples(Word(string_value(text, place), place), True, (), _span(keyword, source)), comment
 
     def input(self, children: list[Token]) -> tuple[Line, Token]:
         keyword, name, _, value, comment = children
-        written = _word(value)
-        return InputLine(_name(name), written, input_value(written), _span(keyword, value)), comment
+        return InputLine(_name(name), _word(value), None, _span(keyword, value)), comment
 
     def run(self, children: list[Any]) -> tuple[Line, Token]:
-        keyword, action, _, arguments, close, _, result, comment = children
+        keyword, action, _, close, _, result, comment = children
         span = _span(keyword, result or close)
-        return RunLine(_name(action), arguments or (), result and _name(result), span), comment
-
-    def arguments(self, children: list[tuple[Word, ...]]) -> tuple[tuple[Word, ...], ...]:
-        return tuple(children)
-
-    def argument(self, children: list[Token]) -> tuple[Word, ...]:
-        return tuple(map(_name, children))
+        return RunLine(_name(action), (), result and _name(result), span), comment
 
     def expect(self, children: list[Token]) -> tuple[Line, Token]:
         keyword, predicate, comment = children
@@ -174,6 +201,8 @@ def _explain(error: UnexpectedCharacters | UnexpectedToken, keyword: str, text: 
     stopped: Any = error.interactive_parser
     accepted = stopped.accepts()
     hint = f"The line has the form `{(TOP_LEVEL | SCENARIO_LINES)[keyword]}`."
+    if mistake := foreign_line(keyword, text, span):
+        return mistake
     if at == 0:
         message = f"Expected a blank after `{keyword}`."
         return Mistake(SyntaxCode.UNEXPECTED_TEXT, message, span.part(0, len(keyword) + 1), hint)
@@ -194,7 +223,5 @@ def _explain(error: UnexpectedCharacters | UnexpectedToken, keyword: str, text: 
         hint = "An attribute has no blanks, except after a comma. A name with blanks goes in backticks."
     elif "NAME" in accepted and "=" in found:
         hint = f"A name has no `=`. {hint}"
-    elif keyword == "Run" and "FIELD" in accepted and found[0] in "\"'[{":
-        hint = "The arguments of `Run` are names. Give the value one on an `Input` line."
     message = f"Expected {wanted} after {shown(previous)}, but found {shown(found)}."
     return Mistake(SyntaxCode.UNEXPECTED_TEXT, message, span.part(at, at + len(found)), hint)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from purecore.grammar.lexing.keywords import BODY_LINES, CONSTANTS, DECLARATIONS
 from purecore.grammar.lexing.literals import shown
 from purecore.grammar.lexing.tokens import CLOSERS, CONTINUING, OPENERS, OPERATORS, Kind, Token
 from purecore.grammar.parsing.chunks import span_between
+from purecore.grammar.parsing.foreign import foreign_type
 from purecore.grammar.parsing.suggestions import CONTINUATION_HELP
 from purecore.model.source.diagnostics import Edit, Fix, Label
 from purecore.model.source.spans import LINE_BREAK, Anchor, Span
@@ -38,6 +40,18 @@ _FOREIGN = {
     "≠": "!=",
     "→": "->",
     "!": "not",
+}
+_FOREIGN_WORDS = {"then": "expect", "assert": "expect", "else": "otherwise", "default": "otherwise", "if": "when"}
+_FOREIGN_TESTS = {
+    **dict.fromkeys(("is", "equals", "eq", "should"), "a == b"),
+    **dict.fromkeys(("contains", "includes", "has"), "part in whole"),
+    "matches": "matches(text, pattern)",
+    "startsWith": "starts_with(text, start)",
+    "endsWith": "ends_with(text, end)",
+    "between": "a <= x and x <= b",
+    "exists": "x != null",
+    "AND": "a and b",
+    "OR": "a or b",
 }
 _CHARACTER_HELP = {
     "#": "A comment needs a blank before its `#`.",
@@ -84,6 +98,8 @@ def unexpected(stuck: Stuck) -> Mistake:
     between = text[previous.end : found.start]
     ends_statement = bool({"NEWLINE", "$END"} & accepted)
     ran_on = stuck.on_a_later_line(previous, found) and not stuck.starts_statement(found)
+    if mistake := _foreign_form(stuck):
+        return mistake
     if found.kind is Kind.NEWLINE or (ran_on and found.kind is not Kind.UNKNOWN):
         return _missing(stuck)
     if mistake := _swallowed(stuck) or _misspelt(stuck) or _foreign(stuck):
@@ -96,7 +112,11 @@ def unexpected(stuck: Stuck) -> Mistake:
     if previous.kind is Kind.NAME and previous.text in ("if", "not") and "+" in accepted:
         message = f"After an operator, `{previous.text}` and what follows it need parentheses."
         return Mistake(SyntaxCode.UNEXPECTED_TEXT, message, stuck.span(previous))
-    if found.text in _CHARACTER_HELP:
+    if text.startswith("//", previous.start):
+        hint = "A comment starts with `#`."
+    elif found.text == "<" and re.match(r"<\w+>", text[found.start : found.start + 100]):
+        hint = "A column of `Examples` is read by its name alone, with no angle brackets."
+    elif found.text in _CHARACTER_HELP:
         hint = _CHARACTER_HELP[found.text]
     elif stuck.starts_statement(found) and (found.text in OPERATORS or found.text in ("{", "|", "=")):
         hint = CONTINUATION_HELP
@@ -143,6 +163,32 @@ def _misspelt(stuck: Stuck) -> Mistake | None:
     span = stuck.span(suspect)
     message = f"{shown(suspect.text)} is not a keyword here. Did you mean `{meant}`?"
     return Mistake(SyntaxCode.UNKNOWN_KEYWORD, message, span, fix=Fix(f"Change to `{meant}`", (Edit(span, meant),)))
+
+
+def _foreign_form(stuck: Stuck) -> Mistake | None:
+    found, previous, span = stuck.found, stuck.previous, stuck.span(stuck.found)
+    lines, follows_value = BODY_LINES.get(stuck.keyword, ()), "or" in stuck.accepted
+    ours = _FOREIGN_WORDS.get(found.text, "")
+    if ours in lines and (found.text == "then" or stuck.on_a_later_line(previous, found)):
+        message = f"`{found.text}` is not a keyword here. Did you mean `{ours}`?"
+        return Mistake(SyntaxCode.UNKNOWN_KEYWORD, message, span, fix=Fix(f"Change to `{ours}`", (Edit(span, ours),)))
+    is_choice = (follows_value and found.text == "?") or (found.text == "if" and previous.text not in CONTINUING)
+    if is_choice and not (stuck.on_a_later_line(previous, found) or stuck.starts_statement(found)):
+        message = "A choice between two values is written `if CONDITION then VALUE else VALUE`."
+        return Mistake(SyntaxCode.UNEXPECTED_TEXT, message, span)
+    if follows_value and found.text == "(" and stuck.earlier.text == ".":
+        hint = "Call a function, as in `len(x)`. In a scenario, a method is a step: `Run cart.total() as total`."
+        return Mistake(SyntaxCode.UNEXPECTED_TEXT, "An expression calls no methods.", span, hint)
+    if follows_value and found.kind is Kind.NAME and found.text in _FOREIGN_TESTS:
+        message = f"`{found.text}` is not an operator. Write it as in `{_FOREIGN_TESTS[found.text]}`."
+        return Mistake(SyntaxCode.UNEXPECTED_TEXT, message, span)
+    is_in_type = "|" in stuck.accepted and not follows_value and previous.kind is Kind.NAME
+    if is_in_type and found.text in ("[", "<") and previous.end == found.start:
+        return foreign_type(stuck.span(previous))
+    if is_in_type and found.text == "?":
+        message = "A `?` goes after the name, as in `note?: String`. A value that may be null is `String | Null`."
+        return Mistake(SyntaxCode.UNEXPECTED_TEXT, message, span)
+    return None
 
 
 def _foreign(stuck: Stuck) -> Mistake | None:

@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from purecore.grammar.codes import MOST_ERRORS, Mistake, SyntaxCode
-from purecore.grammar.lexing.keywords import DECLARATIONS, SCENARIO_LINES, SCENARIO_START, TOP_LEVEL, TOP_LEVEL_LINES
+from purecore.grammar.lexing.keywords import DECLARATIONS, SCENARIO_LINES, SCENARIO_OPENINGS, TOP_LEVEL, TOP_LEVEL_LINES
 from purecore.grammar.lexing.literals import shown
 from purecore.grammar.nodes.document import Damaged, Document
 from purecore.grammar.nodes.lines import Header, KindsLine, TestLine, Use, Word
@@ -32,10 +32,18 @@ def parse(source: Source) -> Document:
 
 
 def parse_expression(word: Word) -> Expression | None:
-    """The text of an `Expect` line as an expression, if it is one."""
+    """The text of an `Expect` line or of an argument as an expression, if it is one."""
+    found = expression_or_mistake(word)
+    return None if isinstance(found, Diagnostic) else found
+
+
+def expression_or_mistake(word: Word) -> Expression | Diagnostic:
     from purecore.grammar.parsing.declaration_reader import read_expression
 
-    return read_expression(word)
+    try:
+        return read_expression(word)
+    except Mistake as mistake:
+        return mistake.diagnostic
 
 
 class Parser:
@@ -64,7 +72,7 @@ class Parser:
                 chunks += run
             else:
                 chunks.append(chunk := _read_chunk(Anchor(source, start)))
-                if chunk.diagnostics and has_errors(chunk.diagnostics):
+                if chunk.is_open or (chunk.diagnostics and has_errors(chunk.diagnostics)):
                     errors += sum(found.severity is Severity.ERROR for found in chunk.diagnostics)
                     damaged.append(len(chunks) - 1)
             start = end_of(_BETWEEN_CHUNKS, text, chunks[-1].anchor.offset + len(chunks[-1].text))
@@ -87,7 +95,7 @@ def _read_chunk(anchor: Anchor) -> Chunk:
     if line[0] == "#":
         return Chunk(line, anchor, None, (comment_at(anchor, start),))
     meant = meant_keyword(text, start)
-    if meant == SCENARIO_START or meant in SCENARIO_LINES:
+    if meant in SCENARIO_OPENINGS or meant in SCENARIO_LINES:
         return read_scenario(anchor)
 
     # The rest is imported late, so that a plain suite never pays for it.

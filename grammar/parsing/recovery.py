@@ -30,7 +30,7 @@ _ITEM_START = re.compile(
     | auth[ \t]++(?!none\b)(?:header|query|cookie|basic|bearer)\b""",
     re.VERBOSE,
 )
-_BEFORE_LIKELY_ITEM = re.compile(rf"[\r\n][^\S\r\n]*+(?=Entity:|{_ITEM_START.pattern})", re.VERBOSE)
+_BEFORE_LIKELY_ITEM = re.compile(rf"[\r\n][^\S\r\n]*+(?=Entity:|Steps:|{_ITEM_START.pattern})", re.VERBOSE)
 _LINES_SEARCHED_FOR_A_CLOSER = 100
 # A line may hold millions of brackets, and past this many the rest of it tells nothing more.
 _MOST_OPEN = 1_000
@@ -60,7 +60,7 @@ class _Line(NamedTuple):
 
 def starts_item(text: str, start: int) -> bool:
     """Whether a line looks so much like a top-level item that it cannot be part of the broken text above it."""
-    if text.startswith("Entity:", start):
+    if text.startswith(("Entity:", "Steps:"), start):
         # A field may be called `Entity`.
         following = end_of(TO_NEXT_STATEMENT, text, end_of(REST_OF_LINE, text, start))
         return first_word(text, following) in SCENARIO_LINES

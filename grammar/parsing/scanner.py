@@ -15,27 +15,31 @@ from purecore.grammar.lexing.keywords import (
     EFFECTS,
     EXPRESSION_WORDS,
     SCENARIO_LINES,
-    SCENARIO_START,
+    SCENARIO_OPENINGS,
     TOP_LEVEL,
     TOP_LEVEL_LINES,
 )
+from purecore.grammar.lexing.literals import QUOTED
 from purecore.grammar.lexing.tokens import Kind, Token, loose_tokens, next_token
 from purecore.grammar.nodes.document import Damaged, Item
 from purecore.grammar.nodes.lines import Scenario
 from purecore.grammar.parsing.chunks import first_word
 from purecore.grammar.parsing.declaration_reader import Reader
+from purecore.grammar.parsing.scenario_lines import brackets_of
 
 _INNER_WORDS = {*EXPRESSION_WORDS, *CONSTANTS, "on", "over", "from", "per", "when", "otherwise", "expect"}
 _SUITE_PIECE = re.compile(r"(?<=\s)(?P<comment>#.*)|(?P<name>`[^`]+`|[^\s=]+(?==))(?:(?P<symbol>=)(?P<text>\S*))?|\S+")
+_ROW_PIECE = re.compile(
+    rf"(?P<symbol>\|)|(?P<comment>#[^|]*$)|(?P<string>{QUOTED})|(?P<number>{PLAIN_NUMBER}(?=\s*\|))|[^\s|]+"
+)
 
 
 def scan_item(item: Item) -> list[Token]:
     """The tokens within the span of one item. Past a mistake, which words are keywords is a guess."""
     text, start, end = item.span.source.text, item.span.start, item.span.end
     keyword = item.keyword if isinstance(item, Damaged) else first_word(text, start)
-    if isinstance(item, Scenario) or keyword == SCENARIO_START or keyword in TOP_LEVEL_LINES:
-        lines = re.finditer(r"\S[^\r\n]*", text[start:end])
-        return [_moved(token, start + line.start()) for line in lines for token in _line_tokens(line[0].rstrip())]
+    if isinstance(item, Scenario) or keyword in SCENARIO_OPENINGS or keyword in TOP_LEVEL_LINES:
+        return [_moved(token, start) for token in _tokens_of_lines(text[start:end])]
     tokens: list[Token] = []
     if keyword in DECLARATIONS:
         reader = Reader(item.span.anchor, keyword, start, end)
@@ -63,6 +67,24 @@ def _guessed(text: str, starters: set[str], starts_line: bool) -> Iterator[Token
         starts_line, previous = token.kind is Kind.NEWLINE, token.text
 
 
+def _tokens_of_lines(text: str) -> Iterator[Token]:
+    statement_end = 0
+    for line in re.finditer(r"\S[^\r\n]*", text):
+        written = line[0].rstrip()
+        if line.start() < statement_end:
+            tokens = _guessed(written, set(), False)
+        else:
+            tokens = _row_tokens(written) if written[0] == "|" else _line_tokens(written)
+            inner = brackets_of(text, line.start(), first_word(written, 0)).tokens
+            statement_end = inner[-1].end if inner else 0
+        yield from (_moved(token, line.start()) for token in tokens)
+
+
+def _row_tokens(row: str) -> Iterator[Token]:
+    for piece in _ROW_PIECE.finditer(row):
+        yield Token(Kind(piece.lastgroup or "text"), piece[0], *piece.span())
+
+
 def _line_tokens(line: str) -> Iterator[Token]:
     word = first_word(line, 0) if line[0] != "#" else ""
     if word:
@@ -72,7 +94,9 @@ def _line_tokens(line: str) -> Iterator[Token]:
         yield _moved(Token(Kind.NAME, assignment[1], *assignment.span(1)), len(word))
         yield _moved(Token(Kind.SYMBOL, "=", *assignment.span(2)), len(word))
         yield from _value_tokens(line, len(word) + assignment.end())
-    elif word in ("", "use", "Run", "Expect", "Input", SCENARIO_START):
+    elif word == "Name" and (blank := re.match(r"\s+", rest)):
+        yield from _value_tokens(line, len(word) + blank.end())
+    elif word in ("", "use", "Run", "Expect", "Input", "Examples", *SCENARIO_OPENINGS):
         previous = ""
         for token in _guessed(rest, set(), False):
             names_result = word == "Run" and previous == ")" and token.text == "as"

@@ -17,6 +17,7 @@ from purecore.grammar.lexing.keywords import (
 )
 from purecore.grammar.lexing.literals import shown
 from purecore.grammar.parsing.chunks import first_word
+from purecore.grammar.parsing.foreign import FOREIGN_KEYWORDS, foreign_keyword
 from purecore.model.source.diagnostics import Edit, Fix
 from purecore.model.source.spans import Span
 from purecore.model.source.suggestions import listed, nearest_word
@@ -31,6 +32,8 @@ _LONGEST_GUESSED = 100
 def meant_keyword(text: str, start: int) -> str:
     """The keyword that a line has or most likely meant, or nothing if there is no telling."""
     word = first_word(text, start)
+    if word in FOREIGN_KEYWORDS:
+        return FOREIGN_KEYWORDS[word][0]
     meant = word if word in TOP_LEVEL or word in SCENARIO_LINES else _nearest_keyword(word[:_LONGEST_GUESSED])
     if meant.lower() != "entity" or word == SCENARIO_START:
         return meant
@@ -40,12 +43,13 @@ def meant_keyword(text: str, start: int) -> str:
 
 @lru_cache(maxsize=256)
 def _nearest_keyword(word: str) -> str:
-    if word in EXPRESSION_WORDS or (word != "expect" and _owners(word)):
+    if word in EXPRESSION_WORDS or (word.capitalize() not in SCENARIO_LINES and _owners(word)):
         return ""
     known = [*TOP_LEVEL, *SCENARIO_LINES]
     joined = [keyword for keyword in known if word.startswith(keyword) and word[len(keyword) :][:1].isupper()]
     meant = max(joined, key=len) if joined else nearest_word(word, known) or ""
-    return "Kinds" if meant == "kinds" and word[0] == "K" else meant
+    # These two stand in both letter cases.
+    return (meant.capitalize() if word[0].isupper() else meant.lower()) if meant.lower() in ("kinds", "use") else meant
 
 
 def _owners(word: str) -> list[str]:
@@ -55,6 +59,8 @@ def _owners(word: str) -> list[str]:
 def unknown_keyword(line: Span, choices: Iterable[str]) -> Mistake:
     text = line.source.text
     word = first_word(text, line.start)
+    if mistake := foreign_keyword(word, line):
+        return mistake
     if word in EXPRESSION_WORDS or not word[:1].isalnum():
         found = word if word in EXPRESSION_WORDS else text[line.start]
         place = line.part(0, len(found))
@@ -71,8 +77,8 @@ def unknown_keyword(line: Span, choices: Iterable[str]) -> Mistake:
         rest = word.removeprefix(meant)
         mended = f"{meant} {rest}" if rest != word and rest[:1].isupper() else meant
         fix = Fix(f"Change to `{mended}`", (Edit(place, mended),))
-        if word == "expect":
-            message = f"`expect` belongs between the braces of {listed(_owners(word))}. A scenario has `Expect`."
+        if owners := _owners(word):
+            message = f"`{word}` belongs between the braces of {listed(owners)}. A scenario has `{meant}`."
         if word == "entity":
             message = f"In a scenario, `{word}` is written with a capital."
         return Mistake(SyntaxCode.UNKNOWN_KEYWORD, f"{message} Did you mean {shown(mended)}?", place, fix=fix)

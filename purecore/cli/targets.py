@@ -14,6 +14,7 @@ from purecore.cli.status import Unable, describe_os_error
 from purecore.workspace.files import find_suites
 
 if TYPE_CHECKING:
+    from purecore.model.plan.plan import Plan
     from purecore.runtime.bundles import Bundle
     from purecore.runtime.options import Options
 
@@ -86,10 +87,10 @@ def load_bundles(paths: Iterable[Path], loader: Loader, root: Path | None = None
     bundles = []
     for path in dict.fromkeys(paths):
         try:
-            for file, content in _contents(path, loader):
+            for file, content, plan in _contents(path, loader):
                 if loader.is_new(("bundle", file.absolute())):
                     try:
-                        bundles.append(read_bundle(content, file, root))
+                        bundles.append(read_bundle(content, file, root, plan))
                     except Unrunnable as reason:
                         loader.fail(str(reason))
         except OSError as error:
@@ -97,20 +98,20 @@ def load_bundles(paths: Iterable[Path], loader: Loader, root: Path | None = None
     return bundles
 
 
-def _contents(path: Path, loader: Loader) -> Iterator[tuple[Path, bytes]]:
+def _contents(path: Path, loader: Loader) -> Iterator[tuple[Path, bytes, Plan | None]]:
     if path.is_dir():
         files = [] if find_suites(path) else sorted(path.rglob("*.json"))
     else:
         files = [path] if path.suffix.lower() == ".json" else []
     if files:
         _refuse_compiler_options(path, loader)
-    yield from ((file, file.read_bytes()) for file in files)
+    yield from ((file, file.read_bytes(), None) for file in files)
     for selected in () if files else loader.select([path]):
         if selected.path == STDIN and loader.stdin is not None and loader.stdin.lstrip().startswith(b"{"):
             _refuse_compiler_options(STDIN, loader)
-            yield STDIN, loader.stdin
+            yield STDIN, loader.stdin, None
         elif (compiled := loader.compile(selected.path)) and (content := compiled.bundle()) is not None:
-            yield selected.path, content
+            yield selected.path, content, compiled.plan
 
 
 def _refuse_compiler_options(path: Path, loader: Loader) -> None:

@@ -13,6 +13,7 @@ from purecore.lsp.summaries import Summary
 from purecore.model.logic.artifacts import Action, Artifact
 from purecore.model.logic.functions import FUNCTIONS
 from purecore.model.logic.printing import expression_text
+from purecore.model.plan.scenarios import REPLY_NAMES
 from purecore.model.plan.settings import CONFIG_SETTINGS, LINE_SETTINGS, Kind, Setting
 from purecore.model.source.spans import Source, Span
 from purecore.model.source.suggestions import counted
@@ -128,6 +129,8 @@ def _about_word(word: str, before: str, after: str, in_config: bool) -> str | No
         return setting_text(setting) if setting and after.startswith("=") else None
     if not first and word in _FORMS:
         return code_block(_FORMS[word], "text")
+    if first == "Expect" and word in REPLY_NAMES and not before.endswith("."):
+        return REPLY_NAMES[word]
     if word in FORMATS and re.search(r"""format\s*=\s*["']?$""", before):
         return FORMATS[word].summary
     if word in COMBINATIONS:

@@ -63,7 +63,7 @@ def _name_of(item: Item) -> lines.Word | None:
     if isinstance(item, checks.Case | checks.Skip):
         return item.id
     if isinstance(item, lines.Scenario):
-        return item.entity
+        return next((line.name for line in item.lines if isinstance(line, lines.NameLine)), item.entity)
     named: Any = item
     return None if isinstance(item, declarations.Auth) else getattr(named, "name", None)
 

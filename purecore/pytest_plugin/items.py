@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import AsyncExitStack, suppress
@@ -23,6 +24,7 @@ from purecore.runtime.capabilities import runs_code
 from purecore.runtime.checks.evidence import words
 from purecore.runtime.checks.security import SECRETS_LOG
 from purecore.runtime.engine.lifecycle import open_session
+from purecore.runtime.kinds.examples import example_ids
 from purecore.runtime.kinds.unit import runnable_cases
 from purecore.runtime.listeners import Listener, Summary
 from purecore.runtime.options import SEPARATOR, Options, Selection
@@ -34,6 +36,7 @@ from purecore.workspace import Workspace
 # The item for what a test checks beyond its cases, such as its invariants.
 _CHECKS = "checks"
 _MOST_SHOWN = 20
+_ACTIVE_MARKERS = ("skip", "skipif", "xfail", "parametrize", "usefixtures", "filterwarnings", "timeout", "asyncio")
 
 
 class SuiteFile(pytest.File):
@@ -44,22 +47,23 @@ class SuiteFile(pytest.File):
             raise self.CollectError(render_text(compiled.diagnostics))
         if (content := compiled.bundle()) is None:
             return
-        self.bundle = read_bundle(content, self.path)
+        self.bundle = read_bundle(content, self.path, None, compiled.plan)
         seen: Counter[str] = Counter()
         for test in self.bundle.plan.tests:
             if not is_runnable(test, self.options):
                 continue
             seen[name := f"{test.kind}-{test.name}"] += 1
             name += f"-{seen[name]}" if seen[name] > 1 else ""
-            cases = runnable_cases(test, self.options)
+            cases = [case.id for case in runnable_cases(test, self.options)]
+            if test.kind is Kind.UNIT and test.scenario and test.scenario.examples:
+                cases = example_ids(test.scenario)
             if not cases or test.kind not in (Kind.UNIT, Kind.SECURITY):
                 yield CaseItem.from_parent(self, name=name, test=test)
                 continue
             for case in cases:
-                yield CaseItem.from_parent(self, name=f"{name}[{case.id}]", test=test, case=case.id)
+                yield CaseItem.from_parent(self, name=f"{name}[{case}]", test=test, case=case)
             if runs_code(self.options) and (test.kind is Kind.SECURITY or words(test, "invariants")):
-                others = frozenset(case.id for case in cases)
-                yield CaseItem.from_parent(self, name=f"{name}-{_CHECKS}", test=test, others=others)
+                yield CaseItem.from_parent(self, name=f"{name}-{_CHECKS}", test=test, others=frozenset(cases))
 
     def setup(self) -> None:
         self._stack, self._obstacle = AsyncExitStack(), ""
@@ -103,6 +107,8 @@ class CaseItem(pytest.Item):
         self._test, self._case, self._others = test, case, others
         # Some plugins take every item for a function's.
         self.funcargs: dict[str, object] = {}
+        for word in (test.kind.value, *test.tags):
+            self.add_marker(_marker(self.config, word))
 
     def runtest(self) -> None:
         assert isinstance(self.parent, SuiteFile)
@@ -120,7 +126,17 @@ class CaseItem(pytest.Item):
         pytest.fail("\n".join([*lines, *notes]), pytrace=False)
 
     def reportinfo(self) -> tuple[Path, int, str]:
-        return self.path, 0, self.name
+        assert isinstance(self.parent, SuiteFile)
+        place = self.parent.bundle.place_of(self._test, None) if self._test.scenario else None
+        return self.path, place.line - 1 if place else 0, self.name
+
+
+def _marker(config: pytest.Config, word: str) -> str:
+    """A tag must not turn into a marker that pytest or a plugin acts on."""
+    name = f"tag_{word}" if word in _ACTIVE_MARKERS else word
+    if not any(re.match(rf"{re.escape(name)}\s*(?:[:(]|$)", line) for line in config.getini("markers")):
+        config.addinivalue_line("markers", f"{name}: A kind or a tag of PureCore tests.")
+    return name
 
 
 class _Collected(Listener):

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import orjson
 
-from purecore.model.plan.plan import BUNDLE_SCHEMA, TEST_VERSIONS, Plan
+from purecore.model.plan.places import Anchor, Place, place_of
+from purecore.model.plan.plan import BUNDLE_SCHEMA, TEST_VERSIONS, Plan, Test
 from purecore.model.plan.serialization import read_plan
 from purecore.model.plan.settings import LINE_SETTINGS, RUN_SETTINGS, Form, Setting
 from purecore.model.values import Value, is_number
@@ -16,15 +17,23 @@ from purecore.runtime.results import Unrunnable
 
 
 class Bundle(NamedTuple):
-    """`path` is the file that the user named. The files that tests name are found under `root`."""
+    """`path` is the file that the user named. The files that tests name are found under `root`.
+
+    `compiled` is the plan that was written as these bytes, which still knows its places in the source.
+    """
 
     plan: Plan
     digest: str
     path: Path
     root: Path
+    compiled: Plan | None = None
+
+    def place_of(self, test: Test, anchor: Anchor | None) -> Place | None:
+        pairs = zip(self.plan.tests, self.compiled.tests, strict=True) if self.compiled else ()
+        return next((place_of(twin, anchor) for each, twin in pairs if each is test), None)
 
 
-def read_bundle(content: bytes, path: Path, root: Path | None = None) -> Bundle:
+def read_bundle(content: bytes, path: Path, root: Path | None = None, compiled: Plan | None = None) -> Bundle:
     try:
         document = orjson.loads(content.removeprefix(b"\xef\xbb\xbf"))
     except orjson.JSONDecodeError as error:
@@ -44,7 +53,7 @@ def read_bundle(content: bytes, path: Path, root: Path | None = None) -> Bundle:
     _check(plan, path)
     # Indenting a bundle does not make it another one.
     digest = hashlib.sha256(orjson.dumps(document, option=orjson.OPT_SORT_KEYS)).hexdigest()
-    return Bundle(plan, digest, path, path.parent if root is None else root)
+    return Bundle(plan, digest, path, path.parent if root is None else root, compiled)
 
 
 def _check(plan: Plan, path: Path) -> None:

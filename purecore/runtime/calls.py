@@ -12,10 +12,12 @@ from purecore.model.logic.artifacts import Artifact
 from purecore.model.logic.flows import WalkStep
 from purecore.model.logic.outcomes import Save
 from purecore.model.plan.services import Carrier
-from purecore.model.values import Value
+from purecore.model.values import Path, Value
 
 # The code of a crash of the declared logic itself, where nothing was raised.
 NO_RESULT = "no_result"
+# The code of a call whose arguments its function has no parameters for.
+UNBOUND = "unbound"
 EXECUTION = {"test": True, "ephemeral": True, "persist_payload": False, "persist_events": False}
 LARGEST_REPLY = 16 * 2**20
 
@@ -47,6 +49,28 @@ PLAINLY = CallOptions()
 CONCURRENTLY = CallOptions(concurrent=True)
 
 
+class ObjectUse(NamedTuple):
+    """What a call has to do with the objects that a target keeps for one script, which are those of its `scope`.
+
+    A path starts with the name of an object.
+    """
+
+    scope: int
+    # The names under which the result is kept.
+    keep: tuple[str, ...] = ()
+    # The object whose method is called.
+    on: Path | None = None
+    # Each place among `arguments` or `inputs` where an object stands in for its value, and that object.
+    references: tuple[tuple[Path, Path], ...] = ()
+    # The objects to be read again after the call, and the properties that are read of any.
+    show: tuple[str, ...] = ()
+    properties: tuple[str, ...] = ()
+    # Nothing reads the result as data, so an iterator must be left as it is.
+    unread: bool = False
+    # In a chaos test, the objects as they were before the call, for a process that has started since.
+    stored: str | None = None
+
+
 @attrs.define
 class Call:
     """`artifact` is None for a name that the suite does not declare.
@@ -68,6 +92,7 @@ class Call:
     options: CallOptions = PLAINLY
     # An earlier call had this very mapping as its inputs, so a target may keep what it makes of them.
     recurs: bool = False
+    objects: ObjectUse | None = None
 
     @property
     def goes_on(self) -> bool:
@@ -98,7 +123,12 @@ class Reply:
     code: str | None = None
     # A `TypeError` rejects only a value that is missing or of the wrong type.
     type_error: bool = False
+    # The class of the exception, and then its bases.
+    classes: Sequence[str] = ()
     traceback: str = ""
+    # The objects that were read again, and all that are kept in a form that only the target can read.
+    shown: Mapping[str, Value] | None = None
+    stored: str | None = None
     outputs: Mapping[str, Value] | None = None
     failed_rules: Sequence[str] | None = None
     state: str | None = None

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import attrs
 
 from purecore.model.plan.plan import Test
+from purecore.model.plan.settings import Kind
 from purecore.runtime.bundles import Bundle
 from purecore.runtime.results import Result, Verdict
 
@@ -28,6 +29,8 @@ class Summary:
     seed: int
     run: int | None = None
     counts: Counter[Verdict] = attrs.Factory(Counter)
+    # Those that the run sets out to send to real code.
+    kinds: list[Kind] = attrs.Factory(list)
     left_out: list[LeftOut] = attrs.Factory(list)
     # Something was left out, and nobody said that the model was meant.
     lacks_target: bool = False

@@ -20,13 +20,21 @@ class Selection:
 
     kinds: frozenset[Kind] = frozenset()
     patterns: tuple[str, ...] = ()
+    # A test needs one of the first, if there are any, and none of the second.
+    tags: frozenset[str] = frozenset()
+    without_tags: frozenset[str] = frozenset()
 
     def one_by_one(self) -> list[Selection]:
         """What each pattern would select without the others."""
-        return [Selection(self.kinds, (each,)) for each in dict.fromkeys(self.patterns)]
+        return [attrs.evolve(self, patterns=(each,)) for each in dict.fromkeys(self.patterns)]
+
+    def admits(self, test: Test) -> bool:
+        """By its kind and its tags."""
+        is_tagged = (not self.tags or not self.tags.isdisjoint(test.tags)) and self.without_tags.isdisjoint(test.tags)
+        return is_tagged and (not self.kinds or test.kind in self.kinds)
 
     def wants_whole(self, test: Test) -> bool:
-        if self.kinds and test.kind not in self.kinds:
+        if not self.admits(test):
             return False
         whole = test.name + SEPARATOR
         return not self.patterns or any(each == whole or _within(each, test.name) for each in self.patterns)
@@ -35,18 +43,17 @@ class Selection:
         if self.wants_whole(test):
             return True
         exact = test.name + SEPARATOR + case
-        in_kind = not self.kinds or test.kind in self.kinds
-        return in_kind and any(each == exact or _within(each, case) for each in self.patterns)
+        return self.admits(test) and any(each == exact or _within(each, case) for each in self.patterns)
 
     def wants_part_of(self, test: Test) -> bool:
         if self.wants_whole(test):
             return True
-        if self.kinds and test.kind not in self.kinds:
+        if not self.admits(test):
             return False
         if any(each.startswith(test.name + SEPARATOR) for each in self.patterns):
             return True
-        if test.dataset_test or (test.template_test and test.template_test.dataset):
-            # The keys are known only once the file is read.
+        if test.kind is Kind.UNIT and (test.dataset or (test.scenario and test.scenario.examples)):
+            # Rows get their names only as they are read.
             return any(SEPARATOR not in each for each in self.patterns)
         return test.kind in (Kind.UNIT, Kind.SECURITY) and any(self.wants(test, case.id) for case in test.cases or ())
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from enum import StrEnum
 from typing import NamedTuple
 
+from purecore.model.plan.places import Anchor, Place
 from purecore.model.plan.settings import Kind
 
 
@@ -33,6 +34,8 @@ class Finding(NamedTuple):
     details: tuple[tuple[str, str], ...] = ()
     # Those that it may quote. A long test reports at its end, when the session has forgotten its early secrets.
     secrets: tuple[str, ...] = ()
+    # The part of the test that it is about, for finding its line in the source.
+    anchor: Anchor | None = None
 
     def hiding(self, secrets: Iterable[str]) -> Finding:
         return self._replace(secrets=(*self.secrets, *secrets))
@@ -91,3 +94,5 @@ class Result(NamedTuple):
     trace: tuple[Mark, ...] = ()
     details: tuple[tuple[str, str], ...] = ()
     metrics: Mapping[str, float] | None = None
+    # Known only for what did not pass, in a run from source.
+    place: Place | None = None

@@ -12,6 +12,7 @@ from time import perf_counter
 from purecore.model.plan.cases import Origin
 from purecore.model.plan.plan import Test
 from purecore.model.plan.settings import Kind
+from purecore.model.source.suggestions import nearest_word
 from purecore.runtime.bundles import Bundle
 from purecore.runtime.capabilities import runs_code
 from purecore.runtime.checks.evidence import EPHEMERAL
@@ -36,9 +37,12 @@ def run_bundles(
 ) -> Summary:
     """Setting `stop` ends the run as Ctrl-C does. Raises `Unrunnable` only if there is nothing to run."""
     summary, stop = Summary(options.seed), stop or threading.Event()
+    _check_tags(options.selection, bundles)
     chosen = [(bundle, tests) for bundle in bundles if (tests := list(_chosen(bundle, options, summary)))]
     if not chosen:
         raise Unrunnable(_why_nothing(options, summary))
+    sent = {test.kind for _, tests in chosen for test in tests} if runs_code(options) else set()
+    summary.kinds = [kind for kind in Kind if kind in sent]
     summary.lacks_target = bool(summary.left_out) and not options.is_target_named
     began, unmatched = perf_counter(), Unmatched(options.selection, bundles)
     listeners = [*listeners, unmatched]
@@ -93,6 +97,15 @@ def is_runnable(test: Test, options: Options) -> bool:
     return runs_code(options) or (
         test.kind is Kind.UNIT and (test.cases is None or bool(runnable_cases(test, options)))
     )
+
+
+def _check_tags(selection: Selection, bundles: Sequence[Bundle]) -> None:
+    """A misspelt tag would leave tests out, or let in those that were not meant."""
+    known = {tag for bundle in bundles for test in bundle.plan.tests for tag in test.tags}
+    for tag in sorted(selection.tags | selection.without_tags):
+        nearest = tag not in known and nearest_word(tag, known)
+        if nearest or (tag not in known and tag in selection.tags):
+            raise Unrunnable(f"No scenario has the tag `{tag}`." + (f" Did you mean `{nearest}`?" if nearest else ""))
 
 
 def _chosen(bundle: Bundle, options: Options, summary: Summary) -> Iterator[Test]:

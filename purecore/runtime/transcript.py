@@ -14,9 +14,9 @@ from purecore.model.logic.evaluator import Names
 from purecore.model.logic.expressions import ArtifactCall, Expression
 from purecore.model.logic.flows import WalkStep
 from purecore.model.logic.outcomes import Expectation
-from purecore.model.plan.scenarios import Expect
+from purecore.model.plan.scenarios import Expect, Run, Scenario
 from purecore.model.values import Number, Value
-from purecore.runtime.calls import Call, Reply
+from purecore.runtime.calls import Call, ObjectUse, Reply
 from purecore.runtime.capabilities import Capability
 from purecore.runtime.results import Mark
 from purecore.runtime.traces import marks_of
@@ -41,6 +41,25 @@ class Settings(NamedTuple):
     max_events: int | None = None
 
 
+class ScenarioStep(NamedTuple):
+    """What a step has beyond others, for being the run of the index `at` in a scenario."""
+
+    scenario: Scenario
+    at: int
+    # Of `status`, `headers` and `error`, those that its `Expect` lines read.
+    reply_names: frozenset[str]
+    # The other names that they read.
+    names: tuple[str, ...]
+    # The fields that a declared type has, and which may therefore be absent.
+    declared_fields: frozenset[str]
+    # Its use of objects, but for what only a run can tell.
+    objects: ObjectUse
+
+    @property
+    def run(self) -> Run:
+        return self.scenario.runs[self.at]
+
+
 @attrs.define(eq=False)
 class Step:
     """One call. Its `artifact` is None for a name that the suite does not declare."""
@@ -52,9 +71,9 @@ class Step:
     # Constant inputs. Fresh values and fixtures replace those that are not `verbatim`.
     values: Names = attrs.Factory(dict)
     verbatim: Container[str] = ()
-    # Inputs that are worked out from fixtures and earlier replies: by name, or as paths in order.
+    # Inputs that are worked out from fixtures and earlier replies: by name, or in order.
     arguments: Mapping[str, Expression] = attrs.Factory(dict)
-    positional: Sequence[str] | None = None
+    positional: Sequence[Expression] | None = None
     # The target's hook that gives an undeclared test its one argument.
     input_hook: str = ""
     events: Sequence[WalkStep] | None = None
@@ -71,6 +90,7 @@ class Step:
     is_derived: bool = False
     # A scenario's `Expect` lines.
     lines: Sequence[Expect] = ()
+    part: ScenarioStep | None = None
     # In a security test, the shape of the marker that is sent, and whether the reply is searched for secrets.
     marker: str | None = None
     is_watched: bool = False
@@ -87,12 +107,14 @@ class Script(NamedTuple):
     id: str
     steps: Sequence[Step]
     names: Names = MappingProxyType({})
+    # The values among the names that no report may show.
+    secrets: Sequence[str] = ()
 
 
 class Transcript:
     """`step`, `call` and `reply` are those being judged. `exchanges` are the calls of the thing under test so far."""
 
-    __slots__ = ("__weakref__", "_marks", "_traced", "answers", "call", "exchanges", "names", "reply", "step")
+    __slots__ = ("__weakref__", "_marks", "_traced", "answers", "call", "exchanges", "names", "reply", "step", "unseen")
     step: Step
     call: Call
     reply: Reply
@@ -101,6 +123,8 @@ class Transcript:
         self.exchanges: list[tuple[Call, Reply]] = []
         # The script's own names, and the results that its steps have named.
         self.names: dict[str, Value] = {}
+        # Those of the results that only real code could give.
+        self.unseen: set[str] = set()
         # What the target's own predicates said, by the text of the line.
         self.answers: dict[str, Reply] = {}
         self._marks: list[Mark] = []

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from purecore.grammar.nodes.document import Document
+from purecore.grammar.nodes.lines import Scenario
 from purecore.model.plan.settings import RUN_SETTINGS, Kind
 from purecore.model.plan.suite import ScenarioRequest, Suite, TestRequest
 from purecore.model.source.diagnostics import Diagnostic, has_errors
@@ -67,8 +68,8 @@ def check_declarations(draft: Draft) -> Iterator[Diagnostic]:
 
 
 def check_scenarios(draft: Draft) -> Iterator[Diagnostic]:
-    if draft.document.scenarios:
-        from purecore.semantics.suite.scenarios import read_scenarios
+    if draft.document.every(Scenario):
+        from purecore.semantics.scenarios import read_scenarios
 
         yield from read_scenarios(draft)
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from purecore.model.plan.settings import Kind
 from purecore.runtime.history import History, RunRow, TestRow
+from purecore.runtime.history.recorder import identity_of
 from purecore.runtime.results import Verdict
 from purecore.web.problems import not_found
 from purecore.web.runs import Job, Runs
@@ -67,7 +68,8 @@ class Past:
             offset = max(offset - count, 0)
 
     def course(self, suite: CompiledSource, kind: Kind, name: str, limit: int) -> Course:
-        rows = self.history.tests(test=name, kind=kind, path=suite.path, limit=limit) if name else []
+        identity = next((identity_of(test) for test in suite.tests if (test.kind, test.name) == (kind, name)), None)
+        rows = self.history.tests(test=name, kind=kind, path=suite.path, identity=identity, limit=limit) if name else []
         if not rows and not any((test.kind, test.name) == (kind, name) for test in suite.tests):
             raise not_found(f"{kind} test", name, [test.name for test in suite.tests if test.kind is kind])
         return Course(rows, self.history.failing_since(rows[-1]) if rows else None)

@@ -93,7 +93,9 @@ class Runs:
         # Each run has a seed of its own, or its fresh values would repeat the last one's.
         options = attrs.evolve(self.options, selection=selection, seed=Options().seed)
         chosen = {suite: tests for suite in suites if (tests := list(filter(selection.wants_part_of, suite.tests)))}
-        bundles = [read_bundle(suite.compiled.bundle() or b"", suite.path) for suite in chosen]
+        bundles = [
+            read_bundle(suite.compiled.bundle() or b"", suite.path, None, suite.compiled.plan) for suite in chosen
+        ]
         planned = sum(is_runnable(test, options) for tests in chosen.values() for test in tests)
         broken = [f"`{suite.name}` has errors, so it was not run." for suite in suites if suite.is_broken]
         job = Job(self.history, planned, broken)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from purecore.model.plan.plan import Test
 from purecore.model.plan.settings import Kind
 from purecore.runtime.history import History, TestRow
-from purecore.runtime.history.recorder import path_name
+from purecore.runtime.history.recorder import identity_of, path_name
 from purecore.runtime.results import Result, Verdict
 from purecore.workspace.catalog import CompiledSource
 from purecore.workspace.subjects import Subject
@@ -74,7 +74,7 @@ class Standings:
         found = path.stat() if path.exists() else None
         stamp = (found.st_mtime_ns, found.st_size, found.st_ino) if found else ()
         if stamp != self._stamp:
-            self._latest = {(row.path, row.kind, row.test): row for row in self.history.latest()}
+            self._latest = {(row.path, row.kind, row.identity or row.test): row for row in self.history.latest()}
             self._stamp = None if found and abs(now - found.st_mtime_ns) < _CLOCK_GRAIN_NS else stamp
 
     def of_subject(self, subject: Subject) -> Standing:
@@ -86,7 +86,7 @@ class Standings:
 
     def of_test(self, suite: CompiledSource, test: Test) -> Standing:
         key = self.name_of(suite.path), test.kind, test.name
-        if (row := self._latest.get(key)) is None:
+        if (row := self._latest.get((*key[:2], identity_of(test))) or self._latest.get(key)) is None:
             return Standing()
         if test.kind is not Kind.UNIT or test.cases is None or test.name not in suite.subjects:
             return Standing(row.counts, row.started)

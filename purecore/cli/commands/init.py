@@ -19,7 +19,7 @@ _FILES = {"shop.pcore": "shop.pcore", "shop.py": "shop.py.txt"}
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path), default=".")
 @click.option("--force", is_flag=True, help="Overwrite the files if they exist.")
 def command(folder: Path, force: bool) -> None:
-    """Write a small suite and its target, ready to run."""
+    """Write a small suite with a scenario, and its target, ready to run."""
     outputs = Outputs(force=force)
     for name in _FILES:
         if (folder / name).is_symlink() and not force:

@@ -30,6 +30,10 @@ def _kinds(context: click.Context, parameter: click.Parameter, given: tuple[str,
     )
 
 
+def _tags(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(word.strip().removeprefix("@") for each in given for word in each.split(","))
+
+
 class _RunCommand(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         # This comes before click can turn down a misspelt option.
@@ -51,6 +55,17 @@ class _RunCommand(click.Command):
 )
 @click.option(
     "-k", "patterns", multiple=True, metavar="TEXT", help="Run what has this in its name, or exactly TEST::CASE."
+)
+@click.option(
+    "--tag", "tags", multiple=True, callback=_tags, metavar="TAG", help="Run only scenarios with one of these tags."
+)
+@click.option(
+    "--without-tag",
+    "without_tags",
+    multiple=True,
+    callback=_tags,
+    metavar="TAG",
+    help="Leave out scenarios with one of these.",
 )
 @click.option("--allow-unchecked", is_flag=True, help="Succeed even if something could not be observed.")
 @click.option("--run-seed", type=click.IntRange(0, LARGEST_SEED), metavar="N", help="Repeat a run's fresh values.")
@@ -77,6 +92,8 @@ def command(
     paths: tuple[Path, ...],
     kinds: frozenset[Kind],
     patterns: tuple[str, ...],
+    tags: frozenset[str],
+    without_tags: frozenset[str],
     allow_unchecked: bool,
     run_seed: int | None,
     output_format: str,
@@ -105,7 +122,9 @@ def command(
     if junit is not None and junit.suffix.lower() in (".pcore", ".pct", ".json", ".py") and not chosen["force"]:
         raise Unable(f"`--junit` would write XML to `{junit}`. Name the report, as in `junit.xml`, or add `--force`.")
     is_named = context.get_parameter_source("target") is not ParameterSource.DEFAULT
-    options = options_for(selection=Selection(kinds, patterns), seed=run_seed, is_target_named=is_named, **chosen)
+    options = options_for(
+        selection=Selection(kinds, patterns, tags, without_tags), seed=run_seed, is_target_named=is_named, **chosen
+    )
     loader = Loader(config=config, seed=seed)
     bundles = load_bundles(paths, loader, root)
     _claim_files(loader, bundles, options, junit, None if no_history or not bundles else history)

@@ -45,7 +45,7 @@ def complete(checked: Checked, source: Source, offset: int, places: Places) -> l
         if around and around.keyword in DECLARATIONS and around.is_inside:
             offers = offers_in_declaration(around)
         else:
-            offers = offers_on_line(checked, item, lead)
+            offers = offers_on_line(checked, item, lead, start)
 
     replaced = places.range(source.span(start, end))
     unique = {offer.label: offer for offer in offers if not quoted or offer.label[0] == typed[0]}

@@ -13,9 +13,10 @@ from purecore.grammar.nodes import lines
 from purecore.grammar.nodes.document import Item
 from purecore.lsp.completion import offers
 from purecore.lsp.completion.offers import Offer
+from purecore.lsp.completion.scenarios import offers_in_scenario
 from purecore.lsp.hover import setting_text
-from purecore.model.logic.artifacts import RESULT, Artifact
-from purecore.model.plan.scenarios import PREDICATES
+from purecore.lsp.names import shared_steps
+from purecore.model.logic.artifacts import Artifact
 from purecore.model.plan.settings import (
     CASE_OPTIONS,
     CONFIG_SETTINGS,
@@ -26,6 +27,7 @@ from purecore.model.plan.settings import (
     Kind,
 )
 from purecore.model.source.spans import Source
+from purecore.semantics.incremental.symbols import Sort
 from purecore.workspace import Checked
 from purecore.workspace.files import SUITE_SUFFIXES
 
@@ -45,8 +47,8 @@ def offers_in_config(checked: Checked, source: Source, lead: str) -> Iterator[Of
                 yield Offer(name, Icon.Property, setting_text(setting), ": ")
 
 
-def offers_on_line(checked: Checked, above: Item | None, lead: str) -> Iterator[Offer]:
-    """`above` is the item that starts last before the cursor, and `lead` the line up to the word being typed."""
+def offers_on_line(checked: Checked, above: Item | None, lead: str, start: int) -> Iterator[Offer]:
+    """`above` is the item that starts last before the cursor, and `lead` the line up to the word at `start`."""
     keyword, *rest = lead.split() or [""]
     if not keyword:
         yield from offers.keywords({**SCENARIO_LINES, **TOP_LEVEL} if isinstance(above, lines.Scenario) else TOP_LEVEL)
@@ -57,10 +59,21 @@ def offers_on_line(checked: Checked, above: Item | None, lead: str) -> Iterator[
         yield from offers.words((string_text(each.name) for each in beside if each != checked.path), Icon.File)
     elif keyword in KINDS:
         yield from _on_test_line(checked, Kind(keyword), rest, lead)
+    elif keyword == "Entity:" and not rest:
+        yield from offers.declared(checked, Sort.ENTITY)
+    elif keyword == "Use" and not rest:
+        yield from offers.words(map(line_name_text, shared_steps(checked)), Icon.Function)
+    elif keyword == "Tags" and checked.document:
+        tagged = (
+            line for each in checked.document.scenarios for line in each.lines if isinstance(line, lines.TagsLine)
+        )
+        yield from offers.words(tag.text for line in tagged for tag in line.tags if tag.text not in lead)
+    elif keyword == "Examples":
+        yield from offers.declared(checked, Sort.DATASET) if rest else offers.words(["from"], Icon.Keyword)
     elif keyword == "Run" and not rest:
         yield from offers.artifacts(checked)
-    elif keyword in ("Run", "Expect") and isinstance(above, lines.Scenario):
-        yield from _in_scenario(checked, above, keyword, lead)
+    elif keyword in ("Input", "Run", "Expect") and isinstance(above, lines.Scenario):
+        yield from offers_in_scenario(checked, above, keyword, lead, start)
 
 
 def _artifact(checked: Checked, name: str) -> Artifact | None:
@@ -80,23 +93,3 @@ def _on_test_line(checked: Checked, kind: Kind, written: list[str], lead: str) -
             applies = each not in CASE_OPTIONS or (artifact and (artifact.type == "flow" or name not in FLOW_OPTIONS))
             if applies and name not in given:
                 yield Offer(name, Icon.Property, setting_text(each), "=")
-
-
-def _in_scenario(checked: Checked, scenario: lines.Scenario, keyword: str, lead: str) -> Iterator[Offer]:
-    runs = [line for line in scenario.lines if isinstance(line, lines.RunLine)]
-    results = {run.result_name.text: run for run in runs if run.result_name}
-    if owner := re.search(r"(\w+)\.$", lead):
-        run = results.get(owner[1]) or (runs[-1] if runs and owner[1] == RESULT else None)
-        if run and (artifact := _artifact(checked, run.action.text)):
-            yield from offers.fields(offers.fields_in(artifact.result_type))
-        return
-    if keyword == "Run" and ("(" not in lead or ")" in lead):
-        return
-    if lead.split() == ["Expect"]:
-        yield from offers.words(PREDICATES, Icon.Function)
-    inputs = (line for line in scenario.lines if isinstance(line, lines.InputLine))
-    yield from (Offer(line.name.span.text, Icon.Variable, line.written.text) for line in inputs)
-    yield from offers.names(results, Icon.Variable)
-    if keyword == "Expect":
-        yield Offer(RESULT, Icon.Variable)
-        yield from offers.functions()

@@ -11,7 +11,7 @@ import attrs
 
 from purecore.model.logic.expressions import ArtifactCall, Expression, all_of
 from purecore.model.source.spans import Span
-from purecore.model.types import ANY
+from purecore.model.types import ANY, mentions_mark
 from purecore.model.types.base import Type
 from purecore.model.types.composite import Field, RecordType
 from purecore.model.values import Value
@@ -48,6 +48,10 @@ class Parameter(Field):
     location: Location | None = None
     source: Expression | None = None
     style: Style | None = None
+
+    @property
+    def is_fresh(self) -> bool:
+        return mentions_mark(self.type, "fresh")
 
 
 @attrs.frozen

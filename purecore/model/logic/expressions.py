@@ -5,7 +5,7 @@ Nodes compare by identity, so a tree that shares its parts can be walked and cac
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias, assert_never, cast
 
 import attrs
@@ -197,6 +197,11 @@ TRUE, FALSE, NOTHING = Literal(True), Literal(False), Literal(None)
 def annotate(node: Expression, type: Type) -> None:
     """For the type checker alone, on a node that it has just made."""
     object.__setattr__(node, "type", type)
+
+
+def from_path(names: Sequence[str]) -> Expression:
+    """A name, and then its fields."""
+    return Name(names[0]) if len(names) == 1 else Member(from_path(names[:-1]), names[-1])
 
 
 def all_of(conditions: Iterable[Expression]) -> Expression:

@@ -25,7 +25,7 @@ from purecore.model.plan.claims import DatasetTest, TemplateTest
 from purecore.model.plan.coverage import Uncovered
 from purecore.model.plan.plan import Plan, Test
 from purecore.model.plan.program import Program
-from purecore.model.plan.scenarios import Expect, Run, Scenario
+from purecore.model.plan.scenarios import Run, Scenario
 from purecore.model.plan.services import AuthScheme, Fixture
 from purecore.model.plan.settings import RUN_SETTINGS, Kind
 from purecore.model.values import Temporal, Value, temporal_text
@@ -194,9 +194,6 @@ def _maps_to(item: Any) -> Callable[[Any], bool]:
 
 
 def _overrides(sort: Any) -> dict[str, Any]:
-    if sort is Scenario or sort is Expect:
-        # Their module names expressions only for the type checker, to keep a plain suite's start-up short.
-        attrs.resolve_types(Expect, localns={"Expression": e.Expression})
     renamed = {name: override(rename=member) for name, member in _RENAMED.get(sort, {}).items()}
     # An expression's type is the checker's note on it, like its span.
     omitted = ("span", "type") if issubclass(sort, e.Expression) else ("span",)

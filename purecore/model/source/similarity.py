@@ -24,6 +24,12 @@ def near_miss(name: str, others: Iterable[str]) -> str | None:
     return next((each for each in others if len(each) <= _LONGEST_COMPARED and _is_near(name, each)), None)
 
 
+def is_misspelling(right: str, written: str) -> bool:
+    """Whether a name is a typo of the right one, or the same in another letter case, or lacks one of its letters."""
+    lacks_a_letter = len(written) > 2 and any(right[:at] + right[at + 1 :] == written for at in range(1, len(right)))
+    return right != written and (lacks_a_letter or is_typo(folded(right), folded(written)))
+
+
 def is_typo(one: str, other: str) -> bool:
     """Whether the words are a typo apart. Short words must be closer, as `date` is not `rate`."""
     size = min(len(one), len(other))

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import shlex
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import click
 
-from purecore.model.source.suggestions import counted
+from purecore.model.plan.settings import Kind
+from purecore.model.source.suggestions import counted, listed
 from purecore.model.values.json_values import Json
 from purecore.reporting.text import printable
 from purecore.runtime.listeners import Summary
@@ -17,6 +18,13 @@ from purecore.runtime.results import Mark, Result, Verdict
 COLOURS = {Verdict.PASSED: "green", Verdict.FAILED: "red", Verdict.ERROR: "red", Verdict.UNCHECKED: "yellow"}
 NAME_A_TARGET = "Name your code with `--target`, or say `--target model` if only the declared logic is meant."
 _LABEL_WIDTH = 9
+
+
+def announcement(kinds: Sequence[Kind]) -> str:
+    said = f"Sending {listed(kinds, 'and').replace('`', '')} tests."
+    if {Kind.LOAD, Kind.STRESS, Kind.CHAOS}.isdisjoint(kinds) or Kind.UNIT not in kinds:
+        return said
+    return f"{said} They repeat their calls many times; `--kind unit` sends each once."
 
 
 def counts_text(counts: Mapping[Verdict, int]) -> str:
@@ -51,7 +59,8 @@ def explanation(result: Result, further: Iterable[tuple[str, str]] = ()) -> Iter
     yield from map(printable, result.message.splitlines())
     steps = [mark for mark in result.trace if mark.what in ("step", "refusal")]
     walk = [("steps", "\n".join(f"{mark.note:<9} {mark.name}" for mark in steps))] if steps else []
-    for name, text in (*result.details, *walk, *further):
+    place = [("at", f"{result.place.file}:{result.place.line}")] if result.place else []
+    for name, text in (*place, *result.details, *walk, *further):
         for number, line in enumerate(text.split("\n")):
             yield f"{'' if number else name:<{_LABEL_WIDTH}} {printable(line)}"
 
@@ -72,6 +81,8 @@ def result_json(result: Result) -> dict[str, Json]:
         "code": result.code,
         "seconds": round(result.seconds, 6),
     }
+    if result.place:
+        members |= result.place._asdict()
     if result.details:
         members["details"] = dict(result.details)
     if result.metrics:

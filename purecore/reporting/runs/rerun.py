@@ -30,7 +30,7 @@ class Rerun(NamedTuple):
         if result.verdict is Verdict.UNCHECKED or result.test == TEARDOWN.name:
             return []
         # A command that starts the target may hold the very password that the suite logs in with.
-        variables = stand_ins(environment_of(bundle.plan.program) if bundle.plan.program else {}, self.headers)
+        variables = stand_ins(environment_of(bundle.plan), self.headers)
         words = ["purecore", "run", shlex.quote(str(bundle.path))]
         for name, text in self.flags.items():
             command = text if name == "serve" else text.partition("exec:")[2]

@@ -13,7 +13,14 @@ import click
 
 from purecore.model.plan.plan import Test
 from purecore.model.plan.settings import Kind
-from purecore.reporting.runs.printing import COLOURS, counts_text, explanation, metrics_text, transitions_text
+from purecore.reporting.runs.printing import (
+    COLOURS,
+    announcement,
+    counts_text,
+    explanation,
+    metrics_text,
+    transitions_text,
+)
 from purecore.reporting.runs.rerun import Rerun
 from purecore.reporting.text import printable
 from purecore.runtime.bundles import Bundle
@@ -34,6 +41,8 @@ class Progress(Listener):
 
     def run_began(self, summary: Summary) -> None:
         self._summary, self._began = summary, perf_counter()
+        if summary.kinds:
+            click.echo(announcement(summary.kinds), err=True)
         if sys.stderr.isatty():
             threading.Thread(target=self._redraw, daemon=True).start()
 

@@ -5,17 +5,24 @@ from __future__ import annotations
 from purecore.model.logic import expressions as e
 from purecore.model.logic.artifacts import Action
 from purecore.model.logic.contracts import path_of
-from purecore.model.logic.outcomes import STATUS, Rejection
+from purecore.model.logic.outcomes import Rejection
 from purecore.model.source.casing import snake_case
 from purecore.model.types.base import ViolationCode
 from purecore.model.types.validation import Violation, validate
 from purecore.model.values import path_text
-from purecore.runtime.calls import Answer, Call, Reply
+from purecore.runtime.calls import UNBOUND, Answer, Call, Reply
 from purecore.runtime.checks.claims import status_conditions
-from purecore.runtime.checks.predicates import IS_REJECTED, predicate_name
-from purecore.runtime.checks.replies import answer_text, crash, not_accepted, rejection_details, transport_failure
+from purecore.runtime.checks.predicates import allows_refusal, is_refusal
+from purecore.runtime.checks.replies import (
+    answer_text,
+    crash,
+    not_accepted,
+    rejection_details,
+    sentence,
+    transport_failure,
+)
 from purecore.runtime.results import Finding, error, failed
-from purecore.runtime.transcript import Role, Step, Transcript
+from purecore.runtime.transcript import Role, Transcript
 
 _GONE = (404, 410)
 
@@ -40,15 +47,28 @@ def accepted(transcript: Transcript) -> Finding | None:
         return None
     if allows_refusal(step, reply) or (step.role is Role.CLEANUP and reply.status in _GONE):
         return None
-    return not_accepted(reply)
+    finding = not_accepted(reply)
+    if (
+        finding is not None
+        and step.part is not None
+        and (reply.status or reply.answer is Answer.REJECTED or reply.classes)
+    ):
+        meant = f"status == {reply.status}" if reply.status else "isRejected"
+        meant += f"({reply.classes[0]})" if reply.classes and not is_refusal(reply) else ""
+        is_fault = (reply.status or 0) >= 500 or reply.type_error or step.marker
+        return (
+            finding
+            if is_fault
+            else finding._replace(message=f"{finding.message} If that is meant, add `Expect {meant}`.")
+        )
+    return finding
 
 
-def allows_refusal(step: Step, reply: Reply) -> bool:
-    """Whether a scenario's `Expect` lines are about this refusal."""
-    if any(predicate_name(each) == IS_REJECTED for each in step.lines):
-        return reply.answer is not Answer.CRASHED
-    trees = (each.expression for each in step.lines if each.expression is not None)
-    return reply.status is not None and any(STATUS in e.free_names(tree) for tree in trees)
+def fitting_arguments(transcript: Transcript) -> Finding | None:
+    """A call that Python cannot even make would pass for a refusal."""
+    if transcript.reply.code != UNBOUND:
+        return None
+    return error("bad_call", f"The arguments do not fit the function. {sentence(transcript.reply.message)}")
 
 
 def refused_a_marker(transcript: Transcript) -> bool:

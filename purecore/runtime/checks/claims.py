@@ -15,8 +15,8 @@ from purecore.model.logic.printing import expression_text
 from purecore.model.values import Value, path_text, value_text
 from purecore.runtime.calls import Reply
 from purecore.runtime.capabilities import Capability
+from purecore.runtime.checks.reading import ReplyInterpreter, declared_fields
 from purecore.runtime.checks.replies import first_failure
-from purecore.runtime.checks.tolerance import TolerantInterpreter
 from purecore.runtime.results import Finding, failed, unchecked
 from purecore.runtime.transcript import Settings, Step, Transcript
 
@@ -65,10 +65,13 @@ def unseen_names(
     return unseen
 
 
-def interpreter_for(settings: Settings) -> Interpreter:
+def interpreter_for(settings: Settings, artifact: Artifact | None = None) -> Interpreter:
+    """For claims about the result of this artifact."""
+    if isinstance(artifact, Action) and not artifact.outputs:
+        return ReplyInterpreter(settings.artifacts, settings.tolerance, declared_fields([artifact]))
     if settings.tolerance is None:
         return Interpreter(settings.artifacts)
-    return TolerantInterpreter(settings.artifacts, settings.tolerance)
+    return ReplyInterpreter(settings.artifacts, settings.tolerance)
 
 
 def unless_it_holds(
@@ -106,7 +109,9 @@ def written_conditions(transcript: Transcript) -> Finding | None:
         if RESULT in e.free_names(condition) and not shows_result(transcript):
             return missing_result(step)
         unseen = unseen_names(step.settings, step.artifact, names, e.free_names(condition))
-        return next(iter(unseen.values()), None) or unless_it_holds(condition, names, interpreter_for(step.settings))
+        return next(iter(unseen.values()), None) or unless_it_holds(
+            condition, names, interpreter_for(step.settings, step.artifact)
+        )
 
     on_status = status_conditions(step)
     return first_failure(judged(each) for each in step.expect.conditions if each not in on_status)
@@ -116,6 +121,8 @@ def ensure_lines(transcript: Transcript) -> Finding | None:
     step, names = transcript.step, {**transcript.call.inputs, RESULT: transcript.reply.result}
     assert isinstance(step.artifact, Action)
     return first_failure(
-        unless_it_holds(rule.condition, names, interpreter_for(step.settings), f"`ensure {rule.name}`", "ensure")
+        unless_it_holds(
+            rule.condition, names, interpreter_for(step.settings, step.artifact), f"`ensure {rule.name}`", "ensure"
+        )
         for rule in step.artifact.ensures
     )

@@ -29,7 +29,7 @@ DENIAL_INVARIANTS = {
     BOUNDED_INPUT: "network",
 }
 LARGEST_INPUT = 64 * 1024
-NO_EFFECTS = "With no `probe` and no saves, work that is done twice or lost cannot be seen. Give the target a `probe`."
+NO_EFFECTS = "Work that is done twice or lost cannot be seen. Give the target a `probe` that each call changes."
 _TERMINAL_WORDS = ("ok", "error", "terminal")
 
 
@@ -51,9 +51,10 @@ class Evidence:
         self.denials = list(dict.fromkeys((*words(test, "denials"), *implied)))
         self.answers: Counter[str] = Counter()
         self.saves: Counter[str] = Counter()
-        # Whether a probe was read around a replay.
+        # Whether a call has been seen to move the probe. One that never moves shows nothing.
         self.is_probed = False
-        self._has_effects = artifact is None or artifact.type != "block"
+        only_reads = artifact is not None and artifact.http is not None and artifact.http.method in ("GET", "HEAD")
+        self.has_effects = artifact is None or (artifact.type != "block" and not only_reads)
         self.secrets_sent: set[str] = set()
         self._notes_secrets = test.kind is Kind.SECURITY and test.cases is not None
         # The first time that each denial was run into.
@@ -68,7 +69,7 @@ class Evidence:
     @property
     def shows_effects(self) -> bool:
         """Whether a call that did its work twice would be noticed. A block has no work but its result."""
-        return self.is_probed or bool(self.saves) or not self._has_effects
+        return self.is_probed or bool(self.saves) or not self.has_effects
 
     def note(self, invariant: str, finding: Finding | None) -> None:
         self.tried[invariant] = first_failure(iter((self.tried.get(invariant), finding)))
@@ -87,7 +88,8 @@ class Evidence:
         for denial, what in reply.denied:
             self.denied.setdefault(denial, what)
         if BOUNDED_INPUT in self.invariants:
-            size = len(value_text([*(call.arguments or call.inputs.values())]).encode("utf-8", "replace"))
+            sent = [*call.inputs.values(), *(() if call.artifact else call.arguments or ())]
+            size = len(value_text(sent).encode("utf-8", "replace"))
             too_large = failed("invariant", f"An input of {size:,} bytes is above {LARGEST_INPUT // 1024} KiB.")
             self.note(BOUNDED_INPUT, too_large if size > LARGEST_INPUT else None)
 

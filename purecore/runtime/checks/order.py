@@ -73,6 +73,7 @@ CHECKS = (
     Check(security.inert_marker, lambda step: step.marker),
     Check(answers.given_its_input, lambda step: step.input_hook),
     Check(answers.delivered, lambda step: True, is_gate=True),
+    Check(answers.fitting_arguments, lambda step: step.part and step.artifact is None),
     Check(answers.refused_entry, lambda step: step.forged, _STATUS),
     Check(walks.walk, lambda step: step.walk is not None and isinstance(step.artifact, Flow)),
     Check(outcomes.few_events, lambda step: step.settings.max_events is not None),
@@ -93,7 +94,7 @@ CHECKS = (
         of_accepted=True,
     ),
     Check(claims.written_conditions, lambda step: step.expect.conditions),
-    Check(predicates.expect_lines, lambda step: step.lines),
+    Check(predicates.expect_lines, lambda step: step.lines and step.marker is None),
 )
 
 

@@ -28,7 +28,7 @@ def printed_secret(lines: Iterable[str], secrets: Collection[str]) -> Finding | 
 def printed_sign(lines: Iterable[str]) -> Finding | None:
     """A server's log may be the only place where a marker's effect shows."""
     for line in lines:
-        if (SQL_SYNTAX_ERROR.search(line) and "purecore" in line) or _SIGNS["shell"] in line:
+        if SQL_SYNTAX_ERROR.search(line) or _SIGNS["shell"] in line:
             return failed("marker", "The target's output shows that a marker was interpreted.", actual=line)
     return None
 

@@ -47,7 +47,7 @@ class Claims:
         self._unmet = dict.fromkeys(claim.when for claim in claims if claim.when is not None)
         read = {name for each in claims for part in (each.when, each.expected) if part for name in e.free_names(part)}
         self.names_read = read
-        self._artifact, self._interpreter = artifact, interpreter_for(context.settings)
+        self._artifact, self._interpreter = artifact, interpreter_for(context.settings, artifact)
         self._all_were_tried = context.is_whole
 
     def judge(self, names: dict[str, Value], gaps: Mapping[str, Finding] | None) -> Finding | None:

@@ -112,6 +112,7 @@ class TestContext:
         artifacts = [self.artifacts[name] for name in called if name in self.artifacts]
         roots = [each.source for artifact in artifacts for each in artifact.parameters if each.source]
         roots += (each.cleanup for each in artifacts if isinstance(each, Action) and each.cleanup)
+        roots += self.test.scenario.expressions() if self.test.scenario else ()
         for name in fixtures_behind(program, [*roots, *(value for each in program.auth for value in each.values)]):
             if program.fixtures[name].per is Lifetime.RUN and self.session.runs_code:
                 # The cases that need it will say that it failed.
@@ -162,6 +163,9 @@ class TestContext:
         finding, transcript = attempt
         seconds = sum([reply.seconds for _, reply in transcript.exchanges])
         call = transcript.exchanges[-1][0] if transcript.exchanges else None
+        if finding is not None and finding.code in ("no_field", "fixture") and finding.anchor:
+            # The step that failed made no call.
+            call = None
         self.report(case, finding, title=title, trace=transcript.trace, seconds=seconds, call=call, metrics=metrics)
 
     def report(
@@ -191,7 +195,8 @@ class TestContext:
         if self.transitions:
             tally(self.transitions, trace)
         name, kind = self.test.name, self.test.kind
-        result = Result(name, kind, case, verdict, message, code, title, seconds, tuple(trace), details, metrics)
+        place = finding and self.bundle.place_of(self.test, finding.anchor)
+        result = Result(name, kind, case, verdict, message, code, title, seconds, tuple(trace), details, metrics, place)
         self.summary.counts[verdict] += 1
         for listener in self._listeners:
             listener.result(result)
@@ -208,12 +213,14 @@ class TestContext:
             names = dict.fromkeys((*(each.name for each in call.artifact.parameters), *inputs))
             text = ", ".join(f"{name} = {value_text(inputs[name])}" for name in names if name in inputs)
         else:
-            text = ", ".join(map(value_text, call.arguments or ()))
+            named = (f"{name} = {value_text(value)}" for name, value in call.inputs.items())
+            text = ", ".join([*map(value_text, call.arguments or ()), *named])
         details = [("inputs", text)] if text else []
         if call.events:
             details.append(("events", ", ".join(step.event or "" for step in call.events)))
         if finding is not None:
-            details += finding.details
+            # A scenario's step comes before its inputs.
+            details = sorted([*details, *finding.details], key=lambda detail: detail[0] != "step")
             is_repeatable = finding.verdict is not Verdict.UNCHECKED and finding.code != "fixture"
             if is_repeatable and (command := self.target.repeat_command(call, self.session.environment)):
                 details.append(("curl", command))

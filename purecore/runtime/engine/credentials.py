@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from purecore.model.logic import expressions as e
 from purecore.model.logic.functions import ENV
 from purecore.model.logic.interpreter import Interpreter
+from purecore.model.plan.plan import Plan
 from purecore.model.plan.program import Program
 from purecore.model.plan.services import AuthScheme, Carrier
 from purecore.model.source.suggestions import listed
@@ -22,13 +23,15 @@ class EnvironmentReader(Interpreter):
         return os.environ.get(name)
 
 
-def environment_of(program: Program) -> dict[str, str]:
+def environment_of(plan: Plan) -> dict[str, str]:
     """The value of each variable that the suite reads."""
+    program = plan.program or Program()
     roots = [value for credential in program.auth for value in credential.values]
     roots += (call for each in program.fixtures.values() for call in (each.call, each.cleanup) if call is not None)
+    roots += (each for it in {test.scenario for test in plan.tests} if it for each in it.expressions())
     calls = (node for root in roots for node in e.walk(root) if isinstance(node, e.Call) and node.function == ENV)
     names = (str(name.value) for call in calls for name in call.arguments if isinstance(name, e.Literal))
-    return {name: os.environ.get(name, "") for name in names}
+    return {name: os.environ.get(name, "") for name in sorted(names)}
 
 
 def check_environment(environment: Mapping[str, str]) -> None:

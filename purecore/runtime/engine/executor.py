@@ -3,29 +3,32 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Awaitable, Callable, Container
+from collections.abc import Awaitable, Callable, Container, Iterable, Sequence
 from typing import TypeAlias
 
 import attrs
 
 from purecore.model.logic import expressions as e
 from purecore.model.logic.artifacts import RESULT, Action, Artifact
-from purecore.model.logic.contracts import typed_inputs, value_at
+from purecore.model.logic.contracts import typed_inputs
 from purecore.model.logic.evaluator import Names
 from purecore.model.logic.flows import Flow
 from purecore.model.logic.interpreter import Interpreter
 from purecore.model.logic.operators import EvaluationError
 from purecore.model.logic.printing import expression_text
 from purecore.model.plan.services import Fixture, Lifetime
+from purecore.model.plan.settings import Kind
 from purecore.model.values import Value, identity, value_text
 from purecore.runtime.calls import Answer, Call, Credential, Reply, broken
-from purecore.runtime.checks.answers import allows_refusal, refused_a_marker
-from purecore.runtime.checks.claims import claim_names
+from purecore.runtime.checks.answers import refused_a_marker
 from purecore.runtime.checks.order import judge
-from purecore.runtime.checks.predicates import own_predicates, predicate_name
+from purecore.runtime.checks.predicates import allows_refusal, own_predicates
+from purecore.runtime.checks.reading import ReplyInterpreter
 from purecore.runtime.checks.replies import not_accepted, transport_failure
 from purecore.runtime.checks.walks import departure, step_marks
 from purecore.runtime.engine.credentials import EnvironmentReader, credential_for, forged
+from purecore.runtime.engine.named_results import NamedResults
+from purecore.runtime.engine.scenarios import narrated
 from purecore.runtime.engine.scope import Scope
 from purecore.runtime.engine.scripts import declared_step
 from purecore.runtime.engine.session import Session
@@ -44,30 +47,31 @@ class Executor:
     def __init__(self, session: Session, label: tuple[str, ...], scope: Scope | None = None) -> None:
         self.session, self.transcript = session, Transcript()
         self._label, self._scope = label, scope or Scope()
+        self._results: NamedResults | None = None
 
     async def perform(self, script: Script, sender: Sender) -> Finding | None:
         """It goes on after a step that is unchecked, unless later steps would lack its reply."""
         self.transcript.names.update(script.names)
-        unobserved = None
+        unobserved, done = None, list[tuple[Step, Call, Reply]]()
         for step in script.steps:
             try:
                 call = await self.prepare(step)
+                reply = await sender(self, call)
             except Stopped as stopped:
                 # Any result will do for a marker, even one that later steps cannot use.
                 if step.marker and stopped.finding.code == "no_field":
                     break
-                raise
-            reply = await sender(self, call)
-            if step.result_name is not None:
-                self.transcript.names[step.result_name] = reply.result
-            if step.lines and transport_failure(reply) is None and (reply.accepted or allows_refusal(step, reply)):
-                await self._ask_predicates(step, reply)
+                raise Stopped(_placed(stopped.finding, script, step, done)) from None
+            if step.part is not None:
+                await self._take_result(step, call, reply)
             finding = self.judge(step, call, reply)
+            finding = finding and _placed(finding, script, step, done)
             if finding is not None and finding.verdict is not Verdict.UNCHECKED:
                 return finding
             unobserved = unobserved or finding
             if reply.answer is Answer.UNKNOWN or (step.marker and not reply.accepted):
                 break
+            done.append((step, call, reply))
         return unobserved
 
     async def prepare(self, step: Step, known: Names | None = None, purpose: tuple[str, ...] = ()) -> Call:
@@ -82,22 +86,15 @@ class Executor:
             recurs=step.constant_inputs is not None,
         )
         if step.positional is not None:
-            call.arguments = (
-                await self._hook_arguments(step) if step.input_hook else list(map(self._argument, step.positional))
-            )
-        if artifact is not None and not call.recurs:
+            await self._fill_in_order(step, step.positional, call)
+        elif artifact is not None and not call.recurs:
             values, verbatim = step.values, step.verbatim
-            if call.arguments is not None:
-                verbatim = given = dict(zip((each.name for each in artifact.parameters), call.arguments, strict=False))
-                values = given | {each.name: given.get(each.name) for each in artifact.parameters if each.source}
-            elif step.arguments:
+            if step.arguments:
                 verbatim = given = {name: await self.evaluate(each, known) for name, each in step.arguments.items()}
                 values = {**values, **given}
             elif session.repeats_inputs(artifact):
                 step.constant_inputs = values = typed_inputs(artifact, values)
             call.inputs = step.constant_inputs or await self._completed(artifact, values, verbatim, purpose)
-            if call.arguments is not None:
-                call.arguments = [call.inputs[name] for name in given]
         call.anonymous = step.anonymous or (isinstance(artifact, Action) and artifact.anonymous)
         if session.program.auth and not call.anonymous:
             call.credentials = await self._credentials()
@@ -174,19 +171,51 @@ class Executor:
 
     async def close(self) -> None:
         """Undo each call that succeeded, the last first. An interruption does not cut this short."""
+        if self._results is not None:
+            self._results.release()
         if self._scope.pending:
             await self.session.see_through(self._clean_up())
 
-    def _argument(self, argument: str) -> Value:
-        if argument in (names := self.transcript.names):
-            return names[argument]
-        name, *fields = argument.split(".")
-        owner = value_at(names.get(name), tuple(fields[:-1]))
-        if isinstance(owner, dict) and fields and fields[-1] in owner:
-            return owner[fields[-1]]
-        if owner is None and not self.session.runs_code:
-            raise Stopped(unchecked(f"Only real code gives `{argument}` a value."))
-        raise Stopped(failed("no_field", f"There is no `{argument}`.", actual=value_text(names.get(name))))
+    async def _fill_in_order(self, step: Step, positional: Sequence[e.Expression], call: Call) -> None:
+        """For a scenario's step or an undeclared test, whose arguments go by position."""
+        if step.part is None:
+            call.arguments = await self._hook_arguments(step) if step.input_hook else []
+            return
+        self._results = self._results or NamedResults(
+            self.session.target, self.transcript, outlasts_process=self._label[:1] == (Kind.CHAOS,)
+        )
+        call.objects = self._results.use_for(step.part.objects)
+        await self._make_fixtures(step.part.names)
+        call.arguments = [await self._argument(each) for each in positional]
+        call.inputs = {name: await self._argument(each) for name, each in step.arguments.items()}
+        if (artifact := step.artifact) is not None:
+            leading = dict(zip((each.name for each in artifact.parameters), call.arguments, strict=False))
+            given = {**leading, **call.inputs}
+            rest = {each.name: None for each in artifact.parameters if each.source} | dict(step.values)
+            values = given | {name: value for name, value in rest.items() if name not in given}
+            call.inputs = await self._completed(artifact, values, given, ())
+            call.arguments = [call.inputs[name] for name in leading]
+
+    async def _make_fixtures(self, names: Iterable[str]) -> None:
+        for name in names:
+            if name not in self.transcript.names and name in self.session.program.fixtures:
+                if self.session.can_evaluate(e.Name(name)):
+                    self.transcript.names[name] = await self.fixture(name)
+                else:
+                    self.transcript.unseen.add(name)
+
+    async def _argument(self, expression: e.Expression) -> Value:
+        names, read = self.transcript.names, e.free_names(expression)
+        await self._make_fixtures(read)
+        if not self.transcript.unseen.isdisjoint(read):
+            raise Stopped(unchecked(f"Only real code gives `{expression_text(expression)}` a value."))
+        interpreter = ReplyInterpreter(self.session.artifacts, None, ())
+        try:
+            value: Value = interpreter.evaluate(expression, names)
+        except EvaluationError as fault:
+            message, parts = f"`{expression_text(expression)}` has no value: {fault}.", interpreter.parts(expression)
+            raise Stopped(failed("no_field", message, actual="\n".join(parts))) from None
+        return value
 
     async def _hook_arguments(self, step: Step) -> list[Value]:
         if step.hook_arguments is None:
@@ -197,10 +226,13 @@ class Executor:
             step.hook_arguments = [reply.result] if reply.accepted else []
         return step.hook_arguments
 
-    async def _ask_predicates(self, step: Step, reply: Reply) -> None:
-        for line, arguments in own_predicates(step, claim_names(self.transcript.names, reply)):
-            answer = await self.session.target.hook("predicate", predicate_name(line), reply.result, *arguments)
-            self.transcript.answers[line.predicate] = answer
+    async def _take_result(self, step: Step, call: Call, reply: Reply) -> None:
+        assert self._results is not None
+        self._results.take(step, call, reply)
+        if transport_failure(reply) is None and (reply.accepted or allows_refusal(step, reply)):
+            for line, arguments in own_predicates(step, self.transcript.names, reply):
+                answer = await self.session.target.hook("predicate", line.name, reply.result, *arguments)
+                self.transcript.answers[line.predicate] = answer
 
     async def _credentials(self) -> list[Credential]:
         credentials = []
@@ -294,6 +326,10 @@ class Executor:
                 finding = stopped.finding
             if finding is not None:
                 self.session.note_failed_cleanup(finding.saying(f"The clean-up `{step.name}` failed."))
+
+
+def _placed(finding: Finding, script: Script, step: Step, done: Sequence[tuple[Step, Call, Reply]]) -> Finding:
+    return narrated(finding, step.part, done).hiding(script.secrets) if step.part else finding
 
 
 def _derived_again(step: Step, call: Call) -> Step:

@@ -1,4 +1,4 @@
-"""Turns cases, scenarios and undeclared tests into steps."""
+"""Turns cases, fixtures and undeclared tests into steps."""
 
 from __future__ import annotations
 
@@ -14,7 +14,6 @@ from purecore.model.logic.outcomes import Expectation
 from purecore.model.plan.cases import Case, CaseKind, Origin
 from purecore.model.plan.plan import Test
 from purecore.model.plan.program import Program
-from purecore.model.plan.scenarios import Scenario
 from purecore.model.types.composite import RecordType
 from purecore.model.types.validation import typed
 from purecore.runtime.transcript import Role, Script, Settings, Step
@@ -28,17 +27,6 @@ def case_script(settings: Settings, program: Program, artifact: Artifact, case: 
     if isinstance(artifact, Flow) and artifact.events:
         step.events = [_typed_step(artifact, each) for each in case.steps or () if each.event is not None]
     return Script(case.id, (step,))
-
-
-def scenario_script(settings: Settings, scenario: Scenario, marker: str | None = None) -> Script:
-    """With a `marker` among its inputs, any result or rejection will do."""
-    steps = []
-    for index, run in enumerate(scenario.runs):
-        step = Step(settings, run.action, settings.artifacts.get(run.action), positional=run.arguments, marker=marker)
-        step.result_name = run.result_name
-        step.lines = [each for each in scenario.expectations if each.run == index and marker is None]
-        steps.append(step)
-    return Script("scenario", steps, scenario.inputs)
 
 
 def opaque_script(settings: Settings, test: Test) -> Script:

@@ -48,7 +48,7 @@ class Session:
         self.artifacts = artifacts = program.artifacts
         self.settings = Settings(artifacts, capabilities_of(options))
         self.runs_code = self.can(Capability.CODE)
-        self.environment = environment_of(program) if self.runs_code else {}
+        self.environment = environment_of(bundle.plan) if self.runs_code else {}
         self.secrets = Secrets((*self.environment.values(), *secrets_given(options)))
         self.call_secrets = CallSecrets(program)
         self.hints = Hints()

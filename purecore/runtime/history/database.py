@@ -61,6 +61,7 @@ _MIGRATIONS = (
             PRIMARY KEY (batch, position)
         ) WITHOUT ROWID""",
     ),
+    ("ALTER TABLE batches ADD COLUMN identity TEXT NOT NULL DEFAULT ''",),
 )
 SCHEMA_VERSION = len(_MIGRATIONS)
 

@@ -19,7 +19,7 @@ from purecore.runtime.secrets import Secrets
 
 _COUNTS = ", ".join(verdict.value for verdict in Verdict)
 _TESTS = (
-    f"SELECT b.id, run, b.started, target, path, suite, bundle, test, kind, files, transitions, {_COUNTS}"
+    f"SELECT b.id, run, b.started, target, path, suite, bundle, test, kind, identity, files, transitions, {_COUNTS}"
     " FROM batches b JOIN runs ON runs.id = run"
 )
 
@@ -38,7 +38,10 @@ class RunRow(NamedTuple):
 
 
 class TestRow(NamedTuple):
-    """One test in one run. `bundle` is a SHA-256, and so is each of `files`."""
+    """One test in one run. `bundle` is a SHA-256, and so is each of `files`.
+
+    A test with an `identity` is the same test as any other that has it, whatever their names.
+    """
 
     batch: int
     run: int
@@ -49,6 +52,7 @@ class TestRow(NamedTuple):
     bundle: str
     test: str
     kind: Kind
+    identity: str
     files: Mapping[str, str]
     transitions: Mapping[str, str]
     counts: Mapping[Verdict, int]
@@ -91,23 +95,40 @@ class History:
         test: str | None = None,
         kind: Kind | None = None,
         path: Path | None = None,
+        identity: str | None = None,
         limit: int = -1,
     ) -> list[TestRow]:
-        """The latest that match, in the order of their runs. `path` is a suite's file."""
+        """The latest that match, in the order of their runs. `path` is a suite's file.
+
+        A name stands for the test that had it last, unless `identity` says which one is meant.
+        """
         wanted = {
             "run": run,
-            "test": test and storable(test),
             "kind": kind,
             "path": path and path_name(path, self.path),
         }
         given = {column: value for column, value in wanted.items() if value is not None}
-        where = " AND ".join(f"{column} = ?" for column in given) or "1"
-        rows = self._rows(f"{_TESTS} WHERE {where} ORDER BY run DESC, b.id DESC LIMIT ?", *given.values(), limit)
+        where, values = " AND ".join(f"{column} = ?" for column in given) or "1", list(given.values())
+        if test is not None:
+            newest = f"SELECT max(id) FROM batches WHERE test = ? AND {where} GROUP BY path"
+            last = f"SELECT identity FROM batches WHERE id IN ({newest})"
+            meant = (
+                [identity] if identity is not None else [each for (each,) in self._rows(last, storable(test), *values)]
+            )
+            # What 0.1.0 recorded has no identity, and goes by its name.
+            where += (
+                " AND (identity = '' AND test = ? OR identity != '' AND identity IN (SELECT value FROM json_each(?)))"
+            )
+            values += [storable(test), json.dumps(meant)]
+        rows = self._rows(f"{_TESTS} WHERE {where} ORDER BY run DESC, b.id DESC LIMIT ?", *values, limit)
         return [_test_row(row) for row in rows][::-1]
 
     def latest(self, path: Path | None = None) -> list[TestRow]:
         """The last run of each test of a suite, or of every suite."""
-        last = "SELECT max(id) FROM batches WHERE ?1 IS NULL OR path = ?1 GROUP BY path, test, kind"
+        last = (
+            "SELECT max(id) FROM batches WHERE ?1 IS NULL OR path = ?1"
+            " GROUP BY path, kind, coalesce(nullif(identity, ''), test)"
+        )
         rows = self._rows(f"{_TESTS} WHERE b.id IN ({last})", path and path_name(path, self.path))
         return [_test_row(row) for row in rows]
 
@@ -141,7 +162,7 @@ class History:
             return None
         failing = {each.case for each in self.results(row, case=case, unpassed=True) if _is_failure(each)}
         since = row if failing else None
-        for earlier in reversed(self.tests(test=row.test, kind=row.kind)) if failing else ():
+        for earlier in reversed(self.tests(test=row.test, kind=row.kind, identity=row.identity)) if failing else ():
             if earlier.run < row.run and (earlier.path, earlier.target) == (row.path, row.target):
                 if any(map(_is_failure, self.results(earlier, case=case, unpassed=True))):
                     since = earlier
@@ -171,9 +192,9 @@ def _shown(target: str) -> str:
 
 
 def _test_row(row: Sequence[Any]) -> TestRow:
-    batch, run, started, target, path, suite, bundle, test, kind, files, transitions, *counts = row
+    batch, run, started, target, path, suite, bundle, test, kind, identity, files, transitions, *counts = row
     read = json.loads(files), json.loads(transitions), _counts(counts)
-    return TestRow(batch, run, started, _shown(target), path, suite, bundle, test, Kind(kind), *read)
+    return TestRow(batch, run, started, _shown(target), path, suite, bundle, test, Kind(kind), identity, *read)
 
 
 def _is_alive(process: int, born: float) -> bool:

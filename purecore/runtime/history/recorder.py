@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import hashlib
 import json
 import os
 from collections import Counter
@@ -14,7 +15,9 @@ from pathlib import Path
 import psutil
 
 from purecore import __version__
+from purecore.model.logic.printing import expression_text
 from purecore.model.plan.plan import Test
+from purecore.model.values import value_text
 from purecore.runtime.bundles import Bundle
 from purecore.runtime.history.database import connect, explained, ignore_file, writing
 from purecore.runtime.listeners import Listener, Summary
@@ -42,6 +45,27 @@ def path_name(path: Path, history: Path) -> str:
 def target_name(target: str) -> str:
     """The rest of a command may hold a secret."""
     return (target.split()[0] if target.startswith("exec:") else target).partition("=")[0]
+
+
+def identity_of(test: Test) -> str:
+    """A scenario with no `Name` is numbered by its place, which another may take. So it is known by what it does."""
+    if (scenario := test.scenario) is None or scenario.name:
+        return ""
+    runs = [
+        (run.action, run.result_name, *map(expression_text, scenario.operands(run)), *run.named)
+        for run in scenario.runs
+    ]
+    lines = [
+        (line.run, (line.expression and expression_text(line.expression)) or line.predicate)
+        for line in scenario.expectations
+    ]
+    content = [
+        scenario.entity,
+        sorted((name, value_text(value)) for name, value in scenario.inputs.items()),
+        runs,
+        lines,
+    ]
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]
 
 
 class Recorder(Listener):
@@ -78,6 +102,7 @@ class Recorder(Listener):
             bundle.digest,
             test.name,
             test.kind,
+            identity_of(test),
         )
 
     def file_read(self, name: str, digest: str) -> None:
@@ -119,7 +144,9 @@ class Recorder(Listener):
         # What was added in a transaction that fails must not be remembered.
         traces = dict(self._traces) if len(self._traces) < _MOST_KNOWN_TRACES else {}
         with explained(self._path), writing(database):
-            insert = "INSERT INTO batches (run, started, path, suite, bundle, test, kind) VALUES (?, ?, ?, ?, ?, ?, ?)"
+            insert = (
+                "INSERT INTO batches (run, started, path, suite, bundle, test, kind, identity) VALUES (?,?,?,?,?,?,?,?)"
+            )
             batch = self._batch or database.execute(insert, (self._run, *self._about)).lastrowid
             rows = [(batch, n, *self._row(result, traces)) for n, result in enumerate(self._buffer, self._position)]
             database.executemany(_INSERT_RESULT, rows)

@@ -6,7 +6,9 @@ import os
 import re
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from itertools import pairwise
 from types import FrameType
 from typing import Any
@@ -17,7 +19,7 @@ from purecore.runtime.observing import observation
 # What SQLite, PostgreSQL, MySQL, SQL Server, Oracle and DuckDB say of a statement that a quote has broken.
 SQL_SYNTAX_ERROR = re.compile(
     r'near ".*": syntax error|unrecognized token: |no such column: purecore|syntax error at or near'
-    r"|unterminated quoted|error in your SQL syntax|Unclosed quotation mark|Incorrect syntax near|ORA-0(?:1756|0933)"
+    r"|[Uu]nterminated quoted|error in your SQL syntax|Unclosed quotation mark|Incorrect syntax near|ORA-0(?:1756|0933)"
 )
 # DB-API drivers and the libraries over them give their statement to a method of one of these names.
 _RUNS_SQL = frozenset({"execute", "executemany", "executescript", "exec_driver_sql", "fetch", "fetchrow", "fetchval"})
@@ -48,7 +50,9 @@ def _is_active(marker: str, script: str) -> bool:
         return " " * len(part[0])
 
     bare = _QUOTED.sub(hidden, script)
-    places = (found.start() + special.start() for found in re.finditer(re.escape(marker), script, re.IGNORECASE))
+    # The target may have changed the letters around it.
+    core = "$((7919" if "$((7919" in marker else marker
+    places = (found.start() + core.index(special[0]) for found in re.finditer(re.escape(core), script, re.IGNORECASE))
     return any(bare[place] == special[0] for place in places)
 
 
@@ -63,6 +67,9 @@ class SqlWatch(Tracer):
     def __enter__(self) -> None:
         if self._marker:
             threading.setprofile(self._profile)
+            threading.settrace(self.trace)
+            _watch_pools()
+            _WATCHES.append(self)
             sys.setprofile(self._profile)
         super().__enter__()
 
@@ -70,10 +77,24 @@ class SqlWatch(Tracer):
         super().__exit__()
         sys.setprofile(None)
         threading.setprofile(None)
+        threading.settrace(None)  # type: ignore[arg-type]
+        with suppress(ValueError):
+            _WATCHES.remove(self)
         while self._connections:
             # It may be closed, or belong to another thread.
             with suppress(Exception):
                 self._connections.pop().set_trace_callback(None)
+
+    def follow(self, work: Callable[[], None]) -> None:
+        """On a thread that was there before the call."""
+        earlier = sys.gettrace(), sys.getprofile()
+        sys.settrace(self.trace)
+        sys.setprofile(self._profile)
+        try:
+            work()
+        finally:
+            sys.settrace(earlier[0])
+            sys.setprofile(earlier[1])
 
     def trace(self, frame: FrameType, event: str, argument: Any) -> Any:
         """A statement that does not parse never runs, so only its error shows it. The target may hide that."""
@@ -109,3 +130,23 @@ class SqlWatch(Tracer):
     def _report(self, what: str) -> None:
         if (observed := observation()) and ("marker", what) not in observed.denied:
             observed.denied.append(("marker", what))
+
+
+_WATCHES: list[SqlWatch] = []
+
+
+@cache
+def _watch_pools() -> None:
+    """`asyncio.to_thread` and web frameworks hand their queries to a pool's threads."""
+    from concurrent.futures import thread
+
+    item: Any = thread._WorkItem
+    run = item.run
+
+    def watched(*arguments: Any) -> None:
+        for watch in _WATCHES[-1:]:
+            return watch.follow(lambda: run(*arguments))
+        run(*arguments)
+        return None
+
+    item.run = watched

@@ -72,8 +72,28 @@ class Functions:
         return self._found[name]
 
     def call(self, function: Any, arguments: Sequence[Any], inputs: Mapping[str, Any]) -> Any:
+        leading, keywords = self._spread(function, arguments, inputs)
+        return function(*leading, **keywords)
+
+    def takes(self, function: Any, arguments: Sequence[Any], inputs: Mapping[str, Any]) -> bool:
+        """Whether it has parameters for these, as far as its signature tells."""
+        leading, keywords = self._spread(function, arguments, inputs)
+        try:
+            inspect.signature(function).bind(*leading, **keywords)
+        except (TypeError, ValueError) as error:
+            return isinstance(error, ValueError)
+        return True
+
+    def _spread(
+        self, function: Any, arguments: Sequence[Any], inputs: Mapping[str, Any]
+    ) -> tuple[Sequence[Any], dict[str, Any]]:
         """An input goes by its own name, unless the function spells it in snake case or takes it only by position."""
-        known = getattr(function, "__func__", function)
+        if not inputs:
+            return arguments, {}
+        # A bound method is a new object each time, and may not be hashable.
+        known = getattr(function, "__func__", None) or (
+            function.__qualname__ if inspect.isbuiltin(function) else function
+        )
         if known not in self._parameters:
             try:
                 self._parameters[known] = inspect.signature(function).parameters
@@ -86,7 +106,7 @@ class Functions:
             if each.kind is not each.POSITIONAL_ONLY or (each.name not in keywords and each.default is each.empty):
                 break
             leading.append(keywords.pop(each.name, each.default))
-        return function(*leading, **keywords)
+        return leading, keywords
 
     def _search(self, name: str) -> Any:
         """`Orders.Validate` may be an attribute of `Orders`, `orders_validate`, or `validate`."""

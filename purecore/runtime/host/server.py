@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import inspect
 import json
 import os
@@ -21,9 +22,10 @@ from purecore.model.source.casing import snake_case
 from purecore.runtime.host.guard import DENIALS, DenialWatch, log_text
 from purecore.runtime.host.injections import SqlWatch
 from purecore.runtime.host.module import Functions, NoSuchModule, load, member
+from purecore.runtime.host.objects import Lost, Objects, pass_objects, reached, stored
 from purecore.runtime.host.races import Race, Stepper
 from purecore.runtime.host.tracing import Tracer, Tripwire, crash
-from purecore.runtime.host.values import plain, untagged
+from purecore.runtime.host.values import plain, untagged, view
 from purecore.runtime.observing import IN_PROGRESS, OBSERVATION, CurrentCall, Observation, Rejected
 
 if TYPE_CHECKING:
@@ -31,8 +33,11 @@ if TYPE_CHECKING:
     from concurrent.futures import ThreadPoolExecutor
 
 MOST_THREADS = 1024
+# About the size of a small object.
+_BYTES_A_BLOCK = 64
 _HERE = str(Path(__file__).parent)
 _compact = json.JSONEncoder(separators=(",", ":")).encode
+_LIST_ITERATOR: type = type(iter([]))
 
 Message = dict[str, Any]
 
@@ -57,15 +62,18 @@ class Host:
         self._spec, self._replies = spec, replies
         self._lock = threading.Lock()
         self._guard, self._race = DenialWatch(), Race()
+        self._objects = Objects()
         self._event_loop: AbstractEventLoop | None = None
 
     def take(self, request: Message) -> None:
+        self._objects.release(request.get("release", ()))
         if request["op"] != "call":
             self._write(request, self._attempt(lambda: self._hook(request)))
             return
         self._guard.deny(request.get("deny", []), request.get("marker"))
         if request.get("concurrent"):
-            self._threads.submit(self._call, request)
+            scope, threads = request.get("objects", {}).get("scope"), self._threads
+            (self._objects.thread_for(scope) if scope else threads).submit(self._call, request)
         else:
             self._call(request)
 
@@ -86,7 +94,10 @@ class Host:
             except (ValueError, TypeError) as error:
                 return _crash(error)
             self._functions, self._artifacts = Functions(module, request["artifacts"]), request["artifacts"]
-            return {"result": {"denials": DENIALS}}
+            return {"result": {"denials": DENIALS, "objects": True}}
+        if request["op"] == "heap":
+            gc.collect()
+            return {"result": sys.getallocatedblocks() * _BYTES_A_BLOCK}
         name = f"{request['op']}_{snake_case(request['name']).rstrip('_')}" if request["name"] else request["op"]
         function = getattr(self._functions.module, name, None)
         if function is None and request["op"] == "predicate":
@@ -124,6 +135,8 @@ class Host:
         OBSERVATION.reset(token)
         if crash_at:
             crash()
+        if (use := request.get("objects", {})).get("scope"):
+            reply |= self._attempt(lambda: self._objects_now(use))
         if tracer:
             reply["lines"] = tracer.count
         reply["calls"] = list(observed.calls)
@@ -145,16 +158,26 @@ class Host:
         return None
 
     def _perform(self, request: Message, reply: Message, tracer: Tracer | None) -> Message:
-        name, functions = request["name"], self._functions
-        if (function := functions.find(name)) is None:
-            spellings = " or ".join(f"`{each}`" for each in dict.fromkeys((name, snake_case(name))))
-            raise _Absent(f"`{self._spec}` has no {spellings}.")
-        arguments = request.get("arguments", ())
-        inputs = dict(list(request["inputs"].items())[len(arguments) :]) if arguments else request["inputs"]
+        name, functions, use = request["name"], self._functions, request.get("objects")
+        function, objects = self._function(request), self._objects.of(use or {})
+        if use:
+            pass_objects(request, objects, is_declared=name in self._artifacts)
+        arguments, inputs = request.get("arguments", ()), request["inputs"]
+        if arguments and name in self._artifacts:
+            inputs = dict(list(inputs.items())[len(arguments) :])
         outputs = self._artifacts[name]["outputs"] if name in self._artifacts else []
-        made = self._settled(functions.call(function, arguments, inputs), tracer)
+        for each in use.get("keep", ()) if use else ():
+            objects[each] = None
+        try:
+            made = self._settled(functions.call(function, arguments, inputs), tracer)
+        except TypeError as error:
+            if use is not None and name not in self._artifacts and not functions.takes(function, arguments, inputs):
+                return {"rejected": {"message": _summary(error), "code": "unbound", "type_error": True}}
+            raise
+        if use is not None:
+            return _kept(made, use, objects, outputs)
         if "events" not in request:
-            return _returned(made, outputs)
+            return _returned(lambda: plain(made, outputs))
         states = reply["states"] = [_state(made)]
         try:
             for place, event in enumerate(request["events"]):
@@ -170,7 +193,30 @@ class Host:
                 states.append(_state(made))
         finally:
             reply["state"] = _state(made)
-        return _returned({output: member(made, output) for output in outputs}, ())
+        return _returned(lambda: plain({output: member(made, output) for output in outputs}))
+
+    def _function(self, request: Message) -> Any:
+        name, use = request["name"], request.get("objects", {})
+        if "on" in use:
+            owner, method = name.rpartition(".")[::2]
+            try:
+                receiver = reached(self._objects.of(use), use["on"])
+            except (LookupError, AttributeError):
+                raise _Absent(f"There is no `{owner}`.") from None
+            if not callable(function := member(receiver, method)):
+                raise _Absent(f"`{owner}` is of the class `{type(receiver).__name__}`, which has no method `{method}`.")
+        elif (function := self._functions.find(name)) is None:
+            spellings = " or ".join(f"`{each}`" for each in dict.fromkeys((name, snake_case(name))))
+            raise _Absent(f"`{self._spec}` has no {spellings}.")
+        return function
+
+    def _objects_now(self, use: Message) -> Message:
+        objects, properties = self._objects.of(use), use.get("properties", ())
+        live = (
+            name for name in use.get("show", ()) if name in objects and not isinstance(objects[name], _LIST_ITERATOR)
+        )
+        shown = {name: view(objects[name], properties, leaves_iterators=True) for name in live}
+        return {"shown": shown} | ({"stored": stored(objects)} if "stored" in use else {})
 
     def _settled(self, value: Any, tracer: Tracer | None = None) -> Any:
         """Every coroutine runs on one loop, which lasts as long as the process."""
@@ -200,6 +246,9 @@ class Host:
             return work()
         except _Absent as absent:
             return {"unknown": True, "message": str(absent)}
+        except Lost as lost:
+            message = f"`{lost}` cannot be pickled, so it does not outlive a restart. Leave chaos out with `Kinds`."
+            return {"unknown": True, "lost": True, "message": message}
         except (ValueError, TypeError) as error:
             return _rejection(error)
         except SystemExit as error:
@@ -221,9 +270,18 @@ class Host:
             self._replies.flush()
 
 
-def _returned(value: Any, outputs: Any) -> Message:
+def _kept(made: Any, use: Message, objects: dict[str, Any], outputs: list[str]) -> Message:
+    is_unread, data = bool(use.get("unread")), made
+    if inspect.isgenerator(made) and not is_unread:
+        data = list(made)
+        made = iter(data)
+    objects.update(dict.fromkeys(use.get("keep", ()), made))
+    return _returned(lambda: view(data, [*use.get("properties", ()), *outputs], leaves_iterators=is_unread))
+
+
+def _returned(read: Callable[[], Any]) -> Message:
     try:
-        return {"result": plain(value, outputs)}
+        return {"result": read()}
     except (ValueError, TypeError, RecursionError) as error:
         return {"garbage": f"The result cannot be read as data: {_summary(error)}"}
 
@@ -247,11 +305,15 @@ def _rejection(error: ValueError | TypeError) -> Message:
         said = plain({"parameter": error.parameter, "code": error.code, "message": error.message})
     else:
         said = {"message": _summary(error), "type_error": not isinstance(error, ValueError)}
-    return {"rejected": said, "traceback": _traceback(error)}
+    return {"rejected": said, **_raised(error)}
 
 
 def _crash(error: BaseException) -> Message:
-    return {"error": _summary(error), "traceback": _traceback(error)}
+    return {"error": _summary(error), **_raised(error)}
+
+
+def _raised(error: BaseException) -> Message:
+    return {"classes": [each.__name__ for each in type(error).__mro__[:-1]], "traceback": _traceback(error)}
 
 
 def _traceback(error: BaseException) -> str:

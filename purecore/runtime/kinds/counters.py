@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from functools import reduce
 from math import isclose
 
 from purecore.model.values import EXACT, Number, Path, Value, is_number, path_text
@@ -18,7 +17,7 @@ async def read_counters(session: Session) -> Counters | None:
 
 
 def _counters(value: Value, path: Path) -> Iterator[tuple[str, Number]]:
-    """A collection counts by its size and its sum too, since fresh values give its members new names each time."""
+    """A collection counts by its size and its sums too, since fresh values give its members new names each time."""
     name = f"`{path_text(('probe', *path))}`"
     if is_number(value):
         yield name, value
@@ -27,7 +26,20 @@ def _counters(value: Value, path: Path) -> Iterator[tuple[str, Number]]:
         for key, member in value.items() if isinstance(value, dict) else ():
             yield from _counters(member, (*path, key))
         yield f"the size of {name}", len(members)
-        yield f"the sum of {name}", reduce(EXACT.add, filter(is_number, members), EXACT.create_decimal(0))
+        sums: dict[Path, Number] = {(): 0}
+        for place, number in (found for member in members for found in _numbers(member, ())):
+            sums[place] = EXACT.add(sums.get(place, 0), number)
+        for place, total in sums.items():
+            yield f"the sum of {f'`{path_text(place)}` in ' if place else ''}{name}", total
+
+
+def _numbers(value: Value, path: Path) -> Iterator[tuple[Path, Number]]:
+    """Those in one row of a collection."""
+    if is_number(value):
+        yield path, value
+    elif isinstance(value, list | dict):
+        for key, member in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _numbers(member, (*path, key))
 
 
 def moved(before: Counters, after: Counters) -> dict[str, Number]:

@@ -20,20 +20,22 @@ _WARM_UP, _PERIODS = 0.25, 5
 
 
 class MemoryWatch:
-    def __init__(self, target: Target, measures: Measures) -> None:
+    def __init__(self, target: Target, measures: Measures, *, counts_objects: bool) -> None:
         self._target, self._measures, self._generation = target, measures, target.generation
+        self._counts_objects = counts_objects
         # The calls so far, and the resident bytes.
         self._samples: list[tuple[int, int]] = []
+        self._first: tuple[int, int] | None = None
 
     async def watch(self, duration: float) -> None:
         await asyncio.sleep(duration * _WARM_UP)
         for _ in range(_PERIODS):
-            self._sample()
+            await self._sample()
             await asyncio.sleep(duration * (1 - _WARM_UP) / _PERIODS)
 
-    def finish(self) -> dict[str, float]:
+    async def finish(self) -> dict[str, float]:
         """The metrics."""
-        self._sample()
+        await self._sample()
         return {"growth_bytes": self._growth, "bytes_per_call": self._per_call} if self._samples[1:] else {}
 
     def verdict(self) -> Finding | None:
@@ -49,9 +51,13 @@ class MemoryWatch:
             return unchecked(f"A leak shows only over {_LEAST_CALLS} calls after the warm-up. Raise `duration_ms`.")
         return None
 
-    def _sample(self) -> None:
+    async def _sample(self) -> None:
         if self._target.child is not None:
-            self._samples.append((self._measures.calls, self._target.child.memory()))
+            calls, heap = self._measures.calls, await self._target.heap() if self._counts_objects else 0
+            resident = self._target.child.memory()
+            self._first = self._first or (resident, heap)
+            # A leak may fill memory that was freed earlier, so that only the count of objects shows it.
+            self._samples.append((calls, max(resident, self._first[0] + heap - self._first[1])))
 
     @property
     def _growth(self) -> int:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import islice
 
 from purecore.model.plan.cases import CaseKind
 from purecore.model.types.comparing import close
@@ -12,16 +13,23 @@ from purecore.runtime.checks.evidence import IDEMPOTENT, REPLAY_STABLE
 from purecore.runtime.checks.replies import answer_text, saves_text, transport_failure
 from purecore.runtime.engine.context import TestContext
 from purecore.runtime.engine.executor import Executor, Sender
-from purecore.runtime.engine.scripts import opaque_script, scenario_script
+from purecore.runtime.engine.scripts import opaque_script
+from purecore.runtime.kinds.examples import scenario_scripts
 from purecore.runtime.results import Finding, Stopped, failed, unchecked
 from purecore.runtime.transcript import Script
+
+# Of a scenario's dataset, only a unit test takes every record.
+_MOST_ROWS = 1000
 
 
 def valid_scripts(context: TestContext) -> list[Script]:
     """What a test sends over and over."""
     test = context.test
     if test.scenario is not None:
-        return [scenario_script(context.settings, test.scenario)]
+        rows = list(islice(scenario_scripts(context, test.scenario), _MOST_ROWS))
+        if problem := next((row[1] for row in rows if not isinstance(row, Script)), None):
+            raise Stopped(problem)
+        return [row for row in rows if isinstance(row, Script)]
     if context.artifact is None:
         return [opaque_script(context.settings, test)]
     cases = [case for case in test.cases or () if case.kind is not CaseKind.INVALID]
@@ -42,11 +50,16 @@ async def send(
 def sender_for(context: TestContext, options: CallOptions = PLAINLY) -> Sender:
     """It sends each accepted call a second time, if an invariant asks for that."""
     wants_replay = context.evidence.wants_replay
+    # Among other calls, a probe could not tell whose effect it saw.
+    probes = IDEMPOTENT in context.evidence.invariants and not options.concurrent
 
     async def deliver(executor: Executor, call: Call) -> Reply:
+        untouched = await context.session.probe() if probes and not context.evidence.is_probed else None
         reply = await send(context, executor, call, options)
         if wants_replay and reply.accepted:
-            await _replay(context, executor, call, reply)
+            before = await context.session.probe() if probes else None
+            context.evidence.is_probed |= bool(untouched and before and not same(untouched.result, before.result))
+            await _replay(context, executor, call, reply, before)
         return reply
 
     return deliver
@@ -59,23 +72,19 @@ async def replay_alone(context: TestContext, scripts: Sequence[Script]) -> None:
             await context.perform(script, sender_for(context))
 
 
-async def _replay(context: TestContext, executor: Executor, call: Call, first: Reply) -> None:
+async def _replay(context: TestContext, executor: Executor, call: Call, first: Reply, before: Reply | None) -> None:
     evidence, session = context.evidence, context.session
-    # Among other calls, a probe could not tell whose effect it saw.
-    probes = IDEMPOTENT in evidence.invariants and not call.options.concurrent
-    before = await session.probe() if probes else None
     second = await send(context, executor, call, call.options, again=True)
     # A replay is no part of the call's latency.
     second.seconds = 0.0
     finding = unlike_first(first, second)
     secrets = (*first.secrets, *second.secrets)
     evidence.note(REPLAY_STABLE, finding and finding.hiding(secrets))
-    if before is not None and (after := await session.probe()) is not None:
-        evidence.is_probed = True
-        if not same(before.result, after.result):
-            shown = {"before": value_text(before.result), "after": value_text(after.result)}
-            finding = finding or failed("replay", "Sent again under the same key, the call changed the probe.", **shown)
-    elif second.saves:
+    after = before and await session.probe()
+    if before and after and not same(before.result, after.result):
+        shown = {"before": value_text(before.result), "after": value_text(after.result)}
+        finding = finding or failed("replay", "Sent again under the same key, the call changed the probe.", **shown)
+    if second.saves and not (before and evidence.is_probed):
         message = "Sent again under the same key, the call saved again."
         finding = finding or failed("replay", message, actual=saves_text(second.saves))
     evidence.note(IDEMPOTENT, finding and finding.hiding(secrets))

@@ -31,7 +31,7 @@ async def run(context: TestContext) -> None:
     await context.make_lasting_fixtures()
     await replay_alone(context, scripts)
     tally = await Tally.open(context, scripts) if NO_LOST_UPDATES in evidence.invariants else None
-    memory = MemoryWatch(context.target, measures)
+    memory = MemoryWatch(context.target, measures, counts_objects=BOUNDED_MEMORY in evidence.invariants)
     done: Counter[str] = Counter()
     began = perf_counter()
     async with asyncio.TaskGroup() as group:
@@ -45,7 +45,7 @@ async def run(context: TestContext) -> None:
     context.session.check_stop()
     seconds = perf_counter() - began
     further = {"fewest_calls": min(counts), "most_calls": max(counts)}
-    measures.report(context, seconds, budget, **further, **memory.finish())
+    measures.report(context, seconds, budget, **further, **await memory.finish())
     if measures.samples:
         evidence.note(FAIR_SCHEDULING, _starvation(counts))
     if context.target.child is not None:

@@ -11,6 +11,7 @@ from purecore.model.plan.plan import Test
 from purecore.runtime.calls import Reply
 from purecore.runtime.capabilities import Capability, runs_code
 from purecore.runtime.engine.context import Attempt, TestContext
+from purecore.runtime.kinds.examples import scenario_scripts
 from purecore.runtime.kinds.sending import sender_for, valid_scripts
 from purecore.runtime.options import Options
 from purecore.runtime.results import Finding, Stopped, unchecked
@@ -24,9 +25,12 @@ async def run(context: TestContext) -> None:
     if context.artifact is not None:
         await run_cases(context, context.artifact, context.script_for)
         return
-    for script in valid_scripts(context):
-        attempt = await context.perform(script, sender_for(context))
-        context.report_attempt(script.id, attempt)
+    scenario = context.test.scenario
+    for script in scenario_scripts(context, scenario) if scenario else valid_scripts(context):
+        if not isinstance(script, Script):
+            context.report(*script)
+        elif context.wants(script.id):
+            context.report_attempt(script.id, await context.perform(script, sender_for(context)))
 
 
 def runnable_cases(test: Test, options: Options) -> list[Case]:

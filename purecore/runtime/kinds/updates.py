@@ -18,7 +18,8 @@ from purecore.runtime.kinds.sending import send, sender_for, spread
 from purecore.runtime.results import Finding, failed, unchecked
 from purecore.runtime.transcript import Script
 
-_MOST_SCRIPTS, _MOST_STEPS = 3, 200
+# A stress test has no more generated cases than this.
+_MOST_SCRIPTS, _MOST_STEPS = 8, 200
 # A target that cannot be stepped through is sent this many bursts, each of so many calls at the same moment.
 _BURSTS, _BURST = 10, 16
 

@@ -73,7 +73,7 @@ class CallSecrets:
         return [text for entity, fields in entities if entity for text in secrets_in(entity.fields, fields)]
 
     def _replied(self, artifact: Artifact, reply: Reply, returned: Value) -> Iterator[str]:
-        yield from _named_like_secrets(returned)
+        yield from named_like_secrets(returned)
         if not (reply.accepted or (reply.status is not None and reply.status < 400)):
             return
         type, result = artifact.result_type, reply.result
@@ -117,15 +117,15 @@ def _secret_sources(program: Program) -> Iterator[e.Expression]:
         yield from (arguments[each.name] for each in parameters if each.name in arguments and _has_secret(each.type))
 
 
-def _named_like_secrets(value: Value) -> Iterator[str]:
+def named_like_secrets(value: Value) -> Iterator[str]:
     """Beside the token that the suite reads, a log-in often gives others, such as `refresh_token`."""
     if isinstance(value, list):
         for item in value:
-            yield from _named_like_secrets(item)
+            yield from named_like_secrets(item)
     for name, member in value.items() if isinstance(value, dict) else ():
         if isinstance(member, str) and len(member) > DISTINCTIVE and is_secret_name(name):
             yield member
-        yield from _named_like_secrets(member)
+        yield from named_like_secrets(member)
 
 
 def _odd_keys(value: Value) -> Iterator[str]:

@@ -20,6 +20,8 @@ class Target(ABC):
     child: Child | None = None
     # How many times that process has started. What a fixture made may not outlive it.
     generation = 0
+    # Whether a result can stay in the target as the object that it is.
+    keeps_objects = False
 
     @abstractmethod
     async def call(self, call: Call) -> Reply: ...
@@ -35,6 +37,14 @@ class Target(ABC):
 
     async def start(self) -> None:
         """Start the process if it is not running, or raise `Unrunnable`."""
+        return
+
+    async def heap(self) -> int:
+        """About how many bytes its live objects take, if it can tell."""
+        return 0
+
+    def release(self, scope: int) -> None:
+        """Let go of the objects that were kept for one script."""
         return
 
     async def close(self) -> None:

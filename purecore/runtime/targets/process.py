@@ -36,6 +36,7 @@ class ProcessTarget(Target):
         self._pending: dict[int, asyncio.Future[Reply]] = {}
         self._saved: dict[int, list[Save]] = {}
         self._partial = bytearray()
+        self._released: list[Json] = []
         self._starting = asyncio.Lock()
         self._ready = self._is_set_up = False
 
@@ -51,6 +52,9 @@ class ProcessTarget(Target):
         reply = await self._ask({"op": hook, "name": name, "arguments": self.encode(list(arguments))})
         self._is_set_up |= hook == "setup"
         return reply
+
+    def release(self, scope: int) -> None:
+        self._released.append(scope)
 
     async def close(self) -> None:
         if self.child is not None:
@@ -80,6 +84,7 @@ class ProcessTarget(Target):
             raise Unrunnable(f"The target did not start. {cause}{self._output.ending()}")
         if isinstance(reply.result, dict) and isinstance(watched := reply.result.get("denials"), list):
             self.watches |= frozenset(map(str, watched))
+        self.keeps_objects = isinstance(reply.result, dict) and reply.result.get("objects") is True
         self._ready = True
 
     async def _revive(self) -> Reply | None:
@@ -101,6 +106,8 @@ class ProcessTarget(Target):
     def _send(self, requests: Sequence[dict[str, Json]]) -> list[asyncio.Future[Reply]]:
         assert self.child is not None
         loop, futures = asyncio.get_running_loop(), []
+        if self._released:
+            requests[0]["release"], self._released = self._released, []
         for request in requests:
             request["id"] = id = next(self._ids)
             futures.append(self._pending.setdefault(id, loop.create_future()))
@@ -184,6 +191,11 @@ class PythonTarget(ProcessTarget):
         # With -P, a file in the user's folder cannot stand in for a module that the host needs.
         super().__init__([sys.executable, "-P", "-m", "purecore.runtime.host", module], plan, timeout, folders, output)
 
+    async def heap(self) -> int:
+        # Were the wait cancelled, the process would be taken for stuck.
+        reply = await asyncio.shield(self._ask({"op": "heap"}))
+        return reply.result if isinstance(reply.result, int) else 0
+
     async def call_each(self, calls: Sequence[Call]) -> list[Reply]:
         """The host takes requests in turn, so all can be written at once. Those behind an accident never began."""
         replies: list[Reply] = []
@@ -203,6 +215,6 @@ class PythonTarget(ProcessTarget):
 def _of_call(call: Call, reply: Reply, began: float | None) -> Reply:
     if began is not None:
         reply.seconds = perf_counter() - began
-    if reply.answer is Answer.UNKNOWN:
+    if reply.answer is Answer.UNKNOWN and reply.code != protocol.LOST:
         return broken("missing", reply.message or f"The target has no `{call.name}`.")
     return reply

@@ -14,6 +14,8 @@ from purecore.model.values.json_values import Json, decode_value
 from purecore.runtime.calls import Answer, Call, Reply
 
 PROTOCOL = 1
+# An object that a call needs did not outlive its process.
+LOST = "lost"
 # What `decode_value`, `json` and the readers below raise for text that is not what it should be.
 MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
 
@@ -62,6 +64,11 @@ def call_request(call: Call, encode: Encode) -> dict[str, Json]:
         request["events"] = [{"name": step.event, "arguments": encode(dict(step.arguments))} for step in call.events]
     if call.goes_on:
         request["go_on"] = True
+    if call.objects is not None:
+        used: dict[str, Any] = {
+            n: v for n, v in call.objects._asdict().items() if v or (n == "stored" and v is not None)
+        }
+        request["objects"] = used
     if call.marker:
         request["marker"] = call.marker
     if call.credentials:
@@ -75,6 +82,7 @@ def read_reply(line: Mapping[str, Any]) -> Reply:
     reply = Reply(Answer.ACCEPTED, decode_value(line.get("outputs", line.get("result"))))
     if line.get("unknown"):
         reply.answer, reply.message = Answer.UNKNOWN, _text(line.get("message", ""))
+        reply.code = LOST if line.get(LOST) else None
     elif "exited" in line:
         reply.answer, reply.code, reply.message = Answer.BROKEN, "gave_up", _text(line["exited"])
     elif "garbage" in line:
@@ -86,6 +94,12 @@ def read_reply(line: Mapping[str, Any]) -> Reply:
         reply.answer, reply.message = Answer.REJECTED, _text(said.get("message") or "")
         reply.parameter, reply.code = (None if said.get(n) is None else _text(said[n]) for n in ("parameter", "code"))
         reply.type_error = bool(said.get("type_error"))
+    if "classes" in line:
+        reply.classes = _texts(line["classes"])
+    if "shown" in line:
+        reply.shown = {name: decode_value(value) for name, value in line["shown"].items()}
+    if "stored" in line:
+        reply.stored = _text(line["stored"])
     if "saves" in line:
         reply.saves = [read_save(save) for save in _listed(line["saves"])]
     if "calls" in line:

@@ -88,7 +88,7 @@ def check_policy(node: nodes.Policy, work: Work) -> Policy | None:
     return Policy(node.name.text, signature.name, claims, node.name.span, title, description)
 
 
-def _relative_to_suite(path: Word, work: Work) -> str:
+def relative_to_suite(path: Word, work: Work) -> str:
     if not path.text or re.match(r"[/\\]|[A-Za-z]:", path.text) or "\0" in path.text:
         message = "A file is named by its path from the folder of this file, so that the suite runs anywhere."
         work.error(DeclarationCode.BAD_FILE_NAME, message, path.span)
@@ -120,7 +120,7 @@ def check_dataset(node: nodes.Dataset, work: Work) -> Dataset:
             work.error(DeclarationCode.BAD_OPTION, f"Only {owner} takes `{key.text}`.", key.span)
         elif work.is_first(key, seen, "an option"):
             options[key.text] = value
-    return Dataset(node.name.text, _relative_to_suite(node.path, work), **options, span=node.path.span)
+    return Dataset(node.name.text, relative_to_suite(node.path, work), **options, span=node.path.span)
 
 
 def _is_encoding(name: str) -> bool:
@@ -130,7 +130,7 @@ def _is_encoding(name: str) -> bool:
         return False
 
 
-def _find_dataset(word: Word, work: Work) -> Dataset | None:
+def find_dataset(word: Word, work: Work) -> Dataset | None:
     node = work.find(Sort.DATASET, word)
     return node and work.need(check_dataset, node)
 
@@ -156,7 +156,7 @@ def check_dataset_test(node: nodes.DatasetTest, work: Work) -> DatasetTest | Non
     work.define(node.name, Sort.TEST)
     title, description = titles_of(node.body, work)
     _check_has_claim(node.name, lines_of(node.body, nodes.Expectation), work)
-    signature, dataset = _find_runnable(node.artifact, work), _find_dataset(node.dataset, work)
+    signature, dataset = _find_runnable(node.artifact, work), find_dataset(node.dataset, work)
     if signature is None or dataset is None:
         return None
     columns = _as_columns(signature.parameters)
@@ -179,7 +179,7 @@ def check_template(node: nodes.Template, work: Work) -> TemplateTest | None:
     snapshots = lines_of(node.body, nodes.Snapshot)
     _check_has_claim(node.name, [*lines_of(node.body, nodes.Expectation), *snapshots], work)
     signature = node.artifact and _find_runnable(node.artifact, work)
-    dataset = node.dataset and _find_dataset(node.dataset, work)
+    dataset = node.dataset and find_dataset(node.dataset, work)
     if (node.artifact and not signature) or (node.dataset and not dataset):
         return None
     context = outcome_context(signature, work) if signature else Context({})
@@ -191,8 +191,8 @@ def check_template(node: nodes.Template, work: Work) -> TemplateTest | None:
         work.error(DeclarationCode.BAD_ARGUMENTS, message, node.name.span)
     context = context.with_names(names | _RENDERING)._replace(columns=columns if dataset else None)
     claims = _claims(node.body, Checker(work), context)
-    file = _relative_to_suite(node.path, work)
-    stored = tuple(_relative_to_suite(line.path, work) for line in snapshots)
+    file = relative_to_suite(node.path, work)
+    stored = tuple(relative_to_suite(line.path, work) for line in snapshots)
     for line, path in zip(snapshots, stored, strict=True):
         if path == file or (dataset and path == dataset.file) or path.lower().endswith((".pcore", ".pct")):
             message = "Updating this snapshot would overwrite a file that the test is made from."

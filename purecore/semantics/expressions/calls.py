@@ -98,7 +98,7 @@ def artifact_call(
 
 def _environment(checker: Checker, node: nodes.Call, context: Context) -> Typed:
     if not context.sees_environment:
-        message = "`env` is read at run time, so it is allowed only in fixtures and `auth` lines."
+        message = "`env` is read at run time, so it is allowed only in fixtures, scenarios and `auth` lines."
         checker.work.error(DeclarationCode.CALL_NOT_ALLOWED, message, node.span)
         return BROKEN
     match node:

@@ -26,7 +26,7 @@ from purecore.semantics.incremental.scope import Work
 from purecore.semantics.incremental.symbols import Sort
 from purecore.semantics.types.shapes import NUMBERS, describe, literal_type, members_of, misfit, plain, strangers
 
-_OTHER_SPELLINGS = {"True": "true", "False": "false", "None": "null", "nil": "null", "NULL": "null"}
+OTHER_SPELLINGS = {"True": "true", "False": "false", "None": "null", "nil": "null", "NULL": "null"}
 
 
 def _column(known: t.Field | None, word: Word, hint: t.Type | None) -> t.Field:
@@ -184,10 +184,10 @@ class Checker:
         work = self.work
         if context.sees_fixtures and (fixture := work.peek(Sort.FIXTURE, word.text)) is not None:
             return Local(fixture_type(fixture, work), Sort.FIXTURE, fixture.name.span)
-        meant = _OTHER_SPELLINGS.get(word.text)
+        meant = OTHER_SPELLINGS.get(word.text)
         if hint is not None and word.text in members_of(hint):
             meant = value_text(word.text)
-        if context.columns is not None and word.text not in _OTHER_SPELLINGS:
+        if context.columns is not None and word.text not in OTHER_SPELLINGS:
             column = context.columns[word.text] = _column(context.columns.get(word.text), word, hint)
             return Local(t.read_type(column), Sort.FIELD, column.span)
         message = f"Nothing named `{word.text}` is known here."

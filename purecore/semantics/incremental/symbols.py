@@ -19,6 +19,7 @@ class Sort(StrEnum):
     POLICY = "policy"
     TEST = "test"
     ROUTE = "route"
+    STEPS = "steps"
     PARAMETER = "parameter"
     OUTPUT = "output"
     FIELD = "field"

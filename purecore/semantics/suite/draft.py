@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from purecore.grammar.nodes.document import Document
-from purecore.grammar.nodes.lines import Header, KindsLine, Scenario, TestLine
+from purecore.grammar.nodes.lines import Header, KindsLine, TestLine
 from purecore.model.plan.settings import IDENTITY_KEYS, Kind
 from purecore.model.plan.suite import ScenarioRequest, TestRequest
 
@@ -19,7 +19,7 @@ SUITE_KEYWORDS = frozenset({*IDENTITY_KEYS, *Kind, "kinds", "Entity", "Input", "
 
 def is_library(document: Document) -> bool:
     """Whether a file has no header, test line or scenario, not even a broken one."""
-    if any(isinstance(item, Header | KindsLine | TestLine | Scenario) for item in document.items):
+    if any(isinstance(item, Header | KindsLine | TestLine) for item in document.items) or document.scenarios:
         return False
     return not any(item.keyword in SUITE_KEYWORDS for item in document.damaged)
 

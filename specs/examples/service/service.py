@@ -84,7 +84,7 @@ async def create_user(request):
             database.execute("INSERT INTO users VALUES (?, ?, ?, ?, ?)", (user["id"], name, email, age, key))
         except sqlite3.IntegrityError:
             raise problem(web.HTTPConflict, "that address is taken") from None
-    return web.json_response(dict(user), status=201)
+    return web.json_response(dict(user), status=201, headers={"Location": f"/users/{user['id']}"})
 
 
 @routes.get("/users/{id}")

@@ -98,3 +98,21 @@ def test_the_password_and_the_token_appear_nowhere(tmp_path):
         assert "boundary.age.min" in written
         assert PASSWORD not in written
         assert TOKEN not in written
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "failing"),
+    [
+        ("", "", []),
+        ("18 <= age", "17 <= age", ["User: Only adults may sign up"]),
+        ("/users/{user['id']}", "/user/{user['id']}", ["User: Creating a user answers 201, and says where it is"]),
+        ("web.HTTPConflict", "web.HTTPGone", ["User: An address is taken once, and its owner is unharmed"]),
+    ],
+)
+def test_the_example_scenarios_need_no_glue(tmp_path, right, wrong, failing):
+    code = (SERVICE / "service.py").read_text()
+    options = served(tmp_path, mutant(code, right, wrong) if right else code, tmp_path / "accounts.db")
+    flags = ["--target", options["target"], "--serve", options["serve"], "--format", "json"]
+    results = json.loads(run_purecore("run", str(SERVICE / "scenarios.pcore"), *flags, cwd=tmp_path).stdout)["results"]
+    assert len({each["test"] for each in results if ": " in each["test"]}) == 10
+    assert [each["test"] for each in results if each["verdict"] != "passed"] == failing

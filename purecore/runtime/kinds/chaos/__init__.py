@@ -40,7 +40,9 @@ async def run(context: TestContext) -> None:
             for invariant, its_faults in _FAULTS_FOR.items():
                 if name in its_faults:
                     evidence.note(invariant, tried.finding and tried.finding._replace(details=()))
-        if not (evidence.shows_effects or baseline.has_result):
+        # A later step of a scenario reads what an earlier one stored.
+        reads_back = len(baseline.scripts[0].steps) > 1
+        if evidence.has_effects and not (evidence.is_probed or reads_back or baseline.has_steady_result):
             evidence.note(RESTART_SAFE, unchecked(NO_EFFECTS))
     finally:
         if context.target.generation != generation:

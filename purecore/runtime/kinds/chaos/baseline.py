@@ -13,7 +13,7 @@ from purecore.analysis.seeding import Key
 from purecore.model.logic.artifacts import RESULT, Action
 from purecore.model.logic.contracts import overlap, validate_inputs, value_at
 from purecore.model.types.comparing import differences
-from purecore.model.values import Path, Value, number_text, path_text, value_text
+from purecore.model.values import Path, Value, number_text, path_text, same, value_text
 from purecore.runtime.calls import Call, CallOptions, Reply
 from purecore.runtime.capabilities import Capability
 from purecore.runtime.engine.context import Attempt, TestContext
@@ -53,6 +53,8 @@ class Baseline:
         self.scripts = scripts
         # The most lines that a call ran, and the longest that one took.
         self.lines, self.seconds = 0, 0.0
+        # The most steps at which a call could be held. Lines and steps are counted in turns.
+        self.steps, self._counts_steps = 0, False
         self.compared = "replies"
         self._context = context
         self._variation = _AS_THEY_ARE
@@ -64,7 +66,8 @@ class Baseline:
         if (last := await self._measure()).attempt.finding is not None:
             return last.attempt
         if last.movement is not None:
-            self._context.evidence.is_probed = True
+            outcomes = (each for outcomes in self._outcomes.values() for each in outcomes)
+            self._context.evidence.is_probed = any(each.has_effect for each in outcomes)
             self.compared = "replies and the probe"
         elif any(reply.saves is not None for _, reply in last.attempt.transcript.exchanges):
             self.compared = "replies and saves"
@@ -88,12 +91,17 @@ class Baseline:
         return outcome.attempt._replace(finding=finding)
 
     @property
-    def has_result(self) -> bool:
-        return any(result is not None for each in self._outcomes.values() for it in each for result in it.results)
+    def has_steady_result(self) -> bool:
+        """Whether a result could show what a restart has lost. One that changes from run to run is not compared."""
+        runs = [[outcome.results for outcome in outcomes] for outcomes in self._outcomes.values()]
+        is_steady = all(same(results, first) for first, *others in filter(None, runs) for results in others)
+        is_compared = self._variation == _AS_THEY_ARE and self._context.session.repeats_inputs(self._context.artifact)
+        return is_steady and is_compared and any(each is not None for it in runs for results in it for each in results)
 
     async def _measure(self) -> _Outcome:
         self._minute, self._outcomes = this_minute(), {script.id: [] for script in self.scripts}
-        first = await self._add_round()
+        self._counts_steps = self._context.session.can(Capability.RACES)
+        first, self._counts_steps = await self._add_round(), False
         return first if first.attempt.finding is not None else await self._add_round()
 
     async def _choose_variation(self) -> bool:
@@ -123,10 +131,14 @@ class Baseline:
         return outcome
 
     async def _plainly(self, executor: Executor, call: Call) -> Reply:
+        counts_lines = self._context.session.can(Capability.LINES) and not self._counts_steps
         reply = await send(
-            self._context, executor, call, CallOptions(count_lines=self._context.session.can(Capability.LINES))
+            self._context, executor, call, CallOptions(count_lines=counts_lines, count_steps=self._counts_steps)
         )
-        self.lines, self.seconds = max(self.lines, reply.lines), max(self.seconds, reply.seconds)
+        if self._counts_steps:
+            self.steps = max(self.steps, reply.lines)
+        else:
+            self.lines, self.seconds = max(self.lines, reply.lines), max(self.seconds, reply.seconds)
         return reply
 
     async def _run(self, script: Script, sender: Sender) -> _Outcome:

@@ -72,6 +72,8 @@ class Injector:
                 "timeout": ("Sent again after a timeout", self._time_out),
             }.get(name, (f"Under `{name}`", partial(self._own, name)))
             yield from (Injection(where, script, sender) for script in scripts)
+            for step in spread(self.baseline.steps, _MOST_CRASH_LINES) if name == "duplicate" else ():
+                yield Injection(f"With a copy that overtakes at step {step}", scripts[0], partial(self._overtake, step))
 
     def _interruptions(self, script: Script) -> Iterator[Injection]:
         if self._context.session.can(Capability.LINES):
@@ -149,6 +151,13 @@ class Injector:
         executor.transcript.trace.append(Mark("fault", "duplicate"))
         copies = (self._settled(executor, call, CONCURRENTLY, again=again) for again in (False, True))
         return self._either(*await asyncio.gather(*copies))
+
+    async def _overtake(self, step: int, executor: Executor, call: Call) -> Reply:
+        """Chance seldom puts one copy between the other's look at its key and its record of it."""
+        executor.transcript.trace.append(Mark("fault", "duplicate"))
+        held = self._settled(executor, attrs.evolve(call), CallOptions(concurrent=True, pause_at=step))
+        second = self._settled(executor, call, CallOptions(concurrent=True, overtakes=True), again=True)
+        return self._either(*await asyncio.gather(held, second))
 
     async def _time_out(self, executor: Executor, call: Call) -> Reply:
         """The caller gives up and sends the call again, while the first copy is still on its way."""
