@@ -57,7 +57,8 @@ def input_warning(line: InputLine, comment: Span | None) -> Diagnostic | None:
             help="Mend it, with quotes around any text in it, or put the whole of it in quotes if it is meant as text.",
             fix=_quoting(span, "Quote the value"),
         )
-    if comment is None:
+    # `Flat #4` may be one value, but `4  # flats` is not.
+    if comment is None or (not isinstance(line.value, str) and comment.text[1:2].isspace()):
         return None
     return Diagnostic(
         SyntaxCode.COMMENT_AFTER_BARE_VALUE,

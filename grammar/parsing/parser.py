@@ -13,7 +13,6 @@ from purecore.grammar.nodes.lines import Header, KindsLine, TestLine, Use, Word
 from purecore.grammar.parsing.chunks import REST_OF_LINE, Chunk, comment_at, end_of, first_word, span_between
 from purecore.grammar.parsing.line_reader import read_line
 from purecore.grammar.parsing.reuse import Earlier
-from purecore.grammar.parsing.scenario_reader import read_scenario
 from purecore.grammar.parsing.suggestions import meant_keyword, unknown_keyword
 from purecore.model.source.diagnostics import Diagnostic, Severity, has_errors
 from purecore.model.source.spans import Anchor, Source, Span
@@ -95,10 +94,11 @@ def _read_chunk(anchor: Anchor) -> Chunk:
     if line[0] == "#":
         return Chunk(line, anchor, None, (comment_at(anchor, start),))
     meant = meant_keyword(text, start)
-    if meant in SCENARIO_OPENINGS or meant in SCENARIO_LINES:
-        return read_scenario(anchor)
-
     # The rest is imported late, so that a plain suite never pays for it.
+    if meant in SCENARIO_OPENINGS or meant in SCENARIO_LINES:
+        from purecore.grammar.parsing.scenario_reader import read_scenario
+
+        return read_scenario(anchor)
     if word in DECLARATIONS:
         from purecore.grammar.parsing.declaration_reader import read_declaration
 

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 
 from purecore.grammar.nodes.lines import Scenario
 from purecore.grammar.parsing.chunks import REST_OF_LINE, Chunk, end_of
-from purecore.grammar.parsing.scenario_reader import continues_scenario
 from purecore.model.source.spans import Source
 
 # Many scenarios may share a first line, and trying them all would be quadratic.
@@ -79,6 +78,8 @@ class Earlier:
         last = next((index for index in reversed(range(first, stop)) if chunks[index].item), None)
         if last is None or type(chunks[last].item) is not Scenario:
             return stop - first
+        from purecore.grammar.parsing.scenario_reader import continues_scenario
+
         has_grown = continues_scenario(text, starts[last] + len(chunks[last].text) + distance)
         return (last if has_grown else stop) - first
 

@@ -10,7 +10,9 @@ from purecore.grammar.parsing.parser import parse
 from purecore.model.source.spans import Source
 from purecore.semantics.pipeline import check_document
 
-DECLARED = "entity loan { days: Int(min=0), member: String }\naction Lend(days: Int(max=30), tier?: Enum(gold)) -> (due: Date)\n"
+DECLARED = """entity loan { days: Int(min=0), member: String }
+action Lend(days: Int(max=30), tier?: Enum(gold)) -> (due: Date)
+"""
 
 
 def diagnostics(text):

@@ -60,12 +60,13 @@ def _read(node: nodes.Scenario, shared: SharedSteps, draft: Draft) -> tuple[Scen
     lines, is_whole = shared.expanded(node, work)
     name, variables = _name(node, work), Variables(node, lines, work)
     # The line that could not be read may be the one that would seem to be missing.
-    if not (is_whole and _is_complete(node, lines, work)):
+    if not is_whole:
         return Scenario(node.entity.text, {}, (), ()), work.diagnostics
+    is_complete = _is_complete(node, lines, work)
     expecting = ExpectReader(lines, variables, work)
     running = RunReader(lines, variables, expecting.refusals, work)
     runs = running.read()
-    expectations = expecting.read(running.result_types, running.context)
+    expectations = expecting.read(running.result_types, running.context) if is_complete else ()
     variables.finish()
     if draft.declared:
         draft.declared.scenario_references.extend(work.references)

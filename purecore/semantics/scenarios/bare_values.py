@@ -40,7 +40,7 @@ def misreading(cell: InputLine, names: Container[str], *, is_typed_text: bool) -
         return None
 
     def found(message: str, meant: str, code: Code = SuiteCode.MISREAD_VALUE) -> Diagnostic:
-        fix = Fix(f"Change to `{meant}`" if meant.isprintable() else "Split the line", (Edit(span, meant),))
+        fix = Fix(f"Change to `{meant.strip()}`" if meant.isprintable() else "Split the line", (Edit(span, meant),))
         return Diagnostic(code, message, span, help=_AS_TEXT, fix=fix)
 
     if text in _CONSTANTS:
@@ -59,7 +59,7 @@ def misreading(cell: InputLine, names: Container[str], *, is_typed_text: bool) -
     if punctuated := _PUNCTUATED.fullmatch(text):
         if punctuated[1] or re.fullmatch(_VALUE, punctuated[2]) or text[1].isspace():
             mark = text[-1] if punctuated[1] else "="
-            return found(f"The `{mark}` would make this text.", punctuated[1] or punctuated[2])
+            return found(f"The `{mark}` would make this text.", punctuated[1] or f" {punctuated[2]}")
     elif _OTHER_NUMBER.fullmatch(text) and not is_typed_text:
         meant = re.sub(r"^(-?)\.", r"\g<1>0.", re.sub("[,_]", "", text).replace("−", "-"))
         return found(f"`{text}` is read as text. As a number it is `{meant}`.", meant, SyntaxCode.MALFORMED_VALUE)

@@ -51,8 +51,10 @@ _OTHER_PREDICATES = {
     **dict.fromkeys(("includes", "toContain"), "contains"),
     "isTruthy": "isTruth",
 }
-_CODE = re.compile(r"[=<>!&|?(\[{“”]|//|\w\.[^\W\d]|\bresult\b")
-_TEST = re.compile(r"(?:is|equals|contains|has|should|matches|in|not)\b")
+_CODE = re.compile(r"[=<>!&|?(\[{“”]|//|\w\.[^\W\d]")
+_TEST = re.compile(
+    r"""(?:is|equals|contains|includes|has|should|matches)\b.*?(?:["'0-9]|\b(?i:none|null|true|false|empty)\b)"""
+)
 _STRINGS = r""""(?:\\.|[^"\\])*"|(?<!\w)'[^']*'"""
 
 
@@ -182,7 +184,8 @@ class ExpectReader:
         word, _, rest = re.sub(r"^(\w*)\s*", r"\1\n", text.text).partition("\n")
         bare = re.sub(_STRINGS, '""', text.text)
         ours = word if word in PREDICATES else _OTHER_PREDICATES.get(word)
-        if ours and not rest.startswith(("(", "/", "-")):
+        ours = None if text.text[len(word) :].startswith(("/", "-")) else ours
+        if ours and not rest.startswith("("):
             takes_one = PREDICATES[ours] == 1 or (ours == IS_REJECTED and len(rest.split()) == 1)
             form = f"{ours}({rest})" if takes_one else f"{ours}(a, b)" if PREDICATES[ours] else ours
             fix = Fix(f"Change to `{form}`", (Edit(text.span, form),)) if takes_one else None

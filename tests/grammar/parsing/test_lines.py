@@ -69,7 +69,7 @@ def test_an_input_value(written, value):
     ("written", "code"),
     [
         ("Flat #4", "W1001"),
-        ("[1, 2,]", "W1002"),
+        ("[1,, 2]", "W1002"),
         ("[NaN]", "W1002"),
         ('"a" b', "W1002"),
         ("'tis", "W1002"),
@@ -91,7 +91,7 @@ def test_a_run_line():
     (line,) = only_item("Entity:E\n  Run orders.get( user.id,`a b`, ) as as").lines
 
     assert line.action.text == "orders.get"
-    assert [[part.text for part in path] for path in line.arguments] == [["user", "id"], ["a b"]]
+    assert [[part.text for part in each.path] for each in line.arguments] == [["user", "id"], ["a b"]]
     assert line.result_name.text == "as"
 
 

@@ -19,7 +19,7 @@ from tests.support.scanning import scan
         ("unit a=b", "E1001", "a=b", "Expected a name after `unit`, but found `a=b`."),
         ("suite 😀 B", "E1001", "B", "Expected the end of the line after `😀`, but found `B`."),
         ("Input a = 1\nRun f(a)", "E1006", "Input", "This `Input` line is outside any scenario."),
-        ("Entity P\nInput a = 1", "E1001", "P", "Expected `:` after `Entity`, but found `P`."),
+        ("Entity P\nInput a = 1", "E1001", "Entity P", "`Entity` is followed by a colon."),
         ("Entity: P\nRnu f()\nExpect a", "E1002", "Rnu", "`Rnu` is not a keyword. Did you mean `Run`?"),
         ("type A =", "E1001", "=", "Expected a type after `=`."),
         ("type A = Int(min=0", "E1003", "(", "This `(` is never closed."),

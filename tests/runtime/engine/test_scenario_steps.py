@@ -30,7 +30,8 @@ def create(kg, tier="basic"):
     if kg > 30:
         raise Rejected("kg", "too_heavy", "at most 30 kg")
     made = datetime.datetime(2025, 1, 1, 9, tzinfo=datetime.timezone(datetime.timedelta(hours=-3)))
-    order = Order(uuid.uuid4(), (490 if kg < 3 else 790) - (90 if tier == "gold" else 0), datetime.date(2025, 1, 15), made)
+    cents = (490 if kg < 3 else 790) - (90 if tier == "gold" else 0)
+    order = Order(uuid.uuid4(), cents, datetime.date(2025, 1, 15), made)
     orders[order.id] = order
     return order
 
