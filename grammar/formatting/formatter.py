@@ -116,8 +116,9 @@ def _paragraphs(document: Document) -> Iterator[_Paragraph]:
 
 def _scenario_paragraphs(line: ScenarioLine) -> Iterator[_Paragraph]:
     """What spans lines keeps its layout, and so the places of its comments."""
-    written = LINE_BREAK.split(line.span.text)
-    yield _Paragraph(written if len(written) > 1 else [_line_text(line)], line.span)
+    span = line.head if isinstance(line, Examples) else line.span
+    written = [each.rstrip() for each in LINE_BREAK.split(span.text)]
+    yield _Paragraph(written if len(written) > 1 else [_line_text(line)], span)
     if isinstance(line, Examples):
         rows = [[cell.text for cell in row.cells] for row in line.rows]
         widths = column_widths(rows)

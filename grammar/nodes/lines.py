@@ -105,11 +105,15 @@ class ExampleRow(NamedTuple):
 
 
 class Examples(NamedTuple):
-    """`Examples` with the rows under it, its header first, or `Examples from` a dataset's name or a file."""
+    """`Examples` with the rows under it, its header first, or `Examples from` a dataset's name or a file.
+
+    `head` is its first line.
+    """
 
     source: Word | None
     is_file: bool
     rows: tuple[ExampleRow, ...]
+    head: Span
     span: Span
 
 

@@ -176,10 +176,11 @@ class _Builder:
 
     def examples(self, children: list[Any]) -> tuple[Line, Token]:
         keyword, _, source, comment = children
+        span = _span(keyword, source or keyword)
         if source is None or source.type != "PATH":
-            return Examples(source and _name(source), False, (), _span(keyword, source or keyword)), comment
+            return Examples(source and _name(source), False, (), span, span), comment
         text, place = _word(source)
-        return Examples(Word(string_value(text, place), place), True, (), _span(keyword, source)), comment
+        return Examples(Word(string_value(text, place), place), True, (), span, span), comment
 
     def input(self, children: list[Token]) -> tuple[Line, Token]:
         keyword, name, _, value, comment = children

@@ -103,7 +103,12 @@ def read_statement(keyword: str, span: Span, brackets: Brackets) -> tuple[Line, 
 
 
 def _verbatim(span: Span) -> Word:
-    return Word(LINE_BREAK.sub("\n", span.text), span)
+    """What spans lines is put on one, without its comments, so that its layout is no part of its text."""
+    lines = LINE_BREAK.split(span.text)
+    if len(lines) == 1:
+        return Word(lines[0], span)
+    ends = (next((it.start for it in _tokens(line, 0, len(line)) if it.kind is Kind.COMMENT), None) for line in lines)
+    return Word(" ".join(filter(None, (line[:end].strip() for line, end in zip(lines, ends, strict=True)))), span)
 
 
 def _unclosed(anchor: Anchor, tokens: list[Token]) -> Mistake:
@@ -155,7 +160,7 @@ def _argument(span: Span, earlier: list[Argument]) -> Argument:
         message = "An argument without a name cannot follow one with a name."
         raise Mistake(SyntaxCode.UNEXPECTED_TEXT, message, span, "Write it as `name = VALUE`.")
     written = _verbatim(span)
-    if _PATH.fullmatch(written.text):
+    if _PATH.fullmatch(span.text):
         parts = re.finditer(_NAME, written.text)
         return Argument(name, written, tuple(Word(each[0].strip("`"), span.part(*each.span())) for each in parts))
     if re.fullmatch(r"[^\W\d_]+(?: [^\W\d_]+)+", written.text) and not re.search(r"\b(?:not|and|or|in)\b", span.text):
@@ -180,7 +185,7 @@ def written_value(written: Word) -> Value:
     try:
         return _constant(_expression(written))
     except Mistake:
-        if "\n" in text:
+        if LINE_BREAK.search(written.span.text):
             raise
         return text
 

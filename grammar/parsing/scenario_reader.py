@@ -92,10 +92,11 @@ class _Reader:
         return span
 
     def finished(self) -> tuple[ScenarioLine, ...]:
-        return tuple(
-            line._replace(rows=tuple(self._rows.get(at, ()))) if isinstance(line, Examples) else line
-            for at, line in enumerate(self._lines)
-        )
+        lines = list(self._lines)
+        for at, rows in self._rows.items():
+            if lines and isinstance(line := lines[at], Examples):
+                lines[at] = line._replace(rows=tuple(rows), span=line.head.through(rows[-1].span))
+        return tuple(lines)
 
     def _line(self, word: str, span: Span, brackets: Brackets) -> tuple[Span, Span | None]:
         self._takes_rows = meant_keyword(span.source.text, span.start) == "Examples"

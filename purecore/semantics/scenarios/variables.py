@@ -107,7 +107,7 @@ class Variables:
             hint = "The first row names the columns, and each further row is a case."
             message = "These examples have no rows of values, so the scenario would never run."
             if not work.node.damaged:
-                work.error(SuiteCode.BAD_EXAMPLES, message, examples.span, hint)
+                work.error(SuiteCode.BAD_EXAMPLES, message, examples.head, hint)
             self.reads_dataset = True
             return
         header, whole, seen = rows[0], [], dict[tuple[str, ...], Span]()

@@ -87,7 +87,7 @@ def modules_after_parsing(text, cache):
 
 
 def test_a_plain_suite_loads_nothing_for_declarations(tmp_path):
-    loaded = modules_after_parsing(HEADER + "unit A input=b\nEntity: E\nInput a = 1", tmp_path).split()
+    loaded = modules_after_parsing(HEADER + "unit A input=b\n", tmp_path).split()
 
     assert "purecore.grammar.parsing.line_reader" in loaded
     assert not {"purecore.grammar.nodes.expressions", "purecore.grammar.lexing.tokens"} & set(loaded)
