@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from purecore.model.values import Value
@@ -53,6 +53,10 @@ class Target(ABC):
     def printed(self) -> Iterator[str]:
         """Each line that the target's process has printed, if the suite has a security test."""
         return iter(())
+
+    def said_during(self, calls: Iterable[Call]) -> dict[str, str]:
+        """What it `printed` and `logged` during these recent calls, if it can tell."""
+        return {}
 
     def repeat_command(self, call: Call, environment: Mapping[str, str]) -> str | None:
         """A shell command that makes the same call, with variables in place of its secrets and of `environment`."""

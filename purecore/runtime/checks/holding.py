@@ -1,0 +1,30 @@
+"""Whether the inputs reached a Python function as the case has them, in the types that the function declares."""
+
+from __future__ import annotations
+
+from purecore.runtime.results import Finding, Verdict, failed
+from purecore.runtime.transcript import Transcript
+
+# The code of a call that was never made, and of the finding that a case therefore has no verdict.
+UNHELD = "unheld"
+# The code of an accepted call whose inputs changed on the way. Its message has a line with the path of each.
+ALTERED = "altered"
+
+
+def held_as_sent(transcript: Transcript) -> Finding | None:
+    """What a type refuses or mends, the function has neither refused nor accepted."""
+    step, reply = transcript.step, transcript.reply
+    if reply.code not in (UNHELD, ALTERED) or reply.status is not None or reply.denied:
+        return None
+    expected = step.expect.rejected
+    if reply.code == ALTERED:
+        if expected is None or not any(_overlap(expected.parameter, path) for path in reply.message.splitlines()):
+            return None
+    elif expected is None and step.marker is None:
+        return failed("type_refused", "The function's own types cannot hold these valid inputs.", actual=reply.message)
+    return Finding(Verdict.UNCHECKED, UNHELD, "The function's own types cannot hold these inputs.")
+
+
+def _overlap(first: str, second: str) -> bool:
+    shorter, longer = sorted((first, second), key=len)
+    return f"{longer}.".startswith((f"{shorter}.", f"{shorter}["))
