@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import attrs
 
 from purecore.analysis.seeding import Key
+from purecore.lowering import generated
 from purecore.lowering.case_set import CaseSet
 from purecore.lowering.codes import CaseCode
 from purecore.lowering.contracts import default_inputs
-from purecore.lowering.generated import generate
 from purecore.lowering.written import lower_case
 from purecore.model.logic.artifacts import Artifact
 from purecore.model.plan.cases import Case
@@ -26,12 +26,19 @@ from purecore.model.source.spans import Span
 from purecore.model.source.suggestions import unknown_word
 from purecore.model.values import Value
 
+Generate = Callable[[Kind, Artifact, Mapping[str, Artifact], int, Mapping[str, Value]], CaseSet]
+
 
 def lower_declared(
-    suite: Suite, tests: Sequence[tuple[TestRequest | ScenarioRequest, Test]]
+    suite: Suite,
+    tests: Sequence[tuple[TestRequest | ScenarioRequest, Test]],
+    generate: Generate | None,
+    *,
+    with_cases: bool,
 ) -> tuple[tuple[Test, ...], Program, list[Diagnostic]]:
     program = suite.program
     assert program is not None
+    generate = generate or generated.generate
     diagnostics: list[Diagnostic] = []
     written: dict[str, dict[str, Case]] = {}
     for each in program.cases:
@@ -45,6 +52,9 @@ def lower_declared(
     known_ids: dict[str, set[str]] = {}
     for request, test in tests:
         if isinstance(request, TestRequest) and (artifact := program.artifacts.get(test.name)):
+            # Only its cases can tell whether a `skip` names one of them.
+            if not with_cases and test.name not in skips:
+                continue
             cases = generate(test.kind, artifact, program.artifacts, suite.seed, {**test.settings, **request.options})
             known_ids.setdefault(test.name, set()).update(cases.entries)
             cases.drop(skips.get(test.name, {}), Reason.SKIPPED, "Its base, `{}`, is skipped.".format)
@@ -80,8 +90,8 @@ def _check_skips(program: Program, known_ids: Mapping[str, set[str]]) -> Iterato
 def _completed(fixture: Fixture, program: Program, seed: int, diagnostics: list[Diagnostic]) -> Fixture:
     artifact = program.artifacts[fixture.call.artifact]
     missing = [p.name for p in artifact.parameters if not p.optional and p.name not in fixture.call.arguments]
-    generated = _generated(artifact, missing, program, Key(seed, "fixture", fixture.name), fixture.span, diagnostics)
-    return attrs.evolve(fixture, generated=generated)
+    values = _generated(artifact, missing, program, Key(seed, "fixture", fixture.name), fixture.span, diagnostics)
+    return attrs.evolve(fixture, generated=values)
 
 
 def _with_fresh_values(scenario: Scenario, program: Program, seed: int, diagnostics: list[Diagnostic]) -> Scenario:

@@ -20,7 +20,8 @@ from purecore.workspace.files import read_limited, real_path
 from purecore.workspace.store import is_broken_link
 
 _PACKAGE = Path(__file__).parents[1]
-_KEPT_SECONDS = 30 * 24 * 3600
+_DAY_SECONDS = 24 * 3600
+_KEPT_SECONDS = 30 * _DAY_SECONDS
 _PARTS_OF_THE_COMPILER = (".py", ".lark", ".txt")
 # Those whose release can change a bundle or a warning.
 _LIBRARIES = ("cattrs", "idna", "lark", "orjson", "PyYAML", "z3-solver")
@@ -40,36 +41,27 @@ def state_of(path: Path, content: bytes | None) -> str:
     return sha256(b"%b\0%b" % (os.fsencode(real_path(path)), content)).hexdigest()
 
 
-class Builds:
-    """A damaged or unwritable cache costs only time. `options` has all else that bears on a build."""
+class CacheFolder:
+    """Entries by name. A damaged or unwritable cache costs only time."""
 
-    def __init__(self, options: object) -> None:
-        self._folder = private_folder("builds")
-        self._salt = f"{_compiler_digest()}{Path.cwd()!r}{options!r}"
-        self._states: dict[str, str] = {}
+    def __init__(self, name: str) -> None:
+        self._folder = private_folder(name)
+        self._is_swept = False
 
-    def find(self, source: Path) -> Build | None:
-        if self._folder is None:
-            return None
-        try:
-            seal, head, bundle = (entry := self._folder / self._name(source)).read_bytes().split(b"\n", 2)
-            if seal != _seal(head, bundle):
-                return None
-            states, notes = orjson.loads(head)
-            if any(self._state(name) != state for name, state in states.items()):
-                return None
-            entry.touch()
-        except (OSError, ValueError):
-            return None
-        return Build(bundle or None, notes)
+    def read(self, name: str) -> bytes | None:
+        with suppress(OSError):
+            if entry := self._entry(name):
+                seal, _, content = entry.read_bytes().partition(b"\n")
+                if seal == _seal(content):
+                    entry.touch()
+                    return content
+        return None
 
-    def keep(self, source: Path, states: Mapping[str, str], build: Build) -> None:
-        """`states` are those of the files as they were read, so one that was saved meanwhile counts as changed."""
-        # Half an entry fails its seal, so it need not be written in one step. A name that is not text is not kept.
-        with suppress(OSError, orjson.JSONEncodeError):
-            if self._folder is not None:
-                head, bundle = orjson.dumps([states, build.notes]), build.bundle or b""
-                (self._folder / self._name(source)).write_bytes(b"\n".join([_seal(head, bundle), head, bundle]))
+    def write(self, name: str, content: bytes) -> None:
+        # Half an entry fails its seal, so it need not be written in one step.
+        with suppress(OSError):
+            if entry := self._entry(name):
+                entry.write_bytes(b"%b\n%b" % (_seal(content), content))
 
     def drop_unused(self) -> None:
         for entry in self._folder.glob("*") if self._folder else ():
@@ -77,8 +69,47 @@ class Builds:
                 if entry.stat().st_mtime < time.time() - _KEPT_SECONDS:
                     entry.unlink()
 
-    def _name(self, source: Path) -> str:
-        return sha256(f"{self._salt}{source!r}".encode()).hexdigest()
+    def drop_unused_daily(self) -> None:
+        """For a folder that is written too often to be listed each time."""
+        today = str(int(time.time() // _DAY_SECONDS)).encode()
+        if not self._is_swept and self.read("swept") != today:
+            self.write("swept", today)
+            self.drop_unused()
+        self._is_swept = True
+
+    def _entry(self, name: str) -> Path | None:
+        return self._folder and self._folder / sha256(name.encode()).hexdigest()
+
+
+class Builds:
+    """`options` has all else that bears on a build."""
+
+    def __init__(self, options: object) -> None:
+        self._folder = CacheFolder("builds")
+        self._salt = f"{compiler_digest()}{Path.cwd()!r}{options!r}"
+        self._states: dict[str, str] = {}
+
+    def find(self, source: Path) -> Build | None:
+        if (content := self._folder.read(f"{self._salt}{source!r}")) is None:
+            return None
+        head, _, bundle = content.partition(b"\n")
+        try:
+            states, notes = orjson.loads(head)
+            if any(self._state(name) != state for name, state in states.items()):
+                return None
+        except (OSError, ValueError):
+            return None
+        return Build(bundle or None, notes)
+
+    def keep(self, source: Path, states: Mapping[str, str], build: Build) -> None:
+        """`states` are those of the files as they were read, so one that was saved meanwhile counts as changed."""
+        # A name that is not text is not kept.
+        with suppress(orjson.JSONEncodeError):
+            head = orjson.dumps([states, build.notes])
+            self._folder.write(f"{self._salt}{source!r}", b"%b\n%b" % (head, build.bundle or b""))
+
+    def drop_unused(self) -> None:
+        self._folder.drop_unused()
 
     def _state(self, name: str) -> str:
         if name not in self._states:
@@ -90,12 +121,12 @@ class Builds:
         return self._states[name]
 
 
-def _seal(head: bytes, bundle: bytes) -> bytes:
-    return sha256(head + bundle).hexdigest().encode()
+def _seal(content: bytes) -> bytes:
+    return sha256(content).hexdigest().encode()
 
 
 @cache
-def _compiler_digest() -> str:
+def compiler_digest() -> str:
     """Two installs from Git may share a version number, so it is the code itself that counts.
 
     It is read once, so that a `--watch` that outlives an upgrade does not pass off its bundles as the new release's.

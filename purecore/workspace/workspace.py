@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from purecore.grammar.nodes.document import Document
 from purecore.lowering.plan import lower_suite
+from purecore.model.plan.plan import Plan
 from purecore.model.source.diagnostics import Diagnostic, has_errors
 from purecore.model.source.spans import Source
 from purecore.semantics.pipeline import check_document
@@ -22,6 +23,8 @@ from purecore.workspace.uses import Libraries
 
 if TYPE_CHECKING:
     from purecore.semantics.suite.config import Config
+
+_Announce = Callable[[str], None]
 
 _CONFIG_SPELLINGS = [spelt for each in CONFIG_SUFFIXES for spelt in (each, each.upper(), each.title())]
 
@@ -44,11 +47,14 @@ class Workspace:
 
     With `in_place`, an edit to a type's bounds alters the type in the last result, which spares checking its users
     again. The slow stages remember what they learn of a type, so they must not be given such a workspace's results.
+
+    With `cached`, the slow stages keep each artifact's results in the user's cache folder, for any process to use.
     """
 
-    def __init__(self, *, within: Path | None = None, in_place: bool = False) -> None:
+    def __init__(self, *, within: Path | None = None, in_place: bool = False, cached: bool = False) -> None:
         self._store = Store(within)
         self._in_place = in_place
+        self._cached = cached
 
     def set_overlay(self, path: Path, content: str | bytes) -> None:
         """Take this in place of the file, which need not exist."""
@@ -120,18 +126,33 @@ class Workspace:
         """Every stage, up to the plan."""
         return self.finish(self.check(path, config=config, seed=seed))
 
-    @staticmethod
-    def finish(checked: Checked, *, strict: bool = False) -> Compiled:
-        """The slow stages: the solver's findings, then lowering. Each runs only if all before it found no error."""
-        diagnostics, plan = list(checked.diagnostics), None
-        if checked.program is not None and not has_errors(diagnostics):
-            from purecore.analysis.lints import find
+    def finish(self, checked: Checked, *, strict: bool = False, announce: _Announce | None = None) -> Compiled:
+        """The slow stages: the solver's findings, then lowering. Each runs only if all before it found no error.
 
-            diagnostics += find(checked.program, strict=strict)
+        `announce` is told of each piece of work as it begins.
+        """
+        return Compiled(checked, *self._slow_stages(checked, strict, announce, with_cases=True))
+
+    def diagnose(
+        self, checked: Checked, *, strict: bool = False, announce: _Announce | None = None
+    ) -> tuple[Diagnostic, ...]:
+        """The diagnostics that `finish` would give, without the wait for cases that none of them depends on."""
+        return self._slow_stages(checked, strict, announce, with_cases=False)[0]
+
+    def _slow_stages(
+        self, checked: Checked, strict: bool, announce: _Announce | None, *, with_cases: bool
+    ) -> tuple[tuple[Diagnostic, ...], Plan | None]:
+        diagnostics, plan, generate = list(checked.diagnostics), None, None
+        if checked.program is not None and not has_errors(diagnostics):
+            from purecore.workspace.searches import Searches
+
+            searches = Searches(checked.program, cached=self._cached, announce=announce)
+            diagnostics += searches.findings(strict=strict)
+            generate = searches.cases
         if checked.suite is not None and not has_errors(diagnostics):
-            plan, found = lower_suite(checked.suite)
+            plan, found = lower_suite(checked.suite, generate, with_cases=with_cases)
             diagnostics += found
-        return Compiled(checked, in_reading_order(diagnostics, checked.path), None if has_errors(diagnostics) else plan)
+        return in_reading_order(diagnostics, checked.path), None if has_errors(diagnostics) else plan
 
     def _config_among(self, candidates: list[Path]) -> Config | Diagnostic | None:
         versions: dict[Path, Version] = {}

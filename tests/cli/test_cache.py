@@ -22,7 +22,7 @@ def compiled(tmp_path, monkeypatch):
     write_files(tmp_path, {"in/a.pcore": SUITE, "in/a.yaml": CONFIG, "in/b.pcore": SUITE, **types})
     (tmp_path / "in/types.pcore").symlink_to("../lib/types.pcore")
     names, work = [], batch._compile
-    monkeypatch.setattr(batch, "_compile", lambda request, path: names.append(path.name) or work(request, path))
+    monkeypatch.setattr(batch, "_compile", lambda *given: names.append(given[1].name) or work(*given))
     return names
 
 
@@ -95,15 +95,15 @@ def test_an_upgrade_counts_from_the_next_process_on(tmp_path, compiled, monkeypa
     package = write_files(tmp_path / "package", {"code.py": "1", "table.txt": "1", "idna": "1"})
     monkeypatch.setattr(builds, "_PACKAGE", package)
     monkeypatch.setattr(builds, "version", lambda name: (package / name).read_text() if name == "idna" else "1")
-    request.addfinalizer(builds._compiler_digest.cache_clear)
-    builds._compiler_digest.cache_clear()
+    request.addfinalizer(builds.compiler_digest.cache_clear)
+    builds.compiler_digest.cache_clear()
     build(tmp_path)
     (package / part).write_text("2")
     # As under `--watch`, this process still runs the old code.
     build(tmp_path)
     compiled.clear()
 
-    builds._compiler_digest.cache_clear()
+    builds.compiler_digest.cache_clear()
     build(tmp_path)
 
     assert "a.pcore" in compiled
