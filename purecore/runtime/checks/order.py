@@ -8,7 +8,7 @@ from typing import NamedTuple
 from purecore.model.logic.flows import Flow
 from purecore.runtime.calls import Answer, Call, Reply
 from purecore.runtime.capabilities import Capability
-from purecore.runtime.checks import answers, claims, outcomes, predicates, security, walks
+from purecore.runtime.checks import answers, claims, holding, outcomes, predicates, security, walks
 from purecore.runtime.results import Finding, Verdict, unchecked
 from purecore.runtime.transcript import Role, Step, Transcript
 
@@ -72,6 +72,7 @@ CHECKS = (
     Check(security.no_leak, lambda step: step.is_watched),
     Check(security.inert_marker, lambda step: step.marker),
     Check(answers.given_its_input, lambda step: step.input_hook),
+    Check(holding.held_as_sent, lambda step: step.artifact is not None, is_gate=True),
     Check(answers.delivered, lambda step: True, is_gate=True),
     Check(answers.fitting_arguments, lambda step: step.part and step.artifact is None),
     Check(answers.refused_entry, lambda step: step.forged, _STATUS),

@@ -55,7 +55,8 @@ def rejection_details(reply: Reply) -> dict[str, str]:
 
 def answer_text(reply: Reply) -> str:
     if reply.status is not None:
-        return f"{reply.answer} with status {reply.status} {reply.text}".strip()
+        verb = "answered" if reply.answer is Answer.CRASHED and reply.status < 500 else reply.answer
+        return f"{verb} with status {reply.status} {reply.text}".strip()
     if reply.accepted:
         return "accepted" if reply.result is None else f"accepted, giving {value_text(reply.result)}"
     return ": ".join(filter(None, (reply.answer, reply.parameter, reply.code, reply.message)))

@@ -18,6 +18,7 @@ from purecore.model.types.masking import masked_fields
 from purecore.model.values import is_number, value_text
 from purecore.runtime.calls import Answer, Call, Reply
 from purecore.runtime.checks.evidence import Evidence
+from purecore.runtime.checks.holding import UNHELD
 from purecore.runtime.checks.order import judge
 from purecore.runtime.checks.walks import UNTRIED, tally
 from purecore.runtime.engine.executor import Executor, Sender
@@ -150,6 +151,7 @@ class TestContext:
 
     def report_exchange(self, case: str, finding: Finding | None, exchange: Exchange, title: str = "") -> None:
         call, reply, _ = exchange
+        finding = finding and self._with_output(finding, [] if reply is None else [(call, reply)])
         if reply is None:
             self.report(case, finding, title=title)
         else:
@@ -161,6 +163,7 @@ class TestContext:
         self, case: str, attempt: Attempt, title: str = "", metrics: Mapping[str, float] | None = None
     ) -> None:
         finding, transcript = attempt
+        finding = finding and self._with_output(finding, transcript.exchanges)
         seconds = sum([reply.seconds for _, reply in transcript.exchanges])
         call = transcript.exchanges[-1][0] if transcript.exchanges else None
         if finding is not None and finding.code in ("no_field", "fixture") and finding.anchor:
@@ -180,6 +183,9 @@ class TestContext:
         metrics: Mapping[str, float] | None = None,
     ) -> None:
         """With no finding, the case has passed. `call` is the one to show beside a failure."""
+        if finding is not None and finding.code == UNHELD:
+            self.session.hints.observe_unheld()
+            return
         details: tuple[tuple[str, str], ...] = ()
         verdict, code, message = Verdict.PASSED, "", ""
         if finding is not None:
@@ -206,6 +212,10 @@ class TestContext:
             finding, times = self.session.failed_cleanup
             self.session.failed_cleanup = None
             self.report("cleanup", finding if times == 1 else finding.saying(f"{times:,} clean-ups failed."))
+
+    def _with_output(self, finding: Finding, exchanges: Sequence[tuple[Call, Reply]]) -> Finding:
+        said = self.target.said_during(call for call, _ in exchanges)
+        return finding.showing(**said).hiding(secret for _, reply in exchanges for secret in reply.secrets)
 
     def _about(self, call: Call, finding: Finding | None) -> tuple[tuple[str, str], ...]:
         if call.artifact is not None:

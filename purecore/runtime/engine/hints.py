@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from purecore.model.source.suggestions import counted
 from purecore.runtime.calls import Call, Reply
 from purecore.runtime.results import Finding
 
@@ -18,6 +19,7 @@ _REFUSED_CREDENTIALS = "Check the value and the prefix on the `auth` line."
 class Hints:
     def __init__(self) -> None:
         self._seen: dict[str, None] = {}
+        self._unheld = 0
 
     def observe(self, call: Call, reply: Reply, finding: Finding) -> None:
         status = 401 if reply.status == 403 else reply.status
@@ -35,5 +37,11 @@ class Hints:
         cause = f"New values of `{name}` changed which rules hold, so the same one was sent twice."
         self._seen[f"{cause} If a `require` bounds it, state the bound in its type."] = None
 
+    def observe_unheld(self) -> None:
+        self._unheld += 1
+
     def __iter__(self) -> Iterator[str]:
-        return iter(self._seen)
+        yield from self._seen
+        if self._unheld:
+            cause = "the Python types of the parameters cannot hold such values"
+            yield f"{counted(self._unheld, 'invalid case')} did not count, since {cause}."

@@ -88,7 +88,8 @@ class HttpTarget(Target):
 
     async def call(self, call: Call) -> Reply:
         if call.artifact is None or (route := call.artifact.http) is None:
-            return Reply(Answer.UNKNOWN, message=f"`{call.name}` has no `http` route.")
+            form = f'action {call.name}(...) {{ http POST "/path" }}'
+            return Reply(Answer.UNKNOWN, message=f"`{call.name}` has no `http` route. Declare one: `{form}`.")
         if call.events is not None:
             return Reply(Answer.UNKNOWN, message=f"`{call.name}` waits for events, which a route cannot carry.")
         if self._session is None or (self.child is not None and not self.child.running):
