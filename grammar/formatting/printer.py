@@ -27,7 +27,7 @@ from purecore.grammar.nodes import checks, declarations, lines, logic
 from purecore.grammar.nodes.document import Comment, Item
 from purecore.grammar.nodes.expressions import Binding
 from purecore.grammar.nodes.lines import Word
-from purecore.grammar.nodes.types import Field
+from purecore.grammar.nodes.types import Field, RecordType
 from purecore.model.source.spans import LINE_BREAK, Source
 
 
@@ -134,6 +134,16 @@ def _line(line: object) -> str:
             return "auth none"
         case declarations.Cleanup(call):
             return f"cleanup {expression_text(call)}"
+        case declarations.Reply():
+            return _reply(line)
+        case declarations.Example(bindings):
+            return f"example ({bindings_text(bindings)})"
+        case declarations.Take(path, origin):
+            return f"take {'.'.join(map(_name, path))} from {'.'.join(map(_name, origin))}"
+        case declarations.Adds(name, origin):
+            return f"adds {_name(name)} from {'.'.join(map(_name, origin))}"
+        case declarations.Hold(reason):
+            return f"hold {_string(reason)}"
         case Binding():
             return bindings_text([line])
         case logic.Let(name, value):
@@ -159,6 +169,13 @@ def _line(line: object) -> str:
         case logic.CallEffect(call):
             return f"call {expression_text(call)}"
     return _check_line(line)
+
+
+def _reply(reply: declarations.Reply) -> str:
+    words = ["reply", id_text(reply.statuses.text), ", ".join(map(_string, reply.media))]
+    if reply.headers:
+        words.append(f"headers {type_text(RecordType(reply.headers, (), reply.span))}")
+    return " ".join([*filter(None, words), *(["->", type_text(reply.body)] if reply.body else [])])
 
 
 def _check_line(line: object) -> str:

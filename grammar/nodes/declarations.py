@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import NamedTuple, TypeAlias
 
-from purecore.grammar.nodes.expressions import Call, Expression, Literal
+from purecore.grammar.nodes.expressions import Binding, Call, Expression, Literal
 from purecore.grammar.nodes.lines import Word
 from purecore.grammar.nodes.types import Field, TypeExpression
 from purecore.model.source.spans import Span
@@ -94,7 +94,44 @@ class Cleanup(NamedTuple):
     span: Span
 
 
-ActionLine: TypeAlias = Require | Ensure | Http | NoAuth | Cleanup
+class Reply(NamedTuple):
+    """`reply 400,422 "application/json" headers { ETag: String } -> Problem`. Any word may stand for the statuses."""
+
+    statuses: Word
+    media: tuple[Word, ...]
+    headers: tuple[Field, ...]
+    body: TypeExpression | None
+    span: Span
+
+
+class Example(NamedTuple):
+    bindings: tuple[Binding, ...]
+    span: Span
+
+
+class Take(NamedTuple):
+    """`take body.owner from user.id`."""
+
+    path: tuple[Word, ...]
+    origin: tuple[Word, ...]
+    span: Span
+
+
+class Adds(NamedTuple):
+    """`adds id from location`."""
+
+    name: Word
+    origin: tuple[Word, ...]
+    span: Span
+
+
+class Hold(NamedTuple):
+    reason: Word
+    span: Span
+
+
+OperationLine: TypeAlias = Reply | Example | Take | Adds | Hold
+ActionLine: TypeAlias = Require | Ensure | Http | NoAuth | Cleanup | OperationLine
 
 
 class Action(NamedTuple):

@@ -5,6 +5,6 @@ values, but never which cases there are.
 """
 
 from purecore.lowering.contracts.kinds import signature_cases
-from purecore.lowering.contracts.signature import default_inputs
+from purecore.lowering.contracts.signature import default_inputs, left_out
 
-__all__ = ["default_inputs", "signature_cases"]
+__all__ = ["default_inputs", "left_out", "signature_cases"]

@@ -14,6 +14,7 @@ from purecore.lowering.contracts.preconditions import Preconditions, is_one_exam
 from purecore.lowering.contracts.sites import Candidate, Site
 from purecore.lowering.contracts.value_source import ValueSource
 from purecore.model import types as t
+from purecore.model.http.operations import Operation, links_of, only_reads
 from purecore.model.http.parameters import (
     ESCAPED_COOKIE,
     SLASH,
@@ -48,6 +49,7 @@ _NO_INPUTS = {
     Reason.UNDECIDED: "No such inputs that meet the `require` lines were found.",
 }
 FROM_FIXTURE = Obstacle(Reason.UNDECIDED, "A rule reads a value that a fixture gives only at run time.")
+_STRANGERS = Obstacle(Reason.INFEASIBLE, "The value might name a record that the run did not make, and change it.")
 _REFUSED_AROUND = Obstacle(Reason.UNDECIDED, "The union or the unique list around the value may refuse it.")
 _BREAKS_A_RULE = Obstacle(Reason.INFEASIBLE, "The value would break a `require` too.")
 _NO_BASE = Obstacle(Reason.UNDECIDED, "No inputs were found on which the value breaks no `require` too.")
@@ -83,6 +85,8 @@ class SignatureCases:
         self._unsure: list[Path] = [(name,) for name in self.from_fixtures]
         for reads in map(read_paths, self.preconditions.conditions) if self.from_fixtures else ():
             self._unsure += reads if any(path[0] in self.from_fixtures for path in reads) else ()
+        self._linked = {link.path for link in links_of(artifact)}
+        self._changes = isinstance(artifact, Operation) and bool(artifact.http) and not only_reads(artifact)
         self.channels = {p.name: channel for p in artifact.parameters if (channel := channel_of(p, artifact))}
 
     def entries(self) -> list[Entry]:
@@ -94,6 +98,14 @@ class SignatureCases:
 
     def hangs_on_fixture(self, path: Path) -> bool:
         return any(overlap(path, unsure) for unsure in self._unsure)
+
+    def is_given(self, path: Path) -> bool:
+        """Whether a fixture gives the valid value here."""
+        return path[0] in self.from_fixtures or tuple(part for part in path if isinstance(part, str)) in self._linked
+
+    def is_strangers(self, candidate: Candidate) -> bool:
+        """Whether a case would aim a change at a record that no fixture made."""
+        return self._changes and self.is_given(candidate.site.path) and candidate.content is not ABSENT
 
     def default_inputs(self) -> Inputs | Obstacle:
         inputs: Inputs = {}
@@ -138,8 +150,9 @@ class SignatureCases:
         inputs: Inputs,
         kind: CaseKind = CaseKind.BOUNDARY,
         marker: str | None = None,
+        verbatim: tuple[str, ...] = (),
     ) -> Draft:
-        case = Draft(self._unique(id, name), name, description, kind, inputs, marker=marker)
+        case = Draft(self._unique(id, name), name, description, kind, inputs, marker=marker, verbatim=verbatim)
         self._accepted.append(Entry(case, _ACCEPTED))
         return case
 
@@ -157,6 +170,8 @@ class SignatureCases:
         id, (path, code) = self._unique(id, name), fault
         # The fixture's value would mend the very fault that the case is about.
         verbatim = (str(path[0]),) if path and path[0] in self.from_fixtures else ()
+        if path and not verbatim and self.is_given(path):
+            verbatim = (place_text(path),)
         draft = Draft(id, name, description, _INVALID, inputs, base.id, marker, verbatim)
         self._rejected.append(Entry(draft, _rejection(path, code)))
 
@@ -174,6 +189,8 @@ class SignatureCases:
             result: Draft | Obstacle | None = no_value(candidate.content)
             if not candidate.phrase:
                 result = Obstacle(candidate.content, candidate.particulars)
+        elif candidate.code is not None and self.is_strangers(candidate):
+            result = _STRANGERS
         elif (
             candidate.code is not _WRONG_TYPE
             and isinstance(candidate.content, (str, list, dict))
@@ -212,6 +229,11 @@ class SignatureCases:
             return obstacle
         kind = CaseKind.BOUNDARY if candidate.marker is None else CaseKind.VALID
         name, description = _words(candidate)
+        if candidate.extreme:
+            description += " The server may accept or refuse this, but must not fail."
+            # A fresh value would take the place of the very one that the case is about.
+            verbatim = (place_text(site.path),) if site.fresh else ()
+            return self.accept(candidate.id, name, description, inputs, kind, verbatim=verbatim)
         case = self.accept(candidate.id, name, f"{description} The inputs are valid.", inputs, kind, candidate.marker)
         if is_tied and candidate.marker is None and not candidate.extra:
             self.bases.append(case)

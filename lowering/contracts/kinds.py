@@ -12,7 +12,7 @@ from purecore.lowering.case_set import CaseSet, Draft, Entry
 from purecore.lowering.contracts.inputs import SignatureCases
 from purecore.lowering.contracts.invalid_values import branch_faults
 from purecore.lowering.contracts.naming import member_word, word
-from purecore.lowering.contracts.signature import add_default, add_home, add_unit_cases
+from purecore.lowering.contracts.signature import add_default, add_home, add_unit_cases, base_inputs
 from purecore.lowering.contracts.sites import Candidate, Site
 from purecore.lowering.contracts.traversal import survey
 from purecore.model import types as t
@@ -42,14 +42,14 @@ def signature_cases(
 ) -> list[Entry]:
     """`into` gives the ids and learns what is left out. A valid case expects only acceptance."""
     cases = SignatureCases(artifact, artifacts, seed, into)
-    if (default := add_default(cases)) is None:
+    if (default := add_default(cases, is_base=kind not in (Kind.UNIT, Kind.SECURITY))) is None:
         return []
     if kind is Kind.SECURITY:
         return _security_cases(cases, default, artifacts)
     if kind is Kind.UNIT:
         add_unit_cases(cases, default, invalid=invalid, combine=combine)
     for number in range(2, _SAMPLES.get(kind, 0) + 1 if artifact.parameters else 0):
-        inputs = SignatureCases(artifact, artifacts, seed, into, "sample", number).default_inputs()
+        inputs = base_inputs(SignatureCases(artifact, artifacts, seed, into, "sample", number))
         if not isinstance(inputs, Obstacle):
             description = "Further everyday values. The inputs are valid."
             cases.accept(f"valid.sample.{number}", f"typical inputs, set {number}", description, inputs, CaseKind.VALID)
@@ -59,7 +59,7 @@ def signature_cases(
 def _security_cases(cases: SignatureCases, default: Draft, artifacts: Mapping[str, Artifact]) -> list[Entry]:
     for _, branches in survey(cases, add_home(cases, default)):
         for site in branches:
-            if isinstance(site.type, t.StringType | t.AnyType) and site.path[0] not in cases.from_fixtures:
+            if isinstance(site.type, t.StringType | t.AnyType) and not cases.is_given(site.path):
                 for shape, marker in security_markers().items():
                     cases.add(_marker_candidate(cases, site, shape, (marker, short_markers()[shape])))
                 quote = _marker_candidate(cases, site, "sql", lone_quotes())

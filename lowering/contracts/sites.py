@@ -9,6 +9,7 @@ from purecore.lowering.case_set import Draft
 from purecore.lowering.contracts.naming import place_text, place_word
 from purecore.model import types as t
 from purecore.model.http.parameters import Channel
+from purecore.model.plan.cases import EXTREME
 from purecore.model.types.base import ViolationCode
 from purecore.model.types.validation import Violation
 from purecore.model.values import Path
@@ -85,6 +86,7 @@ class Candidate(NamedTuple):
     focus: Focus = Focus.VALUE
     extra: bool = False
     marker: str | None = None
+    extreme: bool = False
 
     def is_meant(self, violation: Violation) -> bool:
         return violation.code is self.code and violation.path == self.site.path
@@ -94,6 +96,8 @@ class Candidate(NamedTuple):
         place = place_word(self.site.path)
         if self.words or self.site.labels:
             place = ".".join((place, *self.site.labels, *self.words))
+        if self.extreme:
+            return f"{EXTREME}.{place}"
         if self.marker is not None:
             return f"marker.{place}"
         return f"boundary.{place}" if self.code is None else f"invalid.{place}." + self.code

@@ -61,12 +61,12 @@ def answer() -> None:
         # Where cores are few, typing comes first.
         os.nice(_NICENESS)
     root, buffers = pickle.load(sys.stdin.buffer)
-    workspace = Workspace()
+    workspace = Workspace(cached=True)
     for path, text in buffers.items():
         workspace.set_overlay(path, text)
-    compiled = workspace.compile(root)
-    _send(compiled.diagnostics)
-    _send(summarise(workspace, compiled))
+    checked = workspace.check(root)
+    _send(workspace.diagnose(checked))
+    _send(summarise(workspace, workspace.finish(checked)))
 
 
 def _send(value: object) -> None:

@@ -138,6 +138,10 @@ def _after_keyword(around: Surroundings) -> Iterator[Offer] | None:
         return offers.artifacts(checked)
     if line in ("save", "saves"):
         return offers.declared(checked, Sort.ENTITY)
+    if statement[0] == "take" and previous == "from":
+        return offers.declared(checked, Sort.FIXTURE)
+    if around.signature and (line == "take" or (statement[0] == "adds" and previous == "from")):
+        return offers.fields(around.signature.parameters, Icon.Variable)
     if line == "auth":
         return offers.words(AUTH_SCHEMES if in_head else ["none"], Icon.Keyword)
     if in_head and previous == "per":

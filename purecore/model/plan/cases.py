@@ -11,6 +11,9 @@ from purecore.model.logic.flows import WalkStep
 from purecore.model.logic.outcomes import Expectation
 from purecore.model.values import Value
 
+# How the id begins of a case that a server may accept or refuse, but must not fail on.
+EXTREME = "extreme"
+
 
 class CaseKind(StrEnum):
     VALID = "valid"
@@ -40,3 +43,7 @@ class Case:
     anonymous: bool = False
     # The author gave these inputs, so they are sent as they are in spite of `fresh` or `from`.
     verbatim: tuple[str, ...] = ()
+
+    @property
+    def is_extreme(self) -> bool:
+        return self.id.startswith(f"{EXTREME}.") and self.expect == Expectation()

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 
 import attrs
 
+from purecore.model.http.operations import usual_sources
 from purecore.model.logic import expressions as e
 from purecore.model.logic.artifacts import Artifact
 from purecore.model.plan.claims import DatasetTest, Policy, Skip, TemplateTest, WrittenCase
@@ -42,4 +43,5 @@ def fixtures_behind(program: Program, expressions: Iterable[e.Expression]) -> li
                 call = program.fixtures[name].call
                 parameters = program.artifacts[call.artifact].parameters
                 pending += [call, *(p.source for p in parameters if p.source and p.name not in call.arguments)]
+                pending += usual_sources(program.artifacts[call.artifact])
     return found

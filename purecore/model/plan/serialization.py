@@ -16,6 +16,7 @@ from cattrs import Converter
 from cattrs.gen import make_dict_structure_fn, make_dict_unstructure_fn, override
 
 from purecore.model import types as t
+from purecore.model.http.operations import Link, Operation
 from purecore.model.logic import artifacts as a
 from purecore.model.logic import expressions as e
 from purecore.model.logic import flows as f
@@ -60,10 +61,14 @@ _ARTIFACTS: Mapping[tuple[str, str], type[a.Artifact]] = {
     (sort.type, sort.logic_type): sort
     for sort in (a.Action, a.Validation, a.ValidationSet, a.Formula, a.DecisionTable, a.DecisionTree, f.Flow)
 }
+# Its own `logic_type` makes an earlier runtime refuse the bundle, and not send what is held.
+_ARTIFACTS = {**_ARTIFACTS, ("action", "Operation"): Operation}
+_LOGIC_TYPES = {sort: logic_type for (_, logic_type), sort in _ARTIFACTS.items()}
 _RENAMED: Mapping[type, Mapping[str, str]] = {
     WalkStep: {"source": "from", "target": "to"},
     f.Transition: {"source": "from", "target": "to"},
     a.Parameter: {"source": "from", "location": "in"},
+    Link: {"source": "from"},
     e.Conditional: {"otherwise": "else"},
     t.NamedType: {"definition": "name"},
     Run: {"result_name": "as"},
@@ -79,7 +84,7 @@ def program_members(program: Program) -> dict[str, Json]:
         "auth": [write(credential) for credential in program.auth],
     }
     artifacts = {
-        name: {"type": artifact.type, "logic_type": artifact.logic_type, **write(artifact)}
+        name: {"type": artifact.type, "logic_type": _LOGIC_TYPES[type(artifact)], **write(artifact)}
         for name, artifact in program.artifacts.items()
     }
     return {"artifacts": _by_name(artifacts), **{name: member for name, member in members.items() if member}}

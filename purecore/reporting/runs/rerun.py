@@ -16,7 +16,7 @@ from purecore.runtime.results import Result, Verdict
 from purecore.runtime.runner import TEARDOWN
 from purecore.runtime.secrets.quoting import command_stand_ins, header_word, shell_word, stand_ins
 
-_CHECKS = re.compile(r"(invariant|denial|secrets)\..*|cleanup|test")
+_CHECKS = re.compile(r"(invariant|denial|secrets|fixture)\..*|cleanup|test")
 
 
 class Rerun(NamedTuple):

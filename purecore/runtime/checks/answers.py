@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from purecore.model.http.operations import Operation
 from purecore.model.logic import expressions as e
 from purecore.model.logic.artifacts import Action
 from purecore.model.logic.contracts import path_of
-from purecore.model.logic.outcomes import Rejection
+from purecore.model.logic.outcomes import Expectation, Rejection
 from purecore.model.source.casing import snake_case
 from purecore.model.types.base import ViolationCode
 from purecore.model.types.validation import Violation, validate
@@ -24,7 +25,10 @@ from purecore.runtime.checks.replies import (
 from purecore.runtime.results import Finding, error, failed
 from purecore.runtime.transcript import Role, Transcript
 
+# What an extreme case expects. It is known by its identity.
+ANY_ANSWER = Expectation()
 _GONE = (404, 410)
+_NOT_ABOUT_INPUTS = (401, 408, 429)
 
 
 def delivered(transcript: Transcript) -> Finding | None:
@@ -44,6 +48,11 @@ def accepted(transcript: Transcript) -> Finding | None:
     """Unless the step is about the refusal, or allows one."""
     step, reply = transcript.step, transcript.reply
     if reply.answer is Answer.ACCEPTED or status_conditions(step):
+        return None
+    # A success with a status that the route lacks is among the faults of the reply, and is told with the others.
+    if reply.took_effect and isinstance(step.artifact, Operation):
+        return None
+    if step.expect is ANY_ANSWER and is_refusal(reply) and reply.status not in _NOT_ABOUT_INPUTS:
         return None
     if allows_refusal(step, reply) or (step.role is Role.CLEANUP and reply.status in _GONE):
         return None
@@ -103,7 +112,7 @@ _REFUSED_ENTRY = (401, 403)
 
 def _unlike_rejection(expected: Rejection, call: Call, reply: Reply) -> Finding | None:
     shown = {"expected": f"rejected: {expected.parameter}: {expected.code}", **rejection_details(reply)}
-    if reply.accepted:
+    if reply.accepted or (reply.took_effect and isinstance(call.artifact, Operation)):
         return failed("accepted", "Invalid inputs were accepted.", **shown)
     if call.anonymous and reply.status in _REFUSED_ENTRY:
         return None

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from purecore.model.logic.flows import Flow
 from purecore.runtime.calls import Answer, Call, Reply
 from purecore.runtime.capabilities import Capability
-from purecore.runtime.checks import answers, claims, holding, outcomes, predicates, security, walks
+from purecore.runtime.checks import answers, claims, holding, outcomes, predicates, responses, security, walks
 from purecore.runtime.results import Finding, Verdict, unchecked
 from purecore.runtime.transcript import Role, Step, Transcript
 
@@ -88,7 +88,7 @@ CHECKS = (
     Check(outcomes.outputs, lambda step: step.expect.outputs, _RESULT),
     Check(outcomes.saves, lambda step: step.expect.saves is not None, _SAVES),
     Check(outcomes.calls, lambda step: step.expect.called_artifacts is not None, _CALLS),
-    Check(outcomes.result_type, _holds_to_contract, of_accepted=True),
+    Check(responses.as_declared, _holds_to_contract),
     Check(
         claims.ensure_lines,
         lambda step: _holds_to_contract(step) and getattr(step.artifact, "ensures", ()),

@@ -5,15 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from purecore.analysis.flows.symbolic.transitions import expressions_of
-from purecore.model import types as t
 from purecore.model.logic import expressions as e
 from purecore.model.logic.artifacts import RESULT, Action
 from purecore.model.logic.flows import Flow, SaveEffect
 from purecore.model.logic.outcomes import saves_value
 from purecore.model.source.suggestions import listed
-from purecore.model.types.base import ViolationCode
 from purecore.model.types.comparing import close
-from purecore.model.types.validation import fits, validate
 from purecore.model.values import Value, value_text
 from purecore.runtime.checks.replies import saves_text
 from purecore.runtime.results import Finding, failed
@@ -96,24 +93,3 @@ def may_save(transcript: Transcript) -> bool:
             called = (node for each in expressions_of(transition) for node in e.walk(each))
             pending += {artifacts[node.artifact] for node in called if isinstance(node, e.ArtifactCall)} - {*pending}
     return not isinstance(transcript.step.artifact, Flow)
-
-
-def result_type(transcript: Transcript) -> Finding | None:
-    step, reply = transcript.step, transcript.reply
-    artifact, given = step.artifact, reply.outputs or {}
-    # A flow that waits in a state has yet to set its outputs.
-    if artifact is None or (isinstance(artifact, Flow) and reply.state not in (None, *artifact.terminals)):
-        return None
-    for output in artifact.outputs:
-        name, value = output.name, given.get(output.name)
-        if (output.optional if name not in given else fits(output.type, value)) or name in (step.expect.outputs or ()):
-            continue
-        if name not in given and not t.is_nullable(output.type):
-            return failed("result_type", f"The result has no `{name}`.", actual=value_text(reply.result))
-        for found in validate(output.type, value, (RESULT, name) if artifact.named_outputs else (RESULT,)):
-            if step.settings.tolerance is None or found.code is not ViolationCode.BAD_STEP:
-                actual = "absent" if found.code is ViolationCode.MISSING else value_text(found.actual)
-                return failed(
-                    "result_type", f"`{found.parameter}` does not fit its type.", expected=found.expected, actual=actual
-                )
-    return None

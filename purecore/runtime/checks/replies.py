@@ -34,7 +34,8 @@ def transport_failure(reply: Reply) -> Finding | None:
 
 def crash(reply: Reply) -> Finding:
     if reply.status is not None:
-        message = f"The status is {reply.status}, which neither accepts nor rejects on this route."
+        cause = "a server error" if reply.status >= 500 else "which neither accepts nor rejects on this route"
+        message = f"The status is {reply.status}, {cause}."
         return failed("bad_status", message, **_evidence(reply))
     lead = "" if reply.code == NO_RESULT else "The target raised "
     return failed("crashed", lead + sentence(reply.message), **_evidence(reply))

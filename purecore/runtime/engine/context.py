@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from purecore.model.http.operations import hold_on, sources_of
 from purecore.model.logic.artifacts import Action, Artifact
 from purecore.model.logic.evaluator import Names
 from purecore.model.logic.flows import Flow
@@ -20,10 +21,12 @@ from purecore.runtime.calls import Answer, Call, Reply
 from purecore.runtime.checks.evidence import Evidence
 from purecore.runtime.checks.holding import UNHELD
 from purecore.runtime.checks.order import judge
+from purecore.runtime.checks.responses import BROKEN_REPLY
 from purecore.runtime.checks.walks import UNTRIED, tally
 from purecore.runtime.engine.executor import Executor, Sender
 from purecore.runtime.engine.scripts import case_script, given_step
 from purecore.runtime.engine.session import Session
+from purecore.runtime.engine.supplies import HELD
 from purecore.runtime.listeners import Listener, Summary
 from purecore.runtime.options import Selection
 from purecore.runtime.results import Finding, Mark, Result, Stopped, Verdict
@@ -46,6 +49,11 @@ class Attempt(NamedTuple):
             return True
         last = self.transcript.exchanges[-1][1] if self.transcript.exchanges else Reply(Answer.UNKNOWN)
         return last.answer is not Answer.UNKNOWN and self.finding.code not in ("missing", "not_started", "unsendable")
+
+    @property
+    def serves_as_base(self) -> bool:
+        """A fault in the reply does not change that the inputs were accepted."""
+        return self.finding is None or (self.finding.code == BROKEN_REPLY and self.transcript.reply.took_effect)
 
     @property
     def is_silence(self) -> bool:
@@ -111,7 +119,7 @@ class TestContext:
         program = self.session.program
         called = [run.action for run in self.test.scenario.runs] if self.test.scenario else [self.test.name]
         artifacts = [self.artifacts[name] for name in called if name in self.artifacts]
-        roots = [each.source for artifact in artifacts for each in artifact.parameters if each.source]
+        roots = [source for artifact in artifacts for source in sources_of(artifact)]
         roots += (each.cleanup for each in artifacts if isinstance(each, Action) and each.cleanup)
         roots += self.test.scenario.expressions() if self.test.scenario else ()
         for name in fixtures_behind(program, [*roots, *(value for each in program.auth for value in each.values)]):
@@ -148,6 +156,10 @@ class TestContext:
     def record_file(self, name: str, digest: str) -> None:
         for listener in self._listeners:
             listener.file_read(name, digest)
+
+    def record_sample(self, figures: Mapping[str, float]) -> None:
+        for listener in self._listeners:
+            listener.sampled(figures)
 
     def report_exchange(self, case: str, finding: Finding | None, exchange: Exchange, title: str = "") -> None:
         call, reply, _ = exchange
@@ -203,11 +215,19 @@ class TestContext:
         name, kind = self.test.name, self.test.kind
         place = finding and self.bundle.place_of(self.test, finding.anchor)
         result = Result(name, kind, case, verdict, message, code, title, seconds, tuple(trace), details, metrics, place)
-        self.summary.counts[verdict] += 1
+        if code == HELD and not hold_on(self.artifact):
+            # Only an action's own cases are excused. Any other test was meant to be sent.
+            result = result._replace(code="unobservable")
+        self.summary.counts[verdict] += result.code != HELD
         for listener in self._listeners:
             listener.result(result)
 
     def report_failed_cleanup(self) -> None:
+        """And the fixtures that served in spite of a faulty reply, since no case has told of either."""
+        for name, faulty in self.session.faulty_fixtures.items():
+            if faulty is not None:
+                self.session.faulty_fixtures[name] = None
+                self.report(f"fixture.{name}", faulty)
         if self.session.failed_cleanup is not None:
             finding, times = self.session.failed_cleanup
             self.session.failed_cleanup = None

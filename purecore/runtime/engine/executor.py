@@ -8,9 +8,10 @@ from typing import TypeAlias
 
 import attrs
 
+from purecore.model.http.operations import Operation, hold_on, links_of, overlaid, places_at
 from purecore.model.logic import expressions as e
 from purecore.model.logic.artifacts import RESULT, Action, Artifact
-from purecore.model.logic.contracts import typed_inputs
+from purecore.model.logic.contracts import overlap, read_paths, typed_inputs
 from purecore.model.logic.evaluator import Names
 from purecore.model.logic.flows import Flow
 from purecore.model.logic.interpreter import Interpreter
@@ -18,13 +19,16 @@ from purecore.model.logic.operators import EvaluationError
 from purecore.model.logic.printing import expression_text
 from purecore.model.plan.services import Fixture, Lifetime
 from purecore.model.plan.settings import Kind
-from purecore.model.values import Value, identity, value_text
+from purecore.model.values import Value, identity, path_text, value_text
+from purecore.model.values.paths import get, put
 from purecore.runtime.calls import Answer, Call, Credential, Reply, broken
+from purecore.runtime.capabilities import Capability
 from purecore.runtime.checks.answers import refused_a_marker
 from purecore.runtime.checks.order import judge
 from purecore.runtime.checks.predicates import allows_refusal, own_predicates
 from purecore.runtime.checks.reading import ReplyInterpreter
 from purecore.runtime.checks.replies import not_accepted, transport_failure
+from purecore.runtime.checks.responses import BROKEN_REPLY, faults_of
 from purecore.runtime.checks.walks import departure, step_marks
 from purecore.runtime.engine.credentials import EnvironmentReader, credential_for, forged
 from purecore.runtime.engine.named_results import NamedResults
@@ -32,6 +36,7 @@ from purecore.runtime.engine.scenarios import narrated
 from purecore.runtime.engine.scope import Scope
 from purecore.runtime.engine.scripts import declared_step
 from purecore.runtime.engine.session import Session
+from purecore.runtime.engine.supplies import HELD, absent, has_nothing_to_undo, is_lacking, verbatim_places, with_taken
 from purecore.runtime.results import Finding, Mark, Stopped, Verdict, error, failed, unchecked
 from purecore.runtime.secrets import secrets_in
 from purecore.runtime.traces import marks_of
@@ -77,6 +82,8 @@ class Executor:
     async def prepare(self, step: Step, known: Names | None = None, purpose: tuple[str, ...] = ()) -> Call:
         """A call with its arguments, its fresh values, what it takes from fixtures, its credentials and a new key."""
         session, artifact = self.session, step.artifact
+        if hold_on(artifact) and session.can(Capability.STATUS):
+            raise Stopped(Finding(Verdict.UNCHECKED, HELD, f"`{step.name}` is held. {hold_on(artifact)}"))
         call = Call(
             step.name,
             artifact,
@@ -88,13 +95,17 @@ class Executor:
         if step.positional is not None:
             await self._fill_in_order(step, step.positional, call)
         elif artifact is not None and not call.recurs:
-            values, verbatim = step.values, step.verbatim
+            values, verbatim, parts = step.values, step.verbatim, {}
             if step.arguments:
                 verbatim = given = {name: await self.evaluate(each, known) for name, each in step.arguments.items()}
+                if step.role is Role.FIXTURE:
+                    parts = {name: given.pop(name) for name in list(given) if isinstance(values.get(name), dict)}
                 values = {**values, **given}
             elif session.repeats_inputs(artifact):
                 step.constant_inputs = values = typed_inputs(artifact, values)
             call.inputs = step.constant_inputs or await self._completed(artifact, values, verbatim, purpose)
+            if parts:
+                call.inputs = {name: overlaid(it, parts.get(name, it)) for name, it in call.inputs.items()}
         call.anonymous = step.anonymous or (isinstance(artifact, Action) and artifact.anonymous)
         if session.program.auth and not call.anonymous:
             call.credentials = await self._credentials()
@@ -127,7 +138,8 @@ class Executor:
         if step is not None and step.cleanup is not None and step.result_name:
             cleanup: tuple[e.ArtifactCall, Names] = step.cleanup, {step.result_name: reply.result}
         elif isinstance(call.artifact, Action) and call.artifact.cleanup is not None:
-            cleanup = call.artifact.cleanup, {**call.inputs, RESULT: reply.result}
+            unsent = dict.fromkeys(each.name for each in call.artifact.parameters)
+            cleanup = call.artifact.cleanup, {**unsent, **call.inputs, RESULT: reply.result}
         else:
             return
         if reply.took_effect and self.session.runs_code and not (step and step.role is Role.CLEANUP):
@@ -150,6 +162,7 @@ class Executor:
         for name in e.free_names(expression):
             if name not in names and name in self.session.program.fixtures:
                 names[name] = await self.fixture(name)
+                self._check_flaws(name, expression)
         try:
             return EnvironmentReader(self.session.artifacts).evaluate(expression, names)
         except EvaluationError as fault:
@@ -175,6 +188,11 @@ class Executor:
             self._results.release()
         if self._scope.pending:
             await self.session.see_through(self._clean_up())
+
+    def _check_flaws(self, name: str, expression: e.Expression) -> None:
+        flaws = self._scope.flaws.get(name) or self.session.lasting().flaws.get(name)
+        if flaws and any(overlap((name, *path), read) for path in flaws[0] for read in read_paths(expression)):
+            raise Stopped(flaws[1])
 
     async def _fill_in_order(self, step: Step, positional: Sequence[e.Expression], call: Call) -> None:
         """For a scenario's step or an undeclared test, whose arguments go by position."""
@@ -250,11 +268,22 @@ class Executor:
                 continue
             if session.can_evaluate(parameter.source):
                 inputs[parameter.name] = value = await self.evaluate(parameter.source)
-                if value is None:
-                    source = expression_text(parameter.source)
-                    raise Stopped(error("fixture", f"`{parameter.name}` comes from `{source}`, which is absent."))
+                if is_lacking(parameter, value):
+                    raise absent(parameter.name, parameter.source)
+        is_operation = isinstance(artifact, Operation)
+        kept = (
+            {path: get(inputs, path) for path in verbatim_places(inputs, verbatim)} if is_operation and verbatim else {}
+        )
         if artifact.name in session.with_fresh:
             inputs = session.refreshed(artifact, inputs, verbatim, (*self._label, *purpose))
+        for link in links_of(artifact):
+            places = [] if link.path[0] in verbatim else [it for it in places_at(inputs, link.path) if it not in kept]
+            if places and session.can_evaluate(link.source):
+                if (value := await self.evaluate(link.source)) is None:
+                    raise absent(path_text(link.path), link.source)
+                inputs = with_taken(inputs, places, value)
+        for path, content in kept.items():
+            inputs = put(inputs, path, content)
         return typed_inputs(artifact, inputs)
 
     async def _exchange(self, call: Call) -> Reply:
@@ -300,13 +329,20 @@ class Executor:
         for secret in secrets_in(call.artifact.parameters, call.inputs) if step.anonymous and call.artifact else ():
             session.keep_credential(secret)
         reply, finding = await self._run(step, call)
+        self._scope.flaws.pop(fixture.name, None)
         if finding is None:
             return reply.result
         session.hints.observe(call, reply, finding)
         if command := session.target.repeat_command(call, session.environment):
             finding = finding.showing(curl=command)
         verdict = Verdict.UNCHECKED if finding.verdict is Verdict.UNCHECKED else Verdict.ERROR
-        return finding.saying(f"The fixture `{fixture.name}` failed.")._replace(verdict=verdict, code="fixture")
+        failure = finding.saying(f"The fixture `{fixture.name}` failed.")._replace(verdict=verdict, code="fixture")
+        if finding.code != BROKEN_REPLY or not reply.took_effect:
+            return failure
+        flawed = [each.path for each in faults_of(step, reply) if each.path is not None]
+        self._scope.flaws[fixture.name] = flawed, failure
+        session.note_faulty_fixture(fixture, finding)
+        return failure if () in flawed else reply.result
 
     async def _clean_up(self) -> None:
         # What the case itself undid, as a test of `DeleteUser` does, is not undone again.
@@ -318,6 +354,8 @@ class Executor:
             step = declared_step(self.session.settings, cleanup, Role.CLEANUP, {})
             try:
                 call = await self.prepare(step, names, ("",))
+                if has_nothing_to_undo(cleanup, call, names.keys() - {RESULT, *self.session.program.fixtures}):
+                    continue
                 if (done := (call.name, identity(dict(call.inputs)))) in undone:
                     undone.remove(done)
                     continue

@@ -16,12 +16,15 @@ from purecore.model.plan.plan import Test
 from purecore.model.plan.program import Program
 from purecore.model.types.composite import RecordType
 from purecore.model.types.validation import typed
+from purecore.runtime.checks.answers import ANY_ANSWER
 from purecore.runtime.transcript import Role, Script, Settings, Step
 
 
 def case_script(settings: Settings, program: Program, artifact: Artifact, case: Case) -> Script:
     step = Step(settings, artifact.name, artifact, values=case.inputs, verbatim=case.verbatim, anonymous=case.anonymous)
     step.expect, step.walk = _typed_expectation(case.expect, program.entities), case.steps
+    if case.is_extreme:
+        step.expect = ANY_ANSWER
     has_outcome = case.kind is not CaseKind.INVALID or case.expect.outputs is not None
     step.is_derived = case.origin is Origin.GENERATED and has_outcome and not isinstance(artifact, Action)
     if isinstance(artifact, Flow) and artifact.events:

@@ -12,10 +12,13 @@ from typing import TYPE_CHECKING
 
 from purecore.analysis.seeding import Key
 from purecore.model import types as t
+from purecore.model.http.operations import Operation, sources_of
 from purecore.model.logic import expressions as e
 from purecore.model.logic.artifacts import Action, Artifact
 from purecore.model.logic.evaluator import Names
 from purecore.model.plan.program import Program, fixtures_behind
+from purecore.model.plan.services import Fixture
+from purecore.model.plan.settings import Kind
 from purecore.model.values import Value
 from purecore.runtime.bundles import Bundle
 from purecore.runtime.calls import Answer, Call, Reply
@@ -24,7 +27,7 @@ from purecore.runtime.checks.replies import not_accepted
 from purecore.runtime.engine.credentials import environment_of
 from purecore.runtime.engine.hints import Hints
 from purecore.runtime.engine.scope import Scope
-from purecore.runtime.engine.shaping import shape
+from purecore.runtime.engine.shaping import add_fields, shape
 from purecore.runtime.options import Options
 from purecore.runtime.results import Finding, Interrupted, Stopped, Verdict
 from purecore.runtime.secrets import Secrets
@@ -64,6 +67,8 @@ class Session:
         self.bases: dict[int, dict[str, bool]] = {}
         # The first clean-up that failed since they were last reported, and how many did.
         self.failed_cleanup: tuple[Finding, int] | None = None
+        # The fixtures whose replies were faulty but served, and that have yet to be reported or have been (None).
+        self.faulty_fixtures: dict[str, Finding | None] = {}
         # The secrets that the target's output was clean of when a test ended, and any that it printed later.
         self.unprinted: set[str] = set()
         self.late_leak: Finding | None = None
@@ -144,13 +149,13 @@ class Session:
     def is_stateless(self, artifact: Artifact) -> bool:
         """Whether its calls need no fixture and no clean-up, so that many can be on their way at once."""
         has_cleanup = isinstance(artifact, Action) and artifact.cleanup is not None
-        return not (self.program.auth or has_cleanup or any(each.source for each in artifact.parameters))
+        return not (self.program.auth or has_cleanup or sources_of(artifact))
 
     def repeats_inputs(self, artifact: Artifact | None) -> bool:
         """Whether a case sends the same values every time."""
         if artifact is None:
             return True
-        return artifact.name not in self.with_fresh and not any(each.source for each in artifact.parameters)
+        return artifact.name not in self.with_fresh and not sources_of(artifact)
 
     def keep_credential(self, secret: str) -> None:
         self.credentials.add(secret)
@@ -161,6 +166,8 @@ class Session:
         returned = reply.result
         if call.artifact is not None and reply.outputs is None and (reply.took_effect or reply.refused):
             shape(call.artifact, reply)
+            if isinstance(call.artifact, Operation) and call.artifact.additions:
+                add_fields(call.artifact, call.inputs, reply)
         if found := self.call_secrets.exchanged(call, reply, returned):
             reply.secrets = found
             self.secrets.add(found)
@@ -193,6 +200,12 @@ class Session:
         self.unfinished.add(task)
         task.add_done_callback(self.unfinished.discard)
         await asyncio.shield(task)
+
+    def note_faulty_fixture(self, fixture: Fixture, finding: Finding) -> None:
+        """It is a result of its own, unless a unit test of that action is to tell the same."""
+        tests = (each for each in self.bundle.plan.tests if each.name == fixture.call.artifact and each.cases)
+        if not any(each.kind is Kind.UNIT and self.options.selection.wants_whole(each) for each in tests):
+            self.faulty_fixtures.setdefault(fixture.name, finding)
 
     def note_failed_cleanup(self, finding: Finding) -> None:
         finding = finding._replace(verdict=Verdict.ERROR, code="cleanup")

@@ -2,7 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from urllib.parse import unquote
+
+from purecore.model.http.operations import Operation
 from purecore.model.logic.artifacts import RESULT, Artifact, Validation, ValidationSet
+from purecore.model.logic.contracts import value_at
 from purecore.model.logic.flows import Flow
 from purecore.model.source.casing import snake_case
 from purecore.model.types import alternatives
@@ -30,11 +35,25 @@ def shape(artifact: Artifact, reply: Reply) -> None:
         else:
             reply.result, reply.outputs = returned, {}
         return
-    if artifact.outputs and isinstance(returned, dict) and RESULT in returned:
+    is_as_sent = isinstance(artifact, Operation) and reply.status is not None
+    if artifact.outputs and isinstance(returned, dict) and RESULT in returned and not is_as_sent:
         is_record = any(branch.has_shape(returned) for branch in alternatives(artifact.result_type))
         returned = returned if is_record and not isinstance(artifact, Flow) else returned[RESULT]
     reply.result = typed(artifact.result_type, returned)
     reply.outputs = {RESULT: reply.result}
+
+
+def add_fields(operation: Operation, inputs: Mapping[str, Value], reply: Reply) -> None:
+    """Those of its `adds` lines. They are no part of the outputs, which stay as they came."""
+    segment = (reply.headers or {}).get("Location", "").partition("#")[0].partition("?")[0].rstrip("/").rpartition("/")
+    added = {
+        each.name: value_at(dict(inputs), each.path) if each.path else unquote(segment[2])
+        for each in operation.additions
+    }
+    own = reply.result if isinstance(reply.result, dict) else {}
+    reply.result = own | {
+        name: value for name, value in added.items() if own.get(name) is None and value not in (None, "")
+    }
 
 
 def _state(flow: Flow, returned: Value) -> str | None:

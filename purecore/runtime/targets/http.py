@@ -9,20 +9,24 @@ from time import perf_counter
 import aiohttp
 from yarl import URL
 
-from purecore.model.logic.artifacts import Route
+from purecore.model.http.media import essence
+from purecore.model.http.operations import hold_on
+from purecore.model.logic.artifacts import Artifact, Route
 from purecore.model.values import Value
 from purecore.runtime.calls import LARGEST_REPLY, Answer, Call, Reply, broken
 from purecore.runtime.options import Options
 from purecore.runtime.results import Unrunnable
 from purecore.runtime.targets.base import Target
+from purecore.runtime.targets.bodies import decoded, read_body
 from purecore.runtime.targets.children import STARTING_SECONDS, Child, Folders, Output
 from purecore.runtime.targets.outgoing import RequestBuilder
-from purecore.runtime.targets.protocol import MALFORMED, parse_json
 from purecore.runtime.targets.requests import curl_command
 
 _REJECTS = (400, 422)
 # An idle connection is given up before a server is likely to close it under a new request.
 _IDLE_SECONDS = 0.9
+# As much as browsers read.
+_LONGEST_HEADER = 256 * 1024
 
 
 class HttpTarget(Target):
@@ -52,6 +56,8 @@ class HttpTarget(Target):
                 connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=_IDLE_SECONDS),
                 cookie_jar=aiohttp.DummyCookieJar(),
                 timeout=aiohttp.ClientTimeout(total=None),
+                max_line_size=_LONGEST_HEADER,
+                max_field_size=_LONGEST_HEADER,
             )
             # aiohttp has no public way to stop it from repeating a GET or a PUT whose connection was dropped.
             self._session._retry_connection = False
@@ -90,6 +96,8 @@ class HttpTarget(Target):
         if call.artifact is None or (route := call.artifact.http) is None:
             form = f'action {call.name}(...) {{ http POST "/path" }}'
             return Reply(Answer.UNKNOWN, message=f"`{call.name}` has no `http` route. Declare one: `{form}`.")
+        if reason := hold_on(call.artifact):
+            return Reply(Answer.UNKNOWN, message=f"`{call.name}` is held. {reason}")
         if call.events is not None:
             return Reply(Answer.UNKNOWN, message=f"`{call.name}` waits for events, which a route cannot carry.")
         if self._session is None or (self.child is not None and not self.child.running):
@@ -126,7 +134,8 @@ class HttpTarget(Target):
             return broken("disconnected", f"The request failed: {error or type(error).__name__}.")
         except (ValueError, RuntimeError) as error:
             return broken("unsendable", f"The request cannot be sent: {error}")
-        return _reply(route, response, body.decode("utf-8-sig", "replace"))
+        assert call.artifact is not None
+        return _reply(call.artifact, route, response, decoded(body, response.charset))
 
     async def hook(self, hook: str, name: str = "", *arguments: Value) -> Reply:
         return Reply(Answer.UNKNOWN) if self._hooks is None else await self._hooks.hook(hook, name, *arguments)
@@ -148,16 +157,13 @@ class HttpTarget(Target):
         return curl_command(call, call.artifact.http, self._base, self._options.headers, environment)
 
 
-def _reply(route: Route, response: aiohttp.ClientResponse, text: str) -> Reply:
+def _reply(artifact: Artifact, route: Route, response: aiohttp.ClientResponse, text: str) -> Reply:
     status = response.status
     reply = Reply(Answer.ACCEPTED, status=status, headers=response.headers, text=text)
     if not (status in route.ok if route.ok else 200 <= status < 300):
         reply.answer = Answer.REJECTED if status in (route.rejects or _REJECTS) else Answer.CRASHED
         reply.message = f"The status is {status}"
-    try:
-        reply.result = parse_json(text) if text else None
-    except MALFORMED as error:
-        reply.result = text
-        if reply.accepted and "json" in response.content_type:
-            reply.answer, reply.code, reply.message = Answer.BROKEN, "garbage", f"The body is not JSON: {error}."
+    reply.result, fault = read_body(text, essence(response.headers.get("Content-Type", "")), artifact, status)
+    if fault and reply.accepted:
+        reply.answer, reply.code, reply.message = Answer.BROKEN, "garbage", fault
     return reply

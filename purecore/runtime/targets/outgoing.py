@@ -46,7 +46,8 @@ class RequestBuilder:
             return Outgoing(method, url, {**headers, KEY_HEADER: call.key} if kept.has_key else headers, body, declared)
         method, path, headers, content = request_for(call, route, self._extra_headers)
         body = None if content is None else BytesPayload(content)
-        request = Outgoing(method, URL(self._base + path, encoded=True), headers, body, declared_headers(call) or None)
+        declared = declared_headers(call) | ({"content-type"} if body is None else set())
+        request = Outgoing(method, URL(self._base + path, encoded=True), headers, body, declared or None)
         if call.recurs:
             has_key = headers.get(KEY_HEADER) == call.key
             self._kept[id(call.inputs)] = _Kept(call.inputs, call.credentials, call.anonymous, request, has_key)

@@ -11,6 +11,7 @@ from purecore.model.logic.artifacts import RESULT, Action, Artifact
 from purecore.model.source.spans import Span
 from purecore.semantics.artifacts import blocks
 from purecore.semantics.artifacts.flows import check_flow
+from purecore.semantics.artifacts.operations import as_operation
 from purecore.semantics.artifacts.routes import with_route
 from purecore.semantics.artifacts.services import check_cleanup, check_origins
 from purecore.semantics.artifacts.tables import check_table
@@ -62,13 +63,14 @@ def _check_action(node: nodes.Action, signature: Signature, checker: Checker, co
     afterwards = context.with_names({RESULT: Local(signature.result_type)})
     seen: dict[str, Span] = {}
     cleanup = checker.work.only(lines(nodes.Cleanup), "cleanup")
-    return Action(
+    action = Action(
         **signature.shared_fields(),
         requires=blocks.check_rules(lines(nodes.Require), checker, context, seen),
         ensures=blocks.check_rules(lines(nodes.Ensure), checker, afterwards, seen),
         cleanup=cleanup and check_cleanup(cleanup.call, checker, afterwards),
         anonymous=checker.work.only(lines(nodes.NoAuth), "auth none") is not None,
     )
+    return as_operation(action, node, checker)
 
 
 _BODIES: Mapping[str, Callable[[Any, Signature, Checker, Context], Artifact]] = {

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+
+import attrs
 
 from purecore.grammar.nodes import declarations as nodes
 from purecore.grammar.nodes.expressions import Call
+from purecore.grammar.nodes.lines import Word
 from purecore.model import types as t
+from purecore.model.http.operations import usual_sources
 from purecore.model.logic import expressions as e
-from purecore.model.logic.artifacts import Artifact
+from purecore.model.logic.artifacts import Artifact, Parameter
 from purecore.model.plan.services import AuthScheme, Carrier, Fixture, Lifetime
 from purecore.model.source.diagnostics import Diagnostic
 from purecore.model.source.spans import Span
@@ -31,6 +35,8 @@ def check_fixture(node: nodes.Fixture, work: Work) -> Fixture | None:
     cleanup = node.cleanup and check_cleanup(node.cleanup, checker, _AT_RUN_TIME)
     if (called := _find_callable(node.call, work)) is None:
         return None
+    if any(isinstance(line, nodes.Example) for line in _lines_of(called, work)):
+        called = _retyped(called, _in_part)
     call = artifact_call(checker, node.call, called, _AT_RUN_TIME, may_omit=[each.name for each in called.parameters])
     lifetime = Lifetime(node.scope.text) if node.scope else Lifetime.CASE
     return Fixture(node.name.text, call, lifetime, cleanup, span=node.name.span)
@@ -40,6 +46,8 @@ def check_cleanup(node: Call, checker: Checker, context: Context) -> e.ArtifactC
     if (called := _find_callable(node, checker.work)) is None:
         return None
     supplied = [each.name for each in called.parameters if each.source]
+    # As with `from`, a run says so if a value is absent.
+    called = _retyped(_with_text_in_path(called, checker.work), lambda it: t.or_null(it.type))
     return artifact_call(checker, node, called, context._replace(sees_fixtures=True), may_omit=supplied)
 
 
@@ -53,16 +61,53 @@ def _find_callable(node: Call, work: Work) -> Signature | None:
 
 def check_origins(parameters: Iterable[nodes.Parameter], signature: Signature, checker: Checker) -> None:
     """Each `from` names a fixture's result, or a field of it, that suits the parameter."""
-    types = {each.name: t.read_type(each) for each in signature.parameters}
+    types = {each.name: t.read_type(each) for each in _with_text_in_path(signature, checker.work).parameters}
     for node in parameters:
-        if not node.origin or (fixture := checker.work.find(Sort.FIXTURE, node.origin[0])) is None:
-            continue
-        span = node.origin[0].span
-        found = Typed(e.Name(node.origin[0].text), fixture_type(fixture, checker.work))
-        for field in node.origin[1:]:
-            found, span = checker.member(found, field, span), span.through(field.span)
-        # A service's own replies are often declared optional, and a run says so if one is absent.
-        checker.assign(Typed(found.expression, t.without_null(found.type)), types[node.name.text], span)
+        if node.origin:
+            checked_origin(node.origin, types[node.name.text], checker)
+
+
+def checked_origin(origin: Sequence[Word], wanted: t.Type, checker: Checker) -> e.Expression | None:
+    if (fixture := checker.work.find(Sort.FIXTURE, origin[0])) is None:
+        return None
+    span = origin[0].span
+    found = Typed(e.Name(origin[0].text), fixture_type(fixture, checker.work))
+    for field in origin[1:]:
+        found, span = checker.member(found, field, span), span.through(field.span)
+    # A service's own replies are often declared optional, and a run says so if one is absent.
+    checker.assign(Typed(found.expression, t.without_null(found.type)), wanted, span)
+    return found.expression
+
+
+def _lines_of(signature: Signature, work: Work) -> Sequence[object]:
+    node = work.peek(Sort.ARTIFACT, signature.name)
+    return node.body if isinstance(node, nodes.Action) else ()
+
+
+def _retyped(signature: Signature, change: Callable[[Parameter], t.Type]) -> Signature:
+    return signature._replace(parameters=tuple(attrs.evolve(it, type=change(it)) for it in signature.parameters))
+
+
+def _with_text_in_path(signature: Signature, work: Work) -> Signature:
+    """A path has only text, so there a number will do for a string."""
+    path = "".join(line.path.text for line in _lines_of(signature, work) if isinstance(line, nodes.Http))
+    return _retyped(
+        signature,
+        lambda it: (
+            t.either([it.type, t.INT]) if f"{{{it.name}}}" in path and t.Shape.STRING in t.shapes(it.type) else it.type
+        ),
+    )
+
+
+def _in_part(parameter: Parameter) -> t.Type:
+    """A record may lack the fields that are to be generated."""
+
+    def relaxed(type: t.Alternative) -> t.Type:
+        if not isinstance(type, t.RecordType):
+            return type
+        return attrs.evolve(type, fields=tuple(attrs.evolve(each, optional=True) for each in type.fields))
+
+    return t.either(map(relaxed, t.alternatives(parameter.type)))
 
 
 def check_auth(node: nodes.Auth, work: Work) -> AuthScheme:
@@ -94,6 +139,7 @@ def _needs(fixture: Fixture, artifacts: Mapping[str, Artifact]) -> dict[str, Spa
     needs: dict[str, Span] = {}
     for call in filter(None, (fixture.call, fixture.cleanup)):
         sources = [p.source for p in artifacts[call.artifact].parameters if p.source and p.name not in call.arguments]
+        sources += usual_sources(artifacts[call.artifact])
         for name in (name for each in (call, *sources) for name in e.free_names(each)):
             if call.span and (call is fixture.call or name != fixture.name):
                 needs.setdefault(name, call.span)

@@ -1,0 +1,107 @@
+"""Whether a reply is as it is declared: its result's type, and the `reply` line of its status. Every fault is told."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from purecore.model import types as t
+from purecore.model.http.media import essence, is_json, is_json_lines
+from purecore.model.http.operations import Operation, Response, reply_in
+from purecore.model.http.parameters import reads_as_valid
+from purecore.model.logic.artifacts import RESULT, Artifact
+from purecore.model.logic.flows import Flow
+from purecore.model.types.base import ViolationCode
+from purecore.model.types.printing import type_text
+from purecore.model.types.validation import fits, validate
+from purecore.model.values import Path, Value, value_text
+from purecore.runtime.calls import Answer, Reply
+from purecore.runtime.checks.reading import Headers
+from purecore.runtime.results import Finding, failed
+from purecore.runtime.transcript import Step, Transcript
+
+BROKEN_REPLY = "result_type"
+_MOST_TOLD = 40
+_INDEX = re.compile(r"\[[0-9]+\]")
+
+
+class Fault(NamedTuple):
+    """`message` holds no value. `path` is where in the result the fault lies, if it is in the result."""
+
+    message: str
+    expected: str
+    actual: str
+    path: Path | None = None
+
+
+def as_declared(transcript: Transcript) -> Finding | None:
+    """The message has a line for each fault, and so have `expected` and `actual`."""
+    # One fault of each item of a list is told once.
+    distinct: dict[str, Fault] = {}
+    for fault in faults_of(transcript.step, transcript.reply):
+        distinct.setdefault(_INDEX.sub("[]", fault.message), fault)
+    if not (told := list(distinct.values())[:_MOST_TOLD]):
+        return None
+    shown = {name: "\n".join(getattr(each, name) for each in told) for name in ("expected", "actual")}
+    return failed(BROKEN_REPLY, "\n".join(each.message for each in told), **shown)
+
+
+def faults_of(step: Step, reply: Reply) -> Iterator[Fault]:
+    if (artifact := step.artifact) is None:
+        return
+    if isinstance(artifact, Operation) and reply.status is not None:
+        if reply.answer is Answer.CRASHED and reply.took_effect:
+            wanted = " or ".join(map(str, artifact.http.ok if artifact.http else ()))
+            yield Fault(f"The status is {reply.status}, which the route does not list.", wanted, str(reply.status))
+        if replies := artifact.replies_for(reply.status):
+            yield from _unlike(replies, reply, has_body=artifact.http is None or artifact.http.method != "HEAD")
+    if reply.took_effect and step.expect.rejected is None:
+        yield from _in_result(step, artifact, reply)
+
+
+def _unlike(replies: Sequence[Response], reply: Reply, *, has_body: bool) -> Iterator[Fault]:
+    headers = Headers(reply.headers.items() if reply.headers else ())
+    media = essence(str(headers.get("Content-Type", "")))
+    chosen = reply_in(list(replies), media)
+    has_body = has_body and reply.status not in (204, 205, 304)
+    if chosen is None and has_body:
+        wanted = " or ".join(each for it in replies for each in it.media)
+        yield Fault(f"The media type is not one that a {reply.status} reply has.", wanted, media or "absent")
+    for header in (chosen or replies[0]).headers:
+        if (text := headers.get(header.name)) is None:
+            if not header.optional:
+                yield Fault(f"The header `{header.name}` is missing.", "present", "absent")
+        elif not reads_as_valid(header.type, text):
+            yield Fault(f"The header `{header.name}` does not fit its type.", type_text(header.type), "other text")
+    # Only JSON and plain text can be read as a value.
+    is_read = is_json(media) or is_json_lines(media) or not (chosen and chosen.media)
+    if chosen and chosen.body and has_body and (is_read or t.shapes(chosen.body) == {t.Shape.STRING}):
+        body = reply.result if reply.outputs is None else reply.outputs.get(RESULT, reply.result)
+        if is_json(media) and not reply.text.strip():
+            yield Fault("The body is empty.", type_text(chosen.body), "no body", ())
+        else:
+            yield from _misfits(chosen.body, body, (), is_exact=True)
+
+
+def _in_result(step: Step, artifact: Artifact, reply: Reply) -> Iterator[Fault]:
+    given = reply.outputs or {}
+    # A flow that waits in a state has yet to set its outputs.
+    if isinstance(artifact, Flow) and reply.state not in (None, *artifact.terminals):
+        return
+    for output in artifact.outputs:
+        name, value = output.name, given.get(output.name)
+        if (output.optional if name not in given else fits(output.type, value)) or name in (step.expect.outputs or ()):
+            continue
+        path = (name,) if artifact.named_outputs else ()
+        if name not in given and not t.is_nullable(output.type):
+            yield Fault(f"The result has no `{name}`.", type_text(output.type), value_text(reply.result), path)
+        else:
+            yield from _misfits(output.type, value, path, is_exact=step.settings.tolerance is None)
+
+
+def _misfits(type: t.Type, value: Value, path: Path, *, is_exact: bool) -> Iterator[Fault]:
+    for found in validate(type, value, (RESULT, *path)):
+        if is_exact or found.code is not ViolationCode.BAD_STEP:
+            actual = "absent" if found.code is ViolationCode.MISSING else value_text(found.actual)
+            yield Fault(f"`{found.parameter}` does not fit its type.", found.expected, actual, found.path[1:])

@@ -1,0 +1,42 @@
+"""Reads the body of a response by its media type and its charset."""
+
+from __future__ import annotations
+
+import codecs
+
+from purecore.model import types as t
+from purecore.model.http.media import is_json, is_json_lines
+from purecore.model.http.operations import Operation, reply_in
+from purecore.model.logic.artifacts import Artifact
+from purecore.model.values import Value
+from purecore.runtime.targets.protocol import MALFORMED, parse_json
+
+
+def decoded(body: bytes | bytearray, charset: str | None) -> str:
+    try:
+        is_usual = codecs.lookup(charset or "utf-8").name == "utf-8"
+        return body.decode("utf-8-sig" if is_usual else charset or "", "replace")
+    except (LookupError, ValueError):
+        return body.decode("utf-8-sig", "replace")
+
+
+def read_body(text: str, media_type: str, artifact: Artifact, status: int) -> tuple[Value, str]:
+    """The value, and why it is not what its media type says. Many servers send JSON under another name, or none."""
+    if media_type and not (is_json(media_type) or is_json_lines(media_type)) and _is_text(artifact, status, media_type):
+        return text, ""
+    try:
+        if is_json_lines(media_type):
+            lines = (each.strip("\x1e\r \t") for each in text.split("\x1e" if text[:1] == "\x1e" else "\n"))
+            return [parse_json(each) for each in lines if each.strip()], ""
+        return (parse_json(text) if text else None), ""
+    except MALFORMED as error:
+        return text, f"The body is not JSON: {error}." if "json" in media_type else ""
+
+
+def _is_text(artifact: Artifact, status: int, media_type: str) -> bool:
+    declared = artifact.result_type
+    if isinstance(artifact, Operation) and (replies := artifact.replies_for(status)):
+        reply = reply_in(replies, media_type)
+        declared = reply.body if reply is not None and reply.body is not None else declared
+    shapes = t.shapes(declared) - {t.Shape.NULL}
+    return bool(shapes) and shapes <= {t.Shape.STRING}
