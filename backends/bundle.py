@@ -27,12 +27,24 @@ _FIXED_MEMBERS = {kind: {"schema": f"pcore.test.{kind}.v1", "kind": kind.value, 
 
 
 def bundle_bytes(plan: Plan, *, pretty: bool = False) -> bytes:
+    version = _least_version(plan)
     if pretty:
-        return pretty_json(_bundle_value(plan, [_test_value(test) for test in plan.tests]))
+        return pretty_json(_bundle_value(plan, [_test_value(test, version) for test in plan.tests]))
     # Each batch is dropped once it is written, so the whole bundle never stands in memory as a value.
     batches = (plan.tests[start : start + _TESTS_AT_ONCE] for start in range(0, len(plan.tests), _TESTS_AT_ONCE))
-    tests = b",".join(canonical_json([_test_value(test) for test in batch])[1:-1] for batch in batches)
+    tests = b",".join(canonical_json([_test_value(test, version) for test in batch])[1:-1] for batch in batches)
     return canonical_json(_bundle_value(plan, cast("Json", orjson.Fragment(b"[%b]" % tests))))
+
+
+def _least_version(plan: Plan) -> int:
+    """Any test may come to read any declaration, so one later expression raises the version of them all."""
+    stated = [part for test in plan.tests for part in (test.scenario, test.dataset_test, test.template_test) if part]
+    if plan.program is None and not stated:
+        return 1
+    from purecore.model.logic.versions import uses_later_expressions
+
+    conditions = [each for test in plan.tests for case in test.cases or () for each in case.expect.conditions]
+    return 2 if uses_later_expressions([plan.program, stated, conditions]) else 1
 
 
 def _bundle_value(plan: Plan, tests: Json) -> dict[str, Json]:
@@ -50,7 +62,7 @@ def _bundle_value(plan: Plan, tests: Json) -> dict[str, Json]:
     return bundle
 
 
-def _test_value(test: Test) -> Json:
+def _test_value(test: Test, least_version: int) -> Json:
     members: dict[str, Json] = {"name": test.name, **_FIXED_MEMBERS[test.kind]}
     for name, value in test.settings.items():
         members[name] = encode_value(value)
@@ -58,7 +70,8 @@ def _test_value(test: Test) -> Json:
         # A plain suite starts faster for never loading this.
         from purecore.model.plan import serialization
 
-        members |= {**serialization.test_members(test), "schema": f"pcore.test.{test.kind}.v{test.version}"}
+        version = max(test.version, least_version)
+        members |= {**serialization.test_members(test), "schema": f"pcore.test.{test.kind}.v{version}"}
     return members
 
 

@@ -13,7 +13,7 @@ import pytest
 from purecore.analysis.domains import typical
 from purecore.analysis.seeding import Key
 from purecore.analysis.solver import Solver
-from purecore.analysis.solver.symbolic.builtins import DECLINED
+from purecore.analysis.solver.symbolic.builtins import APPROXIMATED
 from purecore.model import types as t
 from purecore.model.logic import expressions as e
 from purecore.model.logic.functions import FUNCTIONS
@@ -88,14 +88,19 @@ def test_the_solver_inverts_or_declines_every_function(name, signature):
     near, known = ({each.name: typical(each.type, Key(seed), "") for each in block.parameters} for seed in (1, 2))
     if FUNCTIONS[name].parses_text and types[0] == "String":
         samples = {each.function: each.example for each in t.TEMPORAL.values()}
-        known = dict.fromkeys(names, samples.get(name, "a"))
+        known = dict.fromkeys(names, samples.get(name, "7"))
+    if name == "put" and types[0].startswith("List"):
+        known["x1"] = 0
+        block = attrs.evolve(block, parameters=(*block.parameters[::2], attrs.evolve(block.parameters[1], type=t.INT)))
     wanted = Interpreter({}).evaluate(call, known)
 
     found = Solver(block.parameters, {}).find([e.Binary("==", call, e.Literal(wanted))], near)
 
     if isinstance(found, Reason):
-        # A pattern that is itself unknown is beyond the solver.
-        assert found is Reason.UNDECIDED and (name in DECLINED or name == "matches"), value_text(wanted)
+        # A pattern that is itself unknown is beyond the solver, and so are two calendars at once.
+        assert found is Reason.UNDECIDED and (name in APPROXIMATED or name in ("matches", "add_months")), value_text(
+            wanted
+        )
     else:
         assert Interpreter({}).evaluate(call, found) == wanted
     # `near` may have been an answer already, so this makes sure that the call was translated.

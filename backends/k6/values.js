@@ -48,6 +48,7 @@ function aligned(left, right) {
 
 function arithmetic(operator, left, right) {
   if (operator === "+" && typeof left === "string" && typeof right === "string") return left + right;
+  if (operator === "+" && Array.isArray(left)) return [...left, ...need("list", right)];
   const [a, b, places] = aligned(left, right);
   return operator === "*" ? fromUnits(a * b, 2 * places) : fromUnits(operator === "+" ? a + b : a - b, places);
 }
@@ -80,16 +81,18 @@ function need(sort, value) {
   return value;
 }
 
+const keyText = (key) => (typeof key === "string" ? key : asText(need("number", key)));
+
 function itemAt(whole, key) {
-  if (typeof key === "string") return field(need("record", whole), key);
-  const item = need("list", whole)[Number(asText(key))];
+  if (typeof key === "string" || sortOf(whole) === "record") return field(need("record", whole), keyText(key));
+  const item = (typeof whole === "string" ? [...whole] : need("list", whole))[Number(asText(key))];
   if (item === undefined) throw new Failure("a list is too short");
   return item;
 }
 
 function isIn(part, whole) {
   if (sortOf(whole) === "list") return whole.some((item) => same(item, part));
-  return sortOf(whole) === "record" ? has(whole, part) : need("string", whole).includes(need("string", part));
+  return sortOf(whole) === "record" ? has(whole, keyText(part)) : need("string", whole).includes(need("string", part));
 }
 
 const patterns = new Map();

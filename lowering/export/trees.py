@@ -45,9 +45,10 @@ def tree_of(expression: e.Expression, artifacts: Mapping[str, Artifact]) -> Valu
             return node("in", part, whole)
         case e.Call("matches", (text, e.Literal(str(pattern)))):
             return ["matches", tree_of(text, artifacts), ["value", portable_pattern(pattern)]]
-        case e.Aggregate() if expression.function in _FUNCTIONS:
+        case e.Aggregate() if expression.function in (*_FUNCTIONS, "list"):
             parts = (expression.source, expression.condition or e.TRUE, expression.element)
-            return [expression.function, ["each", expression.variable, *(tree_of(each, artifacts) for each in parts)]]
+            items: Value = ["each", expression.variable, *(tree_of(each, artifacts) for each in parts)]
+            return items if expression.function == "list" else [expression.function, items]
         case e.Binary(name) | e.Call(name) | e.Aggregate(name) | e.ArtifactCall(name):
             raise Unsupported(f"`{name}`")
     names = {e.ListOf: "list", e.Not: "not", e.And: "and", e.Or: "or", e.Conditional: "if"}

@@ -58,10 +58,20 @@ def same(left: Any, right: Any, tolerance: Any = None) -> bool:
     return bool(left == right or (sort == "string" and operator.eq(*comparable(left, right))))
 
 
+def key_text(key: Any) -> str:
+    return key if isinstance(key, str) else format(EXACT.normalize(need("number", key)), "f")
+
+
+def plus(left: Any, right: Any) -> Any:
+    if isinstance(left, str | list):
+        return left + need(sort_of(left), right)
+    return EXACT.add(need("number", left), need("number", right))
+
+
 def item_at(whole: Any, key: Any) -> Any:
-    if isinstance(key, str):
-        return need("record", whole).get(key)
-    if not 0 <= need("number", key) < len(need("list", whole)):
+    if isinstance(key, str) or isinstance(whole, dict):
+        return need("record", whole).get(key_text(key))
+    if not 0 <= need("number", key) < len(whole if isinstance(whole, str) else need("list", whole)):
         raise Failure("a list is too short")
     return whole[int(key)]
 
@@ -69,7 +79,7 @@ def item_at(whole: Any, key: Any) -> Any:
 def is_in(part: Any, whole: Any) -> bool:
     if isinstance(whole, list):
         return any(same(item, part) for item in whole)
-    return need("string", part) in (whole if isinstance(whole, dict) else need("string", whole))
+    return key_text(part) in whole if isinstance(whole, dict) else need("string", part) in need("string", whole)
 
 
 def extreme(beats: Callable[[Any, Any], bool], values: tuple[Any, ...]) -> Any:
@@ -100,7 +110,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "<=": lambda left, right: operator.le(*comparable(left, right)),
     ">": lambda left, right: operator.gt(*comparable(left, right)),
     ">=": lambda left, right: operator.ge(*comparable(left, right)),
-    "+": lambda a, b: a + need("string", b) if isinstance(a, str) else EXACT.add(need("number", a), need("number", b)),
+    "+": plus,
     "-": lambda left, right: EXACT.subtract(need("number", left), need("number", right)),
     "*": lambda left, right: EXACT.multiply(need("number", left), need("number", right)),
 }

@@ -43,6 +43,7 @@ _FAULTS = {
     "division_by_zero": "divide by zero",
     "bad_index": "read past the end of a list",
     "empty_list": "ask for the least or greatest item of an empty list",
+    "bad_number": "ask for a number that does not exist",
     "bad_date": "make a date that does not exist",
 }
 
@@ -108,8 +109,12 @@ def _fault_of(node: object) -> str | None:
     match node:
         case e.Binary(operator="/" | "%") if not ((divisor := constant_of(node.right)) and divisor.value):
             return "division_by_zero"
-        case e.Index():
+        case e.Call(function="div") if not ((divisor := constant_of(node.arguments[1])) and divisor.value):
+            return "division_by_zero"
+        case e.Index() | e.Call(function="put"):
             return "bad_index"
+        case e.Call(function="number" | "pow") | e.Call(function="range", arguments=(_, _, _)):
+            return "bad_number"
         case e.Call(function="min" | "max", arguments=(_,)):
             return "empty_list"
         case e.Call(function="date" | "datetime") if constant_of(node) is None:

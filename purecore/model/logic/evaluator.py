@@ -10,10 +10,20 @@ from typing import Any, TypeAlias, assert_never, cast
 
 from purecore.model.logic import expressions as e
 from purecore.model.logic.budget import FREE_STEPS, charge
-from purecore.model.logic.functions import ENV, FUNCTIONS, items_of
-from purecore.model.logic.operators import OPERATORS, EvaluationError, add, number, subtract, truth, wrong_operand
+from purecore.model.logic.functions import ENV, FIRST_FUNCTIONS, FUNCTIONS
+from purecore.model.logic.operators import (
+    OPERATORS,
+    EvaluationError,
+    add,
+    item_at,
+    items_of,
+    number,
+    subtract,
+    truth,
+    wrong_operand,
+)
 from purecore.model.types.validation import fits
-from purecore.model.values import Value, is_number
+from purecore.model.values import Value
 
 Names: TypeAlias = Mapping[str, Value]
 Code: TypeAlias = Callable[["Evaluator", Names], Value]
@@ -117,6 +127,8 @@ def _compile(expression: e.Expression, link: Callable[[e.Expression], Code]) -> 
             return lambda run, names: value
         case e.Name(name):
             return lambda run, names: names.get(name)
+        case e.Binary("+"):
+            return _sum(first, second)
         case e.Binary():
             operate = OPERATORS[node.operator]
             return lambda run, names: operate(first(run, names), second(run, names))
@@ -131,7 +143,7 @@ def _compile(expression: e.Expression, link: Callable[[e.Expression], Code]) -> 
         case e.Member(name=name):
             return lambda run, names: _member(first(run, names), name)
         case e.Index():
-            return lambda run, names: _item(first(run, names), second(run, names))
+            return lambda run, names: item_at(first(run, names), second(run, names))
         case e.ListOf():
             return lambda run, names: [part(run, names) for part in parts]
         case e.RecordOf():
@@ -139,6 +151,8 @@ def _compile(expression: e.Expression, link: Callable[[e.Expression], Code]) -> 
             return lambda run, names: {name: part(run, names) for name, part in fields}
         case e.Call() if node.function == ENV:
             return lambda run, names: run.read_environment(first(run, names))
+        case e.Call() if node.function not in FIRST_FUNCTIONS:
+            return _charged(FUNCTIONS[node.function].apply, parts)
         case e.Call():
             apply = FUNCTIONS[node.function].apply
             return lambda run, names: apply(*[part(run, names) for part in parts])
@@ -172,21 +186,38 @@ def _member(record: Value, name: str) -> Value:
     return record.get(name)
 
 
-def _item(whole: Value, index: Value) -> Value:
-    if isinstance(whole, dict) and isinstance(index, str):
-        return whole.get(index)
-    items = items_of(whole)
-    if not is_number(index) or index != int(index):
-        raise wrong_operand("a whole number", index)
-    if not 0 <= index < len(items):
-        raise EvaluationError("bad_index", f"the list has no item at index {index}")
-    return items[int(index)]
+def _charged(apply: Callable[..., Value], parts: Sequence[Code]) -> Code:
+    """Long lists and strings cost steps, or a comprehension could copy them a million times."""
+
+    def charged(run: Evaluator, names: Names) -> Value:
+        arguments = [part(run, names) for part in parts]
+        value = apply(*arguments)
+        run.spend(max(_bulk(arguments[0]), _bulk(value)))
+        return value
+
+    return charged
+
+
+def _bulk(value: Value) -> int:
+    return len(value) // 10 if isinstance(value, list | dict) else len(value) // 100 if isinstance(value, str) else 0
+
+
+def _sum(left: Code, right: Code) -> Code:
+    def added(run: Evaluator, names: Names) -> Value:
+        if type(value := add(left(run, names), right(run, names))) is list:
+            run.spend(_bulk(value))
+        return value
+
+    return added
 
 
 def _aggregate(function: str, variable: str, source: Code, condition: Code | None, element: Code) -> Code:
     def aggregate(run: Evaluator, names: Names) -> Value:
         items = items_of(source(run, names))
         run.spend(len(items))
+        if function == "list":
+            scopes = run.scopes(source, variable, items, names)
+            return [element(run, inner) for inner in scopes if condition is None or truth(condition(run, inner))]
         total: Value = 0
         for inner in run.scopes(source, variable, items, names):
             if condition is not None and not truth(condition(run, inner)):

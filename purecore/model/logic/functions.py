@@ -4,14 +4,23 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
-from datetime import date, datetime, timedelta
-from decimal import ROUND_HALF_UP, Decimal
+from decimal import ROUND_DOWN, ROUND_HALF_EVEN, ROUND_HALF_UP, ROUND_UP
 from functools import reduce
 from typing import NamedTuple
 
-from purecore.model.logic.operators import OPERATORS, EvaluationError, add, is_in, number, truth, wrong_operand
-from purecore.model.values import EXACT, MOST_DIGITS, Value
-from purecore.model.values.datetimes import as_date, as_instant
+from purecore.model.logic.library import containers, numbers, texts, times
+from purecore.model.logic.operators import (
+    OPERATORS,
+    EvaluationError,
+    add,
+    is_in,
+    items_of,
+    number,
+    string,
+    truth,
+    wrong_operand,
+)
+from purecore.model.values import Value
 
 # `env("NAME")` is a call of this function. Only the runtime can evaluate it.
 ENV = "env"
@@ -35,39 +44,10 @@ class Function(NamedTuple):
     parses_text: bool = False
 
 
-def _text(value: Value) -> str:
-    if not isinstance(value, str):
-        raise wrong_operand("a string", value)
-    return value
-
-
-def _whole(value: Value) -> int:
-    if (amount := number(value)) != int(amount):
-        raise wrong_operand("a whole number", value)
-    return int(amount)
-
-
-def _day(value: Value) -> date:
-    if (day := as_date(value)) is None:
-        raise wrong_operand("a date", value)
-    return day
-
-
-def items_of(value: Value) -> list[Value]:
-    if not isinstance(value, list):
-        raise wrong_operand("a list", value)
-    return value
-
-
 def _length(value: Value) -> Value:
     if not isinstance(value, str | list | dict):
         raise wrong_operand("a string, a list or a map", value)
     return len(value)
-
-
-def _absolute(value: Value) -> Value:
-    amount = number(value)
-    return amount.copy_abs() if isinstance(amount, Decimal) else abs(amount)
 
 
 def _extreme(beats: str) -> Callable[..., Value]:
@@ -87,55 +67,28 @@ def _sum(items: Value) -> Value:
     return total
 
 
-def _round(value: Value, places: Value = None) -> Value:
-    digits = 0 if places is None else _whole(places)
-    if abs(digits) > MOST_DIGITS:
-        raise OverflowError
-    rounded = Decimal(number(value)).quantize(Decimal(1).scaleb(-digits, EXACT), ROUND_HALF_UP, EXACT)
-    return int(rounded) if places is None or type(value) is int else rounded
-
-
 def _matches(text: Value, pattern: Value) -> Value:
     from purecore.model.patterns import PatternError, compile_pattern
 
     try:
-        return compile_pattern(_text(pattern)).matches(_text(text))
+        return compile_pattern(string(pattern)).matches(string(text))
     except PatternError as error:
         raise EvaluationError("bad_pattern", error.message) from None
 
 
-def _date(*parts: Value) -> Value:
-    first = parts[0]
-    if len(parts) == 3:
-        first = "{:04}-{:02}-{:02}".format(*map(_whole, parts))
-    moment = as_instant(first)
-    if (day := moment.date() if moment else as_date(first)) is None:
-        raise EvaluationError("bad_date", f"there is no such date as {first}")
-    return day
-
-
-def _instant(text: Value) -> datetime:
-    if (moment := as_instant(text)) is None:
-        raise EvaluationError("bad_date", f"there is no such instant as {text}")
-    return moment
-
-
-def _add_days(day: Value, days: Value) -> Value:
-    try:
-        return _day(day) + timedelta(days=_whole(days))
-    except OverflowError:
-        raise EvaluationError("bad_date", "the date is outside the years 1 to 9999") from None
-
-
 _EXTREMES = ("(List(Ordered)) -> Ordered", "(Ordered, Ordered, ...) -> Ordered")
 _OF_TWO_STRINGS = ("(String, String) -> Bool",)
-_OF_A_DATE = ("(Date) -> Int",)
+_OF_A_DATE = ("(Date) -> Int", "(DateTime) -> Int")
+_OF_AN_INSTANT = ("(DateTime) -> Int",)
+_OF_A_STRING = ("(String) -> String",)
+_ROUNDINGS = ("(Number) -> Int", "(Number, Int) -> Number")
 
-FUNCTIONS: Mapping[str, Function] = {
+# Those that every runtime knows. A test that calls another has a later version.
+FIRST_FUNCTIONS: Mapping[str, Function] = {
     "len": Function(
         _length, ("(String) -> Int", "(List(T)) -> Int", "(Map(T)) -> Int"), "Code points, or items.", is_total=True
     ),
-    "abs": Function(_absolute, ("(Number) -> Number",), "The number without its sign.", is_total=True),
+    "abs": Function(numbers.absolute, ("(Number) -> Number",), "The number without its sign.", is_total=True),
     "min": Function(_extreme("<"), _EXTREMES, "The least value.", mistaken_for=("max",)),
     "max": Function(_extreme(">"), _EXTREMES, "The greatest value.", mistaken_for=("min",)),
     "sum": Function(_sum, ("(List(Number)) -> Number",), "The total.", is_total=True),
@@ -167,8 +120,8 @@ FUNCTIONS: Mapping[str, Function] = {
         mistaken_for=("floor", "round"),
     ),
     "round": Function(
-        _round,
-        ("(Number) -> Int", "(Number, Int) -> Number"),
+        numbers.rounding(ROUND_HALF_UP),
+        _ROUNDINGS,
         "Rounded to so many places, halves away from zero.",
         mistaken_for=("floor", "ceil"),
     ),
@@ -179,14 +132,14 @@ FUNCTIONS: Mapping[str, Function] = {
         is_total=True,
     ),
     "starts_with": Function(
-        lambda text, start: _text(text).startswith(_text(start)),
+        lambda text, start: string(text).startswith(string(start)),
         _OF_TWO_STRINGS,
         "Whether the text starts so.",
         is_total=True,
         mistaken_for=("contains",),
     ),
     "ends_with": Function(
-        lambda text, end: _text(text).endswith(_text(end)),
+        lambda text, end: string(text).endswith(string(end)),
         _OF_TWO_STRINGS,
         "Whether the text ends so.",
         is_total=True,
@@ -196,22 +149,117 @@ FUNCTIONS: Mapping[str, Function] = {
         _matches, _OF_TWO_STRINGS, "Whether the pattern is found anywhere in the text.", parses_text=True
     ),
     "date": Function(
-        _date,
+        times.make_date,
         ("(String) -> Date", "(DateTime) -> Date", "(Int, Int, Int) -> Date"),
         "A date from ISO 8601 text, from an instant in its own offset, or from a year, a month and a day.",
         parses_text=True,
     ),
     "datetime": Function(
-        _instant, ("(String) -> DateTime",), "An instant from ISO 8601 text with an offset.", parses_text=True
+        times.make_instant, ("(String) -> DateTime",), "An instant from ISO 8601 text with an offset.", parses_text=True
     ),
     "days_between": Function(
-        lambda first, second: (_day(second) - _day(first)).days,
+        lambda first, second: (times.day_of(second) - times.day_of(first)).days,
         ("(Date, Date) -> Int",),
         "Days from the first date to the second; negative if the second is earlier.",
     ),
-    "add_days": Function(_add_days, ("(Date, Int) -> Date",), "The date so many days later."),
-    "weekday": Function(lambda day: _day(day).isoweekday(), _OF_A_DATE, "1 for Monday to 7 for Sunday."),
-    "day": Function(lambda day: _day(day).day, _OF_A_DATE, "The day of the month."),
-    "month": Function(lambda day: _day(day).month, _OF_A_DATE, "1 for January to 12 for December."),
-    "year": Function(lambda day: _day(day).year, _OF_A_DATE, "The year."),
+    "add_days": Function(times.add_days, ("(Date, Int) -> Date",), "The date so many days later."),
+    "weekday": Function(
+        lambda day: times.day_or_instant(day).isoweekday(), _OF_A_DATE, "1 for Monday to 7 for Sunday."
+    ),
+    "day": Function(lambda day: times.day_or_instant(day).day, _OF_A_DATE, "The day of the month."),
+    "month": Function(lambda day: times.day_or_instant(day).month, _OF_A_DATE, "1 for January to 12 for December."),
+    "year": Function(lambda day: times.day_or_instant(day).year, _OF_A_DATE, "The year."),
+}
+
+FUNCTIONS: Mapping[str, Function] = {
+    **FIRST_FUNCTIONS,
+    "without": Function(
+        containers.without,
+        ("(Map(T), String) -> Map(T)", "(List(T), T) -> List(T)"),
+        "A copy that lacks the key, or every item that equals this one.",
+        is_total=True,
+    ),
+    "put": Function(
+        containers.put,
+        ("(Map(T), String, T) -> Map(T)", "(List(T), Int, T) -> List(T)"),
+        "A copy of a map, a record or a list, with this value at the key, field or index.",
+    ),
+    "keys": Function(containers.keys, ("(Map(T)) -> List(String)",), "The keys, sorted.", is_total=True),
+    "values": Function(
+        containers.values, ("(Map(T)) -> List(T)",), "The values, in the order of their keys.", is_total=True
+    ),
+    "sorted": Function(containers.in_order, ("(List(Ordered)) -> List(Ordered)",), "The least first.", is_total=True),
+    "range": Function(
+        containers.whole_numbers,
+        ("(Int) -> List(Int)", "(Int, Int) -> List(Int)", "(Int, Int, Int) -> List(Int)"),
+        "Whole numbers from a start, or 0, up to but not including an end, by a step or by 1.",
+    ),
+    "slice": Function(
+        containers.part_of,
+        ("(List(T), Int, Int) -> List(T)", "(String, Int, Int) -> String"),
+        "From one index up to another. A negative index counts from the end, and null leaves that end open.",
+        is_total=True,
+    ),
+    "upper": Function(texts.upper, _OF_A_STRING, "In capitals.", is_total=True, mistaken_for=("lower",)),
+    "lower": Function(texts.lower, _OF_A_STRING, "In small letters.", is_total=True, mistaken_for=("upper",)),
+    "trim": Function(
+        lambda text: string(text).strip(), _OF_A_STRING, "Without white space at its ends.", is_total=True
+    ),
+    "split": Function(
+        texts.split,
+        ("(String, String) -> List(String)",),
+        "The pieces between the separators. An empty separator gives the characters.",
+        is_total=True,
+    ),
+    "join": Function(
+        texts.join, ("(List(String), String) -> String",), "The items, with a separator between.", is_total=True
+    ),
+    "replace": Function(
+        texts.replace,
+        ("(String, String, String) -> String",),
+        "The text with the third in place of each piece that equals the second.",
+        is_total=True,
+    ),
+    "text": Function(
+        texts.spelt,
+        ("(Ordered) -> String", "(Bool) -> String"),
+        "The value as text. A number has no exponent and no trailing zeros.",
+        is_total=True,
+    ),
+    "number": Function(
+        texts.read_number, ("(String) -> Decimal",), "The number that a text such as `-12.5` spells.", parses_text=True
+    ),
+    "div": Function(numbers.whole_quotient, ("(Number, Number) -> Int",), "The quotient, rounded down."),
+    "pow": Function(
+        numbers.power,
+        ("(Number, Number) -> Decimal",),
+        "A power: exact if both are whole and the second is not negative, else to 34 digits.",
+    ),
+    "round_even": Function(
+        numbers.rounding(ROUND_HALF_EVEN),
+        _ROUNDINGS,
+        "Rounded to so many places, halves to the even digit.",
+        mistaken_for=("round", "round_down"),
+    ),
+    "round_up": Function(
+        numbers.rounding(ROUND_UP), _ROUNDINGS, "Rounded away from zero.", mistaken_for=("round", "round_down")
+    ),
+    "round_down": Function(
+        numbers.rounding(ROUND_DOWN), _ROUNDINGS, "Rounded towards zero.", mistaken_for=("round", "round_up")
+    ),
+    "add_months": Function(
+        times.add_months,
+        ("(Date, Int) -> Date", "(DateTime, Int) -> DateTime"),
+        "The same day so many months later, or the last day of a month that is too short.",
+    ),
+    "add_seconds": Function(times.add_seconds, ("(DateTime, Number) -> DateTime",), "So many seconds later."),
+    "seconds_between": Function(
+        times.seconds_between,
+        ("(DateTime, DateTime) -> Decimal",),
+        "Seconds from the first instant to the second; negative if the second is earlier.",
+    ),
+    "hour": Function(lambda moment: times.instant_of(moment).hour, _OF_AN_INSTANT, "0 to 23, in its own offset."),
+    "minute": Function(lambda moment: times.instant_of(moment).minute, _OF_AN_INSTANT, "0 to 59, in its own offset."),
+    "second": Function(lambda moment: times.instant_of(moment).second, _OF_AN_INSTANT, "0 to 59, with no fraction."),
+    "offset_minutes": Function(times.offset_minutes, _OF_AN_INSTANT, "How far its clock is ahead of UTC."),
 }

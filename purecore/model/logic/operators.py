@@ -7,11 +7,12 @@ from collections.abc import Callable, Mapping
 from decimal import ROUND_HALF_EVEN, Context, DivisionByZero, Inexact, InvalidOperation, Overflow
 from typing import Any
 
-from purecore.model.values import MOST_DIGITS, Number, Temporal, Value, is_number, same, value_text
+from purecore.model.values import MOST_DIGITS, Number, Temporal, Value, is_number, number_text, same, value_text
 
 QUOTIENT_DIGITS = 34
 # Repeated doubling would otherwise fill the memory within a few lines.
 LONGEST_TEXT = 16 * 2**20
+LONGEST_LIST = 100_000
 
 _QUOTIENTS = Context(prec=QUOTIENT_DIGITS, rounding=ROUND_HALF_EVEN, Emax=MOST_DIGITS, Emin=-MOST_DIGITS)
 _BOUNDED = Context(
@@ -42,6 +43,43 @@ def number(value: Value) -> Number:
     return value
 
 
+def whole(value: Value) -> int:
+    if not is_number(value) or value != int(value):
+        raise wrong_operand("a whole number" if is_number(value) else "a number", value)
+    return int(value)
+
+
+def string(value: Value) -> str:
+    if not isinstance(value, str):
+        raise wrong_operand("a string", value)
+    return value
+
+
+def items_of(value: Value) -> list[Value]:
+    if not isinstance(value, list):
+        raise wrong_operand("a list", value)
+    return value
+
+
+def key_text(key: Value) -> str:
+    """A map's keys are strings. A whole number stands for the one that spells it."""
+    return number_text(whole(key)) if is_number(key) else string(key)
+
+
+def place_in(sequence: list[Value] | str, index: Value) -> int:
+    if not 0 <= (place := whole(index)) < len(sequence):
+        what = "string has no character" if isinstance(sequence, str) else "list has no item"
+        raise EvaluationError("bad_index", f"the {what} at index {index}")
+    return place
+
+
+def item_at(container: Value, index: Value) -> Value:
+    if isinstance(container, dict):
+        return container.get(key_text(index))
+    sequence = container if isinstance(container, str) else items_of(container)
+    return sequence[place_in(sequence, index)]
+
+
 def truth(value: Value) -> bool:
     if not isinstance(value, bool):
         raise wrong_operand("true or false", value)
@@ -53,6 +91,10 @@ def add(left: Value, right: Value) -> Value:
         return left + right
     if isinstance(left, str) and isinstance(right, str):
         if len(left) + len(right) > LONGEST_TEXT:
+            raise OverflowError
+        return left + right
+    if isinstance(left, list) and isinstance(right, list):
+        if len(left) + len(right) > LONGEST_LIST:
             raise OverflowError
         return left + right
     return _BOUNDED.add(number(left), number(right))
@@ -72,34 +114,32 @@ def multiply(left: Value, right: Value) -> Value:
     return _BOUNDED.multiply(number(left), number(right))
 
 
-def _divisor(value: Value) -> Number:
-    if not (divisor := number(value)):
+def divisor(value: Value) -> Number:
+    if not (amount := number(value)):
         raise EvaluationError("division_by_zero", "the divisor is zero")
-    return divisor
+    return amount
 
 
 def divide(left: Value, right: Value) -> Value:
-    return _QUOTIENTS.divide(number(left), _divisor(right))
+    return _QUOTIENTS.divide(number(left), divisor(right))
 
 
 def remainder(left: Value, right: Value) -> Value:
     """The remainder has the sign of the divisor."""
-    dividend, divisor = number(left), _divisor(right)
-    if isinstance(dividend, int) and isinstance(divisor, int):
-        return dividend % divisor
-    rest = _BOUNDED.remainder(dividend, divisor)
-    return _BOUNDED.add(rest, divisor) if rest and (rest < 0) != (divisor < 0) else rest
+    dividend, modulus = number(left), divisor(right)
+    if isinstance(dividend, int) and isinstance(modulus, int):
+        return dividend % modulus
+    rest = _BOUNDED.remainder(dividend, modulus)
+    return _BOUNDED.add(rest, modulus) if rest and (rest < 0) != (modulus < 0) else rest
 
 
-def is_in(item: Value, whole: Value) -> bool:
+def is_in(item: Value, container: Value) -> bool:
     """Whether a list has the item, a map has the key, or a string has the piece."""
-    if isinstance(whole, list):
-        return any(same(item, member) for member in whole)
-    if not isinstance(whole, str | dict):
-        raise wrong_operand("a list, a map or a string", whole)
-    if not isinstance(item, str):
-        raise wrong_operand("a string", item)
-    return item in whole
+    if isinstance(container, list):
+        return any(same(item, member) for member in container)
+    if not isinstance(container, str | dict):
+        raise wrong_operand("a list, a map or a string", container)
+    return (key_text(item) if isinstance(container, dict) else string(item)) in container
 
 
 def _ordering(compare: Callable[[Any, Any], bool]) -> Callable[[Value, Value], bool]:

@@ -18,6 +18,7 @@ from purecore.model.source.suggestions import counted, listed
 from purecore.model.types import shapes
 from purecore.model.types.base import Shape
 from purecore.model.types.printing import TYPE_CLASSES
+from purecore.semantics.expressions.containers import RULES, container_call
 from purecore.semantics.expressions.context import BROKEN, Context, Local, Reach, Typed
 from purecore.semantics.expressions.guards import shown_by
 from purecore.semantics.expressions.operations import check_membership, number_type
@@ -36,7 +37,7 @@ _ALLOWED = {
     "Ordered": ORDERED,
     "T": frozenset(Shape),
 }
-_HINTS: dict[str, t.Type] = {"Int": t.INT, "Number": t.DECIMAL, "Date": t.DATE}
+_HINTS: dict[str, t.Type] = {"Int": t.INT, "Number": t.DECIMAL, "Date": t.DATE, "DateTime": t.DATETIME}
 
 
 def call(checker: Checker, node: nodes.Call, context: Context, hint: t.Type | None) -> Typed:
@@ -135,6 +136,8 @@ def _function(checker: Checker, node: nodes.Call, context: Context, hint: t.Type
         )
         work.error(DeclarationCode.BAD_ARGUMENTS, message, node.span, f"It is {usage}.")
         return BROKEN
+    if name in RULES:
+        return container_call(checker, node, context, hint)
     setbacks = work.setbacks
     arguments: list[tuple[Typed, Span]] = []
     for argument, parameter in zip(node.positional, forms[0][0], strict=True):
@@ -183,12 +186,32 @@ def _result_type(
             deciding.append(part)
     if result == "Number":
         return number_type(*deciding)
+    if (
+        name == "pow"
+        and number_type(*(each for each, _ in arguments)) is t.INT
+        and _is_natural(checker, arguments[1][0])
+    ):
+        return t.INT
+    if result.startswith("List("):
+        return t.ListType(t.UNBOUNDED[TYPE_CLASSES[result[5:-1]].shape])
+    if len({each for _, each in forms}) > 1 and result != "Ordered" and Shape.ANY in shapes(first.type):
+        return t.ANY
     if result != "Ordered":
         return t.UNBOUNDED[TYPE_CLASSES[result].shape]
     if not all(can_be_equal(deciding[0].type, other.type) for other in deciding):
         checker.work.error(DeclarationCode.TYPE_MISMATCH, f"`{name}` needs values of one type.", first_span)
         return None
     return plain(t.either(each.type for each in deciding))
+
+
+def _is_natural(checker: Checker, number: Typed) -> bool:
+    """Whether its type keeps a whole number from being negative."""
+    checker.work.depend_on_bounds(number.type)
+    for branch in t.alternatives(number.type):
+        lows = branch.members if isinstance(branch, t.EnumType) else (getattr(branch, "min", None),)
+        if not all(isinstance(low, int) and low >= 0 for low in lows):
+            return False
+    return True
 
 
 def aggregate(checker: Checker, node: nodes.Aggregate, context: Context) -> Typed:

@@ -229,6 +229,9 @@ class Checker:
             return self.member(target, Word(node.key.value, node.key.span), node.target.span)
         is_map = Shape.MAP in found
         key = self.check(node.key, t.ANY if Shape.ANY in found else t.STRING if is_map else t.INT, context)
+        if found - {Shape.NULL} == {Shape.STRING}:
+            is_there = self.has_shape(target, {Shape.STRING}, "`[...]`", node.target.span)
+            return Typed(e.Index(target.expression, key, span=node.span), plain(target.type)) if is_there else BROKEN
         if not self.has_shape(target, {Shape.MAP if is_map else Shape.LIST}, "`[...]`", node.target.span):
             return BROKEN
         item = t.item_type(target.type)

@@ -14,10 +14,13 @@ from purecore.model.values import same
 from purecore.semantics.expressions.context import BROKEN, Context, Typed
 from purecore.semantics.expressions.guards import shown_by
 from purecore.semantics.incremental.codes import DeclarationCode
-from purecore.semantics.types.shapes import NUMBERS, ORDERED, LiteralType, can_be_equal, describe, members_of
+from purecore.semantics.types.shapes import NUMBERS, ORDERED, LiteralType, can_be_equal, describe, members_of, plain
 
 if TYPE_CHECKING:
     from purecore.semantics.expressions.checker import Checker
+
+# A whole number stands for the key that spells it.
+KEYS = frozenset({Shape.STRING, Shape.INT})
 
 
 def number_type(*operands: Typed) -> t.Type:
@@ -91,6 +94,13 @@ def compare(
     return comparison
 
 
+def check_ordered(checker: Checker, items: Typed, user: str, span: Span) -> None:
+    found = shapes(items.type) - {Shape.ANY}
+    if checker.has_shape(items, ORDERED, user, span) and len(found) > 1 and found != NUMBERS:
+        message = f"{user} needs values of one type, but this is {describe(found)}."
+        checker.work.error(DeclarationCode.TYPE_MISMATCH, message, span)
+
+
 def _check_comparable(checker: Checker, left: t.Type, right: t.Type, span: Span) -> None:
     if not can_be_equal(left, right):
         message = f"This compares {describe(shapes(left))} with {describe(shapes(right))}."
@@ -113,9 +123,14 @@ def _connective(checker: Checker, node: nodes.Binary, context: Context) -> Typed
 def _arithmetic(checker: Checker, node: nodes.Binary, context: Context, hint: t.Type | None) -> Typed:
     operator = node.operator.text
     joins = operator == "+" and hint is not None and Shape.STRING in shapes(hint)
-    left = checker.infer(node.left, context, t.STRING if joins else t.DECIMAL)
+    as_list = hint if operator == "+" and hint is not None and Shape.LIST in shapes(hint) else None
+    left = checker.infer(node.left, context, as_list or (t.STRING if joins else t.DECIMAL))
     joins = operator == "+" and Shape.STRING in shapes(left.type)
+    if operator == "+" and Shape.LIST in shapes(left.type):
+        return _concatenation(checker, node, left, checker.infer(node.right, context, as_list or plain(left.type)))
     right = checker.infer(node.right, context, t.STRING if joins else t.DECIMAL)
+    if operator == "+" and shapes(left.type) == {Shape.ANY} and Shape.LIST in shapes(right.type):
+        return _concatenation(checker, node, left, right)
     joins = joins or (operator == "+" and Shape.ANY in shapes(left.type) and Shape.STRING in shapes(right.type))
     if Shape.DATE in shapes(left.type) and operator in "+-":
         hint_text = "Use `add_days(date, days)` or `days_between(first, second)`."
@@ -127,6 +142,18 @@ def _arithmetic(checker: Checker, node: nodes.Binary, context: Context, hint: t.
         return BROKEN
     type = t.STRING if joins else t.DECIMAL if operator == "/" else number_type(left, right)
     return Typed(e.Binary(operator, left.expression, right.expression, span=node.span), type)
+
+
+def _concatenation(checker: Checker, node: nodes.Binary, left: Typed, right: Typed) -> Typed:
+    operands = ((left, node.left.span), (right, node.right.span))
+    if not all(checker.has_shape(operand, {Shape.LIST}, "`+`", span) for operand, span in operands):
+        return BROKEN
+    # `[]` has no items, and so says nothing of their type.
+    filled = [each for each in (left, right) if not isinstance(each.expression, e.ListOf) or each.expression.items]
+    for each in filled:
+        checker.work.depend_on_bounds(each.type)
+    item = t.either(t.item_type(each.type) for each in filled) if filled else t.ANY
+    return Typed(e.Binary("+", left.expression, right.expression, span=node.span), t.ListType(item))
 
 
 def _membership(checker: Checker, node: nodes.Binary, context: Context) -> e.Expression:
@@ -147,6 +174,6 @@ def check_membership(checker: Checker, item: tuple[Typed, Span], whole: tuple[Ty
     if not checker.has_shape(haystack, {Shape.LIST, Shape.MAP, Shape.STRING}, user, haystack_span):
         return
     if shapes(haystack.type) & {Shape.MAP, Shape.STRING}:
-        checker.has_shape(needle, {Shape.STRING}, user, needle_span)
+        checker.has_shape(needle, {Shape.STRING} if Shape.STRING in shapes(haystack.type) else KEYS, user, needle_span)
     elif checker.is_member(needle, t.item_type(haystack.type), needle_span):
         _check_comparable(checker, needle.type, t.item_type(haystack.type), needle_span)

@@ -121,6 +121,16 @@ def remainder(dividend: Linear, divisor: Linear) -> Linear:
     return dividend - product(_floor_of_ratio(product(sign, dividend), absolute(divisor)), divisor)
 
 
+def whole_quotient(dividend: Linear, divisor: Linear) -> Linear:
+    """Rounded down. Its value does not matter where the divisor is zero."""
+    if choices := finite_choices(divisor):
+        return spread(choices, lambda each: whole_quotient(dividend, each))
+    if not divisor.terms:
+        return floor(dividend * (1 / divisor.value)) if divisor.constant else ZERO
+    sign = either(below(divisor, ZERO), exactly(-1), exactly(1))
+    return _floor_of_ratio(product(sign, dividend), absolute(divisor))
+
+
 class Divider:
     def __init__(self, store: Store, *, ideal: bool) -> None:
         self._store = store

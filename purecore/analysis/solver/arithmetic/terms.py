@@ -36,6 +36,8 @@ class Store:
         self.variables: list[Variable] = []
         self.products: list[Term] = []
         self.texts: dict[str, int] = {}
+        # What stands for each result that the encoding leaves open.
+        self.results: dict[Hashable, object] = {}
         self.made = 0
 
     def among(self, mask: int) -> Iterator[Variable]:

@@ -5,11 +5,21 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Hashable, Sequence
 from fractions import Fraction
-from typing import NamedTuple
+from functools import reduce
 
 from purecore.analysis.solver.arithmetic import dates
 from purecore.analysis.solver.arithmetic import operations as arithmetic
-from purecore.analysis.solver.arithmetic.linear import ONE, ZERO, Linear, amount, choice, either, product, total
+from purecore.analysis.solver.arithmetic.linear import (
+    ONE,
+    ZERO,
+    Linear,
+    amount,
+    choice,
+    either,
+    exactly,
+    product,
+    total,
+)
 from purecore.analysis.solver.arithmetic.operations import Divider, at_most, below, between, floor, is_multiple, is_zero
 from purecore.analysis.solver.arithmetic.terms import (
     FALSE,
@@ -25,8 +35,10 @@ from purecore.analysis.solver.arithmetic.terms import (
     negation,
 )
 from purecore.analysis.solver.symbolic import relations
-from purecore.analysis.solver.symbolic.space import NoValue
-from purecore.analysis.solver.symbolic.text_relations import has_piece, length_of, moment_in, passes, texts_equal
+from purecore.analysis.solver.symbolic.container_functions import ContainerFunctions, Visit
+from purecore.analysis.solver.symbolic.stand_ins import likely, look_up, some_number
+from purecore.analysis.solver.symbolic.text_functions import TextFunctions, evaluated
+from purecore.analysis.solver.symbolic.text_relations import has_piece, length_of, moment_in, passes
 from purecore.analysis.solver.symbolic.texts import TextCondition
 from purecore.analysis.solver.symbolic.values import (
     Items,
@@ -42,22 +54,22 @@ from purecore.analysis.solver.symbolic.values import (
     surely,
     text_of,
 )
+from purecore.model.logic.functions import FUNCTIONS
+from purecore.model.logic.operators import QUOTIENT_DIGITS
 from purecore.model.patterns import PatternError, compile_pattern
 from purecore.model.types.base import Shape
 from purecore.model.types.temporal import DAY_SECONDS, LAST_DAY
 
 _MOST_CONCATENATIONS = 4096
 _MOST_PLACES = 40
-# The functions that have no meaning here. A question that reads one is `undecided`.
-DECLINED: frozenset[str] = frozenset()
-
-
-class Visit(NamedTuple):
-    """What a comprehension makes of one item: whether it passes the condition, its value, and the faults."""
-
-    passes: Term
-    value: Symbolic
-    trail: Trail
+_HIGHEST_POWER = 8
+# The seconds in each unit, and how many of it a clock counts.
+_CLOCK = {"hour": (3600, 24), "minute": (60, 60), "second": (1, 60)}
+# The functions whose result is left open where a string that they read is unknown, or a power is high. A question
+# that turns on such a result is `undecided`.
+APPROXIMATED = frozenset(
+    {"upper", "lower", "trim", "split", "join", "replace", "text", "number", "pow", "slice", "keys", "values"}
+)
 
 
 class Builtins:
@@ -65,6 +77,7 @@ class Builtins:
 
     def __init__(self, store: Store, divider: Divider, trail: Trail, depth: int) -> None:
         self._store, self._divider, self._trail, self._depth = store, divider, trail, depth
+        self._containers, self._texts = ContainerFunctions(store, trail), TextFunctions(store, trail)
 
     def operate(self, operator: str, left: Symbolic, right: Symbolic) -> Symbolic:
         trail = self._trail
@@ -77,7 +90,7 @@ class Builtins:
                 return surely(negation(less) if "=" in operator else less)
             case "in":
                 return surely(relations.is_in(self._store, left, right, trail, self._depth))
-            case "+" if options(left, Text) and options(right, Text):
+            case "+" if any(options(left, sort) and options(right, sort) for sort in (Text, Items)):
                 return self._joined(left, right)
         first, second = trail.number(left), trail.number(right)
         if operator in "+-*":
@@ -89,12 +102,12 @@ class Builtins:
         found = []
         for guard, payload in whole:
             if isinstance(payload, Members):
-                keys = self._trail.only(index, Text, guard)
-                found += [(conjunction(guard, each), payload.look_up(key, texts_equal)[1]) for each, key in keys]
+                found.append((guard, look_up(self._store, payload, self._trail.key(index, guard))[1]))
             elif isinstance(payload, Items):
-                place = self._whole(index, guard)
-                self._trail.require("bad_index", conjunction(at_most(ZERO, place), below(place, payload.size)), guard)
-                found.append((guard, payload.at(place)))
+                found.append((guard, payload.at(self._trail.index(index, payload.size, guard))))
+            elif isinstance(payload, Text):
+                place = self._trail.index(index, length_of(payload), guard)
+                found.append((guard, self._texts.piece(payload, place, place + 1)))
             else:
                 self._trail.fail("wrong_type", guard)
         return merged(found)
@@ -110,8 +123,8 @@ class Builtins:
                 return numeric(floor(trail.number(first)))
             case "ceil":
                 return numeric(-floor(-trail.number(first)))
-            case "round":
-                return numeric(self._round(*arguments))
+            case "round" | "round_even" | "round_up" | "round_down":
+                return numeric(self._round(function, *arguments))
             case "min" | "max" if len(arguments) > 1:
                 return self._extreme(function, Items((TRUE, each) for each in arguments), TRUE)
             case "min" | "max":
@@ -133,17 +146,50 @@ class Builtins:
             case "days_between":
                 return numeric(self._day(arguments[1]) - self._day(first))
             case "add_days":
-                later = self._day(first) + self._whole(arguments[1])
+                later = self._day(first) + self._trail.whole(arguments[1])
                 trail.require("bad_date", between(1, later, LAST_DAY))
                 return surely(Scalar(Shape.DATE, later))
             case "weekday":
-                return numeric(dates.weekday(self._day(first)))
+                return numeric(dates.weekday(self._calendar_day(first)))
             case "year" | "month" | "day":
-                return numeric(dates.parts_of(self._day(first))[("year", "month", "day").index(function)])
-        assert function in DECLINED, f"The solver must know `{function}`, or decline it."
-        raise NoValue
+                return numeric(dates.parts_of(self._calendar_day(first))[("year", "month", "day").index(function)])
+            case "add_months":
+                return self._add_months(*arguments)
+            case "add_seconds":
+                return self._add_seconds(*arguments)
+            case "seconds_between":
+                start = self._instant(first)
+                return numeric(self._instant(arguments[1]).amount - start.amount)
+            case "hour" | "minute" | "second":
+                instant, (unit, most) = self._instant(first), _CLOCK[function]
+                units = floor((instant.amount + instant.offset * 60) * Fraction(1, unit))
+                return numeric(arithmetic.remainder(units, exactly(most)))
+            case "offset_minutes":
+                return numeric(self._instant(first).offset)
+            case "div":
+                dividend, divisor = map(trail.number, arguments)
+                trail.fail("division_by_zero", is_zero(divisor))
+                return numeric(arithmetic.whole_quotient(dividend, divisor))
+            case "pow":
+                return self._power(arguments)
+            case "without":
+                return self._containers.without(*arguments)
+            case "put":
+                return self._containers.put(*arguments)
+            case "range":
+                return self._containers.range(arguments)
+            case "slice":
+                return self._slice(*arguments)
+            case "sorted":
+                return merged([(guard, self._containers.sorted(x, guard)) for guard, x in trail.only(first, Items)])
+            case "keys" | "values":
+                return merged([(g, self._containers.listing(function, x)) for g, x in trail.only(first, Members)])
+        assert function in APPROXIMATED, f"The solver must know `{function}`, or leave its result open."
+        return self._texts.call(function, arguments)
 
     def aggregate(self, function: str, source: Symbolic, visit: Callable[[Symbolic], Visit]) -> Symbolic:
+        if function == "list":
+            return merged([(g, self._containers.gathered(x, visit, g)) for g, x in self._trail.only(source, Items)])
         gather = self._total if function in ("sum", "count") else self._search
         return merged([(guard, gather(function, x, visit, guard)) for guard, x in self._trail.only(source, Items)])
 
@@ -213,14 +259,43 @@ class Builtins:
 
     def _joined(self, left: Symbolic, right: Symbolic) -> Symbolic:
         heads, rests = options(left, Text), options(right, Text)
-        if len(heads) * len(rests) > _MOST_CONCATENATIONS:
+        fronts, backs = options(left, Items), options(right, Items)
+        if len(heads) * len(rests) + len(fronts) * len(backs) > _MOST_CONCATENATIONS:
             raise TooLarge
         found = [(conjunction(a, b), surely(text_of(*x.pieces, *y.pieces))) for a, x in heads for b, y in rests]
-        if len(heads) + len(rests) < len(left) + len(right):
+        found += [(conjunction(a, b), self._containers.joined(x, y)) for a, x in fronts for b, y in backs]
+        if max(len(heads) + len(rests), len(fronts) + len(backs)) < len(left) + len(right):
             (has_first, first), (has_second, second) = scalar(left, Shape.DECIMAL), scalar(right, Shape.DECIMAL)
             found.append((conjunction(has_first, has_second), numeric(first.amount + second.amount)))
             self._trail.require("wrong_type", disjunction(*(guard for guard, _ in found)))
         return merged(found)
+
+    def _slice(self, whole: Symbolic, start: Symbolic, end: Symbolic) -> Symbolic:
+        found = []
+        for guard, payload in whole:
+            if isinstance(payload, Items):
+                found.append((guard, self._containers.slice(payload, start, end, guard)))
+            elif isinstance(payload, Text):
+                found.append((guard, self._texts.slice(payload, start, end, guard)))
+            else:
+                self._trail.fail("wrong_type", guard)
+        return merged(found)
+
+    def _power(self, arguments: Sequence[Symbolic]) -> Symbolic:
+        store, trail = self._store, self._trail
+        if (exact := evaluated(FUNCTIONS["pow"].apply, arguments, trail, TRUE)) is not None:
+            return exact
+        base, exponent = map(trail.number, arguments)
+        trail.fail("division_by_zero", conjunction(is_zero(base), below(exponent, ZERO)))
+        trail.fail("bad_number", conjunction(below(base, ZERO), negation(is_multiple(exponent, Fraction(1)))))
+        places = None if base.grid is None else arithmetic.places_of(base.grid)
+        if places is not None and not exponent.terms and exponent.value in range(_HIGHEST_POWER + 1):
+            times = int(exponent.value)
+            if not places or (max(map(abs, base.bounds)) * 10**places) ** times < 10**QUOTIENT_DIGITS:
+                return numeric(reduce(product, [base] * times, ONE))
+        key = ("pow", base, exponent)
+        trail.fail("too_large", negation(likely(store, key)))
+        return numeric(some_number(store, key, least=0 if base.bounds[0] >= 0 else -INFINITY, real=True))
 
     def _length(self, value: Symbolic) -> Linear:
         found = []
@@ -233,17 +308,12 @@ class Builtins:
                 self._trail.fail("wrong_type", guard)
         return choice(found)
 
-    def _whole(self, value: Symbolic, when: Term = TRUE) -> Linear:
-        number = self._trail.number(value, when)
-        self._trail.require("wrong_type", is_multiple(number, Fraction(1)), when)
-        return floor(number)
-
-    def _round(self, value: Symbolic, places: Symbolic = ((TRUE, None),)) -> Linear:
+    def _round(self, function: str, value: Symbolic, places: Symbolic = ((TRUE, None),)) -> Linear:
         is_given = negation(disjunction(*(guard for guard, payload in places if payload is None)))
-        digits, number = either(is_given, self._whole(places, is_given), ZERO), self._trail.number(value)
+        digits, number = either(is_given, self._trail.whole(places, is_given), ZERO), self._trail.number(value)
         low, high = digits.bounds
         counts = range(math.ceil(max(low, -_MOST_PLACES)), math.floor(min(high, _MOST_PLACES)) + 1)
-        found = [(is_zero(digits - count), arithmetic.rounded(number, count)) for count in counts]
+        found = [(is_zero(digits - count), _rounded(function, number, count)) for count in counts]
         if (is_vast := negation(between(-_MOST_PLACES, digits, _MOST_PLACES))) is not FALSE:
             anything = Variable(self._store, -INFINITY, INFINITY, real=True)
             anything.cap = negation(is_vast)
@@ -293,12 +363,65 @@ class Builtins:
 
     def _date(self, arguments: Sequence[Symbolic]) -> Linear:
         if len(arguments) == 3:
-            ordinal, exists = dates.ordinal_of(*map(self._whole, arguments))
+            ordinal, exists = dates.ordinal_of(*map(self._trail.whole, arguments))
             self._trail.require("bad_date", exists)
             return ordinal
         (is_day, day), (is_instant, instant) = (
             self._moment(arguments[0], kind) for kind in (Shape.DATE, Shape.INSTANT)
         )
         self._trail.require("bad_date", disjunction(is_day, is_instant))
-        local_day = floor((instant.amount + instant.offset * 60) * Fraction(1, DAY_SECONDS))
-        return either(is_day, day.amount, local_day)
+        return either(is_day, day.amount, _local_day(instant))
+
+    def _instant(self, value: Symbolic) -> Scalar:
+        is_instant, instant = self._moment(value, Shape.INSTANT)
+        self._trail.require("wrong_type", is_instant)
+        return instant
+
+    def _calendar_day(self, value: Symbolic) -> Linear:
+        (is_day, day), (is_instant, instant) = (self._moment(value, kind) for kind in (Shape.DATE, Shape.INSTANT))
+        self._trail.require("wrong_type", disjunction(is_day, is_instant))
+        return day.amount if is_instant is FALSE else either(is_day, day.amount, _local_day(instant))
+
+    def _add_months(self, start: Symbolic, months: Symbolic) -> Symbolic:
+        today = self._calendar_day(start)
+        year, month, day = dates.parts_of(today)
+        count = year * 12 + month - 1 + self._trail.whole(months)
+        year = floor(count * Fraction(1, 12))
+        month = count - year * 12 + 1
+        self._trail.require("bad_date", between(1, year, 9999))
+        # A month has at least 28 days.
+        later = dates.ordinal_of(year, month, either(below(day, exactly(28)), day, exactly(28)))[0]
+        for last in (29, 30, 31):
+            is_there = conjunction(at_most(exactly(last), day), dates.ordinal_of(year, month, exactly(last))[1])
+            later += either(is_there, ONE, ZERO)
+        is_instant, instant = self._moment(start, Shape.INSTANT)
+        moved = instant._replace(amount=instant.amount + (later - today) * DAY_SECONDS)
+        return merged([(is_instant, surely(moved)), (negation(is_instant), surely(Scalar(Shape.DATE, later)))])
+
+    def _add_seconds(self, start: Symbolic, seconds: Symbolic) -> Symbolic:
+        instant = self._instant(start)
+        shift = floor(self._trail.number(seconds) * (1 / dates.MICROSECOND)) * dates.MICROSECOND
+        later = instant._replace(amount=instant.amount + shift)
+        self._trail.require("bad_date", between(1, _local_day(later), LAST_DAY))
+        return surely(later)
+
+
+def _local_day(instant: Scalar) -> Linear:
+    return floor((instant.amount + instant.offset * 60) * Fraction(1, DAY_SECONDS))
+
+
+def _rounded(function: str, value: Linear, places: int) -> Linear:
+    if function == "round":
+        return arithmetic.rounded(value, places)
+    scale = Fraction(10) ** places
+    scaled = value * scale
+    if scaled.denominator == 1 and not scaled.real:
+        return value
+    if function == "round_even":
+        nearest = floor(scaled + exactly(Fraction(1, 2)))
+        is_odd_tie = conjunction(
+            is_zero(scaled + exactly(Fraction(1, 2)) - nearest), negation(is_multiple(nearest, Fraction(2)))
+        )
+        return (nearest - either(is_odd_tie, ONE, ZERO)) * (1 / scale)
+    goes_down = at_most(ZERO, value) if function == "round_down" else below(value, ZERO)
+    return either(goes_down, floor(scaled), -floor(-scaled)) * (1 / scale)

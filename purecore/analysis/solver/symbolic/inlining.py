@@ -33,7 +33,7 @@ _SPARE_ROUNDS = 4
 _ANY_VALUE = t.Field("", t.UnionType((t.ANY, *t.TEMPORAL.values())))
 _FAULT_CODES = (
     *("too_many_steps", "too_large", "wrong_type", "division_by_zero", "bad_index", "empty_list", "bad_date"),
-    *("bad_pattern", "overlap", "stuck", "out_of_range"),
+    *("bad_pattern", "bad_number", "overlap", "stuck", "out_of_range"),
 )
 
 

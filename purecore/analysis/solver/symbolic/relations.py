@@ -21,6 +21,7 @@ from purecore.analysis.solver.arithmetic.terms import (
     implication,
     negation,
 )
+from purecore.analysis.solver.symbolic.stand_ins import look_up
 from purecore.analysis.solver.symbolic.text_relations import (
     has_piece,
     length_of,
@@ -99,6 +100,12 @@ def _lists_equal(store: Store, left: Items, right: Items) -> Term:
 def _records_equal(store: Store, left: Members, right: Members) -> Term:
     keys, other_keys = left.keys(), right.keys()
     verdicts = [is_zero(left.size() - right.size())] if keys is None or other_keys is None else []
+    for one, other_one in ((left, right), (right, left)) if verdicts else ():
+        if one.keys() is None and (entries := one.written()) is not None:
+            for is_there, name, value in entries:
+                has, other = look_up(store, other_one, name)
+                verdicts.append(implication(is_there, conjunction(has, equal(store, value, other))))
+            return conjunction(*verdicts)
     if (keys is None and other_keys is None) or (left.is_deep and right.is_deep):
         return conjunction(*verdicts, disjunction(is_zero(left.size()), store.flag("equal", frozenset((left, right)))))
     for key in dict.fromkeys((*(keys or ()), *(other_keys or ()))):
@@ -149,14 +156,11 @@ def is_in(store: Store, item: Symbolic, whole: Symbolic, trail: Trail, depth: in
     for guard, payload in whole:
         if isinstance(payload, Items):
             ways.append(conjunction(guard, some_item(store, payload, lambda each: equal(store, item, each), depth)))
-        elif isinstance(payload, Text | Members):
-            for item_guard, text in trail.only(item, Text, guard):
-                has = (
-                    has_piece("contains", payload, text)
-                    if isinstance(payload, Text)
-                    else payload.look_up(text, texts_equal)[0]
-                )
-                ways.append(conjunction(guard, item_guard, has))
+        elif isinstance(payload, Members):
+            ways.append(conjunction(guard, look_up(store, payload, trail.key(item, guard))[0]))
+        elif isinstance(payload, Text):
+            pieces = trail.only(item, Text, guard)
+            ways += (conjunction(guard, each, has_piece("contains", payload, piece)) for each, piece in pieces)
         else:
             trail.fail("wrong_type", guard)
     return disjunction(*ways)
@@ -265,6 +269,9 @@ def _members_fit(store: Store, members: Members, type: t.MapType | t.RecordType)
         return TRUE
     if members.is_deep:
         return store.flag("fits", members, type)
+    if isinstance(type, t.MapType) and members.keys() is None and (entries := members.written()) is not None:
+        each_fits = (implication(has, fits(store, value, type.item)) for has, _, value in entries)
+        return conjunction(_has_size(members.size(), type), *each_fits)
     verdicts: list[Term] = []
     if isinstance(type, t.RecordType):
         fields = type.fields

@@ -10,7 +10,8 @@ from purecore.analysis.solver.arithmetic.terms import FALSE, TRUE, Term, TooLarg
 from purecore.analysis.solver.budget import MOST_NODES
 from purecore.analysis.solver.scopes import Bindings, Descent
 from purecore.analysis.solver.symbolic import relations
-from purecore.analysis.solver.symbolic.builtins import Builtins, Visit
+from purecore.analysis.solver.symbolic.builtins import Builtins
+from purecore.analysis.solver.symbolic.container_functions import Visit
 from purecore.analysis.solver.symbolic.space import Space
 from purecore.analysis.solver.symbolic.values import (
     NULL,

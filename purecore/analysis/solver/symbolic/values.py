@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar
 
 from purecore.analysis.solver.arithmetic.dates import offset_of
 from purecore.analysis.solver.arithmetic.linear import ONE, ZERO, Linear, choice, either, exactly, total
-from purecore.analysis.solver.arithmetic.operations import is_zero
+from purecore.analysis.solver.arithmetic.operations import at_most, below, floor, is_multiple, is_zero
 from purecore.analysis.solver.arithmetic.terms import (
     FALSE,
     TRUE,
@@ -109,6 +109,17 @@ class Members(Container):
         missed = negation(disjunction(*(hit for hit, _, _ in hits)))
         return has, merged([*((hit, value) for hit, _, value in hits), (missed, NULL)])
 
+    def numbered(self, key: Symbolic) -> tuple[Term, Symbolic] | None:
+        """As `look_up`, for a whole number, if that can be done without spelling it."""
+        return None
+
+    def written(self) -> Sequence[Entry] | None:
+        """Its entries, whose keys differ, if they can all be listed."""
+        if (keys := self.keys()) is None or self.further() != ZERO:
+            return None
+        found = [(key, *self.member(key)) for key in keys]
+        return [(has, surely(text_of(key)), value) for key, has, value in found if has is not FALSE]
+
     def size(self) -> Linear:
         return total(either(self.member(key)[0], ONE, ZERO) for key in self.keys() or ()) + self.further()
 
@@ -117,6 +128,8 @@ class Members(Container):
 Payload: TypeAlias = Term | Scalar | Text | Items | Members | None
 # What a value is under each guard. The guards exclude one another, and one holds unless there was a fault.
 Symbolic: TypeAlias = tuple[tuple[Term, Payload], ...]
+# Whether a map has it, its key and its value.
+Entry: TypeAlias = tuple[Term, Symbolic, Symbolic]
 Sort = TypeVar("Sort", Term, Scalar, Text, Items, Members)
 
 NULL: Symbolic = ((TRUE, None),)
@@ -234,3 +247,23 @@ class Trail:
         guard, found = scalar(value, Shape.DECIMAL)
         self.require("wrong_type", guard, when)
         return found.amount
+
+    def whole(self, value: Symbolic, when: Term = TRUE) -> Linear:
+        number = self.number(value, when)
+        self.require("wrong_type", is_multiple(number, Fraction(1)), when)
+        return floor(number)
+
+    def index(self, value: Symbolic, size: Linear, when: Term) -> Linear:
+        place = self.whole(value, when)
+        self.require("bad_index", conjunction(at_most(ZERO, place), below(place, size)), when)
+        return place
+
+    def key(self, value: Symbolic, when: Term) -> Symbolic:
+        """The options that a map can have as a key: strings and whole numbers."""
+        is_number, number = scalar(value, Shape.DECIMAL)
+        if is_number is FALSE:
+            return tuple(self.only(value, Text, when))
+        texts = options(value, Text)
+        is_whole = conjunction(is_number, is_multiple(number.amount, Fraction(1)))
+        self.require("wrong_type", disjunction(is_whole, *(guard for guard, _ in texts)), when)
+        return (*texts, (is_number if texts else TRUE, number))

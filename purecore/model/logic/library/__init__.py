@@ -1,0 +1,1 @@
+"""What the built-in functions mean, by the sort of value that they work on. `functions.py` lists them."""

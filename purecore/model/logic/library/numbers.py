@@ -1,0 +1,50 @@
+"""Functions of numbers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from decimal import Context, Decimal, InvalidOperation, Overflow, Underflow
+from fractions import Fraction
+
+from purecore.model.logic.operators import QUOTIENT_DIGITS, EvaluationError, divisor, multiply, number, whole
+from purecore.model.values import EXACT, MOST_DIGITS, Value
+
+_POWERS = Context(QUOTIENT_DIGITS, Emax=MOST_DIGITS, Emin=-MOST_DIGITS, traps=[Overflow, Underflow, InvalidOperation])
+# A power of a number with thousands of digits would take seconds.
+_OPERANDS = Context(6 * QUOTIENT_DIGITS)
+
+
+def absolute(value: Value) -> Value:
+    amount = number(value)
+    return amount.copy_abs() if isinstance(amount, Decimal) else abs(amount)
+
+
+def rounding(mode: str) -> Callable[..., Value]:
+    """`mode` is one of the `decimal` module's."""
+
+    def rounded(value: Value, places: Value = None) -> Value:
+        digits = 0 if places is None else whole(places)
+        if abs(digits) > MOST_DIGITS:
+            raise OverflowError
+        found = Decimal(number(value)).quantize(Decimal(1).scaleb(-digits, EXACT), mode, EXACT)
+        return int(found) if places is None or type(value) is int else found
+
+    return rounded
+
+
+def whole_quotient(left: Value, right: Value) -> Value:
+    return multiply(Fraction(number(left)) // Fraction(divisor(right)), 1)
+
+
+def power(left: Value, right: Value) -> Value:
+    base, exponent = number(left), number(right)
+    if not base and exponent < 0:
+        raise EvaluationError("division_by_zero", "zero has no negative power")
+    if base < 0 and exponent != int(exponent):
+        raise EvaluationError("bad_number", "a negative number has only whole powers")
+    if base == int(base) and exponent == int(exponent) and exponent >= 0:
+        # A digit takes fewer than four bits. `multiply` applies the exact limit.
+        if (abs(int(base)).bit_length() - 1) * int(exponent) > 4 * MOST_DIGITS:
+            raise OverflowError
+        return multiply(int(base) ** int(exponent), 1)
+    return _POWERS.power(_OPERANDS.plus(base), _OPERANDS.plus(exponent))
