@@ -7,8 +7,11 @@ from collections.abc import Callable, Mapping
 
 from purecore.model.plan.plan import Test
 from purecore.model.values.json_values import Json
+from purecore.reporting.runs.baseline import Baseline
+from purecore.reporting.runs.causes import status_of
 from purecore.reporting.runs.printing import result_json
 from purecore.runtime.bundles import Bundle
+from purecore.runtime.engine.supplies import HELD
 from purecore.runtime.listeners import Listener, Summary
 from purecore.runtime.results import Result, Verdict
 
@@ -16,8 +19,9 @@ _MOST_BUFFERED = 1000
 
 
 class JsonReport(Listener):
-    def __init__(self, write: Callable[[str], None]) -> None:
-        self._write = write
+    def __init__(self, write: Callable[[str], None], baseline: Baseline | None = None) -> None:
+        self._write, self._baseline = write, baseline or Baseline()
+        self._held = 0
         self._lines: list[str] = []
         self._separator = "\n"
         self._flows: list[Json] = []
@@ -29,7 +33,13 @@ class JsonReport(Listener):
         self._suite, self._test = bundle.plan.suite, test
 
     def result(self, result: Result) -> None:
-        self._lines.append(self._separator + json.dumps({"suite": self._suite, **result_json(result)}))
+        members = {"suite": self._suite, **result_json(result)}
+        if (status := status_of(result)) is not None:
+            members["status"] = status
+        if self._baseline.accepts(result):
+            members["known"] = True
+        self._held += result.code == HELD
+        self._lines.append(self._separator + json.dumps(members))
         self._separator = ",\n"
         if len(self._lines) >= _MOST_BUFFERED:
             self._flush()
@@ -51,6 +61,10 @@ class JsonReport(Listener):
             "aborted": summary.obstacle,
             "summary": {verdict.value: summary.counts[verdict] for verdict in Verdict},
         }
+        if self._held:
+            rest["held"] = self._held
+        if self._baseline.path is not None:
+            rest["baseline"] = {"known": self._baseline.known.total(), "mended": self._baseline.mended}
         self._write(f"\n], {json.dumps(rest)[1:]}\n")
 
     def _flush(self) -> None:

@@ -17,10 +17,12 @@ from xml.sax.saxutils import escape, quoteattr
 from purecore.model.plan.plan import Test
 from purecore.model.plan.settings import Kind
 from purecore.outputs import Sort, head_of, is_stream, write_atomically
+from purecore.reporting.runs.baseline import Baseline
 from purecore.reporting.runs.printing import NAME_A_TARGET, explanation, metrics_text
 from purecore.reporting.runs.rerun import Rerun
 from purecore.reporting.text import printable
 from purecore.runtime.bundles import Bundle
+from purecore.runtime.engine.supplies import HELD
 from purecore.runtime.listeners import Listener, Summary
 from purecore.runtime.results import Result, Verdict
 
@@ -51,8 +53,8 @@ def _spool() -> IO[str]:
 class JunitReport(Listener):
     """An element's counts come before its content, so the content waits in a spool."""
 
-    def __init__(self, path: Path, rerun: Rerun, *, allow_unchecked: bool) -> None:
-        self._path, self._rerun = path, rerun
+    def __init__(self, path: Path, rerun: Rerun, *, allow_unchecked: bool, baseline: Baseline | None = None) -> None:
+        self._path, self._rerun, self._baseline = path, rerun, baseline or Baseline()
         self._names = Counter[str]()
         # What fails the run must fail the build that reads this file.
         unchecked = "skipped" if allow_unchecked else "error"
@@ -72,6 +74,9 @@ class JunitReport(Listener):
         self._counts["tests"] += 1
         content = ""
         if (element := self._elements.get(result.verdict)) is not None:
+            is_known = self._bundle is not None and self._baseline.accepts(result)
+            if is_known or result.code == HELD:
+                element, result = "skipped", result._replace(message="A known failure. " * is_known + result.message)
             self._counts[_COUNTED_AS[element]] += 1
             sort = {} if element == "skipped" else {"type": result.code}
             rerun = self._rerun.details(self._bundle, result, self._summary) if self._bundle else []

@@ -13,6 +13,9 @@ import click
 
 from purecore.model.plan.plan import Test
 from purecore.model.plan.settings import Kind
+from purecore.model.source.suggestions import counted
+from purecore.reporting.runs.baseline import Baseline
+from purecore.reporting.runs.grouped import GroupedReport
 from purecore.reporting.runs.printing import (
     COLOURS,
     announcement,
@@ -24,6 +27,7 @@ from purecore.reporting.runs.printing import (
 from purecore.reporting.runs.rerun import Rerun
 from purecore.reporting.text import printable
 from purecore.runtime.bundles import Bundle
+from purecore.runtime.engine.supplies import HELD
 from purecore.runtime.listeners import Listener, Summary
 from purecore.runtime.options import SEPARATOR
 from purecore.runtime.results import Result, Verdict
@@ -70,23 +74,40 @@ class Progress(Listener):
 
 
 class TextReport(Listener):
-    def __init__(self, progress: Progress, rerun: Rerun, *, verbose: bool, colour: bool) -> None:
+    def __init__(
+        self, progress: Progress, rerun: Rerun, *, verbose: bool, colour: bool, baseline: Baseline | None = None
+    ) -> None:
         self._progress, self._rerun, self._verbose, self._colour = progress, rerun, verbose, colour
         self._bundle: Bundle | None = None
+        self._baseline = baseline or Baseline()
+        self._grouped: GroupedReport | None = None
 
     def run_began(self, summary: Summary) -> None:
         self._summary = summary
 
     def test_began(self, bundle: Bundle, test: Test) -> None:
         if bundle is not self._bundle:
+            self._end_bundle()
+            self._grouped = GroupedReport(bundle.plan, lambda it: self._rerun.details(bundle, it, self._summary))
             self._print(click.style(printable(f"{bundle.plan.suite} ({bundle.path})"), bold=True))
         self._bundle, self._test = bundle, test
         self._counts: Counter[Verdict] = Counter()
         self._figures: list[str] = []
+        self._known: Counter[Verdict] = Counter()
         self._unpassed = 0
+        self._is_grouped = not self._verbose and self._grouped is not None and self._grouped.takes(test)
 
     def result(self, result: Result) -> None:
-        self._counts[result.verdict] += 1
+        is_known = self._baseline.accepts(result)
+        if self._grouped is not None and self._grouped.applies:
+            self._grouped.note(result, is_shown=self._is_grouped and not is_known and result.code != HELD)
+        if result.code == HELD:
+            if self._verbose:
+                self._print(self._heading(result, label="HELD"))
+            return
+        (self._known if is_known else self._counts)[result.verdict] += 1
+        if self._is_grouped or (is_known and not self._verbose):
+            return
         figures = metrics_text(result.metrics) if result.metrics else ""
         if figures and result.kind is not Kind.CHAOS:
             self._figures.append(figures)
@@ -98,30 +119,56 @@ class TextReport(Listener):
         if self._verbose or self._unpassed <= _MOST_SHOWN:
             assert self._bundle is not None
             rerun = self._rerun.details(self._bundle, result, self._summary)
-            self._print("\n".join([self._heading(result), *(f"    {line}" for line in explanation(result, rerun))]))
+            self._print(
+                "\n".join(
+                    [
+                        self._heading(result, label="KNOWN" * is_known),
+                        *(f"    {line}" for line in explanation(result, rerun)),
+                    ]
+                )
+            )
 
     def test_ended(self, transitions: Mapping[str, str]) -> None:
-        if not self._counts:
+        if self._is_grouped or not (self._counts or self._known):
             return
         if self._unpassed > _MOST_SHOWN and not self._verbose:
             self._print(f"  ... and {self._unpassed - _MOST_SHOWN:,} more that did not pass. `-v` shows them all.")
-        parts = [counts_text(self._counts), *self._figures, *([transitions_text(transitions)] if transitions else [])]
+        parts = [
+            _counts(self._counts, self._known),
+            *self._figures,
+            *([transitions_text(transitions)] if transitions else []),
+        ]
         self._print(f"  {self._test.kind:<8} {printable(self._test.name)}: {'; '.join(parts)}")
         if self._verbose:
             for name, note in transitions.items():
                 self._print(f"    {note:<9} {printable(name)}")
 
     def run_ended(self, summary: Summary) -> None:
-        if summary.counts or summary.interrupted:
+        self._end_bundle()
+        if summary.counts.total() or summary.interrupted:
+            known = self._baseline.known
             where = f", run {summary.run}" if summary.run is not None else ""
             ending = " Interrupted." if summary.interrupted else ""
-            self._print(f"\n{counts_text(summary.counts)} in {summary.seconds:.1f} s{where}.{ending}")
+            self._print(f"\n{_counts(summary.counts - known, known)} in {summary.seconds:.1f} s{where}.{ending}")
 
-    def _heading(self, result: Result, figures: str = "") -> str:
-        verdict = click.style(result.verdict.upper(), fg=COLOURS[result.verdict], bold=True)
+    def _end_bundle(self) -> None:
+        if self._grouped is not None and self._grouped.applies:
+            reach = list(self._grouped.reach())
+            for line in (*self._grouped.findings(), *([""] if reach else []), *reach):
+                self._print(line)
+
+    def _heading(self, result: Result, figures: str = "", label: str = "") -> str:
+        verdict = click.style(label or result.verdict.upper(), fg=COLOURS[result.verdict], bold=True)
         about = ", ".join(part for part in (result.title, figures) if part and part != result.case)
         name = f"{result.kind} {result.test}{SEPARATOR}{result.case}"
         return f"  {verdict} {printable(f'{name} ({about})' if about else name)}"
 
     def _print(self, text: str) -> None:
         self._progress.echo(text + "\n", colour=self._colour)
+
+
+def _counts(counts: Counter[Verdict], known: Counter[Verdict]) -> str:
+    if not known.total():
+        return counts_text(counts)
+    accepted = click.style(counted(known.total(), "known failure"), fg="yellow")
+    return f"{counts_text(counts)}, {accepted}" if counts.total() else accepted

@@ -218,7 +218,8 @@ class TestContext:
         if code == HELD and not hold_on(self.artifact):
             # Only an action's own cases are excused. Any other test was meant to be sent.
             result = result._replace(code="unobservable")
-        self.summary.counts[verdict] += result.code != HELD
+        if result.code != HELD:
+            self.summary.counts[verdict] += 1
         for listener in self._listeners:
             listener.result(result)
 
