@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from time import monotonic
@@ -15,6 +15,7 @@ import click
 
 import purecore
 from purecore.cli.loader import STDIN, Loader, fingerprint
+from purecore.cli.progress import Listener, reporting
 from purecore.cli.status import Status, describe_os_error, wants_colour
 from purecore.outputs import data_files
 from purecore.workspace import Workspace
@@ -47,17 +48,19 @@ class _Request(NamedTuple):
 
 
 def compile_all(
-    loader: Loader, paths: Sequence[Path], *, pretty: bool, jobs: int | None, cached: bool
+    loader: Loader, paths: Sequence[Path], *, pretty: bool, jobs: int | None, cached: bool, whole: bool = False
 ) -> Iterator[SourceOutcome]:
     """Each source's outcome in order, with its diagnostics printed.
 
-    `jobs=0` means one process for each core, and None means that once the job proves long.
+    `jobs=0` means one process for each core, and None means that once the job proves long. With `whole`, the
+    cache keeps each bundle, and not only each artifact's results.
     """
     cached = cached and loader.stdin is None
     request = _Request(loader.config, loader.seed, loader.stdin, pretty, wants_colour(err=True), cached)
-    outcomes = _with_cache(request, paths, jobs) if cached else _compiled(request, paths, jobs)
-    with closing(outcomes), _progress(len(paths)) as advance:
-        for outcome in outcomes:
+    listener = loader.progress.note if sys.stderr.isatty() else None
+    outcomes = (_with_cache if cached and whole else _compiled)(request, paths, jobs, listener)
+    with closing(outcomes):
+        for outcome in loader.progress.through(outcomes, len(paths)):
             for key, report in outcome.reports:
                 if loader.is_new(key):
                     click.echo(report, nl=False, file=sys.stderr, color=request.colour)
@@ -66,22 +69,23 @@ def compile_all(
             if outcome.has_errors:
                 loader.note(Status.FOUND)
             yield outcome
-            advance()
 
 
-def _with_cache(request: _Request, paths: Sequence[Path], jobs: int | None) -> Generator[SourceOutcome, None, None]:
+def _with_cache(
+    request: _Request, paths: Sequence[Path], jobs: int | None, listener: Listener | None
+) -> Generator[SourceOutcome, None, None]:
     from purecore.workspace.builds import Build, Builds
 
     builds = Builds((purecore.__version__, request))
     # A bundle is read again when its turn comes, so that memory does not grow with their number.
     stale = dict.fromkeys(path for path in paths if builds.find(path) is None)
-    with closing(_compiled(request, list(stale), jobs)) as compiled:
+    with closing(_compiled(request, list(stale), jobs, listener)) as compiled:
         for path in paths:
             if path not in stale and (build := builds.find(path)) is not None:
                 reports, depends_on, data = build.notes
                 yield SourceOutcome(build.bundle, False, reports, frozenset(map(Path, depends_on)), data=data)
                 continue
-            outcome = next(compiled) if path in stale else _compile(request, path)
+            outcome = next(compiled) if path in stale else _compile(request, path, listener)
             # The wording of an error may depend on files that were never read, as a hint at a misspelt name does.
             if outcome.states is not None and not outcome.has_errors:
                 notes = [outcome.reports, list(map(str, outcome.depends_on)), outcome.data]
@@ -91,7 +95,9 @@ def _with_cache(request: _Request, paths: Sequence[Path], jobs: int | None) -> G
         builds.drop_unused()
 
 
-def _compiled(request: _Request, paths: Sequence[Path], jobs: int | None) -> Generator[SourceOutcome, None, None]:
+def _compiled(
+    request: _Request, paths: Sequence[Path], jobs: int | None, listener: Listener | None
+) -> Generator[SourceOutcome, None, None]:
     began = monotonic()
     workers = 1 if jobs == 1 else jobs or _cores()
     for done, path in enumerate(paths):
@@ -99,25 +105,26 @@ def _compiled(request: _Request, paths: Sequence[Path], jobs: int | None) -> Gen
         if is_long and min(workers, len(paths) - done) > 1:
             from purecore.cli.workers import in_processes
 
-            yield from in_processes(partial(_compile, request), paths[done:], workers)
+            yield from in_processes(partial(_compile, request), paths[done:], workers, listener)
             return
-        yield _compile(request, path)
+        yield _compile(request, path, listener)
 
 
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _compile(request: _Request, path: Path) -> SourceOutcome:
+def _compile(request: _Request, path: Path, listener: Listener | None) -> SourceOutcome:
     # A workspace of its own keeps memory flat however many suites there are.
-    workspace = Workspace()
+    workspace = Workspace(cached=request.cached)
     if request.stdin is not None:
         workspace.set_overlay(STDIN, request.stdin)
     try:
         checked = workspace.check(path, config=request.config, seed=request.seed)
     except OSError as error:
         return SourceOutcome(unreadable=describe_os_error(error))
-    compiled = workspace.finish(checked)
+    with reporting(listener, path) as announce:
+        compiled = workspace.finish(checked, announce=announce)
     reports, states = [], None
     if compiled.diagnostics:
         from purecore.reporting.text import render_text
@@ -133,18 +140,3 @@ def _compile(request: _Request, path: Path) -> SourceOutcome:
     return SourceOutcome(
         compiled.bundle(pretty=request.pretty), compiled.has_errors, reports, checked.depends_on, "", states, data
     )
-
-
-@contextmanager
-def _progress(total: int) -> Iterator[Callable[[], None]]:
-    if total < 2 or not sys.stderr.isatty():
-        yield lambda: None
-        return
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress
-
-    console = Console(stderr=True, soft_wrap=True)
-    with Progress(
-        "Compiling", BarColumn(), MofNCompleteColumn(), console=console, transient=True, redirect_stdout=False
-    ) as bar:
-        yield partial(bar.advance, bar.add_task("", total=total))

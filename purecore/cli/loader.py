@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import click
 
+from purecore.cli.progress import Progress, reporting
 from purecore.cli.status import Status, Unable, describe_os_error, print_error, wants_colour
 from purecore.model.source.diagnostics import Diagnostic, has_errors
 from purecore.outputs import Outputs
@@ -44,7 +45,8 @@ class Loader:
     """One failure does not stop the other files. `status` is the worst so far, for the command to exit with."""
 
     def __init__(self, *, config: Path | None = None, seed: int | None = None, workspace: Workspace | None = None):
-        self.workspace = workspace or Workspace()
+        self.workspace = workspace or Workspace(cached=True)
+        self.progress = Progress()
         self.config = config
         self.seed = seed
         self.status = Status.OK
@@ -82,12 +84,18 @@ class Loader:
             self.fail(describe_os_error(error))
             return None
 
+    def diagnose(self, checked: Checked, *, strict: bool = False) -> tuple[Diagnostic, ...]:
+        """All that compiling would report, without waiting for cases."""
+        with self.progress.shown(), reporting(self.progress.note, checked.path) as announce:
+            return self.workspace.diagnose(checked, strict=strict, announce=announce)
+
     def compile(self, path: Path) -> Compiled | None:
         """Print a source's diagnostics, and return its result unless one is an error. A library's has no plan."""
         checked = self.check(path)
         if checked is None:
             return None
-        compiled = self.workspace.finish(checked)
+        with self.progress.shown(), reporting(self.progress.note, path) as announce:
+            compiled = self.workspace.finish(checked, announce=announce)
         print_diagnostics(self.unseen(compiled.diagnostics))
         if compiled.has_errors:
             self.uncompiled[path] = [each for each in compiled.diagnostics if has_errors([each])]

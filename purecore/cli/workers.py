@@ -8,10 +8,13 @@ import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from functools import partial
+from multiprocessing.queues import SimpleQueue
 from threading import Thread
 from typing import TypeVar
 
+from purecore.cli.progress import Listener, Report, relayed
 from purecore.cli.status import Unable
 
 _Item = TypeVar("_Item")
@@ -21,17 +24,26 @@ _MOST_IN_A_CHUNK = 8
 # Python refuses a larger pool there.
 _MOST_ON_WINDOWS = 61
 
+# In a worker, the way to the parent's listener.
+_listener: Listener | None = None
 
-def in_processes(work: Callable[[_Item], _Result], items: Sequence[_Item], workers: int) -> Iterator[_Result]:
-    """The results in order."""
+
+def in_processes(
+    work: Callable[[_Item, Listener | None], _Result], items: Sequence[_Item], workers: int, listener: Listener | None
+) -> Iterator[_Result]:
+    """The results in order. What the work tells its listener reaches this one."""
     workers = min(workers, len(items), _MOST_ON_WINDOWS if sys.platform == "win32" else workers)
     with _without_the_current_folder():
         # Forking is unsafe beside the threads that watch files.
-        pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _follow_parent)
+        context = multiprocessing.get_context("spawn")
+        reports: SimpleQueue[Report | None] | None = context.SimpleQueue() if listener else None
+        pool = ProcessPoolExecutor(workers, context, _follow_parent, (reports,))
     try:
         with _without_the_current_folder():
-            results = pool.map(work, items, chunksize=max(1, min(_MOST_IN_A_CHUNK, len(items) // (8 * workers))))
-        yield from results
+            chunk = max(1, min(_MOST_IN_A_CHUNK, len(items) // (8 * workers)))
+            results = pool.map(partial(_with_listener, work), items, chunksize=chunk)
+        with relayed(reports, listener) if reports and listener else nullcontext():
+            yield from results
     except BrokenExecutor:
         raise Unable("A compiling process was ended, perhaps for lack of memory. Try fewer `--jobs`.") from None
     except BaseException:
@@ -56,8 +68,14 @@ def _without_the_current_folder() -> Iterator[None]:
             os.environ["PYTHONSAFEPATH"] = before
 
 
-def _follow_parent() -> None:
+def _with_listener(work: Callable[[_Item, Listener | None], _Result], item: _Item) -> _Result:
+    return work(item, _listener)
+
+
+def _follow_parent(reports: SimpleQueue[Report | None] | None) -> None:
     """Ctrl-C is the parent's to act on. If the parent is killed, a worker would wait for more work for ever."""
+    global _listener
+    _listener = reports.put if reports else None
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     Thread(target=_end_with_parent, daemon=True).start()
 

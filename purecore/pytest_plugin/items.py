@@ -42,7 +42,7 @@ _ACTIVE_MARKERS = ("skip", "skipif", "xfail", "parametrize", "usefixtures", "fil
 class SuiteFile(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
         self.options = _options(self.config)
-        compiled = Workspace().compile(self.path)
+        compiled = Workspace(cached=True).compile(self.path)
         if compiled.has_errors:
             raise self.CollectError(render_text(compiled.diagnostics))
         if (content := compiled.bundle()) is None:

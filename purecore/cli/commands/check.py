@@ -16,7 +16,7 @@ from purecore.outputs import write_atomically
 from purecore.reporting.github import render_github
 from purecore.reporting.records import render_json
 from purecore.reporting.text import summary_text
-from purecore.workspace import Compiled, Workspace
+from purecore.workspace import Workspace
 from purecore.workspace.editing.fixes import apply_fixes
 
 # One fix can uncover another, or be held back by one beside it.
@@ -49,7 +49,7 @@ def command(
     if watch:
         from purecore.cli.watch import watch as keep_running
 
-        workspace = Workspace()
+        workspace = Workspace(cached=True)
         keep_running(
             paths, lambda: _check(Loader(config=config, workspace=workspace), paths, output_format, strict, fix)
         )
@@ -69,7 +69,7 @@ def _check(loader: Loader, paths: Sequence[Path], output_format: str, strict: bo
         if checked := loader.check(each.path):
             files += 1
             depends_on |= checked.depends_on
-            found = loader.unseen(loader.workspace.finish(checked, strict=strict).diagnostics)
+            found = loader.unseen(loader.diagnose(checked, strict=strict))
             diagnostics += found
             if output_format == "text":
                 print_diagnostics(found, err=False)
@@ -99,12 +99,12 @@ def _fix(loader: Loader, path: Path) -> int:
     total = 0
     for _ in range(_MOST_ROUNDS_OF_FIXES):
         try:
-            compiled = loader.workspace.compile(path, config=loader.config)
+            found = loader.diagnose(loader.workspace.check(path, config=loader.config))
         except OSError:
             # The check that follows reports it.
             break
         try:
-            applied = _write_fixes(compiled)
+            applied = _write_fixes(found)
         except OSError as error:
             loader.fail(describe_os_error(error))
             break
@@ -114,8 +114,8 @@ def _fix(loader: Loader, path: Path) -> int:
     return total
 
 
-def _write_fixes(compiled: Compiled) -> int:
-    fixes = [found.fix for found in compiled.diagnostics if found.fix and found.fix.safe]
+def _write_fixes(diagnostics: Sequence[Diagnostic]) -> int:
+    fixes = [found.fix for found in diagnostics if found.fix and found.fix.safe]
     total = 0
     for source in dict.fromkeys(edit.span.source for fix in fixes for edit in fix.edits):
         text, applied = apply_fixes(source, fixes)

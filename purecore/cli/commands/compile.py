@@ -81,7 +81,7 @@ def command(
         raise click.UsageError("--check needs -o DIR, the folder that holds the bundles.")
     if output is not None and (str(output) == "-" or output.suffix == ".json") and not output.is_dir():
         raise click.UsageError(f"-o takes a folder, not `{output}`. Without -o, a bundle goes to standard output.")
-    job = _Job(paths, output, only_compare, pretty, jobs, cached=output is not None and not no_cache, force=force)
+    job = _Job(paths, output, only_compare, pretty, jobs, cached=not no_cache, force=force)
     if watch:
         from purecore.cli.watch import watch as keep_running
 
@@ -105,7 +105,12 @@ def _compile(loader: Loader, job: _Job) -> set[Path]:
     depends_on: set[Path] = set()
     tally: Counter[str] = Counter()
     outcomes = compile_all(
-        loader, [each.path for each in selected], pretty=job.pretty, jobs=job.jobs, cached=job.cached
+        loader,
+        [each.path for each in selected],
+        pretty=job.pretty,
+        jobs=job.jobs,
+        cached=job.cached,
+        whole=bool(job.output),
     )
     for outcome, each in zip(outcomes, selected, strict=True):
         depends_on |= outcome.depends_on
