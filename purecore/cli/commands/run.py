@@ -71,6 +71,13 @@ class _RunCommand(click.Command):
 @click.option("--run-seed", type=click.IntRange(0, LARGEST_SEED), metavar="N", help="Repeat a run's fresh values.")
 @format_option("text", "json")
 @click.option("--junit", type=click.Path(dir_okay=False, path_type=Path), help="Write JUnit XML here too.")
+@click.option(
+    "--baseline",
+    "baseline_path",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Accept the failures in this file.",
+)
+@click.option("--update-baseline", is_flag=True, help="Write this run's failures to the baseline.")
 @click.option("-v", "--verbose", is_flag=True, help="List every result.")
 @history_option
 @click.option("--no-history", is_flag=True, help="Record nothing.")
@@ -98,6 +105,8 @@ def command(
     run_seed: int | None,
     output_format: str,
     junit: Path | None,
+    baseline_path: Path | None,
+    update_baseline: bool,
     verbose: bool,
     history: Path,
     no_history: bool,
@@ -110,6 +119,7 @@ def command(
 
     Exits with 1 if anything failed, had an error or could not be checked.
     """
+    from purecore.reporting.runs.baseline import Baseline
     from purecore.reporting.runs.printing import remarks
     from purecore.reporting.runs.rerun import Rerun
     from purecore.reporting.runs.text import Progress, TextReport
@@ -121,18 +131,26 @@ def command(
 
     if junit is not None and junit.suffix.lower() in (".pcore", ".pct", ".json", ".py") and not chosen["force"]:
         raise Unable(f"`--junit` would write XML to `{junit}`. Name the report, as in `junit.xml`, or add `--force`.")
+    if update_baseline and baseline_path is None:
+        raise click.UsageError("`--update-baseline` needs `--baseline FILE`, the file to write.")
     is_named = context.get_parameter_source("target") is not ParameterSource.DEFAULT
     options = options_for(
         selection=Selection(kinds, patterns, tags, without_tags), seed=run_seed, is_target_named=is_named, **chosen
     )
     loader = Loader(config=config, seed=seed)
     bundles = load_bundles(paths, loader, root)
-    _claim_files(loader, bundles, options, junit, None if no_history or not bundles else history)
+    _claim_files(
+        loader, bundles, options, junit, None if no_history or not bundles else history, baseline_path, update_baseline
+    )
+    try:
+        baseline = Baseline(baseline_path, update=update_baseline)
+    except Unrunnable as reason:
+        raise Unable(str(reason)) from None
     rerun, report = Rerun(_flags(context.params), options.headers), None
     if junit is not None:
         from purecore.reporting.runs.junit import JunitReport
 
-        report = JunitReport(junit, rerun, allow_unchecked=allow_unchecked)
+        report = JunitReport(junit, rerun, allow_unchecked=allow_unchecked, baseline=baseline)
         for path, errors in loader.uncompiled.items():
             report.add_error(path.as_posix(), "compile", f"`{path}` does not compile.\n{render_text(errors)}")
         for failure in loader.failures:
@@ -143,7 +161,7 @@ def command(
         context.exit(loader.status)
 
     progress = Progress()
-    listeners: list[Listener] = [progress]
+    listeners: list[Listener] = [progress, baseline]
     if not no_history:
         from purecore.runtime.history import Recorder
 
@@ -153,9 +171,9 @@ def command(
     if output_format == "json":
         from purecore.reporting.runs.json import JsonReport
 
-        listeners.append(JsonReport(lambda text: progress.echo(text, colour=False)))
+        listeners.append(JsonReport(lambda text: progress.echo(text, colour=False), baseline))
     else:
-        listeners.append(TextReport(progress, rerun, verbose=verbose, colour=wants_colour()))
+        listeners.append(TextReport(progress, rerun, verbose=verbose, colour=wants_colour(), baseline=baseline))
     try:
         summary = run_bundles(bundles, options, listeners)
     except Unrunnable as reason:
@@ -163,27 +181,33 @@ def command(
             report.run_ended(Summary(options.seed, obstacle=str(reason)))
         raise Unable(str(reason)) from None
 
-    for remark in remarks(summary):
+    for remark in (*remarks(summary), *baseline.remarks()):
         click.echo(remark, err=True)
     if summary.interrupted:
         context.exit(Status.INTERRUPTED)
     if summary.obstacle is not None:
         raise Unable(summary.obstacle)
-    if not summary.is_success(allow_unchecked=allow_unchecked):
-        if summary.is_success(allow_unchecked=True):
+    if not baseline.is_success(summary, allow_unchecked=allow_unchecked):
+        if baseline.is_success(summary, allow_unchecked=True):
             click.echo("note: What is unchecked fails a run. `--allow-unchecked` lets it pass.", err=True)
         loader.note(Status.FOUND)
     context.exit(loader.status)
 
 
 def _claim_files(
-    loader: Loader, bundles: list[Bundle], options: Options, junit: Path | None, history: Path | None
+    loader: Loader,
+    bundles: list[Bundle],
+    options: Options,
+    junit: Path | None,
+    history: Path | None,
+    baseline: Path | None,
+    update_baseline: bool,
 ) -> None:
     """Refuse any output that would lose something, while nothing has yet been run or written."""
     from purecore.runtime.inputs import target_files
 
     outputs = loader.outputs(force=options.force)
-    outputs.protect(target_files(options))
+    outputs.protect([*target_files(options), *([baseline] if baseline and not update_baseline else [])])
     for bundle in bundles:
         outputs.protect([bundle.path, *data_files(bundle.plan, bundle.root)])
     has_templates = any(test.template_test for bundle in bundles for test in bundle.plan.tests)
@@ -197,6 +221,10 @@ def _claim_files(
         from purecore.reporting.runs.junit import JUNIT
 
         outputs.claim(junit, "the JUnit report", JUNIT)
+    if baseline is not None and update_baseline:
+        from purecore.reporting.runs.baseline import BASELINE
+
+        outputs.claim(baseline, "the baseline", BASELINE)
     if history is not None:
         from purecore.runtime.history.database import claim_history, make_way
 

@@ -13,7 +13,7 @@ from purecore.grammar.nodes import expressions as nodes
 from purecore.grammar.nodes.lines import InputLine
 from purecore.grammar.nodes.walk import walk
 from purecore.grammar.parsing.parser import parse_expression
-from purecore.model.logic.functions import ENV, FUNCTIONS
+from purecore.model.logic.functions import ENV, FIRST_FUNCTIONS
 from purecore.model.source.diagnostics import Code, Diagnostic, Edit, Fix
 from purecore.semantics.suite.codes import SuiteCode
 
@@ -28,7 +28,7 @@ _COMMENT = re.compile(rf"(?P<value>.*?)\s+(?://|/\*)(?P<rest>.*)|(?P<plain>{_VAL
 _NEXT_INPUT = re.compile(r"\s*(?:[,;]|\sand\s)\s*(?=[^\W\d]\w*\s+=\s|[^\W\d]\w*=)")
 _PUNCTUATED = re.compile(rf"({_VALUE})\s*[;,]|=\s*(.+)")
 _OTHER_NUMBER = re.compile(r"-?\.[0-9]+|−[0-9.]+|-?[0-9]+(?:_[0-9]{3})+|-?[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]+)?")
-_CALLS = frozenset({*FUNCTIONS, ENV, "Decimal", "Date", "int", "str", "float", "now", "today", "uuid"})
+_CALLS = frozenset({*FIRST_FUNCTIONS, ENV, "Decimal", "Date", "int", "str", "float", "now", "today", "uuid"})
 _LONGEST_READ = 1000
 _AS_TEXT = "If it is meant as text, put it in quotes."
 

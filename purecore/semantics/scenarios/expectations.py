@@ -16,7 +16,7 @@ from purecore.grammar.parsing.parser import expression_or_mistake
 from purecore.model import types as t
 from purecore.model.logic import expressions as e
 from purecore.model.logic.artifacts import RESULT
-from purecore.model.logic.functions import FUNCTIONS
+from purecore.model.logic.functions import FIRST_FUNCTIONS
 from purecore.model.logic.outcomes import STATUS
 from purecore.model.plan.scenarios import ERROR, HEADERS, IS_REJECTED, PREDICATES, REPLY_NAMES, Expect
 from purecore.model.source.diagnostics import Diagnostic, Edit, Fix
@@ -227,7 +227,7 @@ def _predicate_call(
     if not isinstance(node, nodes.Call) or node.named:
         return None
     name = node.function.text
-    is_expression = name in FUNCTIONS or name in work.scope.nodes[Sort.ARTIFACT]
+    is_expression = name in FIRST_FUNCTIONS or name in work.scope.nodes[Sort.ARTIFACT]
     return None if is_expression and PREDICATES.get(name) != len(node.positional) else (node.function, node.positional)
 
 
