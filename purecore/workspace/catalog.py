@@ -50,7 +50,7 @@ class CompiledSource:
     def __init__(self, root: Path, path: Path, overlays: Mapping[Path, str] | None = None) -> None:
         self.root, self.path, self.problem = root, path, ""
         self.name = path.relative_to(root).as_posix()
-        workspace = Workspace(within=root)
+        workspace = Workspace(within=root, cached=not overlays)
         for place, text in (overlays or {}).items():
             workspace.set_overlay(place, text)
         self._proofs: dict[Policy, Proof] = {}

@@ -5,20 +5,24 @@ from __future__ import annotations
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import closing
+from collections.abc import Iterable, Iterator
+from contextlib import closing, suppress
 from decimal import Decimal
 
 from purecore.model import types as t
+from purecore.model.logic import expressions as e
 from purecore.model.logic.evaluator import Names
 from purecore.model.plan.claims import Dataset
-from purecore.model.plan.scenarios import Scenario
+from purecore.model.plan.scenarios import REPLY_NAMES, Scenario
+from purecore.model.types.cells import as_it_is
 from purecore.model.types.masking import MASK
 from purecore.model.types.validation import typed
 from purecore.model.values import Value, value_text
+from purecore.model.values.notation import Misread
+from purecore.model.values.raw import DECODER
 from purecore.runtime.engine.context import TestContext
 from purecore.runtime.engine.scenarios import scenario_steps
-from purecore.runtime.results import Finding
+from purecore.runtime.results import Finding, Stopped, error
 from purecore.runtime.secrets import texts_of
 from purecore.runtime.secrets.given import is_secret_name
 from purecore.runtime.transcript import Script
@@ -45,13 +49,22 @@ def scenario_scripts(context: TestContext, scenario: Scenario) -> Iterator[Scrip
     is_text = not dataset.file.lower().endswith((".json", ".jsonl", ".ndjson", ".xlsx", ".xlsm"))
     untyped = [each.name for each in scenario.columns if isinstance(each.type, t.AnyType) and is_text]
     with closing(wanted_records(context, dataset, scenario.columns, None)) as records:
-        for record in records:
+        for number, record in enumerate(records):
+            if number == 0:
+                _refuse_hidden_columns(scenario, dataset, record.row.everything())
             if problem := record.problem or next(iter((record.gaps or {}).values()), None):
                 yield record.case, problem
             else:
                 yield script(
                     record.case, record.values | {name: _as_input(record.values[name], dataset) for name in untyped}
                 )
+
+
+def _refuse_hidden_columns(scenario: Scenario, dataset: Dataset, columns: Iterable[str]) -> None:
+    read = {name for tree in scenario.expressions() for name in e.free_names(tree)} - scenario.own_names
+    for name in sorted(read & REPLY_NAMES.keys() & set(columns)):
+        message = f"`{name}` means the step's own {name}, so the column of that name in `{dataset.file}` is never read."
+        raise Stopped(error("hidden_column", f"{message} Rename the column, as to `expected_{name}`."))
 
 
 def example_ids(scenario: Scenario) -> list[str]:
@@ -80,6 +93,9 @@ def _as_input(cell: Value, dataset: Dataset) -> Value:
     """Where no type decides, a cell of a text file reads as it would on an `Input` line."""
     if not isinstance(cell, str):
         return cell
+    if cell.lstrip().startswith(("[", "{")):
+        with suppress(ValueError, ArithmeticError, RecursionError, Misread):
+            return as_it_is(DECODER.decode(cell))
     mark = "," if dataset.decimal == "comma" else "."
     if found := re.fullmatch(rf"\s*(-?(?:0|[1-9][0-9]{{0,999}}))(?:[{mark}]([0-9]{{1,1000}}))?\s*", cell):
         return Decimal(f"{found[1]}.{found[2]}") if found[2] else int(found[1])

@@ -62,7 +62,7 @@ async def run_cases(
             if compare is not None and attempt.finding is None:
                 attempt = attempt._replace(finding=compare(case, attempt.transcript.reply))
             if case.id in bases or case.id in passed:
-                passed[case.id] = attempt.finding is None
+                passed[case.id] = attempt.serves_as_base
             needs_base = case.kind is CaseKind.INVALID or case.marker is not None
             if attempt.finding is None and needs_base and not passed.get(case.base or "", True):
                 message = f"Its base, `{case.base}`, did not pass, so this reply shows nothing."
