@@ -1,10 +1,9 @@
-"""Bugs found: the share of cosmic-ray's mutants that our cases kill, beside Hypothesis's and Schemathesis's.
+"""Mutants of business logic and contracts that we wrote: the share killed, beside Hypothesis and Schemathesis.
 
 Every tool's inputs are labelled by the same specification and judged by the same code, so only the choice of inputs
 differs. Each figure is a mean over several seeds. Name some subjects to run only those, and list their survivors.
 """
 
-import json
 import pickle
 import resource
 import shutil
@@ -17,15 +16,13 @@ from collections import Counter, defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from purecore.backends.input_schema import input_schema
-from purecore.model.logic.artifacts import Action, Parameter
-from purecore.model.values.json_values import encode_value
+from purecore.model.logic.artifacts import Action
 from purecore.runtime.fuzzing.strategies import Cases
 from purecore.runtime.payloads import BadPayload, payload_of
 from tests.benchmarks.harness import report
 from tests.benchmarks.mutation import peers
 from tests.benchmarks.mutation.mutants import mutants_of
-from tests.benchmarks.mutation.oracle import Tried, labelled, plan_of
+from tests.benchmarks.mutation.oracle import Tried, described, labelled, plan_of
 
 HERE = Path(peers.__file__).parent
 SEEDS = range(5)
@@ -34,22 +31,6 @@ OURS, AS_MANY, HUNDRED, SCHEMATHESIS = "PureCore", "Hypothesis, as many", "Hypot
 CHALLENGES = 1500
 # It tests contracts, and sees only their JSON Schema. From that of the bookings it draws next to no valid input.
 FOR_SCHEMATHESIS = ("signup",)
-
-
-def described(artifact):
-    def schema(of):
-        return json.loads(json.dumps(input_schema(of), default=encode_value))
-
-    events = {
-        name: schema(Action(name=name, parameters=tuple(Parameter(it.name, it.type) for it in fields), outputs=()))
-        for name, fields in getattr(artifact, "events", {}).items()
-    }
-    return {
-        "name": artifact.name,
-        "schema": schema(artifact),
-        "is_action": isinstance(artifact, Action),
-        "events": events,
-    }
 
 
 def suites_for(subject, folder):

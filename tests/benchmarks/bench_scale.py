@@ -1,4 +1,4 @@
-"""A thousand suites, cold and unchanged; and what ten times as much of each construct costs."""
+"""What a rebuild costs, and ten times as much of each construct. Name some constructs, or `edit`, to run only those."""
 
 import gc
 import json
@@ -10,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.benchmarks.harness import PURECORE, report
+from tests.benchmarks.harness import PURECORE, report, run_process
 
 SUITES = 1000
 HEADER = "suite Large\nagent Clerk\nintent Sell\nkinds unit\n"
@@ -27,6 +27,17 @@ def flow(count):
     return (
         f"flow F() {{\nstart S0\nterminal {', '.join(f'S{n}' for n in range(count // 2, count))}\n{arrows}}}\nunit F\n"
     )
+
+
+def chain(count):
+    """Each table reads the result of the one before it."""
+
+    def table(n):
+        rows = f"| < {300 + n % 50} | - | 100 |\n| < 600 | true | 700 |\n| < 600 | - | 500 |\n| - | - | x - {n % 7} |"
+        return f"table T{n}(x: Int, gold: Bool) -> (y: Int) hit=first {{\n| x | gold | y |\n{rows}\n}}"
+
+    steps = lines(count, lambda n: f"let x{n + 1} = T{n}(x{n}, gold).y")
+    return f"{lines(count, table)}formula C(x0: {NUMBER}, gold: Bool) -> Int {{\n{steps}result = x{count}\n}}\nunit C\n"
 
 
 # For each construct, the smaller count, and the declarations for any count.
@@ -73,6 +84,7 @@ CONSTRUCTS = {
         ),
     ),
     "states of one flow": (200, flow),
+    "chained tables": (5, chain),
     "written cases": (
         500,
         lambda count: (
@@ -92,6 +104,8 @@ CONSTRUCTS = {
         lambda count: f"action A({', '.join(f'p{n}: Int(min=0, max={n + 9})' for n in range(count))})\nunit A\n",
     ),
 }
+# These are also measured from three times their count.
+LOGIC = ("table rows", "tree branches", "rules of one set", "states of one flow", "chained tables")
 
 
 def compile_once(construct, count):
@@ -111,12 +125,13 @@ def compile_once(construct, count):
     print(json.dumps([time.process_time() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, size]))
 
 
-def growth(construct):
+def growth(construct, count):
     def cost(count):
-        command = [sys.executable, "-m", __spec__.name, construct, str(count)]
-        return min(json.loads(subprocess.check_output(command)) for _ in range(2))
+        command = [sys.executable, "-m", __spec__.name, "--once", construct, str(count)]
+        first = json.loads(subprocess.check_output(command))
+        # Only a short time varies enough to be worth taking again.
+        return min(first, json.loads(subprocess.check_output(command))) if first[0] < 1 else first
 
-    count = CONSTRUCTS[construct][0]
     small, large = cost(count), cost(10 * count)
     seconds, memory, output = (after / before for before, after in zip(small, large, strict=True))
     detail = (
@@ -147,11 +162,33 @@ def rebuild(folder):
     report(f"{SUITES:,} suites, an unchanged rebuild over a cold one", warm / cold, at_most=0.1, detail=detail)
 
 
+def edit(folder):
+    count, suite = 200, folder / "large.pcore"
+    suite.write_text(HEADER + CONSTRUCTS["formulas"][1](count))
+
+    def build(*options):
+        return run_process([*PURECORE, "compile", suite, "-o", folder / "-".join(["out", *options]), *options])
+
+    cold = build().cpu_seconds
+    suite.write_text(suite.read_text().replace("x - 9,", "x - 8,"))
+    warm = build().cpu_seconds
+    build("--no-cache")
+    assert (folder / "out/large.json").read_bytes() == (folder / "out---no-cache/large.json").read_bytes()
+    print(f"{count} formulas in a suite: {cold:.2f} s of CPU, and {warm:.2f} s after an edit to one", flush=True)
+
+
+def main(chosen):
+    for work in (rebuild, edit):
+        if not chosen or work.__name__ in chosen:
+            with tempfile.TemporaryDirectory() as scratch:
+                work(Path(scratch))
+    for name in chosen or CONSTRUCTS:
+        for times in ((1, 3) if name in LOGIC else (1,)) if name in CONSTRUCTS else ():
+            growth(name, times * CONSTRUCTS[name][0])
+
+
 if __name__ == "__main__":
-    if sys.argv[1:]:
-        compile_once(*sys.argv[1:])
+    if sys.argv[1:2] == ["--once"]:
+        compile_once(*sys.argv[2:])
     else:
-        with tempfile.TemporaryDirectory() as scratch:
-            rebuild(Path(scratch))
-        for name in CONSTRUCTS:
-            growth(name)
+        main(sys.argv[1:])

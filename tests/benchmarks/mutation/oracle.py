@@ -9,12 +9,14 @@ from pathlib import Path
 import attrs
 
 import purecore
-from purecore.model.logic.artifacts import Action
+from purecore.backends.input_schema import input_schema
+from purecore.model.logic.artifacts import Action, Parameter
 from purecore.model.logic.contracts import typed_inputs, validate_inputs
 from purecore.model.logic.flows import Flow, WalkStep
 from purecore.model.logic.interpreter import Interpreter, Walk
 from purecore.model.logic.outcomes import REFUSED, Expectation, Rejection
 from purecore.model.plan.cases import Case, CaseKind, Origin
+from purecore.model.values.json_values import encode_value
 from purecore.runtime.bundles import read_bundle
 from purecore.runtime.calls import Call
 from purecore.runtime.capabilities import Capability
@@ -31,6 +33,22 @@ HUNG_SECONDS = 1
 
 def plan_of(suite, seed):
     return read_bundle(purecore.compile_file(suite, seed=seed).bundle, suite).plan
+
+
+def described(artifact):
+    def schema(of):
+        return json.loads(json.dumps(input_schema(of), default=encode_value))
+
+    events = {
+        name: schema(Action(name=name, parameters=tuple(Parameter(it.name, it.type) for it in fields), outputs=()))
+        for name, fields in getattr(artifact, "events", {}).items()
+    }
+    return {
+        "name": artifact.name,
+        "schema": schema(artifact),
+        "is_action": isinstance(artifact, Action),
+        "events": events,
+    }
 
 
 def labelled(plan, name, inputs, events=()):
@@ -62,7 +80,8 @@ class Tried:
 
     def __init__(self, plan, source, folder):
         self._artifacts, self._replies = plan.program.artifacts, io.BytesIO()
-        self._settings = Settings(self._artifacts, frozenset({Capability.CODE}))
+        settings = Settings(self._artifacts, frozenset({Capability.CODE}))
+        self._settings = {it.name: settings._replace(tolerance=it.settings.get("tolerance")) for it in plan.tests}
         path, search = Path(folder, "mutant.py"), list(sys.path)
         path.write_text(source)
         sys.modules.pop("mutant", None)
@@ -76,15 +95,18 @@ class Tried:
     def first_failure(self, cases):
         return next((each for each in cases if not self._starts or self._fails(*each)), None)
 
+    def inputs_of(self, name, case):
+        return typed_inputs(self._artifacts[name], case.inputs)
+
     def _fails(self, name, case):
         artifact = self._artifacts[name]
-        call = Call(name, artifact, typed_inputs(artifact, case.inputs), "key")
+        call = Call(name, artifact, self.inputs_of(name, case), "key")
         if isinstance(artifact, Flow) and artifact.events:
             call.events = [step for step in case.steps if step.event]
         reply = self._ask(protocol.call_request(call, protocol.tagged))
         if reply.accepted:
             shape(artifact, reply)
-        step = Step(self._settings, name, artifact, values=case.inputs, expect=case.expect, walk=case.steps)
+        step = Step(self._settings[name], name, artifact, values=case.inputs, expect=case.expect, walk=case.steps)
         return judge(Transcript(), step, call, reply) is not None
 
     def _ask(self, request):

@@ -13,6 +13,7 @@ from decimal import Decimal
 from importlib import import_module
 
 import hypothesis
+from hypothesis import stateful
 from hypothesis import strategies as st
 from stdnum.br import cpf
 
@@ -101,13 +102,16 @@ def careless(schema, definitions, base=None):
     return loose | STRANGERS
 
 
+def settings_for(count):
+    lenient = list(hypothesis.HealthCheck)
+    return hypothesis.settings(max_examples=count, database=None, deadline=None, suppress_health_check=lenient)
+
+
 def drawn(strategy, count, seed):
     examples = []
 
     @hypothesis.seed(seed)
-    @hypothesis.settings(
-        max_examples=count, database=None, deadline=None, suppress_health_check=list(hypothesis.HealthCheck)
-    )
+    @settings_for(count)
     @hypothesis.given(strategy)
     def collect(example):
         examples.append(example)
@@ -128,6 +132,27 @@ def by_hypothesis(artifact, count, seed):
     # As in a state machine's test, one example has up to 50 steps, and most have many.
     walks = st.integers(0, 50).flatmap(lambda n: st.lists(st.one_of(events), min_size=50 - n, max_size=50 - n))
     return drawn(st.tuples(inputs, walks if events else st.just(())), count, seed)
+
+
+def by_state_machine(artifact, count, seed):
+    """The walks of a `RuleBasedStateMachine` with a rule for each event, at its default of up to 50 steps."""
+    walks = []
+
+    def rule_for(name, schema):
+        def send(self, arguments):
+            walks[-1][1].append((name, arguments))
+
+        send.__name__ = name
+        return stateful.rule(arguments=valid(schema, schema.get("$defs")))(send)
+
+    @stateful.initialize(inputs=valid(artifact["schema"], artifact["schema"].get("$defs")))
+    def begin(self, inputs):
+        walks.append((inputs, []))
+
+    rules = {f"send_{name}": rule_for(name, schema) for name, schema in artifact["events"].items()}
+    machine = type("Machine", (stateful.RuleBasedStateMachine,), {"begin": begin, **rules})
+    stateful.run_state_machine_as_test(hypothesis.seed(seed)(machine), settings=settings_for(count))
+    return walks
 
 
 def by_schemathesis(artifact, count, seed):
@@ -152,5 +177,5 @@ def by_schemathesis(artifact, count, seed):
 if __name__ == "__main__":
     module, requests = pickle.load(sys.stdin.buffer)
     import_module(module)
-    peers = {"hypothesis": by_hypothesis, "schemathesis": by_schemathesis}
+    peers = {"hypothesis": by_hypothesis, "machine": by_state_machine, "schemathesis": by_schemathesis}
     pickle.dump([peers[peer](*arguments) for peer, *arguments in requests], sys.stdout.buffer)
