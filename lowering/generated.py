@@ -44,7 +44,7 @@ def generate(
             elif kind is Kind.UNIT:
                 from purecore.lowering.blocks import add_block_cases
 
-                add_block_cases(artifact, artifacts, seed, cases, chosen["tolerance"])
+                add_block_cases(artifact, artifacts, seed, chosen, cases)
         except Overworked:
             cases.omit("logic", Reason.BOUND, _TOO_LONG)
     return cases

@@ -43,12 +43,24 @@ class BlockCases:
         if goal.shared_id in self._by_shared_id:
             yield self._by_shared_id[goal.shared_id]
         if goal.need >= Need.SHARED:
-            yield from self._by_site[goal.site]
+            yield from reversed(self._by_site[goal.site])
             yield from self.existing if goal.need is Need.MUTATION else ()
-            yield from () if nearby else (each.draft for each in self.entries)
+            if not nearby:
+                own = set(map(id, self._by_site[goal.site]))
+                yield from (each.draft for each in self.entries if id(each.draft) not in own)
+
+    def latest(self, goal: Goal, count: int) -> list[Draft]:
+        """Good places to search from: the last cases for the same part of the logic, and the last of all."""
+        return [
+            *self._by_site[goal.site][: -count - 1 : -1],
+            *(each.draft for each in self.entries[: -count // 2 : -1]),
+        ]
 
     def repeats(self, inputs: Inputs) -> bool:
         return _key(inputs) in self._inputs
+
+    def reserve(self, inputs: Inputs) -> None:
+        self._inputs.add(_key(inputs))
 
     def is_needless(self, goal: Goal, inputs: Inputs) -> bool:
         """Whether a goal that only these inputs meet can do without a case, because another case has them."""
@@ -73,7 +85,7 @@ class BlockCases:
         description = _description(goals, attempt) + ("" if is_best else _SECOND_BEST)
         case = Draft(id, goal.name, description, kind, inputs)
         self.entries.append(Entry(case, outcome.expectation()))
-        self._inputs.add(_key(inputs))
+        self.reserve(inputs)
         for met in goals:
             self.credit(met, case)
         return case

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from functools import cache
+from typing import Any
 
 from purecore.analysis.domains import typical_inputs
 from purecore.analysis.mutation import Goal, Need
@@ -13,11 +14,11 @@ from purecore.analysis.seeding import Key
 from purecore.analysis.solver.chosen import Inputs
 from purecore.analysis.solver.goals import GoalSolver
 from purecore.lowering.blocks.chosen import BlockCases
+from purecore.lowering.blocks.spread import USUAL_COUNT, spread_cases
 from purecore.lowering.case_set import CaseSet
 from purecore.model import types as t
 from purecore.model.logic.artifacts import Artifact
 from purecore.model.plan.coverage import Reason
-from purecore.model.values import Number
 
 # Each goal starts from one of this many typical inputs, so that the inputs which it leaves free vary between cases.
 _STARTS = 16
@@ -32,9 +33,9 @@ _DETAILS = {
 
 
 def add_block_cases(
-    block: Artifact, artifacts: Mapping[str, Artifact], seed: int, cases: CaseSet, tolerance: Number | None
+    block: Artifact, artifacts: Mapping[str, Artifact], seed: int, options: Mapping[str, Any], cases: CaseSet
 ) -> None:
-    """Add those that the logic needs besides the ones that are there."""
+    """Add those that the logic needs besides the ones that are there. `options` are those of the test line."""
     key = Key(seed, block.name, "logic")
     if isinstance(typical_inputs(block.parameters, key), Reason):
         # The signature's cases already say why there are no inputs.
@@ -44,7 +45,7 @@ def add_block_cases(
     solver = GoalSolver(block, analysis, goals, _starts(block, key), chosen.existing, chosen)
     unmet = [(goal, reason) for goal in goals if (reason := solver.find(goal)) is not None]
     hidden = list(_as_mutants(goals, {goal.id for goal, _ in unmet})) if _gives_numbers(block) else []
-    for margin in margins(tolerance):
+    for margin in margins(options["tolerance"]):
         solver = GoalSolver(
             block, MutationAnalysis(artifacts, margin), hidden, _starts(block, key), chosen.existing, chosen
         )
@@ -52,6 +53,8 @@ def add_block_cases(
     # Rows and leaves read best first, though they are chosen after the edges so as to keep clear of them.
     places = {goal.id for goal in goals if goal.need is Need.PLACE}
     cases.add(sorted(chosen.entries, key=lambda entry: entry.draft.id not in places))
+    count = USUAL_COUNT if options["spread"] is None else options["spread"]
+    cases.add(spread_cases(block, artifacts, key.child("spread"), count, chosen, cases))
     _list_unmet(unmet, cases)
 
 

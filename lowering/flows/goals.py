@@ -2,24 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from itertools import chain, zip_longest
 
 import attrs
 
-from purecore.analysis.flows.explorer import Explorer, WalkQuery
+from purecore.analysis.flows.explorer import Explorer
+from purecore.analysis.flows.narrowing import variable_grids
+from purecore.analysis.flows.queries import WalkQuery
 from purecore.analysis.flows.summaries import Summary
 from purecore.analysis.flows.symbolic.machine import Machine
 from purecore.analysis.flows.symbolic.terms import Bindings, Conditions
 from purecore.analysis.flows.symbolic.transitions import ControlFlowGraph, TransitionRelation, values_of
 from purecore.analysis.mutation import Attempt, Goal, Need
 from purecore.analysis.mutation.analysis import MutationAnalysis
+from purecore.analysis.mutation.measures import Grid
+from purecore.analysis.mutation.traces import FAULT, Approach, Trace
+from purecore.analysis.mutation.ways import Ways
+from purecore.analysis.search import Obstacle
 from purecore.analysis.seeding import Key
 from purecore.lowering.contracts.naming import word
 from purecore.model.logic import expressions as e
-from purecore.model.logic.flows import Flow, Transition
-from purecore.model.logic.substitution import substitute
+from purecore.model.logic.evaluator import Names
+from purecore.model.logic.flows import REPLY, Flow, Transition
+from purecore.model.logic.interpreter import Interpreter
+from purecore.model.logic.operators import EvaluationError
+from purecore.model.logic.substitution import names_read, substitute
 from purecore.model.plan.cases import CaseKind
 
 
@@ -40,6 +49,8 @@ class WalkGoal:
 
 
 def transition_word(transition: Transition) -> str:
+    if transition.everywhere:
+        return word(transition.label)
     return ".".join(map(word, (transition.source, transition.label, transition.target)))
 
 
@@ -60,7 +71,7 @@ def taking(transition: Transition) -> WalkQuery:
 def transition_walk_goals(flow_graph: ControlFlowGraph) -> dict[Transition, WalkGoal]:
     walk_goals = {}
     for each in _in_order(flow_graph):
-        name = f"takes `{each.label}` from `{each.source}` to `{each.target}`"
+        name = f"takes `{each.label}`" + ("" if each.everywhere else f" from `{each.source}` to `{each.target}`")
         queries = [partial(taking, each)]
         walk_goals[each] = WalkGoal(f"transition.{transition_word(each)}", name, each.source, queries, CaseKind.VALID)
     return walk_goals
@@ -78,12 +89,14 @@ def pair_walk_goals(flow_graph: ControlFlowGraph) -> Iterator[WalkGoal]:
 class WalkGoals:
     """The goals of each guard and value, and of the blocks and flows that they call."""
 
-    def __init__(self, analysis: MutationAnalysis) -> None:
-        self._analysis = analysis
+    def __init__(self, analysis: MutationAnalysis, *, is_scouted: bool) -> None:
+        self._analysis, self._is_scouted = analysis, is_scouted
+        self._grids: dict[Flow, Mapping[str, Grid | None]] = {}
         self._inner: dict[str, tuple[Summary, list[WalkGoal]]] = {}
 
     def of(self, flow_graph: ControlFlowGraph, *, refusals: bool) -> list[WalkGoal]:
         """With `refusals`, a guard's goal may be met by an event that is refused."""
+        self._grids[flow_graph.flow] = variable_grids(flow_graph.flow, self._analysis.artifacts)
         found = list(
             self._of_effects(flow_graph, flow_graph.opening(flow_graph.flow), WalkQuery(flow_graph.flow.start), "start")
         )
@@ -106,15 +119,17 @@ class WalkGoals:
         places = [WalkQuery(state, relation.asked, event, tuple(rivals[rivals.index(transition) :]))]
         if refusals and event is not None and all(each.guard is not None for each in rivals):
             places.append(WalkQuery(state, flow_graph.refusal(state, event), event))
-        yield from self._of_subject(transition.guard, transition_word(transition), places, {})
+        yield from self._of_subject(transition.guard, transition_word(transition), places, {}, flow_graph.flow)
 
     def _of_effects(
         self, flow_graph: ControlFlowGraph, relation: TransitionRelation, place: WalkQuery, scope: str
     ) -> Iterator[WalkGoal]:
         for effect, _, earlier in relation.stages:
             for name, value in values_of(effect).items():
+                if flow_graph.flow.holds_data and REPLY in names_read(substitute(value, earlier)):
+                    continue
                 inner_scope = f"{scope}.{word(name)}"
-                yield from self._of_subject(value, inner_scope, [place], earlier)
+                yield from self._of_subject(value, inner_scope, [place], earlier, flow_graph.flow)
                 for call, evaluated in _calls_in(value, ()):
                     if isinstance(callee := self._analysis.artifacts[call.artifact], Flow):
                         yield from self._of_sub_flow(callee, call, partial(_narrowed, place, earlier), evaluated)
@@ -125,16 +140,21 @@ class WalkGoals:
         scope: str,
         places: Sequence[WalkQuery],
         earlier: Bindings,
+        flow: Flow,
     ) -> Iterator[WalkGoal]:
         def query(goal: Goal, attempt: Attempt, place: WalkQuery) -> WalkQuery:
             if goal.target is subject and _always_decides(attempt, subject):
                 # Most guards are one comparison, and then the solver need not see a mutant.
-                return _narrowed(place, earlier, (e.Not(e.Fails(subject)), attempt.when))
-            return _narrowed(place, earlier, self._analysis.conditions(subject, goal, attempt))
+                found = _narrowed(place, earlier, (e.Not(e.Fails(subject)), attempt.when))
+            else:
+                found = _narrowed(place, earlier, self._analysis.conditions(subject, goal, attempt))
+            return _guided(found, ways(), earlier, goal, attempt) if self._is_scouted else found
+
+        ways = cache(partial(Ways, subject, self._analysis.artifacts))
 
         if isinstance(subject, e.Literal):
             return
-        for goal in self._analysis.goals(subject, scope):
+        for goal in self._analysis.goals(subject, scope, self._grids[flow]):
             # Such a goal matters only if it shows at the end of the walk, which mutants of the whole flow see to.
             if goal.callee is None and goal.need is Need.MUTATION:
                 continue
@@ -170,6 +190,24 @@ class WalkGoals:
             yield WalkGoal(
                 id, f"in `{callee.name}`, {walk_goal.name}", place(()).state, queries, walk_goal.kind, in_callee=True
             )
+
+
+def _guided(query: WalkQuery, ways: Ways, earlier: Bindings, goal: Goal, attempt: Attempt) -> WalkQuery:
+    approach = Approach(ways, goal.target, attempt)
+    way = approach.way
+    tests = [each for each in way.needs if isinstance(each, e.Expression)]
+    if way.holder is None and way.is_only and len(tests) == len(way.needs):
+        plainly = tuple(substitute(each, earlier) if earlier else each for each in tests)
+        query = query._replace(plainly=plainly)
+
+    def guide(names: Names) -> Obstacle | None:
+        try:
+            seen = {**names, **Interpreter(ways.artifacts).evaluate_each(earlier, names)}
+        except EvaluationError:
+            return FAULT
+        return approach.obstacle(Trace(ways.artifacts, ways.subject, seen))
+
+    return query._replace(guide=guide)
 
 
 def _always_decides(attempt: Attempt, subject: e.Expression) -> bool:

@@ -7,7 +7,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
+from itertools import islice
 
+from purecore.analysis.flows.concrete.divergence import Divergence
 from purecore.analysis.flows.contrast import Contrast
 from purecore.analysis.flows.explorer import Explorer, Witness
 from purecore.analysis.flows.mutants import Mutation, mutations
@@ -36,6 +38,11 @@ _WORK_OF_A_QUESTION = 100
 # Every mutant gets a short search before any gets a long one, since an equivalent mutant uses all that it is given.
 # Each search is a state graph's level, and a number of pairs.
 _SEARCHES = ((0, 24), (1, 100), (1, 600))
+# Where mutants are run on real values: events sent in all, and for each mutant, cases, pairs of states and new walks.
+_MOST_SCOUTED_WORK = 250_000
+_MOST_CASES_RUN, _PAIRS, _FEWEST_PAIRS, _MOST_WALKS_TRIED = 60, 400, 6, 4
+_MOST_WORK_AFTER_SCOUTING = 6000
+_MOST_TRANSITIONS_SOLVED = 24
 
 
 def add_revealing_cases(
@@ -51,10 +58,64 @@ def add_revealing_cases(
     Leftover work goes to the mutants of called blocks, which have tests of their own, and to longer searches.
     """
     explorer = cache(make_explorer)
+    if walk_set.scout is not None:
+        return all(
+            _kill_scouted(walk_set, analysis, explorer, refusals, each) for each in margins(tolerance) or (None,)
+        )
     return all(
         _kill(_MutantKiller(walk_set, explorer, refusals, margin), walk_set.flow, analysis)
         for margin in margins(tolerance) or (None,)
     )
+
+
+def _kill_scouted(
+    walk_set: WalkSet,
+    analysis: MutationAnalysis,
+    explorer: Callable[[], Explorer],
+    refusals: bool,
+    margin: Number | None,
+) -> bool:
+    """Each mutant is run on real values first. The solver gets a little work for those that are left."""
+    scout = walk_set.scout
+    assert scout is not None
+    work_left, doubtful, is_whole = _MOST_SCOUTED_WORK, [], True
+    for in_callees in (False, True):
+        for mutation in mutations(walk_set.flow, analysis, in_callees=in_callees):
+            if work_left < 0 or walk_set.is_full:
+                is_whole &= in_callees
+                break
+            divergence, before = Divergence(scout, mutation, margin), scout.stepper.steps
+            if not _shows_scouted(walk_set, mutation, divergence, refusals):
+                doubtful.append(mutation)
+            work_left -= _WORK_OF_A_MUTANT + divergence.mutant.steps + scout.stepper.steps - before
+    if not walk_set.flow.holds_data and len(walk_set.flow.transitions) <= _MOST_TRANSITIONS_SOLVED:
+        killer = _MutantKiller(walk_set, explorer, refusals, margin)
+        killer.work_left = _MOST_WORK_AFTER_SCOUTING
+        for search in _SEARCHES:
+            doubtful = killer.pursue(doubtful, *search)
+    return is_whole
+
+
+def _shows_scouted(walk_set: WalkSet, mutation: Mutation, divergence: Divergence, refusals: bool) -> bool:
+    scout = walk_set.scout
+    assert scout is not None
+    original = mutation.original
+    visits = walk_set.visits[original.source if isinstance(original, Transition) else walk_set.flow.start]
+    if not visits or divergence.shows_on_any(visits[: -_MOST_CASES_RUN - 1 : -1]):
+        return True
+    for node in islice(
+        divergence.walks(max(_FEWEST_PAIRS, _PAIRS // len(walk_set.flow.transitions))), _MOST_WALKS_TRIED
+    ):
+        is_allowed = refusals or not any(step.refused and step.label == step.event for step in node.sends())
+        if is_allowed and (end := scout.ending(node)) is not None and divergence.shows_on(end.chain()):
+            return walk_set.add(*_named(mutation), CaseKind.BOUNDARY, end.inputs, end.sends()) is not None
+    return False
+
+
+def _named(mutation: Mutation) -> tuple[str, str]:
+    original = mutation.original
+    place = transition_word(original) if isinstance(original, Transition) else word(original.name)
+    return f"reveal.{place}.{digest(mutation.wording)}", f"{mutation.wording}, in a way that shows"
 
 
 def _kill(killer: _MutantKiller, flow: Flow, analysis: MutationAnalysis) -> bool:
@@ -130,11 +191,10 @@ class _MutantKiller:
         return doubt if self._inputs.issuperset(e.free_names(doubt)) else None
 
     def _reveal(self, contrast: Contrast, mutation: Mutation, mutant: Flow, state: str | None) -> bool:
-        explorer, original = contrast.explorer, mutation.original
+        explorer = contrast.explorer
         unknowns = explorer.machine.unknowns
         pairs, questions = contrast.pairs_seen, unknowns.questions
-        place = transition_word(original) if isinstance(original, Transition) else word(original.name)
-        id, name = f"reveal.{place}.{digest(mutation.wording)}", f"{mutation.wording}, in a way that shows"
+        id, name = _named(mutation)
         found = any(self._add(id, name, mutant, explorer, witness) for witness in contrast.walks(mutant, state))
         self.work_left -= _WORK_OF_A_PAIR * (contrast.pairs_seen - pairs)
         self.work_left -= _WORK_OF_A_QUESTION * (unknowns.questions - questions)

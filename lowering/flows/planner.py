@@ -4,10 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
+from itertools import islice
 from typing import Any
 
 from purecore.analysis.domains import typical
-from purecore.analysis.flows.explorer import Explorer, WalkQuery
+from purecore.analysis.flows.concrete.roaming import long_walk
+from purecore.analysis.flows.concrete.scout import Scout, suits
+from purecore.analysis.flows.concrete.seeking import Seeker
+from purecore.analysis.flows.concrete.stepper import Node
+from purecore.analysis.flows.explorer import Explorer
+from purecore.analysis.flows.queries import WalkQuery
 from purecore.analysis.flows.symbolic.machine import Machine
 from purecore.analysis.flows.symbolic.transitions import expressions_of
 from purecore.analysis.flows.tours import Tour
@@ -33,6 +39,11 @@ _DETAILS = {
 }
 
 
+_USUAL_LONG_WALKS = 6
+# So many walks that meet a goal are tried for one that can be made whole.
+_MOST_TRIED = 4
+_LONGEST_DETOUR = 64
+_LONGEST_DETOUR_WITH_DATA = 10
 _NO_ROOM = "`max_paths` leaves no room for a walk."
 
 
@@ -42,6 +53,11 @@ def add_flow_cases(
     """`options` are those of the test line, with their defaults."""
     planner = _Planner(flow, artifacts, options, cases, _unread_inputs(flow, Key(seed, flow.name)))
     uncovered, walks = planner.plan(), planner.walk_set.cases
+    if (scout := planner.walk_set.scout) and any(map(scout.flow_graph.repeats, flow.transitions)):
+        for number in range(1, 1 + (_USUAL_LONG_WALKS if options["spread"] is None else options["spread"])):
+            if (end := long_walk(scout, Key(seed, flow.name, "spread", number), number)) is not None:
+                name = f"long walk {number}, which repeats its events"
+                planner.walk_set.add(f"spread.{number}", name, CaseKind.VALID, end.inputs, end.sends())
     # The signature's cases are walks too, so they get only the room that the others leave.
     walking = [id for id, entry in cases.entries.items() if entry.steps is not None]
     crowded = dict.fromkeys(walking[max(0, options["max_paths"] - len(walks)) :], _NO_ROOM)
@@ -83,7 +99,11 @@ class _Planner:
         self._unbounded = self._new_explorer()
         self._explorer = self._new_explorer(most_steps=self._most_steps) if self._most_steps else self._unbounded
         self._flow_graph = self._explorer.machine.flow_graph
-        self.walk_set = WalkSet(self._explorer, cases, unread, options["max_paths"], may_repeat=self._paths != "all")
+        scout = Scout(self._flow_graph, self._analysis.artifacts, self._most_steps) if suits(flow) else None
+        self._seeker = scout and Seeker(scout)
+        self.walk_set = WalkSet(
+            self._explorer, scout, cases, unread, options["max_paths"], may_repeat=self._paths != "all"
+        )
 
     def _new_explorer(self, **options: Any) -> Explorer:
         # The seed stays out of the search, so that it cannot change which cases there are.
@@ -92,24 +112,34 @@ class _Planner:
     def plan(self) -> list[Uncovered]:
         walk_set = self.walk_set
         uncovered: list[Uncovered] = []
-        if self._paths == "all":
+        if walk_set.scout is not None:
+            walk_set.scout.begin()
+        if self._paths == "all" and not self._flow.holds_data:
             uncovered += self._take_all_paths()
         else:
             self._pursue(transition_walk_goals(self._flow_graph).values())
-        if not walk_set.cases and not isinstance(witness := self._explorer.any_walk(), Reason):
+        if not (walk_set.cases or self._flow.holds_data) and not isinstance(
+            witness := self._explorer.any_walk(), Reason
+        ):
             walk_set.add_witness("path.start", "the flow ends where it starts", CaseKind.VALID, witness)
-        if self._paths == "pairs":
+        if self._paths == "pairs" or (self._paths == "all" and self._flow.holds_data):
             uncovered += self._unmet(pair_walk_goals(self._flow_graph))
         if self._refusals:
             uncovered += add_refusals(self._explorer, walk_set, everywhere=self._refusals_everywhere)
         if walk_set.cases:
-            uncovered += self._unmet(WalkGoals(self._analysis).of(self._flow_graph, refusals=self._refusals))
+            uncovered += self._unmet(
+                WalkGoals(self._analysis, is_scouted=walk_set.scout is not None).of(
+                    self._flow_graph, refusals=self._refusals
+                )
+            )
             keeping_all = partial(self._new_explorer, observed=None, most_steps=self._most_steps)
             if not add_revealing_cases(walk_set, self._analysis, keeping_all, self._tolerance, refusals=self._refusals):
                 uncovered.append(
                     Uncovered("reveal", Reason.BOUND, "Not every likely slip was tried against the cases.")
                 )
-        return [*(self._why_not(each) for each in self._flow.transitions if each not in walk_set.taken), *uncovered]
+        taken = {each.id for each in walk_set.taken if each is not None}
+        untaken = {each.id: each for each in self._flow.transitions if each.id not in taken}
+        return [*map(self._why_not, untaken.values()), *uncovered]
 
     def _take_all_paths(self) -> Iterator[Uncovered]:
         assert self._most_steps is not None
@@ -159,9 +189,13 @@ class _Planner:
         for make_query in walk_goal.queries:
             if self.walk_set.meets(query := make_query()):
                 return None
-            found = Reason.BOUND if self.walk_set.is_full else self._explorer.route(query, finish=True)
+            found = Reason.BOUND if self.walk_set.is_full else self._scouted(walk_goal, query)
+            if found is None:
+                return None
+            if found is Reason.UNDECIDED:
+                found = self._explorer.route(query, finish=True)
             if isinstance(found, Reason):
-                if found is Reason.INFEASIBLE and self._explorer is not self._unbounded:
+                if found is Reason.INFEASIBLE and self._explorer is not self._unbounded and not self._flow.holds_data:
                     found = found if self._unbounded.reach(query, finish=True) is found else Reason.BOUND
                 reason = found if reason is Reason.INFEASIBLE else reason
                 continue
@@ -177,6 +211,50 @@ class _Planner:
             reason = Reason.BOUND
         return reason
 
+    def _scouted(self, walk_goal: WalkGoal, query: WalkQuery) -> Reason | None:
+        """None if a case is added. `undecided` leaves the query to the solver."""
+        walk_set, seeker, counters = self.walk_set, self._seeker, self._explorer.counters
+        if seeker is None or counters is None or walk_set.scout is None:
+            return Reason.UNDECIDED
+
+        def is_added(nodes: Iterable[Node]) -> bool:
+            for node in islice(nodes, _MOST_TRIED):
+                ways = [self._toured(node), node] if walk_goal.kind is CaseKind.VALID and not query.then else [node]
+                if any(walk_set.add_walk(walk_goal.id, walk_goal.name, walk_goal.kind, each) for each in ways):
+                    return True
+            return False
+
+        if is_added(seeker.seen(query)):
+            return None
+        if counters.rules_out(query):
+            return Reason.INFEASIBLE
+        for node in seeker.moved(query):
+            # What lies beyond a transition that needs these values is not yet known.
+            walk_set.scout.explore(node.chain() if walk_goal.kind is CaseKind.VALID else [node])
+            if is_added([node]):
+                return None
+        while walk_set.scout.widen():
+            if is_added(seeker.seen(query)):
+                return None
+        is_hopeless = self._flow.holds_data or (self._explorer.is_vast and walk_goal.kind is not CaseKind.VALID)
+        return Reason.BOUND if is_hopeless else Reason.UNDECIDED
+
+    def _toured(self, node: Node) -> Node:
+        """Goes on to other transitions that no case takes, so that few walks cover them all."""
+        scout, flow = self.walk_set.scout, self._flow
+        assert scout is not None
+        taken = {None, *self.walk_set.taken, *(it.transition for each in node.chain() for it in each.decisions)}
+        last = node.length + (_LONGEST_DETOUR_WITH_DATA if flow.holds_data else _LONGEST_DETOUR)
+        while node.length < last and len(taken) <= len(flow.transitions):
+            new = (each for each in scout.nearby(node) if any(it.transition not in taken for it in each.decisions))
+            # One that ends the walk comes last.
+            nearest = sorted(islice(new, _MOST_TRIED), key=lambda each: each.state in flow.terminal_set)
+            if not nearest or nearest[0].state not in self._flow_graph.remaining:
+                break
+            node = nearest[0]
+            taken.update(it.transition for each in node.chain() for it in each.decisions)
+        return node
+
     def _why_not(self, transition: Transition) -> Uncovered:
         return Uncovered(transition.id, *self._reason(transition))
 
@@ -185,6 +263,10 @@ class _Planner:
             return Reason.UNREACHABLE, f"No transitions lead from the start to `{transition.source}`."
         if transition.target not in self._flow_graph.remaining:
             return Reason.DEAD_END, f"No transitions lead from `{transition.target}` to a terminal."
+        if self._flow.holds_data:
+            counters = self._unbounded.counters
+            reason = Reason.INFEASIBLE if counters and counters.rules_out(taking(transition)) else Reason.BOUND
+            return reason, _DETAILS[reason]
         found = self._unbounded.reach(taking(transition), finish=True)
         if found is Reason.INFEASIBLE:
             if isinstance(self._unbounded.reach(taking(transition), finish=False), Reason):

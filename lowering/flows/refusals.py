@@ -7,18 +7,23 @@ from itertools import islice
 
 import attrs
 
-from purecore.analysis.flows.explorer import Explorer, WalkQuery
+from purecore.analysis.flows.concrete.seeking import Seeker
+from purecore.analysis.flows.concrete.stepper import Node
+from purecore.analysis.flows.explorer import Explorer
+from purecore.analysis.flows.queries import WalkQuery
 from purecore.analysis.flows.replay import notices, play
 from purecore.lowering.case_set import Entry
 from purecore.lowering.contracts.naming import word
 from purecore.lowering.flows.walk_set import WalkSet
 from purecore.model import types as t
 from purecore.model.logic.flows import Flow, WalkStep
+from purecore.model.logic.substitution import names_read
 from purecore.model.plan.cases import CaseKind
 from purecore.model.plan.coverage import Reason, Uncovered
 
 # How many places in other walks are tried for one that shows what a refused event did.
 _MOST_PLACES = 60
+_MOST_TRIED = 4
 
 
 def add_refusals(explorer: Explorer, walk_set: WalkSet, *, everywhere: bool) -> Iterator[Uncovered]:
@@ -36,12 +41,23 @@ def add_refusals(explorer: Explorer, walk_set: WalkSet, *, everywhere: bool) -> 
         base, length = nearest[state]
         known = {transition.event for transition in flow.outgoing[state]}
         for event in flow.events:
-            if event not in known:
+            if event not in known and flow.holds_data:
+                _refuse_out_of_turn(walk_set, state, event)
+            elif event not in known:
                 step = WalkStep(state, event, state, event, machine.usual_arguments[event], refused=True)
                 name, sends = f"`{event}` is refused in `{state}`", _inserted(base, length, step)
                 if walk_set.add_refusal(_id(state, event), name, base, base.draft.inputs, sends) is None:
                     yield Uncovered("refused", Reason.BOUND, "`max_paths` leaves no room for more refusals.")
                     return
+
+
+def _refuse_out_of_turn(walk_set: WalkSet, state: str, event: str) -> None:
+    scout = walk_set.scout
+    assert scout is not None
+    node = next((node for chain, _ in walk_set.visits[state] for node in chain if node.state == state), None)
+    for arguments in scout.arguments.candidates(node, event, anywhere=True)[:1] if node else ():
+        if node and (refused := scout.stepper.send(node, event, arguments)):
+            walk_set.add_walk(_id(state, event), f"`{event}` is refused in `{state}`", CaseKind.BOUNDARY, refused)
 
 
 def _inserted(case: Entry, place: int, step: WalkStep) -> list[WalkStep]:
@@ -51,7 +67,11 @@ def _inserted(case: Entry, place: int, step: WalkStep) -> list[WalkStep]:
 
 def _refuse_by_guard(explorer: Explorer, walk_set: WalkSet, state: str, event: str, usual: Entry) -> Reason | None:
     query = WalkQuery(state, explorer.machine.flow_graph.refusal(state, event), event)
-    id, name = _id(state, event), f"`{event}` is refused in `{state}` when no guard allows it"
+    id, name = _id(state, event), f"`{event}` is refused{f' in `{state}`' * bool(state)} when no guard allows it"
+    if walk_set.scout is not None and _refuse_scouted(walk_set, query, id, name):
+        return None
+    if explorer.counters is not None and (walk_set.flow.holds_data or explorer.is_vast):
+        return None
     if not isinstance(witness := explorer.reach(query, finish=True), Reason):
         if (case := walk_set.add_witness(id, name, CaseKind.INVALID, witness)) is None:
             return Reason.BOUND
@@ -62,6 +82,33 @@ def _refuse_by_guard(explorer: Explorer, walk_set: WalkSet, state: str, event: s
         case = walk_set.add_refusal(id, name, usual, explorer.inputs(witness), explorer.sends(witness))
         return None if case else Reason.BOUND
     return witness
+
+
+def _refuse_scouted(walk_set: WalkSet, query: WalkQuery, id: str, name: str) -> bool:
+    """Adds the soonest such refusal, and one where the variables that the guards read have all moved.
+
+    Code that asks `balance <= 0` for `amount > balance` is right while the balance is as it began.
+    """
+    scout = walk_set.scout
+    assert scout is not None
+    nodes = list(Seeker(scout).seen(query))
+    kind = CaseKind.BOUNDARY if walk_set.flow.holds_data else CaseKind.INVALID
+    if (
+        case := next(filter(None, (walk_set.add_walk(id, name, kind, each) for each in nodes[:_MOST_TRIED])), None)
+    ) is None:
+        return False
+    read = scout.dependencies.stored.intersection(frozenset().union(*map(names_read, query.conditions)))
+    moved = [node for node in nodes if all(_has_moved(node, each) for each in read)] if read else []
+    for node in moved[:_MOST_TRIED]:
+        if walk_set.add_walk(f"{id}.later", f"{name}, once its variables have changed", kind, node):
+            break
+    if not walk_set.flow.holds_data:
+        _show_hasty_effects(walk_set, case)
+    return True
+
+
+def _has_moved(node: Node, name: str) -> bool:
+    return bool(node.names.get(name)) and node.names.get(name) != node.chain()[0].names.get(name)
 
 
 def _show_hasty_effects(walk_set: WalkSet, case: Entry) -> None:
@@ -97,7 +144,7 @@ def _shows(walk_set: WalkSet, mutant: Flow, case: Entry, sends: Sequence[WalkSte
 
 
 def _id(state: str, event: str) -> str:
-    return f"refused.{word(state)}.{word(event)}"
+    return f"refused.{word(state)}.{word(event)}" if state else f"refused.{word(event)}"
 
 
 def _nearest_visits(walk_set: WalkSet) -> dict[str, tuple[Entry, int]]:

@@ -7,8 +7,9 @@ from collections.abc import Container, Mapping
 from purecore.analysis.domains import typical_inputs
 from purecore.analysis.seeding import Key
 from purecore.model.logic.flows import Flow, WalkStep
-from purecore.model.logic.interpreter import Interpreter, Walk
+from purecore.model.logic.interpreter import Interpreter
 from purecore.model.logic.outcomes import REFUSED, Outcome, Rejection
+from purecore.model.logic.walks import Walk
 from purecore.model.plan.claims import WrittenCase, WrittenStep
 from purecore.model.plan.coverage import Reason
 from purecore.model.source.spans import Span

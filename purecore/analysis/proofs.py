@@ -13,8 +13,9 @@ from typing import NamedTuple, Protocol
 import attrs
 
 from purecore.analysis.domains import typical_inputs
-from purecore.analysis.flows.explorer import Explorer, WalkQuery, Witness
+from purecore.analysis.flows.explorer import Explorer, Witness
 from purecore.analysis.flows.hazards import endless_walk, hazards, provoke
+from purecore.analysis.flows.queries import WalkQuery
 from purecore.analysis.flows.symbolic.machine import Machine
 from purecore.analysis.flows.symbolic.terms import Conditions
 from purecore.analysis.seeding import Key

@@ -5,8 +5,8 @@ from functools import cache
 from itertools import combinations, count, islice, product
 from math import comb
 
-from purecore.analysis.bits import lowest
 from purecore.analysis.seeding import Key
+from purecore.model.bits import lowest
 
 # Each column of a layered array for triples is the best of a few, drawn from a set of at most this many.
 NAMES_TRIED = 8

@@ -4,9 +4,9 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import islice
 
-from purecore.analysis.bits import lowest, members
 from purecore.analysis.covering.algebra import Columns
 from purecore.analysis.covering.solver import Cells, Failure, Solver
+from purecore.model.bits import lowest, members
 
 # Once the solver has no steps left for fitting, a tuple is offered to only this many rows.
 LAST_RESORT_ROWS = 16

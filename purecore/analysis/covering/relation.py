@@ -5,7 +5,7 @@ from itertools import product
 from math import prod
 from typing import NamedTuple
 
-from purecore.analysis.bits import lowest, members
+from purecore.model.bits import lowest, members
 
 
 class Constraint(NamedTuple):

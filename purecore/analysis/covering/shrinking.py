@@ -6,9 +6,9 @@ Every row stays allowed throughout, so a tuple that goes missing is known to be 
 from collections.abc import Sequence
 from itertools import combinations
 
-from purecore.analysis.bits import members
 from purecore.analysis.covering.solver import Solver
 from purecore.analysis.seeding import Key
+from purecore.model.bits import members
 
 # A changed cell is left alone for this many moves, or the search would undo what it has just done.
 REST = 4

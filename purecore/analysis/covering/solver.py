@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum, auto
 from itertools import combinations
 
-from purecore.analysis.bits import lowest
 from purecore.analysis.covering.relation import Constraint, Relation
 from purecore.analysis.seeding import Key
+from purecore.model.bits import lowest
 
 # The steps charged for a call of `allows`.
 QUESTION_STEPS = 16

@@ -1,4 +1,4 @@
-"""A type's values one by one, for a unique list that needs so many of them that drawing at random keeps repeating."""
+"""A type's values one by one: all of a small type's, or so many for a unique list that drawing would keep repeating."""
 
 from __future__ import annotations
 
@@ -8,11 +8,32 @@ from itertools import islice, permutations, product
 from purecore.analysis.domains.scalars import scalar_domain
 from purecore.analysis.seeding import Key
 from purecore.model import types as t
-from purecore.model.types.validation import surely_fits
+from purecore.model.types.ranges import line_of
+from purecore.model.types.validation import fits, surely_fits
 from purecore.model.values import Value, identity
 
 _DEEPEST = 3
 _DRAWS_PER_VALUE = 12
+
+
+def few_values(type: t.Type, most: int) -> list[Value]:
+    """All the type's values, or none if there are more than `most` or they are not plain to count."""
+    found: list[Value] = []
+    for branch in t.alternatives(type):
+        match branch:
+            case _ if branch.loose:
+                return []
+            case t.BoolType():
+                found += (False, True)
+            case t.NullType() | t.EnumType():
+                found += t.named_values(branch)
+            case t.OrderedType() if not (line := line_of(branch)).dense and 0 < (line.size or 0) <= most:
+                found += scalar_domain(branch).listed(most, Key(0), "")
+            case _:
+                return []
+    if t.is_guarded(type):
+        found = [value for value in found if fits(type, value)]
+    return list({identity(value): value for value in found}.values()) if len(found) <= most else []
 
 
 def listed_values(type: t.Type, count: int, key: Key, hint: str, depth: int = 0) -> list[Value]:

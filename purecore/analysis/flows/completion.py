@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
+from purecore.analysis.flows.concrete.scout import Scout, suits
 from purecore.analysis.flows.explorer import Explorer
 from purecore.analysis.flows.replay import play
 from purecore.analysis.flows.symbolic.machine import Machine
+from purecore.analysis.flows.symbolic.terms import Terms
+from purecore.analysis.flows.symbolic.transitions import ControlFlowGraph
 from purecore.analysis.seeding import Key
 from purecore.model.logic.artifacts import Artifact
 from purecore.model.logic.flows import Flow, WalkStep
@@ -25,6 +28,9 @@ class Completer:
         self._most_steps = most_steps
         # The events that ended one walk usually end the next.
         self._scripts: list[Sequence[WalkStep]] = [()]
+        self._scout = None
+        if suits(flow):
+            self._scout = Scout(ControlFlowGraph(flow, Terms(artifacts, well_typed=False)), artifacts)
 
     def __call__(self, inputs: Mapping[str, Value]) -> Outcome | Reason:
         found = self._attempt(inputs, None)
@@ -38,6 +44,14 @@ class Completer:
                 return outcome
         if not self._flow.events:
             return Reason.INFEASIBLE
+        if self._scout is not None:
+            start = self._scout.stepper.start(inputs)
+            if (end := start and self._scout.ending(start)) and (
+                found := self._played(inputs, end.sends(), most_steps)
+            ):
+                return found
+        if self._flow.holds_data:
+            return Reason.BOUND
         explorer = Explorer(Machine(self._flow, self._artifacts, self._key, most_steps=most_steps, inputs=inputs))
         if isinstance(witness := explorer.any_walk(), Reason):
             return witness
@@ -48,6 +62,6 @@ class Completer:
         self, inputs: Mapping[str, Value], script: Sequence[WalkStep], most_steps: int | None
     ) -> Outcome | None:
         outcome = play(self._flow, self._artifacts, inputs, script)
-        if outcome is None or outcome.state not in self._flow.terminal_set:
+        if outcome is None or not self._flow.may_stop(outcome.state or ""):
             return None
         return outcome if most_steps is None or len(outcome.steps) <= most_steps else None

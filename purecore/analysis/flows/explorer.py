@@ -5,34 +5,24 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from purecore.analysis.flows.concrete.counters import Counters
+from purecore.analysis.flows.concrete.dependencies import Dependencies
+from purecore.analysis.flows.concrete.scout import suits
+from purecore.analysis.flows.queries import WalkQuery
 from purecore.analysis.flows.routes import Route, Router
 from purecore.analysis.flows.symbolic.machine import Machine, Move
 from purecore.analysis.flows.symbolic.state_graph import BUDGETS, Edge, Node, StateGraph
-from purecore.analysis.flows.symbolic.terms import Conditions
 from purecore.analysis.solver import Point
-from purecore.model.logic.flows import Transition, WalkStep
+from purecore.model.logic.flows import WalkStep
 from purecore.model.plan.coverage import Reason
 from purecore.model.values import Value
 
 # How many questions the solver may be asked for one query in one state graph.
 _MOST_QUESTIONS = 400
 _MOST_RETRACED = 4
+_MOST_TRANSITIONS_UNFOLDED = 24
 # How many configurations may be made, over all queries, to end walks that no shared state graph ends.
 _MOST_RESUMED = 20_000
-
-
-class WalkQuery(NamedTuple):
-    """A moment in a walk: the flow is in `state`, is sent `event` if there is one, and the `conditions` hold.
-
-    They read inputs, stored names and the event's arguments. The flow then takes one of the transitions in `takes`,
-    and next `then`, if that is given. With nothing in `takes`, the query does not move the flow.
-    """
-
-    state: str
-    conditions: Conditions = ()
-    event: str | None = None
-    takes: tuple[Transition, ...] = ()
-    then: Transition | None = None
 
 
 class Witness(NamedTuple):
@@ -56,10 +46,15 @@ class Explorer:
         self.machine = machine
         self._routers: list[tuple[Router, Router]] = []
         self._resumed = 0
+        # The larger graphs of such a flow take minutes to search, and seldom hold what running it does not find.
+        self.is_vast = (
+            suits(machine.flow) and len(machine.flow.transitions) > _MOST_TRANSITIONS_UNFOLDED and _mixes(machine)
+        )
+        self.counters = Counters(machine.flow_graph, machine.artifacts) if suits(machine.flow) else None
 
     def routers(self) -> Iterator[tuple[Router, Router]]:
         """For ever larger state graphs, a router over all their nodes and one over their exact nodes."""
-        for level, budget in enumerate(BUDGETS):
+        for level, budget in enumerate(BUDGETS[: 1 if self.is_vast else None]):
             if level == len(self._routers):
                 state_graph = StateGraph(self.machine, budget)
                 self._routers.append((Router(state_graph), Router(state_graph, exact=True)))
@@ -75,11 +70,13 @@ class Explorer:
     def route(self, query: WalkQuery, *, finish: bool) -> SearchResult | Reason:
         if self.machine.terms.conditions(query.conditions, {}) is None:
             return Reason.INFEASIBLE
+        if self.counters is not None and self.counters.rules_out(query):
+            return Reason.INFEASIBLE
         for routers in self.routers():
             found = self._route_within(routers, query, finish)
             if found is not Reason.BOUND:
                 return found
-            if finish and (witness := self._resume(routers, query)) is not None:
+            if finish and not self.is_vast and (witness := self._resume(routers, query)) is not None:
                 return SearchResult(witness)
         return Reason.BOUND
 
@@ -183,3 +180,9 @@ class Explorer:
             return {}
         given = self.machine.unknowns.given(move.arguments.values(), witness.point)
         return {name: given[unknown] for name, unknown in move.arguments.items() if unknown in given}
+
+
+def _mixes(machine: Machine) -> bool:
+    """Whether a variable takes in the arguments of events, as a balance does."""
+    dependencies = Dependencies(machine.flow)
+    return any(each.event for each in dependencies.origins(machine.flow.variable_types, None))

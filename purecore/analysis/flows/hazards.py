@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
-from purecore.analysis.flows.explorer import Explorer, WalkQuery, Witness
+from purecore.analysis.flows.explorer import Explorer, Witness
+from purecore.analysis.flows.queries import WalkQuery
 from purecore.analysis.flows.routes import Route, Router, conditions_of
 from purecore.analysis.flows.symbolic.graphs import components
 from purecore.analysis.flows.symbolic.state_graph import Edge, Node

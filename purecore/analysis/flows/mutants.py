@@ -8,10 +8,12 @@ from typing import NamedTuple
 
 import attrs
 
+from purecore.analysis.domains.listing import few_values
+from purecore.analysis.flows.narrowing import variable_grids
 from purecore.analysis.flows.symbolic.transitions import values_of
-from purecore.analysis.flows.symbolic.type_facts import few_values
 from purecore.analysis.mutation.analysis import MutationAnalysis
 from purecore.analysis.mutation.comparisons import has_edges
+from purecore.analysis.mutation.measures import Grid
 from purecore.analysis.mutation.mutants import registered
 from purecore.model.logic import expressions as e
 from purecore.model.logic.flows import CallEffect, Effect, Flow, SaveEffect, SetEffect, Transition, Variable
@@ -52,15 +54,15 @@ def names_at(flow: Flow, transition: Transition | None) -> dict[str, Type]:
 
 def mutations(flow: Flow, analysis: MutationAnalysis, *, in_callees: bool) -> Iterator[Mutation]:
     """Those in the flow's own text, or those in the blocks and flows that it calls."""
-    sub_flows = _SubFlows(analysis)
+    sub_flows, grids = _SubFlows(analysis), variable_grids(flow, analysis.artifacts)
     for variable in flow.variables:
-        changes = _Changes(analysis, names_at(flow, None), in_callees, sub_flows)
+        changes = _Changes(analysis, names_at(flow, None), in_callees, sub_flows, grids)
         for changed, wording in changes.of_value(variable.initial, variable.name):
             yield Mutation(variable, attrs.evolve(variable, initial=changed), wording)
     for transition in flow.transitions:
         if transition.guard is None and not transition.effects:
             continue
-        changes = _Changes(analysis, names_at(flow, transition), in_callees, sub_flows)
+        changes = _Changes(analysis, names_at(flow, transition), in_callees, sub_flows, grids)
         if transition.guard is not None:
             for changed, wording in changes.of(transition.guard):
                 yield Mutation(transition, attrs.evolve(transition, guard=changed), wording)
@@ -97,9 +99,10 @@ class _Changes(NamedTuple):
     names: Mapping[str, Type]
     in_callees: bool
     sub_flows: _SubFlows
+    grids: Mapping[str, Grid | None]
 
     def of(self, subject: e.Expression) -> Iterator[tuple[e.Expression, str]]:
-        for goal in self.analysis.goals(subject):
+        for goal in self.analysis.goals(subject, grids=self.grids):
             attempt = next((each for each in goal.attempts if each.decides), None)
             if attempt is not None and (goal.callee is not None) == self.in_callees:
                 yield self.analysis.mutant(subject, goal, attempt), goal.name
@@ -129,8 +132,9 @@ class _Changes(NamedTuple):
             words = f"set {effect.name}"
             for changed, wording in self.of_value(effect.value, effect.name):
                 yield (attrs.evolve(effect, value=changed),), wording
+        elif not isinstance(effect, CallEffect):
+            return
         else:
-            assert isinstance(effect, CallEffect)
             words = f"call {effect.call.artifact}"
             # Only a flow does anything with its arguments that a test of the caller can see.
             if isinstance(self.analysis.artifacts[effect.call.artifact], Flow):

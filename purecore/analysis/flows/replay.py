@@ -6,9 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from purecore.model.logic.artifacts import Artifact
 from purecore.model.logic.flows import Flow, WalkStep
-from purecore.model.logic.interpreter import Interpreter, Walk
+from purecore.model.logic.interpreter import Interpreter
 from purecore.model.logic.operators import EvaluationError
 from purecore.model.logic.outcomes import Expectation, Outcome, saves_value
+from purecore.model.logic.walks import Walk
 from purecore.model.types.comparing import close
 from purecore.model.values import Number, Value
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from purecore.analysis.flows.explorer import Explorer, WalkQuery
+from purecore.analysis.flows.explorer import Explorer
+from purecore.analysis.flows.queries import WalkQuery
 from purecore.analysis.flows.routes import conditions_of
 from purecore.analysis.flows.symbolic.graphs import components
 from purecore.analysis.flows.symbolic.state_graph import Node

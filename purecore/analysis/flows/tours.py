@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
-from purecore.analysis.flows.explorer import Explorer, WalkQuery, Witness
+from purecore.analysis.flows.explorer import Explorer, Witness
+from purecore.analysis.flows.queries import WalkQuery
 from purecore.analysis.flows.routes import Route, Router, conditions_of, traced
 from purecore.analysis.flows.symbolic.state_graph import Edge, Node
 from purecore.analysis.solver import Point

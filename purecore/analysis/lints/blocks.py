@@ -153,7 +153,7 @@ def _faulting_inputs(queries: BlockQueries) -> Iterator[tuple[str, dict[str, Val
 
 
 def _unfit_arguments(queries: BlockQueries) -> Iterator[Diagnostic]:
-    for call, parameter in argument_tests(queries.own_parts, queries.artifacts):
+    for call, parameter in argument_tests(queries.own_parts, queries.artifacts, queries.block.parameters):
         argument = call.arguments[parameter.name]
         unfit = queries.reaching(call, Attempt(e.Not(e.Fits(argument, t.read_type(parameter)))))
         if not isinstance(found := queries.find(unfit), Reason):

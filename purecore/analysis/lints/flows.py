@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from purecore.analysis.flows.explorer import Explorer, WalkQuery, Witness
+from purecore.analysis.flows.concrete.scout import Scout, suits
+from purecore.analysis.flows.concrete.seeking import Seeker
+from purecore.analysis.flows.explorer import Explorer, Witness
 from purecore.analysis.flows.hazards import Danger, Hazard, endless_walk, hazards, provoke
+from purecore.analysis.flows.queries import WalkQuery
 from purecore.analysis.flows.symbolic.graphs import reachable
 from purecore.analysis.flows.symbolic.machine import Machine
 from purecore.analysis.flows.symbolic.transitions import TransitionRelation, states_without, values_of
@@ -16,7 +19,7 @@ from purecore.analysis.mutation import Attempt, MutationAnalysis
 from purecore.analysis.seeding import Key
 from purecore.model.logic import expressions as e
 from purecore.model.logic.budget import within_effort
-from purecore.model.logic.flows import Flow, SaveEffect, SetEffect, Transition
+from purecore.model.logic.flows import Flow, SaveEffect, SetEffect
 from purecore.model.logic.operators import EvaluationError
 from purecore.model.plan.coverage import Reason
 from purecore.model.plan.program import Program
@@ -70,8 +73,11 @@ class _Inspection:
         self._explorer = Explorer(Machine(flow, self._analysis.artifacts, Key(0, flow.name)))
         self.unanswered: dict[str, None] = {}
         self._flow_graph = self._explorer.machine.flow_graph
+        self._scout = Scout(self._flow_graph, self._analysis.artifacts)
 
     def findings(self) -> Iterator[Diagnostic]:
+        if suits(self._flow):
+            self._scout.begin()
         yield from self._unreachable_states()
         blocking = [*self._dead_ends(), *self._never_taken(), *self._hazards(), *self._endless_loop()]
         # Any of these can strand a walk, which is then no news.
@@ -120,11 +126,13 @@ class _Inspection:
 
     def _never_taken(self) -> Iterator[Diagnostic]:
         explorer = self._explorer
-        taken: set[Transition | None] = set()
+        taken = {decision.transition for each in self._scout.decisions.values() for _, decision in each}
         for state in reversed(list(self._flow_graph.depths)):
             for relation in self._flow_graph.relations(state):
                 transition = relation.transition
                 if transition in taken or all(condition is e.TRUE for condition in relation.chosen):
+                    continue
+                if any(Seeker(self._scout).moved(WalkQuery(state, (), transition.event, (transition,)))):
                     continue
                 found = explorer.reach(WalkQuery(state, relation.chosen, transition.event), finish=False)
                 self._noted(found, "has a transition that is never taken")

@@ -10,12 +10,13 @@ from purecore.analysis.mutation import Attempt, outcome_of
 from purecore.analysis.mutation.analysis import MutationAnalysis
 from purecore.analysis.mutation.goal import Part
 from purecore.analysis.mutation.mutants import reachable_parts
+from purecore.analysis.search import scattered_inputs
 from purecore.analysis.seeding import Key
 from purecore.analysis.solver import Point, Solver
 from purecore.analysis.solver.budget import Budget
 from purecore.model import types as t
 from purecore.model.logic import expressions as e
-from purecore.model.logic.artifacts import Artifact, DecisionTable
+from purecore.model.logic.artifacts import Artifact, DecisionTable, DecisionTree
 from purecore.model.plan.coverage import Reason
 from purecore.model.source.diagnostics import Code, Diagnostic
 from purecore.model.source.spans import Span
@@ -25,6 +26,7 @@ from purecore.model.types.printing import name_text, type_text
 from purecore.model.values import Value, value_text
 
 _LONGEST_VALUE = 200
+_SAMPLES = 24
 
 
 class BlockCode(Code):
@@ -65,6 +67,14 @@ class BlockQueries:
         callees: set[Part] = {each for each in self.artifacts.values() if each is not self.block}
         return dict.fromkeys(reachable_parts(self.block, self.artifacts, callees))
 
+    @cached_property
+    def _samples(self) -> list[Point]:
+        """Only a block that calls others needs them: the solver would have to read the whole chain."""
+        if not any(isinstance(part, e.ArtifactCall) for part in self.own_parts):
+            return []
+        drawn = (scattered_inputs(self.block.parameters, Key(0, self.block.name, index)) for index in range(_SAMPLES))
+        return [Point(self._analysis.artifacts, each) for each in drawn if each is not None]
+
     def begin_search(self) -> None:
         """Each has a budget of its own, so that a hard question of one sort does not hide the other sorts."""
         # `check` must stay quick.
@@ -76,6 +86,9 @@ class BlockQueries:
         return found
 
     def is_impossible(self, conditions: Sequence[e.Expression]) -> bool:
+        samples = () if isinstance(self.block, DecisionTable | DecisionTree) else self._samples
+        if any(all(map(point.satisfies, conditions)) for point in samples):
+            return False
         exists = self.solver.exists(conditions)
         self.gave_up |= exists is None
         return exists is False
@@ -107,15 +120,21 @@ def gave_up_on(name: str, questions: Sequence[str], span: Span) -> Diagnostic:
 
 
 def argument_tests(
-    nodes: Iterable[object], artifacts: Mapping[str, Artifact]
+    nodes: Iterable[object], artifacts: Mapping[str, Artifact], inputs: Sequence[Field] = ()
 ) -> Iterator[tuple[e.ArtifactCall, Field]]:
     """Each argument that only a search can show to be within its parameter's bounds."""
     for call in nodes:
         for parameter in artifacts[call.artifact].parameters if isinstance(call, e.ArtifactCall) else ():
             assert isinstance(call, e.ArtifactCall)
             argument = call.arguments.get(parameter.name)
-            if argument is not None and has_bounds(parameter.type):
+            if argument is not None and has_bounds(parameter.type) and not _is_alike(argument, parameter, inputs):
                 yield call, parameter
+
+
+def _is_alike(argument: e.Expression, parameter: Field, inputs: Sequence[Field]) -> bool:
+    """Whether it is one of the caller's own inputs, of the very type that is wanted."""
+    names = (each.name for each in inputs if t.read_type(each) == t.read_type(parameter))
+    return isinstance(argument, e.Name) and argument.name in names
 
 
 def has_bounds(type: t.Type) -> bool:

@@ -7,6 +7,5 @@ condition, and let it decide. This holds through calls, `let`s and comprehension
 
 from purecore.analysis.mutation.analysis import MutationAnalysis, outcome_of
 from purecore.analysis.mutation.goal import Attempt, Goal, Need
-from purecore.analysis.mutation.traces import Trace
 
-__all__ = ["Attempt", "Goal", "MutationAnalysis", "Need", "Trace", "outcome_of"]
+__all__ = ["Attempt", "Goal", "MutationAnalysis", "Need", "outcome_of"]

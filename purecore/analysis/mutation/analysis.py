@@ -7,14 +7,12 @@ from collections.abc import Mapping
 from purecore.analysis.mutation.collector import Collector
 from purecore.analysis.mutation.goal import Attempt, Goal, Part
 from purecore.analysis.mutation.margins import apart
-from purecore.analysis.mutation.measures import Measures
+from purecore.analysis.mutation.measures import Grid, Measures
 from purecore.analysis.mutation.mutants import Mutants
 from purecore.analysis.mutation.place import Place
-from purecore.analysis.mutation.traces import Trace
 from purecore.model import types as t
 from purecore.model.logic import artifacts as a
 from purecore.model.logic import expressions as e
-from purecore.model.logic.evaluator import Names
 from purecore.model.values import Number
 
 
@@ -38,10 +36,15 @@ class MutationAnalysis:
         self._made: dict[tuple[e.Expression, Part, Attempt], e.Expression] = {}
         self._has_value: dict[e.Expression, e.Expression] = {}
 
-    def goals(self, subject: e.Expression, scope: str = "") -> list[Goal]:
-        """`scope` ends the ids of the subject's own goals, but not of those within the blocks that it calls."""
+    def goals(
+        self, subject: e.Expression, scope: str = "", grids: Mapping[str, Grid | None] | None = None
+    ) -> list[Goal]:
+        """`scope` ends the ids of the subject's own goals, but not of those within the blocks that it calls.
+
+        `grids` are those of names whose types have none.
+        """
         collector = Collector(self.artifacts)
-        collector.expression(subject, Place(Measures(), scope))
+        collector.expression(subject, Place(Measures(self.artifacts, grids), scope))
         return collector.finish()
 
     def block_goals(self, block: a.Artifact) -> list[Goal]:
@@ -64,13 +67,6 @@ class MutationAnalysis:
             pairs = [pair for pair in zip(subject.items, mutant.items, strict=True) if pair[0] is not pair[1]]
         met = (e.Or((e.Fails(new), self._apart(old, new))) if attempt.decides else e.Fails(new) for old, new in pairs)
         return [self._has_value[subject], e.any_of(met)]
-
-    def meets(self, subject: e.Expression, goal: Goal, attempt: Attempt, values: Names | Trace) -> bool:
-        """To ask about the same values many times, pass a `Trace` of them."""
-        trace = values if isinstance(values, Trace) else Trace(self.artifacts, subject, values)
-        return trace.may_meet(goal.target, attempt) and trace.differs_from(
-            self.mutant(subject, goal, attempt), self.margin
-        )
 
     def mutant(self, subject: e.Expression, goal: Goal, attempt: Attempt) -> e.Expression:
         """Where the attempt is met, this has another value than the subject, or none."""

@@ -10,7 +10,7 @@ import attrs
 
 from purecore.analysis.mutation.comparisons import comparison_goals, has_edges, hidden_goals
 from purecore.analysis.mutation.goal import Attempt, Goal, Need, phrase
-from purecore.analysis.mutation.measures import Measures, constant_of, field_type, members_of, sort_of
+from purecore.analysis.mutation.measures import Grid, Measures, constant_of, field_type, joined, members_of, sort_of
 from purecore.analysis.mutation.mutations import mutation_goals, output_goals
 from purecore.analysis.mutation.place import Place
 from purecore.analysis.mutation.predicates import branch_goals, list_goals, member_goals, truth_goals
@@ -32,6 +32,8 @@ class Collector:
         self._goals: list[Goal] = []
         self._seen: set[e.Expression] = set()
         self._callees: list[str] = []
+        # For each callee and parameter, the grid of each argument.
+        self._given: dict[str, dict[str, list[Grid | None]]] = {}
 
     def finish(self) -> list[Goal]:
         """All the goals, with those of each called block once. Equal ids are numbered from the second."""
@@ -46,7 +48,8 @@ class Collector:
         return self._goals
 
     def block(self, block: a.Artifact, callee: str | None = None) -> None:
-        place = Place(Measures(), callee=callee and label_text(callee), neighbourhood="")
+        given = {name: joined(grids) for name, grids in self._given.get(block.name, {}).items()}
+        place = Place(Measures(self._artifacts, given), callee=callee and label_text(callee), neighbourhood="")
         match block:
             case a.Validation():
                 self.expression(block.condition, place)
@@ -211,7 +214,9 @@ class Collector:
                     self._callees.append(callee.name)
                 for parameter in callee.parameters:
                     if parameter.name in node.arguments:
-                        self.expression(node.arguments[parameter.name], place, parameter.type)
+                        self.expression(argument := node.arguments[parameter.name], place, parameter.type)
+                        grids = self._given.setdefault(callee.name, {}).setdefault(parameter.name, [])
+                        grids.append(measures.grid(argument))
             case e.Call() if FUNCTIONS[node.function].parses_text:
                 for argument in node.arguments:
                     if not isinstance(argument, e.Literal):

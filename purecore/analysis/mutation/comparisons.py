@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import attrs
 
 from purecore.analysis.mutation.goal import Attempt, Goal, Need, phrase
-from purecore.analysis.mutation.measures import as_number, constant_of, rounding_unit, sort_of
+from purecore.analysis.mutation.measures import Grid, as_number, constant_of, rounding_unit, sort_of
 from purecore.analysis.mutation.place import Place
 from purecore.model import types as t
 from purecore.model.logic import expressions as e
@@ -194,18 +194,26 @@ def _rounding_goals(node: e.Call, unit: Fraction, place: Place) -> Iterator[Goal
     turn, noun = (unit / 2, "a half") if halves else (Fraction(), "a whole number")
     up, down = e.Binary("+", node, _number(unit)), e.Binary("-", node, _number(unit))
     exact = e.Binary("==", rest, _number(turn))
-    at = [Attempt(exact, up if node.function == "ceil" else down), Attempt(exact)]
+
+    def can_leave(modulus: Fraction) -> bool:
+        """Whether the operand's grid has a value with the turn as its remainder, whatever its sign."""
+        spacing = grid and grid.joined(Grid(modulus, grid.offset)).stride
+        return not (grid and spacing) or any((sign * turn - grid.offset) % spacing == 0 for sign in (1, -1))
+
+    at = [Attempt(exact, up if node.function == "ceil" else down), Attempt(exact)] if can_leave(unit) else []
     call, rounded = phrase(node), phrase(operand)
-    if halves:
+    if halves and at:
         # Here rounding to the even neighbour, and rounding halves up, each give another result.
-        even = e.Binary("==", e.Binary("%", e.Call("abs", (operand,)), _number(2 * unit)), _number(turn))
-        negative = e.Binary("<", operand, _ZERO)
-        at.insert(0, Attempt(even, e.Conditional(negative, up, down)))
-        name = f"{rounded.quoted} is rounded from a negative half"
-        yield place.goal(
-            f"edge.{call.label}.negative", name, Need.SHARED, node, [Attempt(e.And((exact, negative)), up)]
-        )
-    yield place.goal(f"edge.{call.label}.at", f"{rounded.quoted} is rounded from exactly {noun}", Need.EDGE, node, at)
+        negative = e.Binary("<", operand, _ZERO) if place.measures.may_be_negative(operand) else None
+        size = e.Call("abs", (operand,)) if negative else operand
+        even = e.Binary("==", e.Binary("%", size, _number(2 * unit)), _number(turn))
+        at[:0] = [Attempt(even, e.Conditional(negative, up, down) if negative else down)] * can_leave(2 * unit)
+        if negative:
+            name, attempt = f"{rounded.quoted} is rounded from a negative half", Attempt(e.And((exact, negative)), up)
+            yield place.goal(f"edge.{call.label}.negative", name, Need.SHARED, node, [attempt])
+    if at:
+        name = f"{rounded.quoted} is rounded from exactly {noun}"
+        yield place.goal(f"edge.{call.label}.at", name, Need.EDGE, node, at)
     for side, instead in ((_BELOW, up), (_ABOVE, down)):
         start = unit if side is _BELOW and not halves else turn
         widths = dict.fromkeys(min(step * steps, unit / 2 if halves else unit) for steps in (1, *_WIDEST))
@@ -237,6 +245,8 @@ def _remainder_goals(node: e.Binary, place: Place) -> Iterator[Goal]:
         yield place.goal(
             f"edge.{text.label}.{word}", f"{text.quoted} {words}", Need.SHARED, node, _best_first(when, wrong)
         )
+    if not any(map(place.measures.may_be_negative, e.children(node))):
+        return
     # Many languages give the remainder the sign of the dividend.
     signs_differ = e.Binary("!=", e.Binary("<", node.left, _ZERO), e.Binary("<", node.right, _ZERO))
     truncated = Attempt(e.And((signs_differ, e.Binary("!=", node, _ZERO))), e.Binary("-", node, node.right))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from decimal import ROUND_CEILING, Context
 from fractions import Fraction
 from functools import lru_cache, reduce
@@ -10,6 +10,7 @@ from math import gcd, lcm
 from typing import NamedTuple
 
 from purecore.model import types as t
+from purecore.model.logic import artifacts as a
 from purecore.model.logic import expressions as e
 from purecore.model.logic.evaluator import Evaluator
 from purecore.model.logic.operators import EvaluationError
@@ -17,6 +18,7 @@ from purecore.model.types.base import Shape
 from purecore.model.types.ranges import line_of
 from purecore.model.values import Number, Value, is_number
 
+_DEEPEST_CALL = 3
 _ROUNDING_UP = Context(prec=28, rounding=ROUND_CEILING)
 
 
@@ -50,7 +52,7 @@ def constant_of(expression: e.Expression) -> e.Literal | None:
     """The value of an expression that reads nothing, such as `-5` or `date("2024-01-31")`."""
     if isinstance(expression, e.Literal):
         return expression
-    if any(isinstance(node, e.Name | e.ArtifactCall) for node in e.walk(expression)):
+    if isinstance(expression, e.Name) or any(isinstance(node, e.Name | e.ArtifactCall) for node in e.walk(expression)):
         return None
     try:
         return e.Literal(Evaluator().evaluate(expression, {}))
@@ -92,12 +94,13 @@ class Grid(NamedTuple):
 _MINUS_ONE = Grid(Fraction(), Fraction(-1))
 
 
-def _joined(grids: Iterable[Grid | None]) -> Grid | None:
+def joined(grids: Iterable[Grid | None]) -> Grid | None:
     every = list(grids)
     known = [grid for grid in every if grid is not None]
     return reduce(Grid.joined, known) if known and len(known) == len(every) else None
 
 
+@lru_cache(maxsize=1024)
 def grid_of_type(declared: t.Type) -> Grid | None:
     grids: list[Grid | None] = []
     for branch in t.alternatives(t.without_null(declared)):
@@ -108,24 +111,56 @@ def grid_of_type(declared: t.Type) -> Grid | None:
             grids += (Grid(Fraction(), Fraction(each)) if is_number(each) else None for each in branch.members)
         else:
             grids.append(None)
-    return _joined(grids)
+    return joined(grids)
 
 
 class Measures:
-    """The grids of the expressions under some `let`s. Bounds are not followed through arithmetic."""
+    """The grids of the expressions under some `let`s. Of their bounds, only the sign is followed through arithmetic.
 
-    def __init__(self) -> None:
-        self._name_grids: dict[str, Grid | None] = {}
+    `given` has the grids of what a block's callers pass to it.
+    """
+
+    def __init__(self, artifacts: Mapping[str, a.Artifact], given: Mapping[str, Grid | None] | None = None) -> None:
+        self._artifacts, self._given = artifacts, given or {}
+        self._lets: dict[str, e.Expression] = {}
         self._grids: dict[e.Expression, Grid | None] = {}
+        self._signs: dict[e.Expression, bool] = {}
+        self._depth = 0
 
     def let(self, name: str, value: e.Expression) -> None:
-        self._name_grids[name] = self.grid(value)
+        # Each is worked out now, so that a long chain of them needs no deep recursion.
+        self.grid(value)
+        self.may_be_negative(value)
+        self._lets[name] = value
+
+    def may_be_negative(self, node: e.Expression) -> bool:
+        if node not in self._signs:
+            self._signs[node] = self._may_be_negative(node)
+        return self._signs[node]
+
+    def _may_be_negative(self, node: e.Expression) -> bool:
+        match node:
+            case e.Literal():
+                return is_number(node.value) and node.value < 0
+            case e.Name() if node.name in self._lets:
+                return self.may_be_negative(self._lets[node.name])
+            case e.Binary(operator="+" | "*" | "/") | e.Conditional():
+                return any(map(self.may_be_negative, e.children(node)[-2:]))
+            case e.Binary(operator="%"):
+                return self.may_be_negative(node.right)
+            case e.Call(function="round" | "floor" | "ceil"):
+                return self.may_be_negative(node.arguments[0])
+            case e.Call(function="abs" | "len"):
+                return False
+            case e.Name() | e.Member() if isinstance(declared := t.resolved(node.type), t.IntType | t.DecimalType):
+                return not is_number(least := line_of(declared).least) or least < 0
+        return True
 
     def is_input(self, node: e.Expression) -> bool:
         """Whether it is a name that no `let` gives, or a field of one."""
         while isinstance(node, e.Member):
             node = node.target
-        return isinstance(node, e.Name) and node.name not in self._name_grids
+        return isinstance(node, e.Name) and node.name not in self._lets
 
     def grid(self, node: e.Expression) -> Grid | None:
         """None if the values are not numbers, or may have any number of digits."""
@@ -142,16 +177,22 @@ class Measures:
         match node:
             case e.Literal():
                 return Grid(Fraction(), Fraction(node.value)) if is_number(node.value) else None
-            case e.Name() if node.name in self._name_grids:
-                return self._name_grids[node.name]
+            case e.Name() if node.name in self._lets:
+                return self.grid(self._lets[node.name])
+            case e.Name():
+                return grid_of_type(node.type) or self._given.get(node.name)
+            case e.ArtifactCall():
+                return self._output_grid(node, a.RESULT) or grid_of_type(node.type)
+            case e.Member(target=e.ArtifactCall() as call):
+                return self._output_grid(call, node.name) or grid_of_type(node.type)
             case e.Negate():
                 return (operand := self.grid(node.operand)) and operand.times(_MINUS_ONE)
             case e.Binary():
                 return self._arithmetic_grid(node)
             case e.Conditional():
-                return _joined((self.grid(node.then), self.grid(node.otherwise)))
+                return joined((self.grid(node.then), self.grid(node.otherwise)))
             case e.Call(function="min" | "max") if len(node.arguments) > 1:
-                return _joined(map(self.grid, node.arguments))
+                return joined(map(self.grid, node.arguments))
             case e.Call(function="min" | "max"):
                 return grid_of_type(t.item_type(node.arguments[0].type))
             case e.Call(function="round"):
@@ -164,6 +205,16 @@ class Measures:
             case e.Aggregate(function="sum"):
                 return _multiples(self.grid(node.element))
         return grid_of_type(node.type)
+
+    def _output_grid(self, call: e.ArtifactCall, name: str) -> Grid | None:
+        callee = self._artifacts[call.artifact]
+        if not (values := _values_of(callee, name)) or self._depth >= _DEEPEST_CALL:
+            return None
+        inner = Measures(self._artifacts, {each: self.grid(argument) for each, argument in call.arguments.items()})
+        inner._depth = self._depth + 1
+        for each in callee.assignments if isinstance(callee, a.Formula) else ():
+            inner.let(each.name, each.value)
+        return joined(map(inner.grid, values))
 
     def _arithmetic_grid(self, node: e.Binary) -> Grid | None:
         left, right = self.grid(node.left), self.grid(node.right)
@@ -181,6 +232,16 @@ class Measures:
             case "%":
                 return left.plus(Grid(right.unit))
         return None
+
+
+def _values_of(block: a.Artifact, output: str) -> list[e.Expression]:
+    """The expressions that may give an output as they stand."""
+    if isinstance(block, a.Formula):
+        return [each.value for each in block.assignments if each.name == output]
+    if isinstance(block, a.DecisionTable) and block.hit in (a.HitPolicy.FIRST, a.HitPolicy.UNIQUE):
+        return [row.outputs[output] for row in block.rows if output in row.outputs]
+    branches = block.every_branch() if isinstance(block, a.DecisionTree) else ()
+    return [each.outputs[output] for each in branches if output in each.outputs]
 
 
 def _multiples(grid: Grid | None) -> Grid | None:

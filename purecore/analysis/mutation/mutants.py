@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import attrs
 
 from purecore.analysis.mutation.goal import Attempt, Part
 from purecore.model.logic import artifacts as a
 from purecore.model.logic import expressions as e
+from purecore.model.logic.shortlist import Amended
 
 _Part = TypeVar("_Part", bound=Part)
 
@@ -40,6 +41,12 @@ def parts_of(part: Part, artifacts: Mapping[str, a.Artifact]) -> Iterator[Part]:
             yield from part.rows
         case a.DecisionTree():
             yield from part.branches
+
+
+def choices_of(part: Part) -> tuple[a.Row, ...] | tuple[a.Branch, ...]:
+    if isinstance(part, a.DecisionTable):
+        return part.rows
+    return part.branches if isinstance(part, a.DecisionTree | a.Branch) else ()
 
 
 def size_of(subject: e.Expression, artifacts: Mapping[str, a.Artifact]) -> int:
@@ -80,14 +87,19 @@ class Mutants:
     def __init__(self, artifacts: dict[str, a.Artifact]) -> None:
         self._artifacts = artifacts
         self._holders: dict[Part, list[Part]] = defaultdict(list)
+        self._places: dict[Part, list[tuple[Part, int]]] = defaultdict(list)
         self._known: set[Part] = set()
 
     def of(self, subject: e.Expression, target: Part, attempt: Attempt) -> e.Expression:
         self._learn(subject)
         done = _changes(target, attempt)
         touched, pending = set(done), list(done)
+        # For each table and fork of a tree, the places of the rows or branches that change.
+        changed: dict[Part, list[int]] = defaultdict(list)
         while pending:
-            fresh = [holder for holder in self._holders[pending.pop()] if holder not in touched]
+            for fork, place in self._places.get(inner := pending.pop(), ()):
+                changed[fork].append(place)
+            fresh = [holder for holder in self._holders[inner] if holder not in touched]
             touched.update(fresh)
             pending += fresh
 
@@ -100,6 +112,16 @@ class Mutants:
 
         def each(values: Mapping[str, e.Expression]) -> dict[str, e.Expression]:
             return {name: mutant(value) for name, value in values.items()}
+
+        def choices(fork: Part, old: tuple[_Part, ...]) -> tuple[_Part, ...]:
+            new = list(old)
+            for place in changed[fork]:
+                new[place] = mutant(old[place])
+            return tuple(new)
+
+        def indexed(copy: a.DecisionTable | a.DecisionTree | a.Branch, original: Any) -> Part:
+            object.__setattr__(copy, "shortlist", Amended(original.shortlist, changed[original]))
+            return copy
 
         def rebuilt(part: Part) -> Part:
             match part:
@@ -114,7 +136,8 @@ class Mutants:
                     return a.Row(part.label, conditions, each(part.outputs))
                 case a.Branch():
                     condition = part.condition and mutant(part.condition)
-                    return a.Branch(part.label, condition, tuple(map(mutant, part.branches)), each(part.outputs))
+                    copy = a.Branch(part.label, condition, choices(part, part.branches), each(part.outputs))
+                    return indexed(copy, part)
                 case a.Validation():
                     return attrs.evolve(part, condition=mutant(part.condition))
                 case a.ValidationSet():
@@ -123,9 +146,9 @@ class Mutants:
                     assignments = tuple(a.Assignment(line.name, mutant(line.value)) for line in part.assignments)
                     return attrs.evolve(part, assignments=assignments)
                 case a.DecisionTable():
-                    return attrs.evolve(part, rows=tuple(map(mutant, part.rows)))
+                    return indexed(attrs.evolve(part, rows=choices(part, part.rows)), part)
             assert isinstance(part, a.DecisionTree)
-            return attrs.evolve(part, branches=tuple(map(mutant, part.branches)))
+            return indexed(attrs.evolve(part, branches=choices(part, part.branches)), part)
 
         return mutant(subject)
 
@@ -133,6 +156,8 @@ class Mutants:
         for part in reachable_parts(subject, self._artifacts, self._known):
             for inner in parts_of(part, self._artifacts):
                 self._holders[inner].append(part)
+            for place, choice in enumerate(choices_of(part)):
+                self._places[choice].append((part, place))
 
 
 def registered(variant: a.Artifact, artifacts: dict[str, a.Artifact]) -> str:

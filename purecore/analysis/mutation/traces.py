@@ -2,68 +2,175 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from purecore.analysis.mutation.goal import Attempt, Part
+from purecore.analysis.mutation.mutants import choices_of
+from purecore.analysis.mutation.ways import First, Loop, Step, Way, Ways
+from purecore.analysis.search import Obstacle
 from purecore.model.logic import artifacts as a
 from purecore.model.logic import expressions as e
 from purecore.model.logic.evaluator import Names, Observer
+from purecore.model.logic.functions import items_of
 from purecore.model.logic.interpreter import Interpreter
 from purecore.model.logic.operators import EvaluationError
 from purecore.model.types.comparing import close
 from purecore.model.values import Number, Value, same
 
+# Ranks of obstacles. That a block is not even called ranks lower for each call on the way.
+FAULT, UNSEEN = Obstacle((-(10**6),)), Obstacle((1,))
 
-class _Tracer(Observer, Interpreter):
-    """Notes the names under which each node is evaluated."""
 
-    def __init__(self, artifacts: Mapping[str, a.Artifact]) -> None:
+class _Tracer(Interpreter):
+    """Notes the names of each call, which come to hold a formula's `let`s too."""
+
+    def __init__(self, artifacts: Mapping[str, a.Artifact], values: Names) -> None:
         super().__init__(artifacts)
-        self.visits: dict[e.Expression, list[Names]] = {}
+        self.frames: dict[a.Artifact | None, list[Names]] = {None: [values]}
+
+    def call_artifact(self, name: str, arguments: dict[str, Value]) -> Value:
+        self.frames.setdefault(self.artifacts[name], []).append(arguments)
+        return super().call_artifact(name, arguments)
+
+
+class _Mutated(Observer, Interpreter):
+    """Runs the logic with one expression changed. Building a mutant costs more than running one does."""
+
+    def __init__(self, ways: Ways, way: Way, target: e.Expression, attempt: Attempt) -> None:
+        super().__init__(ways.artifacts)
+        self._around, self._target, self._attempt = way.around, target, attempt
 
     def evaluate(self, expression: e.Expression, names: Names) -> Any:
-        self.visits.setdefault(expression, []).append(names)
-        return super().evaluate(expression, names)
+        if expression in self._around:
+            return super().evaluate(expression, names)
+        if expression is self._target and Interpreter.evaluate(self, self._attempt.when, names) is True:
+            if not isinstance(instead := self._attempt.instead, e.Expression):
+                raise EvaluationError("reached", "the place is reached")
+            expression = instead
+        return Interpreter.evaluate(self, expression, names)
 
 
 class Trace:
+    __slots__ = ("_artifacts", "_outcome", "frames", "has_value", "values")
+
     def __init__(self, artifacts: Mapping[str, a.Artifact], subject: e.Expression, values: Names) -> None:
-        self._artifacts, self._values = artifacts, values
-        tracer = _Tracer(artifacts)
+        self._artifacts, self.values = artifacts, values
+        tracer = _Tracer(artifacts, values)
         try:
-            self._outcome: Value | EvaluationError = tracer.evaluate(subject, values)
-        except EvaluationError as fault:
-            self._outcome = fault
-        self._visits = tracer.visits
-
-    def may_meet(self, target: Part, attempt: Attempt) -> bool:
-        """False if the run shows, with no mutant, that the attempt is not met."""
-        if isinstance(self._outcome, EvaluationError):
-            return False
-        if isinstance(target, a.Row | a.Branch) and not attempt.swaps:
-            return all(value in self._visits for value in target.outputs.values())
-        if not isinstance(target, e.Expression):
-            return True
-        try:
-            return any(self._changes(target, attempt, names) for names in self._visits.get(target, ()))
+            self._outcome, self.frames, self.has_value = tracer.evaluate(subject, values), tracer.frames, True
         except EvaluationError:
-            return True
+            self._outcome, self.frames, self.has_value = None, {}, False
 
-    def _changes(self, target: e.Expression, attempt: Attempt, names: Names) -> bool:
-        interpreter = Interpreter(self._artifacts)
-        if not interpreter.holds(attempt.when, names):
-            return False
-        if not isinstance(attempt.instead, e.Expression):
-            return True
-        return not same(interpreter.evaluate(target, names), interpreter.evaluate(attempt.instead, names))
-
-    def differs_from(self, mutant: e.Expression, margin: Number | None = None) -> bool:
+    def differs_from(self, mutant: e.Expression, margin: Number | None, run: Interpreter | None = None) -> bool:
         """Whether the subject has a value here, and the mutant has another or none."""
-        if isinstance(self._outcome, EvaluationError):
+        if not self.has_value:
             return False
         try:
-            other = Interpreter(self._artifacts).evaluate(mutant, self._values)
+            other = (run or Interpreter(self._artifacts)).evaluate(mutant, self.values)
             return not (same(self._outcome, other) if margin is None else close(self._outcome, other, margin))
         except EvaluationError:
             return True
+
+
+class Approach:
+    """One attempt at one place, and what a run shows of it with no mutant."""
+
+    def __init__(self, ways: Ways, target: Part, attempt: Attempt) -> None:
+        self._ways, self.way = ways, ways.meeting(target, attempt)
+        self._interpreter = Interpreter(ways.artifacts)
+        self._target, self._attempt = target, attempt
+        self._own = len(ways.to(target).needs)
+        instead = attempt.instead
+        self.change = (
+            (target, instead) if isinstance(target, e.Expression) and isinstance(instead, e.Expression) else ()
+        )
+
+    def shows(self, trace: Trace, mutant: Callable[[], e.Expression], margin: Number | None) -> bool:
+        """Whether the attempt is met."""
+        way, target = self.way, self._target
+        if way.is_only and not way.is_choosing and isinstance(target, e.Expression):
+            return trace.differs_from(self._ways.subject, margin, _Mutated(self._ways, way, target, self._attempt))
+        return trace.differs_from(mutant(), margin)
+
+    def is_near(self, trace: Trace) -> bool:
+        """False if the attempt is surely not met."""
+        if not self.way.is_only:
+            return trace.has_value
+        return any(map(self.is_near_under, trace.frames.get(self.way.holder, ())))
+
+    def is_near_under(self, names: Names, start: int = 0) -> bool:
+        interpreter, needs = self._interpreter, self.way.needs
+        interpreter.steps_left, at = Interpreter.steps_left, start
+        try:
+            for at in range(start, len(needs)):
+                if isinstance(need := needs[at], e.Expression):
+                    if not interpreter.holds(need, names):
+                        return False
+                elif isinstance(need, Loop):
+                    items = items_of(interpreter.evaluate(need.source, names))
+                    return any(self.is_near_under({**names, need.variable: item}, at + 1) for item in items)
+                elif self._rival(need, names) is not None:
+                    return False
+            at = len(needs)
+            return not (self.change and same(*(interpreter.evaluate(each, names) for each in self.change)))
+        except EvaluationError:
+            # The run itself had no fault, so one on the way shows that it did not come here.
+            return at >= self._own
+
+    def obstacle(self, trace: Trace) -> Obstacle | None:
+        """What fails first on the way."""
+        return self._on(self.way, trace, 0) if trace.has_value else FAULT
+
+    def _on(self, way: Way, trace: Trace, level: int) -> Obstacle | None:
+        if frames := trace.frames.get(way.holder):
+            # Only once all else holds is there just one earlier row to get past.
+            last = [each for each in way.needs if isinstance(each, First)]
+            needs = [*(each for each in way.needs if not isinstance(each, First)), *last]
+            at = min(self._own, len(needs)) - len(last) if way is self.way else len(needs)
+            needs[at:at] = way.aids
+            found = [self._first_failing(needs, 0, names, way, level) for names in frames]
+        else:
+            assert way.holder is not None
+            found = [self._on(self._ways.to(call), trace, level - 1) or FAULT for call in self._ways.calls[way.holder]]
+        return _best(found)
+
+    def _first_failing(self, needs: Sequence[Step], start: int, names: Names, way: Way, level: int) -> Obstacle | None:
+        interpreter = self._interpreter
+        interpreter.steps_left, at = Interpreter.steps_left, start
+        try:
+            for at in range(start, len(needs)):
+                condition, place = None, 0
+                if isinstance(need := needs[at], e.Expression):
+                    condition = None if interpreter.holds(need, names) else need
+                elif isinstance(need, First):
+                    if (rival := self._rival(need, names)) is not None:
+                        condition, place = e.Not(_condition_of(choices_of(need.fork)[rival])), rival
+                elif items := items_of(interpreter.evaluate(need.source, names)):
+                    inner = ({**names, need.variable: item} for item in items)
+                    return _best([self._first_failing(needs, at + 1, each, way, level) for each in inner])
+                else:
+                    condition = e.Binary("!=", need.source, e.ListOf(()))
+                if condition is not None:
+                    return Obstacle((level, at, place), condition, names, self._ways.scope(way.holder))
+        except EvaluationError:
+            return Obstacle((level, at, -1))
+        return None
+
+    def _rival(self, need: First, names: Names) -> int | None:
+        choices = choices_of(need.fork)
+        for place in need.fork.shortlist.places(names):
+            if place >= need.place:
+                break
+            if self._interpreter.holds(_condition_of(choices[place]), names):
+                return place
+        return None
+
+
+def _condition_of(choice: a.Row | a.Branch) -> e.Expression:
+    return choice.matches if isinstance(choice, a.Row) else choice.condition or e.TRUE
+
+
+def _best(obstacles: Sequence[Obstacle | None]) -> Obstacle | None:
+    found = [each for each in obstacles if each is not None]
+    return max(found, key=lambda each: each.rank) if len(found) == len(obstacles) else None

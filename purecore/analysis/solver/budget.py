@@ -10,6 +10,9 @@ from purecore.model.plan.coverage import Reason
 
 # Z3 counts its own steps, so a question runs out of budget at the same point on every machine.
 Z3_STEPS = 400_000
+# For an input that would be better to have but is not owed, once a search by evaluation has found none.
+# The second figure holds after a question has run out.
+Z3_STEPS_IN_HASTE = (60_000, 8000)
 # Hard arithmetic makes most questions about it hard. Each one that runs out halves the budget of the next, this often.
 MOST_HALVINGS = 4
 # After this many questions have run out of budget, the example in hand is taken as it is.
@@ -31,6 +34,19 @@ GOAL_WORK = 400_000
 BOX_STEPS = 200_000
 BOX_STEPS_FOR_A_GOAL = 2000
 
+# How many nodes of logic may be evaluated for them, before the solver is asked.
+SEARCH_WORK = 20_000_000
+# A search starts from so many of the best samples and of the latest cases, and runs the logic so often from each.
+SAMPLES, LATEST_CASES, CLIMBS, TRIES_OF_A_CLIMB = 96, 12, 2, 60
+# It also starts from so many of the cases for the edges of the comparisons around its place.
+EDGES_AROUND = 3
+# A domain is listed whole if that takes no more nodes than this, and has no more inputs.
+LISTING_WORK, LISTING_WORK_IF_HARD, MOST_LISTED = 20_000, 3_000_000, 20_000
+# Of logic up to this size, the solver is asked whether there is an input before a long search for one.
+MOST_NODES_ASKED_FIRST = 400
+# How many inputs are tried for one that no other case has.
+MOST_REPEATS = 4
+
 # Running logic on given inputs takes this many times less work than a question about it does.
 RUNS_TO_A_QUESTION = 20
 # A question that is left undecided costs this many questions.
@@ -41,11 +57,13 @@ _COST_OF_UNDECIDED = 10
 class Budget:
     """What is left for one job. `work` counts the nodes of logic that are put to Z3, times `RUNS_TO_A_QUESTION`.
 
-    Hard arithmetic makes most questions about it hard, so only so many may stay `undecided`.
+    Hard arithmetic makes most questions about it hard, so only so many may stay `undecided`. Z3 may take
+    so many `steps` for each.
     """
 
     work: float = math.inf
     undecided: float = math.inf
+    steps: int = Z3_STEPS
 
     @property
     def refusal(self) -> Reason | None:

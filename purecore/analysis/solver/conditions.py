@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache
+import weakref
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from purecore.analysis.solver.arithmetic.terms import TooLarge
 from purecore.analysis.solver.boxes.rows import TableRows
-from purecore.analysis.solver.budget import MOST_LONE_TRIES, PATIENCE, Budget
+from purecore.analysis.solver.budget import MOST_LONE_TRIES, PATIENCE, Z3_STEPS, Budget
 from purecore.analysis.solver.encoding import Encoding, Miss
 from purecore.analysis.solver.point import Point
 from purecore.analysis.solver.sweep import small_points
@@ -60,9 +61,10 @@ class Solver:
         self._narrow_first = narrow_first
         self._undecided = 0
         self._fields = {field.name: field for field in fields}
+        self._order = {name: place for place, name in enumerate(self._fields)}
         self._artifacts = artifacts
         # Not a method: an encoding that held one would make a cycle, and keep Z3's context until the collector ran.
-        self._engine = cache(_new_engine)
+        self._engine = cache(partial(_new_engine, weakref.ref(self)))
         self._encodings: dict[Level, Encoding] = {}
         self._existence: dict[frozenset[e.Expression], bool | None] = {}
         # The last point that was looked at, with the verdicts there by the names that they depend on.
@@ -77,6 +79,7 @@ class Solver:
             self._existence.clear()
             self._validity.clear()
         self._fields[field.name] = field
+        self._order.setdefault(field.name, len(self._order))
 
     def find(
         self,
@@ -109,6 +112,15 @@ class Solver:
         answer = self._exists(conditions)
         self.budget.charge(1, undecided=answer is None)
         return answer
+
+    def rules_out(self, conditions: Sequence[e.Expression]) -> bool | None:
+        """Whether one question proves that they cannot hold, or None if it is left open. No input is looked for."""
+        question = _Question(conditions, sorted(frozenset().union(*map(names_read, conditions))), {}, None)
+        try:
+            allowed = self._encoding(question, _LEVELS[0].for_proofs).allows(conditions)
+        except (TooLarge, OverflowError, RecursionError, NoValue):
+            return None
+        return None if allowed is None else not allowed
 
     def rows_meeting(self, row: int, among: int) -> Iterable[int]:
         """Of a set of the table's rows, as bits, those that may match together with this one. It costs nothing."""
@@ -157,9 +169,8 @@ class Solver:
             linked = [group for group in groups if not names.isdisjoint(group[0])]
             groups = [group for group in groups if names.isdisjoint(group[0])]
             groups.append((names.union(*(x for x, _ in linked)), [x for _, each in linked for x in each] + members))
-        order = {name: place for place, name in enumerate(self._fields)}
         for names, members in groups:
-            yield _Question(members, sorted(names, key=lambda name: (order.get(name, -1), name)), near, free)
+            yield _Question(members, sorted(names, key=lambda name: (self._order.get(name, -1), name)), near, free)
 
     def _move_to(self, values: Mapping[str, Value]) -> None:
         """Evaluate at another point, keeping the verdicts that do not depend on what changed."""
@@ -204,7 +215,8 @@ class Solver:
         found = self._attempt(question)
         if not isinstance(found, Miss):
             return found
-        if found.reason is Reason.UNDECIDED and (found.texts or self._undecided < PATIENCE):
+        is_hasty = self.budget.steps < Z3_STEPS
+        if found.reason is Reason.UNDECIDED and (found.texts or (self._undecided < PATIENCE and not is_hasty)):
             # With all else pinned, a product is linear and a relation between two strings is a test of one.
             near = {**question.near, **(found.candidate or {})}
             paths = found.texts or [(name,) for name in question.names]
@@ -219,7 +231,7 @@ class Solver:
             for point in () if is_linear else small_points(fields):
                 if self._confirms(question, values := kept | point):
                     return values
-        self._undecided += found.reason is Reason.UNDECIDED
+        self._undecided += found.reason is Reason.UNDECIDED and not is_hasty
         return found.reason
 
     def _attempt(self, question: _Question, *, is_last: bool = False) -> dict[str, Value] | Miss:
@@ -237,7 +249,7 @@ class Solver:
                     question.names,
                     confirms,
                     narrow_first=self._narrow_first,
-                    hasty=is_last or self._undecided >= PATIENCE,
+                    hasty=is_last or self._undecided >= PATIENCE or self.budget.steps < Z3_STEPS,
                 )
                 if not isinstance(found, Miss) or found.reason is Reason.INFEASIBLE or is_last:
                     return found
@@ -275,7 +287,7 @@ def _first_level(value: Value) -> int:
     return int(bool(getattr(value, "microsecond", 0)))
 
 
-def _new_engine() -> Engine:
+def _new_engine(owner: Callable[[], Solver | None]) -> Engine:
     from purecore.analysis.solver.arithmetic.engine import Engine
 
-    return Engine()
+    return Engine(lambda: solver.budget.steps if (solver := owner()) else 0)

@@ -1,23 +1,37 @@
-"""Meets a block's goals with the solver."""
+"""Meets a block's goals by running it, and asks the solver about what is left."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
+from itertools import islice
+from typing import Literal
 
 from purecore.analysis.mutation import Attempt, Goal, Need, outcome_of
 from purecore.analysis.mutation.analysis import MutationAnalysis
 from purecore.analysis.mutation.goal import Part
 from purecore.analysis.mutation.mutants import registered, size_of
-from purecore.analysis.mutation.traces import Trace
-from purecore.analysis.solver import Point, Solver
-from purecore.analysis.solver.budget import GOAL_WORK, RUNS_TO_A_QUESTION, Budget
+from purecore.analysis.solver import Solver
+from purecore.analysis.solver.boxes.callees import TableStarts
+from purecore.analysis.solver.boxes.seeking import BoxSeeker
+from purecore.analysis.solver.budget import (
+    EDGES_AROUND,
+    GOAL_WORK,
+    LATEST_CASES,
+    MOST_NODES_ASKED_FIRST,
+    MOST_REPEATS,
+    RUNS_TO_A_QUESTION,
+    SEARCH_WORK,
+    Z3_STEPS_IN_HASTE,
+    Budget,
+)
 from purecore.analysis.solver.chosen import Chosen, Inputs
+from purecore.analysis.solver.evaluated import Runs, Trial
 from purecore.analysis.solver.slicing import OUT_OF_REACH, Parts, Slice, Slicer
 from purecore.model.logic import expressions as e
-from purecore.model.logic.artifacts import Artifact
+from purecore.model.logic.artifacts import Artifact, Row, ValidationSet
 from purecore.model.logic.interpreter import Interpreter
 from purecore.model.logic.operators import EvaluationError
 from purecore.model.logic.outcomes import Outcome
@@ -25,16 +39,22 @@ from purecore.model.plan.coverage import Reason
 
 # This keeps a hard comparison from using up the tries of the easy ones beside it.
 _MOST_UNDECIDED_AT_A_PART = 10
-_MOST_REPEATS = 4
 
 
 class _View:
     """The logic as the solver is shown it: all of it, or a block slice."""
 
     def __init__(self, block: Artifact, analysis: MutationAnalysis, key: str | None = None) -> None:
+        self._block, self._analysis = block, analysis
         self.subject = outcome_of(block, key)
-        self.size = size_of(self.subject, analysis.artifacts)
-        self.trials: dict[str, Trace] = {}
+
+    @cached_property
+    def size(self) -> int:
+        return size_of(self.subject, self._analysis.artifacts)
+
+    @cached_property
+    def runs(self) -> Runs:
+        return Runs(self._block, self.subject, self._analysis)
 
 
 class SolvedGoals:
@@ -44,40 +64,123 @@ class SolvedGoals:
         analysis: MutationAnalysis,
         chosen: Chosen,
         near: Callable[[Goal], Inputs],
-        slicer: Slicer | None,
+        slicer: Callable[[], Slicer | None],
+        seeker: BoxSeeker | None,
     ) -> None:
-        self._block, self._analysis, self._chosen, self._near, self._slicer = block, analysis, chosen, near, slicer
+        self._block, self._analysis, self._chosen, self._near = block, analysis, chosen, near
+        self._slicer, self._seeker = slicer, seeker
         # Each need has a budget, so that the edges of a huge block do not leave its rows with nothing.
         self._budgets = {need: Budget(GOAL_WORK * RUNS_TO_A_QUESTION, undecided=30) for need in Need}
+        self._hasty_budgets = {need: Budget(GOAL_WORK * RUNS_TO_A_QUESTION, undecided=4) for need in Need}
+        self._is_hard = False
+        self._found: dict[Part, list[Inputs]] = {}
+        self._search_work = dict.fromkeys(Need, SEARCH_WORK)
         self._undecided: Counter[Part] = Counter()
         self._views: dict[Parts, _View] = {}
+        self._whole = _View(block, analysis)
         self._solver = Solver(block.parameters, analysis.artifacts, narrow_first=True)
 
     @cached_property
-    def _whole(self) -> _View:
-        return _View(self._block, self._analysis)
+    def _starts(self) -> TableStarts:
+        return TableStarts(self._block, self._whole.runs.ways, self._seeker)
 
     def meet(self, goal: Goal, *, nearby: bool = False) -> Reason | None:
-        """See that some case meets the goal, or say why none does."""
-        reason = Reason.INFEASIBLE
-        for attempt in goal.attempts:
-            if self._budgets[goal.need].work <= 0:
-                return Reason.BOUND
-            for case in self._chosen.stand_ins(goal, nearby=nearby):
-                if self._budgets[goal.need].work > 0 and self._is_met(goal, attempt, case.inputs, case.id):
-                    self._chosen.credit(goal, case)
-                    return None
-            if not isinstance(found := self._solve(goal, attempt), Reason):
-                inputs, outcome = found
-                if not self._chosen.is_needless(goal, inputs):
-                    self._chosen.add([goal], attempt, inputs, outcome, is_best=reason is Reason.INFEASIBLE)
-                return None
-            if found is not Reason.INFEASIBLE:
-                reason = found
-        return reason
+        """See that some case meets the goal, or say why none does.
 
-    def _block_slice(self, goal: Goal, attempt: Attempt, at: Inputs | None = None) -> Slice | None:
-        return None if self._slicer is None else self._slicer.narrow(goal, attempt, at)
+        The solver is first asked in haste. It gets its whole budget only where the goal would be reported as left out.
+        """
+        doubts: dict[Attempt, Reason] = {}
+        for attempt in goal.attempts:
+            runs = self._runs(goal, attempt)
+            before = runs.work
+            found = self._evaluate(runs, goal, attempt, nearby) if self._search_work[goal.need] > 0 else None
+            self._search_work[goal.need] -= runs.work - before
+            if found is True:
+                return None
+            solved = self._solve(goal, attempt, self._hasty(goal)) if found is None else found
+            if not isinstance(solved, Reason):
+                return self._add(goal, attempt, *solved, is_best=not doubts)
+            if solved is not Reason.INFEASIBLE:
+                doubts[attempt] = solved
+        for attempt in list(reversed(doubts)) if goal.listed or goal.need < Need.SHARED else ():
+            if not isinstance(solved := self._solve(goal, attempt, self._budgets[goal.need]), Reason):
+                return self._add(goal, attempt, *solved, is_best=next(iter(doubts)) is attempt)
+            doubts[attempt] = solved
+            if solved is Reason.INFEASIBLE:
+                del doubts[attempt]
+        return next(reversed(doubts.values()), Reason.INFEASIBLE)
+
+    def _add(self, goal: Goal, attempt: Attempt, inputs: Inputs, outcome: Outcome, *, is_best: bool) -> Reason | None:
+        if goal.need is Need.EDGE:
+            self._found.setdefault(goal.target, []).append(inputs)
+        if not self._chosen.is_needless(goal, inputs):
+            self._chosen.add([goal], attempt, inputs, outcome, is_best=is_best)
+        return None
+
+    def _runs(self, goal: Goal, attempt: Attempt) -> Runs:
+        # A table or a tree finds its row quickly, but a set of rules is read whole in each run.
+        return self._view(self._block_slice(goal, attempt) if isinstance(self._block, ValidationSet) else None).runs
+
+    def _evaluate(
+        self, runs: Runs, goal: Goal, attempt: Attempt, nearby: bool
+    ) -> tuple[Inputs, Outcome] | Reason | Literal[True] | None:
+        """True if a case meets the goal already, and None if the solver must say."""
+        trial, chosen, near = Trial(runs, goal, attempt), self._chosen, self._near(goal)
+        is_in_table = isinstance(goal.site, Row) and goal.callee is not None
+        for case in chosen.stand_ins(goal, nearby=nearby or is_in_table):
+            if trial.is_met(runs.kept(case.inputs)):
+                chosen.credit(goal, case)
+                return True
+        if isinstance(start := self._starts.start(goal, attempt, near) if runs is self._whole.runs else near, Reason):
+            return start
+
+        def first_new(candidates: Iterable[Inputs]) -> Inputs | None:
+            first = None
+            for each in islice(candidates, MOST_REPEATS):
+                if not chosen.repeats({**near, **each}):
+                    return each
+                first = first or each
+            return first
+
+        def candidates() -> Iterator[Inputs]:
+            if (close := trial.near(start)) is not None:
+                yield close
+            if runs.everything is not None:
+                yield from trial.among_all()
+            elif close is not None or not self._is_ruled_out(goal, attempt):
+                # A value within a comparison shows only near that comparison's edges.
+                edges = (each for part in reversed(trial.approach.way.around) for each in self._found.get(part, ()))
+                yield from filter(None, map(trial.near, islice(edges, EDGES_AROUND)))
+                yield from trial.around([case.inputs for case in chosen.latest(goal, LATEST_CASES)])
+            else:
+                ruled_out.append(attempt)
+
+        ruled_out: list[Attempt] = []
+        if (found := first_new(candidates())) is None:
+            return Reason.INFEASIBLE if ruled_out or runs.everything is not None else None
+        read = {field.name for field in runs.fields}
+        inputs = {name: value for name, value in near.items() if name not in read} | dict(found)
+        try:
+            return inputs, Interpreter(self._analysis.artifacts).run(self._block, inputs)
+        except EvaluationError:
+            return None
+
+    def _is_ruled_out(self, goal: Goal, attempt: Attempt) -> bool:
+        """Most attempts that the first climb misses are impossible, and of simple logic that is quickly proved."""
+        if self._is_hard or self._whole.size > MOST_NODES_ASKED_FIRST:
+            return False
+        self._solver.budget = self._hasty(goal)
+        verdict = self._solver.rules_out(self._analysis.conditions(self._whole.subject, goal, attempt))
+        self._is_hard = verdict is None
+        return bool(verdict)
+
+    def _hasty(self, goal: Goal) -> Budget:
+        budget = self._hasty_budgets[goal.need]
+        budget.steps = Z3_STEPS_IN_HASTE[self._is_hard]
+        return budget
+
+    def _block_slice(self, goal: Goal, attempt: Attempt) -> Slice | None:
+        return None if (slicer := self._slicer()) is None else slicer.narrow(goal, attempt)
 
     def _view(self, block_slice: Slice | None) -> _View:
         if block_slice is None:
@@ -87,30 +190,18 @@ class SolvedGoals:
             self._views[block_slice.parts] = _View(block, self._analysis, registered(block, self._analysis.artifacts))
         return self._views[block_slice.parts]
 
-    def _is_met(self, goal: Goal, attempt: Attempt, inputs: Inputs, id: str | None = None) -> bool:
-        """Inputs with an `id` are run once for all the goals that ask."""
-        block_slice, artifacts = self._block_slice(goal, attempt, inputs), self._analysis.artifacts
-        if block_slice and block_slice.region and not all(map(Point(artifacts, inputs).satisfies, block_slice.region)):
-            return False
-        view = self._view(block_slice)
-        if id is None or (trace := view.trials.get(id)) is None:
-            trace = Trace(artifacts, view.subject, inputs)
-            self._budgets[goal.need].work -= view.size
-            if id is not None:
-                view.trials[id] = trace
-        if not trace.may_meet(goal.target, attempt):
-            return False
-        self._budgets[goal.need].work -= view.size
-        return self._analysis.meets(view.subject, goal, attempt, trace)
-
-    def _solve(self, goal: Goal, attempt: Attempt) -> tuple[Inputs, Outcome] | Reason:
+    def _solve(self, goal: Goal, attempt: Attempt, budget: Budget) -> tuple[Inputs, Outcome] | Reason:
+        if budget.refusal:
+            return budget.refusal
+        self._solver.budget = budget
         if (block_slice := self._block_slice(goal, attempt)) is not None:
             if isinstance(found := self._solve_in(block_slice, goal, attempt), Reason):
                 return found
             # What the block slice leaves out may fault on these inputs.
             with suppress(EvaluationError):
                 outcome = Interpreter(self._analysis.artifacts).run(self._block, found)
-                if self._is_met(goal, attempt, found):
+                runs = self._runs(goal, attempt)
+                if Trial(runs, goal, attempt).is_met(runs.trace(found)):
                     return found, outcome
         if isinstance(found := self._solve_in(None, goal, attempt), Reason):
             return found
@@ -132,16 +223,16 @@ class SolvedGoals:
         return found if isinstance(found, Reason) else self._unlike_others(view, goal, conditions, found)
 
     def _find(self, view: _View, goal: Goal, conditions: list[e.Expression]) -> Inputs | Reason:
-        self._solver.budget = budget = self._budgets[goal.need]
         if self._undecided[goal.target] >= _MOST_UNDECIDED_AT_A_PART:
-            return budget.refusal or Reason.UNDECIDED
+            return self._solver.budget.refusal or Reason.UNDECIDED
         found = self._solver.find(conditions, self._near(goal), size=view.size)
-        self._undecided[goal.target] += found is Reason.UNDECIDED
+        self._undecided[goal.target] += found is Reason.UNDECIDED and self._solver.budget is self._budgets[goal.need]
+        self._is_hard |= found is Reason.UNDECIDED
         return found
 
     def _unlike_others(self, view: _View, goal: Goal, conditions: list[e.Expression], inputs: Inputs) -> Inputs:
         """Inputs that another case has are used only if there are no others."""
-        for _ in range(_MOST_REPEATS):
+        for _ in range(MOST_REPEATS):
             if not self._chosen.repeats(inputs):
                 break
             names = (each.name for each in self._block.parameters)

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import cache
 
 from purecore.analysis.mutation import Goal
 from purecore.analysis.mutation.analysis import MutationAnalysis
+from purecore.analysis.mutation.mutants import choices_of
 from purecore.analysis.solver.boxes.axes import NotPlain
 from purecore.analysis.solver.boxes.goals import BoxedGoals
 from purecore.analysis.solver.boxes.seeking import BoxSeeker
@@ -35,9 +37,8 @@ class GoalSolver:
         chosen: Chosen,
     ) -> None:
         seeker = _box_seeker(block)
-        slicer = _slicer(block, goals, seeker)
-        self._is_local = seeker is not None or slicer is not None
-        self._general = SolvedGoals(block, analysis, chosen, near, slicer)
+        self._is_local = seeker is not None or _is_large(block)
+        self._general = SolvedGoals(block, analysis, chosen, near, cache(lambda: _slicer(block, goals, seeker)), seeker)
         # Boxes know whether two outputs differ, but not by how much.
         self._boxes = (
             None
@@ -62,13 +63,19 @@ def _box_seeker(block: Artifact) -> BoxSeeker | None:
     return seeker if seeker.is_exact or len(block.rows) > _MOST_SHOWN_WHOLE else None
 
 
+def _is_large(block: Artifact) -> bool:
+    if isinstance(block, DecisionTree):
+        return len(block.every_branch()) > _MOST_SHOWN_WHOLE
+    return len(block.rules if isinstance(block, ValidationSet) else choices_of(block)) > _MOST_SHOWN_WHOLE
+
+
 def _slicer(block: Artifact, goals: Sequence[Goal], seeker: BoxSeeker | None) -> Slicer | None:
-    match block:
-        case DecisionTable() if len(block.rows) > _MOST_SHOWN_WHOLE:
+    match block if _is_large(block) else None:
+        case DecisionTable() as block:
             outline = seeker.space if seeker else outline_of(block)
             return None if outline is None else TableSlicer(block, outline)
-        case DecisionTree() if len(block.every_branch()) > _MOST_SHOWN_WHOLE:
+        case DecisionTree() as block:
             return TreeSlicer(block, goals)
-        case ValidationSet() if len(block.rules) > _MOST_SHOWN_WHOLE:
+        case ValidationSet():
             return RuleSlicer()
     return None

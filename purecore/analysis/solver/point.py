@@ -45,7 +45,7 @@ class Point(Observer):
             raise result.with_traceback(None)
         return result
 
-    def call_artifact(self, name: str, arguments: Names) -> Value:
+    def call_artifact(self, name: str, arguments: dict[str, Value]) -> Value:
         return Interpreter(self._artifacts).call_artifact(name, arguments)
 
     def scopes(self, loop: Hashable, variable: str, items: list[Value], names: Any) -> Iterator[Names]:

@@ -10,6 +10,7 @@ from typing import ClassVar
 import attrs
 
 from purecore.model.logic.expressions import ArtifactCall, Expression, all_of
+from purecore.model.logic.shortlist import Shortlist
 from purecore.model.source.spans import Span
 from purecore.model.types import ANY, mentions_mark
 from purecore.model.types.base import Type
@@ -180,6 +181,10 @@ class DecisionTable(Artifact):
     rows: tuple[Row, ...]
     priorities: tuple[tuple[str, tuple[Value, ...]], ...] = ()
 
+    @cached_property
+    def shortlist(self) -> Shortlist:
+        return Shortlist([row.matches for row in self.rows])
+
 
 @attrs.frozen(eq=False)
 class Branch:
@@ -194,12 +199,20 @@ class Branch:
     outputs: Mapping[str, Expression] = attrs.Factory(dict)
     span: Span | None = attrs.field(default=None, repr=False, kw_only=True)
 
+    @cached_property
+    def shortlist(self) -> Shortlist:
+        return Shortlist([branch.condition for branch in self.branches])
+
 
 @attrs.frozen(eq=False, kw_only=True)
 class DecisionTree(Artifact):
     logic_type: ClassVar[str] = "DecisionTree"
 
     branches: tuple[Branch, ...]
+
+    @cached_property
+    def shortlist(self) -> Shortlist:
+        return Shortlist([branch.condition for branch in self.branches])
 
     def every_branch(self) -> list[Branch]:
         """Each comes after its parent."""

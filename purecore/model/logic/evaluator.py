@@ -58,7 +58,7 @@ class Evaluator:
     def evaluate_each(self, expressions: Mapping[str, e.Expression], names: Names) -> dict[str, Value]:
         return {name: self.evaluate(expression, names) for name, expression in expressions.items()}
 
-    def call_artifact(self, name: str, arguments: Names) -> Value:
+    def call_artifact(self, name: str, arguments: dict[str, Value]) -> Value:
         raise EvaluationError("unknown_artifact", f"`{name}` cannot be called here")
 
     def read_environment(self, name: str) -> Value:

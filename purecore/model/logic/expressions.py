@@ -204,6 +204,20 @@ def from_path(names: Sequence[str]) -> Expression:
     return Name(names[0]) if len(names) == 1 else Member(from_path(names[:-1]), names[-1])
 
 
+def path_of(node: Expression) -> tuple[str, ...] | None:
+    """The reverse of `from_path`."""
+    if isinstance(node, Member):
+        return (outer := path_of(node.target)) and (*outer, node.name)
+    return (node.name,) if isinstance(node, Name) else None
+
+
+def conjuncts(condition: Expression) -> list[Expression]:
+    """The tests that all must hold, in the order in which they are read."""
+    if isinstance(condition, And):
+        return [each for operand in condition.operands for each in conjuncts(operand)]
+    return [] if condition is TRUE else [condition]
+
+
 def all_of(conditions: Iterable[Expression]) -> Expression:
     operands = tuple(conditions)
     return And(operands) if len(operands) > 1 else operands[0] if operands else TRUE

@@ -8,17 +8,34 @@ from typing import ClassVar
 
 import attrs
 
-from purecore.model.logic.artifacts import Artifact
+from purecore.model.logic.artifacts import Artifact, Rule
 from purecore.model.logic.expressions import ArtifactCall, Expression
 from purecore.model.source.spans import Span
 from purecore.model.types.base import Type
 from purecore.model.types.composite import Field
 from purecore.model.values import Value
 
+# The one state of a flow that names none.
+UNNAMED = ""
+# What an `expect` among the effects sees of a step, unless the flow declares the name.
+REPLY, STATUS, HEADERS = ANSWER = ("reply", "status", "headers")
+
+
+@attrs.frozen
+class Reference:
+    """The argument at a `path` is what the target chose at `reply` for an earlier event. `step` counts those from 0."""
+
+    path: tuple[str | int, ...]
+    step: int
+    reply: tuple[str, ...]
+
 
 @attrs.frozen
 class WalkStep:
-    """One transition of a walk. A test sends `event`, if there is one. A `refused` step leaves the state as it was."""
+    """One transition of a walk. A test sends `event`, if there is one.
+
+    A `refused` step that no transition describes has its event as its label, and changes nothing.
+    """
 
     source: str
     label: str
@@ -26,10 +43,12 @@ class WalkStep:
     event: str | None = None
     arguments: Mapping[str, Value] = attrs.Factory(dict)
     refused: bool = False
+    everywhere: bool = False
+    references: tuple[Reference, ...] = ()
 
     @property
     def transition_id(self) -> str:
-        return f"{self.source}.{self.label}.{self.target}"
+        return self.label if self.everywhere else f"{self.source}.{self.label}.{self.target}"
 
 
 @attrs.frozen(eq=False)
@@ -63,10 +82,30 @@ class CallEffect(Effect):
 
 
 @attrs.frozen(eq=False)
+class ExpectEffect(Effect):
+    condition: Expression
+
+
+@attrs.frozen(eq=False)
+class ActionCall:
+    """An event that is sent by calling an action, with a `user`'s credentials. "none" is nobody's.
+
+    `named` are the paths among its arguments that the transition reads or fixes, and `fixed` gives some their values.
+    """
+
+    action: str
+    user: str | None = None
+    named: tuple[str, ...] = ()
+    fixed: Mapping[str, Expression] = attrs.Factory(dict)
+
+
+@attrs.frozen(eq=False)
 class Transition:
     """With no `event` it is automatic. With no `guard` it is taken if no earlier one is.
 
     Every transition on one event has the same `parameters`. Effects happen in order, each seeing the last.
+    One that is written with no states is `everywhere`, and each waiting state has a copy. With `rejects`, the step is
+    refused with one of those statuses or codes, or if there are none, in any way.
     """
 
     source: str
@@ -76,16 +115,20 @@ class Transition:
     parameters: tuple[Field, ...] = ()
     guard: Expression | None = None
     effects: tuple[Effect, ...] = ()
+    everywhere: bool = False
+    call: ActionCall | None = None
+    rejects: tuple[int | str, ...] | None = None
     span: Span | None = attrs.field(default=None, repr=False, kw_only=True)
 
     @cached_property
     def id(self) -> str:
-        return f"{self.source}.{self.label}.{self.target}"
+        return self.step.transition_id
 
     @cached_property
     def step(self) -> WalkStep:
         """Thousands of long walks have few distinct steps between them."""
-        return WalkStep(self.source, self.label, self.target, self.event)
+        refused = self.rejects is not None
+        return WalkStep(self.source, self.label, self.target, self.event, refused=refused, everywhere=self.everywhere)
 
 
 @attrs.frozen(eq=False, kw_only=True, slots=False)
@@ -98,6 +141,24 @@ class Flow(Artifact):
     terminals: tuple[str, ...]
     transitions: tuple[Transition, ...]
     variables: tuple[Variable, ...] = ()
+    always: tuple[Rule, ...] = ()
+
+    @cached_property
+    def holds_data(self) -> bool:
+        """Whether it is judged by what each step answers, and not by the state that the target says it is in."""
+        return not self.terminals or any(
+            each.call or each.rejects is not None or any(isinstance(it, ExpectEffect) for it in each.effects)
+            for each in self.transitions
+        )
+
+    def may_stop(self, state: str) -> bool:
+        """Whether a walk that waits in this state is whole."""
+        return not self.terminals or state in self.terminal_set
+
+    @cached_property
+    def calls(self) -> Mapping[str, ActionCall]:
+        """The events that are calls."""
+        return {each.event: each.call for each in self.transitions if each.call and each.event}
 
     @cached_property
     def variable_types(self) -> Mapping[str, Type]:

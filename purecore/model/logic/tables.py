@@ -14,8 +14,8 @@ from purecore.model.values import Value, same
 def matching_rows(table: DecisionTable, inputs: Names, evaluator: Evaluator) -> list[Row]:
     """Under `first`, the rows after the first match are not read."""
     found = []
-    for row in table.rows:
-        if evaluator.holds(row.matches, inputs):
+    for place in table.shortlist.places(inputs):
+        if evaluator.holds((row := table.rows[place]).matches, inputs):
             found.append(row)
             if table.hit is HitPolicy.FIRST:
                 break

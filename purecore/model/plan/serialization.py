@@ -55,7 +55,7 @@ _FAMILIES: Mapping[type, tuple[str, Mapping[str, type]]] = {
             "aggregate": e.Aggregate,
         },
     ),
-    f.Effect: ("effect", {"set": f.SetEffect, "save": f.SaveEffect, "call": f.CallEffect}),
+    f.Effect: ("effect", {"set": f.SetEffect, "save": f.SaveEffect, "call": f.CallEffect, "expect": f.ExpectEffect}),
 }
 _ARTIFACTS: Mapping[tuple[str, str], type[a.Artifact]] = {
     (sort.type, sort.logic_type): sort

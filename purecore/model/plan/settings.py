@@ -84,6 +84,9 @@ RUN_SETTINGS = (
 CASE_OPTIONS = (
     Setting("combine", Form.WHOLE_NUMBER, None, "Cover every pair (2) or triple (3) of classes.", _UNIT, 2, 3),
     Setting("invalid", Form.FLAG, False, "Give a block or flow the invalid cases of its signature.", _UNIT),
+    Setting(
+        "spread", Form.WHOLE_NUMBER, None, "How many samples a block gets, or long walks a flow.", _UNIT, 0, 10_000
+    ),
     Setting("paths", Form.CHOICE, "edges", "Which walks a flow gets.", _UNIT, choices=("edges", "all", "pairs")),
     Setting("max_depth", Form.WHOLE_NUMBER, None, "The most transitions in one walk.", _UNIT),
     Setting("max_paths", Form.WHOLE_NUMBER, 10_000, "The most walks.", _UNIT),

@@ -168,3 +168,17 @@ def shapes(type: Type) -> frozenset[Shape]:
     for branch in alternatives(type):
         found.update(map(shape_of, branch.members) if isinstance(branch, EnumType) else (branch.shape,))
     return frozenset(found)
+
+
+def without_bounds(type: Type) -> Type:
+    """A type that has every value which an expression of this type can give."""
+    return either(map(_same_sort, alternatives(type)))
+
+
+def _same_sort(branch: Alternative) -> Type:
+    if isinstance(branch, EnumType):
+        return either(NULL if member is None else _SORTS.get(type(member), DECIMAL) for member in branch.members)
+    return ANY if isinstance(branch, CollectionType | RecordType) else type(branch)()
+
+
+_SORTS: dict[type, Type] = {str: STRING, bool: BOOL}

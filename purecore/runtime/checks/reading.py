@@ -100,7 +100,7 @@ class ReplyInterpreter(Observer, Interpreter):
         self._seen[expression] = value
         return value
 
-    def call_artifact(self, name: str, arguments: Names) -> Value:
+    def call_artifact(self, name: str, arguments: dict[str, Value]) -> Value:
         return Interpreter(self.artifacts).call_artifact(name, arguments)
 
     def read_environment(self, name: str) -> Value:

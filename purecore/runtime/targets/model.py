@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from purecore.model.logic.artifacts import Action, Artifact, ValidationSet
 from purecore.model.logic.contracts import validate_inputs
 from purecore.model.logic.flows import Flow
-from purecore.model.logic.interpreter import Interpreter, Walk
+from purecore.model.logic.interpreter import Interpreter
 from purecore.model.logic.operators import EvaluationError
 from purecore.model.logic.outcomes import REFUSED, Outcome
+from purecore.model.logic.walks import Walk
 from purecore.model.plan.plan import Plan
 from purecore.model.types.composite import RecordType
 from purecore.model.types.validation import validate

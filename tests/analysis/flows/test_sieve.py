@@ -4,7 +4,8 @@ import random
 
 import pytest
 
-from purecore.analysis.flows.explorer import Explorer, WalkQuery, Witness
+from purecore.analysis.flows.explorer import Explorer, Witness
+from purecore.analysis.flows.queries import WalkQuery
 from purecore.analysis.flows.symbolic.machine import Machine
 from purecore.analysis.seeding import Key
 from purecore.model.logic.interpreter import Interpreter

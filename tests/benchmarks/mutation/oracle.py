@@ -13,8 +13,9 @@ from purecore.backends.input_schema import input_schema
 from purecore.model.logic.artifacts import Action, Parameter
 from purecore.model.logic.contracts import typed_inputs, validate_inputs
 from purecore.model.logic.flows import Flow, WalkStep
-from purecore.model.logic.interpreter import Interpreter, Walk
+from purecore.model.logic.interpreter import Interpreter
 from purecore.model.logic.outcomes import REFUSED, Expectation, Rejection
+from purecore.model.logic.walks import Walk
 from purecore.model.plan.cases import Case, CaseKind, Origin
 from purecore.model.values.json_values import encode_value
 from purecore.runtime.bundles import read_bundle

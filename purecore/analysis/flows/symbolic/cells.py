@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, TypeAlias
 
-from purecore.analysis.flows.symbolic.type_facts import few_values
+from purecore.analysis.domains.listing import few_values
 from purecore.model import types as t
 from purecore.model.logic import expressions as e
 from purecore.model.types.ranges import line_of

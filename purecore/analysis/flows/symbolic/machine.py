@@ -7,9 +7,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from purecore.analysis.domains import typical_inputs
+from purecore.analysis.domains.listing import few_values
 from purecore.analysis.flows.symbolic.terms import Bindings, Conditions, Terms
 from purecore.analysis.flows.symbolic.transitions import ControlFlowGraph, TransitionRelation, may_read_unset
-from purecore.analysis.flows.symbolic.type_facts import few_values, is_of_one_sort, without_bounds
+from purecore.analysis.flows.symbolic.type_facts import is_of_one_sort
 from purecore.analysis.flows.symbolic.unknowns import Unknowns
 from purecore.analysis.seeding import Key
 from purecore.model.logic import expressions as e
@@ -17,7 +18,7 @@ from purecore.model.logic.artifacts import Artifact
 from purecore.model.logic.flows import Flow, SetEffect, Transition
 from purecore.model.logic.substitution import names_read
 from purecore.model.plan.coverage import Reason
-from purecore.model.types import or_null, read_type
+from purecore.model.types import or_null, read_type, without_bounds
 from purecore.model.types.composite import Field
 from purecore.model.values import Value
 

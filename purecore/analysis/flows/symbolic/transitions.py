@@ -38,8 +38,7 @@ def values_of(effect: Effect) -> Mapping[str, e.Expression]:
         return {effect.name: effect.value}
     if isinstance(effect, SaveEffect):
         return effect.fields
-    assert isinstance(effect, CallEffect)
-    return {effect.call.artifact: effect.call}
+    return {effect.call.artifact: effect.call} if isinstance(effect, CallEffect) else {}
 
 
 def expressions_of(transition: Transition) -> Iterator[e.Expression]:
@@ -130,7 +129,7 @@ class ControlFlowGraph:
     def waits(self, state: str) -> bool:
         """Whether the flow stays in the state until it is sent an event, as it does in a terminal."""
         choices = self.flow.outgoing[state]
-        return choices[0].event is not None if choices else state in self.flow.terminal_set
+        return choices[0].event is not None if choices else self.flow.may_stop(state)
 
     def targets(self, state: str) -> Iterator[str]:
         return (transition.target for transition in self.flow.outgoing[state])
@@ -150,7 +149,7 @@ class ControlFlowGraph:
     @cached_property
     def remaining(self) -> Mapping[str, int]:
         """For each state whose arrows lead to a terminal, how few of them do."""
-        return reachable(self.flow.terminals, self.sources.__getitem__)
+        return reachable(self.flow.terminals or filter(self.waits, self.flow.outgoing), self.sources.__getitem__)
 
     @cached_property
     def loops(self) -> Mapping[str, str]:

@@ -4,40 +4,6 @@ from __future__ import annotations
 
 from purecore.analysis.flows.symbolic.graphs import reachable
 from purecore.model import types as t
-from purecore.model.types.validation import fits
-from purecore.model.values import Value, identity
-
-
-def few_values(type: t.Type, most: int) -> list[Value]:
-    """All the type's values, or none if there are more than `most` or they are not plain to count."""
-    found: list[Value] = []
-    for branch in t.alternatives(type):
-        match branch:
-            case _ if branch.loose:
-                return []
-            case t.BoolType():
-                found += (False, True)
-            case t.NullType() | t.EnumType():
-                found += t.named_values(branch)
-            case t.IntType(min=int(least), max=int(greatest)) if greatest - least < most:
-                found += (value for value in range(least, greatest + 1) if fits(branch, value))
-            case _:
-                return []
-    return list({identity(value): value for value in found}.values()) if len(found) <= most else []
-
-
-def without_bounds(type: t.Type) -> t.Type:
-    """A type that has every value which an expression of this type can give."""
-    return t.either(map(_same_sort, t.alternatives(type)))
-
-
-def _same_sort(branch: t.Type) -> t.Type:
-    if isinstance(branch, t.EnumType):
-        return t.either(_SORTS.get(type(member), t.DECIMAL) for member in branch.members)
-    return t.ANY if isinstance(branch, t.CollectionType | t.RecordType) else type(branch)()
-
-
-_SORTS: dict[type, t.Type] = {str: t.STRING, bool: t.BOOL, type(None): t.NULL}
 
 
 def inner_types(type: t.Type) -> list[t.Type]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from z3 import z3core as z3
@@ -18,7 +18,8 @@ _MOST_TAME_PRODUCTS = 6
 class Engine:
     """One context and one incremental solver. Every term lives as long as the context does."""
 
-    def __init__(self) -> None:
+    def __init__(self, steps: Callable[[], int]) -> None:
+        self._steps = steps
         configuration = z3.Z3_mk_config()
         self._context = context = z3.Z3_mk_context_rc(configuration)
         z3.Z3_del_config(configuration)
@@ -63,12 +64,13 @@ class Engine:
         # Z3's complete method for polynomials hardly counts its steps. Past a few of the second degree, it can stay
         # within the budget for minutes.
         is_tame = len(products) <= _MOST_TAME_PRODUCTS and all(each.products.bit_count() == 1 for each in products)
-        settings = {"rlimit": Z3_STEPS >> self._halvings if products else Z3_STEPS, "arith.nl.nra": is_tame}
+        steps = min(self._steps(), Z3_STEPS >> self._halvings if products else Z3_STEPS)
+        settings = {"rlimit": steps, "arith.nl.nra": is_tame}
         if settings != self._settings:
             self._set(settings)
             self._settings = settings
         verdict = z3.Z3_solver_check(self._context, self._solver)
-        if products and not verdict:
+        if products and not verdict and steps == Z3_STEPS >> self._halvings:
             self._halvings = min(self._halvings + 1, MOST_HALVINGS)
         if verdict > 0:
             model = z3.Z3_solver_get_model(self._context, self._solver)

@@ -8,7 +8,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING
 
-from purecore.analysis import bits
 from purecore.analysis.solver.arithmetic.products import breadth, leading_factor, outer_ties, tie
 from purecore.analysis.solver.arithmetic.terms import (
     FALSE,
@@ -22,6 +21,7 @@ from purecore.analysis.solver.arithmetic.terms import (
     within,
 )
 from purecore.analysis.solver.budget import MOST_DOUBTS
+from purecore.model import bits
 
 if TYPE_CHECKING:
     from purecore.analysis.solver.arithmetic.engine import Engine

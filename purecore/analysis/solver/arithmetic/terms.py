@@ -10,7 +10,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from operator import attrgetter
 from typing import Any, TypeAlias
 
-from purecore.analysis import bits
+from purecore.model import bits
 
 INFINITY = math.inf
 # An integer, or an infinity.

@@ -50,14 +50,8 @@ class Column(NamedTuple):
         return cast(dict[str, Value], holder)
 
 
-def path_of(node: e.Expression) -> tuple[str, ...] | None:
-    if isinstance(node, e.Member):
-        return (outer := path_of(node.target)) and (*outer, node.name)
-    return (node.name,) if isinstance(node, e.Name) else None
-
-
 def column_of(node: e.Expression, parameters: Sequence[t.Field]) -> Column:
-    if (path := path_of(node)) is None:
+    if (path := e.path_of(node)) is None:
         raise NotPlain
     field = next(each for each in parameters if each.name == path[0])
     for name in path[1:]:
@@ -84,7 +78,7 @@ class Axis:
         if known and condition in known:
             return known[condition]
         match condition:
-            case e.Binary() if condition.operator in e.COMPARISONS and path_of(condition.left) == self.column.path:
+            case e.Binary() if condition.operator in e.COMPARISONS and e.path_of(condition.left) == self.column.path:
                 constant = constant_of(condition.right)
                 if constant is not None and not isinstance(constant.value, list | dict):
                     return self._comparison(condition.operator, constant.value)

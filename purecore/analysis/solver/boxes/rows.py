@@ -6,8 +6,8 @@ import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, reduce
 
-from purecore.analysis import bits
 from purecore.analysis.solver.boxes.space import Point, Space, outline_of, overlap, search, space_of
+from purecore.model import bits
 from purecore.model.logic import expressions as e
 from purecore.model.logic.artifacts import DecisionTable
 from purecore.model.plan.coverage import Reason

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import attrs
 
-from purecore.analysis import bits
 from purecore.analysis.mutation import Attempt, Goal
 from purecore.analysis.mutation.measures import constant_of
 from purecore.analysis.solver.boxes.axes import NotPlain
 from purecore.analysis.solver.boxes.space import Box, Judge, Point, Space, overlap, search
 from purecore.analysis.solver.budget import BOX_STEPS, BOX_STEPS_FOR_A_GOAL
+from purecore.model import bits
 from purecore.model.logic import artifacts as a
 from purecore.model.logic import expressions as e
 from purecore.model.logic.evaluator import Evaluator

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import reduce
 from operator import or_
 
 from purecore.analysis.mutation.measures import constant_of
-from purecore.analysis.solver.boxes.axes import Axis, NotPlain, axis_of, column_of, path_of
+from purecore.analysis.solver.boxes.axes import Axis, NotPlain, axis_of, column_of
 from purecore.analysis.solver.boxes.space import Box, overlap
 from purecore.model.logic import expressions as e
 from purecore.model.types.composite import Field
-from purecore.model.values import Value
 
 
 def hull(first: Box, second: Box) -> Box:
@@ -38,10 +37,10 @@ def _tests(node: e.Expression) -> list[e.Binary]:
         case e.Binary(operator="in", right=e.ListOf() as members):
             tests = [e.Binary("==", node.left, member) for member in members.items]
         case e.Binary() if node.operator in e.MIRRORED:
-            tests = [node if path_of(node.left) else e.Binary(e.MIRRORED[node.operator], node.right, node.left)]
+            tests = [node if e.path_of(node.left) else e.Binary(e.MIRRORED[node.operator], node.right, node.left)]
         case _:
             return []
-    return tests if all(path_of(test.left) and constant_of(test.right) for test in tests) else []
+    return tests if all(e.path_of(test.left) and constant_of(test.right) for test in tests) else []
 
 
 def _atoms(condition: e.Expression) -> Iterator[e.Expression]:
@@ -62,7 +61,7 @@ class Sketch:
         tests = {atom: found for each in conditions for atom in _atoms(each) if (found := _tests(atom))}
         by_path: dict[tuple[str, ...] | None, list[e.Binary]] = defaultdict(list)
         for choice in tests.values():
-            by_path[path_of(choice[0].left)] += choice
+            by_path[e.path_of(choice[0].left)] += choice
         axes: dict[tuple[str, ...] | None, Axis] = {}
         for path, group in by_path.items():
             with suppress(NotPlain):
@@ -73,7 +72,7 @@ class Sketch:
         places = {path: place for place, path in enumerate(axes)}
         self._plain: dict[e.Expression, tuple[int, int]] = {}
         for atom, choice in tests.items():
-            if (place := places.get(path_of(choice[0].left))) is not None:
+            if (place := places.get(e.path_of(choice[0].left))) is not None:
                 with suppress(NotPlain):
                     self._plain[atom] = place, self._axes[place].pieces(e.Or(tuple(choice)))
 
@@ -100,9 +99,6 @@ class Sketch:
             case e.Literal():
                 return self.around(condition, truth)
         return self._exactly(condition, truth) or self.nothing
-
-    def box_at(self, inputs: Mapping[str, Value]) -> Box:
-        return (*(1 << axis.piece_of(axis.column.read(inputs)) for axis in self._axes), 1)
 
     def _exactly(self, atom: e.Expression, truth: bool) -> Box | None:
         if atom not in self._plain:

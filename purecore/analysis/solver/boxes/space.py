@@ -10,9 +10,9 @@ from typing import TypeAlias
 
 import attrs
 
-from purecore.analysis import bits
 from purecore.analysis.solver.boxes.axes import Axis, NotPlain, axis_of, column_of
 from purecore.analysis.solver.budget import BOX_STEPS
+from purecore.model import bits
 from purecore.model.logic import expressions as e
 from purecore.model.logic.artifacts import DecisionTable
 from purecore.model.plan.coverage import Reason

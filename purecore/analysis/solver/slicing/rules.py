@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from purecore.analysis.mutation import Attempt, Goal
-from purecore.analysis.solver.chosen import Inputs
 from purecore.analysis.solver.slicing.slices import Slice
 from purecore.model.logic.artifacts import Rule
 
 
 class RuleSlicer:
-    def narrow(self, goal: Goal, attempt: Attempt, at: Inputs | None = None) -> Slice | None:
+    def narrow(self, goal: Goal, attempt: Attempt) -> Slice | None:
         return Slice((goal.site,)) if goal.callee is None and isinstance(goal.site, Rule) else None

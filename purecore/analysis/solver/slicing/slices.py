@@ -8,7 +8,6 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 import attrs
 
 from purecore.analysis.mutation import Attempt, Goal
-from purecore.analysis.solver.chosen import Inputs
 from purecore.model.logic import artifacts as a
 from purecore.model.logic import expressions as e
 
@@ -32,5 +31,5 @@ OUT_OF_REACH = Slice((), (e.FALSE,))
 
 
 class Slicer(Protocol):
-    def narrow(self, goal: Goal, attempt: Attempt, at: Inputs | None = None) -> Slice | None:
-        """None if the goal needs the whole block. A block slice `at` some inputs need be right for those alone."""
+    def narrow(self, goal: Goal, attempt: Attempt) -> Slice | None:
+        """None if the goal needs the whole block."""

@@ -9,7 +9,6 @@ from functools import lru_cache
 from purecore.analysis.mutation import Attempt, Goal
 from purecore.analysis.solver.boxes.axes import NotPlain
 from purecore.analysis.solver.boxes.space import Space, overlap
-from purecore.analysis.solver.chosen import Inputs
 from purecore.analysis.solver.slicing.slices import Slice
 from purecore.model.logic import expressions as e
 from purecore.model.logic.artifacts import DecisionTable, Row
@@ -30,7 +29,7 @@ class TableSlicer:
         }
         self._latest = lru_cache(maxsize=1)(self._block_slice)
 
-    def narrow(self, goal: Goal, attempt: Attempt, at: Inputs | None = None) -> Slice | None:
+    def narrow(self, goal: Goal, attempt: Attempt) -> Slice | None:
         return self._latest(goal, attempt)
 
     def _block_slice(self, goal: Goal, attempt: Attempt) -> Slice | None:

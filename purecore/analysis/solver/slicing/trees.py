@@ -10,7 +10,6 @@ from purecore.analysis.mutation.goal import Part
 from purecore.analysis.solver.boxes.siblings import Siblings
 from purecore.analysis.solver.boxes.sketch import Sketch, hull
 from purecore.analysis.solver.boxes.space import Box, overlap
-from purecore.analysis.solver.chosen import Inputs
 from purecore.analysis.solver.slicing.slices import OUT_OF_REACH, Slice
 from purecore.model.logic import expressions as e
 from purecore.model.logic.artifacts import Branch, DecisionTree
@@ -49,11 +48,11 @@ class TreeSlicer:
                 siblings = Siblings(children, self._sketch)
                 self._positions |= {each: _Position(parent, siblings, place) for place, each in enumerate(children)}
 
-    def narrow(self, goal: Goal, attempt: Attempt, at: Inputs | None = None) -> Slice | None:
+    def narrow(self, goal: Goal, attempt: Attempt) -> Slice | None:
         if goal.callee is not None or not isinstance(branch := goal.site, Branch):
             return None
         change = self._changes.get((goal.target, attempt))
-        box = self._where_met(branch, attempt, change) if at is None else self._sketch.box_at(at)
+        box = self._where_met(branch, attempt, change)
         region, box = self._way_to(branch, box)
         if not all(box):
             return OUT_OF_REACH

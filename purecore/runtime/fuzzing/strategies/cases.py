@@ -11,9 +11,10 @@ from hypothesis import strategies as st
 
 from purecore.model.logic.artifacts import Artifact
 from purecore.model.logic.flows import Flow, WalkStep
-from purecore.model.logic.interpreter import Interpreter, Walk
+from purecore.model.logic.interpreter import Interpreter
 from purecore.model.logic.operators import EvaluationError
 from purecore.model.logic.outcomes import REFUSED, Expectation, Outcome, Rejection
+from purecore.model.logic.walks import Walk
 from purecore.model.plan.cases import Case, CaseKind, Origin
 from purecore.model.types.composite import RecordType
 from purecore.model.types.validation import Violation, typed

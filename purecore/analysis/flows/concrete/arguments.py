@@ -1,0 +1,255 @@
+"""The arguments that are worth sending with an event: stored values, unknown ones, and the edges of its guards."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import Any, NamedTuple
+
+from purecore.analysis.domains import typical
+from purecore.analysis.domains.listing import few_values
+from purecore.analysis.flows.concrete.dependencies import Dependencies
+from purecore.analysis.flows.concrete.stepper import Node
+from purecore.analysis.flows.symbolic.transitions import values_of
+from purecore.analysis.seeding import Key
+from purecore.model import types as t
+from purecore.model.logic import expressions as e
+from purecore.model.logic.artifacts import Action, Artifact
+from purecore.model.logic.contracts import validate_inputs
+from purecore.model.logic.flows import ExpectEffect, Flow, SetEffect, Transition
+from purecore.model.logic.interpreter import Interpreter
+from purecore.model.logic.operators import EvaluationError
+from purecore.model.logic.replies import with_part
+from purecore.model.logic.substitution import names_read
+from purecore.model.plan.coverage import Reason
+from purecore.model.types.ranges import line_of
+from purecore.model.types.validation import fits, typed
+from purecore.model.values import Temporal, Value, identity, is_number
+from purecore.model.values.paths import get
+
+Path = tuple[str, ...]
+
+# Values that are only stored differ from step to step, so that a stale one shows.
+_TURNS = 7
+_FEW = 5
+_MOST_STORED = 3
+_MOST_CANDIDATES = 32
+_SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
+
+
+class Slot(NamedTuple):
+    """An argument that the flow compares: with the `limits`, or with what it keeps in the `stores`.
+
+    Where those hold what the target chose, the `choosers` are the events that give it.
+    """
+
+    path: Path
+    type: t.Type
+    few: Sequence[Value]
+    limits: Sequence[e.Expression]
+    stores: frozenset[str]
+    choosers: frozenset[str | None]
+
+
+class Arguments:
+    def __init__(self, flow: Flow, artifacts: Mapping[str, Artifact], dependencies: Dependencies) -> None:
+        self._flow, self._artifacts, self._dependencies = flow, artifacts, dependencies
+        self._on: dict[str, list[Transition]] = {event: [] for event in flow.events}
+        for each in flow.transitions:
+            if each.event is not None:
+                self._on[each.event].append(each)
+        self._slots: dict[tuple[str, str | None], list[Slot]] = {}
+        self._usual: dict[tuple[str, Path, int], dict[str, Value] | None] = {}
+
+    def slots(self, event: str, state: str | None = None) -> list[Slot]:
+        """Those of one state's transitions, or of all."""
+        if (event, state) not in self._slots:
+            transitions = [each for each in self._on[event] if state in (None, each.source)]
+            self._slots[event, state] = self._find_slots(event, transitions)
+        return self._slots[event, state]
+
+    def changes_target(self, event: str) -> bool:
+        call = self._flow.calls.get(event)
+        route = self._artifacts[call.action].http if call else None
+        sets = any(isinstance(effect, SetEffect) for each in self._on[event] for effect in each.effects)
+        return sets if route is None else route.method not in _SAFE_METHODS
+
+    def candidates(self, node: Node, event: str, *, anywhere: bool = False) -> list[dict[str, Value]]:
+        """With `anywhere`, those for any state's transitions."""
+        state = None if anywhere else node.state
+        found: dict[object, dict[str, Value]] = {}
+        calls = [each.call for each in self._on[event] if state in (None, each.source)]
+        for call in {(it and it.named, it and tuple(it.fixed.values())): it for it in calls}.values():
+            if (usual := self.usual(event, call.named if call else (), node.sent % _TURNS)) is None:
+                continue
+            fixed = {tuple(path.split(".")): value for path, value in call.fixed.items()} if call else {}
+            slots = [each for each in self.slots(event, state) if each.path not in fixed]
+            options = [usual]
+            for slot in (each for each in slots if isinstance(get(usual, each.path[:-1]), dict)):
+                grown = (_with(it, slot.path, value) for it in options for value in self._values(slot, node, event, it))
+                options = list(islice(grown, _MOST_CANDIDATES))
+            for option in options:
+                with suppress(EvaluationError):
+                    for path, value in fixed.items():
+                        option = _with(option, path, self._evaluate(value, node, option))
+                    found.setdefault(identity(option), option)
+        return [each for each in found.values() if self.are_allowed(node, event, each)]
+
+    def are_allowed(self, node: Node, event: str, arguments: Mapping[str, Value]) -> bool:
+        """Whether they meet the rules of the action that the event calls."""
+        call = self._flow.calls.get(event)
+        if call is None or not isinstance(action := self._artifacts[call.action], Action) or not action.requires:
+            return True
+        return not any(each.rule for each in validate_inputs(action, arguments, self._artifacts))
+
+    def usual(self, event: str, named: Path, turn: int) -> dict[str, Value] | None:
+        """A call leaves out what is optional, unless the transition names it."""
+        if (event, named, turn) not in self._usual:
+            is_call, key = event in self._flow.calls, Key(0, self._flow.name, event, turn)
+            values: dict[str, Value] | None = {}
+            wanted = [(each.name,) for each in self._flow.events[event] if not (is_call and each.optional)]
+            for path in (*wanted, *(tuple(each.split(".")) for each in named)):
+                for depth in range(1, len(path) + 1):
+                    field = self._field(event, path[:depth])
+                    if values is not None and field and not _has(values, path[:depth]):
+                        value = _in_turn(field, key.child(*path[:depth]), turn, lean=is_call)
+                        if not isinstance(value, Reason):
+                            values = _with(values, path[:depth], value)
+                        elif not field.optional:
+                            values = None
+            self._usual[event, named, turn] = values
+        return self._usual[event, named, turn]
+
+    def _field(self, event: str, path: Path) -> t.Field | None:
+        record: t.Type = t.RecordType(self._flow.events[event])
+        field = None
+        for name in path:
+            plain = t.resolved(t.without_null(record))
+            if (field := plain.field(name) if isinstance(plain, t.RecordType) else None) is None:
+                return None
+            record = field.type
+        return field
+
+    def _find_slots(self, event: str, transitions: Sequence[Transition]) -> list[Slot]:
+        limits: dict[Path, list[e.Expression]] = {}
+        stores: dict[Path, set[str]] = {}
+        for transition in transitions:
+            for whole in _expressions(transition):
+                for argument, other, is_key in _comparisons(whole, is_guard=whole is transition.guard):
+                    path = e.path_of(argument)
+                    if path is None or self._field(event, path) is None:
+                        continue
+                    limits.setdefault(path, []).extend([other] if other and not is_key else [])
+                    read = names_read(other or whole) if is_key else ()
+                    stores.setdefault(path, set()).update(self._dependencies.stored.intersection(read))
+                    if other and not is_key and self._dependencies.choosers(names_read(other)) and e.path_of(other):
+                        stores[path].update(names_read(other))
+        order = list(dict.fromkeys(each.name for each in self._flow.events[event]))
+        slots = []
+        # Keys come first, since a limit such as `balances[id]` reads one.
+        for path in sorted(limits, key=lambda path: (not stores[path], order.index(path[0]), path)):
+            field = self._field(event, path)
+            assert field is not None
+            few, choosers = few_values(field.type, _FEW), self._dependencies.choosers(stores[path])
+            slots.append(
+                Slot(path, field.type, few, limits[path], frozenset(stores[path]), frozenset() if few else choosers)
+            )
+        return slots
+
+    def _values(self, slot: Slot, node: Node, event: str, arguments: Mapping[str, Value]) -> list[Value]:
+        if slot.few:
+            return list(slot.few)
+        usual: Any = [get(arguments, slot.path)] if _has(arguments, slot.path) else []
+        if slot.choosers:
+            given = [each.value for each in node.chosen if each.event in slot.choosers]
+            written = [each.value for each in slot.limits if isinstance(each, e.Literal)]
+            # Any other id may be a stranger's record.
+            return [*_some(given), *written, *([] if self.changes_target(event) else usual)]
+        stored = [
+            typed(slot.type, value)
+            for name in sorted(slot.stores)
+            for value in _scalars(node.names.get(name), slot.type)
+            if fits(slot.type, value)
+        ]
+        if stored:
+            others = (self.usual(event, (".".join(slot.path),), turn) or {} for turn in range(_TURNS))
+            fresh = (
+                value
+                for each in (arguments, *others)
+                if _has(each, slot.path)
+                if (value := get(each, slot.path)) not in stored
+            )
+            usual = list(islice(fresh, 1))
+        edges: list[Value] = []
+        for limit in slot.limits:
+            with suppress(EvaluationError):
+                edges += _around(slot.type, self._evaluate(limit, node, arguments))
+        return list({identity(each): each for each in (*usual, *_some(stored), *edges)}.values())
+
+    def _evaluate(self, expression: e.Expression, node: Node, arguments: Mapping[str, Value]) -> Value:
+        return Interpreter(self._artifacts).evaluate(expression, {**node.names, **arguments})
+
+
+def _with(arguments: Mapping[str, Value], path: Path, value: Value) -> dict[str, Value]:
+    return {**arguments, path[0]: with_part(arguments.get(path[0]), path[1:], value)}
+
+
+def _has(arguments: Any, path: Path) -> bool:
+    return not path or (isinstance(arguments, Mapping) and path[0] in arguments and _has(arguments[path[0]], path[1:]))
+
+
+def _in_turn(field: t.Field, key: Key, turn: int, *, lean: bool) -> Value | Reason:
+    if members := [each for each in few_values(field.type, 2 * _TURNS) if each is not None]:
+        return members[(turn + len(members) // 2) % len(members)]
+    return typical(field.type, key, field.name, lean=lean)
+
+
+def _some(values: Sequence[Value]) -> list[Value]:
+    distinct = list({identity(each): each for each in values}.values())
+    return distinct if len(distinct) <= _MOST_STORED else [*distinct[: _MOST_STORED - 1], distinct[-1]]
+
+
+def _expressions(transition: Transition) -> Iterator[e.Expression]:
+    yield from filter(None, [transition.guard])
+    for effect in transition.effects:
+        yield from [effect.condition] if isinstance(effect, ExpectEffect) else values_of(effect).values()
+
+
+def _comparisons(whole: e.Expression, *, is_guard: bool) -> Iterator[tuple[e.Expression, e.Expression | None, bool]]:
+    """Each part that may be an argument, what it is set against, and whether that is a collection that may hold it."""
+    items = {node.variable for node in e.walk(whole) if isinstance(node, e.Aggregate)}
+    for node in e.walk(whole):
+        match node:
+            case e.Binary(operator="in", right=e.ListOf(items=members)):
+                yield from ((node.left, each, False) for each in members)
+            case e.Binary(operator="in"):
+                yield node.left, node.right, True
+            case e.Index():
+                yield node.index, node.target, True
+            case e.Call(function="put" | "without" | "contains"):
+                yield node.arguments[1], node.arguments[0], True
+            case e.Binary() if node.operator in e.COMPARISONS:
+                for side, other in ((node.left, node.right), (node.right, node.left)):
+                    yield (side, other, False) if items.isdisjoint(names_read(other)) else (side, None, True)
+            case e.Name() | e.Member() if is_guard:
+                yield node, None, False
+
+
+def _scalars(value: Value, wanted: t.Type) -> Iterator[Value]:
+    if isinstance(value, dict):
+        is_whole = isinstance(t.resolved(wanted), t.IntType)
+        yield from (int(key) if is_whole and key.lstrip("-").isdecimal() else key for key in value)
+    for part in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        yield from _scalars(part, wanted)
+    if not isinstance(value, dict | list):
+        yield value
+
+
+def _around(declared: t.Type, limit: Value) -> list[Value]:
+    values = [limit]
+    if isinstance(plain := t.resolved(t.without_null(declared)), t.OrderedType) and (
+        is_number(limit) or isinstance(limit, Temporal)
+    ):
+        values += (value for steps in (1, -1) if (value := line_of(plain).move(limit, steps)) is not None)
+    return [typed(declared, each) for each in values if fits(declared, each)]
