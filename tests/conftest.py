@@ -10,6 +10,8 @@ settings.register_profile(
 )
 settings.load_profile("purecore")
 
+collect_ignore_glob = ["*.pcore", "*.pct"]
+
 pytest.register_assert_rewrite("tests.support")
 
 

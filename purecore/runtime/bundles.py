@@ -13,6 +13,7 @@ from purecore.model.plan.plan import BUNDLE_SCHEMA, TEST_VERSIONS, Plan, Test
 from purecore.model.plan.serialization import read_plan
 from purecore.model.plan.settings import LINE_SETTINGS, RUN_SETTINGS, Form, Setting
 from purecore.model.values import Value, is_number
+from purecore.runtime.options import Options
 from purecore.runtime.results import Unrunnable
 
 
@@ -27,6 +28,8 @@ class Bundle(NamedTuple):
     path: Path
     root: Path
     compiled: Plan | None = None
+    # Those that a project gives this suite, in place of the run's own.
+    options: Options | None = None
 
     def place_of(self, test: Test, anchor: Anchor | None) -> Place | None:
         pairs = zip(self.plan.tests, self.compiled.tests, strict=True) if self.compiled else ()

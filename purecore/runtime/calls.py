@@ -69,6 +69,8 @@ class ObjectUse(NamedTuple):
     unread: bool = False
     # In a chaos test, the objects as they were before the call, for a process that has started since.
     stored: str | None = None
+    # The arguments that are written in the step, where a fraction is a float unless the function says otherwise.
+    literals: tuple[Path, ...] = ()
 
 
 @attrs.define

@@ -33,7 +33,8 @@ _BY_SCHEME = {
 
 def capabilities_of(options: Options) -> frozenset[Capability]:
     """They are known before the target starts."""
-    return frozenset(_BY_SCHEME.get(options.target.partition(":")[0].lower(), (Capability.CODE,)))
+    found = frozenset(_BY_SCHEME.get(options.target.partition(":")[0].lower(), (Capability.CODE,)))
+    return found - {Capability.BATCHES} if options.python.stops_at_failures else found
 
 
 def runs_code(options: Options) -> bool:

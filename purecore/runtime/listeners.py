@@ -69,6 +69,9 @@ class Listener:
     def file_read(self, name: str, digest: str) -> None:
         """The test has read a dataset or a template, of this SHA-256."""
 
+    def sampled(self, figures: Mapping[str, float]) -> None:
+        """What a load or stress test measured in its last interval, as it runs."""
+
     def result(self, result: Result) -> None:
         return
 

@@ -9,6 +9,7 @@ import attrs
 
 from purecore.model.plan.plan import Test
 from purecore.model.plan.settings import Kind
+from purecore.runtime.host.settings import PythonSettings
 
 MODEL = "model"
 SEPARATOR = "::"
@@ -74,6 +75,7 @@ class Options:
     hooks: str | None = None
     # Where the target's processes start, if not in the current folder.
     folder: Path | None = None
+    python: PythonSettings = attrs.Factory(PythonSettings)
     timeout: float = 10.0
     selection: Selection = Selection()
     seed: int = attrs.Factory(lambda: int.from_bytes(os.urandom(4)))

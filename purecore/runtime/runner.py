@@ -38,12 +38,13 @@ def run_bundles(
     """Setting `stop` ends the run as Ctrl-C does. Raises `Unrunnable` only if there is nothing to run."""
     summary, stop = Summary(options.seed), stop or threading.Event()
     _check_tags(options.selection, bundles)
-    chosen = [(bundle, tests) for bundle in bundles if (tests := list(_chosen(bundle, options, summary)))]
+    tests_of = ((bundle, list(_chosen(bundle, bundle.options or options, summary))) for bundle in bundles)
+    chosen = [(bundle, tests) for bundle, tests in tests_of if tests]
     if not chosen:
         raise Unrunnable(_why_nothing(options, summary))
-    sent = {test.kind for _, tests in chosen for test in tests} if runs_code(options) else set()
+    sent = {test.kind for bundle, tests in chosen if runs_code(bundle.options or options) for test in tests}
     summary.kinds = [kind for kind in Kind if kind in sent]
-    summary.lacks_target = bool(summary.left_out) and not options.is_target_named
+    summary.lacks_target = not all((each.bundle.options or options).is_target_named for each in summary.left_out)
     began, unmatched = perf_counter(), Unmatched(options.selection, bundles)
     listeners = [*listeners, unmatched]
     for listener in listeners:
@@ -144,7 +145,7 @@ async def _run_all(
             return
         session = None
         try:
-            async with open_session(bundle, options, stop) as session:
+            async with open_session(bundle, bundle.options or options, stop) as session:
                 summary.has_fresh_values |= bool(session.with_fresh) and session.runs_code
                 await session.until_stopped(_run_tests(session, tests, listeners, summary))
         except Interrupted:

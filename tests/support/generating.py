@@ -13,5 +13,5 @@ def flow_cases(flow, artifacts, seed, options):
 
 
 def block_cases(block, artifacts, seed):
-    add_block_cases(block, artifacts, seed, cases := CaseSet(), None)
+    add_block_cases(block, artifacts, seed, with_defaults({"spread": 0}), cases := CaseSet())
     return cases.finish(block, Kind.UNIT)

@@ -13,6 +13,7 @@ from hypothesis.configuration import set_hypothesis_home_dir
 from hypothesis.errors import Flaky, Unsatisfiable
 
 from purecore.model.plan.cases import Case
+from purecore.runtime.checks.holding import UNHELD
 from purecore.runtime.engine.context import Attempt
 from purecore.runtime.results import Interrupted, Verdict
 
@@ -104,7 +105,7 @@ class Fuzzer:
             return
         self.examples += self.failure is None
         self.shrinks += self.failure is not None
-        if (finding := attempt.finding) is None:
+        if (finding := attempt.finding) is None or finding.code == UNHELD:
             return
         if finding.verdict is Verdict.UNCHECKED:
             self.unchecked = self.unchecked or (case, attempt)

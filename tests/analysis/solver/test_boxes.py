@@ -5,8 +5,7 @@ from decimal import Decimal
 
 import pytest
 
-from purecore.analysis.solver.boxes.sketch import Sketch
-from purecore.analysis.solver.boxes.space import overlap
+from purecore.analysis.solver.boxes.axes import axis_of, column_of
 from tests.support.small_blocks import program_of
 
 COMPARISONS = {"<": operator.lt, "<=": operator.le, "==": operator.eq, ">=": operator.ge, ">": operator.gt}
@@ -17,9 +16,9 @@ COMPARISONS = {"<": operator.lt, "<=": operator.le, "==": operator.eq, ">=": ope
 def test_a_decimal_with_more_digits_than_any_condition_is_on_the_right_side(type, edge):
     branches = "\n".join(f"when x {symbol} {edge} then 1" for symbol in COMPARISONS)
     tree = program_of(f"tree B(x: {type}) -> Int {{\n{branches}\n}}").artifacts["B"]
-    sketch = Sketch(tree.parameters, [branch.condition for branch in tree.branches])
+    conditions = [branch.condition for branch in tree.branches]
+    axis = axis_of(column_of(conditions[0].left, tree.parameters), conditions)
 
     for value in (Decimal(edge) + sign * Decimal(1).scaleb(-places) for sign in (-1, 0, 1) for places in range(16)):
-        box = sketch.box_at({"x": value})
-        inside = [all(overlap(box, sketch.around(branch.condition))) for branch in tree.branches]
+        inside = [bool(axis.pieces(condition) >> axis.piece_of(value) & 1) for condition in conditions]
         assert inside == [compare(value, Decimal(edge)) for compare in COMPARISONS.values()], value

@@ -159,7 +159,7 @@ def test_a_hard_branch_leaves_the_others_their_cases():
     )
 
     assert left_out(test) == {"leaf.p*q==1000000016000000063": "undecided"}
-    assert {case["inputs"]["p"] for case in test["cases"]} >= {499, 500, 501}
+    assert all(any(case["inputs"]["p"] == p for case in test["cases"]) for p in (499, 500, 501))
 
 
 def test_a_small_solution_of_a_hard_equation_is_found():
@@ -283,6 +283,7 @@ def test_a_large_table_that_is_not_plain_has_every_row_and_edge(monkeypatch):
 
 def test_what_a_limit_cuts_off_is_named_or_counted(monkeypatch):
     monkeypatch.setattr("purecore.analysis.solver.general_goals.GOAL_WORK", 1000)
+    monkeypatch.setattr("purecore.analysis.solver.general_goals.SEARCH_WORK", 1000)
     monkeypatch.setattr("purecore.lowering.blocks.selection._MOST_NAMED", 5)
 
     test = unit_of(banded(8))

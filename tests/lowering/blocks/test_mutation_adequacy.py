@@ -94,7 +94,7 @@ def test_the_cases_catch_every_mutant_that_differs(sort, result, body):
     head = f"{sort} B({', '.join(f'{name}: {types[name]}' for name in names)}) {result} "
     original = program_of(f"{head}{body}\n").artifacts
 
-    cases = unit_cases(original["B"], original, 0).cases
+    cases = unit_cases(original["B"], original, 0, spread=0).cases
 
     caught = 0
     for text in mutants(body):

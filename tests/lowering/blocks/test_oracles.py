@@ -99,7 +99,7 @@ def judge(specification, seed):
     block = artifacts[specification.name]
 
     # The signature's cases can stand in for some of the logic's, so every other seed has them too.
-    generated = unit_cases(block, artifacts, seed) if seed % 2 else block_cases(block, artifacts, seed)
+    generated = unit_cases(block, artifacts, seed, spread=0) if seed % 2 else block_cases(block, artifacts, seed)
 
     every = specification.every_input()
     tried = [(plain_inputs(specification, case), (expected_by(case),)) for case in generated.cases]

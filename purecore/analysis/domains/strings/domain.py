@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -48,6 +49,9 @@ class StringDomain(ScalarDomain[t.StringType]):
         wanted = wanted_of(self.type).exactly(len(like))
         if (marker := marker_in(like)) is not None:
             return _around(marker, like, wanted, key, hint)
+        if wanted.is_plain and re.fullmatch("[a-z][a-z0-9]{7,}", like):
+            # A plain name stays plain, since a server may have rules that it does not state.
+            wanted = wanted._replace(pattern="^[a-z][a-z0-9]*$")
         wide = None if like.isascii() else wide_string(wanted, key)
         text = find_string(wanted, key, hint=hint, prefer="varied")
         if isinstance(text, Reason):
