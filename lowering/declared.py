@@ -10,7 +10,7 @@ from purecore.analysis.seeding import Key
 from purecore.lowering import generated
 from purecore.lowering.case_set import CaseSet
 from purecore.lowering.codes import CaseCode
-from purecore.lowering.contracts import default_inputs
+from purecore.lowering.contracts import default_inputs, left_out
 from purecore.lowering.written import lower_case
 from purecore.model.logic.artifacts import Artifact
 from purecore.model.plan.cases import Case
@@ -89,7 +89,7 @@ def _check_skips(program: Program, known_ids: Mapping[str, set[str]]) -> Iterato
 
 def _completed(fixture: Fixture, program: Program, seed: int, diagnostics: list[Diagnostic]) -> Fixture:
     artifact = program.artifacts[fixture.call.artifact]
-    missing = [p.name for p in artifact.parameters if not p.optional and p.name not in fixture.call.arguments]
+    missing = left_out(artifact, fixture.call.arguments)
     values = _generated(artifact, missing, program, Key(seed, "fixture", fixture.name), fixture.span, diagnostics)
     return attrs.evolve(fixture, generated=values)
 
@@ -98,8 +98,8 @@ def _with_fresh_values(scenario: Scenario, program: Program, seed: int, diagnost
     runs = list(scenario.runs)
     for at, run in enumerate(runs):
         if (artifact := program.artifacts.get(run.action)) is not None:
-            left_out = (each for each in artifact.parameters[len(run.arguments) :] if each.name not in run.named)
-            missing = [each.name for each in left_out if each.is_fresh and not (each.optional or each.source)]
+            absent = (each for each in artifact.parameters[len(run.arguments) :] if each.name not in run.named)
+            missing = [each.name for each in absent if each.is_fresh and not (each.optional or each.source)]
             key = Key(seed, "scenario", scenario.entity, at)
             runs[at] = attrs.evolve(run, generated=_generated(artifact, missing, program, key, run.span, diagnostics))
     return attrs.evolve(scenario, runs=tuple(runs))
