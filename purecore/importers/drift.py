@@ -1,8 +1,8 @@
 """How a source differs from what its document now gives.
 
 Declarations are compared as trees, so layout, order and comments do not count. Nor does what an author adds to make
-the suite run: test lines, fixtures, cases, `from`, `fresh`, `secret`, `untested`, `require`, `ensure` and
-`cleanup`.
+the suite run: test lines, fixtures, cases, `from`, `fresh`, `secret`, `untested`, and the lines of an action other
+than its route and its replies.
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ from purecore.grammar.nodes.types import Field, Option
 from purecore.model.source.spans import Span
 from purecore.model.values import identity
 
-_KEYWORDS: dict[type, str] = {
+KEYWORDS: dict[type, str] = {
     declarations.TypeDeclaration: "type",
     declarations.Entity: "entity",
     declarations.Action: "action",
@@ -30,7 +30,10 @@ _KEYWORDS: dict[type, str] = {
     logic.Tree: "tree",
 }
 _AUTHORS_MARKS = ("secret", "fresh", "untested")
-_AUTHORS_OWN = (declarations.Require, declarations.Ensure, declarations.Cleanup, declarations.NoAuth)
+_AUTHORS_OWN = (
+    *(declarations.Require, declarations.Ensure, declarations.Cleanup, declarations.NoAuth),
+    *(declarations.Example, declarations.Take, declarations.Adds, declarations.Hold),
+)
 
 
 def differences(saved: Document, fresh: Document) -> Iterator[str]:
@@ -49,7 +52,7 @@ def differences(saved: Document, fresh: Document) -> Iterator[str]:
 def _declarations(document: Document) -> dict[str, Any]:
     found: dict[str, Any] = {f"case {case.id.text} on {case.artifact.text}": case for case in document.every(Case)}
     items: Iterable[Any] = document.items
-    return {f"{_KEYWORDS[type(item)]} {item.name.text}": item for item in items if type(item) in _KEYWORDS} | found
+    return {f"{KEYWORDS[type(item)]} {item.name.text}": item for item in items if type(item) in KEYWORDS} | found
 
 
 def _essence(node: Any) -> Any:

@@ -21,7 +21,7 @@ def translate(job: Job) -> Imported:
         for root in library.given:
             _check_version(root)
         # Files given beside an OpenAPI document are there for its references.
-        if documents := [root for root in library.given if "openapi" in root]:
+        if documents := [root for root in library.given if "openapi" in root or "swagger" in root]:
             return openapi.translate(documents, library)
         if odd := [root for root in library.given if not _is_schema(root)]:
             why = "is empty" if odd[0].value is None else "has neither an `openapi` key nor a keyword of JSON Schema"
@@ -32,9 +32,8 @@ def translate(job: Job) -> Imported:
 
 
 def _check_version(root: Node) -> None:
-    if "swagger" in root:
-        help = "Convert it to OpenAPI 3 first, with Swagger Editor or swagger2openapi."
-        raise unreadable("This is Swagger 2, and only OpenAPI 3 can be imported.", root["swagger"].span, help)
+    if "swagger" in root and not str(root["swagger"].value).startswith("2"):
+        raise unreadable("Only version 2 of Swagger can be imported.", root["swagger"].span)
     if "openapi" in root and not str(root["openapi"].value).startswith("3"):
         raise unreadable("Only version 3 of OpenAPI can be imported.", root["openapi"].span)
 

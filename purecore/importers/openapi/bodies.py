@@ -10,6 +10,7 @@ from purecore.importers.schemas import clauses as c
 from purecore.importers.schemas.codes import SchemaCode
 from purecore.importers.schemas.documents import Node
 from purecore.importers.schemas.keywords import UNTESTED
+from purecore.importers.schemas.library import Library
 from purecore.importers.schemas.names import Names
 from purecore.importers.schemas.translator import PendingType, Translator
 from purecore.importers.schemas.writing import Direction, fields_sent
@@ -29,14 +30,23 @@ def concrete(media_type: str) -> str:
     return media_type if MEDIA_TYPE.fullmatch(media_type) else JSON if is_json(media_type) else _BYTES
 
 
-def best_media(content: Node) -> Node | None:
+def media_in(content: Node, library: Library) -> dict[str, Node]:
+    """Each media type's entry, behind any reference. Its key stays the media type."""
+    found = {name: (entry, library.followed(entry)) for name, entry in content.members().items()}
+    unknown = {"schema": {c.UNKNOWN: True}}
+    return {
+        name: entry if it is entry else entry.holding(unknown if it is None else it.members())
+        for name, (entry, it) in found.items()
+    }
+
+
+def best_media(offered: dict[str, Node]) -> Node | None:
     """JSON if it is offered, else a form, else the first."""
 
     def rank(name: str) -> tuple[bool, ...]:
         sort = essence(name)
         return sort != JSON, not is_json(sort), not is_json(concrete(sort)), sort != FORM, sort != MULTIPART
 
-    offered = content.members()
     return offered[min(offered, key=rank)] if offered else None
 
 
@@ -45,37 +55,48 @@ class Body:
         self._translator = translator
         self._written = operation.node["requestBody"]
         self._node = translator.library.followed(self._written)
-        self._media = None if self._node is None else best_media(self._node["content"])
+        offered = {} if self._node is None else media_in(self._node["content"], translator.library)
+        self.media = best_media(offered)
+        for other in (each for each in offered.values() if each is not self.media):
+            message = f"Where a body may be `{essence(str(other.key))}` or something else, only the other is sent."
+            translator.library.warn_once(SchemaCode.UNTRANSLATED_REQUEST, other, message)
+        # The only required field of an optional form. Without it the form is empty, which is valid.
+        self.lone_field: str | None = None
         self._optional = self._node is not None and self._node["required"].value is not True
         self._type: t.Type = t.ANY
         # The route's `content`, where it is not the usual one.
         self.content: str | None = None
-        if self._media is not None:
-            self._type = translator.type_for(self._media["schema"], f"{operation.hint}Body")
+        if self.media is not None:
+            self._type = translator.type_for(self.media["schema"], f"{operation.hint}Body")
+            for key in ("itemSchema", "prefixEncoding", "itemEncoding"):
+                if self.media[key]:
+                    message = f"`{key}` is not translated in a request."
+                    translator.library.warn(SchemaCode.UNTRANSLATED_REQUEST, self.media[key], message, UNTESTED)
+                    self._type = attrs.evolve(self._type, untested=True)
 
     def add_to(self, inputs: Inputs) -> None:
         """A form is taken apart, so this waits until the types are finished."""
-        if self._media is None:
+        if self.media is None:
             if self._node is None or not self._optional:
                 inputs.leave_out(self._written, "The body has no `content` that can be read", required=True)
             return
-        media, type = concrete(str(self._media.key)), self._type
+        media, type = concrete(str(self.media.key)), self._type
         if essence(media) in (FORM, MULTIPART):
-            self._add_form(inputs, self._media, essence(media))
+            self._add_form(inputs, self.media, essence(media))
             return
-        if "*" in str(self._media.key) and _is_file(type):
+        if "*" in str(self.media.key) and _is_file(type):
             media = _BYTES
         if not is_json(media) and t.resolved(type) == t.ANY:
             type = t.STRING
         # JSON is YAML too.
         elif not (is_json(media) or essence(media).endswith("yaml")) and not all(map(_is_text, t.alternatives(type))):
             message = f"Only text can be sent as `{media}`."
-            self._translator.library.warn(SchemaCode.UNTRANSLATED_REQUEST, self._media, message, UNTESTED)
+            self._translator.library.warn(SchemaCode.UNTRANSLATED_REQUEST, self.media, message, UNTESTED)
             type = attrs.evolve(type, untested=True)
         self.content = None if media == JSON else media
         taken = (each.name for each in inputs.parameters.values() if each.location is not Location.PATH)
         name = Names(taken).claim("body")
-        inputs.add(Parameter(name, type, self._optional, Location.BODY), self._media)
+        inputs.add(Parameter(name, type, self._optional, Location.BODY), self.media)
 
     def _add_form(self, inputs: Inputs, media: Node, sort: str) -> None:
         records = [each for each in t.alternatives(self._type) if not isinstance(each, t.NullType)]
@@ -87,6 +108,8 @@ class Body:
             return
         fields = fields_sent(record, Direction.REQUEST)
         self.content = sort if sort == MULTIPART or not (fields or self._optional) else None
+        if self._optional and len(required := [each.name for each in fields if not each.optional]) == 1:
+            self.lone_field = required[0]
         for field in fields:
             style = _field_style(field.type, media["encoding"][field.name], is_part=sort == MULTIPART)
             if style is Style.FILE:

@@ -14,6 +14,11 @@ from purecore.importers.schemas.names import Names, capitalised
 from purecore.semantics.artifacts.routes import METHODS
 
 _STANDS_ON_A_LINE = re.compile(r"""[^\s`=#"']+""")
+_OF_AN_ITEM = ("summary", "description", "parameters", "servers", "additionalOperations")
+_OF_AN_OPERATION = (
+    *("tags", "summary", "description", "externalDocs", "operationId", "parameters", "requestBody", "responses"),
+    *("callbacks", "deprecated", "security", "servers", "schemes"),
+)
 
 
 class Operation(NamedTuple):
@@ -59,8 +64,10 @@ def operations_of(documents: list[Node], library: Library) -> list[Operation]:
 def _operations(root: Node, library: Library) -> Iterator[Operation]:
     paths = library.followed(root["paths"])
     for path, entry in paths.members().items() if paths is not None else ():
-        if path.startswith("x-") or (item := library.followed(entry)) is None:
+        if path.startswith("x-"):
             continue
+        item = library.with_referred(entry)
+        _warn_of_the_rest(item, _OF_AN_ITEM, library)
         if item["additionalOperations"]:
             message = "`additionalOperations` are not translated."
             library.warn(SchemaCode.UNTRANSLATED_REQUEST, item["additionalOperations"], message)
@@ -68,9 +75,19 @@ def _operations(root: Node, library: Library) -> Iterator[Operation]:
             if method.upper() not in METHODS or (node := library.followed(written)) is None:
                 continue
             if isinstance(node.value, dict):
+                _warn_of_the_rest(node, _OF_AN_OPERATION, library)
                 yield Operation(_name(method, path, node), method.upper(), entry, node, item, root)
             else:
                 library.warn(SchemaCode.MALFORMED_PART, node, "An operation must be a map, so this one is left out.")
+
+
+def _warn_of_the_rest(node: Node, known: tuple[str, ...], library: Library) -> None:
+    for key, member in node.members().items():
+        if key == "servers" and member.items():
+            message = "Every request goes to `--target`, and not to these servers."
+            library.warn(SchemaCode.UNTRANSLATED_REQUEST, member, message)
+        elif key not in known and key.upper() not in METHODS and not key.startswith("x-"):
+            library.warn(SchemaCode.MALFORMED_PART, member, f"`{key}` has no meaning here, so it is left out.")
 
 
 def _name(method: str, path: str, node: Node) -> str:

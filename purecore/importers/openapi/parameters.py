@@ -16,7 +16,7 @@ from purecore.importers.schemas.keywords import UNTESTED
 from purecore.importers.schemas.names import Names, capitalised
 from purecore.importers.schemas.translator import Translator
 from purecore.model import types as t
-from purecore.model.http.media import is_json
+from purecore.model.http.media import FORM, essence, is_json
 from purecore.model.logic.artifacts import Location, Parameter, Style
 from purecore.semantics.artifacts.routes import HEADER_NAME
 
@@ -50,6 +50,8 @@ class Inputs:
     def __init__(self, operation: Operation, translator: Translator, supplied: set[tuple[str, str]]) -> None:
         self._operation, self._translator, self._library = operation, translator, translator.library
         self.parameters: dict[str, Parameter] = {}
+        # Where the document declares each.
+        self.places: dict[str, Node] = {}
         declared = {key: node for key, node in self._declared(supplied).items() if key not in supplied}
         in_path = {name: declared.pop((location, name)) for location, name in list(declared) if location == "path"}
         self.path = self._read_path(in_path)
@@ -65,13 +67,13 @@ class Inputs:
         elif not (can_be_name(name) and name.isprintable()) or (is_header and not HEADER_NAME.fullmatch(name)):
             self.leave_out(place, "This name cannot be sent", required=not parameter.optional)
         else:
-            self.parameters[name] = parameter
+            self.parameters[name], self.places[name] = parameter, place
 
     def refresh_keys(self) -> None:
         """A server answers a key that it has seen with its earlier reply. This waits until the types are finished."""
         for name, each in self.parameters.items():
             is_key = each.location is Location.HEADER and _IDEMPOTENCY_KEY.fullmatch(name)
-            if is_key and _has_many_values(type := t.resolved(each.type)):
+            if is_key and _can_be_key(type := t.resolved(each.type)):
                 self.parameters[name] = attrs.evolve(each, type=attrs.evolve(type, fresh=True))
 
     def _rename(self, old: str, new: str) -> None:
@@ -79,6 +81,7 @@ class Inputs:
         self.path = self.path.replace(f"{{{old}}}", f"{{{new}}}")
         renamed = (attrs.evolve(each, name=new) if each.name == old else each for each in self.parameters.values())
         self.parameters = {each.name: each for each in renamed}
+        self.places = {new if name == old else name: place for name, place in self.places.items()}
 
     def leave_out(self, place: Node, reason: str, *, required: bool) -> None:
         message = f"{reason}, so this is left out."
@@ -98,7 +101,13 @@ class Inputs:
                 self._block()
                 continue
             location, name = node["in"].text, str(node["name"].value)
-            if location not in _LOCATIONS or not node["name"]:
+            if location == "querystring" and [essence(each) for each in node["content"].members()] == [FORM]:
+                # A record in a query is sent as its fields.
+                found["query", name] = node
+            elif location == "querystring":
+                reason = "A whole query is translated only if it is a form"
+                self.leave_out(node, reason, required=node["required"].value is True)
+            elif location not in _LOCATIONS or not node["name"]:
                 reason = "A parameter needs a `name`, and an `in` of `path`, `query`, `header` or `cookie`"
                 self.leave_out(node, reason, required=node["required"].value is True)
             elif location != "header":
@@ -133,7 +142,7 @@ class Inputs:
         explodes = node["explode"].value is True and ("object" in kinds or (style != "simple" and "array" in kinds))
         if explodes or (_json_media(node) and kinds):
             type = self._unsendable(node, type, "This way to put a list or an object in a path")
-        self.parameters[own] = Parameter(own, type, False, Location.PATH)
+        self.parameters[own], self.places[own] = Parameter(own, type, False, Location.PATH), node
         return _PATH_PREFIXES[style].format(quote(name, safe="", errors="replace")) + f"{{{own}}}"
 
     def _read(self, node: Node, location: Location) -> None:
@@ -152,7 +161,8 @@ class Inputs:
 
     def _type(self, node: Node) -> tuple[t.Type, set[str]]:
         """A parameter's type, and which of `array` and `object` it offers."""
-        schema = node["schema"] or next((each["schema"] for each in node["content"].members().values()), node["schema"])
+        entries = (self._library.followed(each) or each for each in node["content"].members().values())
+        schema = node["schema"] or next((each["schema"] for each in entries), node["schema"])
         if not schema and "type" in node:
             message = "A parameter's `type` belongs in its `schema`. Generated values keep it all the same."
             self._library.warn(SchemaCode.MALFORMED_PART, node["type"], message)
@@ -170,7 +180,7 @@ def _json_media(parameter: Node) -> bool:
     return not parameter["schema"] and any(map(is_json, parameter["content"].members()))
 
 
-def _has_many_values(type: t.Type) -> bool:
+def _can_be_key(type: t.Type) -> bool:
     if not isinstance(type, t.StringType) or type.untested or type.pattern:
         return False
     return type.format in (None, "uuid") and (type.max is None or type.max >= _SHORTEST_FRESH)

@@ -139,6 +139,10 @@ class Node:
         """Something made up that stands for this node, and has its place. It may hold other nodes."""
         return Node(value, self.document, self, _RESTATED)
 
+    def holding(self, value: Any) -> Node:
+        """This node, with its key and its place, but another value. That may hold other nodes."""
+        return Node(value, self.document, self.parent, self.key)
+
     @property
     def is_restated(self) -> bool:
         return self.key == _RESTATED

@@ -100,6 +100,9 @@ def simple_clauses(schema: Node, library: Library, *, also_null: bool) -> Iterat
         if name not in SIMPLE_KEYWORDS or not node or _says_nothing(name, node.value):
             continue
         kinds, shape = SIMPLE_KEYWORDS[name]
+        if name == "properties" and node["$ref"].text:
+            # No dialect allows this, but bundlers resolve it.
+            node = library.with_referred(node)
         if name == "required" and isinstance(node.value, bool):
             message = "`required` is ignored here. It belongs in the object around this, as a list of names."
             library.warn(SchemaCode.MALFORMED_PART, node, message)
@@ -120,7 +123,11 @@ def simple_clauses(schema: Node, library: Library, *, also_null: bool) -> Iterat
         about |= STRINGS
     elif format in NUMBER_FORMATS and schema["type"].value != "string":
         keywords["width"] = format
-    elif format == "binary" or ("contentMediaType" in schema and "contentEncoding" not in schema):
+    elif (
+        format == "binary"
+        or schema["type"].value == "file"
+        or ("contentMediaType" in schema and "contentEncoding" not in schema)
+    ):
         keywords["binary"] = True
     elif format == "password":
         keywords["secret"] = True
@@ -160,6 +167,8 @@ def _kinds(node: Node, library: Library, *, also_null: bool) -> Iterator[Clause]
         return
     # In YAML, a bare `null` among the names is no string.
     names = ["null" if name is None else str(name) for name in (node.value if node.items() else [node.value])]
+    if "swagger" in node.document.root:
+        names = ["string" if name == "file" else name for name in names]
     if odd := [name for name in names if name != "number" and name not in ALL_KINDS - {"fraction"}]:
         library.warn(SchemaCode.MALFORMED_PART, node, f"`{odd[0]}` is not a type of JSON Schema.", UNTESTED)
         yield Gap(ALL_KINDS)

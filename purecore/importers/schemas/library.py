@@ -39,6 +39,7 @@ class Library:
         self._addresses: dict[Document, str] = {}
         self._targets: dict[tuple[str, str], Node] = {}
         self._warnings: dict[tuple[str, int, str], Diagnostic] = {}
+        self._said: set[str] = set()
         self.given = [self._add(file, Dialect.NEW_DRAFT) for file in job.files]
 
     @property
@@ -48,6 +49,12 @@ class Library:
     def warn(self, code: SchemaCode, node: Node, message: str, help: str = "") -> None:
         span = node.span
         self._warnings.setdefault((span.source.path, span.start, message), Diagnostic(code, message, span, help=help))
+
+    def warn_once(self, code: SchemaCode, node: Node, message: str) -> None:
+        """For what a document may say of every operation."""
+        if message not in self._said:
+            self._said.add(message)
+            self.warn(code, node, message)
 
     def dialect(self, node: Node) -> Dialect:
         return self._dialects[node.document]
@@ -75,6 +82,16 @@ class Library:
                 return None
             node = target
         return node
+
+    def with_referred(self, node: Node) -> Node:
+        """A map with the members of what its reference leads to, as a path's item has. Its own come first."""
+        if "$ref" not in node:
+            return node
+        own = {key: each for key, each in node.members().items() if key != "$ref"}
+        inherited = target.members() if (target := self.followed(node)) is not None else {}
+        for key in own.keys() & inherited.keys() - {"summary", "description"}:
+            self.warn(SchemaCode.MALFORMED_PART, own[key], f"`{key}` is also behind `$ref`, and only this one is read.")
+        return node.holding(inherited | own)
 
     def _add(self, file: InputFile, inherited: Dialect) -> Node:
         document = Document(file)
@@ -164,6 +181,8 @@ class Library:
 
 
 def _dialect_of(root: Node) -> Dialect | None:
+    if "swagger" in root:
+        return Dialect.OPENAPI_30
     if "openapi" in root:
         return Dialect.OPENAPI_30 if re.match(r"3(\.0|$)", str(root["openapi"].value)) else Dialect.OPENAPI_31
     if declared := root["$schema"].text:

@@ -91,6 +91,9 @@ class Reader:
 
     def _is_nullable(self, schema: Node, dialect: Dialect) -> bool | None:
         """Whether `nullable` adds null. None if readers disagree."""
+        if schema["x-nullable"].value is True and "nullable" not in schema:
+            # Swagger 2 has only this extension, which not every reader knows.
+            return None
         if schema["nullable"].value is not True:
             return False
         if dialect is not Dialect.OPENAPI_30:
@@ -103,7 +106,9 @@ class Reader:
         return True
 
     def _beside_reference(self, schema: Node) -> Iterator[c.Clause]:
-        others = {key: node for key, node in schema.members().items() if key not in ("$ref", "nullable", "type")}
+        others = {
+            key: node for key, node in schema.members().items() if key not in ("$ref", "nullable", "x-nullable", "type")
+        }
         rest = schema.restated(others)
         if c.substance(self.clauses(rest)):
             message = "In this dialect, what stands beside `$ref` is ignored. Generated values keep it all the same."
@@ -136,6 +141,9 @@ class Reader:
 
     def _choices(self, schema: Node) -> Iterator[c.Clause]:
         discriminator = schema["discriminator"] if schema["discriminator"]["propertyName"].text else None
+        if schema["discriminator"].text:
+            message = "Swagger 2's `discriminator` is not translated, so the field is not given a schema's name."
+            self.library.warn(SchemaCode.UNTRANSLATED_KEYWORD, schema["discriminator"], message)
         keywords = [schema[name] for name in ("oneOf", "anyOf") if schema[name]]
         for keyword in keywords:
             branches = tuple(map(self._as_branch, self._branches(keyword)))

@@ -81,7 +81,8 @@ class GroupedReport:
         if self._operations and (self._has_statuses or held):
             missed = [name for name in self._operations if name not in self._reached and name not in held]
             yield from _wrapped("Never succeeded", missed) if missed else ()
-            yield f"Reached {len(self._operations) - len(missed) - len(held):,} of {counted(len(self._operations), 'operation')}."
+            total = len(self._operations)
+            yield f"Reached {total - len(missed) - len(held):,} of {counted(total, 'operation')}."
 
     def _example(self, found: Group) -> Iterator[str]:
         result = found.example

@@ -65,7 +65,9 @@ def _unlike(replies: Sequence[Response], reply: Reply, *, has_body: bool) -> Ite
     media = essence(str(headers.get("Content-Type", "")))
     chosen = reply_in(list(replies), media)
     has_body = has_body and reply.status not in (204, 205, 304)
-    if chosen is None and has_body:
+    # Text that is empty needs no media type.
+    is_empty_text = not (media or reply.text) and any(it.startswith("text/") for each in replies for it in each.media)
+    if chosen is None and has_body and not is_empty_text:
         wanted = " or ".join(each for it in replies for each in it.media)
         yield Fault(f"The media type is not one that a {reply.status} reply has.", wanted, media or "absent")
     for header in (chosen or replies[0]).headers:

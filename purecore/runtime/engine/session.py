@@ -80,6 +80,10 @@ class Session:
         self._keys = count()
         self._used_values: UsedValues | None = None
         self._may_have_probe = True
+        # How many responses have come, and in how many seconds.
+        self.responses, self.waited = 0, 0.0
+        # It is cleared once cases that were sent at once have got in each other's way.
+        self.may_overlap = True
         self.unfinished: set[asyncio.Task[None]] = set()
 
     def can(self, capability: Capability) -> bool:
@@ -164,6 +168,8 @@ class Session:
     def absorb(self, call: Call, reply: Reply) -> None:
         """Give a reply its artifact's shape, and learn the secrets on both sides."""
         returned = reply.result
+        if reply.status is not None:
+            self.responses, self.waited = self.responses + 1, self.waited + reply.seconds
         if call.artifact is not None and reply.outputs is None and (reply.took_effect or reply.refused):
             shape(call.artifact, reply)
             if isinstance(call.artifact, Operation) and call.artifact.additions:

@@ -47,7 +47,7 @@ def check_cleanup(node: Call, checker: Checker, context: Context) -> e.ArtifactC
         return None
     supplied = [each.name for each in called.parameters if each.source]
     # As with `from`, a run says so if a value is absent.
-    called = _retyped(_with_text_in_path(called, checker.work), lambda it: t.or_null(it.type))
+    checker, called = Checker(checker.work, unguarded=True), _with_text_in_path(called, checker.work)
     return artifact_call(checker, node, called, context._replace(sees_fixtures=True), may_omit=supplied)
 
 
@@ -73,8 +73,9 @@ def checked_origin(origin: Sequence[Word], wanted: t.Type, checker: Checker) -> 
     span = origin[0].span
     found = Typed(e.Name(origin[0].text), fixture_type(fixture, checker.work))
     for field in origin[1:]:
-        found, span = checker.member(found, field, span), span.through(field.span)
-    # A service's own replies are often declared optional, and a run says so if one is absent.
+        # A service's own replies are often declared optional, and a run says so if one is absent.
+        present = Typed(found.expression, t.without_null(found.type))
+        found, span = checker.member(present, field, span), span.through(field.span)
     checker.assign(Typed(found.expression, t.without_null(found.type)), wanted, span)
     return found.expression
 

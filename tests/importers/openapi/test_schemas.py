@@ -141,8 +141,8 @@ def test_a_type_with_no_finite_value_is_cut_with_a_warning():
 def test_int32_and_int64_have_their_edges():
     valid, invalid = bodies(record(a=INTEGER | {"format": "int32", "minimum": 1}, b=INTEGER | {"format": "int64"}))
 
-    assert (valid["boundary.body.a.min"]["a"], valid["boundary.body.a.max"]["a"]) == (1, 2**31 - 1)
-    assert (valid["boundary.body.b.min"]["b"], invalid["invalid.body.b.above_max"]["b"]) == (-(2**63), 2**63)
+    assert (valid["boundary.body.a.min"]["a"], valid["extreme.body.a.max"]["a"]) == (1, 2**31 - 1)
+    assert (valid["extreme.body.b.min"]["b"], invalid["invalid.body.b.above_max"]["b"]) == (-(2**63), 2**63)
 
 
 def test_a_closed_object_gets_an_unknown_field():

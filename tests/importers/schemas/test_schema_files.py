@@ -91,7 +91,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}, *a{n - 
         ("type: [string", "This is not YAML"),
         ("type: string\n---\ntype: number", "A second document"),
         ("title: {{ name }}", "A key must be text"),
-        ("swagger: '2.0'", "Swagger 2"),
+        ("swagger: '1.2'", "version 2 of Swagger"),
         ("openapi: 3.0.0", "has no operations"),
         ("", "is empty"),
         ("name,age\nMara,30", "no format that can be imported"),

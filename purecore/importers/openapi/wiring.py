@@ -1,0 +1,229 @@
+"""What ties the operations together: fixtures, where each input comes from, clean-up, and what is held back."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import attrs
+
+from purecore.grammar.formatting.quoting import can_be_name
+from purecore.importers.openapi.endpoints import BLANK, Endpoint, Names, fields_in
+from purecore.importers.openapi.examples import Examples, fresh
+from purecore.importers.openapi.keys import Key, key_for, made_fields
+from purecore.importers.openapi.resources import Resources, Slot, Supply, is_within
+from purecore.importers.openapi.safety import why_held
+from purecore.importers.openapi.words import is_id, referred_noun, singular, words_of
+from purecore.importers.schemas import names
+from purecore.importers.schemas.library import Library
+from purecore.importers.schemas.writing import Direction
+from purecore.model import types as t
+from purecore.model.http.operations import items_of
+from purecore.model.logic.artifacts import RESULT, Location
+from purecore.model.values import Value
+
+# A switch with such a word gives a new record its first content, without which little can be made inside it.
+_FILLING = {"init", "initialize", "initialise"}
+
+
+class Fixture(NamedTuple):
+    """One that is not `shared` is made for each case, since the case changes or deletes it."""
+
+    maker: Endpoint
+    shared: bool
+
+
+class Origin(NamedTuple):
+    fixture: Fixture
+    path: Names
+
+
+class Undoing(NamedTuple):
+    """Each argument is a path among the inputs and the result."""
+
+    deleter: Endpoint
+    arguments: dict[str, Names]
+
+
+@attrs.define
+class Wires:
+    """`origins` are by their paths among the inputs. `keys` are the inputs by which what it makes is found again."""
+
+    origins: dict[Names, Origin] = attrs.Factory(dict)
+    additions: dict[str, Names] = attrs.Factory(dict)
+    keys: set[Names] = attrs.Factory(set)
+    cleanup: Undoing | None = None
+    example: dict[str, Value] = attrs.Factory(dict)
+    hold: str = ""
+
+
+class Wiring:
+    def __init__(self, endpoints: list[Endpoint], library: Library) -> None:
+        self.resources = resources = Resources(endpoints, library)
+        self.of = {each: Wires() for each in endpoints}
+        self._makers: dict[Endpoint, None] = {}
+        for endpoint in endpoints:
+            self._wire_path(endpoint)
+        for deleter in sorted((it for it in endpoints if it.method == "DELETE" and it.ends_in_key), key=self._by_name):
+            self._wire_cleanups(deleter)
+        examples = Examples(library)
+        for endpoint, wires in self.of.items():
+            self._wire_other_inputs(endpoint)
+            makes = endpoint in self._makers or wires.cleanup is not None
+            wires.hold = why_held(endpoint, resources, makes_a_record=makes, linked={it[-1] for it in wires.origins})
+        for endpoint, wires in self.of.items():
+            if not endpoint.only_reads:
+                examples.make_names_fresh(endpoint, wires.keys, wires.origins, is_sent=not wires.hold)
+                self._wire_renaming(endpoint)
+        for endpoint, wires in self.of.items():
+            wires.example = examples.of(endpoint, wires.keys, wires.origins)
+        self.fixtures = self._named_fixtures()
+
+    def filling(self, fixture: Fixture) -> Iterator[Names]:
+        """The switches that a fixture turns on."""
+        for path, field in fixture.maker.sent.items() if fixture.shared else ():
+            if t.shapes(field.type) - {t.Shape.NULL} == {t.Shape.BOOL} and _FILLING & {*words_of(path[-1])}:
+                yield path
+
+    def _wire_path(self, endpoint: Endpoint) -> None:
+        slots = self.resources.needs(endpoint)
+        if self.resources.names_its_own(endpoint):
+            own = endpoint.parameters[endpoint.keys[len(endpoint.shape) - 1]]
+            endpoint.parameters[own.name] = attrs.evolve(own, type=fresh(own.type))
+            self._makers[endpoint] = None
+        for slot in slots:
+            if (supply := self.resources.supply(slot)) is not None:
+                self._makers[supply.maker] = None
+                fixture = Fixture(supply.maker, shared=not (slot == slots[-1] and self._spoils(slot)))
+                for name, key in supply.keys.items():
+                    self.of[endpoint].origins[name,] = Origin(fixture, self._found_by(supply.maker, key))
+
+    def _spoils(self, slot: Slot) -> bool:
+        """Whether the call leaves the record unfit for other tests. To add to one of its collections does not."""
+        endpoint = slot.endpoint
+        if endpoint.only_reads or self.resources.names_its_own(endpoint):
+            return False
+        last = endpoint.shape[-1]
+        return slot.is_last or (singular(last) == last and not self.resources.at.get((*endpoint.shape, BLANK)))
+
+    def _found_by(self, maker: Endpoint, key: Key) -> Names:
+        wires = self.of[maker]
+        if key.added_from:
+            wires.additions[key.path[0]] = key.added_from
+        wires.keys.update(path for path in maker.sent if path[-1] == key.path[-1] and not is_id(path[-1]))
+        return key.path
+
+    def _by_name(self, deleter: Endpoint) -> bool:
+        """To delete by id comes first, since a case may change a name."""
+        return not is_id(deleter.keys[len(deleter.shape) - 1].partition("_or_")[0])
+
+    def _wire_cleanups(self, deleter: Endpoint) -> None:
+        *parents, slot = self.resources.slots(deleter)
+        parent = parents[-1].shape if parents else ()
+        for supply in self.resources.offers(slot) if self.resources.can_make(deleter) else ():
+            maker, wires = supply.maker, self.of[supply.maker]
+            if (
+                supply.is_sure
+                and wires.cleanup is None
+                and is_within(maker.shape, parent)
+                and self._is_only_maker(supply, slot)
+            ):
+                arguments: dict[str, Names] = {
+                    name: (maker.keys[at],) for at, name in deleter.keys.items() if at < len(parent)
+                }
+                arguments |= {name: (RESULT, *self._found_by(maker, key)) for name, key in supply.keys.items()}
+                if RESULT not in maker.parameters and self._needs_no_more(deleter):
+                    wires.cleanup = Undoing(deleter, arguments)
+
+    def _is_only_maker(self, supply: Supply, slot: Slot) -> bool:
+        """What has a path of its own is deleted there, and not through another collection of that name."""
+        own = self.resources.at.get((*supply.maker.shape, BLANK), {}).get("DELETE")
+        return own is None or supply.maker.shape == slot.collection
+
+    def _needs_no_more(self, deleter: Endpoint) -> bool:
+        return all(each.optional or each.name in deleter.keys.values() for each in deleter.parameters.values())
+
+    def _wire_renaming(self, endpoint: Endpoint) -> None:
+        """A record that a case has renamed is not found under the name that it was made with."""
+        slots, wires = self.resources.needs(endpoint), self.of[endpoint]
+        if endpoint.method not in ("PUT", "PATCH") or wires.hold or wires.cleanup or not slots or not slots[-1].is_last:
+            return
+        supply = self.resources.supply(slots[-1])
+        if (
+            supply is None
+            or (undoing := self.of[supply.maker].cleanup) is None
+            or undoing.deleter.shape != endpoint.shape
+        ):
+            return
+        name = endpoint.keys[len(endpoint.shape) - 1]
+        key = supply.keys[name].path[-1]
+        for path, field in endpoint.sent.items():
+            if (
+                path[-1] in (key, f"new_{key}")
+                and not is_id(key)
+                and any(it.fresh for it in t.alternatives(field.type))
+            ):
+                arguments = {
+                    undoing.deleter.keys[at]: path if own == name else (own,) for at, own in endpoint.keys.items()
+                }
+                wires.cleanup = Undoing(undoing.deleter, arguments)
+
+    def _wire_other_inputs(self, endpoint: Endpoint) -> None:
+        in_query = (it for it in endpoint.parameters.values() if it.location is Location.QUERY and is_id(it.name))
+        fields: dict[Names, t.Field] = {(it.name,): it for it in in_query if not it.optional or endpoint.only_reads}
+        for path, field in (fields | dict(_every_field(endpoint.sent))).items():
+            is_parameter = len(path) == 1
+            wanted = field if is_parameter else t.Field(field.name, t.either(items_of(field.type)))
+            if all(map(can_be_name, path)) and (origin := self._origin_for(endpoint, path, wanted)):
+                self.of[endpoint].origins[path] = origin
+
+    def _origin_for(self, endpoint: Endpoint, path: Names, wanted: t.Field) -> Origin | None:
+        origins = self.of[endpoint].origins
+        if all(each.untested for each in t.alternatives(wanted.type)):
+            return None
+        if endpoint.ends_in_key and path in endpoint.sent and path[-1] == "id":
+            own = origins.get((endpoint.keys[len(endpoint.shape) - 1],))
+            key = own and key_for(own.fixture.maker, wanted)
+            return Origin(own.fixture, key.path) if own and key and not key.added_from else None
+        is_number = t.shapes(wanted.type) - {t.Shape.NULL} in ({t.Shape.INT}, {t.Shape.ANY})
+        if not (noun := referred_noun(path[-1])) or not (is_id(path[-1]) or is_number):
+            return None
+        above = {each.fixture.maker: each.fixture for each in origins.values()}
+        makers = [it for it in self._makers if it.noun == noun or noun.endswith(f"_{it.noun}")]
+        for maker in sorted(makers, key=lambda it: (it not in above, it.noun != noun, -len(it.keys))):
+            parents = [self.of[maker].origins.get((name,)) for name in maker.keys.values()]
+            is_near = maker in above or all(each and each.fixture in above.values() for each in parents)
+            key = key_for(maker, attrs.evolve(wanted, name="id"), may_guess=not made_fields(maker))
+            if is_near and key and self.resources.can_make(maker) and not self._needs(maker, endpoint):
+                return Origin(above.get(maker, Fixture(maker, shared=True)), self._found_by(maker, key))
+        return None
+
+    def _needs(self, maker: Endpoint, other: Endpoint) -> bool:
+        found = [maker]
+        for each in found:
+            found += {it.fixture.maker for it in self.of[each].origins.values()} - {*found}
+        return other in found
+
+    def _named_fixtures(self) -> dict[Fixture, str]:
+        # An input of the same name would hide a fixture from a clean-up.
+        given = names.Names(name for each in self.of for name in each.parameters)
+        used = dict.fromkeys(it.fixture for wires in self.of.values() for it in wires.origins.values())
+        nouns = [maker.noun for maker in {each.maker for each in used}]
+        found = {}
+        for fixture in used:
+            noun = fixture.maker.noun or "record"
+            parents = filter(None, (self.of[fixture.maker].origins.get((it,)) for it in fixture.maker.keys.values()))
+            if nouns.count(noun) > 1:
+                noun = "_".join([*[each.fixture.maker.noun for each in parents][-1:], noun])
+            wanted = f"the_{noun}" if fixture.shared else f"new_{noun}"
+            found[fixture] = given.claim(wanted)
+        return found
+
+
+def _every_field(fields: dict[Names, t.Field], depth: int = 0) -> Iterator[tuple[Names, t.Field]]:
+    """With those of the records and the lists of records within them."""
+    for path, field in fields.items():
+        yield path, field
+        if len(path) > 1 and depth < 2:
+            inner = fields_in(t.either(items_of(field.type)), Direction.REQUEST)
+            yield from _every_field({(*path, name): each for name, each in inner.items()}, depth + 1)
