@@ -37,12 +37,14 @@ def bundle_bytes(plan: Plan, *, pretty: bool = False) -> bytes:
 
 
 def _least_version(plan: Plan) -> int:
-    """Any test may come to read any declaration, so one later expression raises the version of them all."""
+    """Any test may come to read any declaration, so one store or later expression raises the version of them all."""
     stated = [part for test in plan.tests for part in (test.scenario, test.dataset_test, test.template_test) if part]
     if plan.program is None and not stated:
         return 1
     from purecore.model.logic.versions import uses_later_expressions
 
+    if plan.program is not None and plan.program.stores:
+        return 2
     conditions = [each for test in plan.tests for case in test.cases or () for each in case.expect.conditions]
     return 2 if uses_later_expressions([plan.program, stated, conditions]) else 1
 

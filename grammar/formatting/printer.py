@@ -68,6 +68,8 @@ def _item(item: Item) -> str:
             return f"use {_string(path)}"
         case declarations.TypeDeclaration(name, kind_of_value):
             return f"type {_name(name)} = {type_text(kind_of_value, spread=True)}"
+        case declarations.Store(name, place):
+            return f"store {_name(name)} in {expression_text(place)}"
         case declarations.Entity(name, fields):
             return f"entity {_name(name)} {_block(fields)}"
         case declarations.Action():

@@ -26,6 +26,7 @@ SCENARIO_LINES = {
 DECLARATIONS = {
     "type": "type Name = TYPE",
     "entity": "entity name { field: TYPE }",
+    "store": 'store entity in sql("table", url = env("VARIABLE"))',
     "action": "action Name(parameter: TYPE) -> TYPE { ... }",
     "validation": "validation Name(parameter: TYPE) = CONDITION",
     "validationset": "validationset Name(parameter: TYPE) { rule: CONDITION }",

@@ -25,6 +25,14 @@ class Entity(NamedTuple):
     span: Span
 
 
+class Store(NamedTuple):
+    """`store entity in sql("table", url = env("VARIABLE"))`."""
+
+    entity: Word
+    place: Call
+    span: Span
+
+
 class Parameter(NamedTuple):
     """`name?: T in query style=comma from user.id`. `origin` is the fixture's name and then its fields, or empty."""
 

@@ -204,6 +204,7 @@ _FROM_VALUES: dict[str, Callable[..., Any]] = {
     # Types
     "type_declaration": declarations.TypeDeclaration,
     "entity": declarations.Entity,
+    "store": declarations.Store,
     "union_type": lambda *values: types.UnionType(values[:-1], values[-1]),
     "named_type": _named_type,
     "dashed_type": lambda name, span: types.NamedType(name, (), (), span),

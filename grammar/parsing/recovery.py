@@ -122,7 +122,7 @@ def _declared_name(anchor: Anchor, keyword: str) -> Word | None:
         name.kind is not Kind.NAME
         or not word[:1].isalpha()
         or word in EXPRESSION_WORDS
-        or keyword in ("http", "auth", "case", "skip")
+        or keyword in ("http", "auth", "store", "case", "skip")
     ):
         return None
     return Word(name.text.strip("`"), span_between(anchor, name.start, name.end))

@@ -65,7 +65,7 @@ def _name_of(item: Item) -> lines.Word | None:
     if isinstance(item, lines.Scenario):
         return next((line.name for line in item.lines if isinstance(line, lines.NameLine)), item.entity)
     named: Any = item
-    return None if isinstance(item, declarations.Auth) else getattr(named, "name", None)
+    return None if isinstance(item, declarations.Auth | declarations.Store) else getattr(named, "name", None)
 
 
 def folds(document: Document, scans: Scans) -> list[types.FoldingRange]:

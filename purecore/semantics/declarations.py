@@ -16,7 +16,7 @@ from purecore.model.plan.program import Program
 from purecore.model.source.diagnostics import Diagnostic, Label
 from purecore.model.source.spans import Span
 from purecore.model.types.composite import Definition
-from purecore.semantics.artifacts import cases, claims, services
+from purecore.semantics.artifacts import cases, claims, services, stores
 from purecore.semantics.artifacts import checking as artifacts
 from purecore.semantics.cycles import check_cycles
 from purecore.semantics.expressions.signatures import ARTIFACT_KEYWORDS
@@ -93,6 +93,7 @@ def check_declarations(
         artifacts={name: result.artifact for name, result in checked.items()},
         fixtures=by_name(Sort.FIXTURE, services.check_fixture),
         auth=each(nodes.Auth, services.check_auth),
+        stores=each(nodes.Store, stores.check_store),
         cases=each(checks.Case, cases.check_case),
         skips=each(checks.Skip, cases.check_skip),
         policies=tuple(by_name(Sort.POLICY, claims.check_policy).values()),
@@ -102,6 +103,7 @@ def check_declarations(
     calls = {name: result.calls for name, result in checked.items()}
     diagnostics += (found for _, found in check_cycles(calls, "calls", "Logic must end, so it has no recursion."))
     diagnostics += services.check_fixture_needs(program.fixtures, program.artifacts)
+    diagnostics += stores.check_one_each(program.stores)
     diagnostics += _check_case_ids(program)
     diagnostics += (found for work in scope.work.values() for found in work.diagnostics)
     order = {each.source.path: index for index, each in enumerate(documents)}

@@ -97,6 +97,9 @@ def _dead_conditionals(queries: BlockQueries) -> Iterator[Diagnostic]:
     for node in conditionals[:_MOST_CONDITIONALS]:
         yes, no = (queries.reaching(node, Attempt(when)) for when in (node.condition, e.Not(node.condition)))
         for word, branch, mine, other in (("then", node.then, yes, no), ("else", node.otherwise, no, yes)):
+            # The type checker asks for a guard wherever a type allows null, whether or not null can come.
+            if isinstance(branch, e.Literal) and branch.value is None:
+                continue
             if queries.is_impossible(mine) and not isinstance(found := queries.find(other), Reason):
                 truth = "false" if branch is node.then else "true"
                 message = f"This `{word}` never gives `{queries.block.name}` a result: the condition is always {truth}"

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from purecore.analysis.lints.queries import BlockCode, BlockQueries
+from purecore.analysis.lints.reached import reached_example
 from purecore.analysis.mutation.measures import constant_of
 from purecore.model.logic import expressions as e
 from purecore.model.logic.artifacts import DecisionTable, HitPolicy, Row
@@ -50,8 +51,10 @@ class _Rows:
         if table.hit not in _SINGLE_HIT or not all(any(row.conditions) for row in table.rows):
             return
         if not isinstance(found := self._queries.find(self._misses), Reason):
-            message = f"No row of `{table.name}` matches{self._queries.when(found)}, so its outputs are null."
-            yield Diagnostic(BlockCode.GAP, message, self._queries.span, help="Add a row for such inputs.")
+            own = self._queries.when(found)
+            if (example := reached_example(table, self._queries, own) if table.only_reached_gaps else own) is not None:
+                message = f"No row of `{table.name}` matches{example}, so its outputs are null."
+                yield Diagnostic(BlockCode.GAP, message, self._queries.span, help="Add a row for such inputs.")
 
     def overlaps(self) -> Iterator[Diagnostic]:
         table = self._table

@@ -17,6 +17,7 @@ from purecore.model.logic.artifacts import HitPolicy, Style
 from purecore.model.logic.flows import Flow
 from purecore.model.logic.outcomes import REFUSED
 from purecore.model.plan.services import Lifetime
+from purecore.model.plan.stores import StoreKind
 from purecore.model.types.base import ViolationCode
 from purecore.model.types.formats import FORMATS
 from purecore.model.types.printing import BUILT_IN_TYPES, COMBINATIONS, SWITCHES, TYPE_CLASSES, type_arguments
@@ -136,7 +137,9 @@ def _after_keyword(around: Surroundings) -> Iterator[Offer] | None:
         return offers.words(METHODS)
     if line in ("call", "calls") or previous == "cleanup" or (in_head and _names_artifact(around)):
         return offers.artifacts(checked)
-    if line in ("save", "saves"):
+    if line == "store" and in_head and previous == "in":
+        return offers.words(StoreKind)
+    if line in ("save", "saves") or statement == ["store"]:
         return offers.declared(checked, Sort.ENTITY)
     if statement[0] == "take" and previous == "from":
         return offers.declared(checked, Sort.FIXTURE)

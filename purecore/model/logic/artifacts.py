@@ -180,6 +180,8 @@ class DecisionTable(Artifact):
     columns: tuple[Expression, ...]
     rows: tuple[Row, ...]
     priorities: tuple[tuple[str, tuple[Value, ...]], ...] = ()
+    # `gaps=reached`: a gap is reported only if the table's callers can lead to it.
+    only_reached_gaps: bool = False
 
     @cached_property
     def shortlist(self) -> Shortlist:

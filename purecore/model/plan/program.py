@@ -11,6 +11,7 @@ from purecore.model.logic import expressions as e
 from purecore.model.logic.artifacts import Artifact
 from purecore.model.plan.claims import DatasetTest, Policy, Skip, TemplateTest, WrittenCase
 from purecore.model.plan.services import AuthScheme, Fixture
+from purecore.model.plan.stores import Store
 from purecore.model.types.composite import Definition, RecordType
 
 
@@ -18,7 +19,7 @@ from purecore.model.types.composite import Definition, RecordType
 class Program:
     """No artifact calls itself, even through others, and no fixture needs itself.
 
-    A program read back from a bundle stops at `auth`: the rest has become tests, or is not for running.
+    A program read back from a bundle stops at `stores`: the rest has become tests, or is not for running.
     """
 
     types: Mapping[str, Definition] = attrs.Factory(dict)
@@ -26,6 +27,7 @@ class Program:
     artifacts: Mapping[str, Artifact] = attrs.Factory(dict)
     fixtures: Mapping[str, Fixture] = attrs.Factory(dict)
     auth: tuple[AuthScheme, ...] = ()
+    stores: tuple[Store, ...] = ()
     cases: tuple[WrittenCase, ...] = ()
     skips: tuple[Skip, ...] = ()
     policies: tuple[Policy, ...] = ()

@@ -29,6 +29,7 @@ from purecore.model.plan.program import Program
 from purecore.model.plan.scenarios import Run, Scenario
 from purecore.model.plan.services import AuthScheme, Fixture
 from purecore.model.plan.settings import RUN_SETTINGS, Kind
+from purecore.model.plan.stores import Store
 from purecore.model.values import Temporal, Value, temporal_text
 from purecore.model.values.json_values import Json, decode_value, encode_value
 
@@ -81,6 +82,7 @@ def program_members(program: Program) -> dict[str, Json]:
         "types": _by_name({name: write(each.type, t.Type) for name, each in program.types.items()}),
         "entities": _by_name({name: write(entity, t.Type) for name, entity in program.entities.items()}),
         "fixtures": [write(fixture) for fixture in program.fixtures.values()],
+        "stores": [write(store) for store in program.stores],
         "auth": [write(credential) for credential in program.auth],
     }
     artifacts = {
@@ -118,6 +120,7 @@ def read_plan(bundle: Mapping[str, Any]) -> Plan:
             entities={name: read(each, t.RecordType) for name, each in _unescaped(bundle.get("entities", {})).items()},
             artifacts={artifact.name: artifact for artifact in artifacts},
             fixtures={each.name: each for each in read(bundle.get("fixtures", []), list[Fixture])},
+            stores=read(bundle.get("stores", []), tuple[Store, ...]),
             auth=read(bundle.get("auth", []), tuple[AuthScheme, ...]),
         )
     tests = tuple(_read_test(test, read) for test in bundle["tests"])

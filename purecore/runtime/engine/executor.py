@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Awaitable, Callable, Container, Iterable, Sequence
-from typing import TypeAlias
+from functools import partial
+from typing import TYPE_CHECKING, TypeAlias
 
 import attrs
 
@@ -42,6 +43,9 @@ from purecore.runtime.secrets import secrets_in
 from purecore.runtime.traces import marks_of
 from purecore.runtime.transcript import Role, Script, Step, Transcript
 
+if TYPE_CHECKING:
+    from purecore.runtime.stores.reading import Reading
+
 # Delivers a call of the thing under test, and returns the reply that is to be judged. Kinds differ in their senders.
 Sender: TypeAlias = Callable[["Executor", Call], Awaitable[Reply]]
 
@@ -53,6 +57,8 @@ class Executor:
         self.session, self.transcript = session, Transcript()
         self._label, self._scope = label, scope or Scope()
         self._results: NamedResults | None = None
+        # It is of the next call that is sent.
+        self._reading: Reading | None = None
 
     async def perform(self, script: Script, sender: Sender) -> Finding | None:
         """It goes on after a step that is unchecked, unless later steps would lack its reply."""
@@ -61,6 +67,7 @@ class Executor:
         for step in script.steps:
             try:
                 call = await self.prepare(step)
+                reading = self._reading = self._reading_of(step, call)
                 reply = await sender(self, call)
             except Stopped as stopped:
                 # Any result will do for a marker, even one that later steps cannot use.
@@ -69,7 +76,8 @@ class Executor:
                 raise Stopped(_placed(stopped.finding, script, step, done)) from None
             if step.part is not None:
                 await self._take_result(step, call, reply)
-            finding = self.judge(step, call, reply)
+            checks = partial(self.judge, step, call, reply)
+            finding = reading.judged(reply, checks) if reading else checks()
             finding = finding and _placed(finding, script, step, done)
             if finding is not None and finding.verdict is not Verdict.UNCHECKED:
                 return finding
@@ -124,7 +132,8 @@ class Executor:
 
     async def send(self, call: Call) -> Reply:
         self.session.check_stop()
-        reply = await self._exchange(call)
+        reading, self._reading = self._reading, None
+        reply = await (reading.around(call, self._exchange) if reading else self._exchange(call))
         self.receive(call, reply)
         return reply
 
@@ -188,6 +197,12 @@ class Executor:
             self._results.release()
         if self._scope.pending:
             await self.session.see_through(self._clean_up())
+
+    def _reading_of(self, step: Step, call: Call) -> Reading | None:
+        if (stores := self.session.stores) is None:
+            return None
+        is_stale = step.is_derived and step.constant_inputs is None
+        return stores.reading(step, (_derived_again(step, call) if is_stale else step).expect)
 
     def _check_flaws(self, name: str, expression: e.Expression) -> None:
         flaws = self._scope.flaws.get(name) or self.session.lasting().flaws.get(name)

@@ -39,6 +39,8 @@ async def open_session(bundle: Bundle, options: Options, stop: threading.Event |
             raise Unrunnable(session.secrets.mask(str(reason))) from None
         finally:
             await target.close()
+            if session.stores is not None:
+                await session.stores.close()
             session.late_leak = printed_secret(target.printed(), session.unprinted)
 
 

@@ -38,10 +38,17 @@ from purecore.runtime.transcript import Settings
 
 if TYPE_CHECKING:
     from purecore.analysis.domains import UsedValues
+    from purecore.runtime.stores.reading import Stores
 
 # A call in flight gets this long to finish after Ctrl-C, so that what it makes can be cleaned up.
 _GRACE_SECONDS = 2
 _POLL_SECONDS = 0.1
+
+
+def _stores_of(program: Program) -> Stores:
+    from purecore.runtime.stores.reading import Stores
+
+    return Stores(program)
 
 
 class Session:
@@ -53,6 +60,9 @@ class Session:
         self.runs_code = self.can(Capability.CODE)
         self.environment = environment_of(bundle.plan) if self.runs_code else {}
         self.secrets = Secrets((*self.environment.values(), *secrets_given(options)))
+        self.stores = _stores_of(program) if program.stores and self.runs_code else None
+        for secret in self.stores.secrets() if self.stores else ():
+            self.secrets.keep(secret)
         self.call_secrets = CallSecrets(program)
         self.hints = Hints()
         self.credentials: set[str] = set()
@@ -153,7 +163,7 @@ class Session:
     def is_stateless(self, artifact: Artifact) -> bool:
         """Whether its calls need no fixture and no clean-up, so that many can be on their way at once."""
         has_cleanup = isinstance(artifact, Action) and artifact.cleanup is not None
-        return not (self.program.auth or has_cleanup or sources_of(artifact))
+        return not (self.stores or self.program.auth or has_cleanup or sources_of(artifact))
 
     def repeats_inputs(self, artifact: Artifact | None) -> bool:
         """Whether a case sends the same values every time."""
@@ -179,11 +189,11 @@ class Session:
             self.secrets.add(found)
 
     async def probe(self) -> Reply | None:
-        """What the target says of its own state, if it can."""
+        """What the target says of its own state, or else what its stores hold."""
         reply = await self.target.hook("probe") if self._may_have_probe else Reply(Answer.UNKNOWN)
         if reply.answer is Answer.UNKNOWN:
             self._may_have_probe = False
-            return None
+            return await self.stores.probe() if self.stores else None
         if (finding := not_accepted(reply)) is not None:
             raise Stopped(finding.saying("The target's `probe` failed.")._replace(verdict=Verdict.ERROR, code="probe"))
         return reply

@@ -66,8 +66,9 @@ def sender_for(context: TestContext, options: CallOptions = PLAINLY) -> Sender:
 
 
 async def replay_alone(context: TestContext, scripts: Sequence[Script]) -> None:
-    """Before calls are made at once, when a probe can still tell whose effect it sees."""
-    if IDEMPOTENT in context.evidence.invariants and await context.session.probe() is not None:
+    """Before calls are made at once, when a probe or a store can still tell whose effect it sees."""
+    session = context.session
+    if session.stores or (IDEMPOTENT in context.evidence.invariants and await session.probe() is not None):
         for script in scripts:
             await context.perform(script, sender_for(context))
 

@@ -24,6 +24,7 @@ from purecore.semantics.expressions.operations import compare
 from purecore.semantics.expressions.signatures import Signature
 from purecore.semantics.incremental.codes import DeclarationCode
 from purecore.semantics.incremental.symbols import Sort
+from purecore.semantics.types.arguments import option_value
 from purecore.semantics.types.shapes import NUMBERS, ORDERED, members_of
 
 _RANKING = (a.HitPolicy.PRIORITY, a.HitPolicy.OUTPUT_ORDER)
@@ -71,6 +72,7 @@ def check_table(node: logic.Table, signature: Signature, checker: Checker, conte
         columns=tuple(column.value.expression for column in columns),
         rows=tuple(rows),
         priorities=priorities,
+        only_reached_gaps=any(each.key.text == "gaps" and option_value(each) == "reached" for each in node.options),
     )
 
 

@@ -132,8 +132,11 @@ def _declared_outputs(node: Artifact, keyword: str, work: Work) -> tuple[t.Field
 
 def _hit_policy(node: logic.Table, work: Work) -> HitPolicy:
     for key, _, _ in node.options:
-        if key.text != "hit":
-            work.unknown(DeclarationCode.BAD_OPTION, f"A table has no option `{key.text}`.", key, ["hit"])
+        if key.text not in ("hit", "gaps"):
+            work.unknown(DeclarationCode.BAD_OPTION, f"A table has no option `{key.text}`.", key, ["hit", "gaps"])
+    gaps = work.only((each for each in node.options if each.key.text == "gaps"), "gaps")
+    if gaps is not None and option_value(gaps) not in ("all", "reached"):
+        work.error(DeclarationCode.BAD_OPTION, "`gaps` is `all` or `reached`.", gaps.value.span)
     option = work.only((each for each in node.options if each.key.text == "hit"), "hit")
     if option is None:
         return HitPolicy.UNIQUE
