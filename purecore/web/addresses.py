@@ -8,7 +8,8 @@ from urllib.parse import quote, unquote, urlencode
 from pydantic import AfterValidator
 
 from purecore.runtime.history import TestRow
-from purecore.web.standings import Entry
+from purecore.runtime.history.keys import TestKey
+from purecore.runtime.history.states import Entry
 from purecore.workspace.catalog import CompiledSource
 from purecore.workspace.subjects import Subject
 
@@ -26,8 +27,8 @@ def subject_address(subject: Subject, *segments: object, **query: object) -> str
     return address("suites", subject.suite.name, "artifacts", subject.name, *segments, **query)
 
 
-def test_address(suite: CompiledSource, kind: str, name: str, **query: object) -> str:
-    return address("suites", suite.name, "tests", kind, name, **query)
+def test_address(suite: CompiledSource, key: TestKey, **query: object) -> str:
+    return address("suites", suite.name, "tests", key.kind, key.name, variant=key.has_twin and key.variant, **query)
 
 
 def results_address(row: TestRow, *segments: object, **query: object) -> str:

@@ -1,4 +1,4 @@
-"""Where the marks of a chart go. A template draws them."""
+"""Where the marks of a chart go, in percent of its width and height. So its text keeps its size on any screen."""
 
 from __future__ import annotations
 
@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from math import ceil, floor, log10
 from typing import NamedTuple
 
-WIDTH, HEIGHT = 1100, 240
-LEFT, RIGHT, TOP, BOTTOM = 64, WIDTH - 16, 22, HEIGHT - 28
-_MOST_TICKS, _MOST_LABELS = 4, 10
+_MOST_TICKS, _MOST_LABELS = 4, 6
+# A limit this many times the highest value would flatten the values, so it is named and not drawn.
+_FARTHEST_LIMIT = 3
 
 
 class Point(NamedTuple):
@@ -27,12 +27,14 @@ class Column(NamedTuple):
 
 
 class Chart(NamedTuple):
-    """`ticks` and `limit` are heights, each with its value. The scale starts at zero."""
+    """`ticks` are heights, each with its value. The scale starts at zero. `width` is that of a column."""
 
     columns: Sequence[Column]
+    width: float
     ticks: Sequence[tuple[float, float]]
     series: Mapping[str, Sequence[Point]]
-    limit: tuple[float, float] | None
+    limits: Sequence[Point]
+    far_limits: Sequence[float]
 
 
 def round_ticks(highest: float) -> list[float]:
@@ -43,24 +45,36 @@ def round_ticks(highest: float) -> list[float]:
     return [index * step for index in range(max(ceil(highest / step), 1) + 1)]
 
 
-def plot(labels: Sequence[str], series: Mapping[str, Iterable[float | None]], limit: float | None = None) -> Chart:
-    """Each series has a value for each label, or None where it has no mark."""
+def plot(
+    labels: Sequence[str],
+    series: Mapping[str, Iterable[float | None]],
+    limits: Sequence[float | None] = (),
+    least: float = 0,
+) -> Chart:
+    """Each series has a value for each label, or None where it has no mark. So has `limits`, if there are any."""
     known = {
         name: [(column, value) for column, value in enumerate(values) if value is not None]
         for name, values in series.items()
     }
-    ticks = round_ticks(max([limit or 0, *(value for values in known.values() for _, value in values)]))
-    width, stride = (RIGHT - LEFT) / len(labels), ceil(len(labels) / _MOST_LABELS)
+    highest = max([least, *(value for values in known.values() for _, value in values)])
+    near = {n: limit for n, limit in enumerate(limits) if limit is not None and limit <= highest * _FARTHEST_LIMIT}
+    ticks = round_ticks(max([highest, *near.values()]))
+    width, stride = 100 / len(labels), ceil(len(labels) / _MOST_LABELS)
 
     def across(column: int) -> float:
-        return round(LEFT + (column + 0.5) * width, 1)
+        return round((column + 0.5) * width, 2)
 
     def height(value: float) -> float:
-        return round(BOTTOM - value / ticks[-1] * (BOTTOM - TOP), 1)
+        return round(100 - value / ticks[-1] * 100, 2)
+
+    def points(values: Iterable[tuple[int, float]]) -> list[Point]:
+        return [Point(across(n), height(value), value, n) for n, value in values]
 
     return Chart(
         [Column(across(n), label, (len(labels) - 1 - n) % stride == 0) for n, label in enumerate(labels)],
+        width,
         [(height(tick), tick) for tick in ticks],
-        {name: [Point(across(n), height(value), value, n) for n, value in values] for name, values in known.items()},
-        None if limit is None else (height(limit), limit),
+        {name: points(values) for name, values in known.items()},
+        points(near.items()),
+        sorted({limit for n, limit in enumerate(limits) if limit is not None and n not in near}),
     )

@@ -5,14 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from purecore.model.plan.settings import Kind
+from purecore.model.plan.plan import Test
 from purecore.runtime.history import History, RunRow, TestRow
-from purecore.runtime.history.recorder import identity_of
+from purecore.runtime.history.states import Entry, State
 from purecore.runtime.results import Verdict
 from purecore.web.problems import not_found
 from purecore.web.runs import Job, Runs
-from purecore.web.standings import Entry
-from purecore.workspace.catalog import CompiledSource
 
 
 class Run(NamedTuple):
@@ -22,12 +20,25 @@ class Run(NamedTuple):
     job: Job | None
     state: str
 
+    @property
+    def problems(self) -> list[str]:
+        """Why suites were not tested. A run that began here has the whole message, where the history has a part."""
+        reasons = [each.reason for each in self.row.obstacles]
+        if self.job and self.job.obstacle:
+            reasons = [*self.job.skipped, self.job.obstacle]
+        return list(dict.fromkeys(reasons))
+
 
 class Course(NamedTuple):
-    """A test's last runs, oldest first, and the first of the streak of failures that it is in."""
+    """A test's runs, oldest first, and its state on each target. `test` is None if the suite no longer has it."""
 
+    test: Test | None
     rows: Sequence[TestRow]
-    failing_since: TestRow | None
+    states: Sequence[State]
+
+    @property
+    def failing_since(self) -> TestRow | None:
+        return next(filter(None, (state.failing_since() for state in self.states)), None)
 
 
 class Past:
@@ -66,13 +77,6 @@ class Past:
                 yield from (self._explained(Entry(row, result)) for result in results)
                 limit -= taken
             offset = max(offset - count, 0)
-
-    def course(self, suite: CompiledSource, kind: Kind, name: str, limit: int) -> Course:
-        identity = next((identity_of(test) for test in suite.tests if (test.kind, test.name) == (kind, name)), None)
-        rows = self.history.tests(test=name, kind=kind, path=suite.path, identity=identity, limit=limit) if name else []
-        if not rows and not any((test.kind, test.name) == (kind, name) for test in suite.tests):
-            raise not_found(f"{kind} test", name, [test.name for test in suite.tests if test.kind is kind])
-        return Course(rows, self.history.failing_since(rows[-1]) if rows else None)
 
     def _explained(self, entry: Entry) -> Entry:
         job = self._runs.jobs.get(entry.row.run)

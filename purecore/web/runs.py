@@ -3,56 +3,82 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 import attrs
 
 from purecore.model.plan.plan import Test
+from purecore.outputs import Outputs, data_files, identity, write_atomically
 from purecore.runtime.bundles import Bundle, read_bundle
 from purecore.runtime.history import Recorder, TestRow
-from purecore.runtime.history.recorder import path_name, target_name
+from purecore.runtime.history.keys import TestKey, target_id, target_name
+from purecore.runtime.history.recorder import keys_by_id, skipping
+from purecore.runtime.inputs import target_files
 from purecore.runtime.listeners import Listener, Summary
 from purecore.runtime.options import Options, Selection
 from purecore.runtime.results import Result, Unrunnable, Verdict
 from purecore.runtime.runner import is_runnable, run_bundles
+from purecore.runtime.templates.offers import Comparison, Offer, compare, offering_to
+from purecore.runtime.templates.outputs import claim_template_files
 from purecore.web.problems import RequestProblem
 from purecore.workspace.catalog import CompiledSource
 
-_MOST_JOBS_KEPT, _MOST_MESSAGES_KEPT = 20, 5000
+_MOST_JOBS_KEPT, _MOST_MESSAGES_KEPT, _MOST_OFFERS_KEPT = 20, 5000, 50
+
+
+class Offered:
+    def __init__(self, offer: Offer) -> None:
+        self.offer = offer
+
+    @cached_property
+    def comparison(self) -> Comparison:
+        return compare(self.offer)
 
 
 class Job(Listener):
     """A run that began here. Messages may hold values, so the history has none, and they are kept only in memory."""
 
-    def __init__(self, history: Path, planned: int, notes: Sequence[str]) -> None:
+    def __init__(self, history: Path, planned: int, skipped: Sequence[str]) -> None:
         self.planned, self.done, self.current = planned, 0, ""
         self.stop = threading.Event()
         self.number: Future[int] = Future()
         self.is_running = True
-        self.notes = list(notes)
+        self.skipped, self.obstacle = skipped, ""
+        self.notes: list[str] = []
         self._history = history
-        self._unpassed: dict[tuple[str, str, str, str], Result] = {}
+        self._bundle: Bundle | None = None
+        self._unpassed: dict[tuple[TestKey, str], Result] = {}
+        self._offers: dict[tuple[TestKey, str], list[Offered]] = {}
+        self._taken: list[Offered] = []
 
     def run_began(self, summary: Summary) -> None:
         assert summary.run is not None
         self.number.set_result(summary.run)
 
     def test_began(self, bundle: Bundle, test: Test) -> None:
-        self.current, self._path = f"{test.kind} {test.name}", path_name(bundle.path, self._history)
+        if bundle is not self._bundle:
+            self._bundle, self._keys = bundle, keys_by_id(bundle, self._history)
+        self.current, self._key = f"{test.kind} {test.name}", self._keys[id(test)]
+
+    def take(self, make: Callable[[], Offer]) -> None:
+        if len(self._offers) < _MOST_OFFERS_KEPT:
+            self._taken.append(Offered(make()))
 
     def result(self, result: Result) -> None:
+        if self._taken:
+            self._offers[self._key, result.case], self._taken = self._taken, []
         if result.verdict is not Verdict.PASSED and len(self._unpassed) < _MOST_MESSAGES_KEPT:
-            self._unpassed[self._path, result.kind, result.test, result.case] = result
+            self._unpassed[self._key, result.case] = result
 
     def test_ended(self, transitions: object) -> None:
         self.done = min(self.done + 1, self.planned)
 
     def run_ended(self, summary: Summary) -> None:
-        if summary.obstacle:
-            self.notes.insert(0, summary.obstacle)
+        self.obstacle = summary.obstacle or ""
         if summary.left_out:
             self.notes.append(
                 "The model is the declared logic itself, so generated cases and tests of other kinds than unit were "
@@ -61,7 +87,11 @@ class Job(Listener):
         self.notes += summary.hints
 
     def with_message(self, row: TestRow, result: Result) -> Result:
-        return self._unpassed.get((row.path, row.kind, row.test, result.case), result)
+        told = self._unpassed.get((row.key, result.case), result)
+        return told if told.verdict is result.verdict else result
+
+    def offers_for(self, row: TestRow, case: str) -> Sequence[Offered]:
+        return self._offers.get((row.key, case), ())
 
 
 class Runs:
@@ -69,7 +99,8 @@ class Runs:
 
     def __init__(self, options: Options, history: Path) -> None:
         self.options, self.history = options, history
-        self.target = target_name(options.target)
+        self.target, self.target_id = target_name(options.target), target_id(options, history)
+        self._starting = threading.Lock()
         self.jobs: dict[int, Job] = {}
         self._thread: threading.Thread | None = None
 
@@ -88,33 +119,66 @@ class Runs:
 
     def start(self, suites: Sequence[CompiledSource], selection: Selection) -> int:
         """Returns the run's number in the history, as soon as it has one."""
+        with self._starting:
+            self._refuse_second()
+            # Each run has a seed of its own, or its fresh values would repeat the last one's.
+            options = attrs.evolve(self.options, selection=selection, seed=Options().seed)
+            bundles = _bundles(suites, selection)
+            if identity(self.history) in map(identity, _inputs(suites)):
+                raise RequestProblem(422, f"The history `{self.history}` is an input. Name another with `--history`.")
+            chosen = (test for each in bundles for test in each.plan.tests if selection.wants_part_of(test))
+            broken = [suite.path for suite in suites if suite.is_broken]
+            job = Job(self.history, sum(is_runnable(test, options) for test in chosen), list(map(skipping, broken)))
+            recorder = Recorder(self.history, options, bundles, broken)
+            self._thread = threading.Thread(target=_run, args=(bundles, options, recorder, job))
+            self._thread.start()
+            try:
+                number = job.number.result()
+            except Unrunnable as reason:
+                raise RequestProblem(422, " ".join([*job.skipped[:5], str(reason)])) from None
+            self.jobs = dict([*self.jobs.items(), (number, job)][-_MOST_JOBS_KEPT:])
+            return number
+
+    def store(self, offers: Sequence[Offer], suites: Sequence[CompiledSource], selection: Selection) -> None:
+        """Write snapshots, under the guards that `--update-snapshots` has."""
+        self._refuse_second()
+        options, outputs = attrs.evolve(self.options, selection=selection, update_snapshots=True), Outputs()
+        outputs.protect([*target_files(options), *_inputs(suites)])
+        try:
+            claim_template_files(outputs, _bundles(suites, selection), options)
+            for each in offers:
+                if (each.path.read_bytes() if each.path.exists() else None) not in (each.stored, each.new):
+                    raise RequestProblem(412, f"`{each.name}` has changed since this run compared it.")
+            for each in offers:
+                write_atomically(each.path, each.new)
+        except OSError as error:
+            cause = str(error.strerror).partition(". ")[0]
+            raise RequestProblem(409, f"`{Path(error.filename).name}` was not written. {cause}.") from None
+
+    def _refuse_second(self) -> None:
         if (number := self.under_way) is not None:
             raise RequestProblem(409, f"Run {number} is still under way. Wait for it, or stop it.")
-        # Each run has a seed of its own, or its fresh values would repeat the last one's.
-        options = attrs.evolve(self.options, selection=selection, seed=Options().seed)
-        chosen = {suite: tests for suite in suites if (tests := list(filter(selection.wants_part_of, suite.tests)))}
-        bundles = [
-            read_bundle(suite.compiled.bundle() or b"", suite.path, None, suite.compiled.plan) for suite in chosen
-        ]
-        planned = sum(is_runnable(test, options) for tests in chosen.values() for test in tests)
-        broken = [f"`{suite.name}` has errors, so it was not run." for suite in suites if suite.is_broken]
-        job = Job(self.history, planned, broken)
-        self._thread = threading.Thread(target=self._run, args=(bundles, options, job))
-        self._thread.start()
-        try:
-            number = job.number.result()
-        except Unrunnable as reason:
-            raise RequestProblem(422, " ".join([*broken[:5], str(reason)])) from None
-        self.jobs = dict([*self.jobs.items(), (number, job)][-_MOST_JOBS_KEPT:])
-        return number
 
-    def _run(self, bundles: Sequence[Bundle], options: Options, job: Job) -> None:
-        try:
-            run_bundles(bundles, options, [Recorder(self.history, options), job], job.stop)
-        except Exception as error:
-            if job.number.done():
-                job.notes.insert(0, f"The run broke off: {error}")
-                raise
-            job.number.set_exception(error)
-        finally:
-            job.is_running = False
+
+def _bundles(suites: Sequence[CompiledSource], selection: Selection) -> list[Bundle]:
+    chosen = (suite for suite in suites if any(map(selection.wants_part_of, suite.tests)))
+    return [read_bundle(suite.compiled.bundle() or b"", suite.path, None, suite.compiled.plan) for suite in chosen]
+
+
+def _inputs(suites: Sequence[CompiledSource]) -> Iterator[Path]:
+    for suite in suites:
+        yield from suite.compiled.checked.depends_on
+        yield from (path for path in data_files(suite.compiled.plan, suite.path.parent) if "\0" not in str(path))
+
+
+def _run(bundles: Sequence[Bundle], options: Options, recorder: Recorder, job: Job) -> None:
+    try:
+        with offering_to(job.take):
+            run_bundles(bundles, options, [recorder, job], job.stop)
+    except Exception as error:
+        if job.number.done():
+            job.obstacle = f"The run broke off: {error}"
+            raise
+        job.number.set_exception(error)
+    finally:
+        job.is_running = False

@@ -1,118 +1,155 @@
-"""How each test and each case last fared, whether it was run from here or from a terminal."""
+"""The history's states, for the tests that the sources now have. It adds them up, and judges nothing itself."""
 
 from __future__ import annotations
 
+import threading
 import time
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from purecore.model.plan.plan import Test
 from purecore.model.plan.settings import Kind
-from purecore.runtime.history import History, TestRow
-from purecore.runtime.history.recorder import identity_of, path_name
-from purecore.runtime.results import Result, Verdict
+from purecore.runtime.history import History, Obstacle, TestRow
+from purecore.runtime.history.keys import TestKey, keys_of, path_name
+from purecore.runtime.history.queries import WORST_FIRST, worst
+from purecore.runtime.history.states import FAILURES, Entry, State, entries_of, obstacles_of, states_of
+from purecore.runtime.options import MODEL
+from purecore.runtime.results import Verdict
 from purecore.workspace.catalog import CompiledSource
 from purecore.workspace.subjects import Subject
 
-BAD = (Verdict.FAILED, Verdict.ERROR)
-_WORST_FIRST = (*BAD, Verdict.UNCHECKED, Verdict.PASSED)
-# A case that none of a test's last runs took in counts as not run.
-_MOST_RUNS_READ = 50
 # Two writes this close together may leave a file with one timestamp.
 _CLOCK_GRAIN_NS = 50_000_000
-
-_Key = tuple[str, Kind, str]
-
-
-class Entry(NamedTuple):
-    """A result, with the run of its test."""
-
-    row: TestRow
-    result: Result
+# The results that a unit test has beside those of its cases.
+_NO_CASES = ("test", "cleanup", "invariant")
 
 
 class Standing(NamedTuple):
-    """`when` is the start of the last run, in ISO 8601."""
+    """`when` is the start of the last run, in ISO 8601. `since` is the run in which the oldest failure began."""
 
     counts: Mapping[Verdict, int] = {}
     when: str = ""
+    since: TestRow | None = None
+    obstacle: Obstacle | None = None
+    is_partial: bool = False
 
     @classmethod
     def of_all(cls, standings: Iterable[Standing]) -> Standing:
-        counts: dict[Verdict, int] = {}
-        when = ""
-        for each in standings:
-            when = max(when, each.when)
-            for verdict, count in each.counts.items():
-                if count:
-                    counts[verdict] = counts.get(verdict, 0) + count
-        return cls(counts, when)
+        every, counts = list(standings), Counter[Verdict]()
+        for each in every:
+            counts.update(each.counts)
+        return cls(
+            +counts,
+            max((each.when for each in every), default=""),
+            min((each.since for each in every if each.since), key=lambda row: row.run, default=None),
+            max((each.obstacle for each in every if each.obstacle), default=None),
+            any(each.is_partial for each in every),
+        )
 
     @property
     def verdict(self) -> Verdict | None:
-        return next((verdict for verdict in _WORST_FIRST if self.counts.get(verdict)), None)
+        return Verdict.ERROR if self.obstacle and not self.since else worst(self.counts)
 
     @property
     def is_bad(self) -> bool:
-        return self.verdict in BAD
+        return self.verdict in FAILURES
+
+
+class _Known(NamedTuple):
+    stamp: Hashable
+    states: Sequence[State]
 
 
 class Standings:
-    """It answers as of its last `refresh`, which costs nothing until the history changes."""
+    """It answers as of its last `refresh`, which costs nothing until the history changes. Any thread may ask."""
 
     def __init__(self, history: History) -> None:
         self.history = history
         self.name_of = cache(lambda path: path_name(path, history.path))
-        self._stamp: tuple[int, ...] | None = None
-        self._latest: dict[_Key, TestRow] = {}
-        self._standings: dict[_Key, tuple[TestRow, str, Standing]] = {}
+        self._lock = threading.Lock()
+        self._stamp: Hashable = None
+        self._stamps: Mapping[tuple[str, str, str], Hashable] = {}
+        self._obstacles: Mapping[str, Sequence[Obstacle]] = {}
+        self._keys: WeakKeyDictionary[CompiledSource, dict[int, TestKey]] = WeakKeyDictionary()
+        self._known: dict[TestKey, _Known] = {}
+
+    def stamp(self) -> Hashable:
+        """Equal only while the history is unchanged."""
+        now, path = time.time_ns(), self.history.path
+        if not path.exists():
+            return ()
+        found = path.stat()
+        return now if abs(now - found.st_mtime_ns) < _CLOCK_GRAIN_NS else (found.st_mtime_ns, found.st_size)
 
     def refresh(self) -> None:
-        now, path = time.time_ns(), self.history.path
-        found = path.stat() if path.exists() else None
-        stamp = (found.st_mtime_ns, found.st_size, found.st_ino) if found else ()
-        if stamp != self._stamp:
-            self._latest = {(row.path, row.kind, row.identity or row.test): row for row in self.history.latest()}
-            self._stamp = None if found and abs(now - found.st_mtime_ns) < _CLOCK_GRAIN_NS else stamp
+        with self._lock:
+            if (stamp := self.stamp()) != self._stamp:
+                hindered = {each.path for each in self.history.obstacles()}
+                self._obstacles = {path: obstacles_of(self.history, path) for path in hindered}
+                self._stamps, self._stamp = self.history.stamps(), stamp
 
-    def of_subject(self, subject: Subject) -> Standing:
-        return self.of_tests(subject.suite, subject.tests)
+    def key_of(self, suite: CompiledSource, test: Test) -> TestKey:
+        if suite not in self._keys:
+            keys = keys_of(self.name_of(suite.path), suite.tests)
+            self._keys[suite] = dict(zip(map(id, suite.tests), keys, strict=True))
+        return self._keys[suite][id(test)]
+
+    def obstacles(self, suite: CompiledSource) -> Sequence[Obstacle]:
+        return self._obstacles.get(self.name_of(suite.path), ())
+
+    def states(self, suite: CompiledSource, test: Test) -> Sequence[State]:
+        """One for each target, the worst first. Among equals, real code comes before the model, and then the latest."""
+        key = self.key_of(suite, test)
+        stamps = [self._stamps.get((key.path, key.kind, name)) for name in (key.identity, key.name)]
+        if not any(stamps):
+            return ()
+        stamp = (*stamps, suite.version)
+        if (known := self._known.get(key)) is None or known.stamp != stamp:
+            states = [self._less_deleted(state, suite, test) for state in states_of(self.history, key)]
+            states.sort(key=lambda state: (_rank(worst(state.counts)), state.last.target == MODEL, -state.last.run))
+            known = self._known[key] = _Known(stamp, states)
+        return known.states
+
+    def of_suite(self, suite: CompiledSource) -> Standing:
+        return self.of_tests(suite, suite.tests)._replace(obstacle=max(self.obstacles(suite), default=None))
+
+    def of_subjects(self, subjects: Iterable[Subject]) -> Standing:
+        return Standing.of_all(self.of_tests(each.suite, each.tests) for each in subjects)
 
     def of_tests(self, suite: CompiledSource, tests: Iterable[Test]) -> Standing:
-        distinct = {(test.kind, test.name): test for test in tests}
+        distinct = {self.key_of(suite, test): test for test in tests}
         return Standing.of_all(self.of_test(suite, test) for test in distinct.values())
 
     def of_test(self, suite: CompiledSource, test: Test) -> Standing:
-        key = self.name_of(suite.path), test.kind, test.name
-        if (row := self._latest.get((*key[:2], identity_of(test))) or self._latest.get(key)) is None:
-            return Standing()
-        if test.kind is not Kind.UNIT or test.cases is None or test.name not in suite.subjects:
-            return Standing(row.counts, row.started)
-        if (known := self._standings.get(key)) is None or known[:2] != (row, suite.version):
-            subject, counts = suite.subjects[test.name], row.counts
-            if not sum(counts.values()) == counts[Verdict.PASSED] == len(subject.cases):
-                counts = Counter(entry.result.verdict for entry in self.entries(subject).values())
-            known = self._standings[key] = row, suite.version, Standing(counts, row.started)
-        return known[2]
+        """On the target where it fares worst."""
+        obstacle = max(self.obstacles(suite), default=None)
+        if not (states := self.states(suite, test)):
+            return Standing(obstacle=obstacle)
+        state = states[0]
+        return Standing(state.counts, state.last.started, state.failing_since(), obstacle, state.is_partial)
 
-    def entries(self, subject: Subject) -> dict[str, Entry]:
-        """Each case's last result on the target of the last run, so that running one case hides no other's failure.
-
-        What that run says of things other than cases, such as an invariant, is among them.
-        """
-        if (last := self._latest.get((self.name_of(subject.suite.path), Kind.UNIT, subject.name))) is None:
-            return {}
-        found = {each.case: Entry(last, each) for each in self.history.results(last)}
-        if last.started < subject.suite.changed:
-            # The cases that have since been deleted no longer count. What has no trace was never a case.
-            found = {id: entry for id, entry in found.items() if id in subject.cases or not entry.result.trace}
-        if not (missing := subject.cases.keys() - found.keys()):
-            return found
-        rows = self.history.tests(test=subject.name, kind=Kind.UNIT, path=subject.suite.path, limit=_MOST_RUNS_READ)
-        for row in reversed(rows):
-            if missing and row.batch < last.batch and row.target == last.target:
-                found |= {each.case: Entry(row, each) for each in self.history.results(row) if each.case in missing}
-                missing -= found.keys()
+    def entries(self, suite: CompiledSource, tests: Iterable[Test]) -> dict[str, Entry]:
+        """Each case's standing result in these unit tests, on the target where it fares worst."""
+        found: dict[str, Entry] = {}
+        for state in (state for test in tests if test.kind is Kind.UNIT for state in self.states(suite, test)):
+            for id, entry in entries_of(self.history, state).items():
+                if id not in found or _rank(entry.result.verdict) < _rank(found[id].result.verdict):
+                    found[id] = entry
         return found
+
+    def _less_deleted(self, state: State, suite: CompiledSource, test: Test) -> State:
+        """The history learns that a case has gone only at the next whole run. The source says so at once."""
+        if test.kind is not Kind.UNIT or test.cases is None or state.rows[0].started >= suite.changed:
+            return state
+        ids = {case.id for case in test.cases}
+        entries = entries_of(self.history, state)
+        kept = {id: each for id, each in entries.items() if id in ids or id.partition(".")[0] in _NO_CASES}
+        unpassed = {id: each for id, each in state.unpassed.items() if id in kept}
+        return state._replace(unpassed=unpassed, counts=Counter(each.result.verdict for each in kept.values()))
+
+
+def _rank(verdict: Verdict | None) -> int:
+    return len(WORST_FIRST) if verdict is None else WORST_FIRST.index(verdict)

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import errno
+import logging
 import os
 import threading
-from collections.abc import Iterable, Mapping
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property
 from hashlib import sha256
@@ -14,19 +17,24 @@ from pathlib import Path
 from purecore.analysis.proofs import Proof, prove
 from purecore.grammar.nodes.document import Document
 from purecore.lowering.coverage import tested_by
+from purecore.lowering.written import lower_case
 from purecore.model.plan.claims import Policy, TemplateTest
 from purecore.model.plan.plan import Test
 from purecore.model.plan.program import Program
+from purecore.model.source.diagnostics import Diagnostic, Severity
 from purecore.model.source.spans import Span
 from purecore.workspace.files import find_suites, real_path
-from purecore.workspace.results import Checked, Compiled
-from purecore.workspace.subjects import Subject
+from purecore.workspace.results import Checked, Compiled, in_reading_order
+from purecore.workspace.subjects import Subject, encloses
 from purecore.workspace.workspace import Workspace
 
 _Stamps = dict[Path, tuple[int, ...]]
+# A source that takes longer than this is left to itself, and the next one is begun beside it.
+_HEAD_START_SECONDS = 0.3
+_MOST_AT_ONCE = 8
 
 
-def _stamps(paths: Iterable[Path]) -> _Stamps:
+def stamps_of(paths: Iterable[Path]) -> _Stamps:
     def stamp(path: Path) -> tuple[int, ...]:
         try:
             found = path.stat()
@@ -41,6 +49,17 @@ def _name_within(root: Path, path: str) -> str:
     return Path(os.path.relpath(path, root)).as_posix()
 
 
+def _with_case_warnings(compiled: Compiled) -> Compiled:
+    """A library has no plan, so nothing has yet held its cases against the logic."""
+    if not compiled.checked.is_library or compiled.has_errors or (program := compiled.checked.program) is None:
+        return compiled
+    found: list[Diagnostic] = []
+    for written in program.cases:
+        lower_case(written, program.artifacts, 0, found)
+    warnings = (each for each in found if each.severity is Severity.WARNING)
+    return compiled._replace(diagnostics=in_reading_order([*compiled.diagnostics, *warnings], compiled.checked.path))
+
+
 class CompiledSource:
     """One source as it was when it was compiled. It has a parse of its own, so later edits never move its spans.
 
@@ -49,26 +68,32 @@ class CompiledSource:
 
     def __init__(self, root: Path, path: Path, overlays: Mapping[Path, str] | None = None) -> None:
         self.root, self.path, self.problem = root, path, ""
+        self.has_crashed = False
         self.name = path.relative_to(root).as_posix()
         workspace = Workspace(within=root, cached=not overlays)
         for place, text in (overlays or {}).items():
             workspace.set_overlay(place, text)
         self._proofs: dict[Policy, Proof] = {}
-        self._stamps = _stamps([path])
+        self._stamps = stamps_of([path])
         try:
             # The files are stamped before the reading that counts, so that no change can slip in between.
-            self._stamps |= _stamps(workspace.check(path).depends_on)
-            self.compiled = workspace.compile(path)
+            self._stamps |= stamps_of(workspace.check(path).depends_on)
+            self.compiled = _with_case_warnings(workspace.compile(path))
         except OSError as error:
             self.problem = f"`{Path(error.filename or path).name}` cannot be read. {error.strerror}."
+        except Exception as error:  # It is compiled in the background, where nobody else would hear of this.
+            logging.getLogger(__name__).exception("Compiling %s failed.", path)
+            self.has_crashed = True
+            self.problem = f"`{path.name}` made the compiler fail, with a {type(error).__name__}."
+        if self.problem:
             self.compiled = Compiled(Checked(path, (), frozenset()), ())
 
     def is_current(self) -> bool:
-        return self._stamps == _stamps(self._stamps)
+        return self._stamps == stamps_of(self._stamps)
 
     def note_written(self, path: Path) -> None:
         """The overlay for this file is now on the disk."""
-        self._stamps |= _stamps(each for each in self._stamps if real_path(each) == real_path(path))
+        self._stamps |= stamps_of(each for each in self._stamps if real_path(each) == real_path(path))
 
     @property
     def program(self) -> Program:
@@ -119,6 +144,19 @@ class CompiledSource:
     def templates(self) -> dict[str, TemplateTest]:
         return {test.name: test.template_test for test in self.tests if test.template_test}
 
+    def diagnostics_of(self, artifact: str, case: str | None = None) -> list[Diagnostic]:
+        """Those anywhere within one written case, or else within the artifact's declaration or any of its cases."""
+        subject = self.every_subject[artifact]
+        names = [each.span for id, each in subject.written.items() if case in (None, id)]
+        names += [subject.artifact.span] if case is None else []
+        return [found for item, found in self._by_item if any(name and encloses(item, name) for name in names)]
+
+    @cached_property
+    def _by_item(self) -> list[tuple[Span, Diagnostic]]:
+        items = [item.span for document in self.documents for item in document.items]
+        pairs = ((item, found) for found in self.compiled.diagnostics for item in items)
+        return [(item, found) for item, found in pairs if encloses(item, found.span)]
+
     def declares(self, span: Span | None) -> bool:
         return span is not None and span.source.path == str(self.path)
 
@@ -126,61 +164,143 @@ class CompiledSource:
         return _name_within(self.root, span.source.path)
 
     @cached_property
-    def subjects(self) -> Mapping[str, Subject]:
-        """The artifacts that this file declares, tests or has a policy on."""
-        tests: dict[str, list[Test]] = {each.artifact: [] for each in self.program.policies if self.declares(each.span)}
+    def every_subject(self) -> Mapping[str, Subject]:
+        """Those of its libraries too."""
+        tests: dict[str, list[Test]] = {}
         for test in self.tests:
             for name in dict.fromkeys(tested_by(test)):
                 tests.setdefault(name, []).append(test)
+        return {name: Subject(self, each, tests.get(name, [])) for name, each in self.program.artifacts.items()}
+
+    @cached_property
+    def subjects(self) -> Mapping[str, Subject]:
+        """The artifacts that this file declares, tests or has a policy on."""
+        with_policy = {each.artifact for each in self.program.policies if self.declares(each.span)}
         return {
-            name: Subject(self, artifact, tests.get(name, []))
-            for name, artifact in self.program.artifacts.items()
-            if name in tests or self.declares(artifact.span)
+            name: each
+            for name, each in self.every_subject.items()
+            if each.tests or name in with_policy or self.declares(each.artifact.span)
         }
 
 
-def subjects_of(suites: Iterable[CompiledSource]) -> list[Subject]:
-    """A library's artifact is listed under each suite that tests it, or under the library if none does."""
-    found = [subject for suite in suites for subject in suite.subjects.values()]
-    borrowed = {subject.home for subject in found if not subject.suite.declares(subject.artifact.span)}
-    return [subject for subject in found if subject.tests or not borrowed or subject.home not in borrowed]
-
-
 class Catalog:
-    """Any thread may use it. `root` is the given folder, or the given file's; nothing outside it is read or written."""
+    """Any thread may use it. `root` is the given folder, or the given file's; nothing outside it is read or written.
 
-    def __init__(self, path: Path) -> None:
+    Sources are compiled in the background. A caller that will not `wait` is held up only by those that changed within
+    the last `patience` seconds, and is otherwise given what was last compiled. `generation` rises with every change.
+    """
+
+    def __init__(self, path: Path, patience: float = 1.0) -> None:
         self.path = real_path(path)
         if not self.path.exists():
             raise FileNotFoundError(errno.ENOENT, "No such file or directory", str(path))
         self.root = self.path if self.path.is_dir() else self.path.parent
-        # Held while compiling, solving or editing.
-        self.lock = threading.RLock()
+        self.patience, self.generation = patience, 0
+        self._changed = threading.Condition()
         self._sources: dict[Path, CompiledSource] = {}
+        # When each was found to need compiling, and those of them that have not been begun.
+        self._pending: dict[Path, float] = {}
+        self._queue: list[Path] = []
+        self._is_dispatching = False
+        self._places = threading.Semaphore(_MOST_AT_ONCE)
 
     def paths(self) -> list[Path]:
         return find_suites(self.root) if self.path == self.root else [self.path]
 
-    def suites(self) -> list[CompiledSource]:
-        with self.lock:
-            self._sources = {path: self.current(path) for path in self.paths()}
-            return list(self._sources.values())
+    def look(self) -> list[Path]:
+        """Begin to compile whatever has changed. Returns the paths."""
+        paths = self.paths()
+        with self._changed:
+            for gone in self._sources.keys() - set(paths):
+                del self._sources[gone]
+                self.generation += 1
+            self._ask_for(paths)
+        return paths
 
-    def suite(self, name: str) -> CompiledSource | None:
+    def compiling(self) -> list[str]:
+        with self._changed:
+            return sorted(_name_within(self.root, str(path)) for path in self._pending)
+
+    def suites(self, *, wait: bool = True) -> tuple[CompiledSource, ...]:
+        return self._compiled(self.look(), wait=wait)
+
+    def path_of(self, name: str) -> Path | None:
         """The name is only compared with those of the files that are there. It is never opened."""
-        with self.lock:
-            path = next((path for path in self.paths() if path.relative_to(self.root).as_posix() == name), None)
-            return self.current(path) if path else None
+        return next((path for path in self.paths() if path.relative_to(self.root).as_posix() == name), None)
+
+    def current(self, path: Path, *, wait: bool = True) -> CompiledSource | None:
+        """The path is one of `paths`."""
+        with self._changed:
+            self._ask_for([path])
+            self._queue.sort(key=lambda each: each != path)
+        return next(iter(self._compiled([path], wait=wait)), None)
+
+    def users_of(self, library: Path) -> list[Path]:
+        """The sources under the root that need this file, whether or not they are served."""
+
+        def needs(path: Path) -> bool:
+            if (known := self._sources.get(path)) is not None and known.is_current():
+                return real_path(library) in known.compiled.checked.depends_on
+            with suppress(OSError):
+                return real_path(library) in Workspace(within=self.root).check(path).depends_on
+            return False
+
+        return list(filter(needs, find_suites(self.root, strict=False)))
 
     def file_of(self, span: Span) -> str:
         return _name_within(self.root, span.source.path)
 
     def adopt(self, source: CompiledSource) -> None:
-        self._sources[source.path] = source
+        with self._changed:
+            self._sources[source.path] = source
+            self.generation += 1
 
-    def current(self, path: Path) -> CompiledSource:
-        """The path is one of `paths`."""
-        with self.lock:
-            if (known := self._sources.get(path)) is None or not known.is_current():
-                known = self._sources[path] = CompiledSource(self.root, path)
-            return known
+    def _compiled(self, paths: Sequence[Path], *, wait: bool) -> tuple[CompiledSource, ...]:
+        with self._changed:
+            while asked := [self._pending[path] for path in paths if path in self._pending]:
+                if not wait and (left := max(asked) + self.patience - time.monotonic()) <= 0:
+                    break
+                self._changed.wait(None if wait else left)
+            return tuple(self._sources[path] for path in paths if path in self._sources)
+
+    def _ask_for(self, paths: Iterable[Path]) -> None:
+        stale = stamps_of(
+            path
+            for path in paths
+            if path not in self._pending and not (path in self._sources and self._sources[path].is_current())
+        )
+        if stale:
+            self._pending |= dict.fromkeys(stale, time.monotonic())
+            self._queue += sorted(stale, key=lambda path: stale[path][2:3])
+            self.generation += 1
+            if not self._is_dispatching:
+                self._is_dispatching = True
+                threading.Thread(target=self._dispatch, daemon=True).start()
+
+    def _dispatch(self) -> None:
+        while True:
+            with self._changed:
+                if not self._queue:
+                    self._is_dispatching = False
+                    return
+                path = self._queue.pop(0)
+            self._places.acquire()
+            (thread := threading.Thread(target=self._compile, args=(path,), daemon=True)).start()
+            thread.join(_HEAD_START_SECONDS)
+
+    def _compile(self, path: Path) -> None:
+        source = CompiledSource(self.root, path)
+        if source.has_crashed:
+            # Python may fail one of two threads that import the same package at once.
+            source = CompiledSource(self.root, path)
+        try:
+            # Counted now, so that the first page need not wait for it.
+            for subject in source.subjects.values():
+                _ = subject.gap_count, subject.cases
+        finally:
+            self._places.release()
+            with self._changed:
+                self.adopt(source)
+                del self._pending[path]
+                self._ask_for([path])
+                self._changed.notify_all()

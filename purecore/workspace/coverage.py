@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from purecore.lowering.coverage import measure, tested_by
 from purecore.model.plan.coverage import Coverage
@@ -13,8 +15,21 @@ from purecore.workspace.files import real_path
 from purecore.workspace.results import Compiled
 
 
-def coverage_of(sources: Iterable[Compiled]) -> list[Coverage]:
-    found: dict[tuple[Path | None, str], tuple[Program, list[Test]]] = {}
+class Gathered(NamedTuple):
+    """One declaration, the sources that know it, and the tests that they have of it."""
+
+    name: str
+    program: Program
+    sources: list[Compiled]
+    tests: list[Test]
+
+    def coverage(self) -> Coverage:
+        return measure(self.program.artifacts[self.name], self.tests, self.program.artifacts)
+
+
+def gather(sources: Iterable[Compiled]) -> list[Gathered]:
+    found: dict[tuple[Path | None, str], Gathered] = {}
+    real = cache(real_path)
     for compiled in sources:
         if (program := compiled.checked.program) is None:
             continue
@@ -23,6 +38,12 @@ def coverage_of(sources: Iterable[Compiled]) -> list[Coverage]:
             for name in tested_by(test):
                 tests.setdefault(name, []).append(test)
         for name, artifact in program.artifacts.items():
-            home = real_path(artifact.span.source.path) if artifact.span else None
-            found.setdefault((home, name), (program, []))[1].extend(tests.get(name, ()))
-    return [measure(program.artifacts[name], tests, program.artifacts) for (_, name), (program, tests) in found.items()]
+            home = real(artifact.span.source.path) if artifact.span else None
+            gathered = found.setdefault((home, name), Gathered(name, program, [], []))
+            gathered.sources.append(compiled)
+            gathered.tests.extend(tests.get(name, ()))
+    return list(found.values())
+
+
+def coverage_of(sources: Iterable[Compiled]) -> list[Coverage]:
+    return [each.coverage() for each in gather(sources)]

@@ -13,7 +13,7 @@ from purecore.web.runs import Runs
 from purecore.web.server import create_server, link_to, listen
 from purecore.web.state import WorkbenchState
 from purecore.workspace.catalog import Catalog
-from tests.support import HEADER
+from tests.support import HEADER, invoke, run_purecore
 
 SHOP = (
     HEADER
@@ -84,8 +84,8 @@ POSTAGE, ORDER, JOIN = (f"/suites/shop.pcore/artifacts/{name}" for name in ("Pos
 class Served(httpx.Client):
     """A client that holds the token."""
 
-    def __init__(self, link, folder):
-        self.link, self.folder = link, folder
+    def __init__(self, link, folder, history=None):
+        self.link, self.folder, self._history = link, folder, history
         self.origin, _, self.token = link.partition("/?token=")
         headers = {"authorization": f"Bearer {self.token}"}
         super().__init__(base_url=self.origin, headers=headers, trust_env=False, timeout=120)
@@ -110,6 +110,12 @@ class Served(httpx.Client):
         assert started.status_code == 202, started.text
         return self.wait_for(started.headers["location"], lambda run: run["state"] != "running")
 
+    def run_in_terminal(self, suite, *flags):
+        return run_purecore("run", self.folder / suite, "--history", self._history, *flags)
+
+    def history(self, *words):
+        return invoke("history", *words, "--history", self._history).stdout
+
     def wait_for(self, address, is_ready):
         for _ in range(2400):
             if is_ready(found := self.get(address).json()):
@@ -119,11 +125,11 @@ class Served(httpx.Client):
 
 
 @contextmanager
-def serving(path, history, **options):
-    token, catalog = secrets.token_urlsafe(), Catalog(path)
+def serving(path, history, patience=120, **options):
+    token, catalog = secrets.token_urlsafe(), Catalog(path, patience)
     with listen(0) as listener, Runs(Options(**options), history) as runs:
         server = create_server(WorkbenchState(catalog, runs), token)
-        with Served(link_to(listener, token), catalog.root) as client:
+        with Served(link_to(listener, token), catalog.root, history) as client:
             thread = threading.Thread(target=server.run, args=([listener],))
             thread.start()
             try:
@@ -155,7 +161,7 @@ class Page(HTMLParser):
             self.fields[attributes["name"]] = ""
         elif tag == "option" and "selected" in attributes:
             self.fields[self._open[1]] = attributes["value"]
-        elif tag == "input" and (attributes.get("type") != "checkbox" or "checked" in attributes):
+        elif tag == "input" and (attributes.get("type") not in ("checkbox", "radio") or "checked" in attributes):
             self.fields[attributes["name"]] = attributes.get("value", "on")
 
     def handle_endtag(self, tag):

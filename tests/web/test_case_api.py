@@ -89,13 +89,17 @@ def test_a_generated_case_is_saved_as_pin_writes_it(serve, tmp_path):
     assert sorted(served.source().split("\n")) == sorted(pinned.read_text().split("\n"))
 
 
-def test_deleting_a_generated_case_skips_it(shop):
+def test_deleting_a_generated_case_skips_it_until_it_is_restored(shop):
     address = f"/api{JOIN}/cases/boundary.name.max"
 
     shop.delete(address, params={"reason": 'Too "long"'}, headers=shop.version())
 
     assert shop.source() == SHOP + '\nskip boundary.name.max on Join "Too \\"long\\""\n'
     assert shop.get(address).status_code == 404
+
+    assert shop.post(f"{address}/restore", headers=shop.version()).status_code == 204
+    assert (shop.source(), shop.get(address).status_code) == (SHOP, 200)
+    assert shop.post(f"{address}/restore", headers=shop.version()).status_code == 404
 
 
 def test_numbers_keep_every_digit(serve):

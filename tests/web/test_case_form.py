@@ -9,33 +9,38 @@ from hypothesis import strategies as st
 from purecore.grammar.formatting.printer import print_items
 from purecore.model.values import same
 from purecore.web.pages.case_form import CaseForm
-from purecore.workspace.catalog import Catalog, subjects_of
+from purecore.workspace.catalog import Catalog
 from purecore.workspace.editing.drafts import block_of, shown
 from tests.support import EXAMPLES, compile_text
 from tests.support.workbench import JOIN, ORDER, POSTAGE, SHOP, Page
 
 
 def post(served, artifact, form, **typed):
-    return served.post(f"{artifact}/cases", data=form.fields | typed)
+    """Returns the page that the browser is sent to."""
+    return Page(served.post(f"{artifact}/cases", data=form.fields | typed, follow_redirects=True).text)
+
+
+def is_saved(page):
+    return "The case is saved" in page.text
 
 
 def test_fields_are_typed_from_the_contract(shop):
     form = shop.page(f"{JOIN}/new")
-    controls = {each["name"]: (tag, each.get("type")) for tag, each in form.elements if tag in ("input", "select")}
+    controls = {each["name"]: (tag, each.get("class")) for tag, each in form.elements if tag in ("input", "select")}
 
     assert [controls[f"given/{name}"] for name in ("name", "password", "plan", "born", "home/number")] == [
-        ("input", "text"),
-        ("input", "password"),
-        ("select", None),
-        ("input", "date"),
-        ("input", "number"),
+        ("input", "own mono text"),
+        ("input", "own mono secret"),
+        ("select", "own mono"),
+        ("input", "own mono date"),
+        ("input", "own mono number"),
     ]
     assert form.fields["given/password"] == ""
 
 
 @pytest.mark.parametrize("name", ["lending.pcore", "signup.pcore"])
 def test_every_case_comes_through_its_form_unchanged(name):
-    subjects = subjects_of(Catalog(EXAMPLES / name).suites())
+    subjects = Catalog(EXAMPLES / name).suites()[0].subjects.values()
     assert sum(len(subject.cases) for subject in subjects) > 50
 
     for subject in subjects:
@@ -55,7 +60,7 @@ def test_any_text_is_saved_as_that_text(shop):
     @given(st.text(st.sampled_from("\"\\'`#{}\n\t\0\u2028é😀 a"), min_size=1))
     def check(text):
         saved = post(shop, POSTAGE, shop.page(f"{POSTAGE}/cases/light"), description=text)
-        assert saved.status_code == 303
+        assert is_saved(saved)
         cases = [case for test in compile_text(shop.source())["tests"] for case in test["cases"]]
         assert [case["description"] for case in cases if case["id"] == "light"] == [text]
         assert shop.page(f"{POSTAGE}/cases/light").fields["description"] == text or "\0" in text
@@ -64,7 +69,7 @@ def test_any_text_is_saved_as_that_text(shop):
 
 
 def test_saving_a_written_case_untouched_changes_nothing(shop):
-    assert post(shop, POSTAGE, shop.page(f"{POSTAGE}/cases/light")).status_code == 303
+    assert is_saved(post(shop, POSTAGE, shop.page(f"{POSTAGE}/cases/light")))
 
     assert shop.source() == SHOP
 
@@ -72,8 +77,8 @@ def test_saving_a_written_case_untouched_changes_nothing(shop):
 def test_a_new_id_renames_a_case_but_never_takes_another_s(shop):
     form = shop.page(f"{POSTAGE}/cases/light")
 
-    assert post(shop, POSTAGE, form, id="middling").status_code == 409
-    assert post(shop, POSTAGE, form, id="feather").status_code == 303
+    assert "has a case middling already" in post(shop, POSTAGE, form, id="middling").text
+    assert is_saved(post(shop, POSTAGE, form, id="feather"))
     assert shop.source() == SHOP.replace("case light", "case feather")
 
 
@@ -81,7 +86,7 @@ def test_a_new_id_renames_a_case_but_never_takes_another_s(shop):
     ("typed", "reason"),
     [
         ({"id": " "}, "Give the case an id"),
-        ({"given/kilos": "1,5"}, "Write one value"),
+        ({"given/kilos": "1,5"}, "Write a number"),
         ({"conditions": "result.cost > 1"}, "would not compile"),
         ({"expect.code": "too_heavy"}, "needs both"),
     ],
@@ -91,23 +96,9 @@ def test_a_refused_form_comes_back_as_typed(shop, typed, reason):
 
     refused = post(shop, POSTAGE, form, **typed)
 
-    assert refused.status_code == 422
-    assert reason in Page(refused.text).text
-    assert Page(refused.text).fields == form.fields | typed
+    assert reason in refused.text
+    assert refused.fields == form.fields | typed
     assert shop.source() == SHOP
-
-
-def test_a_form_that_races_an_editor_shows_their_case_and_can_be_saved_again(shop):
-    form = shop.page(f"{POSTAGE}/cases/light")
-    theirs = SHOP.replace("given kilos = 1\n", "given kilos = 3\n") + "# Theirs.\n"
-    (shop.folder / "shop.pcore").write_text(theirs)
-
-    refused = post(shop, POSTAGE, form, **{"given/kilos": "4"})
-    assert (refused.status_code, shop.source()) == (412, theirs)
-    assert "now has it Given kilos 3" in Page(refused.text).text
-
-    assert post(shop, POSTAGE, Page(refused.text)).status_code == 303
-    assert shop.source() == theirs.replace("kilos = 3\n", "kilos = 4\n")
 
 
 def test_what_was_typed_outlives_the_file(shop):
@@ -116,14 +107,14 @@ def test_what_was_typed_outlives_the_file(shop):
     refused = post(shop, POSTAGE, form, description="Hard won")
     (shop.folder / "shop.pcore").write_text(SHOP)
 
-    assert refused.status_code == 409
-    assert post(shop, POSTAGE, Page(refused.text)).status_code == 303
+    assert "What you typed" in refused.text
+    assert is_saved(post(shop, POSTAGE, refused))
     assert 'description "Hard won"' in shop.source()
 
 
 def test_expectations_can_be_filled_in_from_the_logic(shop):
     def filled(artifact, address, **typed):
-        return Page(post(shop, artifact, shop.page(artifact + address), action="expect", **typed).text).fields
+        return post(shop, artifact, shop.page(artifact + address), action="expect", **typed).fields
 
     paid = filled(ORDER, "/new", steps="remind, pay", **{"given/total": "7"})
     assert (paid["expect/paid"], paid["expect.terminal"]) == ("true", "Done")

@@ -36,11 +36,14 @@ def test_no_box_meets_another_and_each_line_joins_its_states(edges):
 
 @given(st.lists(st.none() | st.just(0.0) | st.floats(1e-6, 1e9), min_size=1), st.none() | st.floats(0.01, 1e6))
 def test_a_chart_holds_every_value_in_proportion(values, limit):
-    chart = charts.plot(list(map(str, range(len(values)))), {"p95": values}, limit)
+    chart = charts.plot(list(map(str, range(len(values)))), {"p95": values}, [limit] * len(values))
 
     assert 2 <= len(chart.ticks) <= 6
     assert [point.value for point in chart.series["p95"]] == [value for value in values if value is not None]
     for point in chart.series["p95"]:
-        assert charts.LEFT < point.x < charts.RIGHT
-        assert point.y >= charts.TOP
-        assert abs((charts.BOTTOM - point.y) / (charts.BOTTOM - charts.TOP) - point.value / chart.ticks[-1][1]) < 0.001
+        assert 0 < point.x < 100
+        assert point.y >= 0
+        assert abs(1 - point.y / 100 - point.value / chart.ticks[-1][1]) < 0.001
+    if highest := max(filter(None, values), default=0):
+        assert highest > chart.ticks[-1][1] / 8, "A distant limit has flattened the values."
+    assert bool(chart.limits) != bool(chart.far_limits) or limit is None

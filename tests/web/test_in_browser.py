@@ -1,42 +1,9 @@
 """The workbench in headless Chromium."""
 
-import shutil
+from playwright.sync_api import expect
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
-
-from tests.support import HEADER, skip_unless
+from tests.support import HEADER
 from tests.support.workbench import JOIN, ORDER, POSTAGE, SHOP
-
-PATIENCE_MS = 60_000
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = shutil.which("chromium")
-    skip_unless(program, "Chromium is not on the PATH")
-    expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu", "--disable-quic"])
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens a workbench's link. No page may fail in a script, or ask for anything from elsewhere."""
-    pages, faults = [], []
-
-    def open_link(served, **options):
-        pages.append(page := browser.new_page(**options))
-        page.set_default_timeout(PATIENCE_MS)
-        page.on("pageerror", faults.append)
-        page.on("request", lambda asked: asked.url.startswith(served.origin) or faults.append(asked.url))
-        page.goto(served.link)
-        return page
-
-    yield open_link
-    for page in pages:
-        page.close()
-    assert faults == []
 
 
 def test_from_a_gap_to_the_trace_of_a_failure(shop, visit):

@@ -16,7 +16,7 @@ from purecore.model.source.suggestions import nearest_word
 from purecore.model.values.json_values import Json
 
 if TYPE_CHECKING:
-    from purecore.runtime.history import History, TestRow
+    from purecore.runtime.history import History, RunRow, TestRow
 
 _NUMBER = click.IntRange(1, LARGEST_SEED)
 
@@ -54,15 +54,17 @@ def command(name: str | None, run: int | None, kind: str | None, limit: int, out
 class _View:
     def __init__(self, history: History, *, as_json: bool, kind: Kind | None) -> None:
         from purecore.reporting.runs import history as words
+        from purecore.reporting.runs import states
 
         self._history, self._as_json, self._kind, self._words = history, as_json, kind, words
+        self._states = states
 
     def runs(self, limit: int) -> None:
         runs = self._history.runs(limit=limit, kind=self._kind)
         if self._as_json:
-            _print_json([self._words.run_json(run) for run in runs])
+            _print_json([self._run_json(run) for run in runs])
         elif runs:
-            _print(map(self._words.run_line, runs))
+            _print(line for run in runs for line in self._run_lines(run))
         else:
             of_kind = f" of a {self._kind} test" if self._kind else ""
             click.echo(f"No run{of_kind} has been recorded in `{self._history.path}`.", err=True)
@@ -71,15 +73,10 @@ class _View:
         rows, case = self._find(name, None)
         recent = sorted({row.run for row in rows})[-limit:]
         rows = [row for row in rows if row.run >= recent[0]]
-        if not self._as_json:
-            _print(self._words.over_time(self._history, rows, case))
-            return
-        listed: list[Json] = []
-        for row in rows:
-            since = self._history.failing_since(row, case)
-            results: Json = [self._words.traced_json(row, each) for each in self._history.results(row, case=case)]
-            listed.append({**self._words.test_json(row), "failing_since": since and since.run, "results": results})
-        _print_json(listed)
+        if self._as_json:
+            _print_json(self._states.courses_json(self._history, rows, case))
+        else:
+            _print(self._states.courses_text(self._history, rows, case))
 
     def one_run(self, number: int, name: str | None) -> None:
         history, words = self._history, self._words
@@ -88,11 +85,17 @@ class _View:
         rows, case = (history.tests(run=number, kind=self._kind), None) if name is None else self._find(name, number)
         if self._as_json:
             results: Json = [words.traced_json(row, each) for row in rows for each in history.results(row, case=case)]
-            _print_json({**words.run_json(runs[0]), "tests": [*map(words.test_json, rows)], "results": results})
+            _print_json({**self._run_json(runs[0]), "tests": [*map(words.test_json, rows)], "results": results})
             return
-        _print([words.run_line(runs[0])])
+        _print(self._run_lines(runs[0]))
         for row in rows:
             _print(words.results_of(history, row, case, with_passed=name is not None))
+
+    def _run_lines(self, run: RunRow) -> list[str]:
+        return [self._words.run_line(run), *self._states.obstacle_lines(run.obstacles)]
+
+    def _run_json(self, run: RunRow) -> dict[str, Json]:
+        return {**self._words.run_json(run), "obstacles": self._states.obstacles_json(run.obstacles)}
 
     def _find(self, name: str, run: int | None) -> tuple[Sequence[TestRow], str | None]:
         """A test's own name may hold `::`."""

@@ -6,6 +6,9 @@ import gc
 import os
 import secrets
 import signal
+import sys
+import threading
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -15,8 +18,7 @@ import click
 from purecore.cli.options import force_option, history_option, path_argument
 from purecore.cli.status import Unable
 from purecore.cli.targets import options_for, target_options
-from purecore.model.source.suggestions import counted
-from purecore.outputs import Outputs, data_files
+from purecore.outputs import Outputs
 from purecore.workspace.files import SUITE_SUFFIXES
 
 
@@ -52,25 +54,30 @@ def command(path: Path, port: int, history: Path, force: bool, **target: Any) ->
     except OSError as error:
         cause = os.strerror(error.errno or 0)
         raise Unable(f"Port {port} cannot be used: {cause}. Choose another with `--port`, or 0 for any.") from None
+
+    def prepare() -> None:
+        with suppress(OSError):
+            catalog.suites()
+        # Otherwise a full collection would walk every case, and hold up a page while it did.
+        gc.freeze()
+
     # Either signal then leaves by way of the run's clean-up.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with listener, Runs(options, history) as runs:
-        click.echo(f"Compiling {counted(len(catalog.paths()), 'source')}.", err=True)
         outputs = Outputs(force=force)
-        outputs.protect(target_files(options))
-        for suite in catalog.suites():
-            outputs.protect([*suite.compiled.checked.depends_on, *data_files(suite.compiled.plan, suite.path.parent)])
+        outputs.protect([*target_files(options), *catalog.paths()])
         claim_history(outputs, history)
         if force:
             make_way(history)
         bench = WorkbenchState(catalog, runs)
         try:
-            bench.prepare()
+            bench.past.runs(limit=1)
         except Unrunnable as reason:
             raise Unable(str(reason)) from None
         server = create_server(bench, token)
-        # Otherwise a full collection would walk every case, and hold up a page while it did.
-        gc.freeze()
+        # A page gives way to the compiler at each file that it looks at, and would wait 5 ms every time.
+        sys.setswitchinterval(0.0002)
+        threading.Thread(target=prepare, daemon=True).start()
         click.echo("Open this link. Ctrl-C stops the workbench.", err=True)
         click.echo(link_to(listener, token))
         server.run([listener])

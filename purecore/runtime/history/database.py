@@ -61,7 +61,32 @@ _MIGRATIONS = (
             PRIMARY KEY (batch, position)
         ) WITHOUT ROWID""",
     ),
-    ("ALTER TABLE batches ADD COLUMN identity TEXT NOT NULL DEFAULT ''",),
+    (
+        *(
+            f"ALTER TABLE batches ADD COLUMN {column} TEXT NOT NULL DEFAULT ''"
+            for column in ("identity", "variant", "target", "target_id")
+        ),
+        "ALTER TABLE batches ADD COLUMN settings TEXT NOT NULL DEFAULT '{}'",
+        "ALTER TABLE batches ADD COLUMN has_twin INTEGER NOT NULL DEFAULT 0",
+        "ALTER TABLE batches ADD COLUMN whole INTEGER NOT NULL DEFAULT 0",
+        "UPDATE batches SET target = (SELECT target FROM runs WHERE runs.id = run)",
+        # Version 1 has no settings, so only their order tells apart two tests of one name.
+        """UPDATE batches SET has_twin = 1, variant = 'line ' || twins.place FROM (
+            SELECT id, count(*) OVER alike AS many, row_number() OVER (alike ORDER BY id) AS place
+            FROM batches WINDOW alike AS (PARTITION BY run, path, kind, test)
+        ) AS twins WHERE twins.id = batches.id AND many > 1""",
+        "CREATE INDEX batches_of_identity ON batches (identity) WHERE identity != ''",
+        "CREATE INDEX batches_with_no_target_id ON batches (target) WHERE target_id = ''",
+        "CREATE INDEX unpassed ON results (batch) WHERE verdict != 'passed'",
+        """CREATE TABLE obstacles (
+            run INTEGER NOT NULL REFERENCES runs,
+            path TEXT NOT NULL,
+            target_id TEXT NOT NULL,
+            reason TEXT NOT NULL
+        )""",
+        "CREATE TABLE samples (batch INTEGER NOT NULL REFERENCES batches, figures TEXT NOT NULL)",
+        "CREATE INDEX samples_of_batch ON samples (batch)",
+    ),
 )
 SCHEMA_VERSION = len(_MIGRATIONS)
 

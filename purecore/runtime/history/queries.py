@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import json
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import closing
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,15 +14,26 @@ import psutil
 
 from purecore.model.plan.settings import Kind
 from purecore.runtime.history.database import connect, explained
-from purecore.runtime.history.recorder import path_name, storable
+from purecore.runtime.history.keys import TestKey, storable
 from purecore.runtime.results import Mark, Result, Verdict
 from purecore.runtime.secrets import Secrets
 
+WORST_FIRST = (Verdict.FAILED, Verdict.ERROR, Verdict.UNCHECKED, Verdict.PASSED)
 _COUNTS = ", ".join(verdict.value for verdict in Verdict)
 _TESTS = (
-    f"SELECT b.id, run, b.started, target, path, suite, bundle, test, kind, identity, files, transitions, {_COUNTS}"
-    " FROM batches b JOIN runs ON runs.id = run"
+    "SELECT id, run, started, target, coalesce(nullif(target_id, ''), target), suite, bundle, whole, path, kind, test,"
+    f" identity, variant, has_twin, settings, files, transitions, {_COUNTS} FROM batches"
 )
+_AMONG = "IN (SELECT value FROM json_each(?))"
+
+
+class Obstacle(NamedTuple):
+    """Why a run could not test a suite, or could not clean up after it."""
+
+    run: int
+    path: str
+    target_id: str
+    reason: str
 
 
 class RunRow(NamedTuple):
@@ -35,33 +47,48 @@ class RunRow(NamedTuple):
     seed: int
     suites: Sequence[str]
     counts: Mapping[Verdict, int]
+    obstacles: Sequence[Obstacle]
 
 
 class TestRow(NamedTuple):
-    """One test in one run. `bundle` is a SHA-256, and so is each of `files`.
+    """One test in one run. `bundle` is a SHA-256, and so is each of `files`. `settings` are those that are numbers.
 
-    A test with an `identity` is the same test as any other that has it, whatever their names.
+    It `is_whole` if all of the test was asked for, and it ran to its end.
     """
 
     batch: int
     run: int
     started: str
     target: str
-    path: str
+    target_id: str
     suite: str
     bundle: str
-    test: str
-    kind: Kind
-    identity: str
+    is_whole: bool
+    key: TestKey
+    settings: Mapping[str, float]
     files: Mapping[str, str]
     transitions: Mapping[str, str]
     counts: Mapping[Verdict, int]
 
     @property
+    def path(self) -> str:
+        return self.key.path
+
+    @property
+    def kind(self) -> Kind:
+        return self.key.kind
+
+    @property
+    def test(self) -> str:
+        return self.key.name
+
+    @property
     def verdict(self) -> Verdict:
-        """The worst of its results."""
-        order = (Verdict.FAILED, Verdict.ERROR, Verdict.UNCHECKED)
-        return next((verdict for verdict in order if self.counts[verdict]), Verdict.PASSED)
+        return worst(self.counts) or Verdict.UNCHECKED
+
+
+def worst(counts: Mapping[Verdict, int]) -> Verdict | None:
+    return next((verdict for verdict in WORST_FIRST if counts.get(verdict)), None)
 
 
 class History:
@@ -74,63 +101,78 @@ class History:
         """The latest, oldest first. With a `kind`, only those that have it, and only its results are counted."""
         sums = ", ".join(f"total({verdict})" for verdict in Verdict)
         query = (
-            "SELECT r.id, r.started, ended, status, target, seed, process, process_started,"
+            "SELECT r.id, r.started, ended, status, r.target, seed, process, process_started,"
             f" json_group_array(DISTINCT suite), {sums}"
             " FROM (SELECT * FROM runs WHERE (?1 IS NULL OR id = ?1)"
             " AND (?3 IS NULL OR id IN (SELECT run FROM batches WHERE kind = ?3)) ORDER BY id DESC LIMIT ?2) r"
             " LEFT JOIN batches ON run = r.id AND (?3 IS NULL OR kind = ?3) GROUP BY r.id ORDER BY r.id"
         )
         rows, found = [], self._rows(query, run, limit, kind)
+        obstacles: dict[int, list[Obstacle]] = {}
+        for each in self.obstacles(since=found[0][0]) if found else ():
+            obstacles.setdefault(each.run, []).append(each)
         for id, started, ended, status, target, seed, process, born, suites, *counts in found:
             if status == "running" and not _is_alive(process, born):
                 status = "interrupted"
             named = [suite for suite in json.loads(suites) if suite is not None]
-            rows.append(RunRow(id, started, ended, status, _shown(target), seed, named, _counts(counts)))
+            about = _shown(target), seed, named, _counts(counts), obstacles.get(id, ())
+            rows.append(RunRow(id, started, ended, status, *about))
         return rows
 
-    def tests(
-        self,
-        *,
-        run: int | None = None,
-        test: str | None = None,
-        kind: Kind | None = None,
-        path: Path | None = None,
-        identity: str | None = None,
-        limit: int = -1,
-    ) -> list[TestRow]:
-        """The latest that match, in the order of their runs. `path` is a suite's file.
-
-        A name stands for the test that had it last, unless `identity` says which one is meant.
-        """
-        wanted = {
-            "run": run,
-            "kind": kind,
-            "path": path and path_name(path, self.path),
-        }
-        given = {column: value for column, value in wanted.items() if value is not None}
-        where, values = " AND ".join(f"{column} = ?" for column in given) or "1", list(given.values())
+    def tests(self, *, run: int | None = None, test: str | None = None, kind: Kind | None = None) -> list[TestRow]:
+        """Those that match, in the order of their runs. A name stands for the test that had it last."""
+        given = {column: value for column, value in {"run": run, "kind": kind}.items() if value is not None}
+        where, values = " AND ".join(f"{column} = ?" for column in given) or "1", list[object](given.values())
         if test is not None:
             newest = f"SELECT max(id) FROM batches WHERE test = ? AND {where} GROUP BY path"
-            last = f"SELECT identity FROM batches WHERE id IN ({newest})"
-            meant = (
-                [identity] if identity is not None else [each for (each,) in self._rows(last, storable(test), *values)]
-            )
-            # What 0.1.0 recorded has no identity, and goes by its name.
-            where += (
-                " AND (identity = '' AND test = ? OR identity != '' AND identity IN (SELECT value FROM json_each(?)))"
-            )
-            values += [storable(test), json.dumps(meant)]
-        rows = self._rows(f"{_TESTS} WHERE {where} ORDER BY run DESC, b.id DESC LIMIT ?", *values, limit)
-        return [_test_row(row) for row in rows][::-1]
+            meant = self._rows(f"SELECT identity FROM batches WHERE id IN ({newest})", storable(test), *values)
+            where += f" AND (identity = '' AND test = ? OR identity != '' AND identity {_AMONG})"
+            values += [storable(test), json.dumps([each for (each,) in meant])]
+        return [_test_row(row) for row in self._rows(f"{_TESTS} WHERE {where} ORDER BY run, id", *values)]
 
-    def latest(self, path: Path | None = None) -> list[TestRow]:
-        """The last run of each test of a suite, or of every suite."""
-        last = (
-            "SELECT max(id) FROM batches WHERE ?1 IS NULL OR path = ?1"
-            " GROUP BY path, kind, coalesce(nullif(identity, ''), test)"
+    def course(self, key: TestKey) -> list[TestRow]:
+        """Every run of one test, on any target, in order."""
+        found = (
+            "SELECT id FROM batches INDEXED BY batches_of_test WHERE test = ?3 AND kind = ?2 AND path = ?1"
+            " UNION ALL SELECT id FROM batches WHERE identity != '' AND identity = ?4"
         )
-        rows = self._rows(f"{_TESTS} WHERE b.id IN ({last})", path and path_name(path, self.path))
-        return [_test_row(row) for row in rows]
+        rows = self._rows(f"{_TESTS} WHERE id IN ({found}) ORDER BY run, id", *key[:4])
+        return [row for row in map(_test_row, rows) if key.takes_in(row.key)]
+
+    def stamps(self) -> dict[tuple[str, str, str], tuple[float, ...]]:
+        """By path, kind, and identity or else name: something that changes whenever that test's course does."""
+        query = (
+            "SELECT path, kind, coalesce(nullif(identity, ''), test), max(id), max(started), total(whole),"
+            " total(passed + failed + error + unchecked), total(target_id = '') FROM batches GROUP BY 1, 2, 3"
+        )
+        return {row[:3]: row[3:] for row in self._rows(query)}
+
+    def obstacles(self, *, path: str | None = None, since: int = 0) -> list[Obstacle]:
+        query = "SELECT * FROM obstacles WHERE (?1 IS NULL OR path = ?1) AND run >= ?2 ORDER BY run"
+        return [Obstacle(*row) for row in self._rows(query, path, since)]
+
+    def last_runs(self, path: str) -> dict[str, int]:
+        """The last run that tested a suite, by target."""
+        return dict(self._rows("SELECT target_id, max(run) FROM batches WHERE path = ? GROUP BY 1", path))
+
+    def samples(self, row: TestRow) -> list[Mapping[str, float]]:
+        """What a load or stress test measured in each interval."""
+        found = self._rows("SELECT figures FROM samples WHERE batch = ? ORDER BY rowid", row.batch)
+        return [json.loads(figures) for (figures,) in found]
+
+    def unpassed(self, row: TestRow) -> list[tuple[str, Verdict]]:
+        if row.verdict is Verdict.PASSED:
+            return []
+        query = "SELECT case_id, verdict FROM results INDEXED BY unpassed WHERE batch = ? AND verdict != 'passed'"
+        return [(case, Verdict(verdict)) for case, verdict in self._rows(query, row.batch)]
+
+    def passed_among(self, rows: Sequence[TestRow], cases: Collection[str]) -> set[str]:
+        query = f"SELECT case_id FROM results WHERE batch {_AMONG} AND verdict = 'passed' AND case_id {_AMONG}"
+        return {case for (case,) in self._rows(query, _batches(rows), json.dumps(list(cases)))}
+
+    def count_cases(self, rows: Sequence[TestRow]) -> int:
+        query = f"SELECT count(DISTINCT case_id) FROM results WHERE batch {_AMONG}"
+        return sum(count for (count,) in self._rows(query, _batches(rows)))
 
     def test_names(self) -> list[str]:
         return [name for (name,) in self._rows("SELECT DISTINCT test FROM batches")]
@@ -153,23 +195,6 @@ class History:
                 row.test, row.kind, id, Verdict(verdict), message, code, title, seconds, trace, shown, measured
             )
 
-    def failing_since(self, row: TestRow, case: str | None = None) -> TestRow | None:
-        """The first run of the streak of failures that the test, or one case, is in on this target as of `row`.
-
-        A run that left out everything that is failing does not break the streak.
-        """
-        if row.verdict not in (Verdict.FAILED, Verdict.ERROR):
-            return None
-        failing = {each.case for each in self.results(row, case=case, unpassed=True) if _is_failure(each)}
-        since = row if failing else None
-        for earlier in reversed(self.tests(test=row.test, kind=row.kind, identity=row.identity)) if failing else ():
-            if earlier.run < row.run and (earlier.path, earlier.target) == (row.path, row.target):
-                if any(map(_is_failure, self.results(earlier, case=case, unpassed=True))):
-                    since = earlier
-                elif any(each.case in failing for each in self.results(earlier, case=case)):
-                    break
-        return since
-
     def _rows(self, query: str, *values: object) -> list[Any]:
         if not self.path.exists():
             return []
@@ -178,23 +203,26 @@ class History:
             return connection.execute(query, values).fetchall()
 
 
-def _is_failure(result: Result) -> bool:
-    return result.verdict in (Verdict.FAILED, Verdict.ERROR)
+def _batches(rows: Sequence[TestRow]) -> str:
+    return json.dumps([row.batch for row in rows])
 
 
 def _counts(numbers: Sequence[float]) -> dict[Verdict, int]:
     return dict(zip(Verdict, map(int, numbers), strict=True))
 
 
+@lru_cache(256)
 def _shown(target: str) -> str:
     """A history that 0.1.0 wrote may have a password in a target's address."""
     return Secrets().mask(target)
 
 
 def _test_row(row: Sequence[Any]) -> TestRow:
-    batch, run, started, target, path, suite, bundle, test, kind, identity, files, transitions, *counts = row
-    read = json.loads(files), json.loads(transitions), _counts(counts)
-    return TestRow(batch, run, started, _shown(target), path, suite, bundle, test, Kind(kind), identity, *read)
+    batch, run, started, target, target_id, suite, bundle, whole, path, kind, name, identity, variant, twin = row[:14]
+    key = TestKey(path, Kind(kind), name, identity, variant, bool(twin))
+    about = _shown(target), _shown(target_id), suite, bundle, bool(whole), key
+    settings, files, transitions = map(json.loads, row[14:17])
+    return TestRow(batch, run, started, *about, settings, files, transitions, _counts(row[17:]))
 
 
 def _is_alive(process: int, born: float) -> bool:

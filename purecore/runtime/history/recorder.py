@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import asyncio
-import hashlib
 import json
 import os
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,14 +14,15 @@ from pathlib import Path
 import psutil
 
 from purecore import __version__
-from purecore.model.logic.printing import expression_text
 from purecore.model.plan.plan import Test
-from purecore.model.values import value_text
+from purecore.model.values import is_number
 from purecore.runtime.bundles import Bundle
 from purecore.runtime.history.database import connect, explained, ignore_file, writing
+from purecore.runtime.history.keys import TestKey, keys_of, path_name, storable, target_id, target_name
 from purecore.runtime.listeners import Listener, Summary
 from purecore.runtime.options import Options
 from purecore.runtime.results import Mark, Result, Unrunnable, Verdict
+from purecore.runtime.runner import TEARDOWN, is_runnable
 
 # A kill loses at most the results of this long.
 _FLUSH_SECONDS = 0.2
@@ -30,85 +30,93 @@ _MOST_BUFFERED = 5000
 _MOST_KNOWN_TRACES = 10_000
 # `sqlite3` looks for an adapter for each None, which takes longer than binding text.
 _INSERT_RESULT = "INSERT INTO results VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, ''), nullif(?, ''))"
+_INSERT_BATCH = (
+    "INSERT INTO batches (run, started, suite, bundle, target, target_id, settings, path, kind, test, identity,"
+    " variant, has_twin) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+)
+# The case under which a test says why it could not go on.
+_BROKE_OFF = "test"
+
+_Hindrance = tuple[Path, Options, str]
 
 
-def storable(text: str) -> str:
-    """A file's name may hold bytes that are not text."""
-    return text if text.isascii() else text.encode("utf-8", "backslashreplace").decode()
+def keys_by_id(bundle: Bundle, history: Path) -> dict[int, TestKey]:
+    tests = [*bundle.plan.tests, TEARDOWN]
+    return dict(zip(map(id, tests), keys_of(path_name(bundle.path, history), tests), strict=True))
 
 
-def path_name(path: Path, history: Path) -> str:
-    """A suite is known by its path from the history's folder, so a project can be moved with its history."""
-    return storable(Path(os.path.relpath(path.resolve(), history.resolve().parent)).as_posix())
-
-
-def target_name(target: str) -> str:
-    """The rest of a command may hold a secret."""
-    return (target.split()[0] if target.startswith("exec:") else target).partition("=")[0]
-
-
-def identity_of(test: Test) -> str:
-    """A scenario with no `Name` is numbered by its place, which another may take. So it is known by what it does."""
-    if (scenario := test.scenario) is None or scenario.name:
-        return ""
-    runs = [
-        (run.action, run.result_name, *map(expression_text, scenario.operands(run)), *run.named)
-        for run in scenario.runs
-    ]
-    lines = [
-        (line.run, (line.expression and expression_text(line.expression)) or line.predicate)
-        for line in scenario.expectations
-    ]
-    content = [
-        scenario.entity,
-        sorted((name, value_text(value)) for name, value in scenario.inputs.items()),
-        runs,
-        lines,
-    ]
-    return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]
+def skipping(path: Path) -> str:
+    return f"`{path.name}` has errors, so it was not run."
 
 
 class Recorder(Listener):
-    """Each test is a batch, pinned to its run and to its bundle's digest. Use it on the thread that runs."""
+    """Each test is a batch, pinned to its run and to its bundle's digest. Use it on the thread that runs.
 
-    def __init__(self, path: Path, options: Options) -> None:
-        self._path, self._options = path, options
+    `bundles` are those that the run sets out to test, and `broken` the sources that it must leave out.
+    """
+
+    def __init__(
+        self, path: Path, options: Options, bundles: Sequence[Bundle] = (), broken: Iterable[Path] = ()
+    ) -> None:
+        self._path, self._options, self._broken = path, options, list(broken)
+        self._waiting = {each.path: each for each in bundles if _has_work(each, each.options or options)}
+        self._every_options = [each.options or options for each in self._waiting.values()] or [options]
+        self._bundle: Bundle | None = None
         self._buffer: list[Result] = []
+        self._samples: list[str] = []
         self._traces: dict[tuple[Mark, ...], int] = {}
         self._timer: asyncio.TimerHandle | None = None
+        self._batch: int | None = None
+        self._may_be_whole = False
+        self._whole: list[int] = []
+        self._obstacles: list[_Hindrance] = []
 
     def run_began(self, summary: Summary) -> None:
-        target = target_name(self._options.target)
         with explained(self._path):
             self._path.parent.mkdir(parents=True, exist_ok=True)
             if ignored := ignore_file(self._path):
                 with suppress(FileExistsError), ignored.open("x") as file:
                     file.write("*\n")
-            self._database = connect(self._path, create=True)
-            with writing(self._database):
-                self._run = summary.run = self._database.execute(
+            self._database = database = connect(self._path, create=True)
+            with writing(database):
+                targets = ", ".join(dict.fromkeys(map(_name, self._every_options)))
+                self._run = summary.run = database.execute(
                     "INSERT INTO runs VALUES (NULL, ?, NULL, 'running', ?, ?, ?, ?, ?)",
-                    (_now(), storable(target), summary.seed, __version__, os.getpid(), psutil.Process().create_time()),
+                    (_now(), targets, summary.seed, __version__, os.getpid(), psutil.Process().create_time()),
                 ).lastrowid
+                # What 0.1.0 recorded under a target's name is taken to be of that target.
+                adopt = "UPDATE batches SET target_id = ? WHERE target_id = '' AND target = ?"
+                database.executemany(adopt, {(target_id(it, self._path), _name(it)) for it in self._every_options})
+                self._note((path, self._options, skipping(path)) for path in self._broken)
 
     def test_began(self, bundle: Bundle, test: Test) -> None:
-        self._position = 0
+        options = bundle.options or self._options
+        if bundle is not self._bundle:
+            self._keys = keys_by_id(bundle, self._path)
+            self._target = _name(options), target_id(options, self._path)
+        if test is TEARDOWN:
+            self._obstacles.append((bundle.path, options, f"The teardown of `{bundle.path.name}` did not pass."))
+        elif self._may_be_whole and self._batch is not None:
+            # A test is known to have run to its end once the next begins, or once the run ends unhindered.
+            self._whole.append(self._batch)
+        self._waiting.pop(bundle.path, None)
+        self._bundle, self._batch, self._position = bundle, None, 0
+        self._may_be_whole = test is not TEARDOWN and options.selection.wants_whole(test)
         self._files: dict[str, str] = {}
-        self._batch: int | None = None
-        self._about = (
-            _now(),
-            path_name(bundle.path, self._path),
-            bundle.plan.suite,
-            bundle.digest,
-            test.name,
-            test.kind,
-            identity_of(test),
-        )
+        settings = json.dumps({name: float(value) for name, value in test.settings.items() if is_number(value)})
+        pins = bundle.plan.suite, bundle.digest, *self._target
+        self._about = (_now(), *pins, settings, *self._keys[id(test)])
 
     def file_read(self, name: str, digest: str) -> None:
         self._files[name] = digest
 
+    def sampled(self, figures: Mapping[str, float]) -> None:
+        self._samples.append(json.dumps(figures))
+        self._flush_if_possible()
+
     def result(self, result: Result) -> None:
+        if result.case == _BROKE_OFF and result.verdict is not Verdict.PASSED:
+            self._may_be_whole = False
         self._buffer.append(result)
         if len(self._buffer) >= _MOST_BUFFERED:
             self._flush()
@@ -120,14 +128,40 @@ class Recorder(Listener):
 
     def run_ended(self, summary: Summary) -> None:
         status = "interrupted" if summary.interrupted else "aborted" if summary.obstacle else "finished"
+        if status == "finished" and self._may_be_whole and self._batch is not None:
+            self._whole.append(self._batch)
+        if summary.obstacle:
+            self._obstacles += self._hindered(summary.obstacle)
         try:
             with explained(self._path), writing(self._database):
+                self._mark_whole()
+                self._note(self._obstacles)
                 self._database.execute(
                     "UPDATE runs SET ended = ?, status = ? WHERE id = ?", (_now(), status, self._run)
                 )
         except Unrunnable as reason:
             summary.obstacle = summary.obstacle or str(reason)
         self._database.close()
+
+    def _hindered(self, reason: str) -> list[_Hindrance]:
+        """Once a target has had inputs, its messages may quote them."""
+        if not self._options.keep_values:
+            lines = reason.strip().splitlines()
+            reason = " ".join(dict.fromkeys([lines[0], lines[-1].strip()]))
+            if self._bundle is not None:
+                reason = "The run could not go on. The reason may hold values, so only `--keep-values` keeps it."
+        bundles = list(self._waiting.values()) or ([self._bundle] if self._bundle else [])
+        return [(each.path, each.options or self._options, reason) for each in bundles]
+
+    def _note(self, obstacles: Iterable[_Hindrance]) -> None:
+        rows = [
+            (self._run, path_name(path, self._path), target_id(options, self._path), storable(reason))
+            for path, options, reason in obstacles
+        ]
+        self._database.executemany("INSERT INTO obstacles VALUES (?, ?, ?, ?)", rows)
+
+    def _mark_whole(self) -> None:
+        self._database.executemany("UPDATE batches SET whole = 1 WHERE id = ?", zip(self._whole))
 
     def _flush_if_possible(self) -> None:
         # The results stay in the buffer, and the end of the test says what is wrong.
@@ -138,16 +172,15 @@ class Recorder(Listener):
         if self._timer is not None:
             self._timer.cancel()
             self._timer = None
-        if not self._buffer and self._batch is None:
+        if not (self._buffer or self._samples) and self._batch is None:
             return
         database, counts = self._database, Counter([result.verdict for result in self._buffer])
         # What was added in a transaction that fails must not be remembered.
         traces = dict(self._traces) if len(self._traces) < _MOST_KNOWN_TRACES else {}
         with explained(self._path), writing(database):
-            insert = (
-                "INSERT INTO batches (run, started, path, suite, bundle, test, kind, identity) VALUES (?,?,?,?,?,?,?,?)"
-            )
-            batch = self._batch or database.execute(insert, (self._run, *self._about)).lastrowid
+            self._mark_whole()
+            batch = self._batch or database.execute(_INSERT_BATCH, (self._run, *self._about)).lastrowid
+            database.executemany("INSERT INTO samples VALUES (?, ?)", [(batch, each) for each in self._samples])
             rows = [(batch, n, *self._row(result, traces)) for n, result in enumerate(self._buffer, self._position)]
             database.executemany(_INSERT_RESULT, rows)
             database.execute(
@@ -156,7 +189,7 @@ class Recorder(Listener):
                 (*(counts[each] for each in Verdict), json.dumps(self._files), json.dumps(transitions or {}), batch),
             )
         self._batch, self._traces, self._position = batch, traces, self._position + len(rows)
-        self._buffer.clear()
+        self._buffer, self._samples, self._whole = [], [], []
 
     def _row(self, result: Result, traces: dict[tuple[Mark, ...], int]) -> tuple[object, ...]:
         if (trace := traces.get(result.trace)) is None:
@@ -167,6 +200,14 @@ class Recorder(Listener):
         metrics = json.dumps(result.metrics) if result.metrics else ""
         kept = json.dumps([result.message, result.title, result.details]) if self._options.keep_values else ""
         return storable(result.case), str(result.verdict), result.code, result.seconds, trace, metrics, kept
+
+
+def _has_work(bundle: Bundle, options: Options) -> bool:
+    return any(options.selection.wants_part_of(test) and is_runnable(test, options) for test in bundle.plan.tests)
+
+
+def _name(options: Options) -> str:
+    return storable(target_name(options.target))
 
 
 def _now() -> str:

@@ -33,10 +33,11 @@ async def run(context: TestContext) -> None:
     if is_number(rate):
         await replay_alone(context, scripts)
     began = perf_counter()
-    if is_number(rate):
-        span = await _at_rate(context, scripts, measures, repetitions, float(rate))
-    else:
-        await _in_turn(context, scripts, measures, repetitions)
+    with measures.watched(context, budget=0):
+        if is_number(rate):
+            span = await _at_rate(context, scripts, measures, repetitions, float(rate))
+        else:
+            await _in_turn(context, scripts, measures, repetitions)
     measures.report(context, perf_counter() - began, budget=0)
     if measures.first_unchecked is not None and not measures.samples:
         return

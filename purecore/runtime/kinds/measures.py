@@ -2,12 +2,21 @@
 
 from __future__ import annotations
 
+import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
+from time import perf_counter
+
 from hdrh.histogram import HdrHistogram
 
+from purecore.model.source.suggestions import counted
 from purecore.runtime.engine.context import Attempt, TestContext
-from purecore.runtime.results import Verdict, unchecked
+from purecore.runtime.results import Finding, Interrupted, Verdict, unchecked
 
 _LONGEST_MICROSECONDS = 3600 * 10**6
+# A test is sampled more and more seldom: from the first of these, in seconds, to the second.
+_SHORTEST_INTERVAL, _LONGEST_INTERVAL = 0.25, 10.0
+_PERCENTILES = (50, 95, 99)
 
 
 class Measures:
@@ -19,6 +28,9 @@ class Measures:
         self.first_failure: Attempt | None = None
         self.first_unchecked: Attempt | None = None
         self._histogram = HdrHistogram(1, _LONGEST_MICROSECONDS, 3)
+        # The latencies since the last sample, and the time and the counts at it.
+        self._recent = HdrHistogram(1, _LONGEST_MICROSECONDS, 2)
+        self._sampled = 0.0, 0, 0
 
     def add(self, attempt: Attempt, late: float = 0.0) -> None:
         """`late` is how long after its planned start the call began."""
@@ -32,7 +44,44 @@ class Measures:
             self.first_failure = self.first_failure or attempt
         if seconds := sum([reply.seconds for _, reply in transcript.exchanges]):
             self.samples += 1
-            self._histogram.record_value(min(round((late + seconds) * 1e6), _LONGEST_MICROSECONDS))
+            microseconds = min(round((late + seconds) * 1e6), _LONGEST_MICROSECONDS)
+            self._histogram.record_value(microseconds)
+            self._recent.record_value(microseconds)
+
+    @contextmanager
+    def watched(self, context: TestContext, budget: int) -> Iterator[None]:
+        """Around the calls. It tells listeners how they go, and reports what was measured if the run is stopped."""
+        began, loop = perf_counter(), asyncio.get_running_loop()
+
+        def sample() -> None:
+            nonlocal timer
+            self._sample(context, elapsed := perf_counter() - began)
+            timer = loop.call_later(min(max(elapsed / 120, _SHORTEST_INTERVAL), _LONGEST_INTERVAL), sample)
+
+        timer = loop.call_later(_SHORTEST_INTERVAL, sample)
+        try:
+            yield
+        except (Interrupted, asyncio.CancelledError):
+            if self.calls:
+                stopped = unchecked(f"The test was stopped after {counted(self.calls, 'call')}.")._replace(
+                    code="stopped"
+                )
+                self.report(context, perf_counter() - began, budget, doubt=stopped)
+            raise
+        finally:
+            timer.cancel()
+            if self._sampled[0] and self.calls > self._sampled[1]:
+                self._sample(context, perf_counter() - began)
+
+    def _sample(self, context: TestContext, at: float) -> None:
+        then, calls, failures = self._sampled
+        figures = {"at": at, "seconds": at - then, "calls": self.calls - calls, "failures": self.failures - failures}
+        if self._recent.get_total_count():
+            found = self._recent.get_percentile_to_value_dict(list(_PERCENTILES))
+            figures |= {f"p{each}_ms": found[each] / 1000 for each in _PERCENTILES}
+        self._recent.reset()
+        self._sampled = at, self.calls, self.failures
+        context.record_sample(figures)
 
     def milliseconds(self, percentile: float) -> float:
         return float(self._histogram.get_value_at_percentile(percentile)) / 1000
@@ -40,14 +89,16 @@ class Measures:
     def metrics(self, seconds: float) -> dict[str, float]:
         metrics = {"calls": self.calls, "failures": self.failures, "per_second": round(self.calls / seconds, 1)}
         if self.samples:
-            metrics |= {f"p{percentile}_ms": self.milliseconds(percentile) for percentile in (50, 95, 99)}
+            metrics |= {f"p{percentile}_ms": self.milliseconds(percentile) for percentile in _PERCENTILES}
             metrics["max_ms"] = self.milliseconds(100)
         return metrics
 
-    def report(self, context: TestContext, seconds: float, budget: int, **further: float) -> None:
-        """One result for all the calls, which shows the first that failed."""
+    def report(
+        self, context: TestContext, seconds: float, budget: int, doubt: Finding | None = None, **further: float
+    ) -> None:
+        """One result for all the calls, which shows the first that failed. With a `doubt`, it cannot pass."""
         attempt = self.first_unchecked or self.first
-        finding = self.first_unchecked.finding if self.first_unchecked else None
+        finding = self.first_unchecked.finding if self.first_unchecked else doubt
         if self.failures > budget:
             attempt = self.first_failure
             assert attempt is not None and attempt.finding is not None

@@ -34,18 +34,19 @@ async def run(context: TestContext) -> None:
     memory = MemoryWatch(context.target, measures, counts_objects=BOUNDED_MEMORY in evidence.invariants)
     done: Counter[str] = Counter()
     began = perf_counter()
-    async with asyncio.TaskGroup() as group:
-        watcher = group.create_task(memory.watch(duration))
-        workers = (
-            _work(context, scripts, number, measures, done, began + duration)
-            for number in range(whole(test, "workers"))
-        )
-        counts = await asyncio.gather(*map(group.create_task, workers))
-        watcher.cancel()
-    context.session.check_stop()
+    with measures.watched(context, budget):
+        async with asyncio.TaskGroup() as group:
+            watcher = group.create_task(memory.watch(duration))
+            workers = (
+                _work(context, scripts, number, measures, done, began + duration)
+                for number in range(whole(test, "workers"))
+            )
+            counts = await asyncio.gather(*map(group.create_task, workers))
+            watcher.cancel()
+        context.session.check_stop()
     seconds = perf_counter() - began
     further = {"fewest_calls": min(counts), "most_calls": max(counts)}
-    measures.report(context, seconds, budget, **further, **await memory.finish())
+    measures.report(context, seconds, budget, None, **further, **await memory.finish())
     if measures.samples:
         evidence.note(FAIR_SCHEDULING, _starvation(counts))
     if context.target.child is not None:

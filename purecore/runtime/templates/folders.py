@@ -20,6 +20,7 @@ class Folder:
         self.root = root.resolve()
         self._within = self.root if within is None else within.resolve()
         self.files_read: set[Path] = set()
+        self.files_sought: set[Path] = set()
 
     def find(self, name: str | Path, shown: str | None = None) -> Path:
         try:
@@ -28,6 +29,7 @@ class Folder:
             raise Unrenderable("bad_file", f"`{shown or name}` cannot be a file's path.") from None
         if not (path.is_relative_to(self.root) and path.is_relative_to(self._within)):
             raise Unrenderable("outside_folder", f"`{shown or name}` is outside the suite's folder.")
+        self.files_sought.add(path)
         return path
 
     def name_of(self, path: Path) -> str:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import io
+import threading
 from collections.abc import Generator, Iterable
 from contextlib import closing
+from itertools import count
 from typing import NamedTuple
 
 import pypdfium2
@@ -17,6 +19,8 @@ _MOST_PIXELS = 80_000_000
 # A smaller change in a channel is noise from smoothing the edges of letters.
 _NOISE = 24
 _GUTTER = 8
+# The library is for one thread at a time, and the workbench draws pages while tests run.
+_PDFIUM = threading.Lock()
 
 
 class Page(NamedTuple):
@@ -25,20 +29,25 @@ class Page(NamedTuple):
 
 
 class Change(NamedTuple):
-    """`picture` has the stored page, the new one, and the new one faded with each changed pixel in red."""
+    """`picture` has the stored page, the new one, and `marked`: the new one faded, with each changed pixel in red."""
 
     summary: str
     picture: Image.Image
+    marked: Image.Image
 
 
-def pages_of(pdf: bytes, name: str) -> Generator[Page, None, None]:
+def pages_of(pdf: bytes, name: str, start: int = 0) -> Generator[Page, None, None]:
     try:
-        with closing(pypdfium2.PdfDocument(pdf)) as document:
-            for page in document:
-                scale = _DOTS_PER_INCH / 72
+        for index in count(start):
+            with _PDFIUM, closing(pypdfium2.PdfDocument(pdf)) as document:
+                if index >= len(document):
+                    return
+                page, scale = document[index], _DOTS_PER_INCH / 72
                 _check_size(page.get_width() * page.get_height() * scale**2, name)
                 text = page.get_textpage().get_text_bounded().replace("\r\n", "\n")
-                yield Page(page.render(scale=scale).to_pil().convert("RGB"), text)
+                with closing(page.render(scale=scale)) as bitmap:
+                    picture = bitmap.to_pil().convert("RGB").copy()
+            yield Page(picture, text)
     except pypdfium2.PdfiumError:
         raise Unrenderable("bad_file", f"`{name}` is not a PDF file that can be read.") from None
 
@@ -95,7 +104,7 @@ def change_between(stored: Image.Image, new: Image.Image) -> Change | None:
     picture = Image.new("RGB", (3 * width + 2 * _GUTTER, height), "gray")
     for index, part in enumerate((before, after, marked)):
         picture.paste(part, (index * (width + _GUTTER), 0))
-    return Change(summary, picture)
+    return Change(summary, picture, marked)
 
 
 def _millimetres(*pixels: int) -> str:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from contextlib import closing
-from pathlib import Path
 
 from purecore.model.logic.artifacts import RESULT, Action, Artifact
 from purecore.model.logic.interpreter import Interpreter
@@ -22,18 +21,9 @@ _SECONDS = 5.0
 
 
 def preview_template(
-    test: TemplateTest,
-    artifacts: Mapping[str, Artifact],
-    root: Path,
-    *,
-    within: Path | None = None,
-    record: str | None = None,
+    test: TemplateTest, artifacts: Mapping[str, Artifact], folder: Folder, record: str | None = None
 ) -> Rendering:
-    """With the declared logic's result, and the record of that key or else the first. Raises `Unrenderable`.
-
-    No file is read outside `root`, the suite's folder, nor outside `within`.
-    """
-    folder = Folder(root, within)
+    """With the declared logic's result, and the record of that key or else the first. Raises `Unrenderable`."""
     template = Template(test.file, folder, _SECONDS)
     artifact = None if test.artifact is None else artifacts[test.artifact]
     if isinstance(artifact, Action):

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from markupsafe import escape
 
+from purecore.runtime.templates.inlining import Inlined
 from purecore.runtime.templates.printing import Printout
 from purecore.runtime.templates.sandbox import Template
 from purecore.runtime.templates.visible import visible_text
@@ -33,6 +34,10 @@ class Rendering:
     @cached_property
     def text(self) -> str:
         return visible_text(self.output) if self.is_html else self.output
+
+    @cached_property
+    def inlined(self) -> Inlined:
+        return Inlined(self.html, self._template.path, self._template.folder)
 
     def pages(self) -> int:
         return self._printout.pages

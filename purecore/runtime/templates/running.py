@@ -27,6 +27,7 @@ from purecore.runtime.results import Finding, Mark, Stopped, Unrunnable, error, 
 from purecore.runtime.templates import snapshots
 from purecore.runtime.templates.folders import Folder, Unrenderable
 from purecore.runtime.templates.material import Material
+from purecore.runtime.templates.offers import Offer, taker
 from purecore.runtime.templates.outputs import ONLY_CASE, is_printed, kept_path
 from purecore.runtime.templates.renderings import Rendering
 from purecore.runtime.templates.sandbox import Template
@@ -106,7 +107,7 @@ class _Run:
         # A rendering that fails a claim is never stored as the right one.
         if finding is not None and self._context.options.update_snapshots:
             return finding
-        differences = [self._against(file, shown()) for file in self._test.snapshots]
+        differences = [self._against(file, shown(), is_sound=finding is None) for file in self._test.snapshots]
         return first_failure(iter((finding, *differences)))
 
     async def _run_artifact(self, material: Material, trace: list[Mark]) -> dict[str, Value]:
@@ -124,7 +125,7 @@ class _Run:
         material.values |= {**call.inputs, RESULT: reply.result}
         return claim_names(material.values, reply)
 
-    def _against(self, file: str, rendering: Rendering) -> Finding | None:
+    def _against(self, file: str, rendering: Rendering, *, is_sound: bool) -> Finding | None:
         folder, name = self._stored, snapshots.snapshot_name(file, rendering.record)
         path = folder.find(name)
         if self._context.options.update_snapshots:
@@ -132,20 +133,32 @@ class _Run:
                 self._write(path, snapshots.content_for(name, rendering))
                 self.updated += 1
             return None
+
+        def offered(*, may_show_stored: bool = True) -> bool:
+            if (take := taker.get()) is not None:
+                stored = folder.read(path) if path.exists() else None
+                take(
+                    lambda: Offer(name, path, stored, snapshots.content_for(name, rendering), is_sound, may_show_stored)
+                )
+            return take is not None
+
         if not path.exists():
-            return failed("no_snapshot", f"There is no snapshot `{name}`. `--update-snapshots` writes it.")
+            advice = "" if offered() else " `--update-snapshots` writes it."
+            return failed("no_snapshot", f"There is no snapshot `{name}`.{advice}")
         if (difference := snapshots.difference_from(name, folder, rendering)) is None:
             return None
-        if rendering.reworks and difference.masks_less:
+        if is_hidden := rendering.reworks and difference.masks_less:
             difference = snapshots.Difference(
                 f"{difference.summary}. The stored one may hold a secret, so is not shown"
             )
         details = {"diff": difference.diff} if difference.diff else {}
+        message = f"The rendering is not like `{name}`: {difference.summary}."
+        if offered(may_show_stored=not is_hidden):
+            return failed("snapshot", message, **details)
         label = snapshots.file_name_part(path.name.replace(".", "-")) if len(self._test.snapshots) > 1 else "snapshot"
         kept = [self._keep(rendering, f".{label}.diff{n}.png", partial(bytes, png)) for n, png in difference.pictures]
         if kept:
             details["pictures"] = ", ".join(map(str, kept)) if all(kept) else "`--rendered DIR` keeps a picture of it."
-        message = f"The rendering is not like `{name}`: {difference.summary}."
         return failed("snapshot", f"{message} If that is meant, run with `--update-snapshots`.", **details)
 
     def _keep(self, rendering: Rendering, suffix: str, content: Callable[[], bytes]) -> Path | None:

@@ -15,7 +15,7 @@ from purecore.model.values.json_values import NUMBER_KEY, decode_value, encode_v
 from purecore.web.addresses import Name
 from purecore.web.api.base import Diagnostic, Listing, Paged, Version, api_router, diagnostics, tag
 from purecore.web.problems import RequestProblem
-from purecore.web.state import InTurn
+from purecore.web.state import Bench
 from purecore.workspace.editing.drafts import CaseDraft, Values, new_case, shown
 from purecore.workspace.subjects import Subject
 
@@ -127,7 +127,7 @@ def case_of(original: model.Case, subject: Subject) -> Case:
         steps=None if case.steps is None else list(map(step_of, case.steps)),
         expect=Expectation.model_validate(stated),
         anonymous=case.anonymous,
-        diagnostics=diagnostics(subject.diagnostics_of(case.id), subject.suite.file_of) or None,
+        diagnostics=diagnostics(subject.suite.diagnostics_of(subject.name, case.id), subject.suite.file_of) or None,
     )
 
 
@@ -151,7 +151,7 @@ def _draft(id: str, body: Case) -> CaseDraft:
 
 
 @router.get(_CASES, response_model_exclude_none=True)
-def list_cases(suite: Name, artifact: Name, window: Paged, bench: InTurn, response: Response) -> Listing[Case]:
+def list_cases(suite: Name, artifact: Name, window: Paged, bench: Bench, response: Response) -> Listing[Case]:
     """An artifact's unit cases, the written ones first."""
     subject = bench.subject(suite, artifact)
     tag(response, subject.suite)
@@ -160,7 +160,7 @@ def list_cases(suite: Name, artifact: Name, window: Paged, bench: InTurn, respon
 
 
 @router.get(_CASES + "/{case}", response_model_exclude_none=True)
-def get_case(suite: Name, artifact: Name, case: Name, bench: InTurn, response: Response) -> Case:
+def get_case(suite: Name, artifact: Name, case: Name, bench: Bench, response: Response) -> Case:
     """One case."""
     subject = bench.subject(suite, artifact)
     tag(response, subject.suite)
@@ -171,7 +171,7 @@ def get_case(suite: Name, artifact: Name, case: Name, bench: InTurn, response: R
     _CASES + "/{case}", response_model_exclude_none=True, responses={201: {"model": Case, "description": "Added."}}
 )
 def put_case(
-    suite: Name, artifact: Name, case: Name, body: Case, version: Version, bench: InTurn, response: Response
+    suite: Name, artifact: Name, case: Name, body: Case, version: Version, bench: Bench, response: Response
 ) -> Case:
     """Add a case or replace one, as a `case` block in the source. A secret sent as `***` keeps its value."""
     before = bench.subject(suite, artifact)
@@ -187,9 +187,15 @@ def delete_case(
     artifact: Name,
     case: Name,
     version: Version,
-    bench: InTurn,
+    bench: Bench,
     response: Response,
     reason: Annotated[str, Query(description="For the `skip` line.")] = "",
 ) -> None:
     """Take a written case out of the source, or add a `skip` line for a generated one."""
     tag(response, bench.delete_case(bench.subject(suite, artifact), version, case, reason))
+
+
+@router.post(_CASES + "/{case}/restore", status_code=204)
+def restore_case(suite: Name, artifact: Name, case: Name, version: Version, bench: Bench, response: Response) -> None:
+    """Take out a case's `skip` line, so that it is generated again."""
+    tag(response, bench.restore_case(bench.subject(suite, artifact), version, case))

@@ -7,12 +7,13 @@ from fastapi import Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from purecore.model.plan.settings import Kind
+from purecore.runtime.history import TestRow
+from purecore.runtime.history.states import Entry
 from purecore.runtime.results import Verdict
 from purecore.web import history as past
 from purecore.web.addresses import Name
 from purecore.web.api.base import Listing, Paged, api_router
-from purecore.web.standings import Entry
-from purecore.web.state import InTurn, Shared
+from purecore.web.state import Bench
 
 router = api_router("Runs")
 Counts = Annotated[dict[str, int], Field(description="How many results there are of each verdict that has any.")]
@@ -77,9 +78,24 @@ class TestRun(BaseModel):
     summary: Counts
 
 
+class TestState(BaseModel):
+    """On one target. A failure stands until that case passes there."""
+
+    target: str
+    summary: Counts
+    whole: bool = Field(description="Whether it has ever been run whole there.")
+    failing_since: int | None
+    unpassed: dict[str, Verdict] = Field(description="By case.")
+
+
 class TestHistory(BaseModel):
     runs: list[TestRun] = Field(description="Newest first.")
     failing_since: int | None = Field(description="The run in which it began to fail, if it is failing.")
+    states: list[TestState] = Field(description="The worst first.")
+
+
+def _number(row: TestRow | None) -> int | None:
+    return row.run if row else None
 
 
 def _summary(counts: Mapping[Verdict, int]) -> dict[str, int]:
@@ -95,7 +111,7 @@ def _run(run: past.Run) -> Run:
             "state": run.state,
             "summary": _summary(row.counts),
             "progress": job and Progress(done=job.done, planned=job.planned, current=job.current),
-            "notes": job.notes if job else [],
+            "notes": [*run.problems, *(job.notes if job else ())],
         }
     )
 
@@ -108,7 +124,7 @@ def _result(entry: Entry) -> Result:
 
 
 @router.post("/runs", status_code=202)
-def start_run(choice: Choice, bench: InTurn, response: Response) -> Run:
+def start_run(choice: Choice, bench: Bench, response: Response) -> Run:
     """Start a run on the workbench's target. Poll its `Location` until it is no longer `running`."""
     number = bench.start_run(choice.suite, choice.artifact, choice.test, choice.case, choice.kind)
     response.headers["location"] = f"/api/runs/{number}"
@@ -116,20 +132,20 @@ def start_run(choice: Choice, bench: InTurn, response: Response) -> Run:
 
 
 @router.get("/runs")
-def list_runs(window: Paged, bench: Shared) -> Listing[Run]:
+def list_runs(window: Paged, bench: Bench) -> Listing[Run]:
     """The runs in the history, newest first."""
     runs = bench.past.runs()
     return Listing(total=len(runs), items=list(map(_run, window.of(runs))))
 
 
 @router.get("/runs/{run}")
-def get_run(run: int, bench: Shared) -> Run:
+def get_run(run: int, bench: Bench) -> Run:
     """One run, with its progress."""
     return _run(bench.past.run(run))
 
 
 @router.post("/runs/{run}/stop", status_code=202)
-def stop_run(run: int, bench: Shared) -> Run:
+def stop_run(run: int, bench: Bench) -> Run:
     """Stop a run that began here. It still cleans up."""
     bench.stop_run(run)
     return _run(bench.past.run(run))
@@ -139,7 +155,7 @@ def stop_run(run: int, bench: Shared) -> Run:
 def list_results(
     run: int,
     window: Paged,
-    bench: Shared,
+    bench: Bench,
     unpassed: Annotated[bool, Query(description="Only those that did not pass.")] = False,
 ) -> Listing[Result]:
     """A run's results so far, each with its trace."""
@@ -152,10 +168,17 @@ def list_results(
 
 @router.get("/suites/{suite}/tests/{kind}/{test}")
 def get_test_history(
-    suite: Name, kind: Kind, test: Name, bench: InTurn, limit: Annotated[int, Query(ge=1, le=10_000)] = 100
+    suite: Name,
+    kind: Kind,
+    test: Name,
+    bench: Bench,
+    limit: Annotated[int, Query(ge=1, le=10_000)] = 100,
+    variant: Annotated[
+        str, Query(description="Which of several tests of this kind and name. The suite lists it.")
+    ] = "",
 ) -> TestHistory:
-    """One test's last runs, and when it began to fail."""
-    rows, since = bench.past.course(bench.suite(suite), kind, test, limit)
+    """One test's last runs, and its state on each target."""
+    course = bench.course(bench.suite(suite), kind, test, variant)
     runs = [
         TestRun(
             run=row.run,
@@ -164,6 +187,16 @@ def get_test_history(
             verdict=row.verdict,
             summary=_summary(row.counts),
         )
-        for row in reversed(rows)
+        for row in reversed(course.rows[-limit:])
     ]
-    return TestHistory(runs=runs, failing_since=since.run if since else None)
+    states = [
+        TestState(
+            target=state.last.target_id,
+            summary=_summary(state.counts),
+            whole=not state.is_partial,
+            failing_since=_number(state.failing_since()),
+            unpassed={case: each.verdict for case, each in state.unpassed.items()},
+        )
+        for state in course.states
+    ]
+    return TestHistory(runs=runs, failing_since=_number(course.failing_since), states=states)

@@ -5,16 +5,17 @@ from typing import Any
 from fastapi import Request, Response
 
 from purecore.model.plan.cases import Case
-from purecore.model.plan.coverage import percent_covered
 from purecore.model.values import same
+from purecore.reporting.coverage import rounded_percent
+from purecore.runtime.history.states import FAILURES
 from purecore.web.addresses import Name
 from purecore.web.pages.logic import logic_of, marks_of
 from purecore.web.pages.rendering import PageNumber, Pager, page, page_router
-from purecore.web.standings import BAD, Standing
-from purecore.web.state import InTurn, Shared
-from purecore.workspace.catalog import subjects_of
+from purecore.web.standings import Standing
+from purecore.web.state import Bench
 from purecore.workspace.editing.drafts import CaseDraft, counterexample_of, shown
 from purecore.workspace.editing.pinning import counterexample_id
+from purecore.workspace.listing import listing_of
 from purecore.workspace.subjects import Subject
 
 router = page_router()
@@ -23,37 +24,44 @@ router = page_router()
 _MOST_INPUTS_LISTED = 4
 
 
+@router.get("/pulse")
+def pulse(bench: Bench) -> Response:
+    """Pages ask for this every so often, and fetch themselves again when it changes."""
+    bench.look()
+    return Response(bench.pulse(), media_type="text/plain")
+
+
 @router.get("/")
-def picker(bench: InTurn, q: str = "", only: str = "", number: PageNumber = 1) -> Response:
+def picker(bench: Bench, q: str = "", only: str = "", number: PageNumber = 1) -> Response:
+    everything = listing_of(suites := bench.catalog.suites(wait=False))
     bench.standings.refresh()
-    everything = subjects_of(suites := bench.catalog.suites())
-    standings = {subject: bench.standings.of_subject(subject) for subject in everything}
-    found = bench.search(everything, q, gaps=only == "gaps", failing=only == "failing")
+    reports = [each.coverage for each in everything]
     return page(
         "picker",
         bench,
-        pager=Pager(found, number),
+        pager=Pager(bench.search(everything, q, [only]), number),
         q=q,
         only=only,
-        standings=standings,
         artifacts=len(everything),
-        cases=sum(len(subject.cases) for subject in everything),
-        percent=int(percent_covered(subject.coverage for subject in everything)),
-        with_gaps=sum(subject.gap_count > 0 for subject in everything),
-        overall=Standing.of_all(standings.values()),
+        cases=sum(len(report.cases) for report in reports),
+        percent=f"{rounded_percent(reports):g}",
+        with_gaps=sum(each.gap_count > 0 for each in everything),
+        overall=Standing.of_all(map(bench.standings.of_suite, suites)),
         suites=suites,
     )
 
 
 @router.get("/suites")
-def suites_page(bench: InTurn, number: PageNumber = 1) -> Response:
+def suites_page(bench: Bench, number: PageNumber = 1) -> Response:
+    suites = {suite.name: suite for suite in bench.catalog.suites(wait=False)}
     bench.standings.refresh()
-    return page("suites", bench, pager=Pager(bench.catalog.suites(), number))
+    compiling = bench.catalog.compiling()
+    return page("suites", bench, pager=Pager(sorted({*suites, *compiling}), number), suites=suites, compiling=compiling)
 
 
 @router.get("/suites/{suite}")
-def suite_page(suite: Name, bench: InTurn, number: PageNumber = 1) -> Response:
-    found = bench.suite(suite)
+def suite_page(suite: Name, bench: Bench, number: PageNumber = 1) -> Response:
+    found = bench.suite(suite, wait=False)
     bench.standings.refresh()
     return page("suite", bench, suite=found, pager=Pager(found.tests, number))
 
@@ -75,7 +83,7 @@ def _row(case: Case, subject: Subject) -> dict[str, Any]:
 def artifact_page(
     suite: Name,
     artifact: Name,
-    bench: InTurn,
+    bench: Bench,
     case: str = "",
     q: str = "",
     only: str = "",
@@ -83,10 +91,11 @@ def artifact_page(
     done: str = "",
     number: PageNumber = 1,
 ) -> Response:
-    subject = bench.subject(suite, artifact)
+    subject = bench.subject(suite, artifact, wait=False)
     bench.standings.refresh()
-    entries = bench.standings.entries(subject)
-    failed = {id: entry.result for id, entry in entries.items() if entry.result.verdict in BAD}
+    entries = bench.standings.entries(subject.suite, [test for test in subject.tests if test.cases is not None])
+    listing = listing_of(bench.catalog.suites(wait=False))
+    failed = {id: entry.result for id, entry in entries.items() if entry.result.verdict in FAILURES}
     words = q.casefold().split()
     cases = [
         each
@@ -107,7 +116,9 @@ def artifact_page(
         done=done,
         selected=selected and shown(selected, subject),
         entries=entries,
-        standing=bench.standings.of_subject(subject),
+        standing=bench.standings.of_subjects([subject]),
+        shared=next((it for it in listing if it.first.home == subject.home and it.subjects != [subject]), None),
+        unsaved=[each for each in bench.unsaved.items() if each[1][:2] == (suite, artifact)],
         marks=marks,
         left_out=[goal for goal in subject.coverage.uncovered if goal.target not in subject.skips],
         **logic_of(subject, marks),
@@ -115,9 +126,10 @@ def artifact_page(
 
 
 @router.get("/policies")
-def policies_page(bench: InTurn, number: PageNumber = 1) -> Response:
+def policies_page(bench: Bench, number: PageNumber = 1) -> Response:
     """Only the policies on this page are proved."""
-    subjects = set(subjects_of(suites := bench.catalog.suites()))
+    suites = bench.catalog.suites(wait=False)
+    subjects = {each.first for each in listing_of(suites)}
     every = [
         (subject, policy)
         for suite in suites
@@ -130,11 +142,11 @@ def policies_page(bench: InTurn, number: PageNumber = 1) -> Response:
         (subject, proof, CaseDraft(counterexample_of(proof, subject)), counterexample_id(proof))
         for subject, proof in proofs
     ]
-    return page("policies", bench, pager=pager, rows=rows)
+    return page("policies", bench, pager=pager, rows=rows, suites=suites)
 
 
 @router.get("/api")
-def api_page(request: Request, bench: Shared) -> Response:
+def api_page(request: Request, bench: Bench) -> Response:
     topics: dict[str, list[tuple[str, str, object]]] = {}
     for path, operations in request.app.openapi()["paths"].items():
         for method, operation in operations.items():

@@ -7,7 +7,7 @@ written as a literal. A value that its control could not hold unchanged starts t
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import date
 from typing import NamedTuple, TypeVar
 from urllib.parse import quote
@@ -48,8 +48,6 @@ class Control(NamedTuple):
     widget: str
     choices: tuple[str, ...] = ()
     children: tuple[Control, ...] = ()
-    least: str = ""
-    most: str = ""
 
 
 def _controls(prefix: str, fields: Iterable[t.Field], depth: int = 1) -> tuple[Control, ...]:
@@ -65,13 +63,18 @@ def _control(key: str, field: t.Field, depth: int) -> Control:
         return Control(key, field, "choice", tuple(literal_text(each) for some in members for each in some))
     match t.resolved(t.without_null(field.type)):
         case t.IntType() | t.DecimalType() | t.DateType() as bounded:
-            least, most = ("" if edge is None else literal_text(edge) for edge in (bounded.min, bounded.max))
-            return Control(key, field, "date" if isinstance(bounded, t.DateType) else "number", least=least, most=most)
+            return Control(key, field, "date" if isinstance(bounded, t.DateType) else "number")
         case t.StringType():
             return Control(key, field, "text")
         case t.RecordType() as record if record.fields and depth < _DEEPEST:
             return Control(key, field, "record", children=_controls(key, record.fields, depth + 1))
     return Control(key, field, "literal")
+
+
+def _flattened(controls: Iterable[Control]) -> Iterator[Control]:
+    for control in controls:
+        yield control
+        yield from _flattened(control.children)
 
 
 def _own_text(control: Control, value: Value) -> str:
@@ -99,8 +102,7 @@ def _fill(controls: Iterable[Control], values: Values, texts: dict[str, str]) ->
             texts[control.key] = text
         else:
             texts[f"{control.key}:raw"] = "on"
-        if not control.children or f"{control.key}:raw" in texts:
-            texts[f"{control.key}:literal"] = literal_text(value)
+        texts[f"{control.key}:literal"] = literal_text(value)
 
 
 class CaseForm:
@@ -111,6 +113,7 @@ class CaseForm:
         self.errors: dict[str, str] = {}
         self.inputs = _controls("given", artifact.parameters)
         self.outputs = _controls("expect", artifact.outputs)
+        self._by_key = {each.key: each for each in _flattened((*self.inputs, *self.outputs))}
         self.rules = [rule.name for rule in artifact.rules] if isinstance(artifact, ValidationSet) else []
         self.flow = artifact if isinstance(artifact, Flow) else None
 
@@ -151,6 +154,19 @@ class CaseForm:
 
     def text(self, key: str) -> str:
         return self.texts.get(key, "")
+
+    def under(self, prefix: str) -> dict[str, str]:
+        return {key.removeprefix(prefix): text for key, text in self.texts.items() if key.startswith(prefix)}
+
+    def has_field(self, key: str) -> bool:
+        """The contract may have changed since a form was typed."""
+        if key.startswith("expect.rule/"):
+            return key.partition("/")[2] in self.rules
+        return "/" not in key or key in self._by_key
+
+    def is_record(self, key: str) -> bool:
+        """Whether it is shown as its members."""
+        return key in self._by_key and bool(self._by_key[key].children) and not self.text(f"{key}:raw")
 
     def _expectation(self) -> Expectation:
         text, outputs = self.text, self._values(self.outputs)
@@ -195,6 +211,8 @@ class CaseForm:
                     values[name] = read_literal(text) if is_literal else _read_own(control, text.strip())
                 except Unreadable as reason:
                     self.errors[key] = str(reason)
+            elif is_literal and any(self.text(each.key).strip() for each in _flattened([control])):
+                self.errors[key] = "The literal is empty, but a value was typed. Untick `literal` to keep or clear it."
         return values
 
     def _read(self, key: str, read: Callable[[str], _Read]) -> _Read | None:
@@ -211,9 +229,11 @@ class CaseForm:
 def _read_own(control: Control, text: str) -> Value:
     if control.widget == "date":
         if (day := as_date(text)) is None:
-            raise Unreadable("Write a date, such as `2024-02-29`.")
+            raise Unreadable("Write a date that exists, such as `2024-02-29`.")
         return day
     if control.widget == "number":
-        # A browser lets through `.5` and `007`, which the language does not.
+        if not re.fullmatch(r"-?([0-9][0-9_]*(\.[0-9]+)?|\.[0-9]+)([eE][+-]?[0-9]+)?", text):
+            raise Unreadable("Write a number, such as `12.50`, with no comma. For any other value, tick `literal`.")
+        # People write `.5` and `007`, which the language does not.
         return read_literal(re.sub(r"^(-?)0*(?=[0-9])", r"\1", re.sub(r"^(-?)\.", r"\g<1>0.", text)))
     return read_literal(text)

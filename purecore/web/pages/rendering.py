@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from base64 import b64encode
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from math import ceil
 from typing import Annotated, Any, Generic, TypeVar
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, unquote
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
@@ -18,10 +19,9 @@ from purecore.model.source.suggestions import counted
 from purecore.model.types.masking import MASK
 from purecore.model.types.printing import type_text
 from purecore.model.values import Temporal, Value, is_number, value_text
-from purecore.web import charts
 from purecore.web.addresses import address, result_address, results_address, subject_address, test_address
 from purecore.web.problems import RequestProblem
-from purecore.web.state import WorkbenchState
+from purecore.web.state import WorkbenchState, pulse_at_start
 
 _Item = TypeVar("_Item")
 PageNumber = Annotated[int, Query(alias="page")]
@@ -96,7 +96,6 @@ _environment.globals |= {
     "test_address": test_address,
     "results_address": results_address,
     "result_address": result_address,
-    "frame": charts,
 }
 _environment.filters |= {
     "prose": prose,
@@ -108,11 +107,13 @@ _environment.filters |= {
     "number": "{:,}".format,
     "expression": expression_text,
     "type": type_text,
+    "png": lambda content: f"data:image/png;base64,{b64encode(content).decode()}",
+    "unquote": unquote,
 }
 
 
 def page(template: str, bench: WorkbenchState | None, status: int = 200, /, **context: Any) -> Response:
-    text = _environment.get_template(f"{template}.html").render(bench=bench, **context)
+    text = _environment.get_template(f"{template}.html").render(bench=bench, pulse=pulse_at_start.get(), **context)
     return HTMLResponse(text.encode(errors="backslashreplace"), status)
 
 

@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 import re
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from purecore.grammar.formatting.printer import print_items
 from purecore.grammar.formatting.quoting import NOWHERE, Unprintable, word
 from purecore.grammar.nodes import checks as nodes
 from purecore.grammar.nodes.document import Document
 from purecore.model.source.diagnostics import Diagnostic, Severity
-from purecore.model.source.spans import Span
 from purecore.outputs import Changed, write_atomically
 from purecore.workspace.catalog import Catalog, CompiledSource
+from purecore.workspace.editing.block_edits import rewritten
 from purecore.workspace.editing.case_blocks import with_blocks
 
 _REST_OF_LINE = re.compile(r"[ \t]*(\r\n|\r|\n|\Z)")
 _BLANK_LINE_BEFORE = re.compile(r"(?:\n|\r(?!\n))([ \t]*(?:\r\n|\r|\n))\Z")
+# Two suites may edit one library at once.
+_WRITING = threading.Lock()
 
 
 class Refused(Exception):
@@ -40,12 +42,19 @@ class _Change(NamedTuple):
 
 
 def put_case(
-    catalog: Catalog, suite: CompiledSource, block: nodes.Case, replacing: str | None = None
+    catalog: Catalog,
+    suite: CompiledSource,
+    block: nodes.Case,
+    replacing: str | None = None,
+    was: nodes.Case | None = None,
 ) -> CompiledSource:
-    """Write the block where the case or skip with its id, or with the id `replacing`, is. Else, at the suite's end."""
+    """Write the block where the case or skip with its id, or with the id `replacing`, is. Else, at the suite's end.
+
+    `was` is the block that the old case would be written as. Lines that are the same in both keep their spelling.
+    """
     found = _item(suite, block.artifact.text, replacing or block.id.text)
     try:
-        change = _replaced(*found, block) if found else _appended(suite, block)
+        change = _Change(found[0], rewritten(*found, block, was)) if found else _appended(suite, block)
     except Unprintable as reason:
         raise Refused(f"This case cannot be written. {reason}") from None
     return _commit(catalog, suite, change)
@@ -59,7 +68,7 @@ def remove_item(catalog: Catalog, suite: CompiledSource, artifact: str, id: str)
     """Take out a written case or a skip. A generated case of that id then stands again."""
     if (found := _item(suite, artifact, id)) is None:
         raise Refused(f"No case or skip `{id}` is written for `{artifact}`.")
-    document, span = found
+    document, span = found[0], found[1].span
     before, after = document.source.text[: span.start], document.source.text[span.end :]
     if rest := _REST_OF_LINE.match(after):
         before, after = before.rstrip(" \t"), after[rest.end() :]
@@ -71,11 +80,11 @@ def remove_item(catalog: Catalog, suite: CompiledSource, artifact: str, id: str)
     return _commit(catalog, suite, _Change(document, before + after))
 
 
-def _item(suite: CompiledSource, artifact: str, id: str) -> tuple[Document, Span] | None:
+def _item(suite: CompiledSource, artifact: str, id: str) -> tuple[Document, nodes.Case | nodes.Skip] | None:
     for document in suite.documents:
         for item in document.items:
             if isinstance(item, nodes.Case | nodes.Skip) and (item.artifact.text, item.id.text) == (artifact, id):
-                return document, item.span
+                return document, item
     return None
 
 
@@ -84,31 +93,32 @@ def _appended(suite: CompiledSource, item: nodes.Case | nodes.Skip) -> _Change:
     return _Change(document, with_blocks(document.source, [item]))
 
 
-def _replaced(document: Document, span: Span, block: nodes.Case) -> _Change:
-    """The comments inside the old block go at the top of the new one."""
-    source = document.source
-    lines = print_items([block]).rstrip("\n").split("\n")
-    comments = [f"  {each.text}" for each in document.comments if span.start <= each.span.start < span.end]
-    if comments and len(lines) == 1:
-        lines = [lines[0].removesuffix("}").rstrip(), "}"]
-    printed = source.line_ending.join([lines[0], *comments, *lines[1:]])
-    return _Change(document, source.text[: span.start] + printed + source.text[span.end :])
-
-
 def _commit(catalog: Catalog, suite: CompiledSource, change: _Change) -> CompiledSource:
     path = Path(change.document.source.path)
-    with catalog.lock:
-        edited = CompiledSource(suite.root, suite.path, {path: change.text})
-        if edited.is_broken:
-            errors = [found for found in edited.compiled.diagnostics if found.severity is Severity.ERROR]
-            cause = "has errors that must be mended first" if suite.is_broken else "would not compile with this edit"
-            raise Refused(edited.problem or f"`{suite.name}` {cause}.", errors)
-        try:
+    edited = CompiledSource(suite.root, suite.path, {path: change.text})
+    if edited.is_broken:
+        cause = "has errors that must be mended first" if suite.is_broken else "would not compile with this edit"
+        raise Refused(edited.problem or f"`{suite.name}` {cause}.", _errors(edited))
+    is_shared = path != suite.path or suite.compiled.checked.is_library
+    users = [each for each in catalog.users_of(path) if each != suite.path] if is_shared else []
+    others = [CompiledSource(suite.root, each, {path: change.text}) for each in users]
+    for other in others:
+        if other.is_broken and not CompiledSource(suite.root, other.path).is_broken:
+            raise Refused(
+                f"`{other.name}` uses `{path.name}` too, and would not compile with this edit.", _errors(other)
+            )
+    try:
+        with _WRITING:
             write_atomically(path, change.text.encode(), replacing=change.document.source.text.encode())
-        except Changed:
-            raise Outdated(suite) from None
-        except OSError as error:
-            raise Refused(f"`{path.name}` cannot be written. {error.strerror}.") from error
-        edited.note_written(path)
-        catalog.adopt(edited)
+    except Changed:
+        raise Outdated(suite) from None
+    except OSError as error:
+        raise Refused(f"`{path.name}` cannot be written. {error.strerror}.") from error
+    for each in (edited, *others):
+        each.note_written(path)
+        catalog.adopt(each)
     return edited
+
+
+def _errors(suite: CompiledSource) -> list[Diagnostic]:
+    return [found for found in suite.compiled.diagnostics if found.severity is Severity.ERROR]

@@ -3,6 +3,7 @@ import sys
 import pytest
 
 from purecore.runtime.templates import Unrenderable, preview_template
+from purecore.runtime.templates.folders import Folder
 from purecore.runtime.templates.visible import visible_text
 from tests.support import HEADER, codes_of, write_files
 from tests.support.records import run_suite, suite_in
@@ -172,14 +173,14 @@ def test_a_preview_shows_one_record_and_stays_in_its_folder(tmp_path):
     plan = suite_in(
         tmp_path, LETTERS % "expect true", {"people.csv": CSV, "t.html.j2": "{{ full_name }}: {{ result }}"}
     ).plan
-    subject = (plan.tests[0].template_test, plan.program.artifacts, tmp_path)
+    subject = (plan.tests[0].template_test, plan.program.artifacts, Folder(tmp_path))
     first = preview_template(*subject)
     assert (first.record, first.html) == ("007", "Ana &lt;b&gt;: 10.00")
     assert preview_template(*subject, record="../x").text == "Bo: 2.05"
     with pytest.raises(Unrenderable, match="no record `9`"):
         preview_template(*subject, record="9")
     with pytest.raises(Unrenderable, match="outside"):
-        preview_template(*subject, within=tmp_path / "elsewhere")
+        preview_template(*subject[:2], Folder(tmp_path, within=tmp_path / "elsewhere"))
 
 
 @pytest.mark.parametrize(
