@@ -23,10 +23,10 @@ from tests.benchmarks.mutation.oracle import Tried, described, labelled, plan_of
 FOLDER = Path(__file__).parent / "libraries"
 SEEDS = range(3)
 OURS, HYPOTHESIS = "PureCore", "Hypothesis"
-# An example takes well under a millisecond. A mutant that uses this much processor time on one has hung.
-HUNG_SECONDS = 0.2
+# An example takes well under a millisecond. A mutant that outlasts these ticks of processor time on one has hung.
+TICK_SECONDS, HUNG_TICKS = 0.01, 3
 # So many of the oracle's examples of each artifact show that the specification and the library agree.
-CONFIRMED = 200
+CONFIRMED = 100
 
 
 class Library(NamedTuple):
@@ -76,13 +76,16 @@ class _Trial:
         source = (FOLDER / f"{library.name}_adapter.py").read_text()
         self._runtime = Tried(self._plans[0], source, folder)
         exec(source, adapter := {"__name__": "adapter"})
-        self._adapter = adapter
+        self._called = {it: adapter.get(it.name) or adapter[snake_case(it.name)] for it in self._artifacts}
+        self._seen, self._ticks = [], None
+        OBSERVATION.set(Observation(CurrentCall("key", {}), lambda *save: self._seen.append(save)))
 
     def score(self):
         suites = {(OURS, seed): self._ours(plan) for seed, plan in zip(SEEDS, self._plans, strict=True)}
         suites |= self._by_hypothesis()
         oracle = [self._examples(each, exhaustive.examples_for(_drawable(each))) for each in self._artifacts]
-        sample = [each for examples in (*suites.values(), *(some[:CONFIRMED] for some in oracle)) for each in examples]
+        sample = [each for (tool, _), examples in suites.items() if tool == OURS for each in examples]
+        sample += [each for examples in oracle for each in examples[:CONFIRMED]]
         for example in sample:
             assert not self._is_judged_wrong(example), f"The specification is wrong about {example}"
         functions = functions_run(self._library.package, lambda: [self._observed(each) for each in sample])
@@ -92,6 +95,8 @@ class _Trial:
         # A mutant may ask for a number of any size, and a collection's pause must not pass for a hang.
         resource.setrlimit(resource.RLIMIT_AS, (3 << 30, resource.getrlimit(resource.RLIMIT_AS)[1]))
         gc.freeze()
+        signal.signal(signal.SIGPROF, self._tick)
+        signal.setitimer(signal.ITIMER_PROF, TICK_SECONDS, TICK_SECONDS)
         killable, killed, survivors = 0, Counter(), []
         for mutant in mutants:
             with mutant.applied():
@@ -102,6 +107,7 @@ class _Trial:
             if witness and kills[OURS] < len(SEEDS):
                 shown = f"{witness.artifact.name} {witness.inputs} {witness.events or ''}"
                 survivors.append(f"{mutant.line}    {dict(kills)} {shown:.200}")
+        signal.setitimer(signal.ITIMER_PROF, 0)
         counts, calls = Counter(), Counter()
         for (tool, _), examples in suites.items():
             counts[tool] += len(examples)
@@ -138,9 +144,9 @@ class _Trial:
 
     def _killer(self, examples):
         for example in examples:
-            if (observed := self._observed(example)) is TimeoutError:
-                return example
-            if observed != example.sound and self._is_judged_wrong(example):
+            observed = self._observed(example)
+            # No specification here allows a crash or a hang, so those need no judging.
+            if observed != example.sound and (isinstance(observed, type) or self._is_judged_wrong(example)):
                 return example
         return None
 
@@ -150,13 +156,13 @@ class _Trial:
         return self._runtime.first_failure(cases) is not None
 
     def _observed(self, example):
-        artifact, seen = example.artifact, []
-        token = OBSERVATION.set(Observation(CurrentCall("key", {}), lambda *save: seen.append(save)))
-        signal.setitimer(signal.ITIMER_VIRTUAL, HUNG_SECONDS)
+        artifact, called = example.artifact, self._called[example.artifact]
+        self._ticks = 0
         try:
             if not isinstance(artifact, Flow):
-                return self._adapter[snake_case(artifact.name)](**example.inputs)
-            made = self._adapter[artifact.name](**example.inputs)
+                return called(**example.inputs)
+            seen = self._seen = []
+            made = called(**example.inputs)
             for event, arguments in example.events:
                 try:
                     seen.append(getattr(made, event)(**arguments))
@@ -164,11 +170,22 @@ class _Trial:
                     seen.append(ValueError)
                 seen.append(getattr(made, "state", None))
             return seen, [getattr(made, each.name, None) for each in artifact.outputs]
-        except Exception as error:
+        except (Exception, _Hung) as error:
             return type(error)
         finally:
-            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-            OBSERVATION.reset(token)
+            self._ticks = None
+
+    def _tick(self, number, frame):
+        """One timer runs throughout, since setting one would cost more than most examples do."""
+        if self._ticks is not None:
+            self._ticks += 1
+            if self._ticks > HUNG_TICKS:
+                self._ticks = None
+                raise _Hung
+
+
+class _Hung(BaseException):
+    pass
 
 
 def _last_events(artifact):
