@@ -109,9 +109,7 @@ def _check_output(files: tuple[Path, ...], output: Path | None, force: bool, che
     elif identity(output) in map(identity, files):
         raise Unable(f"`{output}` is one of the files to import, so it cannot be the output, even with `--force`.")
     elif not (force or check or is_stream(output)) and holds_another_sort(output, None):
-        raise Unable(
-            f"`{output}` already exists. Add `--force` to overwrite it, or `--update` to keep your edits."
-        )
+        raise Unable(f"`{output}` already exists. Add `--force` to overwrite it, or `--update` to keep your edits.")
 
 
 def _read(path: str) -> bytes:

@@ -69,6 +69,10 @@ def key_for(maker: Endpoint, wanted: t.Field, *, may_guess: bool = False) -> Key
     """With `may_guess`, the record is known to be the maker's, and only the name of its key is in doubt."""
     fields, names = made_fields(maker), _likely_names(wanted, maker.noun)
     guesses = ["id", "uuid", "sid", "key", "name"] if may_guess else []
+    if may_guess and not is_id(wanted.name) and t.shapes(wanted.type) == {t.Shape.STRING} and "id" not in names:
+        # Text is likelier to be a name than a number.
+        is_numbered = any(t.Shape.INT in t.shapes(field.type) for _, field in _named(fields, "id"))
+        guesses = [*(("slug", "name") if is_numbered else ()), *guesses]
     # The server may have changed what it was sent, so its reply is the better source.
     for find, among in (
         (_in_reply, names[:1]),

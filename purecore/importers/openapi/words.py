@@ -6,6 +6,8 @@ import re
 from functools import lru_cache
 
 ID_WORDS = ("id", "ids", "uuid", "guid", "sid", "pk")
+_PLURALS = {"ies": "y", "sses": "ss", "ches": "ch", "shes": "sh", "xes": "x", "tuses": "tus", "lves": "lf"}
+_PLURALS |= {"people": "person", "children": "child", "indices": "index", "aliases": "alias", "caches": "cache"}
 
 
 @lru_cache(maxsize=8192)
@@ -15,7 +17,7 @@ def words_of(name: str) -> tuple[str, ...]:
 
 
 def singular(word: str) -> str:
-    for ending, instead in (("ies", "y"), ("sses", "ss"), ("ches", "ch"), ("shes", "sh"), ("xes", "x"), ("uses", "us")):
+    for ending, instead in reversed(_PLURALS.items()):
         if word.endswith(ending):
             return word.removesuffix(ending) + instead
     return word if word.endswith(("ss", "us", "is")) else word.removesuffix("s")

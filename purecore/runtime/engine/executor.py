@@ -37,7 +37,15 @@ from purecore.runtime.engine.scenarios import narrated
 from purecore.runtime.engine.scope import Scope
 from purecore.runtime.engine.scripts import declared_step
 from purecore.runtime.engine.session import Session
-from purecore.runtime.engine.supplies import HELD, absent, has_nothing_to_undo, is_lacking, verbatim_places, with_taken
+from purecore.runtime.engine.supplies import (
+    BUSY,
+    HELD,
+    absent,
+    has_nothing_to_undo,
+    is_lacking,
+    verbatim_places,
+    with_taken,
+)
 from purecore.runtime.results import Finding, Mark, Stopped, Verdict, error, failed, unchecked
 from purecore.runtime.secrets import secrets_in
 from purecore.runtime.traces import marks_of
@@ -48,6 +56,8 @@ if TYPE_CHECKING:
 
 # Delivers a call of the thing under test, and returns the reply that is to be judged. Kinds differ in their senders.
 Sender: TypeAlias = Callable[["Executor", Call], Awaitable[Reply]]
+# The seconds before each new try of a clean-up that other cases may have hindered.
+_PAUSES = (0.05, 0.2, 0.5, 2)
 
 
 class Executor:
@@ -374,7 +384,12 @@ class Executor:
                 if (done := (call.name, identity(dict(call.inputs)))) in undone:
                     undone.remove(done)
                     continue
-                _, finding = await self._run(step, call)
+                reply, finding = await self._run(step, call)
+                for pause in _PAUSES if self.session.is_overlapping else ():
+                    if finding is not None and reply.status in BUSY:
+                        await asyncio.sleep(pause)
+                        call.key = self.session.new_key()
+                        reply, finding = await self._run(step, call)
             except Stopped as stopped:
                 finding = stopped.finding
             if finding is not None:

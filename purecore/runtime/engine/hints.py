@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from purecore.model.http.operations import Operation
 from purecore.model.source.suggestions import counted
 from purecore.runtime.calls import Call, Reply
 from purecore.runtime.results import Finding
@@ -23,9 +24,16 @@ class Hints:
 
     def observe(self, call: Call, reply: Reply, finding: Finding) -> None:
         status = 401 if reply.status == 403 else reply.status
+        # The report of an API has a cure for each operation that needs one.
+        if isinstance(call.artifact, Operation) and status != 401:
+            return
         if status in _ADVICE and finding.code in ("bad_status", "rejected"):
             advice = _REFUSED_CREDENTIALS if status == 401 and call.credentials else _ADVICE[status]
             self._seen[f"The server answered {reply.status}. {advice}"] = None
+
+    def observe_hindrance(self, name: str) -> None:
+        cause = f"Cases of `{name}` that were sent at once got in each other's way"
+        self._seen[f"{cause}, so they were tried again alone. A stress test can look into that."] = None
 
     def observe_renewal(self) -> None:
         self._seen["A call got 401, so the runtime logged in again and sent it once more."] = None

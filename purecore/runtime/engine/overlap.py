@@ -10,12 +10,11 @@ from purecore.model.values import is_number
 from purecore.runtime.capabilities import Capability
 from purecore.runtime.engine.context import Attempt, TestContext
 from purecore.runtime.engine.executor import Sender
+from purecore.runtime.engine.supplies import BUSY
 from purecore.runtime.transcript import Script
 
 _USUAL_WORKERS = 3
 _SLOW_SECONDS, _ENOUGH_TO_TELL = 0.015, 10
-# What a call may get only because another is in its way.
-_BUSY = (409, 423, 429)
 _CUT_OFF = ("timeout", "disconnected", "fixture")
 
 
@@ -30,28 +29,34 @@ def workers_for(context: TestContext) -> int:
 
 
 async def perform_together(context: TestContext, scripts: Sequence[Script], sender: Sender) -> list[Attempt]:
-    """A case that others may have hindered is tried again alone. A server error stands even so."""
-    turns = asyncio.Semaphore(workers_for(context))
+    """A case that others may have hindered is tried again alone. Any other server error than 503 stands."""
+    session, turns = context.session, asyncio.Semaphore(workers_for(context))
 
     async def perform(script: Script) -> Attempt:
         async with turns:
             return await context.perform(script, sender)
 
     # Each must clean up, whatever stops another.
-    outcomes = await asyncio.gather(*map(perform, scripts), return_exceptions=True)
+    session.is_overlapping = True
+    try:
+        outcomes = await asyncio.gather(*map(perform, scripts), return_exceptions=True)
+    finally:
+        session.is_overlapping = False
     attempts = []
     for script, outcome in zip(scripts, outcomes, strict=True):
         if isinstance(outcome, BaseException):
             raise outcome
         if _may_be_hindered(outcome):
             outcome = await context.perform(script, sender)
-            context.session.may_overlap &= _may_be_hindered(outcome)
+            if not _may_be_hindered(outcome):
+                session.may_overlap = False
+                session.hints.observe_hindrance(context.test.name)
         attempts.append(outcome)
     return attempts
 
 
 def _may_be_hindered(attempt: Attempt) -> bool:
     finding, transcript = attempt
-    if any(reply.status in _BUSY for _, reply in transcript.exchanges):
+    if any(reply.status in BUSY for _, reply in transcript.exchanges):
         return True
     return finding is not None and finding.code in _CUT_OFF

@@ -93,7 +93,7 @@ class Session:
         # How many responses have come, and in how many seconds.
         self.responses, self.waited = 0, 0.0
         # It is cleared once cases that were sent at once have got in each other's way.
-        self.may_overlap = True
+        self.may_overlap, self.is_overlapping = True, False
         self.unfinished: set[asyncio.Task[None]] = set()
 
     def can(self, capability: Capability) -> bool:

@@ -15,6 +15,8 @@ from purecore.runtime.results import Stopped, error
 
 # The code of a call that a `hold` line kept from being sent.
 HELD = "held"
+# What a call may get only because another is in its way.
+BUSY = (409, 423, 429, 503)
 
 
 def is_lacking(parameter: Parameter | None, value: Value) -> bool:

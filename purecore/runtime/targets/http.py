@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from time import perf_counter
 
 import aiohttp
+from aiohttp.connector import Connection
 from yarl import URL
 
 from purecore.model.http.media import essence
@@ -27,6 +28,16 @@ _REJECTS = (400, 422)
 _IDLE_SECONDS = 0.9
 # As much as browsers read.
 _LONGEST_HEADER = 256 * 1024
+
+
+class _Response(aiohttp.ClientResponse):
+    async def start(self, connection: Connection) -> aiohttp.ClientResponse:
+        """After a 5xx many servers close the connection unannounced, which must not cost the next call its answer."""
+        protocol = connection.protocol
+        await super().start(connection)
+        if self.status >= 500 and protocol is not None:
+            (protocol.close if self.connection is None else protocol.force_close)()
+        return self
 
 
 class HttpTarget(Target):
@@ -56,6 +67,7 @@ class HttpTarget(Target):
                 connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=_IDLE_SECONDS),
                 cookie_jar=aiohttp.DummyCookieJar(),
                 timeout=aiohttp.ClientTimeout(total=None),
+                response_class=_Response,
                 max_line_size=_LONGEST_HEADER,
                 max_field_size=_LONGEST_HEADER,
             )

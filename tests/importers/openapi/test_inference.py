@@ -1,0 +1,160 @@
+"""Which operation makes what another needs, what is held back, and the base case."""
+
+import pytest
+
+from tests.support import compile_text
+from tests.support.openapi import document, imported, judged_cases, with_body
+
+STRING, INTEGER = {"type": "string"}, {"type": "integer"}
+
+
+def record(*required, **properties):
+    return {"type": "object", "properties": properties, "required": list(required)}
+
+
+def source_of(*operations):
+    """Each is `METHOD path`, perhaps with a map of its `body`, `reply`, `status` and other parts of the response."""
+    paths = {}
+    for line, parts in (each if isinstance(each, tuple) else (each, {}) for each in operations):
+        (method, path), parts = line.split(), dict(parts)
+        names = [each[1:-1] for each in path.split("/") if each.startswith("{")]
+        operation = {"parameters": [{"name": name, "in": "path", "required": True, "schema": STRING} for name in names]}
+        if body := parts.pop("body", None):
+            operation["requestBody"] = {"required": True, "content": {"application/json": {"schema": body}}}
+        if reply := parts.pop("reply", None):
+            parts["content"] = {"application/json": {"schema": reply}}
+        paths.setdefault(path, {})[method.lower()] = operation | {"responses": {parts.pop("status", "200"): parts}}
+    source = imported(document(paths=paths))[0]
+    compile_text(source)
+    return " ".join(source.split())
+
+
+def test_a_link_names_the_field_that_no_name_suggests():
+    link = {"read": {"operationRef": "#/paths/~1parcels~1{code}/get", "parameters": {"code": "$response.body#/a/b"}}}
+    source = source_of(("POST /ship", {"reply": record(a=record(b=STRING)), "links": link}), "GET /parcels/{code}")
+
+    assert "fixture the_ship = postShip() per run" in source and "code: String from the_ship.a.b" in source
+
+
+def test_a_location_header_gives_the_id():
+    source = source_of(("POST /pets", {"status": "201", "headers": {"Location": {}}}), "DELETE /pets/{petId}")
+
+    assert "adds id from location" in source and "cleanup deletePetsByPetId(petId = result.id)" in source
+
+
+def test_a_wrapped_reply_gives_the_id():
+    assert "from the_pet.data.id" in source_of(
+        ("POST /pets", {"reply": record(data=record(id=INTEGER))}), "GET /pets/{id}"
+    )
+
+
+def test_a_put_makes_a_record_under_a_fresh_name():
+    source = source_of("PUT /buckets/{name}", "DELETE /buckets/{name}")
+
+    assert "putBucketsByName(name: String(fresh=true))" in source and "from new_bucket.name" in source
+    assert "hold" not in source
+
+
+def test_a_record_that_is_renamed_is_cleaned_up_under_its_new_name():
+    named = {"body": record("name", name=STRING), "reply": record(name=STRING)}
+
+    source = source_of(("POST /tags", named), ("PATCH /tags/{name}", named), "DELETE /tags/{name}")
+
+    assert "cleanup deleteTagsByName(name = body.name)" in source
+
+
+@pytest.mark.parametrize(
+    "operation",
+    [
+        "DELETE /pets",
+        "PUT /settings",
+        "PUT /config/{key}",
+        "POST /pets/{id}/feed",
+        "POST /user/emails",
+        "POST /cache/flush",
+        ("POST /transfer", {"body": record("account_id", account_id=INTEGER)}),
+    ],
+)
+def test_what_may_change_a_strangers_record_is_held(operation):
+    assert "hold " in source_of(operation)
+
+
+@pytest.mark.parametrize("operation", ["GET /pets/{id}", "POST /pets", "POST /user/pets/search"])
+def test_what_reads_or_only_adds_is_sent(operation):
+    assert "hold " not in source_of(operation)
+
+
+def test_a_maker_that_is_only_guessed_serves_a_read_but_no_change():
+    maker = ("POST /shop/keys", {"reply": record(id=INTEGER)})
+
+    assert "from the_key.id" in source_of(maker, "GET /server/keys/{id}")
+    assert "hold " in source_of(maker, "DELETE /server/keys/{id}")
+
+
+def test_the_base_case_has_the_examples_and_a_plain_name():
+    fields = {
+        "name": STRING,
+        "colour": STRING | {"example": "#00aabb"},
+        "size": INTEGER | {"default": 7},
+        "note": STRING,
+    }
+
+    cases = judged_cases(with_body(record("name", "size", **fields)))
+
+    assert cases["valid.example"] == {"body": {"name": "sample000000", "colour": "#00aabb", "size": 7}}
+    assert cases["extreme.body.size.beyond_64_bits"]["body"]["size"] == 2**64
+    assert "\0" in cases["extreme.body.note.nul"]["body"]["note"]
+
+
+@pytest.mark.parametrize(
+    ("name", "example", "is_kept"),
+    [
+        ("hook", "https://hooks.acme.io/a", False),
+        ("to", "ceo@acme.io", False),
+        ("host", "db.acme.io", False),
+        ("server", "localhost", False),
+        ("peer", "10.0.0.1", False),
+        ("hook", "https://example.com.acme.io/", False),
+        ("hook", "https://example.com/a", True),
+        ("unit", "repo.code", True),
+    ],
+)
+def test_an_example_is_used_only_if_its_addresses_are_reserved(name, example, is_kept):
+    source, _ = imported(with_body(record(name, **{name: STRING | {"example": example}})))
+
+    assert (example in source) == is_kept
+
+
+def swagger(**operation):
+    paths = {"/things": {"post": {"operationId": "send", "responses": {}, **operation}}}
+    return imported({"swagger": "2.0", "paths": paths, "securityDefinitions": {"it": {"type": "basic"}}})
+
+
+def test_swagger_has_its_forms_files_lists_and_credentials():
+    tags = {"name": "tags", "in": "query", "type": "array", "items": STRING}
+    source, warnings = swagger(parameters=[tags, {"name": "scan", "in": "formData", "type": "file", "required": True}])
+
+    assert "tags?: List(String) in query style=comma" in source and "scan: String in form style=file" in source
+    assert 'content="multipart/form-data"' in source and "auth basic" in source and not warnings
+    assert swagger(parameters=[tags | {"collectionFormat": "tsv"}])[1] == ["W5007"]
+
+
+def test_openapi_3_2_has_its_media_types_streams_and_whole_queries():
+    form = {"application/x-www-form-urlencoded": {"schema": record(q=STRING)}}
+    lines = {"application/jsonl": {"$ref": "#/components/mediaTypes/Numbers"}}
+    original = document(
+        version="3.2.0",
+        parameters=[{"name": "all", "in": "querystring", "content": form}],
+        responses={"200": {"content": lines}},
+    )
+    original["components"]["mediaTypes"] = {"Numbers": {"itemSchema": INTEGER}}
+
+    source, warnings = imported(original)
+
+    assert "all?: { q?: String } in query" in source and 'reply 200 "application/jsonl" -> List(Int)' in source
+    assert not warnings
+
+
+@pytest.mark.parametrize("part", [{"servers": [{"url": "/v2"}]}, {"requestbody": {}}, {"responses": {"2OO": {}}}])
+def test_a_part_that_is_left_out_draws_a_warning(part):
+    assert len(imported(document(**part))[1]) == 1

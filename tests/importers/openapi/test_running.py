@@ -1,0 +1,138 @@
+"""An imported suite, with no edit, on a service that keeps state."""
+
+import copy
+import json
+import xml.etree.ElementTree as ElementTree
+
+import pytest
+
+from tests.support import invoke
+from tests.support.library_service import document, serving
+from tests.support.openapi import imported
+from tests.support.running import run_suite
+
+
+@pytest.fixture(scope="module")
+def source():
+    return imported(document())[0]
+
+
+@pytest.fixture
+def run(tmp_path, source):
+    (tmp_path / "api.pcore").write_text(source)
+
+    def run(*faults, options=()):
+        with serving(*faults) as library:
+            return invoke("run", tmp_path / "api.pcore", "--target", library.url, "--no-history", *options)
+
+    return run
+
+
+def test_a_correct_service_passes_and_is_left_as_it_was(tmp_path, source):
+    with serving() as library:
+        before = copy.deepcopy(library.shelves)
+        ran = run_suite(tmp_path, source, target=library.url)
+
+    assert {(each.test, each.code) for each in ran.results if each.verdict != "passed"} == {
+        ("removeLoan", "held"),
+        ("editAccount", "held"),
+    }
+    assert ran.summary.is_success()
+    assert library.shelves == before
+    assert not [path for _, path, _ in library.requests if path.startswith(("/me", "/loans"))]
+
+
+def test_a_change_goes_only_to_a_record_that_the_run_made(tmp_path, source):
+    with serving() as library:
+        run_suite(tmp_path, source, target=library.url)
+
+    made = {
+        body.get("name")
+        for _, path, body in library.requests
+        if path == "/shelves" and isinstance(body, dict) and isinstance(body.get("name"), str)
+    }
+    changed = [path.split("/") for method, path, _ in library.requests if method != "GET" and path != "/shelves"]
+    assert changed and all(parts[2] in made and int((parts[4:] or [100])[0]) >= 100 for parts in changed)
+
+
+def test_deleting_the_hold_line_sends_the_operation(tmp_path, source):
+    opted = "\n".join(line for line in source.splitlines() if "hold " not in line)
+    with serving() as library:
+        run_suite(tmp_path, opted, target=library.url, patterns=("removeLoan::valid.default",))
+
+    assert [method for method, _, _ in library.requests] == ["DELETE"]
+
+
+def test_a_scenario_that_calls_a_held_operation_does_not_pass(tmp_path, source):
+    with serving() as library:
+        ran = run_suite(
+            tmp_path,
+            source + "Entity: Loan\n  Run removeLoan(7)\n  Expect isNull\n",
+            target=library.url,
+            patterns=("Loan.",),
+        )
+
+    assert (library.requests, ran.summary.is_success(), ran.summary.counts.total()) == ([], False, 1)
+
+
+def test_cases_that_are_sent_at_once_give_the_same_results(tmp_path, source):
+    def verdicts(at_once):
+        with serving("chokes", "lax") as library:
+            text = source.replace("unit addBook", f"unit addBook at_once={at_once}")
+            ran = run_suite(tmp_path, text, target=library.url, patterns=("addBook",))
+        assert list(library.shelves) == ["theirs"]
+        return [(each.case, each.code) for each in ran.results]
+
+    assert verdicts(4) == verdicts(1)
+
+
+def test_the_report_gives_each_cause_once_and_the_worst_first(run):
+    result = run("chokes", "null_pages", "odd_refusal", "lax")
+
+    sections = [line.partition(":")[0] for line in result.stdout.splitlines() if line.endswith(("results", "result"))]
+    assert sections[:3] == ["Server errors", "Broken replies", "Invalid inputs that were accepted"]
+    assert "1 x addBook answered 500\n      case      addBook::extreme.body.title.nul" in result.stdout
+    assert result.stdout.count("A value is null where it may not be") == 1
+    assert "A required field is absent" in result.stdout
+    assert "(removeLoan, editAccount).\nReached 8 of 10 operations." in result.stdout
+    assert result.exit_code == 1 and result.stdout.count("\n") < 100
+
+
+def test_a_refused_base_is_told_once_with_the_servers_message(run):
+    text = run("closed", options=["-k", "addShelf"]).stdout
+
+    assert text.count("no such name is allowed") == 1
+    assert "x addShelf answered 400" in text and "cure " in text and "Reached 0 of 1 operation." in text
+
+
+def test_a_baseline_accepts_only_the_failures_that_it_lists(tmp_path, run):
+    path, junit = tmp_path / "known.json", tmp_path / "junit.xml"
+    known = ["--baseline", path, "-k", "addBook::extreme.body.title.nul", "-k", "addBook::valid.default"]
+    assert run("chokes", options=known).exit_code == 2
+    assert run("chokes", options=[*known, "--update-baseline"]).exit_code == 0
+    listed = {"Library unit addBook::extreme.body.title.nul": ["bad_status 500"]}
+    assert json.loads(path.read_text())["failures"] == listed
+
+    again = run("chokes", options=[*known, "--junit", junit])
+    assert again.exit_code == 0 and "1 passed, 1 known failure in" in again.stdout
+    assert len(ElementTree.parse(junit).findall(".//skipped")) == 1
+    results = json.loads(run("chokes", options=[*known, "--format", "json"]).stdout)["results"]
+    assert [(each["verdict"], each.get("known")) for each in results] == [("passed", None), ("failed", True)]
+
+    assert run("chokes", "null_pages", options=known).exit_code == 1
+    assert run("null_pages", options=known[:4]).exit_code == 1
+    mended = run(options=known)
+    assert mended.exit_code == 0 and "Mended: 1 known failure" in mended.stderr
+
+    run(options=["--baseline", path, "--update-baseline", "-k", "getShelf"])
+    assert json.loads(path.read_text())["failures"] == listed
+    run(options=[*known, "--update-baseline"])
+    assert json.loads(path.read_text())["failures"] == {}
+
+
+def test_a_baseline_never_replaces_another_file(tmp_path, run):
+    (path := tmp_path / "notes.json").write_text("[1]")
+
+    assert run(options=["--baseline", path, "--update-baseline"]).exit_code == 2
+    assert run(options=["--baseline", path]).exit_code == 2
+    assert path.read_text() == "[1]"
