@@ -175,3 +175,17 @@ def test_formatting_aligns_examples_and_leaves_what_spans_lines(ending):
 )
 def test_another_languages_spelling_is_shown_ours(written, said):
     assert said in parse(Source("", written)).diagnostics[0].message
+
+
+@pytest.mark.parametrize(
+    ("lines", "code", "said"),
+    [
+        ("Run f(n)\nExpect status == 404\nExamples\n| n | status |\n| 1 | 404 |", "E2208", "expected_status"),
+        ("Run f(1)\nExpect result == result", "W3074", "with itself"),
+        ("Run f(1)\nExpect not isRejected", "W3071", "error == null"),
+        ('Run f(Money("1"))\nExpect isNull', "E3002", 'Run Money("1") as x'),
+    ],
+)
+def test_a_line_that_cannot_mean_what_it_says_is_told_what_to_write(lines, code, said):
+    (found,) = diagnostics(f"Entity: Order\n{lines}\n")
+    assert found.code == code and said in f"{found.message} {found.help}"

@@ -21,7 +21,8 @@ def held_as_sent(transcript: Transcript) -> Finding | None:
         if expected is None or not any(_overlap(expected.parameter, path) for path in reply.message.splitlines()):
             return None
     elif expected is None and step.marker is None:
-        return failed("type_refused", "The function's own types cannot hold these valid inputs.", actual=reply.message)
+        message = "The function's own types cannot hold these inputs, which the suite allows."
+        return failed("type_refused", message, actual=reply.message)
     return Finding(Verdict.UNCHECKED, UNHELD, "The function's own types cannot hold these inputs.")
 
 

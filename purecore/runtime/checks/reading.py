@@ -19,6 +19,7 @@ from purecore.model.source.suggestions import listed, nearest_word
 from purecore.model.types.comparing import close
 from purecore.model.values import Number, Temporal, Value, same, value_text
 from purecore.model.values.datetimes import as_instant
+from purecore.runtime.attributes import ATTRIBUTES, Attributes
 
 _MOST_LISTED = 12
 
@@ -93,6 +94,8 @@ class ReplyInterpreter(Observer, Interpreter):
     def evaluate(self, expression: e.Expression, names: Names) -> Any:
         if isinstance(expression, e.Binary) and expression.operator not in e.ARITHMETIC:
             value: Value = self._compare(expression, names)
+        elif isinstance(expression, e.Member) and (attribute := self._attribute(expression, names)):
+            value = attribute[0]
         else:
             value = super().evaluate(expression, names)
             if value is None and self._optional is not None and isinstance(expression, e.Member | e.Index):
@@ -114,6 +117,16 @@ class ReplyInterpreter(Observer, Interpreter):
                 value = self._seen[part]
                 yield f"{expression_text(part)} = {value_text(list(value) if isinstance(value, Headers) else value)}"
             yield from self.parts(part)
+
+    def _attribute(self, node: e.Member, names: Names) -> list[Value]:
+        """Its value, if it is an attribute that the owner's value does not show."""
+        if not isinstance(known := names.get(ATTRIBUTES), Attributes):
+            return []
+        if (extras := known.by_owner.get(id(self.evaluate(node.target, names)))) is None:
+            return []
+        if node.name in extras.faults:
+            raise EvaluationError("no_field", f"`{expression_text(node)}` {extras.faults[node.name]}")
+        return [extras.values[node.name]] if node.name in extras.values else []
 
     def _refuse_absent(self, node: e.Member | e.Index, optional: Container[str]) -> None:
         owner, name = self._seen[node.target], node.name if isinstance(node, e.Member) else self._seen[node.index]

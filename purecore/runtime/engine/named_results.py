@@ -5,6 +5,7 @@ from __future__ import annotations
 from itertools import count
 
 from purecore.model.logic.artifacts import RESULT, Artifact
+from purecore.runtime.attributes import Attributes
 from purecore.runtime.calls import Answer, Call, ObjectUse, Reply
 from purecore.runtime.checks.claims import has_result
 from purecore.runtime.engine.shaping import shape
@@ -20,7 +21,7 @@ class NamedResults:
 
     def __init__(self, target: Target, transcript: Transcript, *, outlasts_process: bool) -> None:
         self._target, self._transcript = target, transcript
-        self._scope = 0
+        self._scope, self._attributes = 0, Attributes()
         self._stored = "" if outlasts_process else None
         self._makers: dict[str, Artifact | None] = {}
 
@@ -36,6 +37,10 @@ class NamedResults:
     def take(self, step: Step, call: Call, reply: Reply) -> None:
         names, unseen = self._transcript.names, self._transcript.unseen
         for name, value in (reply.shown or {}).items():
+            if isinstance(value, Attributes):
+                self._attributes.by_owner |= value.by_owner
+                names[name] = self._attributes
+                continue
             again = Reply(Answer.ACCEPTED, value)
             if artifact := self._makers.get(name):
                 shape(artifact, again)

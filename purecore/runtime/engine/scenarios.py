@@ -38,28 +38,39 @@ def scenario_steps(settings: Settings, scenario: Scenario, marker: str | None = 
 
 
 def _object_uses(scenario: Scenario) -> Iterator[ObjectUse]:
-    """A result that is passed on whole, or has a method called, is live. Any other keeps the value that it had."""
+    """A result keeps the value that it had until a step is handed it or a part of it, or calls its method."""
     results = {run.result_name for run in scenario.runs if run.result_name} | {RESULT} - scenario.inputs.keys()
-    uses = []
+    columns, uses = {each.name for each in scenario.columns}, []
     for run in scenario.runs:
         places: list[tuple[Path, e.Expression]] = [(("inputs", name), each) for name, each in run.named.items()]
         places += ((("arguments", at), each) for at, each in enumerate(scenario.positional(run)))
         references = tuple(found for place in places for found in _references(*place) if found[1][0] in results)
-        uses.append(ObjectUse(0, on=path_of(run.receiver) if run.receiver else None, references=references))
-    used = [{str(path[0]) for path in (*(path for _, path in use.references), use.on or ("",))} for use in uses]
-    live = [{str(p[0]) for p in (*(p for _, p in use.references if len(p) == 1), use.on or ("",))} for use in uses]
+        literals = tuple(place for place, each in places if columns.issuperset(e.free_names(each)))
+        on = path_of(run.receiver) if run.receiver else None
+        uses.append(ObjectUse(0, on=on, references=references, literals=literals))
+    used, whole = [], []
+    for use, before in zip(uses, (None, *(run.result_name for run in scenario.runs)), strict=False):
+        paths = [*(path for _, path in use.references), *filter(None, [use.on])]
+        used.append(_names(paths, before))
+        whole.append(_names([path for path in paths if len(path) == 1 or path is use.on], before))
     nodes = [node for tree in scenario.expressions() for node in e.walk(tree)]
     properties = tuple(sorted({node.name for node in nodes if isinstance(node, e.Member)}))
+    handed_over: set[str] = set()
     for at, (run, use) in enumerate(zip(scenario.runs, uses, strict=True)):
         keep = [run.result_name] if run.result_name and any(run.result_name in each for each in used[at + 1 :]) else []
         keep += [RESULT] if any(RESULT in each for each in used[at + 1 : at + 2]) else []
-        earlier = {each.result_name for each in scenario.runs[:at]} - {run.result_name}
-        show = tuple(sorted(name for name in set().union(*live) if name in earlier))
-        is_passed_on = any(run.result_name in each for each in live[at + 1 :]) or any(
-            RESULT in each for each in live[at + 1 : at + 2]
+        handed_over = (handed_over | used[at]) - {RESULT, run.result_name or ""}
+        is_passed_on = any(run.result_name in each for each in whole[at + 1 :]) or any(
+            RESULT in each for each in whole[at + 1 : at + 2]
         )
         unread = is_passed_on and not _is_read(scenario, at)
-        yield use._replace(keep=tuple(keep), show=show, properties=properties, unread=unread)
+        yield use._replace(keep=tuple(keep), show=tuple(sorted(handed_over)), properties=properties, unread=unread)
+
+
+def _names(paths: Sequence[Path], last: str | None) -> set[str]:
+    """Those of the objects that the paths lead into. `last` is the other name of `result`, if it has one."""
+    names = {str(path[0]) for path in paths}
+    return names | {last} if last and RESULT in names else names
 
 
 def _references(place: Path, expression: e.Expression) -> Iterator[tuple[Path, Path]]:

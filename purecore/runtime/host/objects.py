@@ -4,6 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from datetime import date, time, timedelta
+from enum import Enum
+from numbers import Number
+from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
 from purecore.model.source.casing import snake_case
@@ -12,6 +16,9 @@ if TYPE_CHECKING:
     from concurrent.futures import ThreadPoolExecutor
 
 _JSON = (str, int, float, list, dict, type(None))
+_IMMUTABLE = (str, bytes, Number, date, time, timedelta, Enum, PurePath, type(None))
+# Under this key a scope lists the objects that a step has had the chance to change.
+_HANDED_OVER = "<handed over>"
 
 
 class Lost(Exception):
@@ -60,7 +67,7 @@ def reached(objects: Mapping[str, Any], path: Sequence[Any]) -> Any:
     return found
 
 
-def pass_objects(request: dict[str, Any], objects: Mapping[str, Any], *, is_declared: bool) -> None:
+def pass_objects(request: dict[str, Any], objects: dict[str, Any], *, is_declared: bool) -> None:
     """Put objects in place of their values. Plain data for a declared artifact stays as its type has read it."""
     for (*within, last), path in request["objects"].get("references", ()):
         if path[0] not in objects and len(path) == 1 and request["objects"].get("stored"):
@@ -71,6 +78,18 @@ def pass_objects(request: dict[str, Any], objects: Mapping[str, Any], *, is_decl
                 owner = owner[part]
             if not (is_declared and type(found) in _JSON):
                 owner[last] = found
+                note_receiver(objects, path, found)
+
+
+def note_receiver(objects: dict[str, Any], path: Sequence[Any], found: Any) -> None:
+    """A step has been handed this part of an object, so the object may change under each of its names."""
+    if not isinstance(found, _IMMUTABLE) and type(found).__module__ != "uuid":
+        names = [name for name, each in objects.items() if each is objects[path[0]]]
+        objects.setdefault(_HANDED_OVER, set()).update(names)
+
+
+def changeable(objects: Mapping[str, Any], names: Iterable[str]) -> list[str]:
+    return [name for name in names if name in objects and name in objects.get(_HANDED_OVER, ())]
 
 
 def stored(objects: Mapping[str, Any]) -> str:

@@ -56,15 +56,18 @@ def make_target(options: Options, plan: Plan, scratch: Path) -> Target:
 
         return ModelTarget(plan)
     from purecore.runtime.targets.children import Folders, Output
-    from purecore.runtime.targets.process import ProcessTarget, PythonTarget
+    from purecore.runtime.targets.process import ProcessTarget
+    from purecore.runtime.targets.python import InProcessTarget, PythonTarget
 
     folders = Folders(options.folder, scratch)
     output = Output(scratch if any(test.kind is Kind.SECURITY for test in plan.tests) else None)
+    if scheme == "python" and options.python.in_process:
+        return InProcessTarget(rest, plan, options, folders, options.python.in_process)
     if scheme == "python":
-        return PythonTarget(rest, plan, options.timeout, folders, output)
+        return PythonTarget(rest, plan, options, folders, output)
     if scheme == "exec":
         return ProcessTarget(["sh", "-c", rest], plan, options.timeout, folders, output)
     from purecore.runtime.targets.http import HttpTarget
 
-    hooks = PythonTarget(options.hooks, plan, options.timeout, folders, Output(None)) if options.hooks else None
+    hooks = PythonTarget(options.hooks, plan, options, folders, Output(None)) if options.hooks else None
     return HttpTarget(options, hooks, folders, output)

@@ -22,6 +22,8 @@ class Target(ABC):
     generation = 0
     # Whether a result can stay in the target as the object that it is.
     keeps_objects = False
+    # What the code has raised, if it runs in this process. Whoever reads it resets it.
+    raised: BaseException | None = None
 
     @abstractmethod
     async def call(self, call: Call) -> Reply: ...

@@ -7,7 +7,7 @@ import os
 import signal
 import subprocess
 import weakref
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -76,11 +76,17 @@ class Child(asyncio.SubprocessProtocol):
         if terminal is not None:
             asyncio.get_running_loop().add_reader(terminal, self._read_terminal)
         self._on_data = on_data or output.add
+        self.before_kill: Callable[[], Awaitable[None]] | None = None
         self.ended: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
     @classmethod
     async def start(
-        cls, command: Sequence[str], folders: Folders, output: Output, on_data: Callable[[bytes], None] | None = None
+        cls,
+        command: Sequence[str],
+        folders: Folders,
+        output: Output,
+        on_data: Callable[[bytes], None] | None = None,
+        shared: Sequence[int] = (),
     ) -> Child:
         if os.name != "posix":
             raise Unrunnable("Starting a target needs Linux, macOS or WSL.")
@@ -96,6 +102,7 @@ class Child(asyncio.SubprocessProtocol):
                 stdout=theirs,
                 env=environment if ours is None else environment | {"NO_COLOR": "1", "TERM": "dumb"},
                 cwd=folders.folder,
+                pass_fds=shared,
                 start_new_session=True,
             )
         finally:
@@ -170,12 +177,14 @@ class Child(asyncio.SubprocessProtocol):
                 os.killpg(self._pid, number)
 
     async def kill(self) -> None:
+        if self.before_kill is not None:
+            await self.before_kill()
         self.signal(signal.SIGKILL)
         await asyncio.wait([self.ended])
 
     async def stop(self) -> None:
         """Give it the chance to end by itself: by closing its input if it reads requests, or else with a signal."""
-        self._is_stopping = self.running
+        self._is_stopping, self.before_kill = self.running, None
         self._input.close()
         if self._on_data == self._output.add:
             self.signal(self._gentlest_signal() if self._output.all is not None else signal.SIGTERM)

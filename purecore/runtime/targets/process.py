@@ -1,11 +1,10 @@
-"""A process that answers requests in JSON Lines: any command, or our own host for a Python module."""
+"""A process that answers requests in JSON Lines."""
 
 from __future__ import annotations
 
 import asyncio
 import json
-import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 from time import perf_counter
 from typing import Any
@@ -14,13 +13,16 @@ from purecore.model.logic.outcomes import Save
 from purecore.model.plan.plan import Plan
 from purecore.model.values import Value
 from purecore.model.values.json_values import Json, encode_value
-from purecore.runtime.calls import EXECUTION, LARGEST_REPLY, Answer, Call, Reply, broken
+from purecore.runtime.calls import LARGEST_REPLY, Answer, Call, Reply, broken
 from purecore.runtime.results import Unrunnable
 from purecore.runtime.targets import protocol
 from purecore.runtime.targets.base import Target
 from purecore.runtime.targets.children import STARTING_SECONDS, Child, Folders, Output
 
 _compact = json.JSONEncoder(separators=(",", ":")).encode
+_SAYINGS = ("printed", "logged")
+# More than the calls that can be made before the first of them is judged.
+_MOST_SAID = 2048
 
 
 class ProcessTarget(Target):
@@ -39,6 +41,12 @@ class ProcessTarget(Target):
         self._released: list[Json] = []
         self._starting = asyncio.Lock()
         self._ready = self._is_set_up = False
+        # The descriptors that the process inherits.
+        self._shared: Sequence[int] = ()
+        self._is_timed = True
+        # The key of each call that is on its way, and what recent ones said.
+        self._keys: dict[int, str] = {}
+        self._said: dict[str, dict[str, str]] = {}
 
     async def start(self) -> None:
         async with self._starting:
@@ -46,7 +54,7 @@ class ProcessTarget(Target):
 
     async def call(self, call: Call) -> Reply:
         began = perf_counter()
-        return _of_call(call, await self._ask(protocol.call_request(call, self.encode)), began)
+        return protocol.of_call(call, await self._ask(protocol.call_request(call, self.encode)), began)
 
     async def hook(self, hook: str, name: str = "", *arguments: Value) -> Reply:
         reply = await self._ask({"op": hook, "name": name, "arguments": self.encode(list(arguments))})
@@ -63,6 +71,18 @@ class ProcessTarget(Target):
     def printed(self) -> Iterator[str]:
         return self._output.lines()
 
+    def said_during(self, calls: Iterable[Call]) -> dict[str, str]:
+        said = [self._said[key] for key in dict.fromkeys(call.key for call in calls) if key in self._said]
+        texts = {name: [each[name] for each in said if name in each] for name in _SAYINGS}
+        return {name: "\n".join(parts) for name, parts in texts.items() if parts}
+
+    def _start_request(self) -> dict[str, Json]:
+        return protocol.start_request(self._plan)
+
+    def _paused(self) -> None:
+        """A debugger has stopped the process, so from now on a call may take any time."""
+        self._is_timed = False
+
     async def _start(self) -> None:
         if self.child is not None:
             if self._ready and self.child.running:
@@ -70,13 +90,10 @@ class ProcessTarget(Target):
             await self.child.kill()
         self._ready = False
         self._partial.clear()
-        child = self.child = await Child.start(self._command, self._folders, self._output, self._receive)
+        child = self.child = await Child.start(self._command, self._folders, self._output, self._receive, self._shared)
         child.ended.add_done_callback(lambda _: self._fail_all(child))
         self.generation += 1
-        artifacts = self._plan.program.artifacts if self._plan.program else {}
-        described: Json = {name: {"outputs": [each.name for each in it.outputs]} for name, it in artifacts.items()}
-        request: dict[str, Json] = {"op": "start", "protocol": protocol.PROTOCOL, "suite": self._plan.suite}
-        (future,) = self._send([request | {"execution": dict(EXECUTION), "artifacts": described}])
+        (future,) = self._send([self._start_request()])
         reply = await self._wait(future, STARTING_SECONDS)
         if reply.answer in (Answer.BROKEN, Answer.CRASHED):
             await child.kill()
@@ -110,6 +127,8 @@ class ProcessTarget(Target):
             requests[0]["release"], self._released = self._released, []
         for request in requests:
             request["id"] = id = next(self._ids)
+            if isinstance(key := request.get("key"), str):
+                self._keys[id] = key
             futures.append(self._pending.setdefault(id, loop.create_future()))
         self.child.write("".join([_compact(request) + "\n" for request in requests]).encode())
         return futures
@@ -120,16 +139,18 @@ class ProcessTarget(Target):
         child = self.child
         assert child is not None
         try:
-            async with asyncio.timeout(seconds):
+            await asyncio.wait([future], timeout=seconds)
+            if future.done() or not self._is_timed:
                 return await future
         except asyncio.CancelledError:
+            future.cancel()
             # It may be stuck, and the clean-up must not queue behind it.
             self._ready = self._ready and child is not self.child
             raise
-        except TimeoutError:
-            self._ready = self._ready and child is not self.child
-            await child.kill()
-            return broken("timeout", f"The target gave no reply within {seconds:g} s.")
+        future.cancel()
+        self._ready = self._ready and child is not self.child
+        await child.kill()
+        return broken("timeout", f"The target gave no reply within {seconds:g} s.")
 
     def _receive(self, data: bytes) -> None:
         self._partial += data
@@ -153,7 +174,12 @@ class ProcessTarget(Target):
             if "saved" in line:
                 self._saved.setdefault(id, []).append(protocol.read_save(line["saved"]))
                 return
-            reply = protocol.read_reply(line)
+            if line.get("paused"):
+                self._paused()
+                return
+            reply = protocol.read_reply(line, has_wrappers=b'"$value"' in text)
+            if "printed" in line or "logged" in line:
+                self._keep_said(id, {name: str(line[name]) for name in _SAYINGS if name in line})
         except protocol.MALFORMED:
             self._output.add(bytes(text) + b"\n")
             # Launchers print banners, so what comes before the first reply is only output.
@@ -165,7 +191,13 @@ class ProcessTarget(Target):
             return
         self._answer(id, reply)
 
+    def _keep_said(self, id: int, said: dict[str, str]) -> None:
+        self._said[self._keys.get(id, "")] = said
+        if len(self._said) > _MOST_SAID:
+            del self._said[next(iter(self._said))]
+
     def _answer(self, id: int, reply: Reply) -> None:
+        self._keys.pop(id, None)
         if (future := self._pending.pop(id, None)) is not None and not future.done():
             future.set_result(reply)
 
@@ -182,39 +214,3 @@ class ProcessTarget(Target):
                 reply.saves = self._saved.get(id)
                 self._answer(id, reply)
             self._saved.clear()
-
-
-class PythonTarget(ProcessTarget):
-    encode = staticmethod(protocol.tagged)
-
-    def __init__(self, module: str, plan: Plan, timeout: float, folders: Folders, output: Output) -> None:
-        # With -P, a file in the user's folder cannot stand in for a module that the host needs.
-        super().__init__([sys.executable, "-P", "-m", "purecore.runtime.host", module], plan, timeout, folders, output)
-
-    async def heap(self) -> int:
-        # Were the wait cancelled, the process would be taken for stuck.
-        reply = await asyncio.shield(self._ask({"op": "heap"}))
-        return reply.result if isinstance(reply.result, int) else 0
-
-    async def call_each(self, calls: Sequence[Call]) -> list[Reply]:
-        """The host takes requests in turn, so all can be written at once. Those behind an accident never began."""
-        replies: list[Reply] = []
-        while rest := calls[len(replies) :]:
-            if failure := await self._revive():
-                return replies + [failure] * len(rest)
-            futures = self._send([protocol.call_request(call, self.encode) for call in rest])
-            for call, future in zip(rest, futures, strict=True):
-                began = perf_counter()
-                reply = await self._wait(future, self._timeout)
-                replies.append(_of_call(call, reply, began if reply.answer is Answer.BROKEN else None))
-                if reply.answer is Answer.BROKEN and reply.code in ("timeout", "exited"):
-                    break
-        return replies
-
-
-def _of_call(call: Call, reply: Reply, began: float | None) -> Reply:
-    if began is not None:
-        reply.seconds = perf_counter() - began
-    if reply.answer is Answer.UNKNOWN and reply.code != protocol.LOST:
-        return broken("missing", reply.message or f"The target has no `{call.name}`.")
-    return reply

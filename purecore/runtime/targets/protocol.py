@@ -5,13 +5,19 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Mapping
 from decimal import Decimal
+from time import perf_counter
 from typing import Any, NoReturn
 
 from purecore.model import types as t
+from purecore.model.logic.artifacts import Artifact
+from purecore.model.logic.flows import Flow
 from purecore.model.logic.outcomes import Save
+from purecore.model.plan.plan import Plan
 from purecore.model.values import MOST_DIGITS, Temporal, Value, temporal_text, value_text
 from purecore.model.values.json_values import Json, decode_value
-from purecore.runtime.calls import Answer, Call, Reply
+from purecore.runtime.attributes import ATTRIBUTES, Attributes
+from purecore.runtime.calls import EXECUTION, Answer, Call, Reply, broken
+from purecore.runtime.checks.holding import ALTERED
 
 PROTOCOL = 1
 # An object that a call needs did not outlive its process.
@@ -56,6 +62,28 @@ def tagged(value: Value) -> Json:
     return value
 
 
+def start_request(plan: Plan) -> dict[str, Json]:
+    artifacts = plan.program.artifacts if plan.program else {}
+    described: Json = {name: _described(artifact) for name, artifact in artifacts.items()}
+    request: dict[str, Json] = {"op": "start", "protocol": PROTOCOL, "suite": plan.suite}
+    return request | {"execution": dict(EXECUTION), "artifacts": described}
+
+
+def _described(artifact: Artifact) -> Json:
+    events = artifact.events.values() if isinstance(artifact, Flow) else ()
+    return {
+        "outputs": [each.name for each in artifact.outputs],
+        "takes": _enum_texts(artifact.input_type, *map(t.RecordType, events)),
+        "gives": _enum_texts(artifact.result_type),
+        "calls": isinstance(artifact, Flow),
+    }
+
+
+def _enum_texts(*types: t.Type) -> Json:
+    enums = (part for each in types for part in t.walk(each) if isinstance(part, t.EnumType))
+    return list(dict.fromkeys(member for each in enums for member in each.members if isinstance(member, str)))
+
+
 def call_request(call: Call, encode: Encode) -> dict[str, Json]:
     request: dict[str, Json] = {"op": "call", "name": call.name, "inputs": encode(dict(call.inputs)), "key": call.key}
     if call.arguments is not None:
@@ -78,7 +106,7 @@ def call_request(call: Call, encode: Encode) -> dict[str, Json]:
     return request | {name: value for name, value in call.options._asdict().items() if value and name != "doomed"}
 
 
-def read_reply(line: Mapping[str, Any]) -> Reply:
+def read_reply(line: Mapping[str, Any], *, has_wrappers: bool = False) -> Reply:
     reply = Reply(Answer.ACCEPTED, decode_value(line.get("outputs", line.get("result"))))
     if line.get("unknown"):
         reply.answer, reply.message = Answer.UNKNOWN, _text(line.get("message", ""))
@@ -98,6 +126,13 @@ def read_reply(line: Mapping[str, Any]) -> Reply:
         reply.classes = _texts(line["classes"])
     if "shown" in line:
         reply.shown = {name: decode_value(value) for name, value in line["shown"].items()}
+    if has_wrappers:
+        attributes = Attributes()
+        reply.result = attributes.unwrapped(reply.result)
+        shown = {name: attributes.unwrapped(value) for name, value in (reply.shown or {}).items()}
+        reply.shown = shown | {ATTRIBUTES: attributes}
+    if line.get("altered") and reply.accepted:
+        reply.code, reply.message = ALTERED, "\n".join(_texts(line["altered"]))
     if "stored" in line:
         reply.stored = _text(line["stored"])
     if "saves" in line:
@@ -119,6 +154,14 @@ def read_reply(line: Mapping[str, Any]) -> Reply:
         reply.state = _text(line.get("state") or reply.states[-1])
     reply.traceback, reply.text = _text(line.get("traceback", "")), _text(line.get("log", ""))
     reply.lines, reply.seconds = int(line.get("lines", 0)), float(line.get("seconds", 0))
+    return reply
+
+
+def of_call(call: Call, reply: Reply, began: float | None) -> Reply:
+    if began is not None:
+        reply.seconds = perf_counter() - began
+    if reply.answer is Answer.UNKNOWN and reply.code != LOST:
+        return broken("missing", reply.message or f"The target has no `{call.name}`.")
     return reply
 
 

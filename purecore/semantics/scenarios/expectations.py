@@ -16,12 +16,14 @@ from purecore.grammar.parsing.parser import expression_or_mistake
 from purecore.model import types as t
 from purecore.model.logic import expressions as e
 from purecore.model.logic.artifacts import RESULT
+from purecore.model.logic.contracts import path_of
 from purecore.model.logic.functions import FIRST_FUNCTIONS
 from purecore.model.logic.outcomes import STATUS
 from purecore.model.plan.scenarios import ERROR, HEADERS, IS_REJECTED, PREDICATES, REPLY_NAMES, Expect
 from purecore.model.source.diagnostics import Diagnostic, Edit, Fix
 from purecore.model.source.similarity import is_misspelling
 from purecore.model.source.suggestions import counted
+from purecore.model.values import path_text
 from purecore.semantics.expressions.checker import OTHER_SPELLINGS, Checker
 from purecore.semantics.expressions.context import Context, Local
 from purecore.semantics.incremental.codes import DeclarationCode
@@ -150,7 +152,12 @@ class ExpectReader:
 
     def _report_unknown(self, unknown: Diagnostic) -> None:
         hint, span = f"{unknown.help} {_LEFT_TO_TARGET}".strip(), unknown.span
-        if meant := _OTHER_NAMES.get(span.text) or ("len" if span.text in ("length", "size") else None):
+        if span.text in PREDICATES:
+            message = f"`{span.text}` is a predicate, so it stands alone on its line."
+            opposite = "For its opposite, write `Expect error == null`."
+            hint = opposite if span.text == IS_REJECTED else "Within a condition, compare `result` itself."
+            unknown = attrs.evolve(unknown, message=message, fix=None)
+        elif meant := _OTHER_NAMES.get(span.text) or ("len" if span.text in ("length", "size") else None):
             message = f"Nothing named `{span.text}` is known here. Did you mean `{meant}`?"
             unknown = attrs.evolve(unknown, message=message, fix=Fix(f"Change to `{meant}`", (Edit(span, meant),)))
         elif unknown.fix is None:
@@ -166,6 +173,11 @@ class ExpectReader:
                 message = "This reads no result, so it says nothing about the target."
                 hint = f"Compare with `result`, as in `result == {text.text.split()[-1]}`."
                 work.report(Diagnostic(DeclarationCode.EXPECT_READS_NO_RESULT, message, text.span, help=hint))
+        if (twice := _compared_with_itself(read)) and not work.setbacks:
+            message = f"This compares `{twice}` with itself, so it says nothing about the target."
+            hint = f"`{twice}` is never a column. Rename the column, as to `expected_{twice}`."
+            hint = hint if variables.reads_dataset and twice in REPLY_NAMES else ""
+            work.report(Diagnostic(DeclarationCode.EXPECT_READS_NO_RESULT, message, text.span, help=hint))
         for column, other in _compared(read, context):
             variable = variables.by_name.get(column.name) if isinstance(column, e.Name) else None
             if variable and variable.is_column and variable.wanted is None and t.shapes(other) != t.shapes(t.ANY):
@@ -209,6 +221,17 @@ def _compared(expect: Expect, context: Context) -> list[tuple[e.Expression, t.Ty
     return [
         (one, other.type) for pair in pairs for one, other in (pair, pair[::-1]) if not isinstance(other, e.Literal)
     ]
+
+
+def _compared_with_itself(expect: Expect) -> str:
+    if expect.expression is None:
+        is_comparison = expect.name in ("equals", "notEquals", "atLeast", "atMost")
+        return RESULT if is_comparison and list(map(path_of, expect.trees)) == [(RESULT,)] else ""
+    for each in e.walk(expect.expression):
+        is_comparison = isinstance(each, e.Binary) and each.operator in e.COMPARISONS
+        if is_comparison and len(paths := set(map(path_of, e.children(each)))) == 1 and (path := paths.pop()):
+            return path_text(path)
+    return ""
 
 
 def _class_name(node: nodes.Expression, context: Context) -> e.Expression | None:

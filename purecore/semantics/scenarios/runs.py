@@ -41,6 +41,7 @@ _AS_WARNINGS: dict[Code, Code] = {
     DeclarationCode.TYPE_MISMATCH: DeclarationCode.INPUT_OF_WRONG_TYPE,
     DeclarationCode.NOT_A_MEMBER: DeclarationCode.INPUT_OF_WRONG_TYPE,
 }
+_UNKNOWN = (DeclarationCode.UNKNOWN_NAME, DeclarationCode.UNKNOWN_DECLARATION)
 
 
 def names_in(node: nodes.Expression) -> list[Word]:
@@ -257,7 +258,11 @@ class RunReader:
                     warn_unless_fitting(
                         Evaluator().evaluate(found.expression, {}), wanted, _role(parameter), node.span, work
                     )
+        nested = {each.function.span: each for each in walk(node) if isinstance(each, nodes.Call)}
         for each in attempt.diagnostics:
+            if each.span in nested and each.code in _UNKNOWN:
+                hint = f"To call the target, give the call a step of its own: `Run {nested[each.span].span.text} as x`."
+                each = attrs.evolve(each, help=hint)
             work.report(attrs.evolve(each, code=_AS_WARNINGS.get(each.code, each.code)) if path else each)
         work.references += attempt.references
         return e.from_path([word.text for word in path]) if path else found.expression

@@ -13,8 +13,8 @@ from purecore.grammar.nodes.document import Damaged
 from purecore.grammar.nodes.lines import Examples, InputLine, RunLine, Scenario, ScenarioLine, Word
 from purecore.grammar.parsing.scenario_lines import written_value
 from purecore.model import types as t
-from purecore.model.logic.artifacts import RESULT
 from purecore.model.plan.claims import Dataset
+from purecore.model.plan.scenarios import REPLY_NAMES
 from purecore.model.source.casing import snake_case
 from purecore.model.source.diagnostics import Diagnostic, Edit, Fix
 from purecore.model.source.similarity import is_misspelling
@@ -126,7 +126,14 @@ class Variables:
                 work.clash(
                     SuiteCode.BAD_EXAMPLES, "This column stands twice.", name.span, self.by_name[name.text].name.span
                 )
-            elif name.text == RESULT or not (is_plain_name(title.text) or title.text[0] == "`"):
+            elif name.text in REPLY_NAMES:
+                message = (
+                    f"In an `Expect`, `{name.text}` is the step's own {name.text}, so a column cannot have that name."
+                )
+                hint = f"Rename the column, as to `expected_{name.text}`."
+                work.error(SuiteCode.BAD_EXAMPLES, message, name.span, hint)
+                self.reads_dataset = True
+            elif not (is_plain_name(title.text) or title.text[0] == "`"):
                 hint = "The first row names the columns, as in `| kg | expected |`."
                 work.error(SuiteCode.BAD_EXAMPLES, f"`{name.text}` cannot be the name of a column.", name.span, hint)
                 self.reads_dataset = True

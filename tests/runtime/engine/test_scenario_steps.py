@@ -126,6 +126,93 @@ def test_nothing_passes_for_a_reason_that_the_scenario_did_not_give(tmp_path, li
     assert run_suite(tmp_path, scenario(lines), SHOP)["scenario"].verdict == verdict
 
 
+OBJECTS = """
+import colorsys, datetime, decimal, fractions, json, math, pathlib, time, uuid
+date, timedelta, Fraction, Path = datetime.date, datetime.timedelta, fractions.Fraction, pathlib.PurePosixPath
+log, sleep, dumps, uuid4, rgb_to_hsv = math.log, time.sleep, json.dumps, uuid.uuid4, colorsys.rgb_to_hsv
+
+class Account:
+    def __init__(self):
+        self.balance, self.log = 100, []
+
+    def take(self, cents):
+        self.balance -= cents
+
+    @property
+    def owner(self):
+        return self.holder.name
+
+def wrapped(*arguments, **keywords):
+    return kind(*arguments, **keywords)
+
+def kind(value): return type(value).__name__
+def kind_of_float(value: float): return type(value).__name__
+def kind_of_decimal(value: decimal.Decimal): return type(value).__name__
+def half(value): return value * 0.5
+def take(account, cents): account.take(cents)
+def accounts(): return [Account()]
+def push(items: list[int]): items.append(1)
+def clash(): return {1: "a", "1": "b"}
+def picky(value): raise TypeError("missing a required argument")
+"""
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        'Run kind(1.5)\nExpect result == "float"',
+        'Run kind(x)\nExpect result == "float"\nExamples\n| x |\n| 1.5 |',
+        'Input x = 1.5\nRun kind(x)\nExpect result == "Decimal"',
+        'Input x = 1.5\nRun kind_of_float(x)\nExpect result == "float"',
+        'Run kind_of_decimal(1.5)\nExpect result == "Decimal"',
+        "Input x = 0.001\nRun sleep(x)\nExpect isNull",
+        "Run timedelta(days = 1.5)\nExpect result.days == 1",
+        "Run rgb_to_hsv(0.2, 0.4, 0.4)\nExpect result[0] == 0.5",
+        'Run dumps([1.5])\nExpect result == "[1.5]"',
+        "Run Account() as a\nRun take(result, 10)\nExpect a.balance == 90",
+        "Run Account() as a\nRun result.take(10)\nExpect a.balance == 90",
+        "Run accounts() as all\nRun take(all[0], 10)\nExpect all[0].balance == 90",
+        "Run Account() as a\nRun push(a.log)\nExpect a.log == [1]",
+        "Run date(2024, 2, 29) as d\nExpect d.year == 2024 and d == 2024-02-29\nRun kind(d.day)\nExpect equals('int')",
+        'Run Path("a/b.txt")\nExpect result.suffix == ".txt" and result.parent.name == "a"',
+        "Run uuid4()\nExpect result.version == 4",
+        "Run Fraction(1, 4)\nExpect result.denominator == 4 and result == 0.25",
+        "Run picky(1)\nExpect isRejected",
+    ],
+)
+def test_python_objects_behave_as_in_python(tmp_path, lines):
+    assert run_suite(tmp_path, scenario(lines), OBJECTS).unpassed == {}
+
+
+@pytest.mark.parametrize(
+    ("lines", "said"),
+    [
+        ("Input x = 1.5\nRun half(x)\nExpect isRejected", "Annotate the parameter"),
+        ("Run Account() as a\nExpect a.owner == null", "raised AttributeError"),
+        ("Run Account() as a\nExpect a.take == null", "is a method"),
+        ("Run date(2024, 2, dya = 30)\nExpect isRejected", "do not fit"),
+        ("Run log()\nExpect isRejected", "do not fit"),
+        ("Run wrapped(1, 2)\nExpect isRejected", "do not fit"),
+        ("Run clash()\nExpect len(result) == 1", "the same as text"),
+    ],
+)
+def test_a_mistake_in_the_step_is_no_refusal_and_no_null(tmp_path, lines, said):
+    assert said in run_suite(tmp_path, scenario(lines), OBJECTS)["scenario"].message
+
+
+def test_a_later_step_does_not_change_what_an_earlier_line_reads(tmp_path):
+    code = "state = {'n': 0}\ndef read():\n    return state\ndef bump(*_):\n    state['n'] += 1"
+    lines = "Run read() as before\nRun bump(before.n)\nExpect before.n == 0\nRun bump(before)\nExpect before.n == 2"
+    assert run_suite(tmp_path, scenario(lines), code).unpassed == {}
+
+
+def test_a_file_s_column_is_not_passed_over_for_the_result(tmp_path):
+    (tmp_path / "rows.csv").write_text('x,result\n"[1, 2]",2\n')
+    lines = 'Run echo(x)\nExpect {}\nExamples from "rows.csv"'
+    assert run_suite(tmp_path, scenario(lines.format("equals(result)")), SHOP).unpassed == {"test": "hidden_column"}
+    assert run_suite(tmp_path, scenario(lines.format("contains(2)")), SHOP).unpassed == {}
+
+
 def test_a_result_that_is_not_passed_on_keeps_its_value(tmp_path):
     code = "state = {'n': 0}\ndef read():\n    return state\ndef bump():\n    state['n'] += 1"
     lines = "Run read() as before\nRun bump()\nRun read()\nExpect result.n == before.n + 1"
