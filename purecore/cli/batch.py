@@ -41,6 +41,8 @@ class SourceOutcome(NamedTuple):
 class _Request(NamedTuple):
     config: Path | None
     seed: int | None
+    # The config and the seed of each suite for which a project has its own.
+    own: Mapping[Path, tuple[Path | None, int | None]]
     stdin: bytes | None
     pretty: bool
     colour: bool
@@ -56,7 +58,9 @@ def compile_all(
     cache keeps each bundle, and not only each artifact's results.
     """
     cached = cached and loader.stdin is None
-    request = _Request(loader.config, loader.seed, loader.stdin, pretty, wants_colour(err=True), cached)
+    each = ((path, (loader.config_for(path), loader.seed_for(path))) for path in paths)
+    own = {path: pair for path, pair in each if pair != (loader.config, loader.seed)}
+    request = _Request(loader.config, loader.seed, own, loader.stdin, pretty, wants_colour(err=True), cached)
     listener = loader.progress.note if sys.stderr.isatty() else None
     outcomes = (_with_cache if cached and whole else _compiled)(request, paths, jobs, listener)
     with closing(outcomes):
@@ -120,7 +124,8 @@ def _compile(request: _Request, path: Path, listener: Listener | None) -> Source
     if request.stdin is not None:
         workspace.set_overlay(STDIN, request.stdin)
     try:
-        checked = workspace.check(path, config=request.config, seed=request.seed)
+        config, seed = request.own.get(path, (request.config, request.seed))
+        checked = workspace.check(path, config=config, seed=seed)
     except OSError as error:
         return SourceOutcome(unreadable=describe_os_error(error))
     with reporting(listener, path) as announce:

@@ -32,7 +32,7 @@ def add_blocks(blocks: Sequence[Case], checked: Checked, loader: Loader) -> None
     from purecore.workspace.editing import pinning
 
     try:
-        text = pinning.text_with(blocks, checked, loader.config)
+        text = pinning.text_with(blocks, checked, loader.config_for(checked.path))
         if checked.path is STDIN:
             click.echo(text.encode(), nl=False)
         else:

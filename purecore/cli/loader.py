@@ -11,8 +11,10 @@ from typing import NamedTuple
 
 import click
 
+from purecore.cli.options import current_projects
 from purecore.cli.progress import Progress, reporting
 from purecore.cli.status import Status, Unable, describe_os_error, print_error, wants_colour
+from purecore.model.plan.suite import Suite
 from purecore.model.source.diagnostics import Diagnostic, has_errors
 from purecore.outputs import Outputs
 from purecore.workspace import Checked, Compiled, Workspace
@@ -49,12 +51,22 @@ class Loader:
         self.progress = Progress()
         self.config = config
         self.seed = seed
+        self.projects = current_projects()
+        # Each suite that has compiled, which knows its lines.
+        self.suites: dict[Path, Suite] = {}
         self.status = Status.OK
         self.failures: list[str] = []
         # The errors of each source that did not compile.
         self.uncompiled: dict[Path, list[Diagnostic]] = {}
         self.stdin: bytes | None = None
         self._seen: set[Hashable] = set()
+
+    def config_for(self, path: Path) -> Path | None:
+        return self.config or self.projects.setting(path, "config")
+
+    def seed_for(self, path: Path) -> int | None:
+        seed: int | None = self.projects.setting(path, "seed") if self.seed is None else self.seed
+        return seed
 
     def note(self, status: Status) -> None:
         self.status = max(self.status, status)
@@ -79,7 +91,7 @@ class Loader:
     def check(self, path: Path) -> Checked | None:
         """The front end's result, or None if a file could not be read. Its diagnostics are the caller's to print."""
         try:
-            return self.workspace.check(path, config=self.config, seed=self.seed)
+            return self.workspace.check(path, config=self.config_for(path), seed=self.seed_for(path))
         except OSError as error:
             self.fail(describe_os_error(error))
             return None
@@ -101,6 +113,8 @@ class Loader:
             self.uncompiled[path] = [each for each in compiled.diagnostics if has_errors([each])]
             self.note(Status.FOUND)
             return None
+        if checked.suite is not None:
+            self.suites[path] = checked.suite
         return compiled
 
     def compile_each(self, paths: Iterable[Path]) -> Iterator[Compiled]:
@@ -122,6 +136,7 @@ class Loader:
         """With every source and config that has been read so far as an input."""
         outputs = Outputs(force=force)
         outputs.protect(path for path, content in self.workspace.consulted.items() if content is not None)
+        outputs.protect(self.projects.files)
         return outputs
 
     def unseen(self, diagnostics: Sequence[Diagnostic]) -> list[Diagnostic]:

@@ -9,8 +9,12 @@ from typing import Any, TypeVar
 import click
 
 from purecore.model.plan.settings import LARGEST_SEED
+from purecore.project import Projects
 
 _Command = TypeVar("_Command", bound=Callable[..., object])
+_PROFILE = "purecore.profile"
+# Where a context keeps the project, if no path was named.
+WHOLE_PROJECT = "purecore.project"
 
 
 class NamedPath(click.Path):
@@ -25,7 +29,39 @@ class NamedPath(click.Path):
 # A path that cannot be read is reported later, so that it does not stop the others.
 SOURCE_PATH = NamedPath(path_type=Path, allow_dash=True, readable=False)
 
-paths_argument = click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=SOURCE_PATH)
+
+def current_projects() -> Projects:
+    context = click.get_current_context(silent=True)
+    return Projects(context.meta.get(_PROFILE) if context else None)
+
+
+def _paths_or_project(context: click.Context, parameter: click.Parameter, given: tuple[Path, ...]) -> tuple[Path, ...]:
+    if given or context.resilient_parsing:
+        return given
+    if (project := current_projects().around(Path())) is None:
+        raise click.UsageError("Name a file or a folder, or list the suites in a `purecore.toml`.", context)
+    context.meta[WHOLE_PROJECT] = project
+    return tuple(project.paths())
+
+
+def _keep_profile(context: click.Context, parameter: click.Parameter, given: str | None) -> None:
+    context.meta[_PROFILE] = given
+
+
+def given_profile() -> str | None:
+    profile: str | None = click.get_current_context().meta.get(_PROFILE)
+    return profile
+
+
+profile_option = click.option(
+    "--profile",
+    metavar="NAME",
+    is_eager=True,
+    expose_value=False,
+    callback=_keep_profile,
+    help="Apply this profile of the project.",
+)
+paths_argument = click.argument("paths", metavar="[PATH]...", nargs=-1, type=SOURCE_PATH, callback=_paths_or_project)
 path_argument = click.argument("path", type=SOURCE_PATH)
 
 config_option = click.option(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -11,6 +10,7 @@ import click
 
 from purecore.cli.loader import STDIN, Loader
 from purecore.cli.status import Unable, describe_os_error
+from purecore.project.keys import HEADER, LONGEST_TIMEOUT
 from purecore.workspace.files import find_suites
 
 if TYPE_CHECKING:
@@ -19,27 +19,31 @@ if TYPE_CHECKING:
     from purecore.runtime.options import Options
 
 _Command = TypeVar("_Command", bound=Callable[..., object])
-_HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+):[ \t]*([^\0-\x08\n-\x1f\x7f]*)", re.ASCII)
-_WEEK = 7 * 24 * 3600
 
 
 def _headers(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> tuple[tuple[str, str], ...]:
-    matches = [_HEADER.fullmatch(each) for each in given]
+    matches = [HEADER.fullmatch(each) for each in given]
     if not all(matches):
         # The text is not quoted, since it may well be a secret.
         raise click.BadParameter("A header is `Name: value`, on one line.")
     return tuple((match[1], match[2].strip()) for match in matches if match)
 
 
+def _one_target(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> str:
+    if len(given) > 1:
+        raise click.UsageError("`--target` is given twice. For several targets, list the suites in a `purecore.toml`.")
+    return given[0]
+
+
 def seconds(context: click.Context, parameter: click.Parameter, given: float | None) -> float | None:
-    if given is not None and not 0 < given <= _WEEK:
+    if given is not None and not 0 < given <= LONGEST_TIMEOUT:
         raise click.BadParameter("It must be above 0 and at most a week.")
     return given
 
 
 def target_options(command: _Command) -> _Command:
     """They are passed as `target`, `headers`, `serve`, `hooks` and `timeout`, which `options_for` takes."""
-    what = "What to test: model, python:FILE.py, python:pkg.module, http://... or exec:COMMAND."
+    what = "What to test: model, python:FILE.py, python:pkg.module, http://... or exec:COMMAND.  [default: model]"
     for option in (
         click.option(
             "--timeout",
@@ -60,7 +64,7 @@ def target_options(command: _Command) -> _Command:
             metavar="'NAME: VALUE'",
             help="Add a header to every request.",
         ),
-        click.option("--target", default="model", show_default=True, metavar="TARGET", help=what),
+        click.option("--target", multiple=True, default=["model"], callback=_one_target, metavar="TARGET", help=what),
     ):
         command = option(command)
     return command
@@ -79,7 +83,7 @@ def options_for(**given: Any) -> Options:
     return options
 
 
-def load_bundles(paths: Iterable[Path], loader: Loader, root: Path | None = None) -> list[Bundle]:
+def load_bundles(paths: Iterable[Path], loader: Loader) -> list[Bundle]:
     """Sources are compiled, and `.json` files are read. A folder gives its sources, or else its bundles."""
     from purecore.runtime.bundles import read_bundle
     from purecore.runtime.results import Unrunnable
@@ -90,7 +94,7 @@ def load_bundles(paths: Iterable[Path], loader: Loader, root: Path | None = None
             for file, content, plan in _contents(path, loader):
                 if loader.is_new(("bundle", file.absolute())):
                     try:
-                        bundles.append(read_bundle(content, file, root, plan))
+                        bundles.append(read_bundle(content, file, None, plan))
                     except Unrunnable as reason:
                         loader.fail(str(reason))
         except OSError as error:

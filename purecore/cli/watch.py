@@ -10,7 +10,8 @@ from typing import NoReturn
 import click
 import watchfiles
 
-from purecore.cli.status import Unable
+from purecore.cli.status import Unable, print_error
+from purecore.project import BadProject
 from purecore.workspace.files import SUITE_SUFFIXES, find_suites, real_path
 
 # Events only make the answer prompt. This much later a change is noticed anyway, as on a network disk.
@@ -30,6 +31,8 @@ def watch(paths: Sequence[Path], job: Callable[[], Iterable[Path]]) -> NoReturn:
             depends_on = set(job())
         except Unable as problem:
             problem.show()
+        except BadProject as problem:
+            print_error(str(problem))
         # A file saved while the job ran keeps its older stamp, or has none, and so counts as changed.
         stamps = {
             path: before.get(path, None if stamp and stamp[0] > began else stamp)

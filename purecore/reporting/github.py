@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from purecore.model.source.diagnostics import Diagnostic
 from purecore.reporting.records import place_of
@@ -30,7 +30,10 @@ def _command(found: Diagnostic) -> str:
         lines.append(f"{other.path}:{other.line}:{other.column}: {label.message}")
     if found.help:
         lines.append(found.help)
+    return workflow_command(found.severity, properties, lines)
 
+
+def workflow_command(severity: str, properties: Mapping[str, object], lines: Iterable[str]) -> str:
     settings = ",".join(f"{key}={printable(str(value).translate(_IN_PROPERTY))}" for key, value in properties.items())
     message = "\n".join(map(printable, lines)).translate(_IN_MESSAGE)
-    return f"::{found.severity} {settings}::{message}\n"
+    return f"::{severity} {settings}::{message}\n"

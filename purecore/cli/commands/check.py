@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from purecore.cli.loader import Loader, print_diagnostics
-from purecore.cli.options import config_option, format_option, paths_argument, watch_option
+from purecore.cli.options import config_option, format_option, paths_argument, profile_option, watch_option
 from purecore.cli.status import Status, describe_os_error
 from purecore.model.source.diagnostics import Diagnostic, has_errors
 from purecore.model.source.suggestions import counted
@@ -29,6 +29,7 @@ _MOST_ROUNDS_OF_FIXES = 10
 @click.option("--strict", is_flag=True, help="Exit with status 1 on warnings too, and warn where a search gave up.")
 @click.option("--fix", is_flag=True, help="Apply the safe fixes, then report what is left.")
 @config_option
+@profile_option
 @watch_option
 @click.pass_context
 def command(
@@ -42,7 +43,7 @@ def command(
 ) -> None:
     """Report the errors and warnings in suites.
 
-    Each PATH is a file, a folder to search, or - for standard input.
+    Each PATH is a file, a folder to search, or - for standard input. With none, it takes the project's suites.
     """
     if fix and any(str(path) == "-" for path in paths):
         raise click.UsageError("--fix changes files, so it cannot take standard input.")
@@ -99,7 +100,7 @@ def _fix(loader: Loader, path: Path) -> int:
     total = 0
     for _ in range(_MOST_ROUNDS_OF_FIXES):
         try:
-            found = loader.diagnose(loader.workspace.check(path, config=loader.config))
+            found = loader.diagnose(loader.workspace.check(path, config=loader.config_for(path)))
         except OSError:
             # The check that follows reports it.
             break

@@ -14,12 +14,22 @@ import click
 
 from purecore.cli.batch import compile_all
 from purecore.cli.loader import Loader, Selected
-from purecore.cli.options import NamedPath, config_option, force_option, paths_argument, seed_option, watch_option
+from purecore.cli.options import (
+    WHOLE_PROJECT,
+    NamedPath,
+    config_option,
+    force_option,
+    paths_argument,
+    profile_option,
+    seed_option,
+    watch_option,
+)
 from purecore.cli.orphans import orphans
 from purecore.cli.status import Status, Unable, describe_os_error, print_error
 from purecore.model.source.diagnostics import Diagnostic
 from purecore.model.source.suggestions import counted, listed
 from purecore.outputs import BUNDLE, Outputs, write_atomically
+from purecore.project.files import shown
 from purecore.semantics.suite.draft import is_library
 
 
@@ -56,6 +66,7 @@ class _Job(NamedTuple):
 @click.option("--no-cache", is_flag=True, help="Compile every suite, even if nothing that it reads has changed.")
 @force_option
 @config_option
+@profile_option
 @seed_option
 @watch_option
 @click.pass_context
@@ -75,8 +86,10 @@ def command(
     """Compile suites to bundles of canonical JSON.
 
     Each PATH is a file, a folder to search, or - for standard input. One suite goes to standard output; several
-    need -o.
+    need -o. With no PATH, the project's suites go to its `bundles` folder.
     """
+    if output is None and (project := context.meta.get(WHOLE_PROJECT)):
+        output = project.defaults.settings.get("bundles") or shown(project.folder / ".purecore" / "bundles")
     if only_compare and output is None:
         raise click.UsageError("--check needs -o DIR, the folder that holds the bundles.")
     if output is not None and (str(output) == "-" or output.suffix == ".json") and not output.is_dir():

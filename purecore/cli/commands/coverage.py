@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from purecore.cli.loader import Loader
-from purecore.cli.options import config_option, format_option, paths_argument, seed_option
+from purecore.cli.options import config_option, format_option, paths_argument, profile_option, seed_option
 from purecore.cli.status import Status, Unable
 from purecore.model.plan.coverage import percent_covered
 
@@ -18,6 +18,7 @@ from purecore.model.plan.coverage import percent_covered
 @click.option("--cases", "with_cases", is_flag=True, help="List each unit case's id and name.")
 @format_option("text", "json")
 @config_option
+@profile_option
 @seed_option
 @click.pass_context
 def command(

@@ -6,13 +6,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import attrs
 import click
 
 from purecore.cli.declared import add_blocks
 from purecore.cli.loader import Loader
-from purecore.cli.options import config_option, format_option, paths_argument
+from purecore.cli.options import config_option, format_option, paths_argument, profile_option
 from purecore.cli.status import Status, Unable, wants_colour
-from purecore.cli.targets import load_bundles, options_for, seconds, target_options
+from purecore.cli.suites import given_flags, jobs_for, options_for_entry
+from purecore.cli.targets import seconds, target_options
 from purecore.model.plan.settings import LARGEST_SEED
 from purecore.model.source.suggestions import counted
 from purecore.reporting.text import printable
@@ -35,6 +37,7 @@ if TYPE_CHECKING:
 @click.option("--allow-unchecked", is_flag=True, help="Succeed even if something could not be observed.")
 @format_option("text", "json")
 @config_option
+@profile_option
 @click.pass_context
 def command(
     context: click.Context,
@@ -56,14 +59,20 @@ def command(
     from purecore.reporting.runs.fuzzing import fuzzed_text, fuzzing_json
     from purecore.reporting.runs.printing import counts_text, remarks
     from purecore.runtime.fuzzing import Budget, fuzz_bundles
-    from purecore.runtime.options import Selection
     from purecore.runtime.results import Unrunnable
 
-    options = options_for(selection=Selection(patterns=patterns), **chosen)
+    # Here `--seed` is that of the search.
+    flags = {"run_seed" if name == "seed" else name: value for name, value in given_flags(context).items()}
+    options, loader = options_for_entry(None, flags), Loader(config=config)
+    jobs = jobs_for(paths, loader, flags)
+    bundles = [job.bundle for job in jobs]
+    if jobs:
+        first, *others = (attrs.evolve(job.options, selection=options.selection, seed=options.seed) for job in jobs)
+        if any(each != first for each in others):
+            raise Unable("These suites have different targets, and `fuzz` takes one. Name the suites of one target.")
+        options = first
     if pin and not runs_code(options):
         raise Unable("`--pin` keeps what real code got wrong, so it needs a `--target`.")
-    loader = Loader(config=config)
-    bundles = load_bundles(paths, loader)
     if not bundles and loader.status is not Status.OK:
         context.exit(loader.status)
     if pin and (Path("-") in paths or any(each.path.suffix.lower() == ".json" for each in bundles)):

@@ -8,7 +8,7 @@ import click
 
 from purecore.cli.declared import add_blocks
 from purecore.cli.loader import Loader, print_diagnostics
-from purecore.cli.options import config_option, format_option, paths_argument, seed_option
+from purecore.cli.options import config_option, format_option, paths_argument, profile_option, seed_option
 from purecore.cli.status import Status, Unable, wants_colour
 from purecore.model.source.suggestions import counted
 from purecore.reporting.text import printable
@@ -20,6 +20,7 @@ from purecore.workspace.files import real_path
 @click.option("--pin", is_flag=True, help="Append each counterexample to its suite as a case.")
 @format_option("text", "json")
 @config_option
+@profile_option
 @seed_option
 @click.pass_context
 def command(

@@ -7,12 +7,14 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import attrs
 import click
 
 from purecore.cli.declared import chosen
 from purecore.cli.loader import Loader, print_diagnostics
 from purecore.cli.options import SOURCE_PATH, config_option, force_option, format_option, path_argument
 from purecore.cli.status import Status, Unable
+from purecore.cli.suites import options_for_entry
 from purecore.cli.targets import load_bundles, options_for, target_options
 from purecore.model.plan.program import Program
 from purecore.outputs import Sort, data_files, identity, is_stream, write_atomically
@@ -66,6 +68,9 @@ def command(
     if output is not None and not is_stream(output) and identity(output) in (identity(file), identity(path)):
         raise Unable(f"`{output}` is an input, and is never changed, even with `--force`. Name another file.")
     options, loader = options_for(**target), Loader(config=config)
+    # Nothing is sent unless `--target` says so, but the project still says how the code is called.
+    for entry in loader.projects.entries_for(path)[:1] if runs_code(options) else ():
+        options = attrs.evolve(options, python=options_for_entry(entry, {"target": options.target}).python)
     try:
         with sys.stdin.buffer if str(file) == "-" else file.open("rb") as stream:
             inputs = read_payload(stream.read(LARGEST_PAYLOAD + 1), "<stdin>" if str(file) == "-" else str(file))
