@@ -16,7 +16,7 @@ from pygls.lsp.server import LanguageServer
 
 import purecore
 from purecore.grammar.nodes.document import Document
-from purecore.lsp import actions, colours, navigation, outline, plain
+from purecore.lsp import actions, colours, lenses, navigation, outline, plain
 from purecore.lsp.analyst import AnalysisFailed, analysis
 from purecore.lsp.completion import complete
 from purecore.lsp.formatting import formatted
@@ -59,6 +59,7 @@ class Server(LanguageServer):
         for method, options, handler in _HANDLERS:
             self.feature(method, options)(handler)
         self.command(plain.APPLY_EDIT)(_apply_edit)
+        self.command(lenses.RUN_TEST)(_run_test)
 
     @cached_property
     def session(self) -> Session:
@@ -234,6 +235,20 @@ def _definition(ls: Server, params: types.DefinitionParams) -> types.Location | 
     return navigation.definition(ls.session, at.checked, at.source.path, at.offset) if at else None
 
 
+@_handles(types.TEXT_DOCUMENT_IMPLEMENTATION)
+def _implementation(ls: Server, params: types.ImplementationParams) -> list[types.Location] | None:
+    from purecore.lsp.implementations import implementations
+
+    at = ls.cursor(params.text_document.uri, params.position)
+    return list(map(ls.session.places.location, implementations(at.source, at.offset))) if at else None
+
+
+@_handles(types.TEXT_DOCUMENT_CODE_LENS)
+def _lenses(ls: Server, params: types.CodeLensParams) -> list[types.CodeLens] | None:
+    found = ls.document(params)
+    return list(lenses.lenses(found[0], params.text_document.uri, ls.session.places)) if found else None
+
+
 @_handles(types.TEXT_DOCUMENT_REFERENCES)
 def _references(ls: Server, params: types.ReferenceParams) -> list[types.Location] | None:
     if (target := ls.reference(params)) is None:
@@ -308,6 +323,19 @@ def _code_actions(ls: Server, params: types.CodeActionParams) -> types.CodeActio
     if ls.client_has("text_document.code_action.code_action_literal_support"):
         return offered
     return plain.as_commands(offered) if ls.client_has("workspace.apply_edit") else None
+
+
+async def _run_test(ls: Server, uri: str, kind: str, name: str, case: str) -> str:
+    path = path_of(uri)
+    try:
+        is_saved = path.read_text(encoding="utf-8-sig").splitlines() == ls.session.buffers[path].text.splitlines()
+    except (OSError, ValueError, KeyError):
+        is_saved = False
+    has_passed, said = await lenses.run_test(path, kind, name, case) if is_saved else (False, "Save the file first.")
+    ls.window_show_message(types.ShowMessageParams(types.MessageType.Info if has_passed else types.MessageType.Error, said))
+    if ls.client_has("workspace.code_lens.refresh_support"):
+        ls.workspace_code_lens_refresh(None)
+    return said
 
 
 def _apply_edit(ls: Server, edit: types.WorkspaceEdit) -> None:

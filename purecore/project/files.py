@@ -95,12 +95,12 @@ class Project:
         )
         return first, second
 
-    def paths(self) -> list[Path]:
+    def paths(self, *, strict: bool = True) -> list[Path]:
         """The files and folders of all the entries. An entry that names nothing would run nothing, in silence."""
-        if not self.entries:
+        if strict and not self.entries:
             raise BadProject(f"`{shown(self.path)}` has no `[[suites]]`.")
         for entry, found in zip(self.entries, self._matches, strict=True):
-            for pattern in (pattern for pattern, paths in found.items() if not paths):
+            for pattern in (pattern for pattern, paths in found.items() if strict and not paths):
                 raise entry.fault(f"Nothing matches `{pattern}`.", "path")
         return list(dict.fromkeys(shown(path) for found in self._matches for each in found.values() for path in each))
 

@@ -41,6 +41,12 @@ def options_of(entry: Entry | None, flags: Mapping[str, Any]) -> Options:
     return options
 
 
+def search_paths(entry: Entry) -> list[str]:
+    """Where a Python target is imported from, besides the project's own folder."""
+    folder = entry.project.folder
+    return [str(folder / each) for each in entry.settings.get("python_path", ["src"] * (folder / "src").is_dir())]
+
+
 def _from_project(entry: Entry, settings: Mapping[str, Any], flags: Mapping[str, Any]) -> dict[str, Any]:
     """A name in the file is found from the file's folder, and one on the command line from the current one."""
     folder = entry.project.folder
@@ -51,8 +57,7 @@ def _from_project(entry: Entry, settings: Mapping[str, Any], flags: Mapping[str,
                 raise entry.fault(f"This needs the variable `{name}`, set to one line of text.")
         return re.sub(r"\$\{(\w+)\}", lambda found: os.environ[found[1]], text)
 
-    paths = settings.get("python_path", ["src"] if (folder / "src").is_dir() else [])
-    searched = tuple(str(folder / each) for each in (*paths, *(["."] if "target" in flags else [])))
+    searched = (*search_paths(entry), *([str(folder)] if "target" in flags else []))
     given: dict[str, Any] = {
         "python": PythonSettings(settings.get("functions", {}), settings.get("refusals", ()), searched),
         "folder": None if "target" in flags else folder,

@@ -94,7 +94,7 @@ class Host:
 
     def debug(self, name: str, debugger: Debugger) -> None:
         """Stop where the last call of this name raised, or else make it again. A scenario has no name of a call."""
-        if (last := self._last.get(name) or self._last.get("")) is None:
+        if (last := self._last.get(name) or self._last.get("")) is None or debugger.was_quit:
             return
         request, error = last
         if error is not None and failures.own_traceback(error) is not None:

@@ -16,6 +16,8 @@ class Debugger:
 
     def __init__(self, descriptors: Sequence[int] | None, pause: Callable[[TextIO], None]) -> None:
         self._pause, self._streams = pause, None
+        # Whoever quits does not want to stop at the next failure.
+        self.was_quit = False
         if descriptors:
             for each in descriptors:
                 os.set_inheritable(each, False)
@@ -49,4 +51,12 @@ class Debugger:
         given, shown = self._streams
         self._pause(shown)
         shown.write(heading)
-        return pdb.Pdb(stdin=given, stdout=shown, nosigint=True)
+        debugger: Any = pdb.Pdb(stdin=given, stdout=shown, nosigint=True)
+        leave = debugger.set_quit
+
+        def set_quit() -> None:
+            self.was_quit = True
+            leave()
+
+        debugger.set_quit = set_quit
+        return debugger

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 _DATA = "coverage"
+_IDLE = ("no-data-collected", "module-not-imported")
 
 
 def _current() -> Any:
@@ -33,7 +34,7 @@ def start_measuring(settings: Mapping[str, Any]) -> Callable[[], None]:
     # The project may have set coverage.py up to follow processes by itself.
     if (measurer := _current()) is None:
         measurer = import_module("coverage").Coverage(**settings, data_suffix=True, config_file=False)
-        measurer.set_option("run:disable_warnings", ["no-data-collected", "module-not-imported", "trace-changed"])
+        measurer.set_option("run:disable_warnings", [*_IDLE, "trace-changed"])
         measurer.start()
     save: Callable[[], None] = measurer.save
     return save
@@ -49,4 +50,6 @@ def gather(scratch: Path) -> None:
         theirs.read()
         read, add = (theirs.arcs, ours.add_arcs) if theirs.has_arcs() else (theirs.lines, ours.add_lines)
         if files := theirs.measured_files():
+            # The runtime's own process may well have run none of the measured code.
+            current.set_option("run:disable_warnings", [*current.get_option("run:disable_warnings"), *_IDLE])
             add({os.path.relpath(file) if is_relative else file: read(file) or [] for file in files})

@@ -19,7 +19,7 @@ def parameters_of(function: Any) -> Mapping[str, inspect.Parameter]:
         return {}
 
 
-def hint_of(owner: Any, name: str, annotation: Any) -> Any:
+def hint_of(owner: Any, name: str, annotation: Any, *, with_extras: bool = False) -> Any:
     """The type of a parameter of a function or a class. It is `Any` if there is none, or it cannot be found."""
     if annotation is inspect.Parameter.empty:
         return Any
@@ -35,9 +35,9 @@ def hint_of(owner: Any, name: str, annotation: Any) -> Any:
     holder = SimpleNamespace(__annotations__={name: annotation})
     try:
         try:
-            hint = get_type_hints(holder, names, inner)[name]
+            hint = get_type_hints(holder, names, inner, with_extras)[name]
         except NameError:
-            hint = get_type_hints(holder, {**_checker_imports(module), **names}, inner)[name]
+            hint = get_type_hints(holder, {**_checker_imports(module), **names}, inner, with_extras)[name]
     except Exception:
         return Any
     return hint.type if type(hint).__name__ == "InitVar" else hint

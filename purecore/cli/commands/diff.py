@@ -1,0 +1,110 @@
+"""`purecore diff`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
+
+import click
+
+from purecore.cli.loader import STDIN, Loader, print_diagnostics
+from purecore.cli.options import SOURCE_PATH, format_option, profile_option
+from purecore.cli.status import Status, Unable
+from purecore.model.source.diagnostics import has_errors
+from purecore.project.files import shown
+from purecore.workspace.files import find_suites, real_path
+
+if TYPE_CHECKING:
+    from purecore.analysis.differences import Version
+    from purecore.model.logic.artifacts import Artifact
+    from purecore.model.plan.cases import Case
+    from purecore.reporting.differences import Compared
+
+
+@click.command("diff")
+@click.argument("paths", metavar="OLD NEW | --base REVISION [PATH]...", nargs=-1, type=SOURCE_PATH)
+@click.option("--base", metavar="REVISION", help="Compare with this git revision. With no PATH, the whole project.")
+@format_option("text", "json", "markdown")
+@profile_option
+@click.pass_context
+def command(context: click.Context, paths: tuple[Path, ...], base: str | None, output_format: str) -> None:
+    """Say what has changed in meaning between two versions, with inputs that show it.
+
+    Exits with 0 only if they are proved equivalent.
+    """
+    from purecore.reporting import differences
+
+    loader = Loader()
+    if base is not None:
+        with TemporaryDirectory(prefix="purecore-") as copy:
+            files = [_compared(loader, *pair) for pair in _pairs_since(base, paths, real_path(copy), loader)]
+    elif len(paths) != 2 or any(path.is_dir() for path in paths):
+        raise click.UsageError("Name two files, the old and the new, or give `--base REVISION`.")
+    else:
+        old, new = (next((each.path for each in loader.select([path])), None) for path in paths)
+        files = [_compared(loader, old, new)] if old and new else []
+    if loader.status is not Status.OK:
+        context.exit(Status.UNABLE)
+    render = {"json": differences.differences_json, "markdown": differences.differences_markdown}
+    click.echo(render.get(output_format, differences.differences_text)(files))
+    context.exit(Status.OK if differences.verdict_of(files) == "equivalent" else Status.FOUND)
+
+
+def _pairs_since(base: str, paths: Sequence[Path], copy: Path, loader: Loader) -> Iterator[tuple[Path | None, Path]]:
+    """Each source that either version has. One that is new has no old path, and one that is gone no file."""
+    from purecore.cli.revisions import copy_revision
+
+    project = None if paths else loader.projects.around(Path())
+    current = project.paths() if project and project.entries else paths or [Path()]
+    start = next(each for each in (real_path(current[0]), *real_path(current[0]).parents) if each.is_dir())
+    root = copy_revision(base, start, copy)
+    for path in (path for path in current if not real_path(path).is_relative_to(root)):
+        raise Unable(f"`{path}` is outside the repository.")
+    names = [real_path(path).relative_to(root) for path in current]
+    now = {file.relative_to(root) for name in names for file in _sources(root / name)}
+    earlier = [copy / name for name in names]
+    if project and project.entries and real_path(project.folder).is_relative_to(root):
+        old = loader.projects.around(copy / real_path(project.folder).relative_to(root))
+        earlier += map(real_path, old.paths(strict=False)) if old and old.folder.is_relative_to(copy) else ()
+    then = {file.relative_to(copy) for path in earlier if path.is_relative_to(copy) for file in _sources(path)}
+    if not now | then:
+        raise Unable("There is no source to compare, here or at that revision.")
+    for name in sorted(now | then):
+        yield (copy / name if name in then else None), shown(root / name)
+
+
+def _sources(path: Path) -> list[Path]:
+    return find_suites(path) if path.is_dir() else [path] if path.exists() and path.suffix != ".json" else []
+
+
+def _compared(loader: Loader, old: Path | None, new: Path) -> Compared:
+    from purecore.analysis.differences import Change, Sort, compare
+    from purecore.reporting.differences import Compared
+
+    if old is None or not (new.exists() or new == STDIN):
+        return Compared(str(new), [Change("The file", Sort.ADDED if old is None else Sort.REMOVED)])
+    before, after = _version(loader, old), _version(loader, new)
+    return Compared(str(new), list(compare(before, after)) if before and after else [])
+
+
+def _version(loader: Loader, path: Path) -> Version | None:
+    from purecore.analysis.differences import Version
+    from purecore.model.plan.program import Program
+    from purecore.model.plan.settings import Kind
+    from purecore.workspace.searches import Searches
+
+    if (checked := loader.check(path)) is None:
+        return None
+    if checked.has_errors:
+        print_diagnostics(each for each in checked.diagnostics if has_errors([each]))
+        loader.note(Status.UNABLE)
+        return None
+    program = checked.program or Program()
+
+    def cases_of(artifact: Artifact) -> Iterable[Case]:
+        searches = Searches(program, cached=True, announce=None)
+        return searches.cases(Kind.UNIT, artifact, program.artifacts, 0, {}).cases
+
+    return Version(program, checked.suite, cases_of)

@@ -1,0 +1,97 @@
+"""A lens above each test, which shows its last result and runs it. Nothing runs until one is clicked."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import attrs
+from lsprotocol import types
+
+from purecore.lowering.plan import lower_suite
+from purecore.lsp.places import Places
+from purecore.model.source.spans import Span
+from purecore.model.source.suggestions import counted
+from purecore.project import BadProject, Projects
+from purecore.workspace import Checked
+
+RUN_TEST = "purecore.runTest"
+_MOST_SHOWN = 3
+
+
+def _home(suite: Path) -> tuple[Path, Path]:
+    """The folder that a run starts in, and its history."""
+    from purecore.runtime.history import DEFAULT_PATH
+
+    projects = Projects()
+    folder = project.folder if (project := projects.around(suite.parent)) else suite.parent
+    return folder, projects.setting(suite, "history") or folder / DEFAULT_PATH
+
+
+def _last_results(suite: Path) -> dict[tuple[str, str], str]:
+    from purecore.runtime.history import History
+    from purecore.runtime.results import Unrunnable
+
+    with suppress(BadProject, Unrunnable, OSError):
+        rows = History(_home(suite)[1]).latest(suite)
+        return {(row.kind, row.test): _counts_text({str(it): n for it, n in row.counts.items()}) for row in rows}
+    return {}
+
+
+def _counts_text(counts: dict[str, int]) -> str:
+    return ", ".join(counted(n, word) if word == "error" else f"{n:,} {word}" for word, n in counts.items() if n)
+
+
+def lenses(checked: Checked, uri: str, places: Places) -> Iterator[types.CodeLens]:
+    if checked.suite is None or checked.document is None or not uri.startswith("file:"):
+        return
+    last, source = _last_results(checked.path), checked.document.source
+    # Without its declarations, a suite's plan is only the names of its tests, in the order of its lines.
+    tests = lower_suite(attrs.evolve(checked.suite, program=None))[0].tests
+    spans = [each.span for each in checked.suite.requests for _ in getattr(each, "kinds", [None])]
+    found: list[tuple[Span | None, str, str, str]] = [
+        (span, test.kind.value, test.name, "") for span, test in zip(spans, tests, strict=True)
+    ]
+    if (program := checked.program) is not None:
+        found += ((each.span, "unit", each.artifact, each.id) for each in program.cases)
+        found += ((each.span, "unit", each.name, "") for each in program.dataset_tests)
+        found += ((each.span, "unit", each.name, "") for each in program.template_tests)
+    for span, kind, name, case in found:
+        if span is not None and span.source.path == source.path:
+            result = None if case else last.get((kind, name))
+            title = f"Run {'case' if case else kind}" + (f" (last: {result})" if result else "")
+            start = places.position(source, span.start)
+            yield types.CodeLens(types.Range(start, start), types.Command(title, RUN_TEST, None, [uri, kind, name, case]))
+
+
+async def run_test(suite: Path, kind: str, name: str, case: str) -> tuple[bool, str]:
+    """Whether it passed, and what to tell the user. It runs as `purecore run` does, in a process of its own."""
+    try:
+        folder = _home(suite)[0]
+    except BadProject as fault:
+        return False, str(fault)
+    words = ["run", str(suite), f"--kind={kind}", "-k", f"{name}::{case}", "--format=json"]
+    pipe = asyncio.subprocess.PIPE
+    process = await asyncio.create_subprocess_exec(
+        sys.executable, "-P", "-m", "purecore", *words, cwd=folder, stdin=asyncio.subprocess.DEVNULL, stdout=pipe, stderr=pipe
+    )
+    try:
+        printed, complaints = await process.communicate()
+    finally:
+        if process.returncode is None:
+            process.terminate()
+    errors = [line for line in complaints.decode(errors="replace").splitlines() if line.startswith("error")]
+    try:
+        report = json.loads(printed)
+    except ValueError:
+        return False, "\n".join(errors) or f"`{name}` could not be run."
+    lines = [f"{name}: {_counts_text(report['summary']) or 'no results'}."]
+    for result in [each for each in report["results"] if each["verdict"] != "passed"][:_MOST_SHOWN]:
+        details = result.get("details", {})
+        said = "; ".join(f"{label}: {details[label]}" for label in ("inputs", "expected", "actual") if label in details)
+        lines.append(f"{result['case']}: {result['message']} {said}".rstrip())
+    return process.returncode == 0, "\n".join([*lines, *errors])
