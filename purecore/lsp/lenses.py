@@ -65,7 +65,9 @@ def lenses(checked: Checked, uri: str, places: Places) -> Iterator[types.CodeLen
             result = None if case else last.get((kind, name))
             title = f"Run {'case' if case else kind}" + (f" (last: {result})" if result else "")
             start = places.position(source, span.start)
-            yield types.CodeLens(types.Range(start, start), types.Command(title, RUN_TEST, None, [uri, kind, name, case]))
+            yield types.CodeLens(
+                types.Range(start, start), types.Command(title, RUN_TEST, None, [uri, kind, name, case])
+            )
 
 
 async def run_test(suite: Path, kind: str, name: str, case: str) -> tuple[bool, str]:
@@ -77,7 +79,15 @@ async def run_test(suite: Path, kind: str, name: str, case: str) -> tuple[bool, 
     words = ["run", str(suite), f"--kind={kind}", "-k", f"{name}::{case}", "--format=json"]
     pipe = asyncio.subprocess.PIPE
     process = await asyncio.create_subprocess_exec(
-        sys.executable, "-P", "-m", "purecore", *words, cwd=folder, stdin=asyncio.subprocess.DEVNULL, stdout=pipe, stderr=pipe
+        sys.executable,
+        "-P",
+        "-m",
+        "purecore",
+        *words,
+        cwd=folder,
+        stdin=asyncio.subprocess.DEVNULL,
+        stdout=pipe,
+        stderr=pipe,
     )
     try:
         printed, complaints = await process.communicate()

@@ -332,7 +332,9 @@ async def _run_test(ls: Server, uri: str, kind: str, name: str, case: str) -> st
     except (OSError, ValueError, KeyError):
         is_saved = False
     has_passed, said = await lenses.run_test(path, kind, name, case) if is_saved else (False, "Save the file first.")
-    ls.window_show_message(types.ShowMessageParams(types.MessageType.Info if has_passed else types.MessageType.Error, said))
+    ls.window_show_message(
+        types.ShowMessageParams(types.MessageType.Info if has_passed else types.MessageType.Error, said)
+    )
     if ls.client_has("workspace.code_lens.refresh_support"):
         ls.workspace_code_lens_refresh(None)
     return said

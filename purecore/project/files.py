@@ -49,7 +49,9 @@ class Entry(NamedTuple):
     settings: Settings
 
     def fault(self, message: str, *keys: str) -> BadProject:
-        return self.project.fault(BadValue(message, *(() if self.place is None else ("suites", self.place, *keys))))
+        if self.place is None:
+            return self.project.fault(BadValue(message))
+        return self.project.fault(BadValue(message, "suites", self.place, *keys))
 
 
 class Project:
@@ -156,7 +158,8 @@ def _line_of(text: str, keys: Sequence[str | int]) -> int | None:
                 found = found[key]
             return next((at + 1 for at in range(start, end) if str(keys[-1]) in lines[at]), start + 1)
         start = end
-    return None
+    # An entry may have taken the key from the top of the file.
+    return _line_of(text, keys[:-1]) if len(keys) > 1 else None
 
 
 class Projects:

@@ -94,7 +94,7 @@ def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, Any]:
 
 def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter, config: pytest.Config) -> None:
     if paths := config.stash.get(UNTARGETED, []):
-        names = ", ".join(config.cwd_relative_nodeid(str(path)) for path in paths[:_MOST_NAMED])
+        names = ", ".join(map(str, paths[:_MOST_NAMED]))
         more = f" and {len(paths) - _MOST_NAMED} more" if len(paths) > _MOST_NAMED else ""
         advice = "List them in `purecore.toml`, or give `--purecore-target`."
         terminalreporter.line(

@@ -111,7 +111,7 @@ class SuiteFile(pytest.File):
             if runs_code(options) and (test.kind is Kind.SECURITY or words(test, "invariants")):
                 named.append((f"{name}-{_CHECKS}", "", frozenset(ids)))
         marks = [getattr(pytest.mark, _marker(self.config, word)) for word in (test.kind.value, *test.tags)]
-        more: dict[str, Any] = {"callobj": _stand_in, "originalname": name} if in_process else {}
+        more: dict[str, Any] = {"callobj": _stand_in} if in_process else {}
         for title, case, others in named:
             item: Any = (SharedItem if in_process else ApartItem).from_parent(self, name=title, **more)
             item.group, item.case, item.others = group, case, others
@@ -189,7 +189,7 @@ class _CaseItem(pytest.Item):
             lines += [f"{result.case} {result.verdict}: {first}", *(f"    {line}" for line in rest)]
         summary.hints += (hint for hint in running.session.hints if "did not count" not in hint)
         notes = (remark.replace("--run-seed", "--purecore-run-seed") for remark in remarks(summary))
-        raise Failure("\n".join([*lines, *notes])).with_traceback(raised and raised.__traceback__)
+        raise Failure("\n".join([*lines, *notes])).with_traceback(raised.__traceback__ if raised else None)
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         return str(excinfo.value) if isinstance(excinfo.value, Failure) else super().repr_failure(excinfo)
@@ -205,7 +205,7 @@ class ApartItem(_CaseItem):
         self.funcargs: dict[str, object] = {}
 
 
-class SharedItem(_CaseItem, pytest.Function):  # type: ignore[misc]
+class SharedItem(_CaseItem, pytest.Function):
     """Its case runs in pytest's own process, within the autouse fixtures."""
 
 

@@ -72,7 +72,7 @@ def _ending(change: Change, ending: Ending) -> dict[str, Value]:
     for artifact in change.artifacts:
         result = masked(artifact.result_type, result)
     flows = [each for each in change.artifacts if isinstance(each, Flow)]
-    fields = [field for each in change.artifacts for field in each.parameters]
+    fields: list[t.Field] = [field for each in change.artifacts for field in each.parameters]
     fields += (field for flow in flows for parameters in flow.events.values() for field in parameters)
     # A save may copy a secret under any name.
     has_secrets = any(t.mentions_mark(field.type, "secret") for field in fields)

@@ -14,6 +14,7 @@ from purecore.model.logic.interpreter import Interpreter
 from purecore.model.logic.operators import EvaluationError
 from purecore.model.logic.printing import expression_text
 from purecore.model.plan.cases import Case
+from purecore.model.plan.claims import DatasetTest, TemplateTest
 from purecore.model.plan.places import Place
 from purecore.model.plan.plan import Test
 from purecore.model.plan.program import Program
@@ -31,7 +32,8 @@ class Places:
         self._program = program = suite.program or Program()
         self._lines = {(it.kind, it.name): it.span for it in reversed(suite.requests) if isinstance(it, TestRequest)}
         self._written = {(each.artifact, each.id): each.span for each in program.cases}
-        self._claiming: dict[str, Any] = {each.name: each for each in (*program.dataset_tests, *program.template_tests)}
+        claiming: list[DatasetTest | TemplateTest] = [*program.dataset_tests, *program.template_tests]
+        self._claiming = {each.name: each for each in claiming}
         self._cases: tuple[Test | None, dict[str, Case]] = None, {}
 
     def placed(self, test: Test, result: Result) -> Result:
@@ -41,7 +43,7 @@ class Places:
 
     def of_test(self, test: Test) -> Place | None:
         claiming = self._claiming.get(test.name)
-        return _first([self._lines.get((test.kind, test.name)), claiming and claiming.span])
+        return _first([self._lines.get((test.kind, test.name)), claiming.span if claiming else None])
 
     def _spans(self, test: Test, result: Result) -> Iterator[Span | None]:
         """The best first."""

@@ -52,6 +52,7 @@ def targets():
 
 def commands_on(target):
     kept = ["--junit", "junit.xml", "--keep-values", "--update-snapshots", "--rendered", "rendered", "-v"]
+    yield ["run", "vault.pcore", *target, "--format", "github", "--kind", "unit", "--no-history"]
     for form in ("text", "json"):
         yield ["run", "vault.pcore", *target, *kept, "--format", form]
         yield ["fuzz", "vault.pcore", *target, "--examples", 3, "--seed", 1, "--format", form]
@@ -68,6 +69,7 @@ def commands_on_sources():
     yield ["export", "k6", "vault.pcore", "-o", "script.js"]
     yield ["export", "locust", "vault.pcore", "-o", "script.py"]
     yield from (["export", form, "vault.pcore"] for form in ("mermaid", "dot"))
+    yield from (["diff", "vault.pcore", "pinned.pcore", "--format", form] for form in ("text", "json", "markdown"))
     yield ["fmt", "--check", "vault.pcore"]
     yield ["pin", "pinned.pcore", "Bonus"]
     yield ["import", "payload.json"]

@@ -25,6 +25,8 @@ UNIT = ["run", "shop.pcore", "--target", "python:shop.py", "--kind", "unit"]
 def shop(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert invoke("init").exit_code == 0
+    # These tests name their own targets.
+    (tmp_path / "purecore.toml").unlink()
     return tmp_path
 
 
@@ -333,5 +335,5 @@ def drop(): pathlib.Path("dropped").touch()
     write_files(shop, {"a.pcore": suite, "a.py": code})
     command = [sys.executable, "-m", "pytest", "-p", "purecore.pytest_plugin", "--purecore-target", "python:a.py"]
     environment = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-    finished = subprocess.run([*command, "a.pcore"], capture_output=True, env=environment)
+    finished = subprocess.run([*command, "--purecore-isolate", "a.pcore"], capture_output=True, env=environment)
     assert (finished.returncode, (shop / "dropped").exists()) == (pytest.ExitCode.INTERRUPTED, True)

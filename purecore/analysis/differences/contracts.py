@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Final
 
 from purecore.analysis.differences.changes import Change, Sort
-from purecore.analysis.differences.pairs import Found, Pair, Question, fitting
+from purecore.analysis.differences.pairs import Examples, Found, Pair, Question, fitting
 from purecore.model import types as t
 from purecore.model.logic import expressions as e
 from purecore.model.logic.artifacts import RESULT, Action, Rule
@@ -20,7 +20,7 @@ _NOTES = {Sort.NARROWER: "This was valid, and is no longer.", Sort.WIDER: "This 
 _MARKS: Final = ("secret", "fresh", "untested")
 
 
-def contract_changes(pair: Pair) -> Iterator[Change]:
+def contract_changes(pair: Pair, examples: Examples) -> Iterator[Change]:
     old, new = ({each.name: each for each in artifact.parameters} for artifact in (pair.old, pair.new))
     for name, each in (old | new).items():
         if name not in old or name not in new:
@@ -32,7 +32,7 @@ def contract_changes(pair: Pair) -> Iterator[Change]:
     if [name for name in old if name in new] != [name for name in new if name in old]:
         yield pair.change(Sort.CHANGED, "the order of its inputs")
     for sort, first, second in ((Sort.NARROWER, pair.old, pair.new), (Sort.WIDER, pair.new, pair.old)):
-        yield from _inputs_lost(pair, sort, first, second)
+        yield from _inputs_lost(pair, sort, first, second, examples)
         if isinstance(first, Action) and isinstance(second, Action):
             yield from _results_lost(pair, sort, first, second)
 
@@ -57,14 +57,16 @@ def _told(pair: Pair, sort: Sort, part: str, span: Span | None, found: Found) ->
         yield pair.doubt(found, part, span)
 
 
-def _inputs_lost(pair: Pair, sort: Sort, first: Action, second: Action) -> Iterator[Change]:
+def _inputs_lost(pair: Pair, sort: Sort, first: Action, second: Action, examples: Examples) -> Iterator[Change]:
     """The inputs that the first version takes and the second does not."""
     own, requires = {each.name: each for each in first.parameters}, getattr(first, "requires", ())
     fields = [*first.parameters, *(each for each in second.parameters if each.name not in own)]
     question, valid = Question(fields, pair.artifacts, pair.name), [rule.condition for rule in requires]
 
     def is_lost(inputs: Mapping[str, Value]) -> bool:
-        return not validate_inputs(first, inputs, pair.artifacts) and bool(validate_inputs(second, inputs, pair.artifacts))
+        return not validate_inputs(first, inputs, pair.artifacts) and bool(
+            validate_inputs(second, inputs, pair.artifacts)
+        )
 
     for each in second.parameters:
         known = own.get(each.name)
@@ -72,7 +74,9 @@ def _inputs_lost(pair: Pair, sort: Sort, first: Action, second: Action) -> Itera
             continue
         found = question.find(*valid, e.Not(e.Or((_is_null(each), fitting(each)))))
         # An expression cannot tell null from absence, so those two are tried apart.
-        lost: list[dict[str, Value]] = [{each.name: None}] if fits(known.type, None) and not fits(each.type, None) else []
+        lost: list[dict[str, Value]] = (
+            [{each.name: None}] if fits(known.type, None) and not fits(each.type, None) else []
+        )
         lost += [{}] if known.optional and not each.optional else []
         if lost and isinstance(found, Reason):
             rest = Question([_nullable(it, each.name) for it in fields], pair.artifacts, pair.name).find(
@@ -83,6 +87,9 @@ def _inputs_lost(pair: Pair, sort: Sort, first: Action, second: Action) -> Itera
             else:
                 tries = ({name: it for name, it in rest.items() if name != each.name} | one for one in lost)
                 found = next(filter(is_lost, tries), Reason.UNDECIDED)
+        if isinstance(found, Reason) and found is not Reason.INFEASIBLE:
+            misfits = (dict(case.inputs) for case in examples() if not fits(each.type, case.inputs.get(each.name)))
+            found = next((it for it in misfits if each.name in it and is_lost(it)), found)
         span = next(it.span for it in pair.new.parameters if it.name == each.name)
         yield from _told(pair, sort, f"input `{each.name}`", span, found)
     for rule in _others(pair, getattr(second, "requires", ()), requires):

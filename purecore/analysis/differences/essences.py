@@ -45,7 +45,9 @@ class Essences:
     def _of_callee(self, name: str, callee: Artifact) -> bytes:
         if name not in self._callees:
             # A test sees by name which actions and flows were called.
-            self._callees[name] = self.of(callee, ("name",)) + (b"" if callee.type == "block" else name.removeprefix(NEW).encode())
+            self._callees[name] = self.of(callee, ("name",)) + (
+                b"" if callee.type == "block" else name.removeprefix(NEW).encode()
+            )
         return self._callees[name]
 
     def _digest(self, part: Any, without: Container[str]) -> bytes:
@@ -103,7 +105,9 @@ def renamed(artifacts: Mapping[str, Artifact], rename: Callable[[str], str]) -> 
     def changed(node: e.Expression) -> e.Expression:
         if node not in done:
             made = e.map_children(node, changed)
-            done[node] = attrs.evolve(made, artifact=rename(made.artifact)) if isinstance(made, e.ArtifactCall) else made
+            done[node] = (
+                attrs.evolve(made, artifact=rename(made.artifact)) if isinstance(made, e.ArtifactCall) else made
+            )
         return done[node]
 
     return {rename(name): attrs.evolve(rebuilt(each, changed), name=rename(name)) for name, each in artifacts.items()}

@@ -2,23 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from purecore.analysis.differences.changes import Change, Sort
 from purecore.analysis.differences.essences import rebuilt
-from purecore.analysis.differences.pairs import Found, Pair, Question, unlike
+from purecore.analysis.differences.pairs import Examples, Found, Pair, Question, unlike
 from purecore.model import types as t
 from purecore.model.logic import artifacts as a
 from purecore.model.logic import expressions as e
 from purecore.model.logic.flows import Flow
 from purecore.model.logic.substitution import names_read
-from purecore.model.plan.cases import Case
 from purecore.model.plan.coverage import Reason
 from purecore.model.source.spans import Span
 
-# The generated cases of both versions. They take a while, so they are asked for only if a proof has failed.
-Examples = Callable[[], Iterable[Case]]
 # Each changed part costs a question about the whole block.
 _MOST_PARTS = 200
 _MOST_DOUBTS = 3
@@ -181,7 +178,11 @@ def _are_twins(pair: Pair) -> bool:
         if pair.essence(first) == pair.essence(second):
             continue
         known = [*fields, *parameters]
-        if _has_effects(pair, first) or _has_effects(pair, second) or not names_read(first) | names_read(second) <= {each.name for each in known}:
+        if (
+            _has_effects(pair, first)
+            or _has_effects(pair, second)
+            or not names_read(first) | names_read(second) <= {each.name for each in known}
+        ):
             return False
         if Question(known, pair.artifacts, pair.name).find(*shared, unlike(first, second)) is not Reason.INFEASIBLE:
             return False

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import attrs
@@ -20,11 +20,14 @@ from purecore.model.logic.flows import WalkStep
 from purecore.model.logic.interpreter import Interpreter
 from purecore.model.logic.operators import EvaluationError
 from purecore.model.logic.outcomes import saves_value
+from purecore.model.plan.cases import Case
 from purecore.model.plan.coverage import Reason
 from purecore.model.source.spans import Span
 from purecore.model.values import Value, identity
 
 Found = dict[str, Value] | Reason
+# The generated cases of both versions. They take a while, so they are asked for only if a proof has failed.
+Examples = Callable[[], Iterable[Case]]
 
 
 class Question:

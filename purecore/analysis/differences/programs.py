@@ -11,7 +11,7 @@ from purecore.analysis.differences.changes import Change, Sort
 from purecore.analysis.differences.contracts import contract_changes
 from purecore.analysis.differences.essences import NEW, Essences, rebuilt, renamed
 from purecore.analysis.differences.logic import block_changes, flow_changes
-from purecore.analysis.differences.pairs import Pair
+from purecore.analysis.differences.pairs import Examples, Pair
 from purecore.model.logic import expressions as e
 from purecore.model.logic.artifacts import Action, Artifact
 from purecore.model.logic.budget import Overworked, limited_effort
@@ -56,21 +56,23 @@ def compare(old: Version, new: Version) -> Iterator[Change]:
             yield Change(name, Sort.CHANGED, span=span)
 
 
-def _changes(pair: Pair, examples: Callable[[], Iterable[Case]]) -> list[Change]:
+def _changes(pair: Pair, examples: Examples) -> list[Change]:
     found: list[Change] = []
     sides = pair.old, pair.new
     try:
         if pair.essence(pair.old, ("name",)) == pair.essence(pair.new, ("name",)):
             return []
         with limited_effort():
-            found += contract_changes(pair)
+            found += contract_changes(pair, examples)
         if any(isinstance(each, Action) for each in sides):
             if pair.essence(pair.old, _CONTRACT) != pair.essence(pair.new, _CONTRACT):
                 found.append(pair.change(Sort.CHANGED, note="Its sort, its route or another of its lines has changed."))
             return found
         if pair.essence(pair.old.http) != pair.essence(pair.new.http):
             found.append(pair.change(Sort.CHANGED, "its route"))
-        if pair.essence(pair.old, ("name", "parameters", "http")) != pair.essence(pair.new, ("name", "parameters", "http")):
+        if pair.essence(pair.old, ("name", "parameters", "http")) != pair.essence(
+            pair.new, ("name", "parameters", "http")
+        ):
             found += (flow_changes if any(isinstance(each, Flow) for each in sides) else block_changes)(pair, examples)
     except (Overworked, RecursionError):
         found.append(pair.doubt(Reason.BOUND))
@@ -114,7 +116,9 @@ def _others(version: Version) -> Iterator[tuple[str, tuple[bytes, Span | None]]]
             essence = essences.of(({**suite.defaults[request.kind], **request.settings}, request.options))
         else:
             scenario = request.scenario
-            name = f"scenario {scenario.entity}" + (f": {scenario.name}" if scenario.name else f".{scenario.runs[0].action}")
+            name = f"scenario {scenario.entity}" + (
+                f": {scenario.name}" if scenario.name else f".{scenario.runs[0].action}"
+            )
             essence = essences.of((scenario, {kind: suite.defaults[kind] for kind in request.kinds}))
         seen[name] += 1
         yield name if seen[name] == 1 else f"{name}.{seen[name]}", (essence, request.span)

@@ -105,6 +105,6 @@ def _version(loader: Loader, path: Path) -> Version | None:
 
     def cases_of(artifact: Artifact) -> Iterable[Case]:
         searches = Searches(program, cached=True, announce=None)
-        return searches.cases(Kind.UNIT, artifact, program.artifacts, 0, {}).cases
+        return searches.cases(Kind.UNIT, artifact, program.artifacts, 0, {}).finish(artifact, Kind.UNIT).cases
 
     return Version(program, checked.suite, cases_of)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import re
 from collections import abc, deque
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime
@@ -26,7 +27,17 @@ _SCALARS: dict[Any, tuple[str, dict[str, str]]] = {
     **{sort: ("String", {"format": it}) for sort, it in ((UUID, "uuid"), (IPv4Address, "ipv4"), (IPv6Address, "ipv6"))},
 }
 _OF_PYDANTIC = {"EmailStr": {"format": "email"}, "SecretStr": {"secret": "true"}}
-_LISTS = (list, tuple, deque, abc.Sequence, abc.MutableSequence, abc.Iterable, abc.Iterator, abc.Collection, abc.Generator)
+_LISTS = (
+    list,
+    tuple,
+    deque,
+    abc.Sequence,
+    abc.MutableSequence,
+    abc.Iterable,
+    abc.Iterator,
+    abc.Collection,
+    abc.Generator,
+)
 _SETS = (set, frozenset, abc.Set, abc.MutableSet)
 _RULES = ("ge", "gt", "le", "lt", "multiple_of", "min_length", "max_length", "pattern", "decimal_places")
 # These say nothing of which values are valid.
@@ -103,7 +114,10 @@ class Translator:
         if sort in (Union, UnionType) or (isinstance(hint, TypeVar) and (parts := hint.__constraints__)):
             return self._union([self._type(each, use, () if each is NoneType else rules) for each in parts], use)
         found = self._ruled(self._plain(hint, sort, parts, use), rules, use)
-        is_loose = not (use.is_checked or found.head in (*self._declared, "Any", "Null") or "|" in found.head) and found.is_testable
+        is_loose = (
+            not (use.is_checked or found.head in (*self._declared, "Any", "Null") or "|" in found.head)
+            and found.is_testable
+        )
         return found.having(loose="true") if is_loose else found
 
     def _union(self, branches: list[Written], use: _Use) -> Written:
@@ -143,7 +157,11 @@ class Translator:
             item, size = self._type(parts[0], use), str(len(parts))
             sized = Written("List", (item.text,), {"min": size, "max": size}, item.is_testable)
             # Its length is a part of its type, which Python does not check.
-            return sized if use.is_checked else sized._replace(head=f"{sized.text} | Any(untested=true)", arguments=(), options=None)
+            return (
+                sized
+                if use.is_checked
+                else sized._replace(head=f"{sized.text} | Any(untested=true)", arguments=(), options=None)
+            )
         if sort in _LISTS or sort in _SETS:
             item = self._type(parts[0] if parts else Any, use)
             return Written("List", (item.text,), {"unique": "true"} if sort in _SETS else None, item.is_testable)
@@ -153,7 +171,9 @@ class Translator:
         return self._unknown(use, f"is of the type `{sort.__name__}`")
 
     def _enum(self, choices: Sequence[Any], use: _Use) -> Written:
-        values = [(it.value if isinstance(it.value, str) else it.name) if isinstance(it, Enum) else it for it in choices]
+        values = [
+            (it.value if isinstance(it.value, str) else it.name) if isinstance(it, Enum) else it for it in choices
+        ]
         if not values or not all(value is None or isinstance(value, str | int) for value in values):
             return self._unknown(use, "has members that no case can spell")
         return Written("Enum", tuple(dict.fromkeys(map(scalar_text, values))))
@@ -165,7 +185,10 @@ class Translator:
         use = use._replace(is_checked=use.is_checked or is_model)
         if (key := (sort, use.is_given, use.is_checked)) in self._named:
             return self._named[key]
-        name = "".join(each for each in sort.__name__ if each.isascii() and each.isalnum()).lstrip("0123456789") or "Record"
+        name = (
+            "".join(each for each in sort.__name__ if each.isascii() and each.isalnum()).lstrip("0123456789")
+            or "Record"
+        )
         while name in self._declared or name in _OUR_NAMES:
             name += "Result" if use.is_given and not name.endswith("Result") else "Value"
         self._named[key], self._declared[name] = Written(name), ""
@@ -181,7 +204,12 @@ class Translator:
             fields.append(f"{key_text(field)}{'?' * is_optional}: {found.text}")
             is_testable &= is_optional or found.is_testable
         is_loose = hasattr(sort, "__required_keys__") and not use.is_checked
-        self._declared[name] = "{\n" + "\n".join(fields) + "\n}" + "(loose=true)" * is_loose
+        text = "{\n" + "\n".join(fields) + "\n}"
+        # Python does not check for a key that is missing, so only bounds give reason to send an invalid dict.
+        has_bounds = re.search(r"\b(?:min|max|above|below|step|scale|pattern)=[^|\n]*$", text, re.MULTILINE)
+        self._declared[name] = text + (
+            "" if not is_loose else "(loose=true)" if has_bounds else " | Any(untested=true)"
+        )
         self._named[key] = Written(name, is_testable=is_testable)
         return self._named[key]
 

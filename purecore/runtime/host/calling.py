@@ -142,7 +142,7 @@ class Host:
         arguments = request["arguments"][:wanted] if request["op"] == "repair" or not wanted else request["arguments"]
         try:
             return {"result": plain(self._settled(function(*arguments)))}
-        except (TypeError, *self._refusals) as error:
+        except Exception as error:
             return crashed(error)
 
     def _call(self, request: Message) -> None:
@@ -207,7 +207,7 @@ class Host:
         function, objects, notes = self._function(request), self.objects.of(use or {}), self._notes(request)
         if use:
             pass_objects(request, objects, is_declared=described is not None)
-        outputs, members = (described["outputs"], described.get("gives", ())) if described else ([], ())
+        outputs, members = (described["outputs"], described.get("gives", ())) if described else ([], [])
         for each in use.get("keep", ()) if use else ():
             objects[each] = None
         leading, keywords = self._arguments(function, request, notes)

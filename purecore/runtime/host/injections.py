@@ -77,7 +77,7 @@ class SqlWatch(Tracer):
         super().__exit__()
         sys.setprofile(None)
         threading.setprofile(None)
-        threading.settrace(None)  # type: ignore[arg-type]
+        threading.settrace(None)  # type: ignore[arg-type, unused-ignore]
         with suppress(ValueError):
             _WATCHES.remove(self)
         while self._connections:

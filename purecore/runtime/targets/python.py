@@ -88,7 +88,8 @@ class PythonTarget(ProcessTarget):
         assert self.child is not None
         self.child.before_kill = self._save_measures
         settings = _for_host(self._settings) | {"coverage": self._coverage, "terminal": self._shared}
-        return super()._start_request() | {"python": settings | {"at_failures": self._settings.stops_at_failures}}
+        more: dict[str, Any] = {"python": settings | {"at_failures": self._settings.stops_at_failures}}
+        return super()._start_request() | more
 
     async def _save_measures(self) -> None:
         """What coverage.py has seen would be lost with the process."""

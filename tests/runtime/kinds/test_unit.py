@@ -135,6 +135,7 @@ def test_a_failure_shows_what_was_expected_beside_what_happened(tmp_path):
         "inputs": 'amount = 5000, limit = 5000, score = 720, tier = "gold"',
         "expected": 'loan(band = "low", principal = 5000, rate = 0.035)',
         "actual": 'loan(band = "low", principal = 1, rate = 0.035)',
+        "printed": "A loan of 5000 is approved.",
     }
 
 

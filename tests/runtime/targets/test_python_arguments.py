@@ -195,7 +195,7 @@ def test_what_a_model_refuses_or_mends_is_neither_a_pass_nor_a_failure(tmp_path)
     suite = header("unit") + "action Place(order: { count: Int(min=1, max=9) })\nunit Place\n"
     ran = run_suite(tmp_path, suite, PLACE)
     assert ran.unpassed == {}
-    assert [case for case in ran if case.startswith("invalid.order.count")] == ["invalid.order.count.above_max"]
+    assert {case.rpartition(".")[2] for case in ran if case.startswith("invalid.order.count")} == {"above_max"}
     assert "did not count" in ran.summary.hints[0]
     lax = run_suite(tmp_path, suite, mutant(PLACE, "ge=1", "ge=0"))
     assert lax.unpassed == {"invalid.order.count.below_min": "accepted"}

@@ -1,0 +1,168 @@
+"""`diff`: equivalent only when brute force finds no difference, and different only with an input that shows one."""
+
+import json
+import os
+import random
+import subprocess
+
+import pytest
+
+from purecore.analysis.differences import Version, compare
+from purecore.grammar.parsing.parser import parse
+from purecore.model.source.spans import Source
+from purecore.semantics.pipeline import check_document
+from tests.support import EXAMPLES, HEADER, invoke, write_files
+from tests.support.running import mutant
+from tests.support.small_blocks import random_specification
+
+SEEDS = range(int(os.environ.get("PURECORE_DIFF_SEEDS", "20")))
+TABLE = """table Fee(kg: Int(min=1, max=30), fast: Bool) -> (cents: Int) {
+  | kg      | fast  | cents |
+  | <= 2    | false | 490   |
+  | (2..10] | false | 790   |
+  | > 10    | false | 1490  |
+  | -       | true  | 2490  |
+}
+"""
+LENDING = (EXAMPLES / "lending.pcore").read_text(encoding="utf-8")
+
+
+def version(text):
+    checked = check_document(parse(Source("small.pcore", text)))
+    return None if checked.diagnostics else Version(checked.declared.program, None, lambda artifact: ())
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_random_pairs_agree_with_brute_force(seed):
+    old = random_specification(seed)
+    mutants = list(old.mutants())
+    for new in random.Random(seed).sample(mutants, min(len(mutants), 6)):
+        if (after := version(new.text)) is None:
+            continue
+        changes = [each for each in compare(version(old.text), after) if each.subject == old.name]
+        differs = any(old.outcome(inputs) != new.outcome(inputs) for inputs in old.every_input())
+        assert {each.sort for each in changes} == ({"differs"} if differs else set()), (old.text, new.text)
+        for each in changes:
+            inputs = {name: each.inputs.get(name) for name in old.inputs}
+            assert old.outcome(inputs) != new.outcome(inputs)
+
+
+@pytest.fixture
+def diff(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(old, new, form="json"):
+        write_files(tmp_path, {"old.pcore": old, "new.pcore": new})
+        ran = invoke("diff", "old.pcore", "new.pcore", "--format", form)
+        assert ran.exit_code in (0, 1), ran.stderr
+        if form != "json":
+            return ran.stdout
+        report = json.loads(ran.stdout)
+        assert (ran.exit_code == 0) == (report["verdict"] == "equivalent") == (report["changes"] == [])
+        return report["changes"]
+
+    return run
+
+
+def test_each_changed_row_has_an_input_and_both_results(diff):
+    first, second = diff(TABLE, mutant(mutant(TABLE, "| 490 ", "| 500 "), "2490", "2590"))
+    assert (first["part"], first["line"], first["old"], first["new"]) == (
+        *("row 1", 3),
+        *({"result": {"cents": 490}}, {"result": {"cents": 500}}),
+    )
+    assert (second["part"], second["inputs"]["fast"]) == ("row 4", True)
+
+
+def test_a_table_rewritten_as_a_formula_with_a_helper_is_equivalent(diff):
+    formula = """formula Slow(kg: Int) -> Int = if kg < 3 then 490 else if kg < 11 then 790 else 1490
+formula Fee(kg: Int(min=1, max=30), fast: Bool) -> (cents: Int) {
+  cents = if fast then 2490 else Slow(kg)
+}
+"""
+    assert diff(TABLE, formula) == []
+    assert [each["inputs"]["kg"] for each in diff(TABLE, mutant(formula, "< 11", "< 12"))] == [11]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "wanted"),
+    [
+        ("(n: Int(max=30))", "(n: Int(max=31))", ["wider"]),
+        ("(n: Int(min=1, max=30))", "(n: Int(min=2, max=31))", ["narrower", "wider"]),
+        ("(n: Int(min=1, max=2))", "(n: Enum(1, 2))", []),
+        ("(n?: Int)", "(n: Int)", ["narrower"]),
+        ("(n: Int)", "(n: Int | Null)", ["wider"]),
+        ("(n?: Int)", "(n: Int | Null)", ["narrower", "wider"]),
+        ("(s: String(pattern='^[a-c]+$'))", "(s: String(pattern='^[a-d]+$'))", ["wider"]),
+        ("(r: { a: Int })", "(r: { a: Int, b?: Int })", ["narrower"]),
+        ("(r: { a: Int })", "(r: { a: Int }(closed=true))", ["narrower"]),
+        ("(r: List(Int))", "(r: List(Int, max=3))", ["narrower"]),
+        ("(n: Int)", "(n: Int, m: Int)", ["added"]),
+        ("(n: Int, m: Int)", "(m: Int, n: Int)", ["changed"]),
+        ("(n: String)", "(n: String(secret=true))", ["changed"]),
+        ("(n: Int) {\n require big: n > 3\n}", "(n: Int(min=4))", []),
+        ("(n: Int) {\n require big: n > 3\n}", "(n: Int) {\n require big: n > 4\n}", ["narrower"]),
+        ("() -> Int {\n ensure big: result > 3\n}", "() -> Int", ["wider"]),
+        ("() -> Int(max=9)", "() -> Int(max=8)", ["narrower"]),
+        ('() {\n http GET "/a"\n}', '() {\n http GET "/b"\n}', ["changed"]),
+    ],
+)
+def test_a_contract_is_narrower_or_wider(diff, old, new, wanted):
+    assert [each["change"] for each in diff(f"action A{old}\n", f"action A{new}\n")] == wanted
+
+
+DOOR = """flow Door(most: Int(min=1, max=3)) {
+  var tries: Int(min=0, max=4) = 0
+  start Shut
+  terminal Open, Locked
+  Shut -> Open: opens on push(right: Bool) when right
+  Shut -> Locked: locks on push(right: Bool) when tries >= most
+  Shut -> Shut: again on push(right: Bool) { set tries = tries + 1 }
+}
+"""
+
+
+def test_flows_are_proved_alike_guard_by_guard_or_told_apart_by_a_walk(diff):
+    assert diff(DOOR, mutant(DOOR, "tries >= most", "not (most > tries)")) == []
+    change, *_ = diff(DOOR, mutant(DOOR, "tries >= most", "tries > most"))
+    assert (change["old"]["state"], change["new"]["state"]) == ("Locked", "Shut")
+    assert len(change["events"]) == change["inputs"]["most"] + 1
+
+
+def test_what_is_not_proved_is_not_called_equivalent(diff):
+    cubes = "validation V(a: Int(min=1), b: Int(min=1), c: Int(min=1)) = a * a * a + b * b * b {}\n"
+    assert [each["change"] for each in diff(cubes.format("!= c * c * c"), cubes.format("> 0"))] == ["undecided"]
+
+
+def test_layout_does_not_count_but_a_changed_scenario_or_case_does(diff):
+    assert diff(LENDING, "# A remark.\n" + LENDING.replace("\n\n", "\n\n\n")) == []
+    scenario = "Entity: A\nRun f(1)\nExpect result == {}\n"
+    assert [each["subject"] for each in diff(scenario.format(1), scenario.format(2))] == ["scenario A.f"]
+
+
+@pytest.mark.parametrize("form", ["text", "markdown"])
+def test_a_report_masks_secrets_and_keeps_text_as_text(diff, form):
+    block = 'validation V(pin: String(secret=true), s: String) = pin == "open-sesame" and s == "a|`b" and {}\n'
+    printed = diff(block.format("true"), block.format("false"), form)
+    assert "open-sesame" not in printed and ('s = "a\\|`b" ``' if form == "markdown" else "a|`b") in printed
+
+
+def test_a_project_is_compared_with_a_revision(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    suite = HEADER + 'use "lib/fees.pcore"\nunit Fee\n'
+    listing = '[[suites]]\npath = "*.pcore"\n'
+    write_files(tmp_path, {"a.pcore": suite, "b.pcore": suite, "lib/fees.pcore": TABLE, "purecore.toml": listing})
+    for words in (
+        ["init", "-q"],
+        ["add", "."],
+        ["-c", "user.name=a", "-c", "user.email=a@b.invalid", "commit", "-qma"],
+    ):
+        subprocess.run(["git", *words], check=True)
+    assert invoke("diff", "--base", "HEAD").exit_code == 0
+    (tmp_path / "lib/fees.pcore").write_text(mutant(TABLE, "790", "800"))
+    (tmp_path / "b.pcore").unlink()
+    changes = json.loads(invoke("diff", "--base", "HEAD", "--format", "json").stdout)["changes"]
+    assert [(it["file"], it["line"], it["change"]) for it in changes] == [
+        ("lib/fees.pcore", 4, "differs"),
+        ("b.pcore", None, "removed"),
+    ]
+    assert invoke("diff", "--base", "--absent").exit_code == 2

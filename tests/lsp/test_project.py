@@ -1,0 +1,58 @@
+"""Lenses and go-to-implementation, in the example project."""
+
+import asyncio
+import shutil
+
+import pytest
+
+from purecore.lsp.lenses import run_test
+from tests.lsp.test_protocol import EXIT, INITIALIZE, SHUTDOWN, asking, converse, opening
+from tests.support import EXAMPLES
+
+
+@pytest.fixture
+def parcels(tmp_path):
+    shutil.copytree(EXAMPLES / "project", tmp_path, dirs_exist_ok=True)
+    return tmp_path
+
+
+def answers_about(suite, *questions):
+    """Each question is a method, and the text at which it is asked."""
+    text = suite.read_text()
+    places = [(text.count("\n", 0, at := text.index(word)), at - text.rfind("\n", 0, at)) for _, word in questions]
+    asked = [asking(at, method, suite.as_uri(), *places[at]) for at, (method, _) in enumerate(questions)]
+    answers = converse(INITIALIZE, opening(suite.as_uri(), text), *asked, SHUTDOWN, EXIT)[1]
+    return [answers[at]["result"] for at in range(len(questions))]
+
+
+def test_go_to_implementation_opens_the_function_and_runs_no_code(parcels):
+    module = parcels / "src/parcels/depot.py"
+    module.write_text(f"{module.read_text()}\nopen({str(parcels / 'ran')!r}, 'w')\n")
+    words = ("Store(parcels", "Depot(3)", "depot.store(4)")
+    found = answers_about(parcels / "specs/depot.pcore", *(("implementation", word) for word in words))
+    assert {place["uri"] for (place,) in found} == {module.as_uri()}
+    lines = [
+        module.read_text().split("\n")[place["range"]["start"]["line"]].split("(")[0].strip() for (place,) in found
+    ]
+    assert lines == ["def store", "class Depot:", "def store"] and not (parcels / "ran").exists()
+
+
+def test_a_lens_runs_its_test_and_then_shows_the_result(parcels):
+    suite, code = parcels / "specs/depot.pcore", parcels / "src/parcels/depot.py"
+    code.write_text(code.read_text().replace("raise NoRoom", "raise KeyError"))
+    (lenses,) = answers_about(suite, ("codeLens", "suite"))
+    assert [each["command"]["title"] for each in lenses] == ["Run unit", "Run load", "Run unit"]
+
+    has_passed, said = asyncio.run(run_test(suite, *lenses[-1]["command"]["arguments"][1:]))
+
+    assert not has_passed and "`isRejected(NoRoom)` does not hold" in said
+    (lenses,) = answers_about(suite, ("codeLens", "suite"))
+    assert [each["command"]["title"] for each in lenses] == ["Run unit", "Run load", "Run unit (last: 1 failed)"]
+
+
+def test_the_server_does_not_run_a_buffer_that_is_not_saved(parcels):
+    uri = (parcels / "specs/depot.pcore").as_uri()
+    command = {"command": "purecore.runTest", "arguments": [uri, "unit", "Store", ""]}
+    click = {"id": "click", "method": "workspace/executeCommand", "params": command}
+    answers = converse(INITIALIZE, opening(uri, "# edited"), click, asking("wait", "hover", uri), SHUTDOWN, EXIT)[1]
+    assert answers["click"]["result"] == "Save the file first."
