@@ -6,11 +6,13 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from purecore.model.plan.settings import LARGEST_SEED, Kind
 from purecore.model.source.suggestions import listed, nearest_word
-from purecore.runtime.host.settings import Binding
+
+if TYPE_CHECKING:
+    from purecore.runtime.host.settings import Binding
 
 HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+):[ \t]*([^\0-\x08\n-\x1f\x7f]*)", re.ASCII)
 LONGEST_TIMEOUT = 7 * 24 * 3600
@@ -96,6 +98,8 @@ def within(key: str | int, read: Callable[[Any], Any], value: Any) -> Any:
 
 
 def _binding(value: Any) -> Binding:
+    from purecore.runtime.host.settings import Binding
+
     if not isinstance(value, dict):
         return Binding(text(value))
     readers = {"call": text, "build": text, "arguments": table, "per": _choice("suite", "call")}

@@ -185,7 +185,7 @@ def command(context: click.Context, /, paths: tuple[Path, ...], pdb: bool, **cho
     if history is not None:
         from purecore.runtime.history import Recorder
 
-        listeners.insert(0, Recorder(history, options))
+        listeners.insert(0, Recorder(history, options, bundles, loader.uncompiled))
     if report is not None:
         listeners.append(report)
     if chosen["output_format"] == "github":

@@ -21,9 +21,16 @@ from purecore.model.patterns import PatternError, compile_pattern
 from purecore.runtime.host.arguments.hints import hint_of, parameters_of
 
 _SCALARS: dict[Any, tuple[str, dict[str, str]]] = {
-    **{bool: ("Bool", {}), int: ("Int", {}), str: ("String", {}), bytes: ("String", {})},
-    **{Decimal: ("Decimal", {}), float: ("Decimal", {"format": "double"})},
-    **{date: ("Date", {}), datetime: ("DateTime", {}), NoneType: ("Null", {}), None: ("Null", {})},
+    bool: ("Bool", {}),
+    int: ("Int", {}),
+    str: ("String", {}),
+    bytes: ("String", {}),
+    Decimal: ("Decimal", {}),
+    float: ("Decimal", {"format": "double"}),
+    date: ("Date", {}),
+    datetime: ("DateTime", {}),
+    NoneType: ("Null", {}),
+    None: ("Null", {}),
     **{sort: ("String", {"format": it}) for sort, it in ((UUID, "uuid"), (IPv4Address, "ipv4"), (IPv6Address, "ipv6"))},
 }
 _OF_PYDANTIC = {"EmailStr": {"format": "email"}, "SecretStr": {"secret": "true"}}
