@@ -129,7 +129,9 @@ class Standings:
         if not (states := self.states(suite, test)):
             return Standing(obstacle=obstacle)
         state = states[0]
-        return Standing(state.counts, state.last.started, state.failing_since(), obstacle, state.is_partial)
+        has_new_cases = test.kind is Kind.UNIT and sum(state.counts.values()) < len(test.cases or ())
+        is_partial = state.is_partial or has_new_cases
+        return Standing(state.counts, state.last.started, state.failing_since(), obstacle, is_partial)
 
     def entries(self, suite: CompiledSource, tests: Iterable[Test]) -> dict[str, Entry]:
         """Each case's standing result in these unit tests, on the target where it fares worst."""

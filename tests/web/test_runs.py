@@ -63,6 +63,9 @@ def test_a_failure_stands_until_its_own_case_passes_or_goes(shop):
     assert verdicts(shop) == {"passed": 2, "failed": 1}
     shop.delete(f"/api{POSTAGE}/cases/heavy", headers=shop.version())
     assert verdicts(shop) == {"passed": 2}
+    assert "run in part" not in shop.page(POSTAGE).text
+    shop.put_case(POSTAGE, "new", inputs={"kilos": 60})
+    assert "run in part" in shop.page(POSTAGE).text
 
 
 def test_the_graph_marks_the_failed_transition_and_the_chosen_walk(shop):

@@ -11,6 +11,7 @@ from purecore.model.plan.plan import Test
 from purecore.runtime.calls import Reply
 from purecore.runtime.capabilities import Capability, runs_code
 from purecore.runtime.engine.context import Attempt, TestContext
+from purecore.runtime.engine.overlap import perform_together, workers_for
 from purecore.runtime.kinds.examples import scenario_scripts
 from purecore.runtime.kinds.sending import sender_for, valid_scripts
 from purecore.runtime.options import Options
@@ -19,6 +20,8 @@ from purecore.runtime.transcript import Script
 
 # How many calls are on their way at once to a target that takes them in turn.
 _BATCH = 256
+# How many cases a server is sent, a few at once, before they are reported.
+_TOGETHER = 48
 
 
 async def run(context: TestContext) -> None:
@@ -74,6 +77,7 @@ async def run_cases(
 def _batches(context: TestContext, artifact: Artifact, cases: Sequence[Case]) -> Iterator[Sequence[Case]]:
     at_once = context.session.can(Capability.BATCHES) and context.session.is_stateless(artifact)
     size = _BATCH if at_once and not context.evidence.wants_replay else 1
+    size = _TOGETHER if workers_for(context) > 1 else size
     return (cases[start : start + size] for start in range(0, len(cases), size))
 
 
@@ -81,6 +85,8 @@ async def _attempts(context: TestContext, scripts: Sequence[Script]) -> list[Att
     if len(scripts) == 1:
         await asyncio.sleep(0)
         return [await context.perform(scripts[0], sender_for(context))]
+    if context.session.can(Capability.STATUS):
+        return await perform_together(context, scripts, sender_for(context))
     context.session.check_stop()
     executors = [context.executor(script.id) for script in scripts]
     calls = [await executor.prepare(script.steps[0]) for script, executor in zip(scripts, executors, strict=True)]

@@ -182,7 +182,7 @@ def _timeline(history: History, row: TestRow) -> Mapping[str, Chart]:
         return {}
     size = ceil(len(samples) / _MOST_COLUMNS)
     groups = [samples[start : start + size] for start in range(0, len(samples), size)]
-    labels = [f"{group[-1]['at']:.3g} s" if group[-1]["at"] < 100 else f"{group[-1]['at']:.0f} s" for group in groups]
+    labels = [f"{group[-1]['at']:.{int(samples[-1]['at'] < 20)}f} s" for group in groups]
 
     def total(name: str) -> list[float]:
         return [sum(each[name] for each in group) for group in groups]
