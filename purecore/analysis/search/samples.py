@@ -32,6 +32,7 @@ _ORDINARY: dict[type, tuple[Ordered, Ordered]] = {
 }
 # On a line of more values than this, an even spread would hold no small ones.
 _WIDE = 10**4
+_MANY_TIMES = 100
 
 
 def every_input(fields: Sequence[t.Field], most: int) -> list[dict[str, Value]] | None:
@@ -125,9 +126,10 @@ def _on_line(type: t.OrderedType, key: Key) -> Content:
 
 
 def _between(first: int, last: int, key: Key, by_size: bool) -> int:
-    """With `by_size`, a wide range is mostly drawn from by the number of digits."""
-    if by_size and last - first > _WIDE and key.child("even").below(4):
-        nearest = max(first, min(0, last))
+    """With `by_size`, a wide range is mostly drawn from by the number of digits, and a narrower one often is."""
+    nearest = max(first, min(0, last))
+    odds = 4 if last - first > _WIDE else 2 if last - first > _MANY_TIMES * max(abs(nearest), 2) else 1
+    if by_size and key.child("even").below(odds):
         reach = 2 ** (1 + key.child("size").below(max(last - nearest, nearest - first).bit_length()))
         first, last = max(first, nearest - reach), min(last, nearest + reach)
     return first + key.below(last - first + 1)
