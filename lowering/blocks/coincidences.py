@@ -40,7 +40,9 @@ class _Watcher(Observer, Interpreter):
 
 
 def _is_cyclic(node: object) -> bool:
-    return (type(node) is e.Binary and node.operator == "%") or (type(node) is e.Call and node.function == "floor")
+    return (type(node) is e.Binary and node.operator == "%") or (
+        type(node) is e.Call and node.function in ("floor", "div")
+    )
 
 
 def coinciding_inputs(block: Artifact, artifacts: Mapping[str, Artifact], key: Key) -> Iterator[dict[str, Value]]:
