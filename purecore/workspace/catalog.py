@@ -7,7 +7,7 @@ import logging
 import os
 import threading
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property
@@ -23,7 +23,9 @@ from purecore.model.plan.plan import Test
 from purecore.model.plan.program import Program
 from purecore.model.source.diagnostics import Diagnostic, Severity
 from purecore.model.source.spans import Span
-from purecore.workspace.files import find_suites, real_path
+from purecore.project import BadProject, Projects
+from purecore.project.files import FILE_NAME, PYPROJECT
+from purecore.workspace.files import SUITE_SUFFIXES, find_suites, real_path
 from purecore.workspace.results import Checked, Compiled, in_reading_order
 from purecore.workspace.subjects import Subject, encloses
 from purecore.workspace.workspace import Workspace
@@ -63,11 +65,13 @@ def _with_case_warnings(compiled: Compiled) -> Compiled:
 class CompiledSource:
     """One source as it was when it was compiled. It has a parse of its own, so later edits never move its spans.
 
-    `name` is its path from the root, with forward slashes. `problem` says why it could not be read.
+    `name` is its path from the root, with forward slashes. `problem` says why it could not be read. Its datasets
+    and templates are found from `data_root`.
     """
 
-    def __init__(self, root: Path, path: Path, overlays: Mapping[Path, str] | None = None) -> None:
-        self.root, self.path, self.problem = root, path, ""
+    def __init__(self, catalog: Catalog, path: Path, overlays: Mapping[Path, str] | None = None) -> None:
+        root, projects = catalog.root, catalog.projects()
+        self.root, self.path, self.data_root, self.problem = root, path, path.parent, ""
         self.has_crashed = False
         self.name = path.relative_to(root).as_posix()
         workspace = Workspace(within=root, cached=not overlays)
@@ -76,9 +80,14 @@ class CompiledSource:
         self._proofs: dict[Policy, Proof] = {}
         self._stamps = stamps_of([path])
         try:
+            config, seed, data_root = (projects.setting(path, name) for name in ("config", "seed", "root"))
+            self.data_root = data_root or path.parent
             # The files are stamped before the reading that counts, so that no change can slip in between.
-            self._stamps |= stamps_of(workspace.check(path).depends_on)
-            self.compiled = _with_case_warnings(workspace.compile(path))
+            self._stamps |= stamps_of([*projects.files, *workspace.check(path, config=config).depends_on])
+            self.compiled = _with_case_warnings(workspace.compile(path, config=config, seed=seed))
+        except BadProject as error:
+            self._stamps |= stamps_of(folder / name for folder in path.parents for name in (FILE_NAME, PYPROJECT))
+            self.problem = str(error)
         except OSError as error:
             self.problem = f"`{Path(error.filename or path).name}` cannot be read. {error.strerror}."
         except Exception as error:  # It is compiled in the background, where nobody else would hear of this.
@@ -188,9 +197,21 @@ class Catalog:
 
     Sources are compiled in the background. A caller that will not `wait` is held up only by those that changed within
     the last `patience` seconds, and is otherwise given what was last compiled. `generation` rises with every change.
+
+    `projects` reads the project files as they now are. With `only_listed`, the path is a project's folder, and the
+    sources are those that it lists and the libraries that they use.
     """
 
-    def __init__(self, path: Path, patience: float = 1.0) -> None:
+    def __init__(
+        self,
+        path: Path,
+        patience: float = 1.0,
+        projects: Callable[[], Projects] = Projects,
+        *,
+        only_listed: bool = False,
+    ) -> None:
+        self.projects, self._only_listed = projects, only_listed
+        self._listed: list[Path] = []
         self.path = real_path(path)
         if not self.path.exists():
             raise FileNotFoundError(errno.ENOENT, "No such file or directory", str(path))
@@ -205,6 +226,8 @@ class Catalog:
         self._places = threading.Semaphore(_MOST_AT_ONCE)
 
     def paths(self) -> list[Path]:
+        if self._only_listed:
+            return self._project_paths()
         return find_suites(self.root) if self.path == self.root else [self.path]
 
     def look(self) -> list[Path]:
@@ -222,7 +245,9 @@ class Catalog:
             return sorted(_name_within(self.root, str(path)) for path in self._pending)
 
     def suites(self, *, wait: bool = True) -> tuple[CompiledSource, ...]:
-        return self._compiled(self.look(), wait=wait)
+        suites = self._compiled(paths := self.look(), wait=wait)
+        # A project's libraries are known only once its suites are compiled.
+        return self.suites(wait=wait) if self._only_listed and self.paths() != paths else suites
 
     def path_of(self, name: str) -> Path | None:
         """The name is only compared with those of the files that are there. It is never opened."""
@@ -250,10 +275,26 @@ class Catalog:
     def file_of(self, span: Span) -> str:
         return _name_within(self.root, span.source.path)
 
+    def name_of(self, path: str) -> str:
+        return _name_within(self.root, path)
+
     def adopt(self, source: CompiledSource) -> None:
         with self._changed:
             self._sources[source.path] = source
             self.generation += 1
+
+    def _project_paths(self) -> list[Path]:
+        """While the project file has an error, the last list stands, and each suite in it shows the error."""
+        with suppress(BadProject):
+            project = self.projects().around(self.root)
+            named = map(real_path, project.paths(strict=False) if project else ())
+            self._listed = [path for each in named for path in (find_suites(each) if each.is_dir() else [each])]
+        known = filter(None, map(self._sources.get, self._listed))
+        used = (real_path(each.source.path) for suite in known for each in suite.compiled.checked.libraries)
+        found = {*self._listed, *used}
+        return sorted(
+            path for path in found if path.is_relative_to(self.root) and path.suffix.lower() in SUITE_SUFFIXES
+        )
 
     def _compiled(self, paths: Sequence[Path], *, wait: bool) -> tuple[CompiledSource, ...]:
         with self._changed:
@@ -289,10 +330,10 @@ class Catalog:
             thread.join(_HEAD_START_SECONDS)
 
     def _compile(self, path: Path) -> None:
-        source = CompiledSource(self.root, path)
+        source = CompiledSource(self, path)
         if source.has_crashed:
             # Python may fail one of two threads that import the same package at once.
-            source = CompiledSource(self.root, path)
+            source = CompiledSource(self, path)
         try:
             # Counted now, so that the first page need not wait for it.
             for subject in source.subjects.values():

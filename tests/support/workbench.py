@@ -8,7 +8,6 @@ from html.parser import HTMLParser
 
 import httpx
 
-from purecore.runtime.options import Options
 from purecore.web.runs import Runs
 from purecore.web.server import create_server, link_to, listen
 from purecore.web.state import WorkbenchState
@@ -127,7 +126,7 @@ class Served(httpx.Client):
 @contextmanager
 def serving(path, history, patience=120, **options):
     token, catalog = secrets.token_urlsafe(), Catalog(path, patience)
-    with listen(0) as listener, Runs(Options(**options), history) as runs:
+    with listen(0) as listener, Runs({"target": "model"} | options, history) as runs:
         server = create_server(WorkbenchState(catalog, runs), token)
         with Served(link_to(listener, token), catalog.root, history) as client:
             thread = threading.Thread(target=server.run, args=([listener],))

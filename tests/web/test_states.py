@@ -185,3 +185,14 @@ def test_a_history_from_the_first_release_opens_whole(tmp_path):
         for run, batch in batches:
             served.page(f"/runs/{run}/tests/{batch}")
         assert "Run 3" in served.page("/runs").text
+
+
+def test_in_an_old_history_a_test_does_not_hide_the_failure_of_another_of_its_name(tmp_path):
+    history = shutil.copy(ROOT / "tests" / "compatibility" / "0.1.0" / "history.db", tmp_path)
+    with closing(sqlite3.connect(history)) as database, database:
+        batch, name = database.execute("SELECT id, test FROM batches WHERE failed").fetchone()
+        database.execute("UPDATE batches SET test = ? WHERE id = ?", (name, batch + 1))
+
+    told = invoke("history", name, "--run", 2, "--history", history, "--format", "json").stdout
+    assert [each["verdict"] for each in json.loads(told)["tests"]][:2] == ["failed", "passed"]
+    assert invoke("history", name, "--history", history).stdout.count("on python:faulty.py") == 2

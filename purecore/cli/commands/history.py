@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+from click.core import ParameterSource
 
-from purecore.cli.options import format_option, history_option
+from purecore.cli.options import current_projects, format_option, history_option, profile_option
 from purecore.cli.status import Unable, wants_colour
 from purecore.model.plan.settings import LARGEST_SEED, Kind
 from purecore.model.source.suggestions import nearest_word
 from purecore.model.values.json_values import Json
+from purecore.project.files import shown
 
 if TYPE_CHECKING:
     from purecore.runtime.history import History, RunRow, TestRow
@@ -28,6 +30,7 @@ _NUMBER = click.IntRange(1, LARGEST_SEED)
 @click.option("--limit", type=_NUMBER, default=20, metavar="N", show_default=True, help="How many runs to go back.")
 @format_option("text", "json")
 @history_option
+@profile_option
 def command(name: str | None, run: int | None, kind: str | None, limit: int, output_format: str, history: Path) -> None:
     """Show past runs, one test over time, or one run's traces.
 
@@ -37,6 +40,7 @@ def command(name: str | None, run: int | None, kind: str | None, limit: int, out
     from purecore.runtime.history.database import is_foreign
     from purecore.runtime.results import Unrunnable
 
+    history = history_in_project(history)
     if is_foreign(history):
         raise Unable(f"`{history}` is not a history, but another program's database or some other file.")
     view = _View(History(history), as_json=output_format == "json", kind=Kind(kind) if kind else None)
@@ -49,6 +53,15 @@ def command(name: str | None, run: int | None, kind: str | None, limit: int, out
             view.runs(limit)
     except Unrunnable as reason:
         raise Unable(str(reason)) from None
+
+
+def history_in_project(given: Path) -> Path:
+    """Unless `--history` is given, it is where `run` writes it."""
+    is_given = click.get_current_context().get_parameter_source("history") is not ParameterSource.DEFAULT
+    if is_given or (project := current_projects().around(Path())) is None:
+        return given
+    named = (each.settings["history"] for each in (*project.entries, project.defaults) if "history" in each.settings)
+    return next(named, shown(project.folder / given))
 
 
 class _View:

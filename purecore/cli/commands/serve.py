@@ -9,34 +9,48 @@ import signal
 import sys
 import threading
 from contextlib import suppress
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import click
 
-from purecore.cli.options import force_option, history_option, path_argument
+from purecore.cli.commands.history import history_in_project
+from purecore.cli.options import SOURCE_PATH, force_option, given_profile, history_option, profile_option
 from purecore.cli.status import Unable
-from purecore.cli.targets import options_for, target_options
+from purecore.cli.suites import given_flags, options_for_entry
+from purecore.cli.targets import target_options
 from purecore.outputs import Outputs
-from purecore.workspace.files import SUITE_SUFFIXES
+from purecore.project import Projects
+from purecore.workspace.files import SUITE_SUFFIXES, real_path
 
 
 @click.command("serve")
-@path_argument
+@click.argument("path", type=SOURCE_PATH, required=False)
 @click.option(
     "--port", type=click.IntRange(0, 65535), default=8710, show_default=True, metavar="N", help="0 picks a free one."
 )
 @target_options
 @history_option
 @force_option
-def command(path: Path, port: int, history: Path, force: bool, **target: Any) -> None:
-    """Browse coverage, edit cases and run tests in a browser.
+@profile_option
+@click.pass_context
+def command(context: click.Context, /, path: Path | None, port: int, history: Path, force: bool, **target: Any) -> None:
+    """Browse coverage, edit cases and run tests in a browser. With no PATH, serve the project's suites.
 
     Prints the link to open, and serves this machine alone until Ctrl-C.
     """
     if not (find_spec("fastapi") and find_spec("uvicorn")):
         raise Unable('The workbench needs the `web` extra. In PureCore\'s folder, run `pip install ".[web]"`.')
+    projects, is_whole_project = partial(Projects, given_profile()), path is None
+    if path is None:
+        if (project := projects().around(Path())) is None:
+            raise click.UsageError("Name a file or a folder, or list the suites in a `purecore.toml`.", context)
+        path = project.folder
+        for each in project.paths():
+            if not real_path(each).is_relative_to(real_path(path)):
+                click.echo(f"warning: `{each}` is outside the project's folder, so it is not served.", err=True)
     if path == Path("-") or (path.is_file() and path.suffix.lower() not in SUITE_SUFFIXES):
         raise Unable(f"The workbench edits sources, so it needs a `.pcore` file or a folder, and not `{path}`.")
 
@@ -48,7 +62,19 @@ def command(path: Path, port: int, history: Path, force: bool, **target: Any) ->
     from purecore.web.state import WorkbenchState
     from purecore.workspace.catalog import Catalog
 
-    catalog, options, token = Catalog(path), options_for(**target), secrets.token_urlsafe()
+    catalog, token = Catalog(path, projects=projects, only_listed=is_whole_project), secrets.token_urlsafe()
+    flags, history = (
+        {name: value for name, value in given_flags(context).items() if name in target},
+        history_in_project(history),
+    )
+    known = projects()
+    if not (entries := [entry for each in catalog.paths() for entry in known.entries_for(each)]):
+        flags.setdefault("target", "model")
+    every = (
+        [options_for_entry(each, flags) for each in entries]
+        if "target" not in flags
+        else [options_for_entry(None, flags)]
+    )
     try:
         listener = listen(port)
     except OSError as error:
@@ -63,9 +89,9 @@ def command(path: Path, port: int, history: Path, force: bool, **target: Any) ->
 
     # Either signal then leaves by way of the run's clean-up.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with listener, Runs(options, history) as runs:
+    with listener, Runs(flags, history, projects) as runs:
         outputs = Outputs(force=force)
-        outputs.protect([*target_files(options), *catalog.paths()])
+        outputs.protect([*(file for each in every for file in target_files(each)), *catalog.paths(), *known.files])
         claim_history(outputs, history)
         if force:
             make_way(history)

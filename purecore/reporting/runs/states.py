@@ -41,7 +41,7 @@ def courses_text(history: History, rows: Sequence[TestRow], case: str | None) ->
             yield f"  It has failed since run {since.run}, {_local(since.started)}{cause}."
     for path in dict.fromkeys(row.path for row in rows):
         for each in obstacles_of(history, path):
-            yield printable(f"Run {each.run}, on {each.target_id}: {each.reason}")
+            yield printable(f"Run {each.run}{each.target_id and f', on {each.target_id}'}: {each.reason}")
 
 
 def courses_json(history: History, rows: Sequence[TestRow], case: str | None) -> Json:

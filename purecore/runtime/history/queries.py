@@ -28,7 +28,7 @@ _AMONG = "IN (SELECT value FROM json_each(?))"
 
 
 class Obstacle(NamedTuple):
-    """Why a run could not test a suite, or could not clean up after it."""
+    """Why a run could not test a suite, or could not clean up after it. A source's errors have no `target_id`."""
 
     run: int
     path: str

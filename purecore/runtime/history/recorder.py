@@ -37,7 +37,8 @@ _INSERT_BATCH = (
 # The case under which a test says why it could not go on.
 _BROKE_OFF = "test"
 
-_Hindrance = tuple[Path, Options, str]
+# A suite, its options unless the target is beside the point, and the reason.
+_Hindrance = tuple[Path, Options | None, str]
 
 
 def keys_by_id(bundle: Bundle, history: Path) -> dict[int, TestKey]:
@@ -59,7 +60,7 @@ class Recorder(Listener):
         self, path: Path, options: Options, bundles: Sequence[Bundle] = (), broken: Iterable[Path] = ()
     ) -> None:
         self._path, self._options, self._broken = path, options, list(broken)
-        self._waiting = {each.path: each for each in bundles if _has_work(each, each.options or options)}
+        self._waiting = {id(each): each for each in bundles if _has_work(each, each.options or options)}
         self._every_options = [each.options or options for each in self._waiting.values()] or [options]
         self._bundle: Bundle | None = None
         self._buffer: list[Result] = []
@@ -87,7 +88,7 @@ class Recorder(Listener):
                 # What 0.1.0 recorded under a target's name is taken to be of that target.
                 adopt = "UPDATE batches SET target_id = ? WHERE target_id = '' AND target = ?"
                 database.executemany(adopt, {(target_id(it, self._path), _name(it)) for it in self._every_options})
-                self._note((path, self._options, skipping(path)) for path in self._broken)
+                self._note((path, None, skipping(path)) for path in self._broken)
 
     def test_began(self, bundle: Bundle, test: Test) -> None:
         options = bundle.options or self._options
@@ -99,7 +100,7 @@ class Recorder(Listener):
         elif self._may_be_whole and self._batch is not None:
             # A test is known to have run to its end once the next begins, or once the run ends unhindered.
             self._whole.append(self._batch)
-        self._waiting.pop(bundle.path, None)
+        self._waiting.pop(id(bundle), None)
         self._bundle, self._batch, self._position = bundle, None, 0
         self._may_be_whole = test is not TEARDOWN and options.selection.wants_whole(test)
         self._files: dict[str, str] = {}
@@ -155,7 +156,12 @@ class Recorder(Listener):
 
     def _note(self, obstacles: Iterable[_Hindrance]) -> None:
         rows = [
-            (self._run, path_name(path, self._path), target_id(options, self._path), storable(reason))
+            (
+                self._run,
+                path_name(path, self._path),
+                target_id(options, self._path) if options else "",
+                storable(reason),
+            )
             for path, options, reason in obstacles
         ]
         self._database.executemany("INSERT INTO obstacles VALUES (?, ?, ?, ?)", rows)

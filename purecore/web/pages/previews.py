@@ -38,7 +38,7 @@ def _previewing(bench: WorkbenchState, suite: CompiledSource, name: str, record:
         )
     if name not in suite.templates:
         raise not_found("template", name, suite.templates)
-    folder = Folder(suite.path.parent, bench.catalog.root)
+    folder = Folder(suite.data_root, bench.catalog.root)
     try:
         yield preview_template(suite.templates[name], suite.program.artifacts, folder, record or None)
     except Unrenderable as reason:

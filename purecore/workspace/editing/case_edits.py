@@ -95,15 +95,15 @@ def _appended(suite: CompiledSource, item: nodes.Case | nodes.Skip) -> _Change:
 
 def _commit(catalog: Catalog, suite: CompiledSource, change: _Change) -> CompiledSource:
     path = Path(change.document.source.path)
-    edited = CompiledSource(suite.root, suite.path, {path: change.text})
+    edited = CompiledSource(catalog, suite.path, {path: change.text})
     if edited.is_broken:
         cause = "has errors that must be mended first" if suite.is_broken else "would not compile with this edit"
         raise Refused(edited.problem or f"`{suite.name}` {cause}.", _errors(edited))
     is_shared = path != suite.path or suite.compiled.checked.is_library
     users = [each for each in catalog.users_of(path) if each != suite.path] if is_shared else []
-    others = [CompiledSource(suite.root, each, {path: change.text}) for each in users]
+    others = [CompiledSource(catalog, each, {path: change.text}) for each in users]
     for other in others:
-        if other.is_broken and not CompiledSource(suite.root, other.path).is_broken:
+        if other.is_broken and not CompiledSource(catalog, other.path).is_broken:
             raise Refused(
                 f"`{other.name}` uses `{path.name}` too, and would not compile with this edit.", _errors(other)
             )
