@@ -17,6 +17,10 @@ def translate(job: Job) -> Imported:
     """Recognise the files by their content, and translate them together. Raises `Refused` if that cannot be done."""
     if packed := next((each for each in job.files if each.content.startswith(b"PK\x03\x04")), None):
         raise Refused(f"`{packed.path}` is a zip archive. Of a solution, unpack and import `customizations.xml`.")
+    if any(each.path.endswith(".py") for each in job.files):
+        from purecore.importers import python
+
+        return python.translate(job)
     first, *others = job.files
     if odd := next((each for each in others if each.is_xml != first.is_xml), None):
         raise Refused(f"`{first.path}` and `{odd.path}` are of different formats. Import each by itself.")

@@ -114,8 +114,8 @@ def _key(node: Any) -> str:
             return "take " + ".".join(each.text for each in path)
         case declarations.Parameter(name) | Field(name) | Binding(name):
             return name.text
-    keyword = KEYWORDS.get(type(node), type(node).__name__.lower())
-    return f"{keyword} {node.name.text}" if isinstance(getattr(node, "name", None), lines.Word) else keyword
+    sort = KEYWORDS.get(type(node), type(node).__name__.lower())
+    return f"{sort} {node.name.text}" if isinstance(getattr(node, "name", None), lines.Word) else sort
 
 
 def _by_key(nodes: Iterable[Any]) -> dict[str, Any]:

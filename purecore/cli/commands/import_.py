@@ -55,8 +55,8 @@ def command(
 ) -> None:
     """Translate specifications into PureCore source.
 
-    Each FILE is OpenAPI 3, Swagger 2, JSON Schema, DMN with its test files, or Dataverse or OData metadata. The
-    format is recognised from the content.
+    Each FILE is OpenAPI 3, Swagger 2, JSON Schema, a Python module, DMN with its test files, or Dataverse or OData
+    metadata. The format is recognised from the content.
     """
     from purecore.grammar.formatting.printer import print_items
     from purecore.grammar.formatting.quoting import Unprintable

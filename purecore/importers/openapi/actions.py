@@ -51,8 +51,7 @@ def fixture_items(wiring: Wiring) -> Iterator[Item]:
 class ActionWriter:
     def __init__(self, endpoint: Endpoint, wiring: Wiring) -> None:
         self._endpoint, self._wiring, self._wires = endpoint, wiring, wiring.of[endpoint]
-        # The fields that `adds` lines give are not in the document's type.
-        self._result = None if self._wires.additions else endpoint.replies.result
+        self._result = None if self._wires.is_untyped else endpoint.replies.result
         self._replies = list(map(self._beyond_the_result, endpoint.replies.lines))
 
     def _beyond_the_result(self, line: Response) -> Response:

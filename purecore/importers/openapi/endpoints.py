@@ -56,7 +56,7 @@ class Endpoint:
     @cached_property
     def keys(self) -> dict[int, str]:
         """The parameter that names a record in each segment that has one. An enum names none."""
-        found = {}
+        found: dict[int, str] = {}
         for at, segment in enumerate(self.segments):
             for name in _PLACEHOLDER.findall(segment):
                 if not all(t.named_values(each) for each in t.alternatives(self.parameters[name].type)):

@@ -27,6 +27,8 @@ from purecore.model.values.paths import ABSENT, Content
 _PLAIN_NAMES = ("sample000000", "sample00", "sample")
 # A record is known by a field of one of these names, and perhaps by one that ends in one of the first three.
 _NAMING = ("name", "slug", "username", "login", "key", "title", "handle", "code", "sku", "alias", "id", "email")
+# A server keeps whatever it is sent in these.
+FREE_TEXT = ("description", "summary", "notes", "note", "comment", "body", "text", "content", "title")
 _DEEPEST, _LONGEST = 4, 400
 _HOST = re.compile(
     r"(?://(?:[^/@\s]*@)?|@)([^\s/:?#>,;\"']+)|^((?:[\w-]+\.)+[a-z]{2,}|[0-9]+(?:\.[0-9]+){3})(?::[0-9]+)?(?:/|$)", re.I
@@ -137,6 +139,8 @@ class Examples:
                 for name, it in (fields_in(field.type, Direction.REQUEST) if depth < _DEEPEST else {}).items()
             }
             given = {name: value for name, value in found.items() if value is not ABSENT}
+            if not (given or depth) and self._endpoint.method in ("PUT", "PATCH"):
+                given = _one_change(fields_in(field.type, Direction.REQUEST))
             return given if given or not depth or self._wraps(path) else ABSENT
         is_fresh = any(each.fresh for each in t.alternatives(field.type))
         is_plain = is_fresh and not any(getattr(each, "format", None) for each in t.alternatives(field.type))
@@ -182,6 +186,16 @@ class Examples:
         for name in path[1:] if endpoint.whole_body else path:
             schemas = self._within(schemas, name)
         return schemas
+
+
+def _one_change(fields: dict[str, t.Field]) -> dict[str, Value]:
+    """A server may refuse an update that changes nothing."""
+    offers: list[tuple[str, Value]] = [
+        *((name, _PLAIN_NAMES[-1]) for name in FREE_TEXT),
+        ("data", {}),
+        ("attributes", {}),
+    ]
+    return next(({name: it} for name, it in offers if name in fields and surely_fits(fields[name].type, it)), {})
 
 
 def _is_tested(type: t.Type) -> bool:

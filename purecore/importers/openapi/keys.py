@@ -27,6 +27,8 @@ class Key(NamedTuple):
 
     path: Names
     added_from: Names = ()
+    # The document does not say that it is there.
+    is_guess: bool = False
 
 
 def can_be_fresh(type: t.Type) -> bool:
@@ -65,14 +67,17 @@ def suits(found: t.Type, wanted: t.Field) -> bool:
     return bool(have) and is_plain and (have <= need or t.Shape.ANY in need)
 
 
-def key_for(maker: Endpoint, wanted: t.Field, *, may_guess: bool = False) -> Key | None:
+def key_for(maker: Endpoint, wanted: t.Field, noun: str = "", *, may_guess: bool = False) -> Key | None:
     """With `may_guess`, the record is known to be the maker's, and only the name of its key is in doubt."""
-    fields, names = made_fields(maker), _likely_names(wanted, maker.noun)
+    fields, names = made_fields(maker), _likely_names(wanted, noun or maker.noun)
     guesses = ["id", "uuid", "sid", "key", "name"] if may_guess else []
     if may_guess and not is_id(wanted.name) and t.shapes(wanted.type) == {t.Shape.STRING} and "id" not in names:
         # Text is likelier to be a name than a number.
         is_numbered = any(t.Shape.INT in t.shapes(field.type) for _, field in _named(fields, "id"))
         guesses = [*(("slug", "name") if is_numbered else ()), *guesses]
+    if may_guess and not is_id(wanted.name):
+        alike = (words_of(path[-1]) for path in fields)
+        guesses = [*("_".join(each) for each in alike if each[-1:] == words_of(wanted.name)[-1:]), *guesses]
     # The server may have changed what it was sent, so its reply is the better source.
     for find, among in (
         (_in_reply, names[:1]),
@@ -84,10 +89,16 @@ def key_for(maker: Endpoint, wanted: t.Field, *, may_guess: bool = False) -> Key
         if key := next(filter(None, (find(maker, name, wanted) for name in among)), None):
             return key
     headers = {name.lower() for each in maker.replies.accepting.values() for name in each["headers"].members()}
-    is_undescribed = not fields and (maker.replies.made is None or t.Shape.LIST not in t.shapes(maker.replies.made))
-    if may_guess and (LOCATION in headers or is_undescribed) and LOCATION not in maker.parameters:
-        return Key(("id",), (LOCATION,))
-    return None
+    is_list = maker.replies.made is not None and t.Shape.LIST in t.shapes(maker.replies.made)
+    if not may_guess or is_list or LOCATION in maker.parameters:
+        return None
+    if "id" not in names and LOCATION not in headers:
+        return None
+    # Many documents leave out the id that the server adds.
+    wrapper = next(iter(fields), ())[:-1] or tuple(it[0] for it in fields if it[0] in _WRAPPERS)[:1]
+    if wrapper and LOCATION not in headers:
+        return Key((*wrapper, "id"), is_guess=True)
+    return Key(("id",), (LOCATION,), is_guess=LOCATION not in headers)
 
 
 def _named(fields: dict[Names, t.Field], name: str) -> Iterator[tuple[Names, t.Field]]:

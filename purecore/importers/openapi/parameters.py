@@ -29,6 +29,7 @@ _NOT_PARAMETERS = (
     *("content-encoding", "content-length", "host", "transfer-encoding"),
 )
 _IDEMPOTENCY_KEY = re.compile(r"(x-)?idempotency-key", re.IGNORECASE)
+_ABOUT_A_VERSION = ("if-match", "if-none-match", "if-modified-since", "if-unmodified-since", "if-range")
 _SHORTEST_FRESH = 8
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 _JOINED = {"form": Style.COMMA, "spaceDelimited": Style.SPACE, "pipeDelimited": Style.PIPE}
@@ -75,6 +76,9 @@ class Inputs:
             is_key = each.location is Location.HEADER and _IDEMPOTENCY_KEY.fullmatch(name)
             if is_key and _can_be_key(type := t.resolved(each.type)):
                 self.parameters[name] = attrs.evolve(each, type=attrs.evolve(type, fresh=True))
+            elif each.location is Location.HEADER and each.optional and name.lower() in _ABOUT_A_VERSION:
+                # A made-up tag matches no version, so the server is right to refuse the call.
+                self.parameters[name] = attrs.evolve(each, type=attrs.evolve(each.type, untested=True))
 
     def _rename(self, old: str, new: str) -> None:
         """The name of a path's parameter is never sent, so it is the one to give way."""

@@ -61,11 +61,20 @@ def replies_of(operation: Operation, translator: Translator, inputs: list[str]) 
 
 
 def _responses(operation: Operation, translator: Translator) -> Iterator[tuple[str, Node]]:
+    first: dict[str, Node] = {}
     for written, node in operation.node["responses"].members().items():
         if REPLY_STATUS.fullmatch(key := written.upper().replace("DEFAULT", DEFAULT_REPLY)):
-            yield key, translator.library.followed(node) or node.holding({})
+            response = translator.library.followed(node) or node.holding({})
+            # Responses that say the same in the same words are read once, and so share their types.
+            said = repr([response.document.path, *(_plain(response[part]) for part in ("content", "headers", "links"))])
+            yield key, first.setdefault(said, response)
         elif not written.startswith("x-"):
             translator.library.warn(SchemaCode.MALFORMED_PART, node, f"`{written}` is no status, so it is left out.")
+
+
+def _plain(node: Node) -> object:
+    members = {key: _plain(each) for key, each in node.members().items()}
+    return members or list(map(_plain, node.items())) or node.value
 
 
 def _ok(every: list[str], successes: list[str], *, is_conditional: bool) -> list[int]:

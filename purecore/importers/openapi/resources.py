@@ -56,6 +56,14 @@ class Supply(NamedTuple):
     def is_sure(self) -> bool:
         return self.evidence < _GUESSED
 
+    @property
+    def is_by_type_alone(self) -> bool:
+        return self.evidence == _SAME_TYPE
+
+    @property
+    def has_guess(self) -> bool:
+        return any(each.is_guess for each in self.keys.values())
+
 
 def _parent(shape: Names) -> Names:
     """As far as its last parameter."""
@@ -114,7 +122,9 @@ class Resources:
             found = sorted(
                 self._find_offers(slot), key=lambda it: (it.evidence, len(it.maker.keys), len(it.maker.shape))
             )
-            self._offers[slot] = found if any(each.is_sure for each in found) else [*self._by_put(slot), *found]
+            self._offers[slot] = (
+                found if any(each.is_sure and not each.has_guess for each in found) else [*self._by_put(slot), *found]
+            )
         return self._offers[slot]
 
     def _find_offers(self, slot: Slot) -> Iterator[Supply]:
@@ -128,11 +138,12 @@ class Resources:
         exact = [own[method] for method in ("POST", "PUT") if method in own and not own[method].only_reads][:1]
         # A PUT on a collection more often replaces it all.
         exact = [it for it in exact if it.method == "POST" or (not it.ends_in_key and self._gives_its_type(it, slot))]
+        noun = noun_of(slot.collection[-1]) if slot.collection else ""
         others = ((each, self._evidence(each, slot)) for each in self._posts if each not in exact)
         for maker, evidence in (*((each, _EXACT) for each in exact), *others):
             if evidence is not None:
                 found = {
-                    name: key_for(maker, slot.endpoint.parameters[name], may_guess=evidence == _EXACT)
+                    name: key_for(maker, slot.endpoint.parameters[name], noun, may_guess=evidence == _EXACT)
                     for name in slot.names
                 }
                 if (
@@ -161,7 +172,7 @@ class Resources:
 
     def _by_put(self, slot: Slot) -> Iterator[Supply]:
         own = self.at.get(slot.shape, {})
-        maker = own.get("PUT") or (own.get("POST") if "DELETE" in own else None)
+        maker = (own.get("POST") if "DELETE" in own else None) or own.get("PUT")
         is_undone = "DELETE" in own or bool(_parent(slot.collection))
         if maker is not None and is_undone and len(slot.names) == 1:
             name = maker.keys[slot.start]

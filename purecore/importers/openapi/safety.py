@@ -11,7 +11,8 @@ _DRASTIC = {
     *("logout", "signout", "shutdown", "restart", "reboot", "reload", "stop", "kill", "pause", "suspend", "disable"),
     *("reset", "purge", "flush", "clear", "wipe", "prune", "truncate", "drop", "destroy", "delete", "remove", "erase"),
     *("revoke", "rotate", "password", "update", "edit", "change", "set", "restore", "recover", "upgrade", "rename"),
-    *("admin", "settings", "config", "configuration", "bulk", "all", "deactivate"),
+    *("admin", "settings", "config", "configuration", "bulk", "batch", "all", "deactivate"),
+    *("exec", "execute", "eval", "sql", "command"),
 }
 
 

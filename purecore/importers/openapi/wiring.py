@@ -55,6 +55,9 @@ class Wires:
     cleanup: Undoing | None = None
     example: dict[str, Value] = attrs.Factory(dict)
     hold: str = ""
+    surely_makes: bool = False
+    # Its result has fields that the document's type lacks.
+    is_untyped: bool = False
 
 
 class Wiring:
@@ -69,7 +72,7 @@ class Wiring:
         examples = Examples(library)
         for endpoint, wires in self.of.items():
             self._wire_other_inputs(endpoint)
-            makes = endpoint in self._makers or wires.cleanup is not None
+            makes = endpoint in self._makers or wires.surely_makes
             wires.hold = why_held(endpoint, resources, makes_a_record=makes, linked={it[-1] for it in wires.origins})
         for endpoint, wires in self.of.items():
             if not endpoint.only_reads:
@@ -108,6 +111,7 @@ class Wiring:
 
     def _found_by(self, maker: Endpoint, key: Key) -> Names:
         wires = self.of[maker]
+        wires.is_untyped |= key.is_guess or bool(key.added_from)
         if key.added_from:
             wires.additions[key.path[0]] = key.added_from
         wires.keys.update(path for path in maker.sent if path[-1] == key.path[-1] and not is_id(path[-1]))
@@ -133,7 +137,7 @@ class Wiring:
                 }
                 arguments |= {name: (RESULT, *self._found_by(maker, key)) for name, key in supply.keys.items()}
                 if RESULT not in maker.parameters and self._needs_no_more(deleter):
-                    wires.cleanup = Undoing(deleter, arguments)
+                    wires.cleanup, wires.surely_makes = Undoing(deleter, arguments), not supply.is_by_type_alone
 
     def _is_only_maker(self, supply: Supply, slot: Slot) -> bool:
         """What has a path of its own is deleted there, and not through another collection of that name."""
@@ -184,7 +188,7 @@ class Wiring:
         if endpoint.ends_in_key and path in endpoint.sent and path[-1] == "id":
             own = origins.get((endpoint.keys[len(endpoint.shape) - 1],))
             key = own and key_for(own.fixture.maker, wanted)
-            return Origin(own.fixture, key.path) if own and key and not key.added_from else None
+            return Origin(own.fixture, key.path) if own and key and not (key.added_from or key.is_guess) else None
         is_number = t.shapes(wanted.type) - {t.Shape.NULL} in ({t.Shape.INT}, {t.Shape.ANY})
         if not (noun := referred_noun(path[-1])) or not (is_id(path[-1]) or is_number):
             return None

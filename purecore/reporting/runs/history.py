@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import datetime
 
 import click
@@ -19,7 +19,6 @@ from purecore.reporting.runs.printing import (
 )
 from purecore.reporting.text import printable
 from purecore.runtime.history import History, RunRow, TestRow
-from purecore.runtime.options import SEPARATOR
 from purecore.runtime.results import Result, Verdict
 
 _DIGEST_SHOWN = 12
@@ -58,33 +57,6 @@ def traced_json(row: TestRow, result: Result) -> dict[str, Json]:
         {"what": mark.what, "name": mark.name, "fields": list(mark.fields), "note": mark.note} for mark in result.trace
     ]
     return {"run": row.run, "batch": row.batch, "suite": row.suite, **result_json(result), "trace": trace}
-
-
-def over_time(history: History, rows: Sequence[TestRow], case: str | None) -> Iterator[str]:
-    """Each suite, kind and target has a course of its own."""
-    for course in courses(rows):
-        last = course[-1]
-        name = last.test if case is None else last.test + SEPARATOR + case
-        yield click.style(printable(f"{last.kind} {name} in {last.suite}, on {last.target}"), bold=True)
-        for row in course:
-            state = counts_text(row.counts)
-            if case is not None:
-                state = ", ".join(_verdict_text(each) for each in history.results(row, case=case)) or "not run"
-            yield f"  run {row.run:<4} {_local(row.started)}  bundle {row.bundle[:_DIGEST_SHOWN]}  {state}"
-        if (since := history.failing_since(last, case)) is not None:
-            before = [row for row in course if row.run < since.run]
-            cause = ""
-            if before:
-                changed = (before[-1].bundle, before[-1].files) != (since.bundle, since.files)
-                cause = ", when the suite or its files changed" if changed else ", with the suite unchanged"
-            yield f"  It has failed since run {since.run}, {_local(since.started)}{cause}."
-
-
-def courses(rows: Sequence[TestRow]) -> list[list[TestRow]]:
-    found: dict[tuple[str, ...], list[TestRow]] = {}
-    for row in rows:
-        found.setdefault((row.path, row.kind, row.target), []).append(row)
-    return list(found.values())
 
 
 def results_of(history: History, row: TestRow, case: str | None, *, with_passed: bool) -> Iterator[str]:

@@ -22,11 +22,12 @@ from purecore.runtime.checks.replies import (
     sentence,
     transport_failure,
 )
-from purecore.runtime.results import Finding, error, failed
+from purecore.runtime.results import Finding, error, failed, unchecked
 from purecore.runtime.transcript import Role, Transcript
 
-# What an extreme case expects. It is known by its identity.
-ANY_ANSWER = Expectation()
+# What an extreme case expects, and what a variation on an example does. Each is known by its identity.
+ANY_ANSWER, UNLESS_STATE_FORBIDS = Expectation(), Expectation()
+_ABOUT_STATE = (404, 409, 412)
 _GONE = (404, 410)
 _NOT_ABOUT_INPUTS = (401, 408, 429)
 
@@ -54,6 +55,9 @@ def accepted(transcript: Transcript) -> Finding | None:
         return None
     if step.expect is ANY_ANSWER and is_refusal(reply) and reply.status not in _NOT_ABOUT_INPUTS:
         return None
+    if step.expect is UNLESS_STATE_FORBIDS and reply.answer is Answer.REJECTED and reply.status in _ABOUT_STATE:
+        message = f"The status is {reply.status}, so a made-up value may name what is not there, or is taken."
+        return unchecked(f"{message} Give it with `take`, `from` or `example`.").showing(**rejection_details(reply))
     if allows_refusal(step, reply) or (step.role is Role.CLEANUP and reply.status in _GONE):
         return None
     finding = not_accepted(reply)

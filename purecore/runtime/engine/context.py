@@ -7,17 +7,18 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from purecore.model.http.operations import hold_on, sources_of
+from purecore.model.http.operations import example_of, hold_on, sources_of
 from purecore.model.logic.artifacts import Action, Artifact
 from purecore.model.logic.evaluator import Names
 from purecore.model.logic.flows import Flow
-from purecore.model.plan.cases import Case
+from purecore.model.plan.cases import Case, CaseKind, Origin
 from purecore.model.plan.plan import Test
 from purecore.model.plan.program import fixtures_behind
 from purecore.model.plan.services import Lifetime
 from purecore.model.types.masking import masked_fields
 from purecore.model.values import is_number, value_text
 from purecore.runtime.calls import Answer, Call, Reply
+from purecore.runtime.checks.answers import UNLESS_STATE_FORBIDS
 from purecore.runtime.checks.evidence import Evidence
 from purecore.runtime.checks.holding import UNHELD
 from purecore.runtime.checks.order import judge
@@ -112,7 +113,20 @@ class TestContext:
 
     def script_for(self, case: Case) -> Script:
         assert self.artifact is not None
-        return case_script(self.settings, self.session.program, self.artifact, case)
+        script = case_script(self.settings, self.session.program, self.artifact, case)
+        if example_of(self.artifact) is not None and self._is_variation(case):
+            script.steps[0].expect = UNLESS_STATE_FORBIDS
+        return script
+
+    def _is_variation(self, case: Case) -> bool:
+        """Whether it is a valid case that adds made-up values to the example."""
+        if case.origin is not Origin.GENERATED or case.is_extreme:
+            return False
+        if case.id != "valid.default":
+            return case.kind is CaseKind.BOUNDARY
+        others = self.test.cases or ()
+        has_rival = any(each.id in ("valid.example", "valid.minimal") for each in others)
+        return has_rival and not any(each.base == case.id for each in others)
 
     async def make_lasting_fixtures(self) -> None:
         """Make those that this test needs now, so that they are no part of what it measures."""

@@ -41,6 +41,7 @@ from purecore.runtime.engine.supplies import (
     BUSY,
     HELD,
     absent,
+    aim_of,
     has_nothing_to_undo,
     is_lacking,
     verbatim_places,
@@ -371,9 +372,7 @@ class Executor:
 
     async def _clean_up(self) -> None:
         # What the case itself undid, as a test of `DeleteUser` does, is not undone again.
-        undone = [
-            (call.name, identity(dict(call.inputs))) for call, reply in self.transcript.exchanges if reply.accepted
-        ]
+        undone = [aim_of(call) for call, reply in self.transcript.exchanges if reply.accepted]
         while self._scope.pending:
             _, (cleanup, names) = self._scope.pending.popitem()
             step = declared_step(self.session.settings, cleanup, Role.CLEANUP, {})
@@ -381,7 +380,7 @@ class Executor:
                 call = await self.prepare(step, names, ("",))
                 if has_nothing_to_undo(cleanup, call, names.keys() - {RESULT, *self.session.program.fixtures}):
                     continue
-                if (done := (call.name, identity(dict(call.inputs)))) in undone:
+                if (done := aim_of(call)) in undone:
                     undone.remove(done)
                     continue
                 reply, finding = await self._run(step, call)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Hashable, Iterator, Sequence
 
+from purecore.model.http.operations import Operation
 from purecore.model.logic import expressions as e
 from purecore.model.logic.artifacts import Location, Parameter
 from purecore.model.logic.printing import expression_text
 from purecore.model.types import is_nullable
-from purecore.model.values import Path, Value, path_text
+from purecore.model.values import Path, Value, identity, path_text
 from purecore.model.values.paths import Inputs, put
 from purecore.runtime.calls import Call
 from purecore.runtime.results import Stopped, error
@@ -27,6 +28,17 @@ def is_lacking(parameter: Parameter | None, value: Value) -> bool:
 
 def absent(name: str, source: e.Expression) -> Stopped:
     return Stopped(error("fixture", f"`{name}` comes from `{expression_text(source)}`, which is absent."))
+
+
+def aim_of(call: Call) -> Hashable:
+    """Equal for two calls that do the same. What an operation deletes is told by its path."""
+    artifact = call.artifact
+    is_deletion = isinstance(artifact, Operation) and artifact.http is not None and artifact.http.method == "DELETE"
+    ends_in_key = artifact is not None and artifact.http is not None and artifact.http.path.rstrip("/").endswith("}")
+    spare = (
+        {each.name for each in artifact.parameters if each.optional} if artifact and is_deletion and ends_in_key else ()
+    )
+    return call.name, identity({name: value for name, value in call.inputs.items() if name not in spare})
 
 
 def has_nothing_to_undo(cleanup: e.ArtifactCall, call: Call, inputs: Container[str]) -> bool:

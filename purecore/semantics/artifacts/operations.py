@@ -90,7 +90,7 @@ def _link(line: nodes.Take, action: Action, checker: Checker) -> Link | None:
     if (type := _type_at(line.path, action, checker.work)) is None:
         return None
     source = checked_origin(line.origin, t.either(items_of(type)), checker)
-    return source and Link(tuple(word.text for word in line.path), source)
+    return None if source is None else Link(tuple(word.text for word in line.path), source)
 
 
 def _addition(line: nodes.Adds, action: Action, work: Work) -> Addition:

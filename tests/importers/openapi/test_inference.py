@@ -158,3 +158,9 @@ def test_openapi_3_2_has_its_media_types_streams_and_whole_queries():
 @pytest.mark.parametrize("part", [{"servers": [{"url": "/v2"}]}, {"requestbody": {}}, {"responses": {"2OO": {}}}])
 def test_a_part_that_is_left_out_draws_a_warning(part):
     assert len(imported(document(**part))[1]) == 1
+
+
+def test_an_id_that_the_document_leaves_out_is_still_cleaned_up():
+    source = source_of(("POST /pets", {"reply": record(data=record(size=INTEGER))}), "DELETE /pets/{id}")
+
+    assert "cleanup deletePetsById(id = result.data.id)" in source

@@ -138,3 +138,11 @@ def test_a_connection_that_gave_a_server_error_is_not_used_again(tmp_path):
         server.shutdown()
 
     assert len(ran.results) > 2 and set(ran.unpassed.values()) == {"bad_status"}
+
+
+def test_a_404_fails_the_example_but_leaves_a_made_up_value_unchecked(answered):
+    action = 'action Find(owner?: String in query) {\n  http GET "/a" rejects=404\n  example ()\n}\nunit Find\n'
+
+    ran = answered(header("unit") + action, 404, {}, b"")
+
+    assert [ran[id].verdict for id in ("valid.minimal", "boundary.owner.present")] == ["failed", "unchecked"]
