@@ -248,3 +248,33 @@ def test_only_what_was_changed_is_rewritten_and_comments_stay(serve, typed, old,
     served.post(f"{JOIN}/cases", data=served.page(f"{JOIN}/cases/odd").fields | typed)
 
     assert served.source() == (SHOP + COMMENTED.replace(old, new)).replace("\n", ending)
+
+
+SAVING = (
+    HEADER
+    + """entity Row { n: Int }
+action Add(n: Int) -> Int
+case one on Add {
+  expect result > 1
+  expect result == 2 + 3
+  saves Row(n = 1), Row(n = 2)
+}
+"""
+)
+
+
+@pytest.mark.parametrize(
+    ("typed", "old", "new"),
+    [
+        ({"conditions": ""}, "> 1\n  expect result == 2 + 3", "== 5"),
+        ({"expect.saves": "Row(n = 2), Row(n = 1)"}, "1), Row(n = 2)", "2)\n  saves Row(n = 1)"),
+        ({"expect.saves": "Row(n = 2)"}, "Row(n = 1), ", ""),
+        ({"expect/result": "6"}, "2 + 3", "6"),
+    ],
+)
+def test_lines_about_one_thing_are_not_taken_for_each_other(serve, typed, old, new):
+    served, artifact = serve({"shop.pcore": SAVING}), "/suites/shop.pcore/artifacts/Add"
+
+    served.post(f"{artifact}/cases", data=served.page(f"{artifact}/cases/one").fields | typed)
+
+    assert served.source() == SAVING.replace(old, new)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -52,9 +53,11 @@ class _Editor:
     def of_block(self, old: nodes.Case, was: nodes.Case | None) -> Iterator[_Edit]:
         if old.id.text != self._new.id.text:
             yield _Edit(old.id.span.start, old.id.span.end, id_text(self._new.id.text))
-        unchanged = set(map(self._printed, was.body)) if was else set()
-        lines = _split_like(self._new.body, old.body)
-        partners = _paired(lines, old.body, (self._printed, _topic))
+        stated = {self._printed(line) for line in (was.body if was else ()) if isinstance(line, nodes.Expectation)}
+        topics = Counter(_topic(line) for line in old.body if self._printed(line) not in stated)
+        lines = self._with_old_saves(_split_like(self._new.body, old.body), old.body)
+        # The order of saves counts, so they are paired by their places alone.
+        partners = _paired(lines, old.body, (lambda it: isinstance(it, nodes.Saves) or self._printed(it), _topic))
         indent = self._indent(old.body[0].span.start) if old.body else "  "
         place = self._line_after(old.span.start)
         for at, line in enumerate(lines):
@@ -62,11 +65,26 @@ class _Editor:
                 yield _Edit(place, place, indent + self._printed(line, indent) + "\n")
                 continue
             place = self._line_after(partner.span.end)
-            if self._printed(line) not in (self._printed(partner), *unchanged):
+            now, before = self._printed(line), self._printed(partner)
+            is_respelt = now in stated and before not in stated and topics[_topic(partner)] == 1
+            if now != before and not is_respelt:
                 yield from self._of_line(partner, line)
         for line in old.body:
             if not any(line is each for each in partners.values()):
                 yield self._removal(line.span)
+
+    def _with_old_saves(self, new: list[nodes.CaseLine], old: Sequence[nodes.CaseLine]) -> list[nodes.CaseLine]:
+        """Saves that are unchanged stay spread over the lines as they were."""
+
+        def saves(lines: Sequence[nodes.CaseLine]) -> list[nodes.Saves]:
+            return [line for line in lines if isinstance(line, nodes.Saves)]
+
+        def records(lines: Sequence[nodes.CaseLine]) -> list[str]:
+            return [self._printed(line._replace(records=(each,))) for line in saves(lines) for each in line.records]
+
+        if not records(new) or records(new) != records(old):
+            return new
+        return [*(line for line in new if not isinstance(line, nodes.Saves)), *saves(old)]
 
     def _of_line(self, old: nodes.CaseLine, new: nodes.CaseLine) -> Iterator[_Edit]:
         if isinstance(old, nodes.Given) and isinstance(new, nodes.Given) and _same_names(old.bindings, new.bindings):
