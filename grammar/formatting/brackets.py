@@ -86,7 +86,7 @@ def arrange(declaration: Declaration) -> list[Element]:
             group = groups.pop()
             group.closer = piece
             is_body = not groups and piece.start + 1 == declaration.span.end
-            group.role = Role.BLOCK if is_body and keyword == "validationset" else _role(group)
+            group.role = Role.BLOCK if is_body and keyword in ("validationset", "flow") else _role(group)
             _measure(group, value_starts, always_broken=is_body and keyword == "entity")
         else:
             elements.append(piece)
@@ -109,6 +109,7 @@ def _pieces(declaration: Declaration, keyword: str) -> Iterator[Piece]:
 def _spaced(pieces: Iterator[Piece], option_starts: set[int]) -> Iterator[Piece]:
     previous: Piece | None = None
     clings = in_statuses = False
+    opened: list[str] = []
     for piece in pieces:
         if piece.kind in (Kind.COMMENT, Kind.NEWLINE) or previous is None:
             previous = previous or piece
@@ -124,10 +125,12 @@ def _spaced(pieces: Iterator[Piece], option_starts: set[int]) -> Iterator[Piece]
         clings = (
             sets_option
             or piece.is_one_of(".", "..")
+            or (piece.is_one_of(":") and opened[-1:] == ["["])
             or (piece.is_one_of("-") and not follows_operand)
             or (piece.is_one_of(",") and in_statuses)
         )
         in_statuses = in_statuses and not piece.is_one_of("}")
+        opened = opened[:-1] if piece.is_one_of(*CLOSERS) else opened + [piece.text] * piece.is_one_of(*OPENERS)
         previous = piece
         yield piece
 
@@ -136,10 +139,10 @@ def _role(group: Group) -> Role:
     pieces = [first_piece(element) for element in group.elements if first_piece(element).kind is not Kind.COMMENT]
     if group.opener.text == "{":
         return Role.RECORD if len(pieces) > 1 and pieces[1].is_one_of(":", "?") else Role.BLOCK
+    if not pieces or any(piece.is_one_of("for", *[":"] * (group.opener.text == "[")) for piece in pieces):
+        return Role.GROUPING
     if any(piece.is_one_of(",", ":") for piece in pieces):
         return Role.LIST
-    if not pieces or any(piece.is_one_of("for") for piece in pieces):
-        return Role.GROUPING
     # A parenthesis after a name holds arguments; a square bracket after one holds an index.
     return Role.LIST if group.opener.follows_operand == (group.opener.text == "(") else Role.GROUPING
 

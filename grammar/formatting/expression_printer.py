@@ -54,10 +54,14 @@ def _with_level(node: Expression) -> tuple[str, int]:
         case expressions.Call(function, positional, named):
             arguments = filter(None, [*map(expression_text, positional), bindings_text(named)])
             return f"{name_text(function.text)}({', '.join(arguments)})", _ATOM
-        case expressions.Aggregate(function, element, variable, collection, keep):
-            loop = f"for {name_text(variable.text)} in {expression_text(collection, _OR)}"
+        case expressions.Slice(target, low, high):
+            ends = (expression_text(end) if end else "" for end in (low, high))
+            return f"{expression_text(target, _ATOM)}[{':'.join(ends)}]", _ATOM
+        case expressions.Aggregate(function, element, variable, collection, keep, _, item):
+            names = ", ".join(name_text(each.text) for each in (variable, item) if each)
             only = f" if {expression_text(keep)}" if keep else ""
-            return f"{name_text(function.text)}({expression_text(element)} {loop}{only})", _ATOM
+            inner = f"{expression_text(element)} for {names} in {expression_text(collection, _OR)}{only}"
+            return f"[{inner}]" if function.text == "list" else f"{name_text(function.text)}({inner})", _ATOM
 
 
 def type_text(node: TypeExpression, *, spread: bool = False) -> str:

@@ -70,6 +70,8 @@ def _item(item: Item) -> str:
             return f"type {_name(name)} = {type_text(kind_of_value, spread=True)}"
         case declarations.Store(name, place):
             return f"store {_name(name)} in {expression_text(place)}"
+        case declarations.Constant(name, value):
+            return f"const {_name(name)} = {expression_text(value)}"
         case declarations.Entity(name, fields):
             return f"entity {_name(name)} {_block(fields)}"
         case declarations.Action():
@@ -82,7 +84,7 @@ def _item(item: Item) -> str:
         case declarations.Auth(scheme, carrier, values, prefix):
             named = f" {bare_text(carrier.text)} =" if carrier else ""
             before = f" prefix={_string(prefix)}" if prefix else ""
-            return f"auth {_name(scheme)}{named} {', '.join(map(expression_text, values))}{before}"
+            return f"auth {_name(scheme)}{named} {', '.join(map(expression_text, values))}{before}{_clause('as', item.user)}"
         case logic.Validation():
             return f"{_head('validation', item)} = {expression_text(item.condition)}"
         case logic.ValidationSet():
@@ -164,8 +166,12 @@ def _line(line: object) -> str:
             return f"var {_name(name)}: {type_text(kind)} = {expression_text(initial)}"
         case logic.Transition():
             return _transition(line)
-        case logic.Set(name, value):
-            return f"set {_name(name)} = {expression_text(value)}"
+        case logic.Always(name, condition):
+            return f"always {_name(name)}: {expression_text(condition)}"
+        case logic.Expect(condition):
+            return f"expect {expression_text(condition)}"
+        case logic.Set(name, value, _, part):
+            return f"set {expression_text(part) if part else _name(name)} = {expression_text(value)}"
         case logic.Save(record):
             return f"save {_record(record)}"
         case logic.CallEffect(call):
@@ -235,12 +241,23 @@ def _branch(branch: logic.Branch) -> str:
 
 
 def _transition(transition: logic.Transition) -> str:
-    source, target, label, event, guard, effects, _ = transition
-    text = f"{_name(source)} -> {_name(target)}{_clause(':', label)}"
-    if event:
+    source, target, label, event, guard, effects, _, refusal = transition
+    text = f"{_name(label)}:" if label else ""
+    if source and target:
+        text = f"{_name(source)} -> {_name(target)}{_clause(':', label)}"
+    if isinstance(event, logic.CallEvent):
+        values = (
+            ".".join(map(_name, path)) + (f" = {expression_text(value)}" if value else "")
+            for path, value, _ in event.values
+        )
+        text += f" on call {_name(event.name)}({', '.join(values)}){_clause('as', event.user)}"
+    elif event:
         text += f" on {_name(event.name)}{_parameters(event.parameters) if event.parameters else ''}"
     if guard:
         text += " otherwise" if isinstance(guard, logic.Otherwise) else f" when {expression_text(guard)}"
+    if refusal:
+        codes = (_name(code) if isinstance(code, Word) else expression_text(code) for code in refusal.codes)
+        text += f" rejects {', '.join(codes)}".rstrip()
     return f"{text} {_block(effects)}" if effects else text
 
 

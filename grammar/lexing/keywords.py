@@ -25,6 +25,7 @@ SCENARIO_LINES = {
 }
 DECLARATIONS = {
     "type": "type Name = TYPE",
+    "const": "const NAME = VALUE",
     "entity": "entity name { field: TYPE }",
     "store": 'store entity in sql("table", url = env("VARIABLE"))',
     "action": "action Name(parameter: TYPE) -> TYPE { ... }",
@@ -66,7 +67,13 @@ BODY_LINES = {
     },
     "formula": {"let": "let name = VALUE"},
     "tree": {"when": "when CONDITION then VALUE", "otherwise": "otherwise VALUE"},
-    "flow": {"start": "start State", "terminal": "terminal State, State", "var": "var name: TYPE = VALUE"},
+    "flow": {
+        "start": "start State",
+        "terminal": "terminal State, State",
+        "var": "var name: TYPE = VALUE",
+        "on": "on event(parameter: TYPE) when CONDITION { ... }",
+        "always": "always name: CONDITION",
+    },
     "case": {
         **_TITLES,
         **_GIVEN,
@@ -81,7 +88,12 @@ BODY_LINES = {
     "policy": _CLAIMS,
     "template": {**_CLAIMS, **_GIVEN, "snapshot": 'snapshot "file"'},
 }
-EFFECTS = {"set": "set name = VALUE", "save": "save entity(field = VALUE)", "call": "call Artifact(VALUE)"}
+EFFECTS = {
+    "set": "set name = VALUE",
+    "save": "save entity(field = VALUE)",
+    "call": "call Artifact(VALUE)",
+    "expect": "expect CONDITION",
+}
 
 LOCATIONS = ("query", "header", "cookie", "form", "body")
 AUTH_SCHEMES = ("header", "query", "cookie", "basic", "bearer")

@@ -19,6 +19,12 @@ class TypeDeclaration(NamedTuple):
     span: Span
 
 
+class Constant(NamedTuple):
+    name: Word
+    value: Expression
+    span: Span
+
+
 class Entity(NamedTuple):
     name: Word
     fields: tuple[Field, ...]
@@ -179,3 +185,4 @@ class Auth(NamedTuple):
     values: tuple[Expression, ...]
     prefix: Word | None
     span: Span
+    user: Word | None = None

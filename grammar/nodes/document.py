@@ -14,12 +14,14 @@ from purecore.model.source.spans import Source, Span
 
 if TYPE_CHECKING:
     from purecore.grammar.nodes.checks import Case, Dataset, DatasetTest, Policy, Skip, Template
-    from purecore.grammar.nodes.declarations import Action, Auth, Entity, Fixture, Route, Store, TypeDeclaration
+    from purecore.grammar.nodes.declarations import Action, Auth, Constant, Entity, Fixture, Route, Store, TypeDeclaration
     from purecore.grammar.nodes.logic import Flow, Formula, Table, Tree, Validation, ValidationSet
 
 Artifact: TypeAlias = "Action | Validation | ValidationSet | Formula | Table | Tree | Flow"
 Check: TypeAlias = "Case | Skip | DatasetTest | Policy | Template"
-Declaration: TypeAlias = "TypeDeclaration | Entity | Store | Artifact | Route | Fixture | Auth | Dataset | Check"
+Declaration: TypeAlias = (
+    "TypeDeclaration | Constant | Entity | Store | Artifact | Route | Fixture | Auth | Dataset | Check"
+)
 Item: TypeAlias = "Header | KindsLine | TestLine | Use | Scenario | Declaration | Damaged"
 
 _Node = TypeVar("_Node")

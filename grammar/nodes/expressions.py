@@ -70,6 +70,15 @@ class Index(NamedTuple):
     span: Span
 
 
+class Slice(NamedTuple):
+    """`target[low:high]`."""
+
+    target: Expression
+    low: Expression | None
+    high: Expression | None
+    span: Span
+
+
 class Unary(NamedTuple):
     """The operator is `-` or `not`."""
 
@@ -106,7 +115,10 @@ class Call(NamedTuple):
 
 
 class Aggregate(NamedTuple):
-    """`function(element for variable in collection if condition)`."""
+    """`function(element for variable in collection if condition)`. Between square brackets, the function is `list`.
+
+    In `for key, item in map`, the `variable` is the key.
+    """
 
     function: Word
     element: Expression
@@ -114,8 +126,20 @@ class Aggregate(NamedTuple):
     collection: Expression
     condition: Expression | None
     span: Span
+    item: Word | None = None
 
 
 Expression: TypeAlias = (
-    Literal | Name | ListDisplay | RecordDisplay | Member | Index | Unary | Binary | Conditional | Call | Aggregate
+    Literal
+    | Name
+    | ListDisplay
+    | RecordDisplay
+    | Member
+    | Index
+    | Slice
+    | Unary
+    | Binary
+    | Conditional
+    | Call
+    | Aggregate
 )

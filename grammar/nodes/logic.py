@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple, TypeAlias
 
 from purecore.grammar.nodes.declarations import Parameter, Rule, Signature
-from purecore.grammar.nodes.expressions import Binding, Call, Expression
+from purecore.grammar.nodes.expressions import Binding, Call, Expression, Literal
 from purecore.grammar.nodes.lines import Word
 from purecore.grammar.nodes.types import Option, TypeExpression
 from purecore.model.source.spans import Span
@@ -166,9 +166,23 @@ class Variable(NamedTuple):
     span: Span
 
 
+class Always(NamedTuple):
+    name: Word
+    condition: Expression
+    span: Span
+
+
 class Set(NamedTuple):
+    """With a `part`, such as `m[k].field`, only that changes. `name` is then the word that it starts with."""
+
     name: Word
     value: Expression
+    span: Span
+    part: Expression | None = None
+
+
+class Expect(NamedTuple):
+    condition: Expression
     span: Span
 
 
@@ -190,7 +204,7 @@ class CallEffect(NamedTuple):
     span: Span
 
 
-Effect: TypeAlias = Set | Save | CallEffect
+Effect: TypeAlias = Set | Save | CallEffect | Expect
 
 
 class Event(NamedTuple):
@@ -199,23 +213,51 @@ class Event(NamedTuple):
     span: Span
 
 
+class NamedValue(NamedTuple):
+    """`body.name`, which the transition reads, or `body.private = true`, which it fixes."""
+
+    path: tuple[Word, ...]
+    value: Expression | None
+    span: Span
+
+
+class CallEvent(NamedTuple):
+    """`on call Action(values) as user`."""
+
+    name: Word
+    values: tuple[NamedValue, ...]
+    user: Word | None
+    span: Span
+
+
+class Refusal(NamedTuple):
+    """`rejects 403, 404`, or `rejects CODE`."""
+
+    codes: tuple[Literal | Word, ...]
+    span: Span
+
+
 class Otherwise(NamedTuple):
     span: Span
 
 
 class Transition(NamedTuple):
-    """`source -> target: label on event when guard { effects }`. It has a label, an event or both."""
+    """`source -> target: label on event when guard rejects code { effects }`.
 
-    source: Word
-    target: Word
+    It has a label, an event or both. One with no states holds wherever the flow waits.
+    """
+
+    source: Word | None
+    target: Word | None
     label: Word | None
-    event: Event | None
+    event: Event | CallEvent | None
     guard: Expression | Otherwise | None
     effects: tuple[Effect, ...]
     span: Span
+    refusal: Refusal | None = None
 
 
-FlowLine: TypeAlias = Start | Terminal | Variable | Transition
+FlowLine: TypeAlias = Start | Terminal | Variable | Always | Transition
 
 
 class Flow(NamedTuple):

@@ -178,12 +178,25 @@ def _column(cell: logic.Cell) -> logic.Column:
     return logic.Column((part.name, *fields), cell.span)
 
 
-def _transition(source: Word, target: Word, label: Any, event: Any, guard: Any, effects: Any, span: Span) -> Any:
+def _transition(source: Any, target: Any, label: Any, event: Any, *rest: Any) -> logic.Transition:
+    guard, refusal, effects, span = rest
     if label is None and event is None:
         ends = source.span.through(target.span)
         hint = "Write `A -> B: label` if the data decides, or `A -> B on event` if it waits for the outside world."
         raise Mistake(SyntaxCode.UNEXPECTED_TEXT, "This transition has neither a label nor an event.", ends, hint)
-    return logic.Transition(source, target, label, event, guard, effects or (), span)
+    return logic.Transition(source, target, label, event, guard, effects or (), span, refusal)
+
+
+def _set(part: Any, value: Expression, span: Span) -> logic.Set:
+    whole = part
+    while not isinstance(whole, expressions.Name):
+        whole = whole.target
+    return logic.Set(whole.name, value, span, None if whole is part else part)
+
+
+def _aggregate(function: Word, element: Expression, loop: Any, span: Span) -> expressions.Aggregate:
+    variable, item, collection, condition = loop
+    return expressions.Aggregate(function, element, variable, collection, condition, span, item)
 
 
 # These take the rule's tokens too.
@@ -198,11 +211,14 @@ _WRAPPERS = ("after", "group")
 
 # These take the values in the rule, and then its span. Most are just a node's class.
 _FROM_VALUES: dict[str, Callable[..., Any]] = {
-    **dict.fromkeys(("block", "fields", "parenthesised", "commas", "options", "path", "statuses", "table_body"), _all),
+    **dict.fromkeys(
+        ("block", "fields", "parenthesised", "commas", "options", "path", "statuses", "table_body", "loop"), _all
+    ),
     "after": lambda value, span: value,
     "group": lambda node, span: node._replace(span=span),
     # Types
     "type_declaration": declarations.TypeDeclaration,
+    "const": declarations.Constant,
     "entity": declarations.Entity,
     "store": declarations.Store,
     "union_type": lambda *values: types.UnionType(values[:-1], values[-1]),
@@ -230,8 +246,10 @@ _FROM_VALUES: dict[str, Callable[..., Any]] = {
     "no_auth": declarations.NoAuth,
     "route": declarations.Route,
     "fixture": declarations.Fixture,
-    "named_auth": lambda scheme, name, value, *rest: declarations.Auth(scheme, name, (value,), *rest),
-    "unnamed_auth": lambda scheme, *rest: declarations.Auth(scheme, None, rest[:-1], None, rest[-1]),
+    "named_auth": lambda scheme, name, value, prefix, user, span: declarations.Auth(
+        scheme, name, (value,), prefix, span, user
+    ),
+    "unnamed_auth": lambda scheme, *rest: declarations.Auth(scheme, None, rest[:-2], None, rest[-1], rest[-2]),
     # Blocks
     "validation": logic.Validation,
     "validation_set": logic.ValidationSet,
@@ -257,7 +275,13 @@ _FROM_VALUES: dict[str, Callable[..., Any]] = {
     "transition": _transition,
     "event": lambda name, parameters, span: logic.Event(name, parameters or (), span),
     "otherwise": logic.Otherwise,
-    "set": logic.Set,
+    "stateless": lambda *values: _transition(None, None, *values),
+    "call_event": logic.CallEvent,
+    "named_value": logic.NamedValue,
+    "refusal": lambda codes, span: logic.Refusal(codes or (), span),
+    "always": logic.Always,
+    "expect_effect": logic.Expect,
+    "set": _set,
     "save": logic.Save,
     "call_effect": logic.CallEffect,
     "record": logic.Record,
@@ -285,7 +309,9 @@ _FROM_VALUES: dict[str, Callable[..., Any]] = {
     "name": expressions.Name,
     "member": expressions.Member,
     "index": expressions.Index,
-    "aggregate": expressions.Aggregate,
+    "slice": expressions.Slice,
+    "aggregate": _aggregate,
+    "comprehension": lambda element, loop, span: _aggregate(Word("list", span.part(0, 1)), element, loop, span),
     "list_display": lambda *values: expressions.ListDisplay(values[:-1], values[-1]),
     "record_display": _record_display,
     "call": _call,

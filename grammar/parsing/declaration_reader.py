@@ -240,6 +240,8 @@ class Reader:
             is_name = keyword not in choices or (
                 "NAME" in choices and self._precedes_as_a_name(token) and "NAME" in self._parser.accepts()
             )
+            if token.text == "call" and self._previous.text == "on" and self._previous.kind is Kind.KEYWORD:
+                is_name = not _names_a_call(text, token.end)
             if not is_name:
                 whole_cell = token.text == "not" and "NOT_CELL" in choices and _fills_cell(text, token.end)
                 return token._replace(kind=Kind.KEYWORD), "NOT_CELL" if whole_cell else keyword, None
@@ -280,6 +282,12 @@ class Reader:
             self._anchor, self._keyword, statement, next(seen, previous), previous, found, accepted, self._opened
         )
         return messages.unfinished(stuck) if found.kind is Kind.END else messages.unexpected(stuck)
+
+
+def _names_a_call(text: str, position: int) -> bool:
+    """An event may itself be named `call`."""
+    name = next_token(text, position)
+    return name.kind is Kind.NAME and name.text != "when" and next_token(text, name.end).text == "("
 
 
 def _fills_cell(text: str, position: int) -> bool:

@@ -14,7 +14,7 @@ from purecore.analysis.flows.queries import WalkQuery
 from purecore.analysis.flows.summaries import Summary
 from purecore.analysis.flows.symbolic.machine import Machine
 from purecore.analysis.flows.symbolic.terms import Bindings, Conditions
-from purecore.analysis.flows.symbolic.transitions import ControlFlowGraph, TransitionRelation, values_of
+from purecore.analysis.flows.symbolic.transitions import ControlFlowGraph, TransitionRelation
 from purecore.analysis.mutation import Attempt, Goal, Need
 from purecore.analysis.mutation.analysis import MutationAnalysis
 from purecore.analysis.mutation.measures import Grid
@@ -25,7 +25,7 @@ from purecore.analysis.seeding import Key
 from purecore.lowering.contracts.naming import word
 from purecore.model.logic import expressions as e
 from purecore.model.logic.evaluator import Names
-from purecore.model.logic.flows import REPLY, Flow, Transition
+from purecore.model.logic.flows import REPLY, Flow, Transition, values_of
 from purecore.model.logic.interpreter import Interpreter
 from purecore.model.logic.operators import EvaluationError
 from purecore.model.logic.substitution import names_read, substitute

@@ -15,7 +15,6 @@ from purecore.analysis.flows.concrete.stepper import Node
 from purecore.analysis.flows.explorer import Explorer
 from purecore.analysis.flows.queries import WalkQuery
 from purecore.analysis.flows.symbolic.machine import Machine
-from purecore.analysis.flows.symbolic.transitions import expressions_of
 from purecore.analysis.flows.tours import Tour
 from purecore.analysis.mutation.analysis import MutationAnalysis
 from purecore.analysis.seeding import Key
@@ -70,7 +69,7 @@ def add_flow_cases(
 def _unread_inputs(flow: Flow, key: Key) -> dict[str, Value]:
     """The inputs that the flow never reads take their values from the seed."""
     initial = (variable.initial for variable in flow.variables)
-    expressions = [*initial, *(each for transition in flow.transitions for each in expressions_of(transition))]
+    expressions = [*initial, *(each for transition in flow.transitions for each in transition.expressions())]
     read: set[str] = set().union(*map(names_read, expressions))
     unread = (each for each in flow.parameters if each.name not in read)
     values = {each.name: typical(each.type, key.child(each.name), each.name) for each in unread}

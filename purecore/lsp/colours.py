@@ -24,7 +24,7 @@ _SORT_COLOURS = {
     Sort.IDENTITY: "namespace",
     **dict.fromkeys((Sort.ARTIFACT, Sort.POLICY, Sort.TEST), "function"),
     **dict.fromkeys((Sort.OUTPUT, Sort.FIELD, Sort.RULE), "property"),
-    **dict.fromkeys((Sort.VARIABLE, Sort.FIXTURE, Sort.DATASET), "variable"),
+    **dict.fromkeys((Sort.VARIABLE, Sort.CONSTANT, Sort.FIXTURE, Sort.DATASET), "variable"),
     **dict.fromkeys((Sort.EVENT, Sort.LABEL), "event"),
 }
 _KIND_COLOURS = {

@@ -14,7 +14,16 @@ from purecore.semantics.incremental.symbols import Reference, Sort
 from purecore.semantics.scenarios.runs import names_in
 from purecore.workspace import Checked
 
-TOP_LEVEL_SORTS = (Sort.ARTIFACT, Sort.TYPE, Sort.ENTITY, Sort.FIXTURE, Sort.DATASET, Sort.POLICY, Sort.TEST)
+TOP_LEVEL_SORTS = (
+    Sort.ARTIFACT,
+    Sort.TYPE,
+    Sort.CONSTANT,
+    Sort.ENTITY,
+    Sort.FIXTURE,
+    Sort.DATASET,
+    Sort.POLICY,
+    Sort.TEST,
+)
 
 
 def references(checked: Checked) -> Iterator[Reference]:

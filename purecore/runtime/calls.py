@@ -71,6 +71,8 @@ class ObjectUse(NamedTuple):
     stored: str | None = None
     # The arguments that are written in the step, where a fraction is a float unless the function says otherwise.
     literals: tuple[Path, ...] = ()
+    # Several workers call these objects at once, so no one thread can be theirs.
+    shared: bool = False
 
 
 @attrs.define
@@ -88,6 +90,8 @@ class Call:
     events: Sequence[WalkStep] | None = None
     credentials: Sequence[Credential] = ()
     anonymous: bool = False
+    # Whose credentials they are, if not the suite's own.
+    user: str | None = None
     denials: Sequence[str] = ()
     # The marker among the inputs, which the target may watch for in SQL and shell commands.
     marker: str | None = None

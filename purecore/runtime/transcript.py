@@ -78,6 +78,7 @@ class Step:
     input_hook: str = ""
     events: Sequence[WalkStep] | None = None
     anonymous: bool = False
+    user: str | None = None
     # The credentials to send in place of the right ones: `none` or `wrong`.
     forged: str = ""
     # The name under which later steps, and this step's `cleanup`, read its result.

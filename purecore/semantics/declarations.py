@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
-from purecore.grammar.nodes import checks
+from purecore.grammar.nodes import checks, logic
 from purecore.grammar.nodes import declarations as nodes
 from purecore.grammar.nodes.document import Damaged, Document
 from purecore.model.plan.claims import Skip, WrittenCase
@@ -19,6 +19,7 @@ from purecore.model.types.composite import Definition
 from purecore.semantics.artifacts import cases, claims, services, stores
 from purecore.semantics.artifacts import checking as artifacts
 from purecore.semantics.cycles import check_cycles
+from purecore.semantics.expressions.checker import check_constant
 from purecore.semantics.expressions.signatures import ARTIFACT_KEYWORDS
 from purecore.semantics.incremental.codes import DeclarationCode
 from purecore.semantics.incremental.declared import Declared
@@ -31,6 +32,7 @@ _Result = TypeVar("_Result")
 
 _KEYWORDS: Mapping[type, str] = {
     nodes.TypeDeclaration: "type",
+    nodes.Constant: "const",
     nodes.Entity: "entity",
     nodes.Fixture: "fixture",
     checks.Dataset: "dataset",
@@ -41,6 +43,7 @@ _KEYWORDS: Mapping[type, str] = {
 }
 _SORTS: Mapping[str, Sort] = {
     **{sort.value: sort for sort in (Sort.TYPE, Sort.ENTITY, Sort.FIXTURE, Sort.DATASET, Sort.POLICY, Sort.TEST)},
+    "const": Sort.CONSTANT,
     "template": Sort.TEST,
     **dict.fromkeys(ARTIFACT_KEYWORDS.values(), Sort.ARTIFACT),
 }
@@ -87,13 +90,16 @@ def check_declarations(
     checked = by_name(Sort.ARTIFACT, artifacts.check_artifact)
     each(nodes.Route, artifacts.check_route)
     by_name(Sort.DATASET, claims.check_dataset)
+    by_name(Sort.CONSTANT, check_constant)
+    auth = each(nodes.Auth, services.check_auth)
     program = Program(
         types=definitions,
         entities=by_name(Sort.ENTITY, types.check_entity),
         artifacts={name: result.artifact for name, result in checked.items()},
         fixtures=by_name(Sort.FIXTURE, services.check_fixture),
-        auth=each(nodes.Auth, services.check_auth),
         stores=each(nodes.Store, stores.check_store),
+        auth=tuple(each for each in auth if each.user is None),
+        users=tuple(each for each in auth if each.user is not None),
         cases=each(checks.Case, cases.check_case),
         skips=each(checks.Skip, cases.check_skip),
         policies=tuple(by_name(Sort.POLICY, claims.check_policy).values()),
@@ -104,6 +110,7 @@ def check_declarations(
     diagnostics += (found for _, found in check_cycles(calls, "calls", "Logic must end, so it has no recursion."))
     diagnostics += services.check_fixture_needs(program.fixtures, program.artifacts)
     diagnostics += stores.check_one_each(program.stores)
+    diagnostics += () if incomplete else services.check_users(every(logic.Flow), program)
     diagnostics += _check_case_ids(program)
     diagnostics += (found for work in scope.work.values() for found in work.diagnostics)
     order = {each.source.path: index for index, each in enumerate(documents)}

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
+from purecore.analysis.flows.concrete.roaming import short_walk
 from purecore.analysis.flows.concrete.scout import Scout, suits
+from purecore.analysis.flows.concrete.stepper import with_references
 from purecore.analysis.flows.explorer import Explorer
 from purecore.analysis.flows.replay import play
 from purecore.analysis.flows.symbolic.machine import Machine
-from purecore.analysis.flows.symbolic.terms import Terms
-from purecore.analysis.flows.symbolic.transitions import ControlFlowGraph
 from purecore.analysis.seeding import Key
 from purecore.model.logic.artifacts import Artifact
 from purecore.model.logic.flows import Flow, WalkStep
@@ -28,9 +28,7 @@ class Completer:
         self._most_steps = most_steps
         # The events that ended one walk usually end the next.
         self._scripts: list[Sequence[WalkStep]] = [()]
-        self._scout = None
-        if suits(flow):
-            self._scout = Scout(ControlFlowGraph(flow, Terms(artifacts, well_typed=False)), artifacts)
+        self._scout = Scout.of(flow, artifacts) if suits(flow) else None
 
     def __call__(self, inputs: Mapping[str, Value]) -> Outcome | Reason:
         found = self._attempt(inputs, None)
@@ -39,17 +37,19 @@ class Completer:
         return Reason.BOUND if isinstance(found := self._attempt(inputs, self._most_steps), Reason) else found
 
     def _attempt(self, inputs: Mapping[str, Value], most_steps: int | None) -> Outcome | Reason:
-        for script in self._scripts:
+        # A walk of no steps would show nothing of a flow that holds data.
+        for script in () if self._flow.holds_data else self._scripts:
             if outcome := self._played(inputs, script, most_steps):
                 return outcome
         if not self._flow.events:
             return Reason.INFEASIBLE
         if self._scout is not None:
             start = self._scout.stepper.start(inputs)
-            if (end := start and self._scout.ending(start)) and (
-                found := self._played(inputs, end.sends(), most_steps)
-            ):
-                return found
+            end = start and (
+                short_walk(self._scout, start, self._key) if self._flow.holds_data else self._scout.ending(start)
+            )
+            if end and (found := self._played(inputs, end.sends(), most_steps)):
+                return found._replace(steps=with_references(found.steps, end.chosen))
         if self._flow.holds_data:
             return Reason.BOUND
         explorer = Explorer(Machine(self._flow, self._artifacts, self._key, most_steps=most_steps, inputs=inputs))

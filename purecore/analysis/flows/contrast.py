@@ -11,11 +11,11 @@ from purecore.analysis.flows.explorer import Explorer, Witness
 from purecore.analysis.flows.routes import Route
 from purecore.analysis.flows.symbolic.state_graph import Edge, Node
 from purecore.analysis.flows.symbolic.terms import Bindings, Conditions
-from purecore.analysis.flows.symbolic.transitions import ControlFlowGraph, TransitionRelation, values_of, verdict_of
+from purecore.analysis.flows.symbolic.transitions import ControlFlowGraph, TransitionRelation, verdict_of
 from purecore.analysis.mutation.margins import apart
 from purecore.analysis.solver import Point
 from purecore.model.logic import expressions as e
-from purecore.model.logic.flows import Flow, SaveEffect
+from purecore.model.logic.flows import Flow, SaveEffect, values_of
 from purecore.model.plan.coverage import Reason
 from purecore.model.values import Number
 

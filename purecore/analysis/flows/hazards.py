@@ -12,11 +12,11 @@ from purecore.analysis.flows.routes import Route, Router, conditions_of
 from purecore.analysis.flows.symbolic.graphs import components
 from purecore.analysis.flows.symbolic.state_graph import Edge, Node
 from purecore.analysis.flows.symbolic.terms import Conditions
-from purecore.analysis.flows.symbolic.transitions import ControlFlowGraph, TransitionRelation, values_of, verdict_of
+from purecore.analysis.flows.symbolic.transitions import ControlFlowGraph, TransitionRelation, verdict_of
 from purecore.analysis.solver import Point
 from purecore.model.logic import expressions as e
 from purecore.model.logic.expressions import Expression, Not
-from purecore.model.logic.flows import SetEffect
+from purecore.model.logic.flows import SetEffect, values_of
 from purecore.model.plan.coverage import Reason
 
 _MOST_CYCLE_STEPS = 2000

@@ -10,13 +10,12 @@ import attrs
 
 from purecore.analysis.domains.listing import few_values
 from purecore.analysis.flows.narrowing import variable_grids
-from purecore.analysis.flows.symbolic.transitions import values_of
 from purecore.analysis.mutation.analysis import MutationAnalysis
 from purecore.analysis.mutation.comparisons import has_edges
 from purecore.analysis.mutation.measures import Grid
 from purecore.analysis.mutation.mutants import registered
 from purecore.model.logic import expressions as e
-from purecore.model.logic.flows import CallEffect, Effect, Flow, SaveEffect, SetEffect, Transition, Variable
+from purecore.model.logic.flows import CallEffect, Effect, Flow, SaveEffect, SetEffect, Transition, Variable, values_of
 from purecore.model.logic.printing import expression_text
 from purecore.model.types import read_type, resolved
 from purecore.model.types.base import Type

@@ -11,7 +11,7 @@ from purecore.analysis.flows.hazards import Danger, Hazard, endless_walk, hazard
 from purecore.analysis.flows.queries import WalkQuery
 from purecore.analysis.flows.symbolic.graphs import reachable
 from purecore.analysis.flows.symbolic.machine import Machine
-from purecore.analysis.flows.symbolic.transitions import TransitionRelation, states_without, values_of
+from purecore.analysis.flows.symbolic.transitions import TransitionRelation, states_without
 from purecore.analysis.flows.symbolic.type_facts import inner_types
 from purecore.analysis.flows.traps import trap
 from purecore.analysis.lints.queries import argument_tests, gave_up_on, unfit_argument
@@ -19,7 +19,7 @@ from purecore.analysis.mutation import Attempt, MutationAnalysis
 from purecore.analysis.seeding import Key
 from purecore.model.logic import expressions as e
 from purecore.model.logic.budget import within_effort
-from purecore.model.logic.flows import Flow, SaveEffect, SetEffect
+from purecore.model.logic.flows import Flow, SaveEffect, SetEffect, values_of
 from purecore.model.logic.operators import EvaluationError
 from purecore.model.plan.coverage import Reason
 from purecore.model.plan.program import Program

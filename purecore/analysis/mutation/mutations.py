@@ -57,12 +57,17 @@ def _mutations(node: e.Expression, expected: t.Type, place: Place) -> Iterator[e
             yield from (attrs.evolve(node, operator=other) for other in e.COMPARISONS if other != node.operator)
         case e.Binary(operator="==" | "!=") if not place.is_own_cell:
             yield e.Not(node)
+        case e.Binary(operator="+") if Shape.LIST in t.shapes(node.type):
+            yield from (attrs.evolve(node, left=node.right, right=node.left), node.left, node.right)
+        case e.Call(function="put" | "without" | "slice" | "sorted"):
+            yield node.arguments[0]
         case e.Binary() if sort_of(node) is Shape.DECIMAL:
             yield from (attrs.evolve(node, operator=other) for other in _OTHER_OPERATORS.get(node.operator, ()))
         case e.Call(function="contains") if sort_of(node.arguments[0]) is Shape.STRING:
             yield from (attrs.evolve(node, function=other) for other in ("starts_with", "ends_with"))
         case e.Call() | e.Aggregate():
-            if not (isinstance(node, e.Call) and node.function == "round" and len(node.arguments) > 1):
+            has_places = isinstance(node, e.Call) and node.function == "round" and len(node.arguments) > 1
+            if node.function in FUNCTIONS and not has_places:
                 yield from (attrs.evolve(node, function=other) for other in FUNCTIONS[node.function].mistaken_for)
             if isinstance(node, e.Aggregate) and node.condition is not None:
                 yield attrs.evolve(node, condition=None)

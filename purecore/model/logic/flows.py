@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import ClassVar
 
@@ -17,17 +17,22 @@ from purecore.model.values import Value
 
 # The one state of a flow that names none.
 UNNAMED = ""
+# The user whose calls have no credentials.
+NOBODY = "none"
 # What an `expect` among the effects sees of a step, unless the flow declares the name.
 REPLY, STATUS, HEADERS = ANSWER = ("reply", "status", "headers")
 
 
 @attrs.frozen
 class Reference:
-    """The argument at a `path` is what the target chose at `reply` for an earlier event. `step` counts those from 0."""
+    """The argument at a `path` is what the target chose at `reply` for an earlier event. `step` counts those from 0.
+
+    With no `step`, it is a fixture's value, and `reply` starts with the fixture's name.
+    """
 
     path: tuple[str | int, ...]
-    step: int
     reply: tuple[str, ...]
+    step: int | None = None
 
 
 @attrs.frozen
@@ -86,9 +91,18 @@ class ExpectEffect(Effect):
     condition: Expression
 
 
+def values_of(effect: Effect) -> Mapping[str, Expression]:
+    """What an effect works out, under the name of what it sets, the field that it saves or what it calls."""
+    if isinstance(effect, SetEffect):
+        return {effect.name: effect.value}
+    if isinstance(effect, SaveEffect):
+        return effect.fields
+    return {effect.call.artifact: effect.call} if isinstance(effect, CallEffect) else {}
+
+
 @attrs.frozen(eq=False)
 class ActionCall:
-    """An event that is sent by calling an action, with a `user`'s credentials. "none" is nobody's.
+    """An event that is sent by calling an action, with a `user`'s credentials.
 
     `named` are the paths among its arguments that the transition reads or fixes, and `fixed` gives some their values.
     """
@@ -119,6 +133,16 @@ class Transition:
     call: ActionCall | None = None
     rejects: tuple[int | str, ...] | None = None
     span: Span | None = attrs.field(default=None, repr=False, kw_only=True)
+
+    @property
+    def sets(self) -> bool:
+        return any(isinstance(effect, SetEffect) for effect in self.effects)
+
+    def expressions(self) -> Iterator[Expression]:
+        """The guard, and then all that the effects evaluate."""
+        yield from filter(None, [self.guard])
+        for effect in self.effects:
+            yield from [effect.condition] if isinstance(effect, ExpectEffect) else values_of(effect).values()
 
     @cached_property
     def id(self) -> str:
@@ -154,6 +178,10 @@ class Flow(Artifact):
     def may_stop(self, state: str) -> bool:
         """Whether a walk that waits in this state is whole."""
         return not self.terminals or state in self.terminal_set
+
+    @cached_property
+    def saves(self) -> bool:
+        return any(isinstance(effect, SaveEffect) for each in self.transitions for effect in each.effects)
 
     @cached_property
     def calls(self) -> Mapping[str, ActionCall]:

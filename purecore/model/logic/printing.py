@@ -63,7 +63,8 @@ def _text_and_level(node: e.Expression) -> tuple[str, int]:
     assert isinstance(node, e.Aggregate)
     condition = "" if node.condition is None else f" if {expression_text(node.condition)}"
     loop = f"for {name_text(node.variable)} in {_within(node.source, _OR)}"
-    return f"{node.function}({expression_text(node.element)} {loop}{condition})", _ATOM
+    inner = f"{expression_text(node.element)} {loop}{condition}"
+    return f"[{inner}]" if node.function == "list" else f"{node.function}({inner})", _ATOM
 
 
 def label_text(text: str) -> str:

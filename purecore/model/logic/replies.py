@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from purecore.model import types as t
 from purecore.model.logic import expressions as e
-from purecore.model.logic.flows import ANSWER, REPLY, ExpectEffect, SaveEffect, SetEffect, Transition
+from purecore.model.logic.flows import ANSWER, REPLY, ExpectEffect, Flow, SaveEffect, SetEffect, Transition
 from purecore.model.logic.substitution import names_read
 from purecore.model.values import Value
 
@@ -44,14 +44,26 @@ def taken_from_reply(transition: Transition) -> tuple[tuple[tuple[str, ...], t.T
     """The path and type of each part of the reply that the effects keep."""
     values = [each.value for each in transition.effects if isinstance(each, SetEffect)]
     values += (value for each in transition.effects if isinstance(each, SaveEffect) for value in each.fields.values())
-    return tuple(dict(found for value in values for found in _reply_parts(value)).items())
+    return tuple({path[1:]: type for value in values for path, type in _paths(value) if path[0] == REPLY}.items())
 
 
-def _reply_parts(node: e.Expression) -> Iterator[tuple[tuple[str, ...], t.Type]]:
+@lru_cache(maxsize=64)
+def taken_from_fixtures(flow: Flow) -> tuple[tuple[tuple[str, ...], t.Type], ...]:
+    """The path and type of each part of a fixture that the flow reads."""
+    found: dict[tuple[str, ...], t.Type] = {}
+    own = {*ANSWER, *(each.name for each in (*flow.parameters, *flow.outputs, *flow.variables))}
+    for transition in flow.transitions if flow.calls else ():
+        for whole in transition.expressions():
+            outer = names_read(whole) - own - {each.name for each in transition.parameters}
+            found.update((path, type) for path, type in _paths(whole) if path[0] in outer)
+    return tuple(found.items())
+
+
+def _paths(node: e.Expression) -> Iterator[tuple[tuple[str, ...], t.Type]]:
     if (path := e.path_of(node)) is None:
-        yield from (found for part in e.children(node) for found in _reply_parts(part))
-    elif path[0] == REPLY:
-        yield path[1:], node.type
+        yield from (found for part in e.children(node) for found in _paths(part))
+    else:
+        yield path, node.type
 
 
 def stand_in(type: t.Type, number: int) -> Value:
@@ -60,6 +72,15 @@ def stand_in(type: t.Type, number: int) -> Value:
     if all(isinstance(each, t.IntType | t.DecimalType) for each in shapes):
         return _FIRST_CHOSEN_NUMBER + number
     return f"<chosen {number}>"
+
+
+def is_stand_in(value: Value) -> bool:
+    """Whether it is one, or holds one."""
+    if isinstance(value, dict | list):
+        return any(map(is_stand_in, [*value, *value.values()] if isinstance(value, dict) else value))
+    if isinstance(value, str):
+        return value.startswith("<chosen ") or (value.isdecimal() and len(value) < 20 and is_stand_in(int(value)))
+    return type(value) is int and 0 < value - _FIRST_CHOSEN_NUMBER < 10_000
 
 
 def with_part(whole: Any, path: tuple[str, ...], value: Value) -> Value:

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 import attrs
 
 from purecore.model.logic import expressions as e
-from purecore.model.logic.artifacts import Rule
 from purecore.model.logic.evaluator import Names
 from purecore.model.logic.flows import (
     REPLY,
@@ -21,7 +20,7 @@ from purecore.model.logic.flows import (
 )
 from purecore.model.logic.operators import EvaluationError
 from purecore.model.logic.outcomes import Outcome, Save
-from purecore.model.logic.replies import claims_of, stand_in, taken_from_reply, with_part
+from purecore.model.logic.replies import claims_of, stand_in, taken_from_fixtures, taken_from_reply, with_part
 from purecore.model.types.validation import fits
 from purecore.model.values import Value, value_text
 
@@ -40,11 +39,11 @@ class Unmet(EvaluationError):
 
 
 class Choice(NamedTuple):
-    """A value that the target chose: what stands for it, and where it is in the reply to which event."""
+    """A value that the target chose: what stands for it, and where it is in the reply to which event, or in a fixture."""
 
     value: Value
     event: str | None
-    step: int
+    step: int | None
     path: tuple[str, ...]
 
 
@@ -56,6 +55,10 @@ class Walk:
 
     def __init__(self, flow: Flow, inputs: Names, interpreter: Interpreter) -> None:
         self._place(flow, flow.start, inputs, interpreter)
+        for path, type in taken_from_fixtures(flow):
+            if path[0] not in inputs:
+                self.chosen += (Choice(stand_in(type, len(self.chosen) + 1), None, None, path),)
+                self.names[path[0]] = with_part(self.names.get(path[0]), path[1:], self.chosen[-1].value)
         for variable in flow.variables:
             self._set(variable.name, interpreter.evaluate(variable.initial, self.names))
         self._settle()
@@ -84,10 +87,6 @@ class Walk:
 
     def outcome(self) -> Outcome:
         return self.interpreter.outcome(self.flow, self.outputs, walk=self)
-
-    def broken_rule(self) -> Rule | None:
-        """The first `always` that does not hold now."""
-        return next((each for each in self.flow.always if not self.interpreter.holds(each.condition, self.names)), None)
 
     def send(self, event: str, arguments: Names, answer: Names | None = None) -> bool:
         """Whether the event is accepted. If no transition holds, nothing changes. Raises `Unmet`."""
@@ -134,13 +133,13 @@ class Walk:
                     interpreter.evaluate(effect.call, names)
                 case ExpectEffect() if is_assumed:
                     self._claim(effect, names)
-                case ExpectEffect() if not self._is_met(effect, names):
+                case ExpectEffect() if not self.meets(effect, names):
                     raise Unmet(effect, names)
         interpreter.reached[self.flow.name, transition.id] = None
         self.steps.append(attrs.evolve(transition.step, arguments=arguments) if arguments else transition.step)
         self.state = transition.target
 
-    def _is_met(self, effect: ExpectEffect, names: Names) -> bool:
+    def meets(self, effect: ExpectEffect, names: Names) -> bool:
         try:
             return self.interpreter.holds(effect.condition, names)
         except EvaluationError:

@@ -19,7 +19,7 @@ from purecore.model.types.composite import Definition, RecordType
 class Program:
     """No artifact calls itself, even through others, and no fixture needs itself.
 
-    A program read back from a bundle stops at `stores`: the rest has become tests, or is not for running.
+    A program read back from a bundle stops at `users`: the rest has become tests, or is not for running.
     """
 
     types: Mapping[str, Definition] = attrs.Factory(dict)
@@ -28,6 +28,7 @@ class Program:
     fixtures: Mapping[str, Fixture] = attrs.Factory(dict)
     auth: tuple[AuthScheme, ...] = ()
     stores: tuple[Store, ...] = ()
+    users: tuple[AuthScheme, ...] = ()
     cases: tuple[WrittenCase, ...] = ()
     skips: tuple[Skip, ...] = ()
     policies: tuple[Policy, ...] = ()

@@ -84,6 +84,7 @@ def program_members(program: Program) -> dict[str, Json]:
         "fixtures": [write(fixture) for fixture in program.fixtures.values()],
         "stores": [write(store) for store in program.stores],
         "auth": [write(credential) for credential in program.auth],
+        "users": [write(credential) for credential in program.users],
     }
     artifacts = {
         name: {"type": artifact.type, "logic_type": _LOGIC_TYPES[type(artifact)], **write(artifact)}
@@ -122,6 +123,7 @@ def read_plan(bundle: Mapping[str, Any]) -> Plan:
             fixtures={each.name: each for each in read(bundle.get("fixtures", []), list[Fixture])},
             stores=read(bundle.get("stores", []), tuple[Store, ...]),
             auth=read(bundle.get("auth", []), tuple[AuthScheme, ...]),
+            users=read(bundle.get("users", []), tuple[AuthScheme, ...]),
         )
     tests = tuple(_read_test(test, read) for test in bundle["tests"])
     return Plan(bundle["suite"], bundle["agent"], bundle["intent"], tests, bundle.get("seed", 0), program)
@@ -175,6 +177,7 @@ def _converter(definitions: Mapping[str, t.Definition]) -> Converter:
     spelt(lambda sort: sort is int or Decimal in get_args(sort), encode_value, decode_value)
     # The converter's own hook for a plain class comes before any that is chosen by a test. This one gets `bool` too.
     converter.register_structure_hook(int, lambda data, sort: sort(decode_value(data)))
+    spelt(lambda sort: set(get_args(sort)) == {int, str}, lambda part: part, lambda part: part)
     spelt(_maps_to(Value), lambda values: encode_value(dict(values)), decode_value)
     # Canonical JSON sorts an object's keys, and the order of evaluation must survive.
     spelt(

@@ -38,10 +38,14 @@ class Carrier(StrEnum):
 
 @attrs.frozen(eq=False)
 class AuthScheme:
-    """An `auth` line. `values` holds the user and the password for `basic`, and one value otherwise."""
+    """An `auth` line. `values` holds the user and the password for `basic`, and one value otherwise.
+
+    One with a `user` is sent only where a flow says `as` that name.
+    """
 
     carrier: Carrier
     name: str
     values: tuple[Expression, ...]
     prefix: str = ""
+    user: str | None = None
     span: Span | None = attrs.field(default=None, repr=False, kw_only=True)

@@ -78,6 +78,7 @@ RUN_SETTINGS = (
     Setting("invariants", Form.WORDS, [], "What must hold while the test runs."),
     *_CONFIGURABLE,
     Setting("at_once", Form.POSITIVE_NUMBER, None, "How many cases are sent to a server at once.", _UNIT),
+    Setting("busy", Form.WORDS, None, "The statuses with which a call that had no effect is turned away.", _STRESS),
     Setting("tolerance", Form.POSITIVE_NUMBER, None, "How far a number may be from the expected one."),
 )
 

@@ -41,7 +41,7 @@ class ListType(CollectionType):
 
 @attrs.frozen
 class MapType(CollectionType):
-    """Keys are strings."""
+    """Keys are kept as strings. With `key`, each spells a value of that type: a whole number, or an enum's member."""
 
     name, shape, json_type = "Map", Shape.MAP, "object"
     unique = False
@@ -49,6 +49,7 @@ class MapType(CollectionType):
     item: Type
     min: int | None = None
     max: int | None = None
+    key: Type | None = None
 
     def has_shape(self, value: Value) -> bool:
         return isinstance(value, dict)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 
 from purecore.model.logic.artifacts import Artifact
+from purecore.model.logic.flows import Flow
 from purecore.model.plan.plan import Test
 from purecore.model.plan.settings import Kind
 from purecore.model.values import Value, value_text
@@ -16,6 +17,7 @@ from purecore.runtime.secrets import secrets_in
 IDEMPOTENT, REPLAY_STABLE = "idempotent", "replay-stable"
 RESTART_SAFE, RESUME_SAFE = "restart-safe", "resume-safe"
 BOUNDED_MEMORY, FAIR_SCHEDULING, NO_LOST_UPDATES = "bounded-memory", "fair-scheduling", "no-lost-updates"
+LINEARIZABLE, DURABLE = "linearizable", "durable"
 BOUNDED_INPUT, EPHEMERAL = "bounded-local-input", "ephemeral"
 TERMINAL = "direct_terminal_event"
 
@@ -47,6 +49,7 @@ def whole(test: Test, setting: str) -> int:
 class Evidence:
     def __init__(self, test: Test, artifact: Artifact | None) -> None:
         self.invariants = words(test, "invariants")
+        self.holds_data = isinstance(artifact, Flow) and artifact.holds_data
         implied = (DENIAL_INVARIANTS[name] for name in self.invariants if name in DENIAL_INVARIANTS)
         self.denials = list(dict.fromkeys((*words(test, "denials"), *implied)))
         self.answers: Counter[str] = Counter()

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from purecore.analysis.flows.symbolic.transitions import expressions_of
 from purecore.model.logic import expressions as e
 from purecore.model.logic.artifacts import RESULT, Action
 from purecore.model.logic.flows import Flow, SaveEffect
@@ -90,6 +89,6 @@ def may_save(transcript: Transcript) -> bool:
         for transition in flow.transitions if isinstance(flow, Flow) else ():
             if any(isinstance(effect, SaveEffect) for effect in transition.effects):
                 return True
-            called = (node for each in expressions_of(transition) for node in e.walk(each))
+            called = (node for each in transition.expressions() for node in e.walk(each))
             pending += {artifacts[node.artifact] for node in called if isinstance(node, e.ArtifactCall)} - {*pending}
     return not isinstance(transcript.step.artifact, Flow)

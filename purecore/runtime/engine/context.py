@@ -25,7 +25,7 @@ from purecore.runtime.checks.order import judge
 from purecore.runtime.checks.responses import BROKEN_REPLY
 from purecore.runtime.checks.walks import UNTRIED, tally
 from purecore.runtime.engine.executor import Executor, Sender
-from purecore.runtime.engine.scripts import case_script, given_step
+from purecore.runtime.engine.scripts import case_script, given_step, is_data_walk
 from purecore.runtime.engine.session import Session
 from purecore.runtime.engine.supplies import HELD
 from purecore.runtime.listeners import Listener, Summary
@@ -109,6 +109,10 @@ class TestContext:
         return Attempt(finding, executor.transcript)
 
     async def perform(self, script: Script, sender: Sender) -> Attempt:
+        if is_data_walk(step := script.steps[0]):
+            from purecore.runtime.engine.walks import perform_walk
+
+            return await self.attempt(script.id, lambda executor: perform_walk(executor, step, sender))
         return await self.attempt(script.id, lambda executor: executor.perform(script, sender))
 
     def script_for(self, case: Case) -> Script:
@@ -132,6 +136,7 @@ class TestContext:
         """Make those that this test needs now, so that they are no part of what it measures."""
         program = self.session.program
         called = [run.action for run in self.test.scenario.runs] if self.test.scenario else [self.test.name]
+        called += (each.action for each in self.artifact.calls.values()) if isinstance(self.artifact, Flow) else ()
         artifacts = [self.artifacts[name] for name in called if name in self.artifacts]
         roots = [source for artifact in artifacts for source in sources_of(artifact)]
         roots += (each.cleanup for each in artifacts if isinstance(each, Action) and each.cleanup)

@@ -26,7 +26,7 @@ class EnvironmentReader(Interpreter):
 def environment_of(plan: Plan) -> dict[str, str]:
     """The value of each variable that the suite reads."""
     program = plan.program or Program()
-    roots = [value for credential in program.auth for value in credential.values]
+    roots = [value for credential in (*program.auth, *program.users) for value in credential.values]
     roots += (call for each in program.fixtures.values() for call in (each.call, each.cleanup) if call is not None)
     roots += (each for it in {test.scenario for test in plan.tests} if it for each in it.expressions())
     calls = (node for root in roots for node in e.walk(root) if isinstance(node, e.Call) and node.function == ENV)

@@ -126,8 +126,8 @@ class Executor:
             if parts:
                 call.inputs = {name: overlaid(it, parts.get(name, it)) for name, it in call.inputs.items()}
         call.anonymous = step.anonymous or (isinstance(artifact, Action) and artifact.anonymous)
-        if session.program.auth and not call.anonymous:
-            call.credentials = await self._credentials()
+        if (session.program.auth or step.user) and not call.anonymous:
+            call.user, call.credentials = step.user, await self._credentials(step.user)
         if step.forged:
             call.credentials, call.anonymous = (
                 list(map(forged, call.credentials)) if step.forged == "wrong" else (),
@@ -278,9 +278,10 @@ class Executor:
                 answer = await self.session.target.hook("predicate", line.name, reply.result, *arguments)
                 self.transcript.answers[line.predicate] = answer
 
-    async def _credentials(self) -> list[Credential]:
-        credentials = []
-        for scheme in self.session.program.auth if self.session.runs_code else ():
+    async def _credentials(self, user: str | None) -> list[Credential]:
+        program, credentials = self.session.program, []
+        schemes = [each for each in (*program.auth, *program.users) if each.user == user]
+        for scheme in schemes if self.session.runs_code else ():
             credentials.append(credential_for(scheme, [await self.evaluate(value) for value in scheme.values]))
             self.session.keep_credential(credentials[-1].secret)
         return credentials
@@ -322,10 +323,10 @@ class Executor:
             session.note_credentials_work(call, reply)
         elif session.renewable:
             # Another caller may have logged in again already.
-            if await self._credentials() == call.credentials:
+            if await self._credentials(call.user) == call.credentials:
                 for scope in (self._scope, session.lasting()):
                     scope.expire(session.renewable)
-            call.credentials = await self._credentials()
+            call.credentials = await self._credentials(call.user)
             self.transcript.trace.append(Mark("renewal", call.name, note="401"))
             session.hints.observe_renewal()
             return await session.target.call(call)

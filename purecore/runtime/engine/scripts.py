@@ -27,9 +27,14 @@ def case_script(settings: Settings, program: Program, artifact: Artifact, case: 
         step.expect = ANY_ANSWER
     has_outcome = case.kind is not CaseKind.INVALID or case.expect.outputs is not None
     step.is_derived = case.origin is Origin.GENERATED and has_outcome and not isinstance(artifact, Action)
-    if isinstance(artifact, Flow) and artifact.events:
+    if isinstance(artifact, Flow) and artifact.events and not (artifact.holds_data and case.steps is None):
         step.events = [_typed_step(artifact, each) for each in case.steps or () if each.event is not None]
     return Script(case.id, (step,))
+
+
+def is_data_walk(step: Step) -> bool:
+    """Whether it stands for many calls: a walk of a flow that holds data."""
+    return isinstance(step.artifact, Flow) and step.artifact.holds_data and step.events is not None
 
 
 def opaque_script(settings: Settings, test: Test) -> Script:

@@ -16,6 +16,7 @@ from purecore.model.http.operations import Operation, sources_of
 from purecore.model.logic import expressions as e
 from purecore.model.logic.artifacts import Action, Artifact
 from purecore.model.logic.evaluator import Names
+from purecore.model.logic.flows import Flow
 from purecore.model.plan.program import Program, fixtures_behind
 from purecore.model.plan.services import Fixture
 from purecore.model.plan.settings import Kind
@@ -67,9 +68,10 @@ class Session:
         self.hints = Hints()
         self.credentials: set[str] = set()
         # The calls that lead to the credentials are made before there are any.
-        self.login_fixtures = fixtures_behind(program, (value for each in program.auth for value in each.values))
+        schemes = (*program.auth, *program.users)
+        self.login_fixtures = fixtures_behind(program, (value for each in schemes for value in each.values))
         # Of those, the ones that give the credentials. The account that they log in to stays the same.
-        read = (name for each in program.auth for value in each.values for name in e.free_names(value))
+        read = (name for each in schemes for value in each.values for name in e.free_names(value))
         self.renewable = [name for name in read if name in program.fixtures]
         self._last_read: Call | None = None
         self.with_fresh = {name for name, each in artifacts.items() if t.mentions_mark(each.input_type, "fresh")}
@@ -163,6 +165,8 @@ class Session:
     def is_stateless(self, artifact: Artifact) -> bool:
         """Whether its calls need no fixture and no clean-up, so that many can be on their way at once."""
         has_cleanup = isinstance(artifact, Action) and artifact.cleanup is not None
+        if isinstance(artifact, Flow) and artifact.holds_data:
+            return False
         return not (self.stores or self.program.auth or has_cleanup or sources_of(artifact))
 
     def repeats_inputs(self, artifact: Artifact | None) -> bool:

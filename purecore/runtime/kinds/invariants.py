@@ -21,6 +21,8 @@ _NEEDS = {
     known.BOUNDED_MEMORY: "It needs a whole stress test, of a process that the runtime started.",
     known.FAIR_SCHEDULING: "It needs a stress test whose calls are answered.",
     known.NO_LOST_UPDATES: "It needs a stress test, of a target that has a `probe`.",
+    known.LINEARIZABLE: "It needs a stress test of a flow that holds data.",
+    known.DURABLE: "It needs a chaos test of a flow with `on call`.",
     known.EPHEMERAL: "It needs a target that has a `probe`.",
 }
 
@@ -69,7 +71,9 @@ def _of_denial(context: TestContext, denial: str) -> Finding | None:
 
 async def _with_own(context: TestContext, name: str, built_in: Finding | None) -> Finding | None:
     """The target's own check adds to the runtime's, or stands in where the runtime has none."""
-    if built_in is not None and built_in.verdict is not Verdict.UNCHECKED:
+    # A target may have had a check of one of these names before the runtime did.
+    is_own_first = name in (known.LINEARIZABLE, known.DURABLE)
+    if built_in is not None and built_in.verdict is not Verdict.UNCHECKED and not is_own_first:
         return built_in
     reply = await context.target.hook("invariant", name, context.evidence.account())
     if reply.answer is Answer.UNKNOWN:

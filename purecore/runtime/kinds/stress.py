@@ -10,7 +10,7 @@ from statistics import median
 from time import perf_counter
 
 from purecore.runtime.calls import CONCURRENTLY
-from purecore.runtime.checks.evidence import BOUNDED_MEMORY, FAIR_SCHEDULING, NO_LOST_UPDATES, whole
+from purecore.runtime.checks.evidence import BOUNDED_MEMORY, FAIR_SCHEDULING, LINEARIZABLE, NO_LOST_UPDATES, whole
 from purecore.runtime.engine.context import TestContext
 from purecore.runtime.kinds.measures import Measures
 from purecore.runtime.kinds.memory import MemoryWatch
@@ -26,6 +26,11 @@ _ENOUGH_FAILURES = 100
 
 async def run(context: TestContext) -> None:
     test, evidence = context.test, context.evidence
+    if evidence.holds_data and LINEARIZABLE in evidence.invariants:
+        from purecore.runtime.kinds.flows import linearizable
+
+        await linearizable.run(context)
+        return
     scripts, measures = valid_scripts(context), Measures()
     duration, budget = whole(test, "duration_ms") / 1000, whole(test, "max_failures")
     await context.make_lasting_fixtures()

@@ -12,6 +12,7 @@ from purecore.runtime.calls import Reply
 from purecore.runtime.capabilities import Capability, runs_code
 from purecore.runtime.engine.context import Attempt, TestContext
 from purecore.runtime.engine.overlap import perform_together, workers_for
+from purecore.runtime.engine.scripts import is_data_walk
 from purecore.runtime.kinds.examples import scenario_scripts
 from purecore.runtime.kinds.sending import sender_for, valid_scripts
 from purecore.runtime.options import Options
@@ -22,6 +23,8 @@ from purecore.runtime.transcript import Script
 _BATCH = 256
 # How many cases a server is sent, a few at once, before they are reported.
 _TOGETHER = 48
+# One mistake fails many walks, and each takes many calls to shorten.
+_MOST_SHORTENED = 5
 
 
 async def run(context: TestContext) -> None:
@@ -59,9 +62,14 @@ async def run_cases(
     wanted = {case.id for case in cases if context.wants(case.id)}
     bases = {case.base for case in cases if case.id in wanted} - passed.keys()
     chosen = [case for case in cases if case.id in wanted or case.id in bases]
+    shortenings = _MOST_SHORTENED
     for batch in _batches(context, artifact, sorted(chosen, key=lambda case: case.base is not None)):
         scripts = list(map(script_for, batch))
-        for case, attempt in zip(batch, await _attempts(context, scripts), strict=True):
+        for case, script, attempt in zip(batch, scripts, await _attempts(context, scripts), strict=True):
+            if attempt.finding is not None and is_data_walk(script.steps[0]) and (shortenings := shortenings - 1) >= 0:
+                from purecore.runtime.kinds.flows.shortening import shortened
+
+                _, attempt = await shortened(context, case.id, script.steps[0], attempt)
             if compare is not None and attempt.finding is None:
                 attempt = attempt._replace(finding=compare(case, attempt.transcript.reply))
             if case.id in bases or case.id in passed:

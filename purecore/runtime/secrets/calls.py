@@ -108,7 +108,7 @@ def _all_inputs(artifact: Artifact) -> Iterator[t.Field]:
 
 def _secret_sources(program: Program) -> Iterator[e.Expression]:
     """The expressions whose values are sent as credentials or as secret inputs."""
-    yield from (credential.values[-1] for credential in program.auth)
+    yield from (credential.values[-1] for credential in (*program.auth, *program.users))
     for artifact in program.artifacts.values():
         yield from (each.source for each in artifact.parameters if each.source and _has_secret(each.type))
     for fixture in program.fixtures.values():

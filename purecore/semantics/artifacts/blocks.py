@@ -48,7 +48,7 @@ def check_validation_set(
 
 
 def check_rules(
-    rules: Iterable[declarations.Rule | declarations.Require | declarations.Ensure],
+    rules: Iterable[declarations.Rule | declarations.Require | declarations.Ensure | logic.Always],
     checker: Checker,
     context: Context,
     seen: dict[str, Span],

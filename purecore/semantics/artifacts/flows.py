@@ -4,25 +4,32 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
+import attrs
+
+from purecore.grammar.nodes import expressions as nodes
 from purecore.grammar.nodes import logic
 from purecore.grammar.nodes.expressions import Binding
 from purecore.model import types as t
+from purecore.model.logic import expressions as e
 from purecore.model.logic import flows as f
 from purecore.model.logic.artifacts import Artifact
 from purecore.model.logic.expressions import Expression, Literal
 from purecore.model.source.spans import Span
+from purecore.model.types.base import Shape
 from purecore.model.types.printing import fields_text
 from purecore.model.types.validation import validate
 from purecore.semantics.artifacts import states
-from purecore.semantics.artifacts.blocks import check_distinct_outputs
+from purecore.semantics.artifacts.blocks import check_distinct_outputs, check_rules
+from purecore.semantics.artifacts.events import Event, answer_names, check_call_event, refusal_codes
 from purecore.semantics.expressions.calls import artifact_call, new_local
 from purecore.semantics.expressions.checker import Checker
 from purecore.semantics.expressions.context import Context, Local, Reach, Typed, locals_of
-from purecore.semantics.expressions.guards import reads
+from purecore.semantics.expressions.guards import after_putting, reads, shown_by
 from purecore.semantics.expressions.signatures import Signature, find_signature, read_parameters
 from purecore.semantics.incremental.codes import DeclarationCode
 from purecore.semantics.incremental.scope import Work
 from purecore.semantics.incremental.symbols import Sort
+from purecore.semantics.types.arguments import ONLY_VARIABLES_HAVE_KEYS
 from purecore.semantics.types.reading import check_entity, read_type
 
 
@@ -39,26 +46,62 @@ def check_flow(node: logic.Flow, signature: Signature, checker: Checker, context
     context = context.with_names(settable)
 
     graph = states.check_states(node, work)
+    is_service = any(isinstance(line.event, logic.CallEvent) for line in graph.transitions)
     events: dict[str, tuple[t.Field, ...]] = {}
-    transitions = []
+    written = []
     for line, known in zip(graph.transitions, states.known_not_null(graph), strict=True):
-        parameters = _event_parameters(line.event, events, checker, context) if line.event else ()
-        inner = context.with_names(locals_of(parameters)) if parameters else context
-        written_guard = states.guard_of(line)
-        guard = written_guard and checker.condition(written_guard, inner.knowing(known.before_guard))
-        effects = _effects(line.effects, settable, checker, inner.knowing(known.after_guard))
-        event = line.event.name.text if line.event else None
-        label = states.label_of(line)
-        span = line.source.span.through(label.span)
-        transitions.append(
-            f.Transition(line.source.text, label.text, line.target.text, event, parameters, guard, effects, span=span)
-        )
+        event = Event((), context._replace(sees_fixtures=is_service))
+        if isinstance(line.event, logic.CallEvent):
+            event = check_call_event(line.event, checker, event.context)
+        elif line.event:
+            parameters = _event_parameters(line.event, events, checker, context)
+            event = Event(parameters, event.context.with_names(locals_of(parameters)))
+        written.append(_transition(line, event, known, settable, checker))
+    seen: dict[str, Span] = {}
+    always = check_rules((line for line in node.body if isinstance(line, logic.Always)), checker, context, seen)
+    sent = (each for fields in (signature.parameters, signature.outputs, *events.values()) for each in fields)
+    for field in (each for each in sent if any(getattr(part, "key", None) for part in t.walk(each.type))):
+        work.error(DeclarationCode.BAD_TYPE_ARGUMENT, ONLY_VARIABLES_HAVE_KEYS, field.span or signature.span)
+    stateless = [each for each in written if each.everywhere]
+    copies = (attrs.evolve(each, source=state, target=state) for state in graph.waiting for each in stateless)
     return f.Flow(
         **signature.shared_fields(),
         start=graph.start,
         terminals=graph.terminals,
-        transitions=tuple(transitions),
+        transitions=(*(each for each in written if not each.everywhere), *copies),
         variables=tuple(variables),
+        always=always,
+    )
+
+
+def _transition(
+    line: logic.Transition, event: Event, known: states.Known, settable: Mapping[str, Local], checker: Checker
+) -> f.Transition:
+    written_guard = states.guard_of(line)
+    guard = written_guard and checker.condition(written_guard, event.context.knowing(known.before_guard))
+    if event.fixed:
+        guard = e.all_of([*event.fixed, *filter(None, [guard])])
+    context = event.context.knowing(known.after_guard)
+    if line.event:
+        answer = answer_names(t.ANY if line.refusal else event.reply)
+        context = context._replace(names={**answer, **context.names})
+    effects = _effects(line.effects, settable, checker, context)
+    for effect in line.effects if line.event is None else ():
+        if isinstance(effect, logic.Expect):
+            message = "An automatic transition has no reply to expect anything of."
+            checker.work.error(DeclarationCode.BAD_TRANSITION, message, effect.span, "Write `always name: CONDITION`.")
+    return f.Transition(
+        line.source.text if line.source else f.UNNAMED,
+        states.label_of(line).text,
+        line.target.text if line.target else f.UNNAMED,
+        states.event_of(line),
+        event.parameters,
+        guard,
+        effects,
+        line.source is None,
+        event.call,
+        line.refusal and refusal_codes(line.refusal, checker.work),
+        span=states.heading_of(line),
     )
 
 
@@ -113,6 +156,9 @@ def _effects(
         if isinstance(line, logic.Save):
             fields = _saved_fields(line.record, checker, context)
             effects.append(f.SaveEffect(line.record.entity.text, fields, span=line.span))
+        elif isinstance(line, logic.Expect):
+            effects.append(f.ExpectEffect(checker.condition(line.condition, context), span=line.span))
+            context = context.knowing(shown_by(line.condition).if_true)
         elif isinstance(line, logic.CallEffect):
             if (called := find_signature(line.call.function, work)) is None:
                 continue
@@ -123,11 +169,33 @@ def _effects(
         elif (target := settable.get(name := line.name.text)) is None:
             message = f"Only an output or a `var` can be set, and `{name}` is neither."
             work.unknown(DeclarationCode.UNKNOWN_NAME, message, line.name, settable)
+        elif line.part is not None:
+            effects.append(f.SetEffect(name, _with_part(line.part, line.value, checker, context), span=line.span))
+            context = context._replace(not_null=after_putting(context.not_null, name, line.part))
         else:
             work.refer(line.name.span, target.definition, target.sort, target.type)
             effects.append(f.SetEffect(name, checker.check(line.value, target.type, context), span=line.span))
             context = context._replace(not_null=frozenset(p for p in context.not_null if not reads(p, name)))
     return tuple(effects)
+
+
+def _with_part(part: nodes.Expression, value: nodes.Expression, checker: Checker, context: Context) -> Expression:
+    """The whole variable, with one part of it replaced."""
+    setbacks, place = checker.work.setbacks, checker.infer(part, context).expression
+    if checker.work.setbacks > setbacks or not isinstance(place, e.Index | e.Member):
+        return e.NOTHING
+    holder = t.without_null(place.target.type)
+    if Shape.STRING in t.shapes(holder):
+        checker.work.error(DeclarationCode.TYPE_MISMATCH, "A string can be set only as a whole.", part.span)
+    checker.work.depend_on_bounds(holder)
+    changed = checker.check(value, place.type if Shape.RECORD in t.shapes(holder) else t.item_type(holder), context)
+    while isinstance(place, e.Index | e.Member):
+        key = place.index if isinstance(place, e.Index) else e.Literal(place.name)
+        changed, place = (
+            e.Call("put", (place.target, key, changed), span=part.span, type=place.target.type),
+            place.target,
+        )
+    return changed
 
 
 def _saved_fields(record: logic.Record, checker: Checker, context: Context) -> dict[str, Expression]:

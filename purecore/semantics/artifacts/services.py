@@ -7,15 +7,19 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 import attrs
 
 from purecore.grammar.nodes import declarations as nodes
+from purecore.grammar.nodes import logic
 from purecore.grammar.nodes.expressions import Call
 from purecore.grammar.nodes.lines import Word
 from purecore.model import types as t
 from purecore.model.http.operations import usual_sources
 from purecore.model.logic import expressions as e
 from purecore.model.logic.artifacts import Artifact, Parameter
+from purecore.model.logic.flows import NOBODY
+from purecore.model.plan.program import Program
 from purecore.model.plan.services import AuthScheme, Carrier, Fixture, Lifetime
 from purecore.model.source.diagnostics import Diagnostic
 from purecore.model.source.spans import Span
+from purecore.model.source.suggestions import unknown_word
 from purecore.semantics.artifacts.routes import HEADER_NAME
 from purecore.semantics.cycles import check_cycles
 from purecore.semantics.expressions.calls import artifact_call
@@ -115,13 +119,27 @@ def check_auth(node: nodes.Auth, work: Work) -> AuthScheme:
     checker = Checker(work)
     wanted = t.UnionType((t.STRING, t.INT, t.NULL))
     values = tuple(checker.check(value, wanted, _AT_RUN_TIME) for value in node.values)
+    user = node.user.text if node.user else None
+    if node.user and user == NOBODY:
+        work.error(
+            DeclarationCode.REPEATED_NAME, f"`as {NOBODY}` means no credentials, so it names no user.", node.user.span
+        )
     if node.scheme.text == "bearer":
-        return AuthScheme(Carrier.HEADER, "Authorization", values, "Bearer ", span=node.span)
+        return AuthScheme(Carrier.HEADER, "Authorization", values, "Bearer ", user, span=node.span)
     carrier = Carrier(node.scheme.text)
     if node.name and carrier is not Carrier.QUERY and not HEADER_NAME.fullmatch(node.name.text):
         work.error(DeclarationCode.BAD_ROUTE, f"`{node.name.text}` cannot be the name of a {carrier}.", node.name.span)
     name = node.name.text if node.name else "Authorization"
-    return AuthScheme(carrier, name, values, node.prefix.text if node.prefix else "", span=node.span)
+    return AuthScheme(carrier, name, values, node.prefix.text if node.prefix else "", user, span=node.span)
+
+
+def check_users(flows: Iterable[logic.Flow], program: Program) -> Iterator[Diagnostic]:
+    known = [NOBODY, *(each.user for each in program.users if each.user)]
+    events = (line.event for flow in flows for line in flow.body if isinstance(line, logic.Transition))
+    for user in (each.user for each in events if isinstance(each, logic.CallEvent) and each.user):
+        if user.text not in known:
+            message = f"No `auth` line ends with `as {user.text}`."
+            yield unknown_word(DeclarationCode.UNKNOWN_NAME, message, user.text, user.span, known)
 
 
 def check_fixture_needs(fixtures: Mapping[str, Fixture], artifacts: Mapping[str, Artifact]) -> Iterator[Diagnostic]:

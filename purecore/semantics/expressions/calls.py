@@ -13,14 +13,15 @@ from purecore.model.logic import expressions as e
 from purecore.model.logic.evaluator import Evaluator
 from purecore.model.logic.functions import ENV, FUNCTIONS
 from purecore.model.logic.operators import EvaluationError
+from purecore.model.logic.substitution import substitute
 from purecore.model.source.spans import Span
 from purecore.model.source.suggestions import counted, listed
 from purecore.model.types import shapes
 from purecore.model.types.base import Shape
 from purecore.model.types.printing import TYPE_CLASSES
-from purecore.semantics.expressions.containers import RULES, container_call
+from purecore.semantics.expressions.containers import RULES, container_call, keys_of
 from purecore.semantics.expressions.context import BROKEN, Context, Local, Reach, Typed
-from purecore.semantics.expressions.guards import shown_by
+from purecore.semantics.expressions.guards import place_of, shown_by
 from purecore.semantics.expressions.operations import check_membership, number_type
 from purecore.semantics.expressions.signatures import Signature, find_signature
 from purecore.semantics.incremental.codes import DeclarationCode
@@ -214,15 +215,22 @@ def _is_natural(checker: Checker, number: Typed) -> bool:
     return True
 
 
-def aggregate(checker: Checker, node: nodes.Aggregate, context: Context) -> Typed:
+def aggregate(checker: Checker, node: nodes.Aggregate, context: Context, hint: t.Type | None) -> Typed:
     work, function = checker.work, node.function.text
-    if function not in e.AGGREGATES:
+    if function not in (*e.AGGREGATES, "list"):
         message = f"`{function}` does not take `... for x in ...`; only {listed(e.AGGREGATES, 'and')} do."
         work.error(DeclarationCode.BAD_ARGUMENTS, message, node.function.span)
         return BROKEN
-    source = checker.infer(node.collection, context)
+    whole = source = checker.infer(node.collection, context)
+    if node.item is not None or shapes(whole.type) == {Shape.MAP}:
+        checker.has_shape(whole, {Shape.MAP}, "`for key, item`", node.collection.span)
+        source = keys_of(whole, node.collection.span)
+        key = nodes.Name(node.variable, node.variable.span)
+        context = context.knowing(frozenset({("key", place_of(node.collection), place_of(key))}))
     checker.has_shape(source, {Shape.LIST}, "`for`", node.collection.span)
     inner = context.with_names(new_local(checker, node.variable, t.item_type(source.type), context))
+    if node.item is not None:
+        inner = inner.with_names(new_local(checker, node.item, t.item_type(whole.type), inner))
     condition = None
     if node.condition is not None:
         condition = checker.condition(node.condition, inner)
@@ -230,6 +238,9 @@ def aggregate(checker: Checker, node: nodes.Aggregate, context: Context) -> Type
     type: t.Type = t.BOOL
     if function in ("any", "all"):
         element = checker.condition(node.element, inner)
+    elif function == "list":
+        element, item = checker.infer(node.element, inner, hint and t.item_type(hint))
+        type = t.ListType(item)
     else:
         element, element_type = found = checker.infer(node.element, inner, t.DECIMAL)
         type = t.INT
@@ -239,6 +250,11 @@ def aggregate(checker: Checker, node: nodes.Aggregate, context: Context) -> Type
             # `count(x > 0 for x in xs)` can only mean the items for which it holds.
             condition = element if condition is None else e.And((condition, element), span=node.span)
             element = e.Name(node.variable.text, type=t.item_type(source.type))
+    if node.item is not None:
+        looked_up = {
+            node.item.text: e.Index(whole.expression, e.Name(node.variable.text), type=t.item_type(whole.type))
+        }
+        element, condition = substitute(element, looked_up), condition and substitute(condition, looked_up)
     return Typed(e.Aggregate(function, element, node.variable.text, source.expression, condition, span=node.span), type)
 
 

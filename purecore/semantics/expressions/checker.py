@@ -5,7 +5,11 @@ from __future__ import annotations
 from collections.abc import Set
 from decimal import Decimal
 
+import attrs
+
 from purecore.grammar.nodes import expressions as nodes
+from purecore.grammar.nodes.declarations import Constant
+from purecore.grammar.nodes.document import Damaged
 from purecore.grammar.nodes.lines import Word
 from purecore.model import types as t
 from purecore.model.logic import expressions as e
@@ -18,13 +22,24 @@ from purecore.model.types import shapes
 from purecore.model.types.base import Shape
 from purecore.model.values import Value, value_text
 from purecore.semantics.expressions import calls, operations
+from purecore.semantics.expressions.containers import container_call
 from purecore.semantics.expressions.context import BROKEN, UNSETTLED, Context, Local, Reach, Typed
-from purecore.semantics.expressions.guards import place_of, shown_by
+from purecore.semantics.expressions.guards import narrowed, place_of, shown_by
 from purecore.semantics.expressions.signatures import fixture_type
 from purecore.semantics.incremental.codes import DeclarationCode
 from purecore.semantics.incremental.scope import Work
 from purecore.semantics.incremental.symbols import Sort
-from purecore.semantics.types.shapes import NUMBERS, describe, literal_type, members_of, misfit, plain, strangers
+from purecore.semantics.types.shapes import (
+    NUMBERS,
+    describe,
+    key_type,
+    literal_type,
+    members_of,
+    misfit,
+    plain,
+    strangers,
+    without_literals,
+)
 
 OTHER_SPELLINGS = {"True": "true", "False": "false", "None": "null", "nil": "null", "NULL": "null"}
 
@@ -125,6 +140,9 @@ class Checker:
         if found is not BROKEN:
             # The node keeps the type that it has wherever it stands, without what the guards around it show.
             e.annotate(found.expression, found.type)
+        if context.not_null and (narrow := narrowed(found.type, place_of(node), context.not_null)) is not found.type:
+            self.work.depend_on_bounds(found.type)
+            found = Typed(found.expression, narrow)
         if self.unguarded or (context.not_null and place_of(node) in context.not_null):
             present = t.without_null(found.type)
             if present is not found.type:
@@ -144,6 +162,11 @@ class Checker:
                 return self.member(self.infer(node.target, context), node.name, node.target.span)
             case nodes.Index():
                 return self._index(node, context)
+            case nodes.Slice():
+                ends = (end or nodes.Literal(None, "null", node.span) for end in (node.low, node.high))
+                return container_call(
+                    self, nodes.Call(Word("slice", node.span), (node.target, *ends), (), node.span), context, hint
+                )
             case nodes.Unary():
                 return operations.unary(self, node, context)
             case nodes.Conditional():
@@ -158,7 +181,7 @@ class Checker:
             case nodes.Call():
                 return calls.call(self, node, context, hint)
             case nodes.Aggregate():
-                return calls.aggregate(self, node, context)
+                return calls.aggregate(self, node, context, hint)
 
     def _check_members(self, parts: list[Typed], wanted: t.Type | None) -> None:
         for part in parts:
@@ -174,11 +197,25 @@ class Checker:
         return Typed(e.Literal(value, written, span=node.span), literal_type(value))
 
     def name(self, word: Word, context: Context, hint: t.Type | None = None) -> Typed:
+        if word.text not in context.names and (constant := self.work.peek(Sort.CONSTANT, word.text)) is not None:
+            return self._named_constant(constant, word)
         local = context.names.get(word.text) or self._outer_name(word, context, hint)
         if local is None:
             return BROKEN
         self.work.refer(word.span, local.definition, local.sort, local.type)
         return Typed(e.Name(word.text, span=word.span), local.type)
+
+    def _named_constant(self, node: Constant | Damaged, word: Word) -> Typed:
+        """Each use is a literal of its own, so tables, ids and cases are as if the value were written there."""
+        work = self.work
+        if isinstance(node, Damaged) or (found := work.need(check_constant, node)) is BROKEN:
+            work.setbacks += 1
+            return BROKEN
+        if not found:
+            work.error(DeclarationCode.NO_VALUE, f"`{word.text}` is worked out from itself.", word.span)
+            return BROKEN
+        work.refer(word.span, node.name.span, Sort.CONSTANT, without_literals(found.type))
+        return Typed(_copy(found.expression, word.span), found.type)
 
     def _outer_name(self, word: Word, context: Context, hint: t.Type | None) -> Local | None:
         work = self.work
@@ -228,7 +265,7 @@ class Checker:
         if Shape.RECORD in found and isinstance(node.key, nodes.Literal) and isinstance(node.key.value, str):
             return self.member(target, Word(node.key.value, node.key.span), node.target.span)
         is_map = Shape.MAP in found
-        key = self.check(node.key, t.ANY if Shape.ANY in found else t.STRING if is_map else t.INT, context)
+        key = self.check(node.key, t.ANY if Shape.ANY in found else key_type(target.type) if is_map else t.INT, context)
         if found - {Shape.NULL} == {Shape.STRING}:
             is_there = self.has_shape(target, {Shape.STRING}, "`[...]`", node.target.span)
             return Typed(e.Index(target.expression, key, span=node.span), plain(target.type)) if is_there else BROKEN
@@ -263,3 +300,20 @@ class Checker:
                 parts[name.text] = part
         type = t.RecordType(tuple(t.Field(name, part.type) for name, part in parts.items()))
         return Typed(e.RecordOf({name: part.expression for name, part in parts.items()}, span=node.span), type)
+
+
+def check_constant(node: Constant, work: Work) -> Typed:
+    found = Checker(work).infer(node.value, Context({}, reach=Reach.NOTHING))
+    work.define(node.name, Sort.CONSTANT, without_literals(found.type))
+    if work.setbacks:
+        return BROKEN
+    try:
+        value = Evaluator().evaluate(found.expression, {})
+    except EvaluationError as fault:
+        work.error(DeclarationCode.NO_VALUE, f"This has no value: {fault}.", node.value.span)
+        return BROKEN
+    return found if isinstance(value, list | dict) else Typed(e.Literal(value), literal_type(value))
+
+
+def _copy(node: e.Expression, span: Span) -> e.Expression:
+    return attrs.evolve(e.map_children(node, lambda part: _copy(part, span)), span=span)

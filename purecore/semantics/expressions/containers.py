@@ -16,7 +16,7 @@ from purecore.model.types.base import Shape
 from purecore.semantics.expressions.context import BROKEN, Context, Typed
 from purecore.semantics.expressions.operations import KEYS, check_membership, check_ordered
 from purecore.semantics.incremental.codes import DeclarationCode
-from purecore.semantics.types.shapes import plain
+from purecore.semantics.types.shapes import key_type, plain
 
 if TYPE_CHECKING:
     from purecore.semantics.expressions.checker import Checker
@@ -33,8 +33,20 @@ def container_call(checker: Checker, node: nodes.Call, context: Context, hint: t
     if checker.work.setbacks > setbacks or not checker.has_shape(whole, allowed, f"`{name}`", node.positional[0].span):
         return BROKEN
     checker.work.depend_on_bounds(whole.type)
+    if name == "keys":
+        return keys_of(whole, node.span)
     others, type = rule(checker, whole, node.positional, context)
     return Typed(e.Call(name, (whole.expression, *others), span=node.span), type)
+
+
+def keys_of(whole: Typed, span: Span) -> Typed:
+    """Whole numbers are kept as text, and come back as numbers, in their own order."""
+    type = t.ListType(key_type(whole.type))
+    keys: e.Expression = e.Call("keys", (whole.expression,), span=span, type=t.ListType(t.STRING))
+    if shapes(type.item) == {Shape.INT}:
+        number = e.Call("floor", (e.Call("number", (e.Name("key'"),)),))
+        keys = e.Call("sorted", (e.Aggregate("list", number, "key'", keys),), span=span, type=type)
+    return Typed(keys, type)
 
 
 def _list_or_map(hint: t.Type | None) -> t.Type | None:
@@ -68,6 +80,8 @@ def _resized(type: t.Type, *added: t.Type) -> t.Type:
 
 
 def _key(checker: Checker, whole: Typed, node: nodes.Expression, context: Context, user: str) -> e.Expression:
+    if key_type(whole.type) is not t.STRING:
+        return checker.check(node, key_type(whole.type), context)
     key = checker.infer(node, context)
     checker.has_shape(key, {Shape.INT} if shapes(whole.type) == {Shape.LIST} else KEYS, user, node.span)
     return key.expression

@@ -1,11 +1,13 @@
-"""What a condition shows not to be null, when it holds and when it does not."""
+"""What a condition shows, when it holds and when it does not: what is not null, a map's keys and a union's tag."""
 
 from __future__ import annotations
 
 from collections.abc import Hashable
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from purecore.grammar.nodes import expressions as nodes
+from purecore.model import types as t
+from purecore.model.values import same
 
 # Equal for two expressions that read the same thing.
 Place: TypeAlias = tuple[Hashable, ...]
@@ -40,6 +42,14 @@ def reads(place: Hashable, name: str) -> bool:
     return place == ("name", name) or place[0] == "other" or any(reads(part, name) for part in place)
 
 
+def after_putting(known: frozenset[Place], name: str, part: nodes.Expression) -> frozenset[Place]:
+    """What is still known once a part of a variable is set. A map loses no key by that, and has the one that was put."""
+    whole = ("name", name)
+    if isinstance(part, nodes.Index) and place_of(part.target) == whole:
+        known |= {("key", whole, place_of(part.key))}
+    return frozenset(each for each in known if not reads(each[2] if each[:2] == ("key", whole) else each, name))
+
+
 def shown_by(node: nodes.Expression) -> Shown:
     if isinstance(node, nodes.Unary) and node.operator.text == "not":
         return _opposite(shown_by(node.operand))
@@ -71,7 +81,12 @@ def _shown_by_equality(node: nodes.Binary) -> Shown:
     for literal, other in ((node.right, node.left), (node.left, node.right)):
         if isinstance(literal, nodes.Literal):
             places = frozenset({place_of(other)})
-            return Shown(if_false=places) if literal.value is None else Shown(if_true=places)
+            if literal.value is None:
+                return Shown(if_false=places)
+            if not isinstance(other, nodes.Member):
+                return Shown(if_true=places)
+            tag = place_of(other.target), other.name.text, literal.value
+            return Shown(places | {("tag", *tag, True)}, frozenset({("tag", *tag, False)}))
     return Shown()
 
 
@@ -81,3 +96,18 @@ def _shown_by_membership(node: nodes.Binary) -> Shown:
     if all(isinstance(item, nodes.Literal) and item.value is not None for item in node.right.items):
         return Shown(if_true=frozenset({place_of(node.left)}))
     return Shown()
+
+
+def narrowed(type: t.Type, place: Place, known: frozenset[Place]) -> t.Type:
+    """A union of records, without those that a test of a field rules out."""
+    tags = [each[2:] for each in known if each[:2] == ("tag", place)]
+
+    def is_possible(branch: t.Type, name: Any, value: Any, holds: object) -> bool:
+        field = branch.field(name) if isinstance(branch, t.RecordType) else None
+        if field is None or not isinstance(tag := t.resolved(field.type), t.EnumType):
+            return True
+        return any(same(each, value) == holds for each in (*tag.members, *[None] * field.optional))
+
+    branches = t.alternatives(type) if tags else ()
+    kept = [branch for branch in branches if all(is_possible(branch, *tag) for tag in tags)]
+    return t.either(kept) if 0 < len(kept) < len(branches) else type

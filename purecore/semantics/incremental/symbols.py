@@ -12,6 +12,7 @@ from purecore.model.types.base import Type
 class Sort(StrEnum):
     IDENTITY = "identity"
     TYPE = "type"
+    CONSTANT = "constant"
     ENTITY = "entity"
     ARTIFACT = "artifact"
     FIXTURE = "fixture"

@@ -9,6 +9,7 @@ import attrs
 
 from purecore.grammar.nodes.expressions import Literal
 from purecore.grammar.nodes.lines import Word
+from purecore.grammar.nodes.logic import Flow
 from purecore.grammar.nodes.types import Option
 from purecore.model import types as t
 from purecore.model.patterns import PatternError, compile_pattern
@@ -22,6 +23,7 @@ from purecore.semantics.incremental.codes import DeclarationCode
 from purecore.semantics.incremental.scope import Work
 
 MOST_PLACES = 1000
+ONLY_VARIABLES_HAVE_KEYS = "Only a flow's `var` takes `key`. A map that is sent or returned has strings for keys."
 
 
 def option_value(option: Option) -> Value:
@@ -44,6 +46,8 @@ def apply_options(
             continue
         elif key == "others" and isinstance(option.value, Word):
             changes[key] = named(option.value)
+        elif key == "key" and isinstance(option.value, Word):
+            changes[key] = _key_type(named(option.value), option, work)
         elif (value := _read(type, option, work)) is not None:
             changes[key] = value
     if not changes:
@@ -56,6 +60,15 @@ def apply_options(
         work.error(DeclarationCode.BAD_TYPE_ARGUMENT, reason, span)
         return type
     return changed
+
+
+def _key_type(type: t.Type, option: Option, work: Work) -> t.Type:
+    work.depend_on_bounds(type)
+    if not isinstance(work.node, Flow):
+        work.error(DeclarationCode.BAD_TYPE_ARGUMENT, ONLY_VARIABLES_HAVE_KEYS, option.span)
+    elif t.shapes(type) not in ({t.Shape.INT}, {t.Shape.STRING}, {t.Shape.ANY}):
+        work.error(DeclarationCode.BAD_TYPE_ARGUMENT, "A key is a string or a whole number.", option.value.span)
+    return type
 
 
 def _why_at_odds(type: t.Type) -> str:
@@ -76,7 +89,7 @@ def _read(type: t.Type, option: Option, work: Work) -> Value:
     read: Value
     if key in SWITCHES:
         needed, read = "`true` or `false`", value if isinstance(value, bool) else None
-    elif key == "others":
+    elif key in ("others", "key"):
         needed, read = "the name of a type", None
     elif key == "format":
         formats = t.BINARY_FORMATS if isinstance(type, t.DecimalType) else FORMATS

@@ -39,7 +39,8 @@ def plain(type: t.Type) -> t.Type:
     found: list[t.Type] = []
     for branch in t.alternatives(type):
         if isinstance(branch, t.ListType | t.MapType) and not isinstance(branch.item, t.NamedType):
-            found.append(branch.__class__(plain(branch.item), secret=branch.secret))
+            key = {"key": branch.key} if isinstance(branch, t.MapType) else {}
+            found.append(branch.__class__(plain(branch.item), secret=branch.secret, **key))
         elif branch.shape in t.UNBOUNDED:
             found.append(attrs.evolve(t.UNBOUNDED[branch.shape], secret=branch.secret))
         else:
@@ -60,6 +61,12 @@ def without_literals(type: t.Type) -> t.Type:
         case t.UnionType() if (branches := tuple(map(without_literals, type.branches))) != type.branches:
             return t.either(branches)
     return type
+
+
+def key_type(type: t.Type) -> t.Type:
+    """That of a map's keys."""
+    keys = [each.key for each in t.alternatives(type) if isinstance(each, t.MapType) and each.key is not None]
+    return t.either(keys) if keys else t.STRING
 
 
 def members_of(type: t.Type) -> list[Value]:

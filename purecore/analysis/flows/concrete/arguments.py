@@ -11,13 +11,13 @@ from purecore.analysis.domains import typical
 from purecore.analysis.domains.listing import few_values
 from purecore.analysis.flows.concrete.dependencies import Dependencies
 from purecore.analysis.flows.concrete.stepper import Node
-from purecore.analysis.flows.symbolic.transitions import values_of
 from purecore.analysis.seeding import Key
 from purecore.model import types as t
+from purecore.model.http.operations import READING_METHODS, example_of, overlaid
 from purecore.model.logic import expressions as e
 from purecore.model.logic.artifacts import Action, Artifact
 from purecore.model.logic.contracts import validate_inputs
-from purecore.model.logic.flows import ExpectEffect, Flow, SetEffect, Transition
+from purecore.model.logic.flows import Flow, Transition
 from purecore.model.logic.interpreter import Interpreter
 from purecore.model.logic.operators import EvaluationError
 from purecore.model.logic.replies import with_part
@@ -26,7 +26,7 @@ from purecore.model.plan.coverage import Reason
 from purecore.model.types.ranges import line_of
 from purecore.model.types.validation import fits, typed
 from purecore.model.values import Temporal, Value, identity, is_number
-from purecore.model.values.paths import get
+from purecore.model.values.paths import ABSENT, get
 
 Path = tuple[str, ...]
 
@@ -35,7 +35,6 @@ _TURNS = 7
 _FEW = 5
 _MOST_STORED = 3
 _MOST_CANDIDATES = 32
-_SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 
 
 class Slot(NamedTuple):
@@ -72,11 +71,12 @@ class Arguments:
     def changes_target(self, event: str) -> bool:
         call = self._flow.calls.get(event)
         route = self._artifacts[call.action].http if call else None
-        sets = any(isinstance(effect, SetEffect) for each in self._on[event] for effect in each.effects)
-        return sets if route is None else route.method not in _SAFE_METHODS
+        return any(each.sets for each in self._on[event]) if route is None else route.method not in READING_METHODS
 
-    def candidates(self, node: Node, event: str, *, anywhere: bool = False) -> list[dict[str, Value]]:
-        """With `anywhere`, those for any state's transitions."""
+    def candidates(
+        self, node: Node, event: str, *, anywhere: bool = False, every_key: bool = False
+    ) -> list[dict[str, Value]]:
+        """With `anywhere`, those for any state's transitions. Without `every_key`, only a few stored keys are tried."""
         state = None if anywhere else node.state
         found: dict[object, dict[str, Value]] = {}
         calls = [each.call for each in self._on[event] if state in (None, each.source)]
@@ -87,7 +87,11 @@ class Arguments:
             slots = [each for each in self.slots(event, state) if each.path not in fixed]
             options = [usual]
             for slot in (each for each in slots if isinstance(get(usual, each.path[:-1]), dict)):
-                grown = (_with(it, slot.path, value) for it in options for value in self._values(slot, node, event, it))
+                grown = (
+                    _with(it, slot.path, value)
+                    for it in options
+                    for value in self._values(slot, node, event, it, every_key)
+                )
                 options = list(islice(grown, _MOST_CANDIDATES))
             for option in options:
                 with suppress(EvaluationError):
@@ -107,6 +111,8 @@ class Arguments:
         """A call leaves out what is optional, unless the transition names it."""
         if (event, named, turn) not in self._usual:
             is_call, key = event in self._flow.calls, Key(0, self._flow.name, event, turn)
+            call = self._flow.calls.get(event)
+            example = example_of(self._artifacts[call.action]) if call else None
             values: dict[str, Value] | None = {}
             wanted = [(each.name,) for each in self._flow.events[event] if not (is_call and each.optional)]
             for path in (*wanted, *(tuple(each.split(".")) for each in named)):
@@ -118,6 +124,12 @@ class Arguments:
                             values = _with(values, path[:depth], value)
                         elif not field.optional:
                             values = None
+            if values is not None and example:
+                # An action's example is known to work. Only what the flow names varies from it.
+                own = {name: get(values, path) for name in named if _has(values, path := tuple(name.split(".")))}
+                values = {**values, **{name: overlaid(values.get(name), it) for name, it in example.items()}}
+                for name, value in own.items():
+                    values = _with(values, tuple(name.split(".")), value) if value is not ABSENT else values
             self._usual[event, named, turn] = values
         return self._usual[event, named, turn]
 
@@ -135,7 +147,7 @@ class Arguments:
         limits: dict[Path, list[e.Expression]] = {}
         stores: dict[Path, set[str]] = {}
         for transition in transitions:
-            for whole in _expressions(transition):
+            for whole in transition.expressions():
                 for argument, other, is_key in _comparisons(whole, is_guard=whole is transition.guard):
                     path = e.path_of(argument)
                     if path is None or self._field(event, path) is None:
@@ -157,7 +169,10 @@ class Arguments:
             )
         return slots
 
-    def _values(self, slot: Slot, node: Node, event: str, arguments: Mapping[str, Value]) -> list[Value]:
+    def _values(
+        self, slot: Slot, node: Node, event: str, arguments: Mapping[str, Value], every_key: bool
+    ) -> list[Value]:
+        some = list if every_key else _some
         if slot.few:
             return list(slot.few)
         usual: Any = [get(arguments, slot.path)] if _has(arguments, slot.path) else []
@@ -165,7 +180,7 @@ class Arguments:
             given = [each.value for each in node.chosen if each.event in slot.choosers]
             written = [each.value for each in slot.limits if isinstance(each, e.Literal)]
             # Any other id may be a stranger's record.
-            return [*_some(given), *written, *([] if self.changes_target(event) else usual)]
+            return [*some(given), *written, *([] if self.changes_target(event) else usual)]
         stored = [
             typed(slot.type, value)
             for name in sorted(slot.stores)
@@ -185,7 +200,7 @@ class Arguments:
         for limit in slot.limits:
             with suppress(EvaluationError):
                 edges += _around(slot.type, self._evaluate(limit, node, arguments))
-        return list({identity(each): each for each in (*usual, *_some(stored), *edges)}.values())
+        return list({identity(each): each for each in (*usual, *some(stored), *edges)}.values())
 
     def _evaluate(self, expression: e.Expression, node: Node, arguments: Mapping[str, Value]) -> Value:
         return Interpreter(self._artifacts).evaluate(expression, {**node.names, **arguments})
@@ -208,12 +223,6 @@ def _in_turn(field: t.Field, key: Key, turn: int, *, lean: bool) -> Value | Reas
 def _some(values: Sequence[Value]) -> list[Value]:
     distinct = list({identity(each): each for each in values}.values())
     return distinct if len(distinct) <= _MOST_STORED else [*distinct[: _MOST_STORED - 1], distinct[-1]]
-
-
-def _expressions(transition: Transition) -> Iterator[e.Expression]:
-    yield from filter(None, [transition.guard])
-    for effect in transition.effects:
-        yield from [effect.condition] if isinstance(effect, ExpectEffect) else values_of(effect).values()
 
 
 def _comparisons(whole: e.Expression, *, is_guard: bool) -> Iterator[tuple[e.Expression, e.Expression | None, bool]]:

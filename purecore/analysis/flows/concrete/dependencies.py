@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from purecore.model.logic.flows import REPLY, Flow, SetEffect
+from purecore.model.logic.replies import taken_from_fixtures
 from purecore.model.logic.substitution import names_read
 
 
@@ -45,7 +46,9 @@ class Dependencies:
         )
 
     def choosers(self, names: Iterable[str]) -> frozenset[str | None]:
-        """The events whose replies may be stored in these."""
-        origins = self.origins(self.stored.intersection(names), None)
+        """The events whose replies may be stored in these, and None if a fixture's value may."""
+        fixtures = {path[0] for path, _ in taken_from_fixtures(self._flow)}
+        origins = self.origins((self.stored | fixtures).intersection(names), None)
         declared = {Origin(event, each.name) for event, fields in self._flow.events.items() for each in fields}
-        return frozenset(each.event for each in origins - declared if each.name == REPLY and each.event)
+        replies = {each.event for each in origins - declared if each.name == REPLY and each.event}
+        return frozenset([*replies, *(None for each in origins if each.name in fixtures)])

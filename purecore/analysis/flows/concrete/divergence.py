@@ -10,7 +10,6 @@ from typing import TypeAlias
 from purecore.analysis.flows.concrete.scout import Scout
 from purecore.analysis.flows.concrete.stepper import Decision, Node, Stepper
 from purecore.analysis.flows.mutants import Mutation
-from purecore.analysis.flows.symbolic.transitions import expressions_of
 from purecore.model.logic import expressions as e
 from purecore.model.logic.flows import REPLY, SetEffect, Transition
 from purecore.model.logic.interpreter import Interpreter
@@ -93,7 +92,7 @@ class Divergence:
         original, changed = self._mutation.original, self._mutation.changed
         if not (isinstance(original, Transition) and isinstance(changed, Transition)):
             return self._scout.roots
-        parts = (part for each in (original, changed) for part in expressions_of(each))
+        parts = (part for each in (original, changed) for part in each.expressions())
         read = frozenset().union(*map(names_read, parts), (getattr(each, "name", "") for each in original.effects))
         nodes = [
             node for node, _ in self._scout.distinct(original.source, original.event, read) if self._may_part(node)

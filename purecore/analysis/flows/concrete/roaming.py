@@ -30,13 +30,23 @@ def long_walk(scout: Scout, key: Key, number: int) -> Node | None:
             roamer.tide(sign)
             roamer.node = scout.read_back(roamer.node)
     roamer.wander(_LENGTH // 3 if number % 2 else _LENGTH)
-    # The walk may have gone where it cannot end.
-    return next(filter(None, map(scout.ending, reversed(roamer.node.chain()[1:]))), None)
+    return roamer.ended()
+
+
+def short_walk(scout: Scout, start: Node, key: Key) -> Node | None:
+    roamer = _Roamer(scout, start, key)
+    roamer.tide(1)
+    roamer.wander(3)
+    return roamer.ended()
 
 
 class _Roamer:
     def __init__(self, scout: Scout, node: Node, key: Key) -> None:
         self._scout, self.node, self._chance = scout, node, key.stream()
+
+    def ended(self) -> Node | None:
+        """The walk may have gone where it cannot end, and then it is cut short."""
+        return next(filter(None, map(self._scout.ending, reversed(self.node.chain()[1:]))), None)
 
     def tide(self, sign: int) -> None:
         """Goes the way of the sign until nothing does, and then tries the last event twice more."""

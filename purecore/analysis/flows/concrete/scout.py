@@ -12,6 +12,7 @@ from purecore.analysis.domains.listing import few_values
 from purecore.analysis.flows.concrete.arguments import Arguments
 from purecore.analysis.flows.concrete.dependencies import Dependencies
 from purecore.analysis.flows.concrete.stepper import Decision, Node, Stepper
+from purecore.analysis.flows.symbolic.terms import Terms
 from purecore.analysis.flows.symbolic.transitions import ControlFlowGraph
 from purecore.analysis.search import every_input, scattered_inputs
 from purecore.analysis.seeding import Key
@@ -33,7 +34,7 @@ _MOST_STEPS, _FEWEST_STEPS = 30_000, 200
 _MOST_COMBINATIONS = 32
 _MOST_STARTS, _MOST_SAMPLES = 4, 12
 _MOST_NEARBY = 150
-_MOST_READS = 4
+_MOST_READS = 5
 
 
 def suits(flow: Flow) -> bool:
@@ -65,6 +66,10 @@ class Scout:
         self._counters = [name for name in self.flow.variable_types if not self.dependencies.origins([name], None)]
         self._combinations: dict[tuple[str, int], set[Hashable]] = defaultdict(set)
         self._distinct: dict[Hashable, tuple[int, dict[Hashable, tuple[Node, Decision]]]] = {}
+
+    @classmethod
+    def of(cls, flow: Flow, artifacts: Mapping[str, Artifact]) -> Scout:
+        return cls(ControlFlowGraph(flow, Terms(artifacts, well_typed=False)), artifacts)
 
     def begin(self) -> None:
         usual = typical_inputs(self.flow.parameters, Key(0, self.flow.name))
@@ -144,12 +149,10 @@ class Scout:
             return node
         used = {identity(part) for step in node.sends() for part in _parts(dict(step.arguments))}
         used |= {identity(each.value) for each in node.chosen}
-        readers = {each.event for each in self.flow.outgoing[node.state] if self.is_reading(each)}
-        safe = {event for event in readers if event and not self.arguments.changes_target(event)}
-        for event in (each for each in self.flow.events if each in (safe or readers)):
+        for event in self.readers(node.state):
             slots = self.arguments.slots(event, node.state)
             asked: set[Hashable] = set()
-            for arguments in self.arguments.candidates(node, event):
+            for arguments in self.arguments.candidates(node, event, every_key=True):
                 keys = tuple(identity(_at(arguments, each.path)) for each in slots if each.stores or each.few)
                 if keys in asked or len(asked) == _MOST_READS or not used.issuperset(keys):
                     continue
@@ -159,7 +162,13 @@ class Scout:
                     node = child
         return node
 
-    def is_reading(self, transition: Transition) -> bool:
+    def readers(self, state: str) -> list[str]:
+        """The events that show what is stored. Those that change it too serve only where there are no others."""
+        events = dict.fromkeys(each.event for each in self.flow.outgoing[state] if self._is_reading(each))
+        readers = [each for each in events if each is not None]
+        return [each for each in readers if not self.arguments.changes_target(each)] or readers
+
+    def _is_reading(self, transition: Transition) -> bool:
         """Whether its `expect` shows something that is stored."""
         effects = (each for each in transition.effects if isinstance(each, ExpectEffect))
         claims = (claim for effect in effects for claim in claims_of(effect))

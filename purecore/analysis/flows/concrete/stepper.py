@@ -171,7 +171,7 @@ def with_references(steps: Iterable[WalkStep], chosen: Iterable[Choice]) -> tupl
             for key, part in value.items() if isinstance(value, dict) else enumerate(value):
                 yield from references(part, (*path, key))
         elif (choice := by_value.get(identity(value))) is not None:
-            yield Reference(path, choice.step, choice.path)
+            yield Reference(path, choice.path, choice.step)
 
     return tuple(
         attrs.evolve(step, references=tuple(references(dict(step.arguments), ()))) if by_value else step

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from purecore.analysis.flows.symbolic.graphs import components, reachable
 from purecore.analysis.flows.symbolic.terms import Bindings, Conditions, Terms
 from purecore.model.logic import expressions as e
-from purecore.model.logic.flows import CallEffect, Effect, Flow, SaveEffect, SetEffect, Transition
+from purecore.model.logic.flows import Effect, Flow, SetEffect, Transition, values_of
 from purecore.model.logic.substitution import names_read
 
 
@@ -32,22 +32,6 @@ class TransitionRelation(NamedTuple):
     updates: Bindings
 
 
-def values_of(effect: Effect) -> Mapping[str, e.Expression]:
-    """What an effect evaluates, under the name of what it sets, the field that it saves or what it calls."""
-    if isinstance(effect, SetEffect):
-        return {effect.name: effect.value}
-    if isinstance(effect, SaveEffect):
-        return effect.fields
-    return {effect.call.artifact: effect.call} if isinstance(effect, CallEffect) else {}
-
-
-def expressions_of(transition: Transition) -> Iterator[e.Expression]:
-    if transition.guard is not None:
-        yield transition.guard
-    for effect in transition.effects:
-        yield from values_of(effect).values()
-
-
 def verdict_of(guard: e.Expression) -> e.Expression:
     """This faults where the guard does, and also where it is null, as an output that was never set is."""
     return e.Conditional(guard, e.TRUE, e.FALSE)
@@ -68,7 +52,7 @@ def may_read_unset(flow: Flow) -> bool:
     """Whether arrows lead to where an output is read, or to an end, before it is set."""
     for output in flow.outputs:
         states = states_without(flow, output.name)
-        readers = [each for state in states for arrow in flow.outgoing[state] for each in expressions_of(arrow)]
+        readers = [each for state in states for arrow in flow.outgoing[state] for each in arrow.expressions()]
         if any(state in flow.terminal_set for state in states) or any(
             output.name in names_read(each) for each in readers
         ):

@@ -2,7 +2,15 @@
 
 from __future__ import annotations
 
-from purecore.runtime.checks.evidence import IDEMPOTENT, NO_EFFECTS, REPLAY_STABLE, RESTART_SAFE, RESUME_SAFE, words
+from purecore.runtime.checks.evidence import (
+    DURABLE,
+    IDEMPOTENT,
+    NO_EFFECTS,
+    REPLAY_STABLE,
+    RESTART_SAFE,
+    RESUME_SAFE,
+    words,
+)
 from purecore.runtime.engine.context import Attempt, TestContext
 from purecore.runtime.kinds.chaos.baseline import Baseline
 from purecore.runtime.kinds.chaos.faults import Injector
@@ -24,6 +32,12 @@ async def run(context: TestContext) -> None:
     evidence = context.evidence
     implied = (fault for name in evidence.invariants for fault in _FAULTS_FOR.get(name, ()))
     names = list(dict.fromkeys((*words(context.test, "faults"), *implied))) or [_USUAL_FAULT]
+    if evidence.holds_data and DURABLE in evidence.invariants:
+        from purecore.runtime.kinds.flows import durable
+
+        await durable.run(context)
+        if not (names := [name for name in names if name not in durable.FAULTS]):
+            return
     await context.make_lasting_fixtures()
     baseline = Baseline(context, valid_scripts(context)[:_MOST_SCRIPTS])
     attempt = await baseline.establish()
