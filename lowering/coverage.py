@@ -46,7 +46,7 @@ def measure(artifact: a.Artifact, tests: Sequence[Test], artifacts: Mapping[str,
 def _parts(artifact: a.Artifact) -> tuple[str, list[str]]:
     match artifact:
         case Flow():
-            return "transitions", [transition.id for transition in artifact.transitions]
+            return "transitions", list(dict.fromkeys(transition.id for transition in artifact.transitions))
         case a.DecisionTable():
             return "rows", [row.label for row in artifact.rows]
         case a.DecisionTree():

@@ -37,7 +37,7 @@ def generate(
         cases.add(_with_results(signature, _runner(artifact, artifacts, seed, chosen["max_depth"]), cases))
         try:
             # A suite of contracts alone never loads the search through logic.
-            if kind is Kind.UNIT and isinstance(artifact, Flow):
+            if isinstance(artifact, Flow) and (kind is Kind.UNIT or (artifact.holds_data and kind is Kind.LOAD)):
                 from purecore.lowering.flows.planner import add_flow_cases
 
                 add_flow_cases(artifact, artifacts, seed, chosen, cases)

@@ -84,7 +84,8 @@ def _item(item: Item) -> str:
         case declarations.Auth(scheme, carrier, values, prefix):
             named = f" {bare_text(carrier.text)} =" if carrier else ""
             before = f" prefix={_string(prefix)}" if prefix else ""
-            return f"auth {_name(scheme)}{named} {', '.join(map(expression_text, values))}{before}{_clause('as', item.user)}"
+            given = ", ".join(map(expression_text, values))
+            return f"auth {_name(scheme)}{named} {given}{before}{_clause('as', item.user)}"
         case logic.Validation():
             return f"{_head('validation', item)} = {expression_text(item.condition)}"
         case logic.ValidationSet():

@@ -74,6 +74,9 @@ class _Gatherer:
     def test(self, test: Test) -> Value:
         title, artifact = f"`{test.kind} {test.name}`", self.artifacts.get(test.name)
         cases = [case for case in test.cases or () if case.kind is not CaseKind.INVALID]
+        if isinstance(artifact, Flow) and artifact.holds_data:
+            self.caveats[f"{title} is left out: a flow that holds data needs `purecore run`."] = None
+            return None
         if artifact is None or artifact.http is None or (isinstance(artifact, Flow) and artifact.events) or not cases:
             cause = "it has no valid case" if artifact and artifact.http and not cases else "it is not one HTTP call"
             self.caveats[f"{title} is left out: {cause}."] = None

@@ -8,6 +8,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from functools import partial
 
+import attrs
+
 from purecore.analysis.seeding import Key
 from purecore.lowering.codes import CaseCode
 from purecore.lowering.contracts import default_inputs
@@ -54,6 +56,10 @@ def lower_case(
                 diagnostics.append(Diagnostic(CaseCode.CONTRADICTS_LOGIC, message, span))
             if expect == Expectation():
                 expect = outcome.expectation()
+        elif isinstance(artifact, Flow) and artifact.holds_data and runs:
+            # Such a walk is judged by the flow itself, so it cannot say anything else.
+            diagnostics[-1] = attrs.evolve(diagnostics[-1], code=CaseCode.IMPOSSIBLE_STEPS)
+            return None
         elif isinstance(artifact, Flow) and written.steps is not None:
             try:
                 steps = follow_graph(written, artifact, key, {id for _, id in interpreter.reached})

@@ -5,7 +5,10 @@ from __future__ import annotations
 from collections.abc import Container, Mapping
 
 from purecore.analysis.domains import typical_inputs
+from purecore.analysis.flows.concrete.scout import Scout
+from purecore.analysis.flows.concrete.stepper import Node, with_references
 from purecore.analysis.seeding import Key
+from purecore.model.http.operations import overlaid
 from purecore.model.logic.flows import Flow, WalkStep
 from purecore.model.logic.interpreter import Interpreter
 from purecore.model.logic.outcomes import REFUSED, Outcome, Rejection
@@ -13,6 +16,7 @@ from purecore.model.logic.walks import Walk
 from purecore.model.plan.claims import WrittenCase, WrittenStep
 from purecore.model.plan.coverage import Reason
 from purecore.model.source.spans import Span
+from purecore.model.source.suggestions import listed
 from purecore.model.values import Value
 
 
@@ -29,6 +33,8 @@ def follow_logic(
     written: WrittenCase, flow: Flow, inputs: Mapping[str, Value], interpreter: Interpreter, key: Key
 ) -> tuple[Outcome, tuple[WalkStep, ...]]:
     """Walk the flow as its guards decide. Automatic transitions may be left out, but a listed one must be taken."""
+    if flow.holds_data:
+        return _follow_data(written, flow, inputs, interpreter)
     walk = Walk(flow, inputs, interpreter)
     matched = 0
     refusals: list[tuple[int, WalkStep]] = []
@@ -64,20 +70,57 @@ def follow_logic(
     return walk.outcome(), tuple(steps)
 
 
+def _follow_data(
+    written: WrittenCase, flow: Flow, inputs: Mapping[str, Value], interpreter: Interpreter
+) -> tuple[Outcome, tuple[WalkStep, ...]]:
+    """An argument that a step leaves out gets a value with which its transition is taken, the latest key first."""
+    scout = Scout.of(flow, interpreter.artifacts)
+    node = scout.stepper.start(inputs)
+    for step in written.steps or ():
+        if node is None:
+            break
+        span = step.span or written.span
+        if (event := _event_of(step, flow, node.state)) is None:
+            if any(each.transition and each.transition.label == step.label for each in node.decisions):
+                continue
+            raise Departure(f"With these inputs `{flow.name}` does not take `{step.label}` here.", span)
+        usual = scout.arguments.candidates(node, event, anywhere=True, every_key=True) or [{}]
+        options = ({name: overlaid(each.get(name), it) for name, it in step.arguments.items()} for each in usual)
+        sends = [{**each, **given} for each, given in zip(usual, options, strict=True)]
+        if missing := [it.name for it in flow.events[event] if not it.optional and it.name not in sends[0]]:
+            raise Departure(f"No earlier step gives a value for {listed(missing, 'and')}.", span)
+        after = [each for sent in sends if (each := scout.stepper.send(node, event, sent)) and each.send]
+        named = [each for each in after if each.send and step.label in (event, each.send.label)]
+        if after and not named:
+            raise Departure(f"Here `{event}` does not take the transition `{step.label}`.", span)
+        node = min(named, key=_unusualness, default=None)
+    if node is None:
+        assert scout.stepper.fault is not None
+        raise scout.stepper.fault
+    outcome = interpreter.run(flow, inputs, node.sends())
+    return outcome, with_references(outcome.steps, node.chosen)
+
+
+def _unusualness(node: Node) -> tuple[bool, int]:
+    assert node.send is not None
+    used = with_references([node.send], node.chosen)[0].references
+    return node.send.refused, -max((each.step or 0 for each in used), default=-1)
+
+
 def follow_graph(written: WrittenCase, flow: Flow, key: Key, usual: Container[str]) -> tuple[WalkStep, ...]:
     """Walk the flow as the steps say, whatever its guards would. Where they leave a choice, `usual` ids come first."""
-    listed = written.steps or ()
+    wanted = written.steps or ()
     pending: list[tuple[str, int, tuple[WalkStep, ...]]] = [(flow.start, 0, ())]
     seen = set()
     furthest = 0, flow.start
     while pending:
         state, index, steps = pending.pop()
-        if index == len(listed):
+        if index == len(wanted):
             return steps
         if (state, index) in seen:
             continue
         seen.add((state, index))
-        step, choices, waits = listed[index], flow.outgoing[state], _waits(flow, state)
+        step, choices, waits = wanted[index], flow.outgoing[state], _waits(flow, state)
         if index > furthest[0] or (index == furthest[0] and waits and not _waits(flow, furthest[1])):
             furthest = index, state
         event = _event_of(step, flow, state)
@@ -89,7 +132,7 @@ def follow_graph(written: WrittenCase, flow: Flow, key: Key, usual: Container[st
         for each in reversed(ways):
             taken = WalkStep(state, each.label, each.target, each.event, arguments if each.event else {})
             pending.append((each.target, index + (step.label in (each.label, each.event)), (*steps, taken)))
-    step = listed[furthest[0]]
+    step = wanted[furthest[0]]
     raise Departure(f"No transition `{step.label}` leaves the state `{furthest[1]}`.", step.span or written.span)
 
 

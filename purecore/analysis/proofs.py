@@ -13,6 +13,10 @@ from typing import NamedTuple, Protocol
 import attrs
 
 from purecore.analysis.domains import typical_inputs
+from purecore.analysis.flows.concrete.counters import Counters
+from purecore.analysis.flows.concrete.exhausting import Exhaustion
+from purecore.analysis.flows.concrete.scout import Scout
+from purecore.analysis.flows.concrete.stepper import Node
 from purecore.analysis.flows.explorer import Explorer, Witness
 from purecore.analysis.flows.hazards import endless_walk, hazards, provoke
 from purecore.analysis.flows.queries import WalkQuery
@@ -95,8 +99,10 @@ def prove(policy: Policy, program: Program, seed: int = 0) -> Proof:
 def _prove(policy: Policy, program: Program, seed: int) -> Proof:
     artifact = program.artifacts[policy.artifact]
     key = Key(seed, artifact.name)
+    if isinstance(artifact, Flow) and policy.is_always:
+        return _prove_always(policy, artifact, program)
     runs: _Runs = (
-        _Walks(artifact, program.artifacts, key, policy)
+        (_DataWalks if artifact.holds_data else _Walks)(artifact, program.artifacts, key, policy)
         if isinstance(artifact, Flow)
         else _Calls(artifact, program.artifacts, key)
     )
@@ -122,6 +128,28 @@ def _prove(policy: Policy, program: Program, seed: int) -> Proof:
     return Proof(policy, Verdict.PROVED)
 
 
+def always_policies(program: Program) -> Iterator[Policy]:
+    """A policy for each `always` line."""
+    for flow in (each for each in program.artifacts.values() if isinstance(each, Flow)):
+        for rule in flow.always:
+            assert rule.span is not None
+            claims = (Claim(rule.condition, span=rule.span),)
+            yield Policy(f"{flow.name}.{rule.name}", flow.name, claims, rule.span, "", "", is_always=True)
+
+
+def _prove_always(policy: Policy, flow: Flow, program: Program) -> Proof:
+    (claim,), scout = policy.claims, Scout.of(flow, program.artifacts)
+    if Counters(scout.flow_graph, program.artifacts).always_holds(claim.expected):
+        return Proof(policy, Verdict.PROVED)
+    places = Exhaustion(scout, [claim.expected])
+    if node := places.first(lambda each: not Point(program.artifacts, each.names).satisfies(claim.expected)):
+        outcome = Interpreter(program.artifacts).run(flow, node.inputs, node.sends())
+        return Proof(policy, Verdict.REFUTED, node.inputs, claim, outcome)
+    if places.is_whole:
+        return Proof(policy, Verdict.PROVED)
+    return Proof(policy, Verdict.UNDECIDED, reason=_DOUBTS[Reason.BOUND].format("walks"))
+
+
 def _suspects(policy: Policy, artifact: Artifact, runs: _Runs) -> Iterator[tuple[_Example | Reason, Claim]]:
     """An answer for each way in which a claim could fail to hold. Those that would refute it come first."""
     for claim in policy.claims:
@@ -142,7 +170,7 @@ def _judge(policy: Policy, program: Program, claim: Claim, example: _Example) ->
         culprit = "A claim has no value"
         given = {parameter.name: inputs.get(parameter.name) for parameter in artifact.parameters}
         point = Point(program.artifacts, {**outcome.names(), **given, RESULT: outcome.result})
-        ended = not isinstance(artifact, Flow) or outcome.state in artifact.terminals
+        ended = not isinstance(artifact, Flow) or artifact.may_stop(outcome.state or "")
         if ended and point.value(claim.when or e.TRUE) and not point.value(claim.expected):
             return Proof(policy, Verdict.REFUTED, inputs, claim, outcome)
     except EvaluationError as fault:
@@ -200,11 +228,13 @@ class _Walks:
     def __init__(self, flow: Flow, artifacts: Mapping[str, Artifact], key: Key, policy: Policy) -> None:
         self._flow = flow
         claims = [part for claim in policy.claims for part in (claim.when or e.TRUE, claim.expected)]
-        read: set[str] = set().union(*(names_read(self._at(flow.start, part)) for part in claims))
+        read: set[str] = set().union(*(names_read(_at(flow, flow.start, part)) for part in claims))
         self._explorer = Explorer(Machine(flow, artifacts, key, observed=read))
 
     def ending(self, conditions: Conditions) -> _Example | Reason:
-        queries = (WalkQuery(end, tuple(self._at(end, each) for each in conditions)) for end in self._flow.terminals)
+        queries = (
+            WalkQuery(end, tuple(_at(self._flow, end, each) for each in conditions)) for end in self._flow.terminals
+        )
         return self._first(self._explorer.reach(query, finish=False) for query in queries)
 
     def failing(self, conditions: Conditions) -> _Example | Reason:
@@ -225,17 +255,54 @@ class _Walks:
             reason = reason if found is Reason.INFEASIBLE else found
         return reason
 
-    def _at(self, terminal: str, claim: e.Expression) -> e.Expression:
-        """Part of a claim, over the names that the flow itself has when it ends there."""
+
+class _DataWalks:
+    """The solver does not follow a flow that holds data, so its walks are run."""
+
+    noun = "walks"
+
+    def __init__(self, flow: Flow, artifacts: Mapping[str, Artifact], key: Key, policy: Policy) -> None:
+        self._flow, self._artifacts = flow, artifacts
+        claims = [part for claim in policy.claims for part in (claim.when or e.TRUE, claim.expected)]
+        scout = Scout.of(flow, artifacts)
+        self._places = Exhaustion(scout, [_at(flow, flow.start, each) for each in claims])
+        self._flow_graph, self._counters = scout.flow_graph, Counters(scout.flow_graph, artifacts)
+
+    def ending(self, conditions: Conditions) -> _Example | Reason:
         flow = self._flow
-        inputs = {parameter.name for parameter in flow.parameters}
-        outputs = {output.name: e.Name(output.name) for output in flow.outputs}
-        bindings: dict[str, e.Expression] = {} if "terminal" in inputs else {"terminal": e.Literal(terminal)}
-        if flow.named_outputs:
-            bindings[RESULT] = e.RecordOf(outputs)
-        elif not outputs:
-            bindings[RESULT] = e.NOTHING
-        return _picked(substitute(claim, bindings), bindings.get(RESULT))
+        wanted = {at: e.all_of(_at(flow, at, it) for it in conditions) for at in flow.outgoing if flow.may_stop(at)}
+
+        def meets(node: Node) -> bool:
+            return node.state in wanted and Point(self._artifacts, node.names).satisfies(wanted[node.state])
+
+        if (node := self._places.first(meets)) is not None:
+            return _Example(node.inputs, node.sends())
+        never = (e.Not(self._flow_graph.terms.holding([each])) for each in wanted.values())
+        return (
+            Reason.INFEASIBLE if self._places.is_whole or all(map(self._counters.always_holds, never)) else Reason.BOUND
+        )
+
+    def failing(self, conditions: Conditions) -> _Example | Reason:
+        self._places.first(lambda _: False)
+        if self._places.is_whole:
+            return Reason.UNDECIDED if self._places.has_fault else Reason.INFEASIBLE
+        loops = any(each.event is None and self._flow_graph.repeats(each) for each in self._flow.transitions)
+        is_safe = not loops and all(
+            not it.opening and self._counters.rules_out(it.query) for it in hazards(self._flow_graph)
+        )
+        return Reason.INFEASIBLE if is_safe else Reason.BOUND
+
+
+def _at(flow: Flow, terminal: str, claim: e.Expression) -> e.Expression:
+    """Part of a claim, over the names that the flow itself has when it ends there."""
+    inputs = {parameter.name for parameter in flow.parameters}
+    outputs = {output.name: e.Name(output.name) for output in flow.outputs}
+    bindings: dict[str, e.Expression] = {} if "terminal" in inputs else {"terminal": e.Literal(terminal)}
+    if flow.named_outputs:
+        bindings[RESULT] = e.RecordOf(outputs)
+    elif not outputs:
+        bindings[RESULT] = e.NOTHING
+    return _picked(substitute(claim, bindings), bindings.get(RESULT))
 
 
 def _picked(node: e.Expression, result: e.Expression | None) -> e.Expression:

@@ -17,9 +17,10 @@ from purecore.analysis.flows.traps import trap
 from purecore.analysis.lints.queries import argument_tests, gave_up_on, unfit_argument
 from purecore.analysis.mutation import Attempt, MutationAnalysis
 from purecore.analysis.seeding import Key
+from purecore.analysis.solver import Point
 from purecore.model.logic import expressions as e
 from purecore.model.logic.budget import within_effort
-from purecore.model.logic.flows import Flow, SaveEffect, SetEffect, values_of
+from purecore.model.logic.flows import Flow, SaveEffect, SetEffect, WalkStep, values_of
 from purecore.model.logic.operators import EvaluationError
 from purecore.model.plan.coverage import Reason
 from purecore.model.plan.program import Program
@@ -52,6 +53,7 @@ class FlowCode(Code):
     OUT_OF_RANGE = "W4206"
     SAVE_DOES_NOT_FIT = "W4207"
     POSSIBLE_FAULT = "W4208"
+    BROKEN_ALWAYS = "W4209"
 
 
 def find_in_flows(flows: Iterable[Flow], program: Program) -> Iterator[Diagnostic]:
@@ -76,9 +78,13 @@ class _Inspection:
         self._scout = Scout(self._flow_graph, self._analysis.artifacts)
 
     def findings(self) -> Iterator[Diagnostic]:
-        if suits(self._flow):
+        if suits(self._flow) or self._flow.always:
             self._scout.begin()
         yield from self._unreachable_states()
+        yield from self._broken_rules()
+        if self._flow.holds_data:
+            yield from (*self._dead_ends(), *self._never_run(), *self._faults_run())
+            return
         blocking = [*self._dead_ends(), *self._never_taken(), *self._hazards(), *self._endless_loop()]
         # Any of these can strand a walk, which is then no news.
         yield from blocking or self._trap()
@@ -120,7 +126,7 @@ class _Inspection:
                     if self._flow.outgoing[state]
                     else f"`{state}` is not a terminal, but no transition leaves it."
                 )
-                found = self._explorer.reach(WalkQuery(state), finish=False)
+                found = None if self._flow.holds_data else self._explorer.reach(WalkQuery(state), finish=False)
                 hint = self._example(found) if isinstance(found, Witness) else ""
                 yield Diagnostic(FlowCode.NO_WAY_TO_END, message, self._place_of(state), help=hint)
 
@@ -144,6 +150,48 @@ class _Inspection:
                 ):
                     message = f"`{transition.label}` can never be taken: {self._obstacle(relation)}."
                     yield Diagnostic(FlowCode.NEVER_TAKEN, message, transition.span or self._span)
+
+    def _broken_rules(self) -> Iterator[Diagnostic]:
+        nodes = [*self._scout.roots, *(node for each in self._scout.decisions.values() for node, _ in each)]
+        for rule in self._flow.always:
+            broken = (
+                each for each in nodes if not Point(self._program.artifacts, each.names).satisfies(rule.condition)
+            )
+            if (node := min(broken, key=lambda each: each.sent, default=None)) is not None:
+                message, hint = f"`{rule.name}` does not always hold.", _example(self._flow, node.inputs, node.sends())
+                yield Diagnostic(FlowCode.BROKEN_ALWAYS, message, rule.span or self._span, help=hint)
+
+    def _never_run(self) -> Iterator[Diagnostic]:
+        """For a flow that holds data, which the solver does not follow."""
+        counters, seeker = self._explorer.counters, Seeker(self._scout)
+        copies: dict[str, list[Transition]] = {}
+        for each in (each for state in self._flow_graph.depths for each in self._flow.outgoing[state]):
+            copies.setdefault(each.id, []).append(each)
+        for first, *others in copies.values():
+            queries = [WalkQuery(each.source, (), each.event, (each,)) for each in (first, *others)]
+            if any(any(seeker.seen(each)) for each in queries):
+                continue
+            if counters is not None and all(map(counters.rules_out, queries)):
+                message = f"`{first.label}` can never be taken: its guard never holds, or an earlier one always wins."
+                yield Diagnostic(FlowCode.NEVER_TAKEN, message, first.span or self._span)
+            elif not any(any(seeker.moved(each)) for each in queries):
+                self.unanswered["has a transition that is never taken"] = None
+
+    def _faults_run(self) -> Iterator[Diagnostic]:
+        """Only those that running the flow has met. What stands for a chosen value may be of the wrong type."""
+        self.unanswered["can fault or get stuck"] = None
+        told = set()
+        for node, send, fault in self._scout.faults:
+            if (send.event, fault.code) not in told and not (fault.code == "wrong_type" and node.chosen):
+                told.add((send.event, fault.code))
+                span = next(each.span for each in self._flow.transitions if each.event == send.event) or self._span
+                code = {"out_of_range": FlowCode.OUT_OF_RANGE, "stuck": FlowCode.NO_GUARD_HOLDS}.get(fault.code)
+                cause = (
+                    "can set a variable outside its type" if fault.code == "out_of_range" else _FAULTS.get(fault.code)
+                )
+                message = f"`{send.event}` {cause or 'can fail'}, and then `{self._flow.name}` has no result."
+                hint = _example(self._flow, node.inputs, [*node.sends(), send])
+                yield Diagnostic(code or FlowCode.POSSIBLE_FAULT, message, span, help=hint)
 
     def _obstacle(self, relation: TransitionRelation) -> str:
         transition = relation.transition
@@ -284,23 +332,26 @@ class _Inspection:
 
     def _example(self, witness: Witness, explorer: Explorer | None = None) -> str:
         explorer = explorer or self._explorer
-        flow = self._flow
-        parts = [f"with {given}"] if (given := _given(flow.parameters, explorer.inputs(witness))) else []
-        events = []
-        for step in explorer.sends(witness):
-            arguments = _given(flow.events[step.event or ""], step.arguments)
-            events.append(f"{step.event}({arguments})" if arguments else f"{step.event}")
-        if len(events) > _EVENTS_SHOWN:
-            half = _EVENTS_SHOWN // 2
-            events[half:-half] = [f"{len(events) - _EVENTS_SHOWN:,} more"]
-        if events:
-            parts.append(f"on sending {', '.join(events)}")
-        return f"For example {', '.join(parts)}." if parts else "It happens on every walk."
+        return _example(self._flow, explorer.inputs(witness), explorer.sends(witness))
 
     def _place_of(self, state: str) -> Span:
         into = (each for each in self._flow.transitions if each.target == state)
         transition = next(iter(self._flow.outgoing[state] or into), None)
         return (transition and transition.span) or self._span
+
+
+def _example(flow: Flow, inputs: Mapping[str, Value], sends: Iterable[WalkStep]) -> str:
+    parts = [f"with {given}"] if (given := _given(flow.parameters, inputs)) else []
+    events = []
+    for step in sends:
+        arguments = _given(flow.events[step.event or ""], step.arguments)
+        events.append(f"{step.event}({arguments})" if arguments else f"{step.event}")
+    if len(events) > _EVENTS_SHOWN:
+        half = _EVENTS_SHOWN // 2
+        events[half:-half] = [f"{len(events) - _EVENTS_SHOWN:,} more"]
+    if events:
+        parts.append(f"on sending {', '.join(events)}")
+    return f"For example {', '.join(parts)}." if parts else "It happens on every walk."
 
 
 def _given(fields: tuple[Field, ...], values: Mapping[str, Value]) -> str:

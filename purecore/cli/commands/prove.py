@@ -31,11 +31,11 @@ def command(
     config: Path | None,
     seed: int | None,
 ) -> None:
-    """Prove each policy, or find inputs that break it.
+    """Prove each policy and `always` line, or find inputs that break it.
 
     Exits with 1 unless every policy is proved.
     """
-    from purecore.analysis.proofs import Verdict, prove
+    from purecore.analysis.proofs import Verdict, always_policies, prove
     from purecore.reporting.proofs import proof_text, proofs_json, proofs_summary
     from purecore.workspace.editing.pinning import counterexample_block
 
@@ -52,7 +52,7 @@ def command(
         if checked.has_errors or (declared := checked.declared) is None:
             continue
         blocks = []
-        for policy in declared.program.policies:
+        for policy in (*declared.program.policies, *always_policies(declared.program)):
             if not loader.is_new((real_path(policy.span.source.path), policy.name)):
                 continue
             proof = prove(policy, declared.program, checked.suite.seed if checked.suite else 0)

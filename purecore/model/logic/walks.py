@@ -20,7 +20,14 @@ from purecore.model.logic.flows import (
 )
 from purecore.model.logic.operators import EvaluationError
 from purecore.model.logic.outcomes import Outcome, Save
-from purecore.model.logic.replies import claims_of, stand_in, taken_from_fixtures, taken_from_reply, with_part
+from purecore.model.logic.replies import (
+    claims_of,
+    is_stand_in,
+    stand_in,
+    taken_from_fixtures,
+    taken_from_reply,
+    with_part,
+)
 from purecore.model.types.validation import fits
 from purecore.model.values import Value, value_text
 
@@ -39,7 +46,7 @@ class Unmet(EvaluationError):
 
 
 class Choice(NamedTuple):
-    """A value that the target chose: what stands for it, and where it is in the reply to which event, or in a fixture."""
+    """A value that the target chose: what stands for it, and where it is in an event's reply, or in a fixture."""
 
     value: Value
     event: str | None
@@ -157,6 +164,6 @@ class Walk:
                 self.reply = with_part(self.reply, path[1:], value)
 
     def _set(self, name: str, value: Value) -> None:
-        if name in (types := self.flow.variable_types) and not fits(types[name], value):
+        if name in (types := self.flow.variable_types) and not fits(types[name], value) and not is_stand_in(value):
             raise EvaluationError("out_of_range", f"the variable `{name}` cannot hold {value_text(value)}")
         self.names[name] = value

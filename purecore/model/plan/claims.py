@@ -65,6 +65,8 @@ class Policy:
     span: Span
     title: str = ""
     description: str = ""
+    # It stands for a flow's `always` line, whose claim reads the flow's own names after every step.
+    is_always: bool = False
 
 
 @attrs.frozen(eq=False)

@@ -34,7 +34,7 @@ _SCOPES = count(-1, -1)
 
 
 class Driver:
-    """`at` is where the flow stands after the steps that it has `follow`ed. `chosen` is what the target chose on them."""
+    """`at` is where the flow stands after the steps so far, and `chosen` is what the target chose on them."""
 
     def __init__(self, executor: Executor, settings: Settings, flow: Flow, *, shared: bool = False) -> None:
         self.executor, self.settings, self.flow = executor, settings, flow

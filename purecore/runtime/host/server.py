@@ -56,7 +56,8 @@ class _Server:
             self._write(request, {})
         elif request.get("concurrent"):
             host.admit(request)
-            scope, threads = request.get("objects", {}).get("scope"), self._threads
+            use, threads = request.get("objects", {}), self._threads
+            scope = None if use.get("shared") else use.get("scope")
             (host.objects.thread_for(scope) if scope else threads).submit(host.answer, request)
         else:
             host.admit(request)

@@ -104,7 +104,7 @@ def _steps(lines: Iterable[nodes.Steps], flow: Flow, declaration: logic.Flow, wo
             work.unknown(DeclarationCode.UNKNOWN_NAME, message, name, known)
             continue
         sort = Sort.EVENT if name.text in flow.events else Sort.LABEL
-        work.refer(name.span, definitions[sort, name.text], sort)
+        work.refer(name.span, definitions.get((sort, name.text)), sort)
         steps.append(WrittenStep(name.text, _values(arguments, known[name.text], name.text, work), span=span))
     return tuple(steps)
 

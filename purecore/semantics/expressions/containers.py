@@ -11,6 +11,7 @@ from purecore.grammar.nodes import expressions as nodes
 from purecore.grammar.nodes.lines import Word
 from purecore.model import types as t
 from purecore.model.logic import expressions as e
+from purecore.model.source.spans import Span
 from purecore.model.types import shapes
 from purecore.model.types.base import Shape
 from purecore.semantics.expressions.context import BROKEN, Context, Typed

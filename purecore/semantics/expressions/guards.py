@@ -43,7 +43,7 @@ def reads(place: Hashable, name: str) -> bool:
 
 
 def after_putting(known: frozenset[Place], name: str, part: nodes.Expression) -> frozenset[Place]:
-    """What is still known once a part of a variable is set. A map loses no key by that, and has the one that was put."""
+    """What is still known once a part of a variable is set. A map loses no key by that, and has the new one."""
     whole = ("name", name)
     if isinstance(part, nodes.Index) and place_of(part.target) == whole:
         known |= {("key", whole, place_of(part.key))}

@@ -104,12 +104,14 @@ def counterexample_block(proof: Proof, declared: Declared) -> nodes.Case | None:
             return None
         id = f"{counterexample_id(proof)}.{(number := number + 1)}"
     artifact = program.artifacts[policy.artifact]
+    name = policy.title or f"A counterexample to {policy.name}"
+    case = Case(id, name, "", CaseKind.VALID, Origin.WRITTEN, proof.inputs, Expectation(), steps=events)
+    if policy.is_always:
+        return case_block(case, artifact, [])
     line = next(each for each in declared.scope.nodes[Sort.POLICY][policy.name].body if each.span == proof.claim.span)
     claim = line.claim
     if _needs_its_condition(proof.claim, artifact):
         claim = Conditional(line.condition, claim, value_expression(True), NOWHERE)
-    name = policy.title or f"A counterexample to {policy.name}"
-    case = Case(id, name, "", CaseKind.VALID, Origin.WRITTEN, proof.inputs, Expectation(), steps=events)
     return case_block(case, artifact, [claim])
 
 

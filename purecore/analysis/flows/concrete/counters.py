@@ -55,6 +55,20 @@ class Counters:
         pinned = ({name: literal(each[name]) for name in read} for each in left)
         return all(self._is_impossible(query.event, [substitute(it, each) for it in others]) for each in pinned)
 
+    def always_holds(self, claim: e.Expression) -> bool:
+        """Whether it is true at the start, and no transition can make it false or leave it with no value."""
+        flow_graph, terms = self._flow_graph, self._flow_graph.terms
+        opening, holds = flow_graph.opening(self._flow), terms.holding([claim])
+        first = {each.name: e.NOTHING for each in self._flow.outputs} | dict(opening.updates)
+        if not self._is_impossible(None, [*opening.taken, e.Not(substitute(holds, first))]):
+            return False
+        for relation in (each for state in flow_graph.depths for each in flow_graph.relations(state)):
+            tests = [claim, *relation.taken, e.Not(substitute(holds, relation.updates))]
+            is_touched = not names_read(claim).isdisjoint(relation.updates)
+            if is_touched and not self._is_impossible(relation.transition.event, [*tests, *self._invariants(tests)]):
+                return False
+        return True
+
     def _invariants(self, tests: Sequence[e.Expression]) -> list[e.Expression]:
         read = frozenset().union(*map(names_read, tests))
         return [each for name, each in self._signs.items() if name in read]

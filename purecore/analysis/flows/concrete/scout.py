@@ -17,8 +17,8 @@ from purecore.analysis.flows.symbolic.transitions import ControlFlowGraph
 from purecore.analysis.search import every_input, scattered_inputs
 from purecore.analysis.seeding import Key
 from purecore.model.logic.artifacts import Artifact
-from purecore.model.logic.evaluator import Names
-from purecore.model.logic.flows import ExpectEffect, Flow, Transition
+from purecore.model.logic.flows import ExpectEffect, Flow, Transition, WalkStep
+from purecore.model.logic.operators import EvaluationError
 from purecore.model.logic.replies import claims_of
 from purecore.model.logic.substitution import names_read
 from purecore.model.plan.coverage import Reason
@@ -55,7 +55,7 @@ class Scout:
         self.decisions: dict[tuple[str, str | None], list[tuple[Node, Decision]]] = defaultdict(list)
         self.roots: list[Node] = []
         # Each event that made the flow fault, with where it was sent and why.
-        self.faults: list[tuple[Node | None, str | None, Names, str]] = []
+        self.faults: list[tuple[Node, WalkStep, EvaluationError]] = []
         self._most_steps, self._steps_left = most_steps, _MOST_STEPS
         self._share = max(_FEWEST_BY_TRANSITION, _PLACES // max(len(self.flow.transitions), 1))
         self._samples = 0
@@ -105,7 +105,8 @@ class Scout:
                 for arguments in self.arguments.candidates(node, event):
                     if (child := self.stepper.send(node, event, arguments)) is None:
                         assert self.stepper.fault is not None
-                        self.faults.append((node, event, arguments, self.stepper.fault.code))
+                        step = WalkStep(node.state, event, node.state, event, arguments)
+                        self.faults.append((node, step, self.stepper.fault))
                     elif self._most_steps is None or child.length <= self._most_steps:
                         node.children.append(child)
         return node.children

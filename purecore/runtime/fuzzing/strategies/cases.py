@@ -9,6 +9,8 @@ from typing import Any
 import attrs
 from hypothesis import strategies as st
 
+from purecore.analysis.flows.concrete.scout import Scout
+from purecore.analysis.flows.concrete.stepper import with_references
 from purecore.model.logic.artifacts import Artifact
 from purecore.model.logic.flows import Flow, WalkStep
 from purecore.model.logic.interpreter import Interpreter
@@ -37,7 +39,7 @@ class Cases:
     def valid(self, *, refusals: bool = False) -> st.SearchStrategy[Case]:
         """With `refusals`, a walk may end with an event that the flow must refuse."""
         if isinstance(flow := self._artifact, Flow) and flow.events and not self.inputs.valid.is_empty:
-            return st.composite(self._walk)(flow, refusals)
+            return st.composite(self._data_walk)(flow) if flow.holds_data else st.composite(self._walk)(flow, refusals)
         return self.inputs.valid.map(self.expecting)
 
     @cached_property
@@ -76,6 +78,32 @@ class Cases:
         except EvaluationError:
             return self.expecting(inputs, sent)
         return _following(inputs, walk.outcome())
+
+    def _data_walk(self, draw: st.DrawFn, flow: Flow) -> Case:
+        """Keys come from what is stored, and the other arguments from anywhere in their types."""
+        scout, inputs = self._scout, draw(self.inputs.valid)
+        if (node := scout.stepper.start(inputs)) is None:
+            return self.expecting(inputs)
+        while node.sent < MOST_EVENTS and (options := scout.children(node)) and draw(st.integers(0, 2 * _CHOICES)):
+            child = draw(st.sampled_from(options))
+            assert child.send is not None and child.send.event is not None
+            event, arguments = child.send.event, dict(child.send.arguments)
+            kept = {each.path[0] for each in scout.arguments.slots(event) if each.stores or len(each.path) > 1}
+            kept.update(path.split(".")[0] for each in flow.transitions if each.call for path in each.call.fixed)
+            free = [it for it in flow.events[event] if it.name in arguments and it.name not in kept]
+            if free and draw(st.booleans()):
+                field = draw(st.sampled_from(free))
+                arguments[field.name] = draw(self.inputs.values.of(field.type))
+            is_allowed = scout.arguments.are_allowed(node, event, arguments)
+            node = (is_allowed and scout.stepper.send(node, event, arguments)) or child
+        end = scout.read_back(node)
+        case = self.expecting(inputs, end.sends())
+        return attrs.evolve(case, steps=with_references(case.steps or (), end.chosen))
+
+    @cached_property
+    def _scout(self) -> Scout:
+        assert isinstance(self._artifact, Flow)
+        return Scout.of(self._artifact, self._artifacts)
 
     def _arguments(self, flow: Flow, event: str) -> st.SearchStrategy[Inputs]:
         record = RecordType(flow.events[event])

@@ -1,4 +1,4 @@
-"""Kills the target within a step. What was answered must still be there, and that step happened wholly or not at all."""
+"""Kills the target within a step. What was answered must last, and that step happens wholly or not at all."""
 
 from __future__ import annotations
 

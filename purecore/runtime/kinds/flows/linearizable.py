@@ -99,7 +99,7 @@ class _Race:
         return node.send is not None and (not calls or node.send.event in calls)
 
     def _rivals(self, round: Round, number: int) -> list[Node]:
-        """Copies of one step, or steps on the same key. A step that cannot be taken twice comes first in some rounds."""
+        """Copies of one step, or steps on the same key. Some rounds take a step that cannot be taken twice."""
         options = list(filter(self._may_race, round.onward()))
         changing = [each for each in options if each.has_moved]
         if not changing:
