@@ -14,7 +14,16 @@ from purecore.model.source.spans import Source, Span
 
 if TYPE_CHECKING:
     from purecore.grammar.nodes.checks import Case, Dataset, DatasetTest, Policy, Skip, Template
-    from purecore.grammar.nodes.declarations import Action, Auth, Constant, Entity, Fixture, Route, Store, TypeDeclaration
+    from purecore.grammar.nodes.declarations import (
+        Action,
+        Auth,
+        Constant,
+        Entity,
+        Fixture,
+        Route,
+        Store,
+        TypeDeclaration,
+    )
     from purecore.grammar.nodes.logic import Flow, Formula, Table, Tree, Validation, ValidationSet
 
 Artifact: TypeAlias = "Action | Validation | ValidationSet | Formula | Table | Tree | Flow"

@@ -72,11 +72,13 @@ def _check(plan: Plan, path: Path) -> None:
 
 
 def _suits(setting: Setting, value: Value) -> bool:
+    if value is None:
+        return setting.default is None
     match setting.form:
         case Form.WHOLE_NUMBER:
             return type(value) is int and setting.least <= value <= setting.most
         case Form.POSITIVE_NUMBER:
-            return value is None or (is_number(value) and value > 0)
+            return is_number(value) and value > 0
         case Form.WORDS:
             return isinstance(value, list) and all(isinstance(word, str) for word in value)
     return isinstance(value, str)

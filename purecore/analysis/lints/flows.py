@@ -20,7 +20,7 @@ from purecore.analysis.seeding import Key
 from purecore.analysis.solver import Point
 from purecore.model.logic import expressions as e
 from purecore.model.logic.budget import within_effort
-from purecore.model.logic.flows import Flow, SaveEffect, SetEffect, WalkStep, values_of
+from purecore.model.logic.flows import Flow, SaveEffect, SetEffect, Transition, WalkStep, values_of
 from purecore.model.logic.operators import EvaluationError
 from purecore.model.plan.coverage import Reason
 from purecore.model.plan.program import Program

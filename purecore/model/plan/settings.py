@@ -77,7 +77,7 @@ RUN_SETTINGS = (
     Setting("input", Form.TEXT, "", "The name of the data that the test uses."),
     Setting("invariants", Form.WORDS, [], "What must hold while the test runs."),
     *_CONFIGURABLE,
-    Setting("at_once", Form.POSITIVE_NUMBER, None, "How many cases are sent to a server at once.", _UNIT),
+    Setting("at_once", Form.WHOLE_NUMBER, None, "How many cases are sent to a server at once.", _UNIT),
     Setting("busy", Form.WORDS, None, "The statuses with which a call that had no effect is turned away.", _STRESS),
     Setting("tolerance", Form.POSITIVE_NUMBER, None, "How far a number may be from the expected one."),
 )

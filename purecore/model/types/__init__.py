@@ -147,6 +147,8 @@ def parts(type: Type) -> tuple[Type, ...]:
             return type.branches if type.without is None else (*type.branches, type.without)
         case RecordType():
             return (*(field.type for field in type.fields), *(() if type.others is None else (type.others,)))
+        case MapType() if type.key is not None:
+            return (type.item, type.key)
         case CollectionType():
             return (type.item,)
     return ()

@@ -39,6 +39,8 @@ def counts_text(counts: Mapping[Verdict, int]) -> str:
 def metrics_text(metrics: Mapping[str, float]) -> str:
     if "injections" in metrics:
         return counted(int(metrics["injections"]), "injection")
+    if "rounds" in metrics:
+        return f"{counted(int(metrics['calls']), 'call')} in {counted(int(metrics['rounds']), 'round')}"
     if "calls" not in metrics:
         return ""
     parts = [counted(int(metrics["calls"]), "call"), f"{metrics['per_second']:,.0f} a second"]

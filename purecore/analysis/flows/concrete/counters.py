@@ -77,16 +77,17 @@ class Counters:
     def _signs(self) -> dict[str, e.Expression]:
         """For each number that no transition makes negative, though its type allows it, the test that says so."""
         flow_graph, found = self._flow_graph, {}
-        relations = [
-            flow_graph.opening(self._flow),
-            *(it for at in flow_graph.depths for it in flow_graph.relations(at)),
-        ]
+        relations = [it for at in flow_graph.depths for it in flow_graph.relations(at)]
+        opening = flow_graph.opening(self._flow)
         for name, declared in self._flow.variable_types.items():
             plain = t.resolved(declared)
             if isinstance(plain, t.IntType | t.DecimalType) and plain.min is None:
                 holds = e.Binary(">=", e.Name(name), e.Literal(0))
                 breaks = ((it, e.Not(substitute(holds, it.updates))) for it in relations if name in it.updates)
-                if all(self._is_impossible(it.transition.event, [holds, *it.taken, test]) for it, test in breaks):
+                starts_so = self._is_impossible(None, [*opening.taken, e.Not(substitute(holds, opening.updates))])
+                if starts_so and all(
+                    self._is_impossible(it.transition.event, [holds, *it.taken, test]) for it, test in breaks
+                ):
                     found[name] = holds
         return found
 
