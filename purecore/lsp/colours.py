@@ -22,7 +22,7 @@ _SORT_COLOURS = {
     Sort.PARAMETER: "parameter",
     Sort.STATE: "enumMember",
     Sort.IDENTITY: "namespace",
-    **dict.fromkeys((Sort.ARTIFACT, Sort.POLICY, Sort.TEST), "function"),
+    **dict.fromkeys((Sort.ARTIFACT, Sort.POLICY, Sort.TEST, Sort.STEPS), "function"),
     **dict.fromkeys((Sort.OUTPUT, Sort.FIELD, Sort.RULE), "property"),
     **dict.fromkeys((Sort.VARIABLE, Sort.CONSTANT, Sort.FIXTURE, Sort.DATASET), "variable"),
     **dict.fromkeys((Sort.EVENT, Sort.LABEL), "event"),

@@ -156,6 +156,8 @@ def _after_keyword(around: Surroundings) -> Iterator[Offer] | None:
     if around.keyword == "flow":
         if line in ("start", "terminal") or previous == "->":
             return _states(around)
+        if statement[-2:] == ["on", "call"]:
+            return offers.declared(checked, Sort.ARTIFACT)
         if previous == "on":
             return offers.words((name for name, index in around.after("on") if index != len(around.words)), Icon.Event)
         if line == "set" and around.signature:

@@ -106,6 +106,8 @@ def _answer(reply: Reply) -> Mapping[str, Value]:
 
 def _wrong_verdict(transition: Transition | None, call: Call, reply: Reply) -> Finding | None:
     if transition is not None and transition.rejects is None:
+        if 400 <= (reply.status or 0) < 500 and not reply.accepted:
+            return failed("rejected", "It should have been accepted.", actual=answer_text(reply))
         return not_accepted(reply)
     if finding := transport_failure(reply):
         return finding

@@ -212,6 +212,18 @@ class Child(asyncio.SubprocessProtocol):
         except psutil.Error:
             return []
 
+    def write_counter(self) -> Callable[[], int]:
+        """Counts the writes to files that it and its descendants make from now on. Only Linux tells of any."""
+        files = [Path(f"/proc/{each.pid}/io") for each in self._processes()]
+
+        def total() -> int:
+            with suppress(OSError):
+                return sum(int(each.read_bytes().partition(b"syscw:")[2].split()[0]) for each in files)
+            return 0
+
+        first = total()
+        return lambda: max(total() - first, 0)
+
     def memory(self) -> int:
         """The resident bytes of the process and its descendants."""
         import psutil

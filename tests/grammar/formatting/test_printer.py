@@ -28,8 +28,8 @@ values = st.recursive(scalars, lambda inner: st.lists(inner) | st.dictionaries(t
 NO_SIGNATURE = declarations.Signature((), None, NOWHERE)
 
 
-def built(node_class, *parts):
-    return st.builds(node_class, *parts, st.just(NOWHERE))
+def built(node_class, *parts, after=None):
+    return st.builds(node_class, *parts, st.just(NOWHERE), *filter(None, [after]))
 
 
 def operations(inner):
@@ -41,7 +41,8 @@ def operations(inner):
         | built(expressions.Member, inner, names)
         | built(expressions.Index, inner, inner)
         | built(expressions.Call, names, st.tuples(inner), st.tuples(built(expressions.Binding, names, inner)))
-        | built(expressions.Aggregate, names, inner, names, inner, st.none() | inner)
+        | built(expressions.Aggregate, names, inner, names, inner, st.none() | inner, after=st.none() | names)
+        | built(expressions.Slice, inner, st.none() | inner, st.none() | inner)
     )
 
 

@@ -23,11 +23,15 @@ from purecore.runtime.engine.executor import Executor
 from purecore.runtime.kinds.flows.rounds import NOTHING_READ, Round, scout_for
 from purecore.runtime.kinds.sending import spread
 from purecore.runtime.results import Finding, Mark, Stopped, Unrunnable, failed, unchecked
+from purecore.runtime.targets.children import Child
 
 # These faults are this module's own. Any other is injected as in every chaos test.
 FAULTS = ("interrupt", "restart")
 _MOST_CRASH_LINES = 24
-# Where lines cannot be counted, the moment at which a step takes effect is closed in on by halving, this many times.
+_MOST_CRASH_WRITES = 12
+# A kill may come late, so the first moment at which a step has taken effect is aimed at this many times.
+_AIMS = 6
+# With nothing to count, that moment is closed in on by halving the time, this many times.
 _HALVINGS = 7
 _MOST_SEARCHES = 6
 
@@ -58,7 +62,7 @@ class _Crashes:
         self._number = 0
         # Of the last step that was tried: whether it was reached, took effect, and how long it took.
         self._is_reached = self._has_happened = self._has_read = False
-        self._seconds, self._lines = 0.0, 0
+        self._seconds, self._lines, self._writes = 0.0, 0, 0
 
     async def run(self) -> None:
         context, flow = self._context, self._scout.flow
@@ -95,6 +99,13 @@ class _Crashes:
                     attempt = await self._try(transition, f"Killed at step {line}", partial(self._at_line, line))
             return attempt
         # A step that is made of two commits is torn between the last moment with no effect and the first with all.
+        writes, aim, hits = self._writes, 1, 0
+        while attempt.finding is None and aim <= writes and hits < _AIMS:
+            attempt = await self._try(transition, f"Killed after write {aim}", partial(self._after_writes, aim))
+            hits += self._has_happened
+            aim = aim if self._has_happened else max(self._writes, aim + writes // _MOST_CRASH_WRITES) + 1
+        if hits:
+            return attempt
         early, late = 0.0, 1.25 * self._seconds
         for _ in range(_HALVINGS):
             if attempt.finding is None:
@@ -136,13 +147,31 @@ class _Crashes:
         return finding
 
     async def _after_reply(self, round: Round, step: Answered) -> None:
+        writes = self._child.write_counter()
         began = perf_counter()
         reply = await round.send(step, CallOptions(count_lines=self._context.session.can(Capability.LINES)))
+        self._seconds, self._lines, self._writes = perf_counter() - began, reply.lines, writes()
         self._kill()
-        self._seconds, self._lines = perf_counter() - began, reply.lines
 
     async def _at_line(self, line: int, round: Round, step: Answered) -> None:
         await round.send(step, CallOptions(crash_at=line))
+
+    async def _after_writes(self, aim: int, round: Round, step: Answered) -> None:
+        writes, is_answered = self._child.write_counter(), threading.Event()
+
+        def watch() -> None:
+            while (count := writes()) < aim and not is_answered.is_set():
+                pass
+            self._kill()
+            self._writes = count
+
+        watcher = threading.Thread(target=watch)
+        watcher.start()
+        try:
+            await round.send(step, CallOptions(doomed=True))
+        finally:
+            is_answered.set()
+            watcher.join()
 
     async def _after_seconds(self, seconds: float, round: Round, step: Answered) -> None:
         # The event loop's own timers are no finer than a millisecond.
@@ -153,6 +182,11 @@ class _Crashes:
         finally:
             timer.cancel()
             self._kill()
+
+    @property
+    def _child(self) -> Child:
+        assert self._context.target.child is not None
+        return self._context.target.child
 
     def _kill(self) -> None:
         if (child := self._context.target.child) is not None:
