@@ -14,6 +14,7 @@ from purecore.analysis.flows.symbolic.machine import Machine
 from purecore.analysis.flows.symbolic.transitions import TransitionRelation, states_without
 from purecore.analysis.flows.symbolic.type_facts import inner_types
 from purecore.analysis.flows.traps import trap
+from purecore.analysis.lints.chosen_values import computations_on_chosen
 from purecore.analysis.lints.queries import argument_tests, gave_up_on, unfit_argument
 from purecore.analysis.mutation import Attempt, MutationAnalysis
 from purecore.analysis.seeding import Key
@@ -54,6 +55,7 @@ class FlowCode(Code):
     SAVE_DOES_NOT_FIT = "W4207"
     POSSIBLE_FAULT = "W4208"
     BROKEN_ALWAYS = "W4209"
+    CHOSEN_VALUE = "W4210"
 
 
 def find_in_flows(flows: Iterable[Flow], program: Program) -> Iterator[Diagnostic]:
@@ -84,6 +86,10 @@ class _Inspection:
         yield from self._broken_rules()
         if self._flow.holds_data:
             yield from (*self._dead_ends(), *self._never_run(), *self._faults_run())
+            for node in computations_on_chosen(self._flow):
+                message = "The target chooses this value, so no walk can be planned to meet this guard."
+                hint = "Compare it only for equality, or say what it must be with `expect reply... == ...`."
+                yield Diagnostic(FlowCode.CHOSEN_VALUE, message, node.span or self._span, help=hint)
             return
         blocking = [*self._dead_ends(), *self._never_taken(), *self._hazards(), *self._endless_loop()]
         # Any of these can strand a walk, which is then no news.

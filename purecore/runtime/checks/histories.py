@@ -4,9 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
 from math import inf
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
 State = TypeVar("State")
+
+# An order so far, last call first, which shares its tail with other orders.
+_Chain: TypeAlias = "tuple[int, _Chain] | None"
+# The calls that are left, the state's number, and the order that led there.
+_Entry: TypeAlias = tuple[tuple[int, ...], int, _Chain]
 
 MOST_STEPS = 200_000
 
@@ -38,8 +43,7 @@ def linearize(
     by_start = sorted(range(len(spans)), key=lambda call: spans[call].start)
     states, numbers = [first], {key(first): 0}
     moves: dict[tuple[int, int], int | None] = {}
-    # Each entry is the calls that are left, the state's number, and the order so far, last first.
-    pending: list[tuple[tuple[int, ...], int, tuple[object, ...]]] = [(tuple(by_start), 0, ())]
+    pending: list[_Entry] = [(tuple(by_start), 0, None)]
     seen: set[tuple[tuple[int, ...], int]] = set()
     furthest = pending[0]
     for _ in range(most_steps):
@@ -50,7 +54,7 @@ def linearize(
             return Order(_unwound(order), states[number])
         if len(left) < len(furthest[0]):
             furthest = entry
-        options = []
+        options: list[tuple[float, _Entry]] = []
         for place, call in enumerate(_ready(spans, left)):
             if (number, call) not in moves:
                 after = step(states[number], call)
@@ -79,9 +83,9 @@ def _ready(spans: Sequence[Span], left: Sequence[int]) -> Sequence[int]:
     return left
 
 
-def _unwound(order: tuple[object, ...]) -> tuple[int, ...]:
+def _unwound(order: _Chain) -> tuple[int, ...]:
     calls = []
     while order:
-        call, order = order  # type: ignore[assignment]
+        call, order = order
         calls.append(call)
-    return tuple(calls[::-1])  # type: ignore[arg-type]
+    return tuple(calls[::-1])

@@ -74,14 +74,14 @@ class Arguments:
         return any(each.sets for each in self._on[event]) if route is None else route.method not in READING_METHODS
 
     def candidates(
-        self, node: Node, event: str, *, anywhere: bool = False, every_key: bool = False
+        self, node: Node, event: str, *, anywhere: bool = False, every_key: bool = False, turn: int | None = None
     ) -> list[dict[str, Value]]:
         """With `anywhere`, those for any state's transitions. Without `every_key`, only a few stored keys are tried."""
-        state = None if anywhere else node.state
+        state, turn = None if anywhere else node.state, node.sent % _TURNS if turn is None else turn
         found: dict[object, dict[str, Value]] = {}
         calls = [each.call for each in self._on[event] if state in (None, each.source)]
         for call in {(it and it.named, it and tuple(it.fixed.values())): it for it in calls}.values():
-            if (usual := self.usual(event, call.named if call else (), node.sent % _TURNS)) is None:
+            if (usual := self.usual(event, call.named if call else (), turn)) is None:
                 continue
             fixed = {tuple(path.split(".")): value for path, value in call.fixed.items()} if call else {}
             slots = [each for each in self.slots(event, state) if each.path not in fixed]

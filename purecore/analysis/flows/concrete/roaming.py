@@ -9,15 +9,20 @@ from purecore.analysis.flows.concrete.scout import Scout
 from purecore.analysis.flows.concrete.stepper import Node
 from purecore.analysis.search import scattered_inputs
 from purecore.analysis.seeding import Key
-from purecore.model.values import Number, Value, is_number
+from purecore.model.logic.flows import ExpectEffect, SaveEffect
+from purecore.model.logic.replies import taken_from_reply
+from purecore.model.values import Number, Path, Value, is_number
+from purecore.model.values.paths import differences
 
 _T = TypeVar("_T")
 _LENGTH = 30
 _LONGEST_TIDE = 6
+_FLOODS, _DEEPEST_FLOOD = 3, 9
+_TURNS = 16
 
 
 def long_walk(scout: Scout, key: Key, number: int) -> Node | None:
-    """Odd ones fill the flow's variables, empty them and fill them again. Even ones repeat events at random."""
+    """They take turns: to raise and lower the variables, to fill and drain them, and to repeat events at random."""
     inputs = scattered_inputs(scout.flow.parameters, key) if number > len(scout.roots) else None
     root = (inputs is not None and scout.stepper.start(inputs)) or (
         scout.roots and scout.roots[-number % len(scout.roots)]
@@ -25,11 +30,15 @@ def long_walk(scout: Scout, key: Key, number: int) -> Node | None:
     if not root:
         return None
     roamer = _Roamer(scout, root, key)
-    if number % 2:
+    if number % 3 == 1:
         for sign in (1, -1, 1):
             roamer.tide(sign)
             roamer.node = scout.read_back(roamer.node)
-    roamer.wander(_LENGTH // 3 if number % 2 else _LENGTH)
+    for _ in range(_FLOODS if number % 3 == 2 else 0):
+        roamer.flood()
+        roamer.wander(2)
+        roamer.drain()
+    roamer.wander(_LENGTH // 3 if number % 3 else _LENGTH)
     return roamer.ended()
 
 
@@ -59,6 +68,27 @@ class _Roamer:
         for _ in range(2 if event else 0):
             self._step(lambda child: child.send is not None and child.send.event == event)
 
+    def flood(self) -> None:
+        """Changes one more part of what is stored at each step, without showing any, for as long as it can."""
+        changed: set[Path] = set()
+
+        def adds(child: Node) -> bool:
+            return child.has_moved and not _is_shown(child) and not changed.issuperset(_changes(child))
+
+        for _ in range(_DEEPEST_FLOOD):
+            if not self._step(adds):
+                return
+            changed.update(_changes(self.node))
+
+    def drain(self) -> None:
+        """Repeats one event until it changes nothing. A fault deep in a full store shows only when that is emptied."""
+        if self._step(lambda child: child.has_moved and _is_shown(child)):
+            event = self.node.send and self.node.send.event
+            for _ in range(_DEEPEST_FLOOD):
+                if not self._step(lambda it: it.has_moved and it.send is not None and it.send.event == event):
+                    break
+        self.node = self._scout.read_back(self.node)
+
     def wander(self, steps: int) -> None:
         last = self.node.sent + steps
         while self.node.sent < last and self._step(lambda _: True):
@@ -77,13 +107,25 @@ class _Roamer:
 
     def _onward(self) -> Iterator[Node]:
         scout = self._scout
-        for child in scout.children(self.node):
+        for child in scout.children(self.node, next(self._chance) % _TURNS):
             is_open = child.state in scout.flow_graph.remaining and child.state not in scout.flow.terminal_set
             if is_open and (scout.flow.holds_data or child.transition is not None):
                 yield child
 
     def _pick(self, options: Sequence[_T]) -> _T:
         return options[next(self._chance) % len(options)]
+
+
+def _is_shown(node: Node) -> bool:
+    """Whether its step tells anything of what is stored, by a save or by a reply."""
+    if node.transition is None or taken_from_reply(node.transition):
+        return False
+    return any(isinstance(each, SaveEffect | ExpectEffect) for each in node.transition.effects)
+
+
+def _changes(node: Node) -> list[Path]:
+    assert node.parent is not None
+    return [each.path[:2] for each in differences(dict(node.parent.names), dict(node.names))]
 
 
 def _amount(names: Mapping[str, Value], scout: Scout) -> tuple[int, Number]:

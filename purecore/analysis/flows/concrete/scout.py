@@ -98,11 +98,12 @@ class Scout:
                 queue += self.children(node)
         self._steps_left = max(last - self.stepper.steps, _FEWEST_STEPS)
 
-    def children(self, node: Node) -> list[Node]:
+    def children(self, node: Node, turn: int | None = None) -> list[Node]:
+        """The `turn` picks the values that no guard reads, the first time that the node is asked about."""
         if node.children is None:
             node.children = []
             for event in dict.fromkeys(each.event for each in self.flow.outgoing[node.state] if each.event):
-                for arguments in self.arguments.candidates(node, event):
+                for arguments in self.arguments.candidates(node, event, turn=turn):
                     if (child := self.stepper.send(node, event, arguments)) is None:
                         assert self.stepper.fault is not None
                         step = WalkStep(node.state, event, node.state, event, arguments)
