@@ -95,9 +95,10 @@ def _item(item: Item) -> str:
         case logic.Formula() if not isinstance(item.body, logic.FormulaBody):
             return f"{_head('formula', item)} = {expression_text(item.body)}"
         case logic.Table():
-            return f"{_head('table', item)} {' '.join(options_text(item.options))} {_block([item.header, *item.rows])}"
+            rows = _block([*item.requires, item.header, *item.rows])
+            return f"{_head('table', item)} {' '.join(options_text(item.options))} {rows}"
         case logic.Tree():
-            return f"{_head('tree', item)} {_block(item.body.branches)}"
+            return f"{_head('tree', item)} {_block([*item.body.requires, *item.body.branches])}"
         case logic.Flow():
             return f"{_head('flow', item)} {_block(item.body)}"
         case checks.Case():

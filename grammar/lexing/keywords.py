@@ -48,13 +48,14 @@ DECLARATIONS = {
 TOP_LEVEL = {**TOP_LEVEL_LINES, **SCENARIO_OPENINGS, **DECLARATIONS}
 
 _TITLES = {"name": 'name "text"', "description": 'description "text"'}
+_REQUIRE = {"require": "require name: CONDITION"}
 _GIVEN = {"given": "given name = VALUE, name = VALUE"}
 _CLAIMS = {**_TITLES, "when": "when CONDITION expect CONDITION", "expect": "expect CONDITION"}
 
 # What may start a line between the braces of each declaration.
 BODY_LINES = {
     "action": {
-        "require": "require name: CONDITION",
+        **_REQUIRE,
         "ensure": "ensure name: CONDITION",
         "http": 'http POST "/path" ok=201 rejects=400,422',
         "auth": "auth none",
@@ -65,8 +66,9 @@ BODY_LINES = {
         "adds": "adds name from location",
         "hold": 'hold "reason"',
     },
-    "formula": {"let": "let name = VALUE"},
-    "tree": {"when": "when CONDITION then VALUE", "otherwise": "otherwise VALUE"},
+    "formula": {**_REQUIRE, "let": "let name = VALUE"},
+    "table": _REQUIRE,
+    "tree": {**_REQUIRE, "when": "when CONDITION then VALUE", "otherwise": "otherwise VALUE"},
     "flow": {
         "start": "start State",
         "terminal": "terminal State, State",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple, TypeAlias
 
-from purecore.grammar.nodes.declarations import Parameter, Rule, Signature
+from purecore.grammar.nodes.declarations import Parameter, Require, Rule, Signature
 from purecore.grammar.nodes.expressions import Binding, Call, Expression, Literal
 from purecore.grammar.nodes.lines import Word
 from purecore.grammar.nodes.types import Option, TypeExpression
@@ -32,9 +32,9 @@ class Let(NamedTuple):
 
 
 class FormulaBody(NamedTuple):
-    """`let x = ...` and `output = ...` lines between braces."""
+    """`require`, `let x = ...` and `output = ...` lines between braces."""
 
-    lines: tuple[Let | Binding, ...]
+    lines: tuple[Require | Let | Binding, ...]
     span: Span
 
 
@@ -118,6 +118,7 @@ class Table(NamedTuple):
     header: TableHeader
     rows: tuple[Row, ...]
     span: Span
+    requires: tuple[Require, ...] = ()
 
 
 class Assignments(NamedTuple):
@@ -132,6 +133,7 @@ class Branches(NamedTuple):
 
     branches: tuple[Branch, ...]
     span: Span
+    requires: tuple[Require, ...] = ()
 
 
 class Branch(NamedTuple):

@@ -153,6 +153,7 @@ def _http(method: Word, path: Word, *rest: Any) -> declarations.Http:
 
 
 def _table(name: Word, signature: declarations.Signature, options: Any, lines: Any, span: Span) -> logic.Table:
+    requires, lines = _requires_apart(lines)
     for at, line in enumerate(lines):
         if isinstance(line, Word) and at != 1:
             message = "A rule of dashes can stand only right under the header."
@@ -162,7 +163,17 @@ def _table(name: Word, signature: declarations.Signature, options: Any, lines: A
         raise Mistake(SyntaxCode.UNEXPECTED_TEXT, f"The table {shown(name.text)} has no header.", name.span, hint)
     first, *rows = [line for line in lines if isinstance(line, logic.Row)]
     header = logic.TableHeader(tuple(map(_column, first.cells)), first.span)
-    return logic.Table(name, signature, options or (), header, tuple(rows), span)
+    return logic.Table(name, signature, options or (), header, tuple(rows), span, requires)
+
+
+def _branches(*values: Any) -> logic.Branches:
+    requires, branches = _requires_apart(values[:-1])
+    return logic.Branches(branches, values[-1], requires)
+
+
+def _requires_apart(lines: Any) -> tuple[tuple[declarations.Require, ...], tuple[Any, ...]]:
+    requires = tuple(line for line in lines if isinstance(line, declarations.Require))
+    return requires, tuple(line for line in lines if not isinstance(line, declarations.Require))
 
 
 def _column(cell: logic.Cell) -> logic.Column:
@@ -263,7 +274,7 @@ _FROM_VALUES: dict[str, Callable[..., Any]] = {
     "negated_cell": lambda tests, span: logic.ChoiceCell(tests, True, span),
     "cell_comparison": logic.Comparison,
     "tree": logic.Tree,
-    "branches": lambda *values: logic.Branches(values[:-1], values[-1]),
+    "branches": _branches,
     "branch": logic.Branch,
     "last_branch": lambda outcome, span: logic.Branch(None, outcome, span),
     "assignments": logic.Assignments,

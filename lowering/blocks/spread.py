@@ -12,6 +12,7 @@ from purecore.lowering.blocks.chosen import BlockCases
 from purecore.lowering.blocks.coincidences import coinciding_inputs
 from purecore.lowering.case_set import CaseSet, Draft, Entry
 from purecore.model.logic.artifacts import Artifact
+from purecore.model.logic.contracts import meets_requires
 from purecore.model.logic.interpreter import Interpreter
 from purecore.model.logic.operators import EvaluationError
 from purecore.model.plan.cases import CaseKind
@@ -30,7 +31,7 @@ def spread_cases(
     """Up to `count` of each sort. Asking for more keeps the first ones. No case repeats another's inputs."""
 
     def entry(id: str, name: str, description: str, inputs: Mapping[str, Value] | None) -> Entry | None:
-        if inputs is None or chosen.repeats(inputs):
+        if inputs is None or chosen.repeats(inputs) or not meets_requires(block, inputs, artifacts):
             return None
         try:
             outcome = Interpreter(artifacts).run(block, inputs)

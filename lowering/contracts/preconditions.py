@@ -12,7 +12,7 @@ from purecore.analysis.domains.base import Focus
 from purecore.lowering.contracts.sites import Candidate
 from purecore.model import types as t
 from purecore.model.logic import expressions as e
-from purecore.model.logic.artifacts import Action, Artifact, Rule
+from purecore.model.logic.artifacts import Artifact, Rule
 from purecore.model.logic.contracts import read_paths, validate_inputs
 from purecore.model.plan.coverage import Reason
 from purecore.model.types.base import ViolationCode
@@ -50,7 +50,7 @@ class Preconditions:
     def __init__(self, artifact: Artifact, artifacts: Mapping[str, Artifact]) -> None:
         self.artifact = artifact
         self.artifacts = artifacts
-        self.rules: tuple[Rule, ...] = artifact.requires if isinstance(artifact, Action) else ()
+        self.rules: tuple[Rule, ...] = artifact.requires
         self.conditions = [rule.condition for rule in self.rules]
         self.reads = tuple(dict.fromkeys(path for condition in self.conditions for path in read_paths(condition)))
 

@@ -187,7 +187,7 @@ class _Calls:
         self._block = block
         self._inputs = [parameter.name for parameter in block.parameters]
         self._call = e.ArtifactCall(block.name, {name: e.Name(name) for name in self._inputs})
-        self._solver = Solver(block.parameters, artifacts)
+        self._solver = Solver(block.parameters, artifacts, assumed=block.preconditions)
         usual = typical_inputs(block.parameters, key)
         self._usual = {} if isinstance(usual, Reason) else usual
         self._failed_rules: Conditions = ()

@@ -104,9 +104,9 @@ def _contract(artifact: Artifact, keyword: str) -> Iterator[str]:
     yield signature_text(artifact, keyword)
     if artifact.http:
         yield f"  http {artifact.http.method} {value_text(artifact.http.path)}"
-    if isinstance(artifact, Action):
-        for word, rules in (("require", artifact.requires), ("ensure", artifact.ensures)):
-            yield from (f"  {word} {name_text(rule.name)}: {expression_text(rule.condition)}" for rule in rules)
+    ensures = artifact.ensures if isinstance(artifact, Action) else ()
+    for word, rules in (("require", artifact.requires), ("ensure", ensures)):
+        yield from (f"  {word} {name_text(rule.name)}: {expression_text(rule.condition)}" for rule in rules)
 
 
 def _comment_above(definition: Span) -> str:

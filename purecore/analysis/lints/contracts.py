@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from purecore.analysis.domains import capacity, sized, typical, typical_inputs
 from purecore.analysis.seeding import Key
 from purecore.model import types as t
-from purecore.model.logic.artifacts import Action, Artifact, Rule
+from purecore.model.logic.artifacts import Artifact, Rule
 from purecore.model.logic.contracts import validate_inputs
 from purecore.model.logic.flows import Flow
 from purecore.model.plan.coverage import Reason
@@ -39,12 +39,7 @@ def find_in_contracts(program: Program, within: Source | None = None) -> list[Di
 
     found = [each for type, span in _placed_types(program) if is_wanted(span) for each in _judge_type(type, span)]
     for action in program.artifacts.values():
-        if (
-            isinstance(action, Action)
-            and action.requires
-            and is_wanted(action.span)
-            and not (found and takes_empty_type(action))
-        ):
+        if action.requires and is_wanted(action.span) and not (found and takes_empty_type(action)):
             found += _judge_rules(action, program.artifacts)
     return found
 
@@ -101,7 +96,7 @@ def _why_empty(type: t.Type) -> str:
     return ""
 
 
-def _judge_rules(action: Action, artifacts: Mapping[str, Artifact]) -> Iterator[Diagnostic]:
+def _judge_rules(action: Artifact, artifacts: Mapping[str, Artifact]) -> Iterator[Diagnostic]:
     typical = typical_inputs(action.parameters, Key(0, action.name))
     if isinstance(typical, Reason) or not validate_inputs(action, typical, artifacts):
         return

@@ -59,7 +59,8 @@ class BlockQueries:
     @cached_property
     def solver(self) -> Solver:
         table = self.block if isinstance(self.block, DecisionTable) else None
-        return Solver(self.block.parameters, self._analysis.artifacts, Budget(undecided=6), table=table)
+        block, budget = self.block, Budget(undecided=6)
+        return Solver(block.parameters, self._analysis.artifacts, budget, table=table, assumed=block.preconditions)
 
     @cached_property
     def own_parts(self) -> dict[Part, None]:
@@ -87,7 +88,7 @@ class BlockQueries:
 
     def is_impossible(self, conditions: Sequence[e.Expression]) -> bool:
         samples = () if isinstance(self.block, DecisionTable | DecisionTree) else self._samples
-        if any(all(map(point.satisfies, conditions)) for point in samples):
+        if any(all(map(point.satisfies, [*self.block.preconditions, *conditions])) for point in samples):
             return False
         exists = self.solver.exists(conditions)
         self.gave_up |= exists is None

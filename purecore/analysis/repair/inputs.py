@@ -77,7 +77,7 @@ def _solved(
     *,
     is_given: bool,
 ) -> list[Change]:
-    if not isinstance(artifact, a.Action) or not artifact.requires:
+    if not artifact.requires:
         return changes
     solver = solver or Solver(artifact.parameters, artifacts)
     made_up = [change.path for change in changes if change.action is Remedy.ADD]

@@ -45,6 +45,7 @@ class Solver:
     A condition holds if it evaluates to true with no fault. Artifacts are looked up when a question first calls them.
     Conditions on the rows of a plain `table` are answered by box arithmetic, and all others with Z3 and automata.
     With `narrow_first`, it is the numbers with the fewest values that are kept first, and not the earlier ones.
+    What is `assumed` is part of every question.
     """
 
     def __init__(
@@ -55,7 +56,9 @@ class Solver:
         *,
         table: DecisionTable | None = None,
         narrow_first: bool = False,
+        assumed: Sequence[e.Expression] = (),
     ) -> None:
+        self._assumed = assumed
         self.budget = budget or Budget()
         self._rows = None if table is None else TableRows(table)
         self._narrow_first = narrow_first
@@ -95,6 +98,7 @@ class Solver:
         only what lies at or beneath those paths may change, and the rest stays even where it is not valid.
         `size` is what the budget is charged for.
         """
+        conditions = [*self._assumed, *conditions]
         if self._rows and free is None and (found := self._rows.find(conditions, near)) is not None:
             return found
         if refusal := self.budget.refusal:
@@ -105,6 +109,7 @@ class Solver:
 
     def exists(self, conditions: Sequence[e.Expression]) -> bool | None:
         """Whether the conditions can hold, or None if that is not known."""
+        conditions = [*self._assumed, *conditions]
         if self._rows and (found := self._rows.find(conditions, None)) is not None:
             return isinstance(found, dict) or (False if found is Reason.INFEASIBLE else None)
         if self.budget.refusal:

@@ -32,6 +32,7 @@ from purecore.analysis.solver.evaluated import Runs, Trial
 from purecore.analysis.solver.slicing import OUT_OF_REACH, Parts, Slice, Slicer
 from purecore.model.logic import expressions as e
 from purecore.model.logic.artifacts import Artifact, Row, ValidationSet
+from purecore.model.logic.contracts import meets_requires
 from purecore.model.logic.interpreter import Interpreter
 from purecore.model.logic.operators import EvaluationError
 from purecore.model.logic.outcomes import Outcome
@@ -78,7 +79,7 @@ class SolvedGoals:
         self._undecided: Counter[Part] = Counter()
         self._views: dict[Parts, _View] = {}
         self._whole = _View(block, analysis)
-        self._solver = Solver(block.parameters, analysis.artifacts, narrow_first=True)
+        self._solver = Solver(block.parameters, analysis.artifacts, narrow_first=True, assumed=block.preconditions)
 
     @cached_property
     def _starts(self) -> TableStarts:
@@ -97,6 +98,8 @@ class SolvedGoals:
             self._search_work[goal.need] -= runs.work - before
             if found is True:
                 return None
+            if isinstance(found, tuple) and not meets_requires(self._block, found[0], self._analysis.artifacts):
+                found = None
             solved = self._solve(goal, attempt, self._hasty(goal)) if found is None else found
             if not isinstance(solved, Reason):
                 return self._add(goal, attempt, *solved, is_best=not doubts)

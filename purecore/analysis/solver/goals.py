@@ -57,7 +57,7 @@ class GoalSolver:
 
 
 def _box_seeker(block: Artifact) -> BoxSeeker | None:
-    if not isinstance(block, DecisionTable) or (space := space_of(block)) is None:
+    if not isinstance(block, DecisionTable) or block.requires or (space := space_of(block)) is None:
         return None
     seeker = BoxSeeker(space)
     return seeker if seeker.is_exact or len(block.rows) > _MOST_SHOWN_WHOLE else None

@@ -92,11 +92,16 @@ class Artifact:
     outputs: tuple[Field, ...]
     named_outputs: bool = False
     http: Route | None = None
+    requires: tuple[Rule, ...] = ()
     span: Span | None = attrs.field(default=None, repr=False, kw_only=True)
 
     @property
     def input_type(self) -> RecordType:
         return RecordType(self.parameters)
+
+    @property
+    def preconditions(self) -> list[Expression]:
+        return [rule.condition for rule in self.requires]
 
     @property
     def result_type(self) -> Type:
@@ -109,7 +114,6 @@ class Artifact:
 class Action(Artifact):
     type: ClassVar[str] = "action"
 
-    requires: tuple[Rule, ...] = ()
     ensures: tuple[Rule, ...] = ()
     cleanup: ArtifactCall | None = None
     anonymous: bool = False

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 
 from purecore.model.logic import expressions as e
-from purecore.model.logic.artifacts import Action, Artifact
+from purecore.model.logic.artifacts import Artifact
 from purecore.model.logic.interpreter import Interpreter
 from purecore.model.logic.operators import EvaluationError
 from purecore.model.logic.printing import expression_text
@@ -25,7 +25,7 @@ def validate_inputs(
 ) -> list[Violation]:
     """A wrong type or a missing value hides the rules that read it, as does any fault that leaves one no value."""
     violations = validate(artifact.input_type, dict(inputs), (), favour)
-    if not isinstance(artifact, Action) or not artifact.requires:
+    if not artifact.requires:
         return violations
     names = typed_inputs(artifact, inputs)
     broken = []
@@ -43,6 +43,10 @@ def validate_inputs(
             expected = f"such that {expression_text(rule.condition)}"
             broken.append(Violation(ViolationCode.INVARIANT_FAILED, path, expected, value_at(names, path), rule.name))
     return violations + broken
+
+
+def meets_requires(artifact: Artifact, inputs: Mapping[str, Value], artifacts: Mapping[str, Artifact]) -> bool:
+    return not artifact.requires or not any(each.rule for each in validate_inputs(artifact, inputs, artifacts))
 
 
 def overlap(first: Path, second: Path) -> bool:

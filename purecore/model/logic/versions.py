@@ -8,6 +8,7 @@ import attrs
 
 from purecore.model import types as t
 from purecore.model.logic import expressions as e
+from purecore.model.logic.artifacts import Action, Artifact
 from purecore.model.logic.flows import Flow
 from purecore.model.logic.functions import ENV, FIRST_FUNCTIONS
 from purecore.model.source.spans import Span
@@ -22,9 +23,9 @@ def uses_later_expressions(checked: object) -> bool:
         if isinstance(part, e.Expression):
             if not isinstance(part, e.Literal) and any(map(_is_later, e.walk(part))):
                 return True
-        elif isinstance(part, Flow) and (
-            part.holds_data or part.always or any(it.everywhere for it in part.transitions)
-        ):
+        elif (
+            isinstance(part, Flow) and (part.holds_data or part.always or any(it.everywhere for it in part.transitions))
+        ) or (isinstance(part, Artifact) and part.requires and not isinstance(part, Action)):
             return True
         elif isinstance(part, str | Span | t.Type | t.Definition | None):
             continue

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from purecore.model.http.operations import Operation
 from purecore.model.logic import expressions as e
-from purecore.model.logic.artifacts import Action
 from purecore.model.logic.contracts import path_of
 from purecore.model.logic.outcomes import Expectation, Rejection
 from purecore.model.source.casing import snake_case
@@ -151,7 +150,7 @@ def _may_blame(expected: Rejection, call: Call, parameter: str | None) -> bool:
     """A `require` ties inputs together, so any that it reads may be blamed, and so may the rule."""
     if parameter in (None, expected.parameter):
         return True
-    rules = call.artifact.requires if isinstance(call.artifact, Action) else ()
+    rules = call.artifact.requires if call.artifact else ()
     for rule in rules if expected.code == ViolationCode.INVARIANT_FAILED else ():
         paths = (path for node in e.walk(rule.condition) if (path := path_of(node)))
         if {expected.parameter, parameter} <= {rule.name, *map(path_text, paths)}:

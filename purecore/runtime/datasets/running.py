@@ -5,7 +5,6 @@ from __future__ import annotations
 from contextlib import closing
 from typing import TYPE_CHECKING
 
-from purecore.model.logic.artifacts import Action
 from purecore.model.plan.claims import DatasetTest
 from purecore.model.types import mentions_mark
 from purecore.model.values import Value
@@ -50,7 +49,7 @@ class _Run:
         self._other_columns = {each.name for each in test.columns} - {each.name for each in artifact.parameters}
         self._secret_columns = [each for each in test.columns if mentions_mark(each.type, "secret")]
         # Each cell has been checked against its type, which is all that most contracts ask.
-        has_rules = isinstance(artifact, Action) and bool(artifact.requires)
+        has_rules = bool(artifact.requires)
         self._asks_more = has_rules or any(each.source for each in artifact.parameters)
 
     async def judge(self, records: list[Record]) -> None:

@@ -80,7 +80,7 @@ def check_formula(node: logic.Formula, signature: Signature, checker: Checker, c
     declared = locals_of(signature.produced, Sort.OUTPUT)
     seen: dict[str, Span] = {}
     setbacks = checker.work.setbacks
-    for line in node.body.lines:
+    for line in (each for each in node.body.lines if not isinstance(each, declarations.Require)):
         name = line.name
         if isinstance(line, logic.Let):
             value, type = checker.infer(line.value, context)

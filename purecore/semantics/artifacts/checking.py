@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import attrs
+
 from purecore.grammar.nodes import declarations as nodes
-from purecore.grammar.nodes import document
+from purecore.grammar.nodes import document, logic
 from purecore.model.logic.artifacts import RESULT, Action, Artifact
 from purecore.model.source.spans import Span
 from purecore.semantics.artifacts import blocks
@@ -33,13 +35,25 @@ class CheckedArtifact(NamedTuple):
 def check_artifact(node: document.Artifact, work: Work) -> CheckedArtifact:
     signature, checker = work.need(read_signature, node), Checker(work)
     check_origins(node.signature.parameters, signature, checker)
-    artifact = _BODIES[signature.keyword](node, signature, checker, Context(locals_of(signature.parameters)))
+    context = Context(locals_of(signature.parameters))
+    requires = blocks.check_rules(_block_requires(node), checker, context, {})
+    artifact = _BODIES[signature.keyword](node, signature, checker, context)
+    artifact = attrs.evolve(artifact, requires=requires) if requires else artifact
     # An action's rules call blocks, but nothing that calls the action runs them.
     called = () if isinstance(node, nodes.Action) else reversed(work.references)
     calls = {each.span.text.strip("`"): each.span for each in called if each.sort is Sort.ARTIFACT}
     if (route := work.only(_routes(node, work), "http")) is not None:
         artifact = with_route(artifact, route, work)
     return CheckedArtifact(artifact, calls)
+
+
+def _block_requires(node: document.Artifact) -> Sequence[nodes.Require]:
+    match node:
+        case logic.Formula(body=logic.FormulaBody(lines)):
+            return [line for line in lines if isinstance(line, nodes.Require)]
+        case logic.Table(requires=requires) | logic.Tree(body=logic.Branches(requires=requires)):
+            return requires
+    return ()
 
 
 def _routes(node: document.Artifact, work: Work) -> Iterator[nodes.Http]:

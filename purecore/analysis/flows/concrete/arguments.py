@@ -15,8 +15,8 @@ from purecore.analysis.seeding import Key
 from purecore.model import types as t
 from purecore.model.http.operations import READING_METHODS, example_of, overlaid
 from purecore.model.logic import expressions as e
-from purecore.model.logic.artifacts import Action, Artifact
-from purecore.model.logic.contracts import validate_inputs
+from purecore.model.logic.artifacts import Artifact
+from purecore.model.logic.contracts import meets_requires
 from purecore.model.logic.flows import Flow, Transition
 from purecore.model.logic.interpreter import Interpreter
 from purecore.model.logic.operators import EvaluationError
@@ -103,9 +103,7 @@ class Arguments:
     def are_allowed(self, node: Node, event: str, arguments: Mapping[str, Value]) -> bool:
         """Whether they meet the rules of the action that the event calls."""
         call = self._flow.calls.get(event)
-        if call is None or not isinstance(action := self._artifacts[call.action], Action) or not action.requires:
-            return True
-        return not any(each.rule for each in validate_inputs(action, arguments, self._artifacts))
+        return call is None or meets_requires(self._artifacts[call.action], arguments, self._artifacts)
 
     def usual(self, event: str, named: Path, turn: int) -> dict[str, Value] | None:
         """A call leaves out what is optional, unless the transition names it."""

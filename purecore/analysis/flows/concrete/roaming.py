@@ -125,7 +125,7 @@ def _is_shown(node: Node) -> bool:
 
 def _changes(node: Node) -> list[Path]:
     assert node.parent is not None
-    return [each.path[:2] for each in differences(dict(node.parent.names), dict(node.names))]
+    return [path[:2] for path in differences(dict(node.parent.names), dict(node.names))]
 
 
 def _amount(names: Mapping[str, Value], scout: Scout) -> tuple[int, Number]:

@@ -13,7 +13,7 @@ from purecore.analysis.repair import applied, changes_for
 from purecore.analysis.seeding import Key
 from purecore.analysis.solver import Solver
 from purecore.model.http.parameters import channel_of, has_no_wrong_type, obstacle_to_sending, reads_as_valid
-from purecore.model.logic.artifacts import Action, Artifact, Location
+from purecore.model.logic.artifacts import Artifact, Location
 from purecore.model.logic.contracts import overlap, read_paths, typed_inputs, validate_inputs
 from purecore.model.plan.cases import Case, CaseKind
 from purecore.model.plan.coverage import Reason
@@ -39,7 +39,7 @@ class InputStrategies:
         self._solver = Solver(artifact.parameters, artifacts)
         self._channels = {each.name: it for each in artifact.parameters if (it := channel_of(each, artifact))}
         self._supplied = {each.name for each in artifact.parameters if each.source}
-        requires = artifact.requires if isinstance(artifact, Action) else ()
+        requires = artifact.requires
         self._tied = [path for rule in requires for path in read_paths(rule.condition)]
         starts = [dict(case.inputs) for case in known if case.kind is not CaseKind.INVALID and not case.marker]
         if not starts and not isinstance(usual := typical_inputs(artifact.parameters, Key(0)), Reason):

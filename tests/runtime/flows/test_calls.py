@@ -1,0 +1,129 @@
+"""A flow over actions: users, fixtures, fresh values, hooks and clean-up."""
+
+import json
+
+import pytest
+
+from tests.support.engines import recorder
+from tests.support.running import header, mutant, run_suite
+
+NOTES = (
+    header("unit")
+    + """
+auth bearer "ann-token"
+auth bearer "bob-token" as bob
+
+action Add(title: String(min=8, max=20, fresh=true)) -> (id: Int) {
+  http POST "/notes"
+  cleanup Remove(result.id)
+}
+action Read(id: Int) -> (title: String) {
+  http GET "/notes/{id}"
+}
+action Remove(id: Int) {
+  http DELETE "/notes/{id}"
+}
+
+flow Notes() {
+  var titles: Map(String, key=Int) = {}
+
+  on call Add(title) when title not in values(titles) {
+    set titles[reply.id] = title
+  }
+  again: on call Add(title) otherwise rejects 409
+  on call Read(id) when id in titles {
+    expect reply.title == titles[id] and headers["content-type"] != null
+  }
+  gone: on call Read(id) otherwise rejects 404
+  theirs: on call Read(id) as bob when id in titles rejects 403, 404
+  anonymous: on call Read(id) as none when id in titles rejects 401
+  on call Remove(id) when id in titles {
+    set titles = without(titles, id)
+  }
+}
+unit Notes
+"""
+)
+
+
+def notes_server(fault):
+    notes, numbers = {1: "a stranger's"}, iter(range(100, 10**6))
+
+    def answer(seen):
+        token = seen.headers.get("Authorization", "")
+        if not token and fault != "open":
+            return 401, {}
+        if seen.method == "POST":
+            title = json.loads(seen.body)["title"]
+            if title in notes.values() and fault != "twice":
+                return 409, {}
+            notes[number := next(numbers)] = title
+            return 201, {"id": number}
+        number = int(seen.path.rpartition("/")[2])
+        if number not in notes:
+            return 404, {}
+        if "bob" in token and fault != "shared":
+            return 403, {}
+        return 200, {"title": notes.pop(number) if seen.method == "DELETE" and fault != "kept" else notes[number]}
+
+    return notes, answer
+
+
+@pytest.mark.parametrize("fault", [None, "open", "twice", "shared", "kept"])
+def test_users_fresh_values_and_clean_up(tmp_path, fault):
+    notes, answer = notes_server(fault)
+    with recorder(answer) as (url, _):
+        ran = run_suite(tmp_path, NOTES, target=url)
+    assert set(ran.unpassed.values()) == ({"accepted"} if fault else set()), ran.text
+    assert fault == "kept" or notes == {1: "a stranger's"}
+
+
+TOKENS = (
+    header("unit")
+    + """
+action Issue() -> String
+action IsValid(token: String) -> Bool
+
+flow Tokens() {
+  var live: List(String) = []
+  on call Issue() {
+    set live = live + [reply]
+  }
+  on call IsValid(token) {
+    expect reply == (token in live)
+  }
+  on next_day {
+    set live = []
+  }
+}
+unit Tokens
+"""
+)
+ISSUER = """
+issued, today = {}, [0]
+
+def before_walk():
+    issued.clear()
+
+def issue():
+    issued[token := f"t{len(issued)}"] = today[0]
+    return token
+
+def is_valid(token):
+    return issued.get(token) == today[0]
+
+def event_next_day():
+    today[0] += 1
+"""
+
+
+def test_a_plain_event_among_calls_is_a_hook(tmp_path):
+    assert run_suite(tmp_path, TOKENS, ISSUER).unpassed == {}
+    assert (
+        "wrong_reply"
+        in run_suite(
+            tmp_path, TOKENS, mutant(ISSUER, "issued.get(token) == today[0]", "token in issued")
+        ).unpassed.values()
+    )
+    ran = run_suite(tmp_path, TOKENS, mutant(ISSUER, "def event_next_day", "def other"))
+    assert ran.unpassed and "event_next_day" in ran.text
