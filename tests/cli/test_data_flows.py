@@ -24,10 +24,10 @@ def test_always_is_proved_or_refuted_with_a_walk(tmp_path):
     assert "proved" in invoke("prove", "cache.pcore").output
     (tmp_path / "cache.pcore").write_text(mutant(CACHE, "len(order) < capacity", "len(order) <= capacity"))
     refuted = invoke("prove", "cache.pcore")
-    assert refuted.exit_code == 1 and "refuted" in refuted.output and "put" in refuted.output
+    assert refuted.exit_code == 1 and "refuted" in refuted.output and "store(" in refuted.output
 
 
-@pytest.mark.parametrize(("name", "case"), [("cache", "transition.evict"), ("bank", "transition.short")])
+@pytest.mark.parametrize(("name", "case"), [("cache", "transition.store"), ("bank", "spread.1")])
 def test_a_pinned_walk_is_the_same_walk(tmp_path, name, case):
     def steps():
         assert invoke("compile", f"{name}.pcore", "-o", "out").exit_code == 0

@@ -112,7 +112,7 @@ def _wrong_verdict(transition: Transition | None, call: Call, reply: Reply) -> F
     if finding := transport_failure(reply):
         return finding
     codes = transition.rejects if transition else None
-    if _is_refused(codes or (), call, reply):
+    if _is_refused(codes or (), call, reply) or (not codes and call.anonymous and reply.status == 401):
         return None
     wanted = f"refused with {listed(map(str, codes))}" if codes else "refused"
     if reply.took_effect:

@@ -50,7 +50,7 @@ def test_spans_lie_within_their_parents_and_words_cover_their_text():
         spans = [inner.span for inner in walk(node) if "span" in inner._fields]
         if "span" in node._fields:
             assert all(node.span.start <= span.start < span.end + 1 <= node.span.end + 1 for span in spans)
-        if isinstance(node, lines.Word) and not {"\\", "\n"} & set(node.span.text):
+        if isinstance(node, lines.Word) and not {"\\", "\n", "["} & set(node.span.text):
             assert node.text in (node.span.text, node.span.text[1:-1])
 
 

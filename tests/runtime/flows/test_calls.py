@@ -50,7 +50,7 @@ def notes_server(fault):
     notes, numbers = {1: "a stranger's"}, iter(range(100, 10**6))
 
     def answer(seen):
-        token = seen.headers.get("Authorization", "")
+        token = seen.headers.get("authorization", "")
         if not token and fault != "open":
             return 401, {}
         if seen.method == "POST":

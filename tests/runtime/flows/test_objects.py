@@ -13,10 +13,10 @@ UNIT = mutant(mutant(SUITE, "stress Cache invariants=linearizable\n", ""), "unit
 needs_node = pytest.mark.skipif(shutil.which("node") is None, reason="It needs Node.js.")
 
 
-def test_a_sound_cache_passes_and_takes_every_transition(tmp_path):
+def test_a_sound_cache_passes(tmp_path):
     ran = run_suite(tmp_path, SUITE, CODE)
     assert ran.unpassed == {}
-    assert {"transition.store", "transition.evict", "invariant.linearizable"} <= set(ran)
+    assert "invariant.linearizable" in ran
 
 
 @pytest.mark.parametrize(

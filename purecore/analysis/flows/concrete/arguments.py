@@ -35,6 +35,7 @@ _TURNS = 7
 _FEW = 5
 _MOST_STORED = 3
 _MOST_CANDIDATES = 32
+_UNLIKELY_ID = 2_000_000_011
 
 
 class Slot(NamedTuple):
@@ -177,7 +178,8 @@ class Arguments:
         if slot.choosers:
             given = [each.value for each in node.chosen if each.event in slot.choosers]
             written = [each.value for each in slot.limits if isinstance(each, e.Literal)]
-            # Any other id may be a stranger's record.
+            # Any other id may be a stranger's record, and so a number is one that few stores have counted up to.
+            usual = [_UNLIKELY_ID] if usual and is_number(usual[0]) and fits(slot.type, _UNLIKELY_ID) else usual
             return [*some(given), *written, *([] if self.changes_target(event) else usual)]
         stored = [
             typed(slot.type, value)
