@@ -13,6 +13,7 @@ from pathlib import Path
 from tests.benchmarks.harness import PURECORE, report, run_process
 
 SUITES = 1000
+MOST_SECONDS = 40
 HEADER = "suite Large\nagent Clerk\nintent Sell\nkinds unit\n"
 NUMBER = "Int(min=0, max=1000000)"
 
@@ -119,6 +120,7 @@ def compile_once(construct, count):
 
     # As the command has it.
     gc.set_threshold(100_000)
+    resource.setrlimit(resource.RLIMIT_CPU, (MOST_SECONDS, MOST_SECONDS))
     bundle(5)
     started = time.process_time()
     size = len(bundle(int(count)))
@@ -132,7 +134,13 @@ def growth(construct, count):
         # Only a short time varies enough to be worth taking again.
         return min(first, json.loads(subprocess.check_output(command))) if first[0] < 1 else first
 
-    small, large = cost(count), cost(10 * count)
+    try:
+        small, large = cost(count), cost(10 * count)
+    except subprocess.CalledProcessError as error:
+        if error.returncode > 0:
+            raise
+        print(f"Ten times the {construct}, from {count:,}: stopped after {MOST_SECONDS} s of CPU, MISSED", flush=True)
+        return
     seconds, memory, output = (after / before for before, after in zip(small, large, strict=True))
     detail = (
         f"{count:,} to {10 * count:,}: {small[0]:.2f} s to {large[0]:.2f} s, memory {memory:.1f}x, bundle {output:.0f}x"
