@@ -43,7 +43,8 @@ def test_random_pairs_agree_with_brute_force(seed):
         differs = any(old.outcome(inputs) != new.outcome(inputs) for inputs in old.every_input())
         assert {each.sort for each in changes} == ({"differs"} if differs else set()), (old.text, new.text)
         for each in changes:
-            inputs = {name: each.inputs.get(name) for name in old.inputs}
+            # The oracle has its own spelling of each input.
+            (inputs,) = (it for it in old.every_input() if it == {name: each.inputs.get(name) for name in it})
             assert old.outcome(inputs) != new.outcome(inputs)
 
 
@@ -71,6 +72,14 @@ def test_each_changed_row_has_an_input_and_both_results(diff):
         *({"result": {"cents": 490}}, {"result": {"cents": 500}}),
     )
     assert (second["part"], second["inputs"]["fast"]) == ("row 4", True)
+
+
+def test_the_order_of_rows_counts_only_under_some_hit_policies(diff):
+    rows = ["  | n | cents |", "  | > 1 | 1 |", "  | > 2 | 2 |"]
+    for hit, count in (("sum", 0), ("first", 1)):
+        head = f"table T(n: Int) -> (cents: Int) hit={hit} {{"
+        old, new = ("\n".join([head, rows[0], *order, "}\n"]) for order in (rows[1:], rows[:0:-1]))
+        assert len(diff(old, new)) == count
 
 
 def test_a_table_rewritten_as_a_formula_with_a_helper_is_equivalent(diff):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from purecore.model.source.spans import Span
 # Each changed part costs a question about the whole block.
 _MOST_PARTS = 200
 _MOST_DOUBTS = 3
+_ORDERLESS = (a.HitPolicy.UNIQUE, a.HitPolicy.ANY, a.HitPolicy.SUM, a.HitPolicy.MIN, a.HitPolicy.MAX, a.HitPolicy.COUNT)
 
 
 class _Part(NamedTuple):
@@ -85,12 +87,26 @@ def block_changes(pair: Pair, examples: Examples) -> Iterator[Change]:
             keep(answer, *((part.name, part.span) if block is pair.new else (f"{part.name} of the old version", None)))
     if not found:
         doubt = doubt if isinstance(pair.new, a.ValidationSet) else None
-        keep(question.find(*shared, differs), "", None)
+        if (suspects := _suspects(pair)) is not e.FALSE:
+            keep(question.find(*shared, suspects, differs), "", None)
     if doubt is not None and not found:
         found = list(filter(None, [next(filter(None, (pair.witness(case.inputs) for case in examples())), None)]))
     yield from found
     if doubt is not None and not found:
         yield pair.doubt(doubt)
+
+
+def _suspects(pair: Pair) -> e.Expression:
+    """Where the order of rows does not count, two tables can differ only if a row that one lacks matches or faults."""
+    tables = pair.old, pair.new
+    if not all(isinstance(each, a.DecisionTable) and each.hit in _ORDERLESS for each in tables):
+        return e.TRUE
+    if len({(each.hit, each.named_outputs, *(output.name for output in each.outputs)) for each in tables}) > 1:
+        return e.TRUE
+    before, after = (list(_parts(pair, each)) for each in tables)
+    old, new = (Counter(part.essence for part in parts) for parts in (before, after))
+    changed = (part.decides for part in (*before, *after) if old[part.essence] != new[part.essence])
+    return e.any_of(e.Or((e.Fails(each), each)) for each in changed)
 
 
 def _named_differences(

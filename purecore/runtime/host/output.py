@@ -20,6 +20,7 @@ class Transcriber:
     def __init__(self) -> None:
         self._printed: WeakKeyDictionary[Observation, list[str]] = WeakKeyDictionary()
         self._logged: WeakKeyDictionary[Observation, list[logging.LogRecord]] = WeakKeyDictionary()
+        self._has_heard = False
         # Once a debugger has stopped the target, its user sees what it prints.
         self.terminal: TextIO | None = None
         sys.stdout, sys.stderr = _Copying(sys.stdout, self), _Copying(sys.stderr, self)
@@ -27,19 +28,21 @@ class Transcriber:
 
         def noted(*arguments: Any, **keywords: Any) -> logging.LogRecord:
             record = make(*arguments, **keywords)
+            self._has_heard = True
             _keep(self._logged, record)
             return record
 
         logging.setLogRecordFactory(noted)
 
     def note(self, text: str) -> None:
+        self._has_heard = True
         _keep(self._printed, text)
         if self.terminal is not None:
             self.terminal.write(text)
             self.terminal.flush()
 
     def said(self, observed: Observation) -> dict[str, str]:
-        if not (self._printed or self._logged):
+        if not self._has_heard:
             return {}
         printed, logged = "".join(self._printed.pop(observed, ())), []
         lines = set(printed.splitlines())

@@ -154,8 +154,9 @@ import typing
 import tiers
 if typing.TYPE_CHECKING:
     from tiers import Tier
+    Chosen = Tier | None
 
-def fee(*, tier: Tier):
+def fee(*, tier: Chosen):
     if tier is tiers.Tier.GOLD:
         return 0
     return 0 if tier == "gold" else 490

@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import cache, partial
 from importlib import import_module, util
 from types import SimpleNamespace
-from typing import Any, get_type_hints
+from typing import Any, ForwardRef, get_type_hints
 
 
 def parameters_of(function: Any) -> Mapping[str, inspect.Parameter]:
@@ -45,12 +45,15 @@ def hint_of(owner: Any, name: str, annotation: Any, *, with_extras: bool = False
 
 @cache
 def _checker_imports(module: str) -> dict[str, Any]:
-    """What a module imports under `if TYPE_CHECKING:`. It has finished loading by now, so no circle is in the way."""
+    """What a module imports or names under `if TYPE_CHECKING:`. It has finished loading by now, so no circle is in the way."""
     import ast
 
-    home, found = sys.modules[module], {}
+    home, found = sys.modules[module], dict[str, Any]()
     blocks = (each for each in ast.parse(inspect.getsource(home)).body if isinstance(each, ast.If))
     for line in (line for each in blocks if "TYPE_CHECKING" in ast.unparse(each.test) for line in each.body):
+        if isinstance(line, ast.Assign | ast.AnnAssign) and line.value is not None:
+            name = line.targets[0] if isinstance(line, ast.Assign) else line.target
+            found[ast.unparse(name)] = ForwardRef(ast.unparse(line.value))
         for alias in line.names if isinstance(line, ast.Import | ast.ImportFrom) else ():
             with suppress(Exception):
                 if isinstance(line, ast.ImportFrom):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 from collections.abc import Container, Mapping, Sequence
 from itertools import islice
+from types import FunctionType
 from typing import Any
 
 from purecore.model.source.casing import snake_case
@@ -33,12 +34,16 @@ class Signature:
         self._takes_decimals = is_native and home in _HANDLE_DECIMALS
         # What is written in C can have no annotation to ask for a float with.
         self._takes_floats = is_native and not self._takes_decimals
+        by_position = any(each.kind is each.POSITIONAL_ONLY for each in parameters.values())
+        self._is_plain = not (self._hints or self._takes_floats or by_position)
 
     def arguments(
         self, given: Arguments, notes: Notes, literals: Container[str | int] = (), *, insists: bool = False
     ) -> Arguments:
         """`literals` are the places and names of those that a step spells out. If it `insists`, none is `Unheld`."""
         leading, named = given
+        if self._is_plain and not literals and named.keys() <= self._parameters.keys():
+            return given
         keywords = {self._keyword(name): value for name, value in named.items()}
         if self._hints or literals or self._takes_floats:
 
@@ -83,6 +88,8 @@ class Signatures:
         self._known: dict[Any, Signature] = {}
 
     def of(self, function: Any) -> Signature:
+        if type(function) is FunctionType and (known := self._known.get((function, False))):
+            return known
         # A bound method is a new object each time, and may not be hashable.
         key: Any = getattr(function, "__func__", None)
         if key is None:
@@ -95,4 +102,6 @@ class Signatures:
 
 def spread(arguments: Sequence[Any], inputs: Mapping[str, Any], *, is_declared: bool) -> Arguments:
     """Of a declared artifact, the inputs include those that go by position."""
+    if not arguments:
+        return [], dict(inputs)
     return list(arguments), dict(islice(inputs.items(), len(arguments) if is_declared else 0, None))
