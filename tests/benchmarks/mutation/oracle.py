@@ -1,6 +1,5 @@
 """Labels any inputs by the specification, and judges a module on cases as `purecore run` does, in this process."""
 
-import io
 import json
 import signal
 import sys
@@ -22,9 +21,10 @@ from purecore.runtime.bundles import read_bundle
 from purecore.runtime.calls import Call
 from purecore.runtime.capabilities import Capability
 from purecore.runtime.checks.order import judge
+from purecore.runtime.checks.steps import Answered, Position, explain
 from purecore.runtime.engine.shaping import shape
-from purecore.runtime.host.server import Host
-from purecore.runtime.host.values import untagged
+from purecore.runtime.host.calling import Host, encoded
+from purecore.runtime.host.values import parse_request, plain
 from purecore.runtime.targets import protocol
 from purecore.runtime.transcript import Settings, Step, Transcript
 
@@ -80,7 +80,7 @@ class Tried:
     """One version of a subject's code, loaded into the runtime's own host."""
 
     def __init__(self, plan, source, folder):
-        self._artifacts, self._replies = plan.program.artifacts, io.BytesIO()
+        self._artifacts = plan.program.artifacts
         settings = Settings(self._artifacts, frozenset({Capability.CODE}))
         self._settings = {it.name: settings._replace(tolerance=it.settings.get("tolerance")) for it in plan.tests}
         path, search = Path(folder, "mutant.py"), list(sys.path)
@@ -88,13 +88,28 @@ class Tried:
         sys.modules.pop("mutant", None)
         sys.dont_write_bytecode = True
         signal.signal(signal.SIGVTALRM, _hung)
-        self._host = Host(str(path), self._replies)
-        outputs = {name: {"outputs": [it.name for it in each.outputs]} for name, each in self._artifacts.items()}
-        self._starts = self._ask({"op": "start", "artifacts": outputs}).accepted
+        self._host = Host(str(path), Path(folder), self._keep, lambda observed: {})
+        self._starts = self._ask(protocol.start_request(plan)).accepted
         sys.path[:] = search
 
     def first_failure(self, cases):
         return next((each for each in cases if not self._starts or self._fails(*each)), None)
+
+    def misleads(self, name, inputs, events, sort):
+        """Whether an object of this class gives a reply that a flow which holds data does not explain."""
+        flow, made = self._artifacts[name], sort(**inputs)
+        start = Walk(flow, inputs, Interpreter(self._artifacts))
+        at = Position(start.state, start.names)
+        for event, arguments in events:
+            try:
+                answer = {"result": plain(getattr(made, event)(**arguments))}
+            except ValueError as error:
+                answer = {"rejected": {"message": str(error)}}
+            sent = Answered(event, arguments, Call(name, flow, inputs, "key"), protocol.read_reply(answer))
+            at, _, finding, _ = explain(flow, self._settings[name], at, sent)
+            if finding:
+                return True
+        return False
 
     def inputs_of(self, name, case):
         return typed_inputs(self._artifacts[name], case.inputs)
@@ -110,13 +125,15 @@ class Tried:
         step = Step(self._settings[name], name, artifact, values=case.inputs, expect=case.expect, walk=case.steps)
         return judge(Transcript(), step, call, reply) is not None
 
+    def _keep(self, request, reply):
+        self._reply = encoded(request, reply)
+
     def _ask(self, request):
-        self._replies.seek(0)
-        self._replies.truncate()
+        self._reply = ""
         signal.setitimer(signal.ITIMER_VIRTUAL, HUNG_SECONDS)
         try:
-            self._host.take(json.loads(json.dumps(request | {"id": 1}), object_hook=untagged))
-            return protocol.read_reply(protocol.parse_line(self._replies.getvalue().decode()))
+            self._host.answer(parse_request(json.dumps(request | {"id": 1})))
+            return protocol.read_reply(protocol.parse_line(self._reply))
         except (TimeoutError, MemoryError, *protocol.MALFORMED):
             return protocol.read_reply({"error": "It hung, or answered garbage."})
         finally:

@@ -152,6 +152,8 @@ class _Trial:
 
     def _is_judged_wrong(self, example):
         name = example.artifact.name
+        if isinstance(example.artifact, Flow) and example.artifact.holds_data:
+            return self._runtime.misleads(name, example.inputs, example.events, self._called[example.artifact])
         cases = [(name, example.case)] if example.case else labelled(self._plans[0], name, *example[1:3])
         return self._runtime.first_failure(cases) is not None
 
