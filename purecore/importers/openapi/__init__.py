@@ -14,6 +14,7 @@ from purecore.grammar.nodes.lines import Header, KindsLine, TestLine
 from purecore.importers.job import Imported
 from purecore.importers.openapi.actions import ActionWriter, fixture_items
 from purecore.importers.openapi.endpoints import Endpoint
+from purecore.importers.openapi.flows import flow_items
 from purecore.importers.openapi.operations import operations_of
 from purecore.importers.openapi.security import Security
 from purecore.importers.openapi.swagger import as_openapi
@@ -49,6 +50,7 @@ def translate(given: list[Node], library: Library) -> Imported:
         items += action.items(writer)
     items += writer.declarations()
     items += (TestLine(word("unit"), word(each.name), (), NOWHERE) for each in operations)
+    items += flow_items(wiring, [each.name for each in operations])
     return Imported(tuple(items), library.warnings)
 
 

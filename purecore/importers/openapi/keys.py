@@ -143,16 +143,16 @@ def _name_within(field: t.Field, wanted: t.Field) -> str | None:
     return next((name for name in (*_NAMING, "id") if name in inner and suits(inner[name].type, wanted)), None)
 
 
-def linked_key(maker: Endpoint, name: str, expression: str) -> Key | None:
+def linked_key(maker: Endpoint, wanted: t.Field, expression: str) -> Key | None:
     if (found := _POINTER.fullmatch(expression)) is None:
         return None
     path = tuple(step.replace("~1", "/").replace("~0", "~") for step in found[2].split("/")[1:])
     if found[1] == "request":
         sent = next((each for each in maker.sent if each[-len(path) :] == path), None)
-        return None if sent is None else Key((name,), sent)
+        return None if sent is None else Key((wanted.name,), sent)
     type = maker.replies.made
     for step in path if type is not None else ():
         if (field := fields_in(type, Direction.REPLY).get(step)) is None:
             return None
         type = field.type
-    return Key(path) if all(map(can_be_name, path)) else None
+    return Key(path) if all(map(can_be_name, path)) and (type is None or suits(type, wanted)) else None

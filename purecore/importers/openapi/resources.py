@@ -131,7 +131,11 @@ class Resources:
         for maker, target, given in self._links:
             if target.shape[: slot.end] == slot.shape and not is_within(maker.shape, slot.shape):
                 named = zip(slot.names, Slot(target, slot.start, slot.end).names, strict=True)
-                keys = {own: linked_key(maker, own, given[theirs].text) for own, theirs in named if theirs in given}
+                keys = {
+                    own: linked_key(maker, slot.endpoint.parameters[own], given[theirs].text)
+                    for own, theirs in named
+                    if theirs in given
+                }
                 if len(sure := {name: key for name, key in keys.items() if key}) == len(slot.names):
                     yield Supply(maker, sure, _LINKED)
         own = self.at.get(slot.collection, {})

@@ -88,6 +88,12 @@ class Wiring:
             if t.shapes(field.type) - {t.Shape.NULL} == {t.Shape.BOOL} and _FILLING & {*words_of(path[-1])}:
                 yield path
 
+    def type_in_result(self, maker: Endpoint, path: Names) -> t.Type:
+        type = maker.replies.made or t.ANY
+        for name in path:
+            type = field.type if (field := fields_in(type, Direction.REPLY).get(name)) else t.ANY
+        return type
+
     def _wire_path(self, endpoint: Endpoint) -> None:
         slots = self.resources.needs(endpoint)
         if self.resources.names_its_own(endpoint):
@@ -100,6 +106,10 @@ class Wiring:
                 fixture = Fixture(supply.maker, shared=not (slot == slots[-1] and self._spoils(slot)))
                 for name, key in supply.keys.items():
                     self.of[endpoint].origins[name,] = Origin(fixture, self._found_by(supply.maker, key))
+                    own, found = endpoint.parameters[name], self.type_in_result(supply.maker, key.path)
+                    if t.Shape.INT in t.shapes(found) and t.shapes(own.type) == {t.Shape.STRING}:
+                        # A flow sends the number that it was given.
+                        endpoint.parameters[name] = attrs.evolve(own, type=t.either([own.type, t.INT]))
 
     def _spoils(self, slot: Slot) -> bool:
         """Whether the call leaves the record unfit for other tests. To add to one of its collections does not."""

@@ -16,7 +16,7 @@ from purecore.runtime.results import Result, Verdict
 _INDEX = re.compile(r"\[[0-9]+\]")
 _PLACE = re.compile(r"`result(?:[^`]*(\.[^`.]+)|(?:\[\])*)` does not fit its type\.")
 # The messages of these name a rule or a field, and quote no value before a colon.
-_NAMING_CODES = ("ensure", "claim", "predicate", "wrong_output", "wrong_status")
+_NAMING_CODES = ("ensure", "claim", "predicate", "wrong_output", "wrong_status", "wrong_reply")
 _BASES = ("valid.example", "valid.minimal", "valid.default")
 _REFUSALS = ("rejected", "bad_status")
 
@@ -27,6 +27,7 @@ class Section(StrEnum):
     SERVER_ERRORS = "Server errors"
     BROKEN_REPLIES = "Broken replies"
     ACCEPTED = "Invalid inputs that were accepted"
+    FLOWS = "Flows that went wrong"
     BASE_REFUSED = "Operations whose base case was refused"
     REFUSED = "Valid inputs that were refused"
     OTHER = "Other failures"
@@ -115,6 +116,8 @@ def _filed(result: Result) -> Iterator[tuple[Section, str, Result]]:
         yield from _each_fault(result, details)
     elif result.code == "garbage":
         yield Section.BROKEN_REPLIES, result.message.partition(":")[0].rstrip("."), result
+    elif result.verdict is Verdict.FAILED and "walk" in details:
+        yield Section.FLOWS, f"{result.test} {result.message.partition(': ')[0].replace('Step', 'step', 1)}", result
     elif result.code == "accepted":
         yield Section.ACCEPTED, details.get("expected", "").rpartition(" ")[2], result
     elif _is_refusal(result) and result.case.startswith("invalid."):

@@ -90,17 +90,19 @@ class GroupedReport:
         shown = [("case", f"{result.test}{SEPARATOR}{result.case}")]
         if fields := faulty_fields(found.results, details.get("actual", "")):
             shown += [("fields", _some(fields, 2 * _MOST_NAMED))] if len(fields) > 1 else []
-        is_told = found.section in (Section.BROKEN_REPLIES, Section.OTHER)
+        is_told = found.section in (Section.BROKEN_REPLIES, Section.FLOWS, Section.OTHER)
         left_out = {"curl", *(["inputs"] if "curl" in details else []), *([] if is_told else ["expected"])}
-        shown += ((name, _cut(text)) for name, text in result.details if name not in left_out)
+        shown += ((name, _cut(text, by_line=name == "walk")) for name, text in result.details if name not in left_out)
         if found.section is Section.BASE_REFUSED:
             shown.append(("cure", _CURES.get(status_of(result) or 0, _USUAL_CURE)))
         shown += [("curl", details["curl"])] if "curl" in details else []
         # The records that a command names have been cleaned up, and only a rerun makes them again.
         needs_rerun = "curl" not in details or found.section is Section.SERVER_ERRORS
         message = result.message if is_told and result.message.rstrip(".") != found.cause else ""
+        place = result.place if found.section is Section.BASE_REFUSED else None
         yield from explanation(
-            result._replace(message=message, details=tuple(shown)), self._rerun(result) if needs_rerun else ()
+            result._replace(message=message, details=tuple(shown), trace=(), place=place),
+            self._rerun(result) if needs_rerun else (),
         )
 
 
@@ -113,7 +115,9 @@ def _some(names: list[str], most: int) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
-def _cut(text: str) -> str:
+def _cut(text: str, *, by_line: bool = False) -> str:
+    if by_line:
+        return "\n".join(_cut(line)[:_WIDTH] for line in text.splitlines())
     line = " ".join(text.split()) if text.count("\n") > 3 else text.strip()
     return line if len(line) <= _LONGEST_DETAIL else f"{line[:_LONGEST_DETAIL]}..."
 

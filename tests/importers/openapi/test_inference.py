@@ -164,3 +164,12 @@ def test_an_id_that_the_document_leaves_out_is_still_cleaned_up():
     source = source_of(("POST /pets", {"reply": record(data=record(size=INTEGER))}), "DELETE /pets/{id}")
 
     assert "cleanup deletePetsById(id = result.data.id)" in source
+
+
+@pytest.mark.parametrize("made", [{"reply": record(id=INTEGER)}, {"reply": record(id=STRING)}, {"status": "201"}])
+def test_a_flow_compiles_whatever_the_type_of_its_id(made):
+    listed = {"reply": {"type": "array", "items": record(id=INTEGER)}}
+
+    assert "flow PetLife" in source_of(
+        ("POST /pets", made), ("GET /pets", listed), "GET /pets/{id}", "DELETE /pets/{id}"
+    )

@@ -136,3 +136,14 @@ def test_a_baseline_never_replaces_another_file(tmp_path, run):
     assert run(options=["--baseline", path, "--update-baseline"]).exit_code == 2
     assert run(options=["--baseline", path]).exit_code == 2
     assert path.read_text() == "[1]"
+
+
+@pytest.mark.parametrize(
+    ("fault", "step"), [("forgetful", "getBook"), ("undying", "listBooks"), ("unlisted", "listBooks")]
+)
+def test_a_resources_flow_catches_what_no_single_call_shows(tmp_path, source, fault, step):
+    with serving(fault) as library:
+        ran = run_suite(tmp_path, source, target=library.url, patterns=("Life",))
+
+    failed = [each for each in ran.results if each.verdict == "failed"]
+    assert {each.test for each in failed} == {"BookLife"} and all(f"`{step}`" in each.message for each in failed)
