@@ -117,7 +117,7 @@ def _case(draft: Draft, expect: Expectation, steps: tuple[WalkStep, ...] | None)
 
 def _with_untaken(flow: Flow, cases: Iterable[Case], uncovered: Iterable[Uncovered]) -> list[Uncovered]:
     """Lists exactly the transitions that none of the cases takes. One that is proved impossible stays listed."""
-    taken = {step.transition_id for case in cases for step in case.steps or () if not step.refused}
+    taken = {step.transition_id for case in cases for step in case.steps or () if flow.takes(step)}
     doubts = (Reason.BOUND, Reason.UNDECIDED)
     kept = [each for each in uncovered if each.target not in taken or each.reason not in doubts]
     told = taken.union(each.target for each in kept)

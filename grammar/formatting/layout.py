@@ -163,7 +163,7 @@ def _entries(group: Group) -> Iterator[list[Element]]:
         piece = first_piece(element)
         if piece.kind is Kind.COMMENT:
             comments.append(piece)
-        elif piece.kind is Kind.NEWLINE or (piece.is_one_of(",") and group.role is not Role.BLOCK):
+        elif piece.kind is Kind.NEWLINE or (piece.is_one_of(",") and group.role in (Role.LIST, Role.RECORD)):
             yield entry
             entry = []
         else:

@@ -44,7 +44,8 @@ def _details(proof: Proof, program: Program) -> Iterator[tuple[str, str]]:
     if (outcome := proof.outcome) is not None:
         ending = {"terminal": outcome.state} if outcome.state else {}
         failed: dict[str, Value] = {"failed_rules": list(outcome.failed_rules)} if outcome.failed_rules else {}
-        yield "gives", _assignments({**masked_fields(artifact.outputs, outcome.outputs), **failed, **ending})
+        if given := {**masked_fields(artifact.outputs, outcome.outputs), **failed, **ending}:
+            yield "gives", _assignments(given)
     for claim in proof.idle:
         yield "note", f"This says nothing, since its `when` never holds: {_claim_text(claim)}"
 

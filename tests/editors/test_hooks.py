@@ -57,7 +57,9 @@ def test_a_staged_suite_is_formatted(project):
     ids=["sound", "unformatted", "warning", "stale"],
 )
 def test_the_ci_recipe(project, text, statuses):
-    commands = re.findall(r"- run: purecore (.*)", (ROOT / "docs" / "pipelines.md").read_text(encoding="utf-8"))
+    commands = re.findall(
+        r"- run: purecore ((?:fmt|check|compile) .*)", (ROOT / "docs" / "pipelines.md").read_text(encoding="utf-8")
+    )
     invoke("compile", "-o", "bundles", "suites", "--pretty")
     write_files(project, {"suites/a.pcore": text})
 

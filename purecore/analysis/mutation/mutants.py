@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeVar, cast
 
 import attrs
@@ -156,7 +156,8 @@ class Mutants:
         for part in reachable_parts(subject, self._artifacts, self._known):
             for inner in parts_of(part, self._artifacts):
                 self._holders[inner].append(part)
-            for place, choice in enumerate(choices_of(part)):
+            choices: Sequence[Part] = choices_of(part)
+            for place, choice in enumerate(choices):
                 self._places[choice].append((part, place))
 
 

@@ -175,6 +175,12 @@ class Flow(Artifact):
             for each in self.transitions
         )
 
+    def takes(self, step: WalkStep) -> bool:
+        """Whether the step is that of a transition. A refused one may be, through `rejects`."""
+        return not step.refused or any(
+            each.rejects is not None and each.id == step.transition_id for each in self.transitions
+        )
+
     def may_stop(self, state: str) -> bool:
         """Whether a walk that waits in this state is whole."""
         return not self.terminals or state in self.terminal_set

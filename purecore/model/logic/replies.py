@@ -51,7 +51,7 @@ def taken_from_reply(transition: Transition) -> tuple[tuple[tuple[str, ...], t.T
 def taken_from_fixtures(flow: Flow) -> tuple[tuple[tuple[str, ...], t.Type], ...]:
     """The path and type of each part of a fixture that the flow reads."""
     found: dict[tuple[str, ...], t.Type] = {}
-    own = {*ANSWER, *(each.name for each in (*flow.parameters, *flow.outputs, *flow.variables))}
+    own = {*ANSWER, *flow.variable_types, *(each.name for each in (*flow.parameters, *flow.outputs))}
     for transition in flow.transitions if flow.calls else ():
         for whole in transition.expressions():
             outer = names_read(whole) - own - {each.name for each in transition.parameters}

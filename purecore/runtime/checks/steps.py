@@ -153,8 +153,12 @@ def _wrong_saves(walk: Walk, reply: Reply, settings: Settings) -> Finding | None
 
 def step_text(sent: Answered) -> str:
     name, _, user = sent.event.partition(" as ")
-    given = ", ".join(f"{name} = {value_text(value)}" for name, value in sent.arguments.items())
-    return f"{name}({given}){f' as {user}' * bool(user)} -> {_reply_text(sent.reply)}"
+    return f"{call_text(name, sent.arguments)}{f' as {user}' * bool(user)} -> {_reply_text(sent.reply)}"
+
+
+def call_text(name: str, arguments: Names) -> str:
+    given = ", ".join(f"{key} = {value_text(value)}" for key, value in arguments.items())
+    return f"{name}({given})"
 
 
 def _reply_text(reply: Reply | None) -> str:

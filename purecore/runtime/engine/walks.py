@@ -20,7 +20,7 @@ from purecore.model.values import Path, Value, identity, same
 from purecore.model.values.paths import ABSENT, differences, get, put
 from purecore.runtime.calls import Answer, Call, ObjectUse, Reply
 from purecore.runtime.checks.replies import not_accepted
-from purecore.runtime.checks.steps import Answered, Position, explain, position_text, step_text
+from purecore.runtime.checks.steps import Answered, Position, call_text, explain, position_text, step_text
 from purecore.runtime.checks.walks import FAILED, PASSED
 from purecore.runtime.engine.executor import Executor, Sender
 from purecore.runtime.engine.supplies import is_lacking
@@ -128,6 +128,9 @@ class Driver:
         for number, (sent, after) in enumerate(self.done, 1):
             state = after and position_text(self.flow, after)
             lines.append(f"{number}. {self.text_of(sent)}" + (f"  [{state}]" if state else ""))
+        if self.flow.parameters and lines:
+            given = {each.name: self.at.names.get(each.name) for each in self.flow.parameters}
+            lines.insert(0, f"0. {call_text(self.flow.name, masked_fields(self.flow.parameters, given))}")
         return finding.showing(walk="\n".join(lines)) if lines else finding
 
     def text_of(self, sent: Answered) -> str:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from purecore.runtime.engine.scripts import is_data_walk
+from purecore.runtime.engine.walks import perform_walk
 import asyncio
 import threading
 from collections.abc import Callable, Sequence
@@ -205,6 +207,8 @@ class _Subject:
     async def _perform(self, case: Case, executor: Executor) -> Finding | None:
         context, artifact = self._context, self._artifact
         script = context.script_for(case)
+        if is_data_walk(script.steps[0]):
+            return await perform_walk(executor, script.steps[0], partial(send, context))
         if self._session.runs_code:
             return await executor.perform(script, partial(send, context))
         # The model agrees with itself, so what is left to find is a result that is missing or does not fit.

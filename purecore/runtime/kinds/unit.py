@@ -6,7 +6,9 @@ import asyncio
 from collections.abc import Callable, Iterator, Sequence
 
 from purecore.model.logic.artifacts import Artifact
+from purecore.model.logic.flows import Flow
 from purecore.model.plan.cases import Case, CaseKind, Origin
+from purecore.model.plan.coverage import Reason
 from purecore.model.plan.plan import Test
 from purecore.runtime.calls import Reply
 from purecore.runtime.capabilities import Capability, runs_code
@@ -30,6 +32,7 @@ _MOST_SHORTENED = 5
 async def run(context: TestContext) -> None:
     if context.artifact is not None:
         await run_cases(context, context.artifact, context.script_for)
+        _report_unreached(context)
         return
     scenario = context.test.scenario
     for script in scenario_scripts(context, scenario) if scenario else valid_scripts(context):
@@ -37,6 +40,17 @@ async def run(context: TestContext) -> None:
             context.report(*script)
         elif context.wants(script.id):
             context.report_attempt(script.id, await context.perform(script, sender_for(context)))
+
+
+def _report_unreached(context: TestContext) -> None:
+    """A transition of a flow that holds data states a claim, so one that the search gave up on is not left unsaid."""
+    flow = context.artifact
+    if isinstance(flow, Flow) and flow.holds_data and context.session.runs_code:
+        ids = {each.id for each in flow.transitions}
+        for each in context.test.uncovered:
+            id = f"transition.{each.target}"
+            if each.target in ids and each.reason in (Reason.BOUND, Reason.UNDECIDED) and context.wants(id):
+                context.report(id, unchecked("No walk that takes this transition was found. Write one as a `case`."))
 
 
 def runnable_cases(test: Test, options: Options) -> list[Case]:

@@ -7,6 +7,7 @@ question for the solver.
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import Any
 
 import attrs
 
@@ -39,7 +40,7 @@ def plain(type: t.Type) -> t.Type:
     found: list[t.Type] = []
     for branch in t.alternatives(type):
         if isinstance(branch, t.ListType | t.MapType) and not isinstance(branch.item, t.NamedType):
-            key = {"key": branch.key} if isinstance(branch, t.MapType) else {}
+            key: dict[str, Any] = {"key": branch.key} if isinstance(branch, t.MapType) else {}
             found.append(branch.__class__(plain(branch.item), secret=branch.secret, **key))
         elif branch.shape in t.UNBOUNDED:
             found.append(attrs.evolve(t.UNBOUNDED[branch.shape], secret=branch.secret))

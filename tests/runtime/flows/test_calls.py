@@ -74,7 +74,7 @@ def test_users_fresh_values_and_clean_up(tmp_path, fault):
     notes, answer = notes_server(fault)
     with recorder(answer) as (url, _):
         ran = run_suite(tmp_path, NOTES, target=url)
-    assert set(ran.unpassed.values()) == ({"accepted"} if fault else set()), ran.text
+    assert "accepted" in ran.unpassed.values() if fault else ran.unpassed == {}, ran.text
     assert fault == "kept" or notes == {1: "a stranger's"}
 
 

@@ -103,3 +103,10 @@ class Login:
 def test_a_refusal_may_have_a_name_and_effects(tmp_path, right, wrong, fails):
     ran = run_suite(tmp_path, LOGIN, mutant(DOOR, right, wrong))
     assert {result.verdict for result in ran.results} - {"passed"} == ({"failed"} if fails else set())
+
+
+def test_a_transition_that_the_search_gave_up_on_is_unchecked(tmp_path):
+    far = "  var seen: List(Int) = []\n  far: on attempt(right: Bool) when len(seen) == 500 rejects\n"
+    suite = mutant(LOGIN, "  locked:", far.replace("rejects", "rejects Locked") + "  locked:")
+    ran = run_suite(tmp_path, mutant(suite, "set failures = 0", "set failures = 0\n    set seen = seen + [1]"), DOOR)
+    assert (list(ran.unpassed), ran["transition.far"].verdict) == (["transition.far"], "unchecked")

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from purecore.analysis.domains import typical
 from purecore.analysis.domains.listing import few_values
+from purecore.analysis.flows.concrete.chosen import ChosenValues
 from purecore.analysis.flows.concrete.dependencies import Dependencies
 from purecore.analysis.flows.concrete.stepper import Node
 from purecore.analysis.seeding import Key
@@ -20,7 +21,7 @@ from purecore.model.logic.contracts import meets_requires
 from purecore.model.logic.flows import Flow, Transition
 from purecore.model.logic.interpreter import Interpreter
 from purecore.model.logic.operators import EvaluationError
-from purecore.model.logic.replies import with_part
+from purecore.model.logic.replies import is_stand_in, with_part
 from purecore.model.logic.substitution import names_read
 from purecore.model.plan.coverage import Reason
 from purecore.model.types.ranges import line_of
@@ -55,6 +56,7 @@ class Slot(NamedTuple):
 class Arguments:
     def __init__(self, flow: Flow, artifacts: Mapping[str, Artifact], dependencies: Dependencies) -> None:
         self._flow, self._artifacts, self._dependencies = flow, artifacts, dependencies
+        self._chosen = ChosenValues(flow)
         self._on: dict[str, list[Transition]] = {event: [] for event in flow.events}
         for each in flow.transitions:
             if each.event is not None:
@@ -145,27 +147,29 @@ class Arguments:
     def _find_slots(self, event: str, transitions: Sequence[Transition]) -> list[Slot]:
         limits: dict[Path, list[e.Expression]] = {}
         stores: dict[Path, set[str]] = {}
+        choosers: dict[Path, set[str | None]] = {}
         for transition in transitions:
             for whole in transition.expressions():
+                items = {node.variable for node in e.walk(whole) if isinstance(node, e.Aggregate)}
                 for argument, other, is_key in _comparisons(whole, is_guard=whole is transition.guard):
                     path = e.path_of(argument)
                     if path is None or self._field(event, path) is None:
                         continue
-                    limits.setdefault(path, []).extend([other] if other and not is_key else [])
-                    read = names_read(other or whole) if is_key else ()
+                    given = self._chosen.choosers(other, whole, members=is_key) if other else frozenset()
+                    is_item = other is not None and not items.isdisjoint(names_read(other))
+                    read = names_read(whole if is_item else other) if other and (is_key or is_item or given) else ()
+                    limits.setdefault(path, []).extend([other] if other and not (is_key or is_item) else [])
                     stores.setdefault(path, set()).update(self._dependencies.stored.intersection(read))
-                    if other and not is_key and self._dependencies.choosers(names_read(other)) and e.path_of(other):
-                        stores[path].update(names_read(other))
+                    choosers.setdefault(path, set()).update(given)
         order = list(dict.fromkeys(each.name for each in self._flow.events[event]))
         slots = []
         # Keys come first, since a limit such as `balances[id]` reads one.
-        for path in sorted(limits, key=lambda path: (not stores[path], order.index(path[0]), path)):
+        for path in sorted(limits, key=lambda path: (not (stores[path] or choosers[path]), order.index(path[0]), path)):
             field = self._field(event, path)
             assert field is not None
-            few, choosers = few_values(field.type, _FEW), self._dependencies.choosers(stores[path])
-            slots.append(
-                Slot(path, field.type, few, limits[path], frozenset(stores[path]), frozenset() if few else choosers)
-            )
+            few = few_values(field.type, _FEW)
+            given = frozenset(() if few else choosers[path])
+            slots.append(Slot(path, field.type, few, limits[path], frozenset(stores[path]), given))
         return slots
 
     def _values(
@@ -185,7 +189,7 @@ class Arguments:
             typed(slot.type, value)
             for name in sorted(slot.stores)
             for value in _scalars(node.names.get(name), slot.type)
-            if fits(slot.type, value)
+            if fits(slot.type, value) and not is_stand_in(value)
         ]
         if stored:
             others = (self.usual(event, (".".join(slot.path),), turn) or {} for turn in range(_TURNS))
@@ -227,7 +231,6 @@ def _some(values: Sequence[Value]) -> list[Value]:
 
 def _comparisons(whole: e.Expression, *, is_guard: bool) -> Iterator[tuple[e.Expression, e.Expression | None, bool]]:
     """Each part that may be an argument, what it is set against, and whether that is a collection that may hold it."""
-    items = {node.variable for node in e.walk(whole) if isinstance(node, e.Aggregate)}
     for node in e.walk(whole):
         match node:
             case e.Binary(operator="in", right=e.ListOf(items=members)):
@@ -239,8 +242,7 @@ def _comparisons(whole: e.Expression, *, is_guard: bool) -> Iterator[tuple[e.Exp
             case e.Call(function="put" | "without" | "contains"):
                 yield node.arguments[1], node.arguments[0], True
             case e.Binary() if node.operator in e.COMPARISONS:
-                for side, other in ((node.left, node.right), (node.right, node.left)):
-                    yield (side, other, False) if items.isdisjoint(names_read(other)) else (side, None, True)
+                yield from ((node.left, node.right, False), (node.right, node.left, False))
             case e.Name() | e.Member() if is_guard:
                 yield node, None, False
 

@@ -6,8 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from purecore.model.logic.flows import REPLY, Flow, SetEffect
-from purecore.model.logic.replies import taken_from_fixtures
+from purecore.model.logic.flows import Flow, SetEffect
 from purecore.model.logic.substitution import names_read
 
 
@@ -21,7 +20,7 @@ class Origin(NamedTuple):
 class Dependencies:
     def __init__(self, flow: Flow) -> None:
         self._flow = flow
-        self.stored = frozenset(each.name for each in (*flow.variables, *flow.outputs))
+        self.stored = frozenset([*flow.variable_types, *(each.name for each in flow.outputs)])
         self._origins: dict[str, frozenset[Origin]] = defaultdict(frozenset)
         writes = [(None, each.name, each.initial) for each in flow.variables] + [
             (transition.event, effect.name, effect.value)
@@ -44,11 +43,3 @@ class Dependencies:
                 for name in names
             )
         )
-
-    def choosers(self, names: Iterable[str]) -> frozenset[str | None]:
-        """The events whose replies may be stored in these, and None if a fixture's value may."""
-        fixtures = {path[0] for path, _ in taken_from_fixtures(self._flow)}
-        origins = self.origins((self.stored | fixtures).intersection(names), None)
-        declared = {Origin(event, each.name) for event, fields in self._flow.events.items() for each in fields}
-        replies = {each.event for each in origins - declared if each.name == REPLY and each.event}
-        return frozenset([*replies, *(None for each in origins if each.name in fixtures)])
