@@ -1,11 +1,13 @@
 """Snapshots, previews, live charts, scenarios, causes and large flows, in a browser."""
 
 import io
+from itertools import pairwise
 
+import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.support import HEADER
+from tests.support import EXAMPLES, HEADER
 
 LETTER = "/suites/a.pcore/templates/letter"
 
@@ -155,3 +157,61 @@ def test_a_large_flow_opens_on_the_chosen_walk(serve, visit):
     for case in ("way0", "way29"):
         page = visit(served, f"/suites/a.pcore/artifacts/Wide?case={case}")
         expect(page.locator(".label.first")).to_be_in_viewport(ratio=0.9)
+
+
+COUNTER = """
+flow Counter() {
+  var total: Int = 0
+  on add(n: Int(min=1, max=3)) { set total = total + n }
+  on read { expect reply == total }
+}
+"""
+COUNTER_CODE = """
+import time
+
+class Counter:
+    total = 0
+    def add(self, n):
+        before = self.total
+        time.sleep(0.01)
+        self.total = before + min(n, %d)
+    def read(self):
+        return self.total
+"""
+
+
+def test_a_walk_has_the_model_s_state_beside_each_reply(serve, visit):
+    case = "case far on Counter { steps add(n = 3), read }\n"
+    served = serve({"a.pcore": HEADER + COUNTER + case, "a.py": COUNTER_CODE % 2}, "a.py")
+    served.run()
+
+    page = visit(served, "/runs/1/tests/1/result?case=far")
+
+    expect(page.locator("#walk td:nth-child(4)")).to_have_text(["total = 3", "not as the model says"])
+    expect(page.locator("#walk .failed td:nth-child(3)")).to_have_text("2")
+
+
+def test_calls_that_no_order_explains_are_drawn_on_a_timeline(serve, visit):
+    suite = HEADER.replace("unit", "stress") + COUNTER + "stress Counter workers=4 invariants=linearizable\n"
+    served = serve({"a.pcore": suite, "a.py": COUNTER_CODE % 3}, "a.py")
+    served.run()
+
+    page = visit(served, "/runs/1/tests/1/result?case=invariant.linearizable")
+
+    expect(page.locator("#history li.failed").first).to_contain_text("read()")
+    adds = [each.bounding_box() for each in page.locator("#history li.info rect").all()]
+    assert any(first["x"] <= second["x"] < first["x"] + first["width"] for first, second in pairwise(adds))
+
+
+@pytest.mark.parametrize("name", ["Bank", "Cache"])
+def test_a_flow_with_no_states_is_listed_and_its_cases_come_through_their_forms(serve, name):
+    served = serve({"a.pcore": (EXAMPLES / "stateful" / f"{name.lower()}.pcore").read_text()})
+    address = f"/suites/a.pcore/artifacts/{name}"
+    cases = served.get(f"/api{address}/cases").json()["items"]
+    case = max((each for each in cases if each["id"].startswith("transition.")), key=lambda each: len(each["steps"]))
+    assert "as a list" in served.page(f"{address}?case={case['id']}").text
+
+    served.post(f"{address}/cases", data=served.page(f"{address}/cases/{case['id']}").fields)
+
+    saved = served.get(f"/api{address}/cases/{case['id']}").json()
+    assert (saved["origin"], saved["steps"], saved.get("diagnostics")) == ("written", case["steps"], None)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from rich.cells import cell_len
 
 from purecore.model.logic import artifacts as a
-from purecore.model.logic.flows import Flow, Transition
+from purecore.model.logic.flows import UNNAMED, Flow, Transition
 from purecore.model.logic.printing import expression_text
 from purecore.model.plan.cases import Case
 from purecore.runtime.checks.walks import ATTEMPTED, FAILED
@@ -53,7 +53,7 @@ def marks_of(subject: Subject, failed: Mapping[str, Result], selected: Case | No
     places: dict[str, list[int]] = {}
     if selected is not None and selected.steps:
         for number, step in enumerate(selected.steps, 1):
-            places.setdefault("" if step.refused else step.transition_id, []).append(number)
+            places.setdefault(step.transition_id, []).append(number)
     elif selected is not None:
         places = {part: [1] for part in reach[selected.id]}
     return {
@@ -73,7 +73,13 @@ def logic_of(subject: Subject, marks: Mapping[str, Mark]) -> dict[str, Any]:
     """What the template for this sort of artifact needs."""
     match artifact := subject.artifact:
         case Flow():
-            return {"drawing": _drawing(artifact, marks) if len(artifact.transitions) <= MOST_DRAWN else None}
+            has_states = artifact.start != UNNAMED
+            is_drawn = has_states and len(artifact.transitions) <= MOST_DRAWN
+            return {
+                "drawing": _drawing(artifact, marks) if is_drawn else None,
+                "has_states": has_states,
+                "transitions": list({each.id: each for each in artifact.transitions}.values()),
+            }
         case a.DecisionTable():
             partners: dict[int, list[int]] = {}
             for first, second, _ in subject.table_marks.overlaps:

@@ -17,6 +17,7 @@ from purecore.web.history import result_count
 from purecore.web.pages.causes import causes_in
 from purecore.web.pages.rendering import PageNumber, Pager, Posted, page, page_router, see
 from purecore.web.pages.scenarios import ShownScenario, shown_scenario
+from purecore.web.pages.walks import story_of
 from purecore.web.problems import not_found
 from purecore.web.state import Bench
 from purecore.workspace.catalog import CompiledSource
@@ -110,6 +111,7 @@ def result_page(run: int, batch: int, bench: Bench, case: str = "") -> Response:
         since=next((state.failing_since(case) for state in states), None),
         chart=_percentile_chart([result], row),
         timeline=result.metrics and _timeline(bench.past.history, row),
+        told=story_of(result),
         offers=job.offers_for(row, case) if job else (),
     )
 
