@@ -10,6 +10,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from purecore.model.plan.plan import Test
+from purecore.model.plan.services import Fixture
 from purecore.runtime.checks.responses import BROKEN_REPLY
 from purecore.runtime.results import Result, Verdict
 
@@ -17,6 +18,7 @@ _INDEX = re.compile(r"\[[0-9]+\]")
 _PLACE = re.compile(r"`result(?:[^`]*(\.[^`.]+)|(?:\[\])*)` does not fit its type\.")
 # The messages of these name a rule or a field, and quote no value before a colon.
 _NAMING_CODES = ("ensure", "claim", "predicate", "wrong_output", "wrong_status", "wrong_reply")
+_STEP = re.compile(r"^Step [0-9]+, `[^`]*`: ")
 _BASES = ("valid.example", "valid.minimal", "valid.default")
 _REFUSALS = ("rejected", "bad_status")
 
@@ -63,18 +65,19 @@ def causes_of(result: Result) -> list[str]:
     return [f"{code}: {result.message.partition(': ')[0]}" if result.code in _NAMING_CODES else code]
 
 
-def group(results: Iterable[Result], tests: Iterable[Test]) -> list[Group]:
+def group(results: Iterable[Result], tests: Iterable[Test], fixtures: Iterable[Fixture] = ()) -> list[Group]:
     """The results that did not pass, by section, and the most frequent cause first."""
+    makers = {f"The fixture `{each.name}` failed": each.call.artifact for each in fixtures}
     by_test: dict[str, list[Result]] = defaultdict(list)
     for result in results:
         by_test[result.test].append(result)
-    bases = {test.name: {case.base for case in test.cases or ()} for test in tests}
+    bases = {test.name: {case.base for case in test.cases or ()} for test in tests if not _has_walks(test)}
     found: dict[tuple[Section, str], list[tuple[Result, Result]]] = defaultdict(list)
-    for name, own in by_test.items():
-        base = _refused_base(own, bases.get(name, set()))
+    refused = {name: it for name in bases if (it := _refused_base(by_test.get(name, []), bases[name]))}
+    for own in by_test.values():
         for result in (each for each in own if each.verdict is not Verdict.PASSED):
-            if base is not None and _follows_from_base(result):
-                found[Section.BASE_REFUSED, f"{name} answered {status_of(base)}"].append((result, base))
+            if base := refused.get(makers.get(result.message.partition(". ")[0]) or _stopped_by(result)):
+                found[Section.BASE_REFUSED, f"{base.test} answered {status_of(base)}"].append((result, base))
                 continue
             for section, cause, shown in _filed(result):
                 found[section, cause].append((result, shown))
@@ -83,6 +86,10 @@ def group(results: Iterable[Result], tests: Iterable[Test]) -> list[Group]:
         for key, pairs in found.items()
     ]
     return sorted(groups, key=lambda each: (list(Section).index(each.section), -len(each.results)))
+
+
+def _has_walks(test: Test) -> bool:
+    return any(case.steps for case in test.cases or ())
 
 
 def _size(result: Result) -> int:
@@ -94,8 +101,13 @@ def _is_refusal(result: Result) -> bool:
     return result.code in _REFUSALS and 300 <= (status_of(result) or 0) < 500
 
 
-def _follows_from_base(result: Result) -> bool:
-    return _is_refusal(result) or result.verdict is Verdict.UNCHECKED
+def _stopped_by(result: Result) -> str:
+    """The action whose refusal may explain this result: its own, or that of a fixture or of a flow's step."""
+    is_its_own = _is_refusal(result) or result.verdict is Verdict.UNCHECKED
+    calls = [(name, status) for what, name, status in statuses(result) if what != "cleanup"]
+    return next(
+        (name for name, status in calls[-1:] if name != result.test and 400 <= status < 500), result.test * is_its_own
+    )
 
 
 def _refused_base(results: Sequence[Result], bases: set[str | None]) -> Result | None:
@@ -132,7 +144,7 @@ def _filed(result: Result) -> Iterator[tuple[Section, str, Result]]:
 
 
 def _each_fault(result: Result, details: dict[str, str]) -> Iterator[tuple[Section, str, Result]]:
-    lines, told = result.message.splitlines(), set()
+    lines, told = _STEP.sub("", result.message).splitlines(), set()
     columns = [details.get(name, "").split("\n") + [""] * len(lines) for name in ("expected", "actual")]
     for message, expected, actual in zip(lines, *columns, strict=False):
         cause = message.rstrip(".")

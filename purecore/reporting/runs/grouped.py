@@ -62,7 +62,8 @@ class GroupedReport:
             self._results.append(result)
 
     def findings(self) -> Iterator[str]:
-        for section, same in groupby(group(self._results, self._plan.tests), key=lambda each: each.section):
+        fixtures = self._plan.program.fixtures.values() if self._plan.program else ()
+        for section, same in groupby(group(self._results, self._plan.tests, fixtures), key=lambda each: each.section):
             groups = list(same)
             total = len({id(result) for each in groups for result in each.results})
             yield "\n" + click.style(f"{section}: {counted(total, 'result')}", bold=True)

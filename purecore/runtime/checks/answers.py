@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from purecore.model.http.operations import Operation
 from purecore.model.logic import expressions as e
 from purecore.model.logic.contracts import path_of
 from purecore.model.logic.outcomes import Expectation, Rejection
@@ -48,9 +47,6 @@ def accepted(transcript: Transcript) -> Finding | None:
     """Unless the step is about the refusal, or allows one."""
     step, reply = transcript.step, transcript.reply
     if reply.answer is Answer.ACCEPTED or status_conditions(step):
-        return None
-    # A success with a status that the route lacks is among the faults of the reply, and is told with the others.
-    if reply.took_effect and isinstance(step.artifact, Operation):
         return None
     if step.expect is ANY_ANSWER and is_refusal(reply) and reply.status not in _NOT_ABOUT_INPUTS:
         return None
@@ -115,7 +111,7 @@ _REFUSED_ENTRY = (401, 403)
 
 def _unlike_rejection(expected: Rejection, call: Call, reply: Reply) -> Finding | None:
     shown = {"expected": f"rejected: {expected.parameter}: {expected.code}", **rejection_details(reply)}
-    if reply.accepted or (reply.took_effect and isinstance(call.artifact, Operation)):
+    if reply.accepted:
         return failed("accepted", "Invalid inputs were accepted.", **shown)
     if call.anonymous and reply.status in _REFUSED_ENTRY:
         return None

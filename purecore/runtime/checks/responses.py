@@ -16,7 +16,7 @@ from purecore.model.types.base import ViolationCode
 from purecore.model.types.printing import type_text
 from purecore.model.types.validation import fits, validate
 from purecore.model.values import Path, Value, value_text
-from purecore.runtime.calls import Answer, Reply
+from purecore.runtime.calls import Reply
 from purecore.runtime.checks.reading import Headers
 from purecore.runtime.results import Finding, failed
 from purecore.runtime.transcript import Step, Transcript
@@ -51,8 +51,8 @@ def faults_of(step: Step, reply: Reply) -> Iterator[Fault]:
     if (artifact := step.artifact) is None:
         return
     if isinstance(artifact, Operation) and reply.status is not None:
-        if reply.answer is Answer.CRASHED and reply.took_effect:
-            wanted = " or ".join(map(str, artifact.http.ok if artifact.http else ()))
+        if reply.accepted and artifact.http and artifact.http.ok and reply.status not in artifact.http.ok:
+            wanted = " or ".join(map(str, artifact.http.ok))
             yield Fault(f"The status is {reply.status}, which the route does not list.", wanted, str(reply.status))
         if replies := artifact.replies_for(reply.status):
             yield from _unlike(replies, reply, has_body=artifact.http is None or artifact.http.method != "HEAD")

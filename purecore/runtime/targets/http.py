@@ -11,7 +11,7 @@ from aiohttp.connector import Connection
 from yarl import URL
 
 from purecore.model.http.media import essence
-from purecore.model.http.operations import hold_on
+from purecore.model.http.operations import Operation, hold_on
 from purecore.model.logic.artifacts import Artifact, Route
 from purecore.model.values import Value
 from purecore.runtime.calls import LARGEST_REPLY, Answer, Call, Reply, broken
@@ -172,7 +172,9 @@ class HttpTarget(Target):
 def _reply(artifact: Artifact, route: Route, response: aiohttp.ClientResponse, text: str) -> Reply:
     status = response.status
     reply = Reply(Answer.ACCEPTED, status=status, headers=response.headers, text=text)
-    if not (status in route.ok if route.ok else 200 <= status < 300):
+    # An operation's success under a status that it does not list is a fault of the reply, and told with the others.
+    takes_any = not route.ok or (isinstance(artifact, Operation) and status not in route.rejects)
+    if not (status in route.ok or (takes_any and 200 <= status < 300)):
         reply.answer = Answer.REJECTED if status in (route.rejects or _REJECTS) else Answer.CRASHED
         reply.message = f"The status is {status}"
     reply.result, fault = read_body(text, essence(response.headers.get("Content-Type", "")), artifact, status)

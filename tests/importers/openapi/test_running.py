@@ -99,10 +99,10 @@ def test_the_report_gives_each_cause_once_and_the_worst_first(run):
 
 
 def test_a_refused_base_is_told_once_with_the_servers_message(run):
-    text = run("closed", options=["-k", "addShelf"]).stdout
+    text = run("closed").stdout
 
     assert text.count("no such name is allowed") == 1
-    assert "x addShelf answered 400" in text and "cure " in text and "Reached 0 of 1 operation." in text
+    assert "x addShelf answered 400" in text and "cure " in text and "Reached 0 of 10 operations." in text
 
 
 def test_a_baseline_accepts_only_the_failures_that_it_lists(tmp_path, run):
