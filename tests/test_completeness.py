@@ -88,7 +88,9 @@ def test_the_solver_inverts_or_declines_every_function(name, signature):
     near, known = ({each.name: typical(each.type, Key(seed), "") for each in block.parameters} for seed in (1, 2))
     if FUNCTIONS[name].parses_text and types[0] == "String":
         samples = {each.function: each.example for each in t.TEMPORAL.values()}
-        known = dict.fromkeys(names, samples.get(name, "7"))
+        known = dict.fromkeys(names, samples.get(name.removeprefix("read_"), "7"))
+    if name == "sorted" and len(names) > 1:
+        known["x1"] = known["x0"]
     if name == "put" and types[0].startswith("List"):
         known["x1"] = 0
         block = attrs.evolve(block, parameters=(*block.parameters[::2], attrs.evolve(block.parameters[1], type=t.INT)))

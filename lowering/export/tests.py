@@ -11,6 +11,7 @@ from purecore.lowering.export.shapes import Shapes, Unsupported
 from purecore.lowering.export.trees import tree_of
 from purecore.model import types as t
 from purecore.model.http.media import FORM, JSON, MULTIPART, essence, is_json
+from purecore.model.http.operations import Operation
 from purecore.model.http.requests import path_parts
 from purecore.model.logic import expressions as e
 from purecore.model.logic.artifacts import RESULT, Action, Artifact, Location, Validation, ValidationSet
@@ -212,6 +213,8 @@ class _Gatherer:
             return
         if (route := artifact.http) is None:
             raise Unexportable(f"`{artifact.name}` has no `http` route, but a fixture or a clean-up calls it.")
+        if isinstance(artifact, Operation) and (artifact.hold or artifact.links or artifact.additions):
+            raise Unexportable(f"`{artifact.name}` has a `hold`, `take` or `adds` line, which a script cannot follow.")
         self.routes[artifact.name] = None
         locations = {each.location for each in artifact.parameters}
         content = route.content or (FORM if Location.FORM in locations else JSON)

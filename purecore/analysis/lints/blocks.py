@@ -116,7 +116,7 @@ def _fault_of(node: object) -> str | None:
             return "division_by_zero"
         case e.Index() | e.Call(function="put"):
             return "bad_index"
-        case e.Call(function="number" | "pow") | e.Call(function="range", arguments=(_, _, _)):
+        case e.Call(function="number" | "pow" | "log") | e.Call(function="range", arguments=(_, _, _)):
             return "bad_number"
         case e.Call(function="min" | "max", arguments=(_,)):
             return "empty_list"

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from functools import partial
 from math import ceil, floor
 
-from purecore.grammar.nodes.types import TypeExpression
+from purecore.grammar.formatting.quoting import NOWHERE
+from purecore.grammar.nodes.types import TypeExpression, UnionType
 from purecore.importers.dataverse.library import Bounds, Column, EntitySource, Library
 from purecore.importers.xml_nodes import enum_type, named_type
 from purecore.importers.xml_reader import Element
@@ -51,7 +52,8 @@ class _Attributes:
         self.library = library
 
     def column(self, attribute: Element) -> Column:
-        required = attribute.text_of("RequiredLevel").lower() in ("required", "applicationrequired", "systemrequired")
+        # Forms insist on a "Business required" column, but the Web API does not.
+        required = attribute.text_of("RequiredLevel").lower() == "systemrequired"
         return Column(self._type(attribute), required)
 
     def _type(self, attribute: Element) -> TypeExpression:
@@ -62,8 +64,13 @@ class _Attributes:
         if kind in _REFERENCES:
             return library.guid()
         if kind in _CHOICES:
-            choice = self._choice(attribute)
-            return named_type("List", choice, unique=True) if kind == "multiselectpicklist" else choice
+            choice, values = self._choice(attribute)
+            if kind != "multiselectpicklist":
+                return choice
+            # The Web API writes the chosen numbers in one string, parted by commas.
+            one = f"(?:{'|'.join(map(str, values)) or '-?[0-9]+'})"
+            text = named_type("String", pattern=f"^{one}(?:, ?{one})*$")
+            return UnionType((named_type("List", choice, unique=True), text), NOWHERE)
         if kind in _WHOLE_NUMBERS:
             bounds = {key: (ceil if key == "min" else floor)(bound) for key, bound in self._bounds(attribute).items()}
             return library.whole_number(_WHOLE_NUMBERS[kind], library.consistent(attribute, dict(bounds)))
@@ -84,7 +91,7 @@ class _Attributes:
         read = {key: self.library.number(attribute, attribute.text_of(tag), f"`{tag}`") for key, tag in tags.items()}
         return {key: bound for key, bound in read.items() if bound is not None}
 
-    def _choice(self, attribute: Element) -> TypeExpression:
+    def _choice(self, attribute: Element) -> tuple[TypeExpression, list[int]]:
         wanted = attribute.text_of("OptionSetName")
         options = attribute.first("optionset") or self.option_sets.get(wanted.lower())
         labels: dict[int, str] = {}
@@ -97,7 +104,7 @@ class _Attributes:
             where = f"the option set `{wanted}`" if wanted else "its option set"
             message = f"The values of `{_name_of(attribute)}` are not checked: this solution does not list {where}."
             self.library.warn(attribute, message)
-            return self.library.whole_number("Int32", {})
+            return self.library.whole_number("Int32", {}), []
         about = ", ".join(f"{value} {label}" for value, label in labels.items() if label)
         name = options.get("Name", _name_of(attribute))
-        return named_type(self.library.declare(options, name, partial(enum_type, labels), about))
+        return named_type(self.library.declare(options, name, partial(enum_type, labels), about)), list(labels)

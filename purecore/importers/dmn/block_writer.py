@@ -27,10 +27,12 @@ def declaration_of(block: Block, types: TypeWriter) -> logic.Table | logic.Formu
         return logic.Formula(word(block.name), signature(types.spell(block.result)), body, NOWHERE)
     fields = [Field(word(name), False, types.spell(_declared(rules, name)), NOWHERE) for name in rules.outputs]
     paths = [*map(column_path, rules.columns), *([name] for name in rules.outputs)]
+    has_gaps = rules.hit in ("unique", "first", "any", "priority")
+    options = {"hit": rules.hit, **({"gaps": "reached"} if block.is_helper and has_gaps else {})}
     return logic.Table(
         word(block.name),
         signature(Outputs(tuple(fields), NOWHERE) if len(fields) > 1 else fields[0].type),
-        (Option(word("hit"), word(rules.hit), NOWHERE),),
+        tuple(Option(word(key), word(value), NOWHERE) for key, value in options.items()),
         logic.TableHeader(tuple(logic.Column(tuple(map(word, path)), NOWHERE) for path in paths), NOWHERE),
         tuple(rules.rows),
         NOWHERE,

@@ -27,6 +27,7 @@ _KINDS = {
     "boolean": Kind.BOOLEAN,
     "date": Kind.DATE,
     "time": Kind.TIME,
+    "function": Kind.FUNCTION,
     "list": Kind.LIST,
     "context": Kind.CONTEXT,
 }
@@ -148,6 +149,10 @@ class Types:
         if element.flag("isCollection"):
             type.kind, type.inferred = Kind.LIST, False
             type.item = self._slot(element, of_items=True)
+            return
+        if (function := element.first("functionItem")) is not None:
+            type.kind, type.inferred = Kind.FUNCTION, False
+            type.item = Slot(self.named(function.get("outputTypeRef")))
             return
         if components := element.every("itemComponent"):
             type.kind, type.inferred = Kind.CONTEXT, False

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import attrs
 
 from purecore.importers.dmn.codes import Untranslatable
-from purecore.importers.dmn.feel.kinds import Slot
+from purecore.importers.dmn.feel.kinds import Kind, Slot, Type
 from purecore.importers.dmn.feel.parser import Vocabulary
 from purecore.importers.dmn.item_definitions import Types
 from purecore.importers.dmn.type_writer import RESERVED_TYPE_NAMES
@@ -18,6 +18,15 @@ from purecore.model.source.suggestions import nearest_word
 
 # A name, a path or a constant means the same in every language that a cell may be in.
 _PLAIN = re.compile(r"""[^\W\d]\w*(?:\.[^\W\d]\w*)*|-?(?:0|[1-9]\d*)(?:\.\d+)?|"[^"\\$#]*"|'[^'\\]*'""")
+_BOXES = (
+    *("literalExpression", "decisionTable", "context", "invocation", "list", "relation", "conditional"),
+    *("functionDefinition", "filter", "for", "some", "every"),
+)
+_DROOLS, _CAMUNDA_7 = re.compile(r"\bkie\.(?:apache\.)?org|drools\.org"), re.compile(r"camunda\.org/schema/1\.0/dmn")
+
+
+def box_in(element: Element | None) -> Element | None:
+    return next((each for each in element.children if each.tag in _BOXES), None) if element else None
 
 
 @attrs.define(eq=False)
@@ -26,14 +35,58 @@ class Node:
     element: Element
     name: str
     block_name: str = ""
+    _formals: dict[str, Slot] | None = None
+
+    @property
+    def is_service(self) -> bool:
+        return self.element.tag == "decisionService"
 
     @property
     def is_function(self) -> bool:
-        return self.element.tag == "businessKnowledgeModel"
+        return self.is_service or self.element.tag == "businessKnowledgeModel"
 
     @property
     def is_input(self) -> bool:
-        return self.element.tag == "inputData"
+        """A decision with no logic is made by a person, and comes from outside as an input does."""
+        return self.element.tag == "inputData" or (self.element.tag == "decision" and box_in(self.element) is None)
+
+    @property
+    def holder(self) -> Element | None:
+        """What holds its logic."""
+        return self.element.first("encapsulatedLogic") if self.is_function else self.element
+
+    @property
+    def service_inputs(self) -> list[Node]:
+        return [*self.linked("inputData"), *self.linked("inputDecision")]
+
+    @property
+    def declared_formals(self) -> dict[str, Type]:
+        """The types of its parameters, without what has been learnt of them."""
+        pairs = [
+            (each.name, each.model, each.element.first("variable") or each.element) for each in self.service_inputs
+        ]
+        pairs += [(x.get("name"), self.model, x) for x in self.element.every("encapsulatedLogic", "formalParameter")]
+        return {name: model.types.named(element.get("typeRef")) for name, model, element in pairs}
+
+    @property
+    def formals(self) -> dict[str, Slot]:
+        if self._formals is None:
+            self._formals = {name: Slot(type, given=True) for name, type in self.declared_formals.items()}
+        return self._formals
+
+    @property
+    def result_type(self) -> Type:
+        """A function's own type says what it gives. Before DMN 1.3, its `typeRef` was that of the result."""
+        type = self.model.types.named((self.element.first("variable") or self.element).get("typeRef"))
+        if not self.is_function:
+            return type
+        return (type.item.type if type.item else Type(Kind.UNKNOWN)) if type.kind is Kind.FUNCTION else type
+
+    def linked(self, tag: str) -> list[Node]:
+        found = [self.model.with_id(each.get("href")) for each in self.element.every(tag)] if self.is_service else []
+        if None in found:
+            raise Untranslatable(f"one of its `{tag}` elements names nothing in the model")
+        return [node for node in found if node is not None]
 
     @property
     def declared(self) -> Slot:
@@ -44,13 +97,24 @@ class Model:
     def __init__(self, root: Element, type_names: Names) -> None:
         self.root = root
         self.types = Types(root, type_names)
-        tags = ("inputData", "decision", "businessKnowledgeModel")
+        tags = ("inputData", "decision", "businessKnowledgeModel", "decisionService")
         self.own = [Node(self, each, each.get("name") or each.get("id")) for each in root.children if each.tag in tags]
         self.nodes = {node.name: node for node in self.own}
         self.nodes |= {each.get("name"): node for node in self.own for each in node.element.every("variable")}
         self.vocabulary = Vocabulary(())
         self._by_id = {node.element.get("id"): node for node in self.own}
         self._declares_inputs = bool(root.first("inputData", "variable"))
+        # The names under which other models import it.
+        self.prefixes: set[str] = set()
+        self._imported: dict[str, Model] = {}
+        # The standard gives null when no rule matches. These engines, which a model's namespaces name, do not.
+        namespaces = " ".join(re.findall(r"xmlns[\w:.-]*\s*=\s*[\"']([^\"']*)", root.source.text))
+        self.collects_nothing = bool(_DROOLS.search(namespaces))
+        self.counts_nothing = self.collects_nothing or bool(_CAMUNDA_7.search(namespaces))
+
+    def with_id(self, href: str) -> Node | None:
+        namespace, _, id = href.rpartition("#")
+        return self._imported.get(namespace, self)._by_id.get(id)
 
     def link(self, others: Sequence[Model]) -> None:
         """Make the names of the models that this one imports known, under their prefixes."""
@@ -58,7 +122,8 @@ class Model:
         for line in self.root.every("import"):
             for other in others:
                 if other is not self and other.root.get("namespace") == line.get("namespace"):
-                    prefix = line.get("name")
+                    prefix, self._imported[line.get("namespace")] = line.get("name"), other
+                    other.prefixes.add(prefix)
                     self.types.imported[prefix] = other.types
                     self.nodes |= {f"{prefix}.{node.name}".removeprefix("."): node for node in other.own}
                     names |= {each.get("name") for each in other.root.descendants()}

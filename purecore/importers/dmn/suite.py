@@ -12,11 +12,11 @@ from purecore.grammar.formatting.quoting import NOWHERE, word
 from purecore.grammar.nodes import checks, lines
 from purecore.grammar.nodes.document import Comment, Item
 from purecore.importers.dmn.block_writer import declaration_of
-from purecore.importers.dmn.codes import DmnCode, Untranslatable
+from purecore.importers.dmn.codes import DmnCode, Static, Untranslatable
 from purecore.importers.dmn.decisions import Decisions
 from purecore.importers.dmn.feel.terms import Block, TableParts
 from purecore.importers.dmn.models import Model, Node
-from purecore.importers.dmn.tck import Expected, case_lines
+from purecore.importers.dmn.tck import Expected, case_lines, teach_untyped_inputs
 from purecore.importers.dmn.type_writer import TypeWriter
 from purecore.importers.dmn.vetting import first_faults
 from purecore.importers.job import Imported, Job, Refused
@@ -40,6 +40,8 @@ class SuiteBuilder:
         self.left_out: dict[Expected, Untranslatable] = {}
 
     def build(self) -> Imported:
+        self._learn()
+        teach_untyped_inputs(self.tests, self.decisions)
         for self.decisions.lessons.guessing in (False, True):
             self._learn()
         while True:
@@ -109,7 +111,9 @@ class SuiteBuilder:
         ids: dict[Node, Names] = {}
         for test in self.tests:
             # A decision that is left out has a warning, which stands for its cases too.
-            if test in self.left_out or (test.node and not isinstance(self.decisions.outcome(test.node), Block)):
+            if test in self.left_out or (
+                test.node and not isinstance(self.decisions.outcome(test.node), Block | Static)
+            ):
                 continue
             try:
                 body = case_lines(test, self.decisions)
@@ -122,13 +126,15 @@ class SuiteBuilder:
 
     def _warnings(self) -> Iterator[Diagnostic]:
         for node, outcome in self.decisions.outcomes.items():
-            if isinstance(outcome, Untranslatable):
+            if isinstance(outcome, Untranslatable) and not isinstance(outcome, Static):
                 yield _warning(DmnCode.DECISION_LEFT_OUT, f"`{node.name}`", outcome, node.element.span)
         for test, problem in self.left_out.items():
             yield _warning(DmnCode.TEST_LEFT_OUT, f"Test `{test.id}` of `{test.name}`", problem, test.result.span)
         for value, span in self.decisions.lessons.strangers:
             message = f"The model uses {value} here, which is not among its allowed values. It has been added to them."
             yield Diagnostic(DmnCode.ALLOWED_VALUES_WIDENED, message, span)
+        for cause, span in self.decisions.lessons.nulls:
+            yield Diagnostic(DmnCode.ALWAYS_NULL, one_line(f"This is always null in FEEL: {cause}."), span)
         for model in self.models:
             for element in model.types.unapplied:
                 message = "These allowed values are not applied: they are not constants of their type, or one range."

@@ -12,11 +12,12 @@ from purecore.grammar.formatting.quoting import NOWHERE, word
 from purecore.grammar.nodes import expressions as nodes
 from purecore.grammar.nodes import logic
 from purecore.importers.dmn.codes import Untranslatable, blaming
-from purecore.importers.dmn.feel import functions, operators
+from purecore.importers.dmn.feel import containers, operators
 from purecore.importers.dmn.feel import nodes as f
 from purecore.importers.dmn.feel import terms as t
-from purecore.importers.dmn.feel.expressions import SUBJECT, is_condition, record_of
-from purecore.importers.dmn.feel.kinds import ORDERED, Kind, Slot, Type, plain
+from purecore.importers.dmn.feel.conformance import conforms
+from purecore.importers.dmn.feel.expressions import SUBJECT, holds_values, is_condition
+from purecore.importers.dmn.feel.kinds import ORDERED, TIMES, Kind, Slot, Type, plain
 from purecore.importers.dmn.feel.terms import Block, Scope, TableParts, Term
 from purecore.importers.dmn.gaps import unmatched
 from purecore.importers.xml_nodes import Names
@@ -44,8 +45,9 @@ def translate_table(boxes: Boxes, element: Element, scope: Scope, name: str, dec
     keys = [names.claim(each.get("name") or each.get("label")) for each in outputs] if len(outputs) > 1 else [RESULT]
     defaults = [boxes.literal(each.first("defaultOutputEntry"), scope) for each in outputs]
     has_default = any(each.type.kind is not Kind.NULL for each in defaults)
+    nothing = None if has_default else _of_no_rows(boxes, hit, keys)
     if not rules:
-        return _together(keys, defaults) if has_default else t.constant(None)
+        return _together(keys, defaults) if has_default else nothing or t.constant(None)
 
     tests, conditions, values = [], [], []
     for rule in rules:
@@ -82,7 +84,24 @@ def translate_table(boxes: Boxes, element: Element, scope: Scope, name: str, dec
         is_total=is_total,
     )
     found = boxes.call_table(block)
-    return _or_default(boxes, found, block, defaults) if has_default and not is_total else found
+    if is_total or not (has_default or nothing):
+        return found
+    return _or_else(boxes, found, nothing or _default(boxes, block, defaults))
+
+
+def _of_no_rows(boxes: Boxes, hit: str, keys: list[str]) -> Term | None:
+    """What the model's engine gives when no rule matches, if that is not null."""
+    if hit == "count" and boxes.node.model.counts_nothing:
+        return t.constant(0)
+    if hit != "collect" or not boxes.node.model.collects_nothing:
+        return None
+    return _listed(keys, [containers.list_of(boxes.body, []) for _ in keys])
+
+
+def _listed(keys: list[str], lists: list[Term]) -> Term:
+    term = _together(keys, lists)
+    term.type.transposed = len(keys) > 1
+    return term
 
 
 def _default_rows(hit: str, columns: list[Term], tests: list[list[logic.Cell]]) -> list[list[logic.Cell]] | None:
@@ -163,8 +182,10 @@ def _orders(test: f.Node) -> bool:
 def _plain_test(boxes: Boxes, test: f.Node, column: Term, scope: Scope) -> logic.CellTest | None:
     def operand(node: f.Node, *, ordering: bool) -> nodes.Expression | None:
         term = boxes.translator.term(node, scope)
-        is_list_of_values = term.type.kind is Kind.LIST and column.type.kind is not Kind.LIST
-        if node is test and (is_list_of_values or is_condition(test, column, term, scope)):
+        is_many = term.type.kind is Kind.RANGE or holds_values(term, column)
+        if node is test and (is_many or is_condition(test, column, term, scope)):
+            return None
+        if {term.type.kind, column.type.kind} == set(TIMES):
             return None
         term = operators.comparable(boxes.body, column, term, ordering=ordering)
         return None if (ordering and term.guards) or _reads_as_member(term, column.type) else term.written
@@ -191,7 +212,10 @@ def _output_slot(boxes: Boxes, output: Element, cells: Sequence[Term], hint: Typ
     boxes.types.narrow(slot, output.first("outputValues"))
     type = Type(Kind.NULL)
     for cell in cells:
-        boxes.conform(cell, slot.type)
+        lessons.kind(cell.type, slot.type)
+        # Engines differ over a rule whose output is not of its column's type.
+        if slot.type.kind not in (Kind.LIST, Kind.CONTEXT) and conforms(cell.type, slot.type) is False:
+            raise Untranslatable(f"it gives {cell.type.kind} where {slot.type.kind} is declared")
         type = lessons.joined(type, cell.type)
     if slot.type.members and type.kind in (slot.type.kind, Kind.NULL):
         type = slot.type
@@ -234,21 +258,24 @@ def _block(boxes: Boxes, name: str, rules: TableParts, *, is_total: bool) -> Blo
     if len(fields) == 1:
         return Block(name, parameters, fields[RESULT], rules)
     sure = [key for key, slot in rules.outputs.items() if rules.hit in _LISTING or not slot.nullable]
-    result = Slot(Type(Kind.CONTEXT, fields=fields, transposed=rules.hit in _LISTING))
+    result = Slot(Type(Kind.CONTEXT, fields=fields, transposed=rules.hit in _LISTING, closed=True))
     return Block(name, parameters, result, rules, witnesses=() if is_total else sure[:1] or list(fields))
 
 
 def _together(keys: list[str], values: list[Term]) -> Term:
-    return values[0] if len(values) == 1 else record_of(dict(zip(keys, values, strict=True)))
+    return values[0] if len(values) == 1 else containers.record_of(dict(zip(keys, values, strict=True)))
 
 
-def _or_default(boxes: Boxes, found: Term, block: Block, defaults: list[Term]) -> Term:
-    body, rules = boxes.body, block.logic
+def _default(boxes: Boxes, block: Block, defaults: list[Term]) -> Term:
+    rules = block.logic
     assert isinstance(rules, TableParts)
     if rules.hit in _LISTING:
-        defaults = [functions.list_of(body, [each]) for each in defaults]
-    elif rules.hit != "count" and all(slot.nullable for slot in rules.outputs.values()):
+        return _listed(list(rules.outputs), [containers.list_of(boxes.body, [each]) for each in defaults])
+    if rules.hit != "count" and all(slot.nullable for slot in rules.outputs.values()):
         raise Untranslatable("default outputs are not supported where each output may also be null")
-    default = _together(list(rules.outputs), defaults)
-    found = body.guarded(found)
-    return operators.choose(body, Term(t.connected("and", found.guards), Type(Kind.BOOLEAN)), found, default)
+    return _together(list(rules.outputs), defaults)
+
+
+def _or_else(boxes: Boxes, found: Term, other: Term) -> Term:
+    found = boxes.body.guarded(found)
+    return operators.choose(boxes.body, Term(t.connected("and", found.guards), Type(Kind.BOOLEAN)), found, other)

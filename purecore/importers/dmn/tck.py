@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import date
 from decimal import Decimal
 from typing import NamedTuple
+
+import attrs
 
 from purecore.grammar.formatting.quoting import NOWHERE, literal, value_expression, word
 from purecore.grammar.nodes import checks
@@ -14,7 +17,7 @@ from purecore.grammar.nodes import expressions as nodes
 from purecore.importers.dmn.codes import Untranslatable, blaming
 from purecore.importers.dmn.decisions import Decisions
 from purecore.importers.dmn.feel import terms as t
-from purecore.importers.dmn.feel.kinds import DURATIONS, Kind, Lessons, Slot, Type, item_of
+from purecore.importers.dmn.feel.kinds import DURATIONS, TIMES, Kind, Lessons, Slot, Type, item_of
 from purecore.importers.dmn.feel.temporal import read_temporal
 from purecore.importers.dmn.feel.terms import Block
 from purecore.importers.dmn.models import Model, Node
@@ -33,7 +36,7 @@ _XSD_KINDS = {
     "boolean": (Kind.BOOLEAN,),
     "date": (Kind.DATE,),
     "dateTime": (Kind.INSTANT,),
-    "time": (Kind.TIME,),
+    "time": TIMES,
     **dict.fromkeys(("duration", "dayTimeDuration", "yearMonthDuration"), DURATIONS),
 }
 _WITHIN = {"min": (0, 1), "above": (1,), "max": (-1, 0), "below": (-1,)}
@@ -52,7 +55,7 @@ class Expected(NamedTuple):
 def expected_results(root: Element, model: Model) -> Iterator[Expected]:
     for number, test in enumerate(root.every("testCase"), 1):
         for result in test.every("resultNode"):
-            name = test.get("invocableName") if test.get("type") == "bkm" else result.get("name")
+            name = test.get("invocableName") if test.get("type") in ("bkm", "decisionService") else result.get("name")
             node = model.nodes.get(name)
             yield Expected(test.get("id", str(number)), test, result, name, None if node and node.is_input else node)
 
@@ -70,16 +73,23 @@ def case_lines(expected: Expected, decisions: Decisions) -> tuple[checks.CaseLin
         if expected.result.flag("errorResult") and not _is_null(outcome):
             raise Untranslatable("it expects an error rather than a result")
         given = {each.get("name"): each for each in test.every("inputNode")}
-        if overridden := [name for name in given if name in node.model.nodes and not node.model.nodes[name].is_input]:
+        others = [name for name in given if name in node.model.nodes and name not in node.formals]
+        if overridden := [name for name in others if not node.model.nodes[name].is_input]:
             raise Untranslatable(f"it sets the decision `{overridden[0]}` as if that were an input")
-        formal = [each.get("name") for each in node.element.every("encapsulatedLogic", "formalParameter")]
-        sources = formal if node.is_function else [decisions.inputs[name].name for name in block.parameters]
+        if node.is_function:
+            sources = [_argument(given.get(name), slot.type) for name, slot in node.formals.items()]
+        else:
+            sources = [_given_to(decisions.inputs[name], test) for name in block.parameters]
         lessons.place = test.span
         bindings = [
-            nodes.Binding(word(name), value_expression(_input(given.get(source), slot, lessons)), NOWHERE)
+            nodes.Binding(word(name), value_expression(_input(source, slot, lessons)), NOWHERE)
             for source, (name, slot) in zip(sources, block.parameters.items(), strict=True)
         ]
-        claims = _claims(t.name(RESULT), _result(outcome, block), block.result.type, roughly=block.divides)
+        place, type, output = t.name(RESULT), block.result.type, expected.result.get("name")
+        if len(node.linked("outputDecision")) > 1 and output in type.fields:
+            place, type = t.member(place, output), type.fields[output].type
+        value = _result(outcome, block) if type is block.result.type else _expected(outcome, type)
+        claims = _claims(place, value, type, roughly=block.divides)
         description = one_line(test.text_of("description"))
         return (
             *([checks.Title(word(one_line(test.get("name"))), NOWHERE)] if test.get("name") else []),
@@ -87,6 +97,56 @@ def case_lines(expected: Expected, decisions: Decisions) -> tuple[checks.CaseLin
             *([checks.Given(tuple(bindings), NOWHERE)] if bindings else []),
             *(checks.Expectation(None, claim, NOWHERE) for claim in claims),
         )
+
+
+def teach_untyped_inputs(tests: Sequence[Expected], decisions: Decisions) -> None:
+    """Where its uses do not show an input's type, the values that it is given do."""
+    for source in decisions.inputs.values():
+        kinds: dict[Node, set[Kind]] = {}
+        for each in tests if source.declared.type.kind is Kind.UNKNOWN else ():
+            given = _given_to(source, each.test)
+            if each.node and given and not _is_null(given) and (value := given.first("value")):
+                with suppress(Untranslatable):
+                    kinds.setdefault(each.node, set()).add(_scalar(value, Kind.STRING)[1].kind)
+        if len(found := set[Kind]().union(*kinds.values())) == 1:
+            decisions.lessons.kind(source.declared.type, Type(found.pop()))
+            continue
+        for user, own in kinds.items():
+            decisions.own_slots[source, user] = Slot(
+                Type(Kind.INSTANT if Kind.INSTANT in own else min(own)), given=True
+            )
+
+
+def _given_to(source: Node, test: Element) -> Element | None:
+    """An input of an imported model is named with that model's namespace, or is a component of its prefix."""
+    namespace, given = source.model.root.get("namespace"), test.every("inputNode")
+    for each in given:
+        if each.get("name") == source.name and each.get("namespace", namespace) == namespace:
+            return each
+    pending = [(each.get("name"), each) for each in given]
+    for name, each in pending:
+        found = next((part for part in each.every("component") if part.get("name") == source.name), None)
+        if found and name in source.model.prefixes:
+            return found
+        pending += ((part.get("name"), part) for part in each.every("component"))
+    qualified = {f"{prefix}.{source.name}" for prefix in source.model.prefixes}
+    return next((each for each in given if each.get("name") in qualified), None)
+
+
+def _argument(given: Element | None, type: Type) -> Element | None:
+    """What a function receives: DMN converts to or from a list of one, and makes any other misfit null."""
+    if given is None or _is_null(given) or not type.is_sure:
+        return given
+    if (items := given.first("list")) is not None and type.kind is not Kind.LIST:
+        return _argument(only[0], type) if len(only := items.every("item")) == 1 else None
+    if items is None and type.kind is Kind.LIST:
+        item = _argument(given, item_of(type).type)
+        return item and attrs.evolve(
+            given, children=[attrs.evolve(given, tag="list", children=[attrs.evolve(item, tag="item")])]
+        )
+    value = given.first("value")
+    kinds = _XSD_KINDS.get(value.get("type").rpartition(":")[2], (type.kind,)) if value else (type.kind,)
+    return given if type.kind in kinds else None
 
 
 def _is_null(element: Element) -> bool:
@@ -107,9 +167,8 @@ def _scalar(element: Element, wanted: Kind) -> tuple[Value, Type]:
         if text not in _BOOLEANS:
             raise Untranslatable(f"`{text[:40]}` is not a boolean")
         return _BOOLEANS[text], Type(Kind.BOOLEAN)
-    if kinds[0] in (Kind.DATE, Kind.INSTANT, Kind.TIME, *DURATIONS):
-        value, kind = read_temporal(text, *kinds)
-        return value, Type(kind)
+    if kinds[0] in (Kind.DATE, Kind.INSTANT, *TIMES, *DURATIONS):
+        return read_temporal(text, *((wanted,) if wanted is Kind.CLOCK and wanted in kinds else kinds))
     return element.text, Type(Kind.STRING)
 
 
@@ -122,6 +181,11 @@ def _input(element: Element | None, slot: Slot, lessons: Lessons) -> Value:
         type, scalar, items = slot.type, element.first("value"), element.first("list")
         value, actual = _scalar(scalar, type.kind) if scalar else (None, Type(Kind.LIST if items else Kind.CONTEXT))
         lessons.kind(type, actual)
+        if scalar and (type.kind, actual.kind) == (Kind.INSTANT, Kind.DATE):
+            # DMN takes a date for its midnight in UTC.
+            value, actual = read_temporal(scalar.text.strip(), Kind.INSTANT)
+        if (type.kind, actual.kind) == (Kind.TIME, Kind.CLOCK):
+            type.kind, lessons.count = Kind.CLOCK, lessons.count + 1
         if type.kind not in (actual.kind, Kind.UNKNOWN):
             raise Untranslatable(f"it gives {actual.kind} where the model takes {type.kind}")
         if scalar:
@@ -149,6 +213,8 @@ def _check_allowed(value: Value, type: Type) -> None:
 def _result(element: Element, block: Block) -> Value:
     value = _expected(element, block.result.type)
     lists_rows = isinstance(block.logic, t.TableParts) and block.logic.hit in LISTING_POLICIES
+    if value == [] and block.result.type.transposed and not (lists_rows or block.witnesses):
+        return {key: [] for key in block.result.type.fields}
     if value is None or (value == [] and (lists_rows or block.witnesses)):
         return dict.fromkeys(block.result.type.fields) if block.witnesses else None
     return value

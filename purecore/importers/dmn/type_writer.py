@@ -19,14 +19,15 @@ _BUILT_IN = {
     Kind.DATE: "Date",
     Kind.INSTANT: "DateTime",
     Kind.NULL: "Null",
-    Kind.UNKNOWN: "Any",
+    **dict.fromkeys((Kind.UNKNOWN, Kind.FUNCTION, Kind.RANGE), "Any"),
 }
-_AS_NUMBERS = {
+_NAMED = {
     Kind.TIME: ("Time", "Seconds since midnight.", named_type("Decimal", min=0, below=SECONDS_IN_A_DAY)),
+    Kind.CLOCK: ("OffsetTime", "A time with an offset, on the first day of 1970.", named_type("DateTime")),
     Kind.SECONDS: ("DayTimeDuration", "Seconds.", named_type("Decimal")),
     Kind.MONTHS: ("YearMonthDuration", "Months.", named_type("Int")),
 }
-RESERVED_TYPE_NAMES = (*BUILT_IN_TYPES, *(name for name, _, _ in _AS_NUMBERS.values()))
+RESERVED_TYPE_NAMES = (*BUILT_IN_TYPES, *(name for name, _, _ in _NAMED.values()))
 
 
 class TypeWriter:
@@ -43,9 +44,9 @@ class TypeWriter:
     def _structure(self, type: Type) -> TypeExpression:
         if type.members:
             return enum_type(type.members)
-        if type.kind in _AS_NUMBERS:
+        if type.kind in _NAMED:
             self._written[type.kind] = None
-            return named_type(_AS_NUMBERS[type.kind][0])
+            return named_type(_NAMED[type.kind][0])
         if type.kind is Kind.LIST:
             return named_type("List", self.spell(item_of(type)))
         if type.kind is Kind.CONTEXT:
@@ -66,7 +67,7 @@ class TypeWriter:
             done.update(waiting)
             for each in waiting:
                 if isinstance(each, Kind):
-                    name, unit, written = _AS_NUMBERS[each]
+                    name, unit, written = _NAMED[each]
                     yield from comments(unit)
                     yield TypeDeclaration(word(name), written, NOWHERE)
                 else:

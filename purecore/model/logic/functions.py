@@ -13,6 +13,7 @@ from purecore.model.logic.operators import (
     OPERATORS,
     EvaluationError,
     add,
+    divide,
     is_in,
     items_of,
     number,
@@ -21,6 +22,7 @@ from purecore.model.logic.operators import (
     wrong_operand,
 )
 from purecore.model.values import Value
+from purecore.model.values.datetimes import as_date, as_instant
 
 # `env("NAME")` is a call of this function. Only the runtime can evaluate it.
 ENV = "env"
@@ -188,7 +190,11 @@ FUNCTIONS: Mapping[str, Function] = {
     "values": Function(
         containers.values, ("(Map(T)) -> List(T)",), "The values, in the order of their keys.", is_total=True
     ),
-    "sorted": Function(containers.in_order, ("(List(Ordered)) -> List(Ordered)",), "The least first.", is_total=True),
+    "sorted": Function(
+        containers.in_order,
+        ("(List(Ordered)) -> List(Ordered)", "(List(T), List(Ordered)) -> List(T)"),
+        "The least first. With a second list, each item goes by the one at its index there.",
+    ),
     "range": Function(
         containers.whole_numbers,
         ("(Int) -> List(Int)", "(Int, Int) -> List(Int)", "(Int, Int, Int) -> List(Int)"),
@@ -199,6 +205,18 @@ FUNCTIONS: Mapping[str, Function] = {
         ("(List(T), Int, Int) -> List(T)", "(String, Int, Int) -> String"),
         "From one index up to another. A negative index counts from the end, and null leaves that end open.",
         is_total=True,
+    ),
+    "flatten": Function(
+        containers.flatten, ("(List(List(T))) -> List(T)",), "The items of each list in turn.", is_total=True
+    ),
+    "leaves": Function(
+        containers.leaves, ("(List(T)) -> List(Any)",), "The items that are not lists, at any depth.", is_total=True
+    ),
+    "pieces": Function(
+        texts.pieces,
+        ("(String, String) -> List(String)",),
+        "The text between the matches of a pattern, and those matches, by turns.",
+        parses_text=True,
     ),
     "upper": Function(texts.upper, _OF_A_STRING, "In capitals.", is_total=True, mistaken_for=("lower",)),
     "lower": Function(texts.lower, _OF_A_STRING, "In small letters.", is_total=True, mistaken_for=("upper",)),
@@ -235,6 +253,15 @@ FUNCTIONS: Mapping[str, Function] = {
         ("(Number, Number) -> Decimal",),
         "A power: exact if both are whole and the second is not negative, else to 34 digits.",
     ),
+    "product": Function(numbers.product, ("(List(Number)) -> Number",), "The items multiplied together."),
+    "exp": Function(numbers.exponential, ("(Number) -> Decimal",), "e to this power, to 34 digits."),
+    "log": Function(numbers.logarithm, ("(Number) -> Decimal",), "The natural logarithm, to 34 digits."),
+    "decimal128": Function(
+        lambda value: divide(value, 1),
+        ("(Number) -> Decimal",),
+        "Rounded to 34 digits, halves to the even digit, as a quotient is.",
+        is_total=True,
+    ),
     "round_even": Function(
         numbers.rounding(ROUND_HALF_EVEN),
         _ROUNDINGS,
@@ -246,6 +273,20 @@ FUNCTIONS: Mapping[str, Function] = {
     ),
     "round_down": Function(
         numbers.rounding(ROUND_DOWN), _ROUNDINGS, "Rounded towards zero.", mistaken_for=("round", "round_up")
+    ),
+    "read_date": Function(
+        lambda text: as_date(string(text)),
+        ("(String) -> Date | Null",),
+        "The date that the text spells, or null.",
+        is_total=True,
+        parses_text=True,
+    ),
+    "read_datetime": Function(
+        lambda text: as_instant(string(text)),
+        ("(String) -> DateTime | Null",),
+        "The instant that the text spells, or null.",
+        is_total=True,
+        parses_text=True,
     ),
     "add_months": Function(
         times.add_months,

@@ -187,7 +187,7 @@ class EntitySet(Table):
             raise Unreadable(f"its `token_url` answered {status}{code}, and gave no token")
         lifetime = str(grant.get("expires_in", ""))
         self._token, self._token_ends = (
-            grant["access_token"],
+            str(grant["access_token"]),
             monotonic() + (int(lifetime) * 0.9 if lifetime.isdecimal() else 300),
         )
         return self._token

@@ -152,7 +152,7 @@ def _function(checker: Checker, node: nodes.Call, context: Context, hint: t.Type
         return Typed(expression, t.BOOL)
     if (result := _result_type(checker, name, forms, arguments)) is None:
         return BROKEN
-    if name == "matches" and isinstance(pattern := expression.arguments[1], e.Literal):
+    if name in ("matches", "pieces") and isinstance(pattern := expression.arguments[1], e.Literal):
         check_pattern(str(pattern.value), arguments[1][1], work)
     if name in (each.function for each in t.TEMPORAL.values()) and all(
         isinstance(each, e.Literal) for each in expression.arguments
@@ -193,8 +193,10 @@ def _result_type(
         and _is_natural(checker, arguments[1][0])
     ):
         return t.INT
+    if result.endswith(" | Null"):
+        return t.or_null(t.UNBOUNDED[TYPE_CLASSES[result.partition(" ")[0]].shape])
     if result.startswith("List("):
-        return t.ListType(t.UNBOUNDED[TYPE_CLASSES[result[5:-1]].shape])
+        return t.ListType(t.UNBOUNDED.get(TYPE_CLASSES[result[5:-1]].shape, t.ANY))
     if len({each for _, each in forms}) > 1 and result != "Ordered" and Shape.ANY in shapes(first.type):
         return t.ANY
     if result != "Ordered":

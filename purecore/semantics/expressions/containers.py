@@ -128,14 +128,24 @@ def _slice(checker: Checker, whole: Typed, given: Sequence[nodes.Expression], co
 
 
 def _sorted(checker: Checker, whole: Typed, given: Sequence[nodes.Expression], context: Context) -> _Checked:
-    check_ordered(checker, Typed(whole.expression, t.item_type(whole.type)), "`sorted`", given[0].span)
-    return [], t.ListType(t.item_type(whole.type))
+    ranks = checker.infer(given[1], context) if len(given) > 1 else whole
+    if checker.has_shape(ranks, {Shape.LIST}, "`sorted`", given[-1].span):
+        check_ordered(checker, Typed(ranks.expression, t.item_type(ranks.type)), "`sorted`", given[-1].span)
+    return [ranks.expression] * (len(given) - 1), t.ListType(t.item_type(whole.type))
+
+
+def _flatten(checker: Checker, whole: Typed, given: Sequence[nodes.Expression], context: Context) -> _Checked:
+    inner = t.item_type(whole.type)
+    checker.has_shape(Typed(whole.expression, inner), {Shape.LIST}, "each item for `flatten`", given[0].span)
+    checker.work.depend_on_bounds(inner)
+    return [], t.ListType(t.item_type(inner))
 
 
 RULES: Mapping[str, tuple[frozenset[Shape], Callable[..., _Checked]]] = {
     "without": (_KEYED | {Shape.LIST}, _without),
     "put": (_KEYED | {Shape.LIST}, _put),
     "slice": (frozenset({Shape.LIST, Shape.STRING}), _slice),
+    "flatten": (frozenset({Shape.LIST}), _flatten),
     "sorted": (frozenset({Shape.LIST}), _sorted),
     "keys": (_KEYED, lambda *_: ([], t.ListType(t.STRING))),
     "values": (_KEYED, lambda _, whole, *__: ([], t.ListType(_member_type(whole.type)))),

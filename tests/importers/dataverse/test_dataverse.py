@@ -83,7 +83,9 @@ def test_an_entity_inherits_and_its_key_is_required():
 @pytest.mark.parametrize(
     ("column", "expected"),
     [
-        (attribute("nvarchar", MaxLength="100", Length="200", RequiredLevel="required"), "f: String(max=100)"),
+        (attribute("nvarchar", MaxLength="100", Length="200", RequiredLevel="systemrequired"), "f: String(max=100)"),
+        (attribute("nvarchar", MaxLength="100", RequiredLevel="required"), "f?: String(max=100) | Null"),
+        (attribute("multiselectpicklist", option_set(7, 8)), "^(?:7|8)(?:, ?(?:7|8))*$"),
         (attribute("int", MinValue="0", MaxValue="2147483647"), "f?: Int32(min=0) | Null"),
         (attribute("money", MinValue="0", MaxValue="1E+3", Accuracy="2"), "Decimal(min=0, max=1000, scale=2)"),
         (attribute("money", Accuracy="2", AccuracySource="2"), "f?: Decimal | Null"),

@@ -7,6 +7,7 @@ import pytest
 from purecore.importers import Refused
 from tests.support import codes_of, invoke, write_files
 from tests.support.dmn import column, decision, feel, function, imported, input_data, model, output, table, tag, tck
+from tests.support.tck import folders_of, tally
 
 AGE = input_data("Age", "number")
 BAND = table([column("Age")], [output()], [["< 18", '"minor"'], [">= 18", '"adult"']])
@@ -128,15 +129,19 @@ def test_functions_and_moments(text, expected):
 @pytest.mark.parametrize(
     ("logic", "cause"),
     [
-        ("for i in [1] return i", "`for` is not supported"),
+        ("for i in 1..3 return partial", "`partial` is not supported"),
+        ("if Age > 1 then abs else sqrt", "it chooses between functions"),
+        ("{f: function(g) g(g), r: f(f)}.r", "too deeply nested"),
+        ('replace("ab", "a|ab", "")', "only by a simple pattern"),
+        ('@"2024-01-01T00:00:00@Europe/Paris"', "no date, time or duration such as"),
         ("today()", "the function `today` is not supported"),
         ("Age +", "this is not FEEL, which needs a value at the end"),
         ("Agee + 1", "nothing in the model is named `Agee` (did you mean `Age`?)"),
-        ('Age = "18"', "it compares a number with a string"),
+        ("Age = [18]", "it compares a number with a list"),
         ("Needs", "it needs `Needs`, which is left out"),
         ("(" * 5000 + "1" + ")" * 5000, "too deeply nested"),
         (feel("Age > 1 ? 1 : 2", expressionLanguage="javascript"), "is in `javascript`"),
-        (tag("functionDefinition"), "a `functionDefinition` box is not supported"),
+        (tag("functionDefinition", feel("1"), kind="Java"), "not written in FEEL"),
         (table([column("Age")], [output()], [["1"]]), "a rule has 0 output cells, but the table has 1"),
         (table([column("Age")], [output()], [["1", "1"]], "PRIORITY"), "no output lists its values"),
         (table([column("Age")], [output(type="string")], [["1", "1"]]), "it gives a number where a string is declared"),
@@ -233,7 +238,18 @@ def test_encodings_and_line_endings_change_nothing(encoding):
     assert invoke("import", "-", stdin=saved.encode(encoding)).stdout == imported(document).text
 
 
-def test_the_tck_gives_its_published_results(corpus, tmp_path):
+def test_the_tck_gives_no_wrong_answer_and_most_folders_pass_whole(corpus):
+    tallies = {folder: tally(folder) for folder in folders_of(corpus)}
+
+    assert {folder.name: each.wrong for folder, each in tallies.items() if each.wrong} == {}
+    level_2 = [each.is_whole for folder, each in tallies.items() if folder.parent.name.endswith("2")]
+    level_3 = [
+        each.is_whole for folder, each in tallies.items() if folder.parent.name.endswith("3") and each.has_inputs
+    ]
+    assert level_2 and all(level_2) and 4 * sum(level_3) >= 3 * len(level_3)
+
+
+def test_the_kits_tables_give_their_published_results_through_the_commands(corpus, tmp_path):
     models = sorted((corpus / "dmn").rglob("*.dmn"))
 
     assert models

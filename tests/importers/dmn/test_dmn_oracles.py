@@ -3,7 +3,9 @@
 import itertools
 import operator
 import random
+import re
 from decimal import ROUND_HALF_EVEN, Context, Decimal
+from fractions import Fraction
 from math import floor
 
 import pytest
@@ -22,6 +24,7 @@ VALUES = {
 INPUTS = [input_data(name, type) for name, type in TYPES.items()]
 ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 OVERLAP = object()
+FEEL = Context(34, ROUND_HALF_EVEN)
 
 
 def strict(function):
@@ -36,31 +39,77 @@ def all_of(*values):
     return False if False in values else None if None in values else True
 
 
+def remainder(dividend, divisor):
+    found = Fraction(dividend) % Fraction(divisor)
+    return Context(200).divide(found.numerator, found.denominator)
+
+
+def rest(sequence, position):
+    return sequence[position - (position > 0) :] if 0 < abs(position) <= len(sequence) else None
+
+
+def item(items, position):
+    return (rest(items, position) or [None])[0]
+
+
+def descending(items):
+    return sorted((each for each in items if each is not None), reverse=True)
+
+
 def choose(condition, consequent, alternative):
     return consequent if condition is True else alternative
 
 
 FORMS = {
     "number": [
-        ("({} + {})", "number number", strict(operator.add)),
-        ("({} - {})", "number number", strict(operator.sub)),
-        ("({} * {})", "number number", strict(operator.mul)),
+        ("({} + {})", "number number", strict(FEEL.add)),
+        ("({} - {})", "number number", strict(FEEL.subtract)),
+        ("({} * {})", "number number", strict(FEEL.multiply)),
         ("floor({} / {})", "number number", strict(lambda x, y: floor(Context(34).divide(x, y)) if y else None)),
-        ("modulo({}, {})", "number number", strict(lambda x, y: x - y * floor(Decimal(x) / y) if y else None)),
-        ("(-{})", "number", strict(operator.neg)),
-        ("({} ** 2)", "number", strict(lambda x: x * x)),
-        ("abs({})", "number", strict(abs)),
+        ("modulo({}, {})", "number number", strict(lambda x, y: remainder(x, y) if y else None)),
+        ("(-{})", "number", strict(FEEL.minus)),
+        ("({} ** 2)", "number", strict(lambda x: FEEL.multiply(x, x))),
+        ("abs({})", "number", strict(FEEL.abs)),
         ("decimal({}, 0)", "number", strict(lambda x: Decimal(x).quantize(1, ROUND_HALF_EVEN))),
         ("max({}, {})", "number number", strict(max)),
         ("string length({})", "string", strict(len)),
         ("(if {} then {} else {})", "boolean number number", choose),
         ("(if {} then {} else null)", "boolean number", lambda p, x: choose(p, x, None)),
-        ("{{u: {}, v: u + {}}}.v", "number number", strict(operator.add)),
+        ("{{u: {}, v: u + {}}}.v", "number number", strict(FEEL.add)),
+        ("({} / 3 * 3)", "number", strict(lambda x: FEEL.multiply(FEEL.divide(x, 3), 3))),
+        ("{}[floor({})]", "list number", strict(lambda xs, i: item(xs, floor(i)))),
+        ("count({})", "list", strict(len)),
+        ("min({})", "list", strict(lambda xs: min(xs) if xs and None not in xs else None)),
+        ("(function(v, w) v - w)(w: {}, v: {})", "number number", strict(lambda w, v: FEEL.subtract(v, w))),
         ("[{}, {}][-1]", "number number", lambda x, y: y),
     ],
     "string": [
         ("({} + {})", "string string", strict(operator.add)),
         ("(if {} then {} else {})", "boolean string string", choose),
+        ("upper case({})", "string", strict(str.upper)),
+        (
+            "substring({}, floor({}), 2)",
+            "string number",
+            strict(lambda s, i: rest(s, floor(i)) and rest(s, floor(i))[:2]),
+        ),
+        ("substring after({}, {})", "string string", strict(lambda s, x: s.partition(x)[2] if x else s)),
+        ("substring before({}, {})", "string string", strict(lambda s, x: s[: max(s.find(x), 0)])),
+        ('replace({}, "[xy]+", "<$0>")', "string", strict(lambda s: re.sub("[xy]+", r"<\g<0>>", s))),
+    ],
+    "list": [
+        ("[{}, {}]", "number number", lambda x, y: [x, y]),
+        ("{}[item > 1]", "list", strict(lambda xs: [x for x in xs if x is not None and x > 1])),
+        (
+            "(for n in {} return (if n > 0 then n else {}) + 1)",
+            "list number",
+            lambda xs, y: xs and [strict(FEEL.add)(x if x is not None and x > 0 else y, 1) for x in xs],
+        ),
+        ("(for n in {}, m in 2..1 return m)", "list", strict(lambda xs: [2, 1] * len(xs))),
+        ("append({}, {})", "list number", lambda xs, x: None if xs is None else [*xs, x]),
+        ("sublist({}, floor({}))", "list number", strict(lambda xs, i: rest(xs, floor(i)))),
+        ("reverse({})", "list", strict(lambda xs: xs[::-1])),
+        ("union({}, {})", "list list", strict(lambda xs, ys: list(dict.fromkeys(xs + ys)))),
+        ("sort({}[item != null], function(v, w) v >= w)", "list", strict(descending)),
     ],
     "boolean": [
         *((f"({{}} {symbol} {{}})", "number number", strict(order)) for symbol, order in ORDERS.items()),
@@ -87,7 +136,9 @@ def spelt(value):
 
 def expression(rng, type, depth):
     """The text, and a function of the inputs."""
-    if depth == 0 or rng.random() < 0.15:
+    if type == "list" and depth == 0:
+        return "[a, 2, b]", lambda inputs: [inputs["a"], 2, inputs["b"]]
+    if type != "list" and (depth == 0 or rng.random() < 0.15):
         name = rng.choice([name for name in TYPES if TYPES[name] == type])
         value = rng.choice(VALUES[name][1:])
         return (name, operator.itemgetter(name)) if rng.random() < 0.7 else (f"({spelt(value)})", lambda _: value)

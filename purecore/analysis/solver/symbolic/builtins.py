@@ -36,6 +36,7 @@ from purecore.analysis.solver.arithmetic.terms import (
 )
 from purecore.analysis.solver.symbolic import relations
 from purecore.analysis.solver.symbolic.container_functions import ContainerFunctions, Visit
+from purecore.analysis.solver.symbolic.space import NoValue
 from purecore.analysis.solver.symbolic.stand_ins import likely, look_up, some_number
 from purecore.analysis.solver.symbolic.text_functions import TextFunctions, evaluated
 from purecore.analysis.solver.symbolic.text_relations import has_piece, length_of, moment_in, passes
@@ -68,7 +69,8 @@ _CLOCK = {"hour": (3600, 24), "minute": (60, 60), "second": (1, 60)}
 # The functions whose result is left open where a string that they read is unknown, or a power is high. A question
 # that turns on such a result is `undecided`.
 APPROXIMATED = frozenset(
-    {"upper", "lower", "trim", "split", "join", "replace", "text", "number", "pow", "slice", "keys", "values"}
+    {"upper", "lower", "trim", "split", "pieces", "join", "replace", "text", "number", "slice", "keys", "values"}
+    | {"pow", "exp", "log", "product", "leaves"}
 )
 
 
@@ -90,7 +92,9 @@ class Builtins:
                 return surely(negation(less) if "=" in operator else less)
             case "in":
                 return surely(relations.is_in(self._store, left, right, trail, self._depth))
-            case "+" if any(options(left, sort) and options(right, sort) for sort in (Text, Items)):
+            case "+" if (options(left, Text) and options(right, Text)) or (
+                options(left, Items) and options(right, Items)
+            ):
                 return self._joined(left, right)
         first, second = trail.number(left), trail.number(right)
         if operator in "+-*":
@@ -172,6 +176,18 @@ class Builtins:
                 return numeric(arithmetic.whole_quotient(dividend, divisor))
             case "pow":
                 return self._power(arguments)
+            case "decimal128":
+                return numeric(self._divider.quotient(trail.number(first), ONE))
+            case "exp" | "log" | "product":
+                return self._left_open(function, first)
+            case "read_date" | "read_datetime":
+                kind, texts = Shape.DATE if function == "read_date" else Shape.INSTANT, tuple(trail.only(first, Text))
+                is_moment, moment = self._moment(texts, kind)
+                return merged([(is_moment, surely(moment)), (negation(is_moment), surely(None))])
+            case "leaves":
+                raise NoValue
+            case "flatten":
+                return merged([(guard, self._containers.flatten(x, guard)) for guard, x in trail.only(first, Items)])
             case "without":
                 return self._containers.without(*arguments)
             case "put":
@@ -181,7 +197,11 @@ class Builtins:
             case "slice":
                 return self._slice(*arguments)
             case "sorted":
-                return merged([(guard, self._containers.sorted(x, guard)) for guard, x in trail.only(first, Items)])
+                lists = trail.only(first, Items)
+                pairs = [(guard, x, x) for guard, x in lists]
+                if len(arguments) > 1:
+                    pairs = [(conjunction(a, b), x, y) for b, y in trail.only(arguments[1], Items) for a, x in lists]
+                return merged([(guard, self._containers.sorted(x, y, guard)) for guard, x, y in pairs])
             case "keys" | "values":
                 return merged([(g, self._containers.listing(function, x)) for g, x in trail.only(first, Members)])
         assert function in APPROXIMATED, f"The solver must know `{function}`, or leave its result open."
@@ -280,6 +300,18 @@ class Builtins:
             else:
                 self._trail.fail("wrong_type", guard)
         return merged(found)
+
+    def _left_open(self, function: str, argument: Symbolic) -> Symbolic:
+        store, trail, key = self._store, self._trail, (function, argument)
+        if (exact := evaluated(FUNCTIONS[function].apply, [argument], trail, TRUE)) is not None:
+            return exact
+        if function == "product":
+            # Its items are those of a sum.
+            self.call("sum", [argument])
+        elif (number := trail.number(argument)) and function == "log":
+            trail.fail("bad_number", at_most(number, ZERO))
+        trail.fail("too_large", negation(likely(store, key)))
+        return numeric(some_number(store, key, least=0 if function == "exp" else -INFINITY, real=True))
 
     def _power(self, arguments: Sequence[Symbolic]) -> Symbolic:
         store, trail = self._store, self._trail

@@ -8,11 +8,21 @@ from typing import NamedTuple
 
 from purecore.analysis.solver.arithmetic.linear import ONE, ZERO, Linear, choice, either, exactly
 from purecore.analysis.solver.arithmetic.operations import at_most, below, floor, is_zero
-from purecore.analysis.solver.arithmetic.terms import FALSE, TRUE, Store, Term, conjunction, disjunction, negation
+from purecore.analysis.solver.arithmetic.terms import (
+    FALSE,
+    TRUE,
+    Store,
+    Term,
+    TooLarge,
+    conjunction,
+    disjunction,
+    negation,
+)
 from purecore.analysis.solver.symbolic.derived import (
     Changed,
     Jumble,
     any_item,
+    check_sortable,
     goes_on,
     in_order,
     no_more_than,
@@ -22,10 +32,11 @@ from purecore.analysis.solver.symbolic.derived import (
 from purecore.analysis.solver.symbolic.relations import equal
 from purecore.analysis.solver.symbolic.space import NoValue
 from purecore.analysis.solver.symbolic.stand_ins import key_texts, likely, listed, look_up, some_number, some_text
-from purecore.analysis.solver.symbolic.values import Items, Members, Symbolic, Trail, merged, numeric, surely
+from purecore.analysis.solver.symbolic.values import Items, Members, Symbolic, Trail, merged, numeric, options, surely
 from purecore.model.logic.operators import LONGEST_LIST
 
-_LONGEST_RANGE = 32
+# A range is written out whole if it is this short, and otherwise only its start, since comprehensions multiply it.
+_SHORT_RANGE, _START_OF_A_RANGE = 16, 3
 
 
 class Visit(NamedTuple):
@@ -86,17 +97,40 @@ class ContainerFunctions:
                 self._trail.fail("wrong_type", guard)
         return merged(found)
 
+    def flatten(self, lists: Items, when: Term) -> Symbolic:
+        store = self._store
+        inner = [
+            (conjunction(has, guard), items)
+            for has, item in lists.entries()
+            for guard, items in self._trail.only(item, Items, conjunction(when, has))
+        ]
+        exact = Items((conjunction(guard, has), x) for guard, items in inner for has, x in items.entries())
+        is_long = disjunction(goes_on(lists), *(conjunction(guard, goes_on(items)) for guard, items in inner))
+        if is_long is FALSE:
+            return surely(exact)
+
+        def item(key: Hashable) -> Symbolic:
+            some = options(any_item(store, (lists,), ("outer", key)), Items)
+            return merged([(guard, any_item(store, (items,), (items, key))) for guard, items in some])
+
+        self._trail.only(any_item(store, (lists,), ("flatten", lists)), Items, conjunction(when, is_long))
+        jumble = Jumble(some_number(store, ("flatten", lists), least=0), item)
+        return merged([(negation(is_long), surely(exact)), (is_long, surely(jumble))])
+
     def slice(self, items: Items, start: Symbolic, end: Symbolic, when: Term) -> Symbolic:
         first, last = slice_limits(self._trail, items.size, start, end, when)
         kept = Items((conjunction(has, at_most(first, at), below(at, last)), x) for has, at, x in placed(items))
         return or_jumble(self._store, kept, (items,), last - first)
 
-    def sorted(self, items: Items, when: Term) -> Symbolic:
-        exact = in_order([(has, item, item) for has, item in items.entries()], self._trail, when)
-        if items.tail is not None:
-            # Whether its items have an order shows on two arbitrary ones.
-            pair = [(TRUE, any_item(self._store, (items,), ("sorted", items, place)), ()) for place in range(2)]
-            in_order(pair, self._trail, conjunction(when, items.tail.exists))
+    def sorted(self, items: Items, ranks: Items, when: Term) -> Symbolic:
+        self._trail.require("bad_index", is_zero(items.size - ranks.size), when)
+        check_sortable(items.entries())
+        entries = [(has, item if ranks is items else ranks.at(place), item) for has, place, item in placed(items)]
+        exact = in_order(entries, self._trail, when)
+        # The items that are not written out may have no order.
+        self._trail.fail(
+            "wrong_type", conjunction(when, goes_on(items), negation(likely(self._store, ("sorted", ranks))))
+        )
         return or_jumble(self._store, exact, (items,), items.size)
 
     def listing(self, function: str, members: Members) -> Symbolic:
@@ -120,7 +154,7 @@ class ContainerFunctions:
         counts = choice([(guard, -floor((start - end) * (1 / exactly(int(x)).value))) for guard, x in steps if x])
         size = either(below(counts, ZERO), ZERO, counts)
         self._trail.fail("too_large", below(exactly(LONGEST_LIST), size))
-        written = math.floor(min(size.bounds[1], _LONGEST_RANGE))
+        written = math.floor(size.bounds[1]) if size.bounds[1] <= _SHORT_RANGE else _START_OF_A_RANGE
         exact = Items((below(exactly(at), size), numeric(start + step * at)) for at in range(written))
         if (is_long := below(exactly(written), size)) is FALSE:
             return surely(exact)
@@ -132,20 +166,24 @@ class ContainerFunctions:
 
     def gathered(self, items: Items, visit: Callable[[Symbolic], Visit], when: Term) -> Symbolic:
         """`[value for item in items if passes]`."""
-        entries = []
+        if len(items.entries()) > _SHORT_RANGE:
+            raise TooLarge
+        entries, passes = [], []
         for has, item in items.entries():
             seen = visit(item)
             self._trail.follow(seen.trail, conjunction(when, has))
             entries.append((conjunction(has, seen.passes), seen.value))
-        if (is_long := goes_on(items)) is FALSE:
+            passes.append(seen.passes)
+        if (tail := items.tail) is None:
             return surely(Items(entries))
-
-        def arbitrary(key: Hashable) -> Visit:
-            return visit(any_item(self._store, (items,), key))
-
-        sample = arbitrary(key := ("gathered", items, visit))
+        sample = visit(tail.item(key := ("gathered", items, visit)))
         for code in sample.trail.faults:
-            self._trail.fail(code, conjunction(when, is_long, negation(likely(self._store, (key, code)))))
-        size = items.size if sample.passes is TRUE else no_more_than(self._store, items.size)
-        jumble = Jumble(size, lambda each: arbitrary(each).value)
-        return merged([(negation(is_long), surely(Items(entries))), (is_long, surely(jumble))])
+            self._trail.fail(code, conjunction(when, tail.exists, negation(likely(self._store, (key, code)))))
+        size = (
+            items.size
+            if all(has is TRUE for has in (sample.passes, *passes))
+            else no_more_than(self._store, items.size)
+        )
+        written, rest = Items(entries), Jumble(tail.size, lambda each: visit(tail.item(each)).value)
+        jumble = Jumble(size, lambda each: any_item(self._store, (written, rest), each))
+        return merged([(negation(tail.exists), surely(written)), (tail.exists, surely(jumble))])

@@ -15,6 +15,7 @@ from purecore.analysis.solver.arithmetic.terms import (
     TRUE,
     Store,
     Term,
+    TooLarge,
     Variable,
     conjunction,
     disjunction,
@@ -37,6 +38,9 @@ from purecore.analysis.solver.symbolic.values import (
     surely,
     text_of,
 )
+
+# Sorting takes a term for each pair of items, and every later step reads them all.
+_MOST_SORTED, _MOST_WRITTEN = 8, 64
 
 
 class Jumble(Items):
@@ -71,6 +75,8 @@ def any_item(store: Store, lists: Sequence[Items], key: Hashable) -> Symbolic:
 
 def or_jumble(store: Store, exact: Items, sources: Sequence[Items], size: Linear) -> Symbolic:
     """`exact` if the sources are all written out, and otherwise so many of their items."""
+    if len(exact.entries()) > _MOST_WRITTEN:
+        raise TooLarge
     if (is_long := goes_on(*sources)) is FALSE:
         return surely(exact)
     jumble = Jumble(size, lambda key: any_item(store, sources, key))
@@ -93,8 +99,14 @@ def placed(items: Items) -> list[tuple[Term, Linear, Symbolic]]:
     return found
 
 
+def check_sortable(entries: Sequence[object]) -> None:
+    if len(entries) > _MOST_SORTED:
+        raise TooLarge
+
+
 def in_order(entries: Sequence[Entry], trail: Trail, when: Term) -> Items:
     """The entries' values, in the order of their keys. Equal keys keep their order."""
+    check_sortable(entries)
     ranks = [ZERO] * len(entries)
     for later, (has, key, _) in enumerate(entries):
         for earlier, (other_has, other, _) in enumerate(entries[:later]):

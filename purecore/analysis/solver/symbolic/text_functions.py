@@ -156,6 +156,10 @@ class TextFunctions:
             if (number := number_spelt_by(store, text)) is None:
                 self._trail.fail("bad_number", conjunction(when, store.flag(key)))
             return numeric(some_number(store, key, real=True) if number is None else number)
+        if function == "pieces":
+            for code in ("bad_pattern", "too_large"):
+                self._trail.fail(code, conjunction(when, negation(likely(store, (key, code)))))
+            return surely(Jumble(some_number(store, key, least=1), lambda each: surely(some_text(store, each))))
         if function == "split":
             # An empty separator is a piece of every string.
             is_cut = has_piece("contains", text, texts[1])

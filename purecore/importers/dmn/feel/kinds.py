@@ -7,13 +7,12 @@ translated again until nothing more is learnt.
 from __future__ import annotations
 
 from datetime import date, datetime
-from decimal import Decimal
 from enum import StrEnum
 
 import attrs
 
 from purecore.grammar.nodes.expressions import Scalar
-from purecore.importers.dmn.codes import Untranslatable
+from purecore.importers.dmn.codes import Mismatch, Untranslatable
 from purecore.model.source.spans import Span
 from purecore.model.values import same, value_text
 
@@ -25,23 +24,33 @@ class Kind(StrEnum):
     DATE = "a date"
     INSTANT = "a date and time"
     TIME = "a time"
+    # It is kept as an instant on the first day of 1970.
+    CLOCK = "a time with an offset"
     SECONDS = "a days and time duration"
     MONTHS = "a years and months duration"
     LIST = "a list"
     CONTEXT = "a context"
+    FUNCTION = "a function"
+    RANGE = "a range"
     NULL = "null"
     UNKNOWN = "a value of no known type"
 
 
 DURATIONS = (Kind.SECONDS, Kind.MONTHS)
-ORDERED = (Kind.NUMBER, Kind.STRING, Kind.DATE, Kind.INSTANT, Kind.TIME, *DURATIONS)
+ORDERED = (Kind.NUMBER, Kind.STRING, Kind.DATE, Kind.INSTANT, Kind.TIME, Kind.CLOCK, *DURATIONS)
+TIMES = (Kind.TIME, Kind.CLOCK)
+# FEEL rounds every result to so many digits, and an input is taken to have no more than a float holds.
+MOST_DIGITS, INPUT_DIGITS = 34, 15
+_DEEPEST_LIST = 20
 
 
 @attrs.define(eq=False)
 class Type:
     """`name` is that of an item definition. Only an `inferred` type may learn its kind, or gain a field.
 
-    A `transposed` context holds a list for each output of a table, where FEEL has a list of contexts.
+    A `transposed` context holds a list for each output of a table, where FEEL has a list of contexts. A `closed` one
+    is known to have no further entries. A number has at most so many `digits`. A time or an instant `is_local` if it
+    is known to have been written with no offset, and not if it is known to have one.
     """
 
     kind: Kind
@@ -53,6 +62,20 @@ class Type:
     whole: bool = False
     inferred: bool = False
     transposed: bool = False
+    closed: bool = False
+    digits: int = INPUT_DIGITS
+    is_local: bool | None = None
+    # For what may be a value or a list of such values, to any depth: their type.
+    leaf: Slot | None = None
+
+    def is_static(self, seen: frozenset[Type] = frozenset()) -> bool:
+        """Whether it is or holds a function or a range, which the language has no value for."""
+        inner = () if self in seen else (*self.fields.values(), *filter(None, [self.item]))
+        return self.kind in (Kind.FUNCTION, Kind.RANGE) or any(each.type.is_static(seen | {self}) for each in inner)
+
+    @property
+    def is_sure(self) -> bool:
+        return not self.inferred and self.kind is not Kind.UNKNOWN
 
 
 @attrs.define(eq=False)
@@ -74,17 +97,33 @@ def item_of(type: Type) -> Slot:
     return type.item
 
 
+def leaf_of(slot: Slot) -> Slot:
+    """What lies within any number of lists."""
+    nullable = slot.nullable
+    for _ in range(_DEEPEST_LIST):
+        slot = slot.type.leaf or (slot.type.item if slot.type.kind is Kind.LIST else None) or slot
+        nullable |= slot.nullable
+    return Slot(slot.type, nullable)
+
+
 def type_of(value: Scalar) -> Type:
     if isinstance(value, date):
         return Type(Kind.INSTANT if isinstance(value, datetime) else Kind.DATE)
     if value is None or isinstance(value, bool):
         return Type(Kind.NULL if value is None else Kind.BOOLEAN)
-    return Type(Kind.NUMBER if isinstance(value, int | Decimal) else Kind.STRING)
+    if isinstance(value, str):
+        return Type(Kind.STRING)
+    return Type(Kind.NUMBER, digits=len(value_text(value).lstrip("-0").replace(".", "")) or 1)
 
 
 def plain(type: Type) -> Type:
     """The type of what is computed from such values, which need not keep to their members or bounds."""
-    return type if type.kind in (Kind.LIST, Kind.CONTEXT, Kind.UNKNOWN) else Type(type.kind)
+    if type.kind in (Kind.LIST, Kind.CONTEXT, Kind.UNKNOWN):
+        return type
+    return Type(type.kind, digits=type.digits, is_local=type.is_local)
+
+
+_UNTEACHING = (Kind.UNKNOWN, Kind.NULL, Kind.FUNCTION, Kind.RANGE)
 
 
 class Lessons:
@@ -95,9 +134,15 @@ class Lessons:
         self.guessing = False
         self.strangers: list[tuple[str, Span]] = []
         self.place: Span | None = None
+        # Where a type is certainly wrong, so that the value is always null, and why.
+        self.nulls: dict[tuple[str, Span], None] = {}
+
+    def note_null(self, problem: Mismatch) -> None:
+        if self.place is not None:
+            self.nulls[str(problem), self.place] = None
 
     def kind(self, type: Type, like: Type) -> None:
-        if type.kind is Kind.UNKNOWN and type.inferred and like.kind not in (Kind.UNKNOWN, Kind.NULL):
+        if type.kind is Kind.UNKNOWN and type.inferred and like.kind not in _UNTEACHING:
             type.kind, type.whole, type.item, type.fields = like.kind, like.whole, like.item, dict(like.fields)
             self.count += 1
         elif type.kind is Kind.DATE and type.inferred and like.kind is Kind.INSTANT:
@@ -141,6 +186,9 @@ class Lessons:
         self.kind(actual, wanted)
         if wanted.kind is not actual.kind and Kind.UNKNOWN not in (wanted.kind, actual.kind):
             raise Untranslatable(f"it passes {actual.kind} where {wanted.kind} is declared")
+        if wanted.kind is Kind.NUMBER and actual.digits > wanted.digits:
+            wanted.digits = actual.digits
+            self.count += 1
         if wanted.whole and not actual.whole:
             wanted.whole = False
             self.count += 1
@@ -160,11 +208,18 @@ class Lessons:
             return plain(first)
         if first.kind is Kind.NULL:
             return plain(second)
-        if first.kind is not second.kind or first.fields.keys() != second.fields.keys():
-            return Type(Kind.UNKNOWN)
+        if (first.kind, first.fields.keys(), first.transposed) != (
+            second.kind,
+            second.fields.keys(),
+            second.transposed,
+        ):
+            one, other = leaf_of(Slot(first)), leaf_of(Slot(second))
+            is_nested = one.type.kind is other.type.kind and one.type.kind in (*ORDERED, Kind.BOOLEAN)
+            return Type(Kind.UNKNOWN, leaf=self._joined_slot(one, other) if is_nested else None)
         fields = {name: self._joined_slot(slot, second.fields[name]) for name, slot in first.fields.items()}
         item = self._joined_slot(first.item, second.item) if first.item and second.item else first.item or second.item
-        return Type(first.kind, item=item, fields=fields, transposed=first.transposed)
+        closed, digits = first.closed and second.closed, max(first.digits, second.digits)
+        return Type(first.kind, item=item, fields=fields, transposed=first.transposed, closed=closed, digits=digits)
 
     def _joined_slot(self, first: Slot, second: Slot) -> Slot:
         return Slot(self.joined(first.type, second.type), first.nullable or second.nullable)
@@ -173,4 +228,6 @@ class Lessons:
         if len(kinds) == 1 or self.guessing:
             self.kind(type, Type(kinds[0]))
         if type.kind not in (*kinds, Kind.NULL):
+            if type.is_sure:
+                raise Mismatch(f"{user} does not take {type.kind}")
             raise Untranslatable(f"{user} is not supported on {type.kind}")

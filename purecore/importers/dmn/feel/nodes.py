@@ -63,9 +63,36 @@ class If:
 
 @attrs.frozen
 class Call:
-    function: str
+    """`function` is a name, or else what gives a function."""
+
+    function: str | Node
     positional: tuple[Node, ...]
     named: Mapping[str, Node]
+
+
+@attrs.frozen
+class Function:
+    """Each parameter is a name, and the name of a type or nothing."""
+
+    parameters: tuple[tuple[str, str], ...]
+    body: Node
+
+
+@attrs.frozen
+class For:
+    """With a `last`, it counts from `source` to that. If it `is_outer`, its body is the next `for` of one list."""
+
+    variable: str
+    source: Node
+    last: Node | None
+    body: Node
+    is_outer: bool
+
+
+@attrs.frozen
+class InstanceOf:
+    subject: Node
+    type: str
 
 
 @attrs.frozen
@@ -128,6 +155,9 @@ Node: TypeAlias = (
     | Operation
     | If
     | Call
+    | Function
+    | For
+    | InstanceOf
     | ListOf
     | Context
     | Quantified

@@ -1,36 +1,51 @@
-"""FEEL's operators, with its three-valued logic and its null for a division by zero."""
+"""FEEL's comparisons and its three-valued logic."""
 
 from __future__ import annotations
 
 from datetime import UTC, date, datetime
-from functools import reduce
 
 from purecore.grammar.formatting.quoting import NOWHERE, literal, word
 from purecore.grammar.nodes import expressions as nodes
-from purecore.importers.dmn.codes import Untranslatable
+from purecore.importers.dmn.codes import Mismatch, Untranslatable
 from purecore.importers.dmn.feel import terms as t
-from purecore.importers.dmn.feel.kinds import DURATIONS, ORDERED, Kind, Type
-from purecore.importers.dmn.feel.temporal import SECONDS_IN_A_DAY
+from purecore.importers.dmn.feel.kinds import DURATIONS, ORDERED, TIMES, Kind, Type, plain
+from purecore.importers.dmn.feel.temporal import FIRST_MIDNIGHT
 from purecore.importers.dmn.feel.terms import Body, Term
 from purecore.model.values import is_number
 
-_HIGHEST_POWER = 32
-_ON_WHOLE_NUMBERS = {"+": int.__add__, "-": int.__sub__, "*": int.__mul__}
+# Some engines convert between these, and others do not.
+CONVERTIBLE = ({Kind.DATE, Kind.INSTANT}, set(TIMES), set(DURATIONS))
 
 
-def operate(body: Body, operator: str, left: Term, right: Term) -> Term:
-    if operator in ("and", "or"):
-        return connect(body, operator, [left, right])
-    if operator in ("=", "!=", "<", "<=", ">", ">="):
-        return compare(body, operator, left, right)
-    if Kind.NULL in (left.type.kind, right.type.kind):
-        return t.constant(None)
-    return _arithmetic(body, operator, body.guarded(left), body.guarded(right))
+def or_null(body: Body, problem: Mismatch) -> Term:
+    body.lessons.note_null(problem)
+    return t.constant(None)
 
 
 def condition_of(body: Body, term: Term, user: str) -> Term:
-    body.lessons.require(term.type, user, Kind.BOOLEAN)
+    """What is not a boolean counts as null."""
+    try:
+        body.lessons.require(term.type, user, Kind.BOOLEAN)
+    except Mismatch as problem:
+        if term.type.kind is Kind.LIST:
+            raise Untranslatable(f"{user} is not supported on a list") from None
+        return or_null(body, problem)
     return body.guarded(term)
+
+
+def as_clock(term: Term) -> Term:
+    if term.type.kind is not Kind.TIME:
+        return term
+    return t.derived(t.call("add_seconds", literal(FIRST_MIDNIGHT), term.value), Type(Kind.CLOCK), term)
+
+
+def on_one_scale(body: Body, left: Term, right: Term) -> tuple[Term, Term]:
+    """Two times, of which one may have an offset."""
+    if {left.type.is_local, right.type.is_local} == {True, False}:
+        raise Untranslatable("engines differ over a time with an offset that meets one without")
+    if {left.type.kind, right.type.kind} == set(TIMES):
+        return as_clock(body.guarded(left)), as_clock(body.guarded(right))
+    return left, right
 
 
 def connect(body: Body, connective: str, parts: list[Term]) -> Term:
@@ -69,6 +84,8 @@ def choose(body: Body, condition: Term, consequent: Term, alternative: Term) -> 
     type = body.lessons.joined(consequent.type, alternative.type)
     if type.kind is Kind.NULL:
         return t.constant(None)
+    if consequent.type.is_static() or alternative.type.is_static():
+        raise Untranslatable("it chooses between functions or ranges")
     return t.opaque(whole, type, nullable=bool(consequent.guards or alternative.guards))
 
 
@@ -87,91 +104,39 @@ def comparable(body: Body, subject: Term, other: Term, *, ordering: bool) -> Ter
     if subject.type.kind is Kind.INSTANT and other.literal and type(day := other.literal.value) is date:
         return t.constant(datetime(day.year, day.month, day.day, tzinfo=UTC))
     if len({subject.type.kind, other.type.kind} - {Kind.NULL, Kind.UNKNOWN}) > 1:
-        raise Untranslatable(f"it compares {subject.type.kind} with {other.type.kind}")
+        kinds, sides = {subject.type.kind, other.type.kind}, (subject.type, other.type)
+        is_alike = Kind.LIST in kinds or kinds in CONVERTIBLE
+        problem = Mismatch if all(each.is_sure for each in sides) and not is_alike else Untranslatable
+        raise problem(f"it compares {subject.type.kind} with {other.type.kind}")
     return other
 
 
 def compare(body: Body, operator: str, left: Term, right: Term) -> Term:
+    left, right = on_one_scale(body, left, right)
+    if Kind.LIST in (left.type.kind, right.type.kind) and operator not in ("=", "!="):
+        raise Untranslatable("an order is not supported on a list")
     right = comparable(body, left, right, ordering=operator not in ("=", "!="))
     if operator not in ("=", "!="):
         left, right = body.guarded(left), body.guarded(right)
         return t.derived(t.binary(left.value, operator, right.value), Kind.BOOLEAN, left, right)
+    if any(map(_has_fraction, (left, right))):
+        raise Untranslatable("engines differ over whether a fraction of a second tells two times apart")
     if left.type.kind is Kind.NULL:
         left, right = right, left
     equal = t.binary(left.written, "==", right.written)
     return Term(equal if operator == "=" else t.negation(equal), Type(Kind.BOOLEAN))
 
 
+def _has_fraction(term: Term) -> bool:
+    value = term.literal and term.literal.value
+    if isinstance(value, datetime):
+        return bool(value.microsecond)
+    return term.type.kind is Kind.TIME and is_number(value) and value != int(value)
+
+
 def minus(body: Body, term: Term) -> Term:
     body.lessons.require(term.type, "`-`", Kind.NUMBER, *DURATIONS)
     if term.literal and is_number(amount := term.literal.value):
-        return t.constant(-amount if isinstance(amount, int) else amount.copy_negate(), term.type.kind)
+        return Term(literal(-amount if isinstance(amount, int) else amount.copy_negate()), term.type)
     term = body.guarded(term)
-    return t.derived(nodes.Unary(word("-"), term.value, NOWHERE), term.type.kind, term)
-
-
-def divide(body: Body, operator: str, left: Term, right: Term, kind: Kind) -> Term:
-    """`/` or `%`."""
-    body.divides |= operator == "/"
-    if right.literal and right.literal.value == 0:
-        return t.constant(None)
-    nonzero = [] if right.literal else [t.binary(right.value, "!=", literal(0))]
-    return t.derived(t.binary(left.value, operator, right.value), kind, left, right, unless_null=nonzero)
-
-
-def _arithmetic(body: Body, operator: str, left: Term, right: Term) -> Term:
-    for one, other in ((left, right), (right, left)):
-        if operator in ("+", "-") and other.type.kind in (Kind.NUMBER, Kind.STRING):
-            body.lessons.kind(one.type, Type(other.type.kind))
-        elif operator not in ("+", "-") or body.lessons.guessing:
-            body.lessons.kind(one.type, Type(Kind.NUMBER))
-    first, second = left.type.kind, right.type.kind
-    numbers = first is second is Kind.NUMBER
-    scaled = first in DURATIONS and second is Kind.NUMBER
-    kind = None
-    match operator:
-        case "+" | "-" if first is second and first in (Kind.NUMBER, *DURATIONS):
-            kind = first
-        case "+" if first is second is Kind.STRING:
-            kind = first
-        case "*" if numbers or {first, second} == {Kind.NUMBER, Kind.SECONDS}:
-            kind = Kind.NUMBER if numbers else Kind.SECONDS
-        case "/" if numbers or (first is second and first in DURATIONS):
-            return divide(body, "/", left, right, Kind.NUMBER)
-        case "/" if scaled and first is Kind.SECONDS:
-            return divide(body, "/", left, right, first)
-        case "**" if numbers:
-            return _power(body, left, right)
-        case "-" if first is second is Kind.DATE:
-            days = t.call("days_between", right.value, left.value)
-            return t.derived(t.binary(days, "*", literal(SECONDS_IN_A_DAY)), Kind.SECONDS, left, right)
-        case "+" | "-" if first is Kind.DATE and second is Kind.SECONDS:
-            seconds = right.value if operator == "+" else minus(body, right).value
-            if isinstance(seconds, nodes.Literal) and is_number(seconds.value):
-                whole_days: nodes.Expression = literal(int(seconds.value * 10**9) // (SECONDS_IN_A_DAY * 10**9))
-            else:
-                whole_days = t.call("floor", t.binary(seconds, "/", literal(SECONDS_IN_A_DAY)))
-            return t.derived(t.call("add_days", left.value, whole_days), Kind.DATE, left, right)
-    if kind is None:
-        raise Untranslatable(f"`{operator}` is not supported on {first} and {second}")
-    return t.derived(t.binary(left.value, operator, right.value), kind, left, right)
-
-
-def _power(body: Body, base: Term, exponent: Term) -> Term:
-    power = _whole_constant(exponent.written)
-    if power is None or abs(power) > _HIGHEST_POWER:
-        raise Untranslatable(f"`**` is supported only with a constant whole exponent of at most {_HIGHEST_POWER}")
-    base = body.shared(base)
-    factors = [base.value] * abs(power) or [literal(1)]
-    product = t.derived(reduce(lambda left, right: t.binary(left, "*", right), factors), Kind.NUMBER, base)
-    return product if power >= 0 else divide(body, "/", t.constant(1), product, Kind.NUMBER)
-
-
-def _whole_constant(expression: nodes.Expression) -> int | None:
-    match expression:
-        case nodes.Literal(value) if is_number(value) and value == int(value):
-            return int(value)
-        case nodes.Binary(operator=operator, left=left, right=right) if operator.text in _ON_WHOLE_NUMBERS:
-            first, second = _whole_constant(left), _whole_constant(right)
-            return None if first is None or second is None else _ON_WHOLE_NUMBERS[operator.text](first, second)
-    return None
+    return t.derived(nodes.Unary(word("-"), term.value, NOWHERE), plain(term.type), term)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable
-from decimal import Decimal
+from decimal import Context
 from typing import TypeVar
 
 from purecore.importers.dmn.codes import Untranslatable
@@ -20,13 +20,14 @@ _WORD = re.compile(r"(?:[^\W\d]|\?)[\w?\u0300-\u036f]*")
 _NEXT_WORD = re.compile(r"[ \t]+([\w\u0300-\u036f]+)")
 _QUOTED_NAME = re.compile(r"`([^`]+)`")
 _KEY = re.compile(r"[^:{},\"]+")
-_STARTS_OPERAND = re.compile(r"""\s*[-\w"'@(`.]""")
+_STARTS_OPERAND = re.compile(r"""\s*[-\w"'@(`.{]""")
 
 _CONSTANTS = {"true": True, "false": False, "null": None}
 _KEYWORDS = {"and", "or", "then", "else", "in", "between", "instance", "satisfies", "return"}
-_NAMES_WITH_KEYWORDS = ("date and time", "years and months duration")
+_NAMES_WITH_KEYWORDS = ("date and time", "years and months duration", "days and time duration")
 _COMPARATORS = ("<=", ">=", "!=", "<", ">", "=")
 _MOST_DIGITS = 100
+_DECIMAL128 = Context(prec=34)
 
 
 class Vocabulary:
@@ -128,7 +129,10 @@ class _Parser:
             return f.Comparison(operator, self.sum())
         left = self.sum()
         if operator := self.take(*_COMPARATORS):
-            return f.Operation(operator, left, self.sum())
+            left = f.Operation(operator, left, self.sum())
+            while operator := self.take("=", "!="):
+                left = f.Operation(operator, left, self.sum())
+            return left
         if self.take("between"):
             low = self.sum()
             self.need("and")
@@ -136,7 +140,8 @@ class _Parser:
         if self.take("in"):
             return f.In(left, self.tests_after_in())
         if self.take("instance"):
-            raise Untranslatable("`instance of` is not supported")
+            self.need("of")
+            return f.InstanceOf(left, self.type_name())
         return left
 
     def tests_after_in(self) -> tuple[f.Node, ...]:
@@ -162,6 +167,8 @@ class _Parser:
             elif _STARTS_OPERAND.match(self.text, self.at + 1) and self.take("["):
                 node = f.Filter(node, self.expression())
                 self.need("]")
+            elif self.take("("):
+                node = self.call(node)
             else:
                 return node
 
@@ -169,7 +176,8 @@ class _Parser:
         if number := self.read(_NUMBER):
             if len(number[0]) > _MOST_DIGITS:
                 raise Untranslatable(f"a number has more than {_MOST_DIGITS} digits")
-            return f.Constant(int(number[0]) if number[0].isdigit() else Decimal(number[0]))
+            amount = _DECIMAL128.create_decimal(number[0])
+            return f.Constant(int(amount) if number[0].isdigit() else amount)
         if self.text.startswith(('"', "'"), self.at):
             return f.Constant(self.string())
         if self.take("@"):
@@ -206,9 +214,29 @@ class _Parser:
             consequent = self.expression()
             self.need("else")
             return f.If(condition, consequent, self.expression())
-        if keyword in ("for", "function"):
-            raise Untranslatable(f"`{keyword}` is not supported")
-        return self.quantified(keyword)
+        if keyword == "function":
+            self.need("(")
+            parameters = self.items(lambda: (self.name(), self.type_name() if self.take(":") else ""), ")")
+            if self.take("external"):
+                raise Untranslatable("an `external` function is not written in FEEL")
+            return f.Function(parameters, self.expression())
+        return self.iteration() if keyword == "for" else self.quantified(keyword)
+
+    def type_name(self) -> str:
+        name = self.name()
+        while self.take("."):
+            name += f".{self.name()}"
+        if name in ("list", "context", "range", "function") and self.text.startswith("<", self.at):
+            raise Untranslatable(f"the type `{name}<...>` is not supported")
+        return name
+
+    def iteration(self) -> f.Node:
+        variable = self.name()
+        self.need("in")
+        source = self.sum()
+        last = self.sum() if self.take("..") else None
+        is_outer = self.need("return", ",") == ","
+        return f.For(variable, source, last, self.iteration() if is_outer else self.expression(), is_outer)
 
     def quantified(self, quantifier: str) -> f.Node:
         variable = self.name()
@@ -219,7 +247,7 @@ class _Parser:
             quantifier, variable, collection, self.expression() if is_last else self.quantified(quantifier)
         )
 
-    def call(self, function: str) -> f.Node:
+    def call(self, function: str | f.Node) -> f.Node:
         arguments = self.items(self.argument, ")")
         positional = tuple(value for name, value in arguments if not name)
         return f.Call(function, positional, {name: value for name, value in arguments if name})

@@ -6,9 +6,11 @@ carries its guards along, and they are written once, around the whole.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from decimal import Decimal
 from functools import reduce
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import attrs
 
@@ -20,8 +22,12 @@ from purecore.grammar.nodes.walk import walk
 from purecore.importers.dmn.codes import Untranslatable
 from purecore.importers.dmn.feel.kinds import Kind, Lessons, Slot, Type, type_of
 from purecore.importers.xml_nodes import Names
+from purecore.model.values import is_number
 
 TRUE, FALSE, NULL = literal(True), literal(False), literal(None)
+# It stands for a function or a range, and no block that reads it is written.
+NO_VALUE = "no value"
+_DEEPEST_CALL = 30
 _OPPOSITES = {"==": "!=", "!=": "==", "in": "not in", "not in": "in"}
 
 
@@ -39,6 +45,12 @@ def call(function: str, *arguments: Expression) -> Expression:
 
 def member(target: Expression, field: str) -> Expression:
     return nodes.Member(target, word(field), NOWHERE)
+
+
+def aggregate(
+    function: str, element: Expression, variable: str, source: Expression, only: Expression | None = None
+) -> Expression:
+    return nodes.Aggregate(word(function), element, word(variable), source, None if only == TRUE else only, NOWHERE)
 
 
 def conditional(condition: Expression, consequent: Expression, alternative: Expression) -> Expression:
@@ -85,6 +97,7 @@ class Term:
     """`value` may be read only where every guard holds. `whole`, if given, is right everywhere and may be null.
 
     `truth` is when a condition is true and when it is false, if that is shorter than its guards would make it.
+    `parts` are the items, entries or ends of what is written out, and `apply` calls a function.
     """
 
     value: Expression
@@ -93,6 +106,12 @@ class Term:
     whole: Expression | None = None
     slot: Slot | None = None
     truth: tuple[Expression, Expression] | None = None
+    parts: Mapping[str, Term] | None = None
+    apply: Apply | None = None
+
+    @property
+    def items(self) -> list[Term] | None:
+        return list(self.parts.values()) if self.parts is not None and self.type.kind is Kind.LIST else None
 
     @property
     def written(self) -> Expression:
@@ -112,9 +131,22 @@ class Term:
     def literal(self) -> nodes.Literal | None:
         return self.value if isinstance(self.value, nodes.Literal) and not self.guards else None
 
+    @property
+    def number(self) -> int | Decimal | None:
+        """Its value, if it is a number that is written out."""
+        return self.literal.value if self.literal and is_number(self.literal.value) else None
+
     def knowing(self, facts: Iterable[Expression]) -> Term:
         known = set(facts)
         return attrs.evolve(self, guards=tuple(guard for guard in self.guards if guard not in known))
+
+
+# It takes the arguments by position, and those by name.
+Apply: TypeAlias = Callable[[Sequence[Term], Mapping[str, Term]], Term]
+
+
+def function(apply: Apply) -> Term:
+    return Term(name(NO_VALUE), Type(Kind.FUNCTION), apply=apply)
 
 
 def constant(value: Scalar, kind: Kind | None = None) -> Term:
@@ -124,6 +156,7 @@ def constant(value: Scalar, kind: Kind | None = None) -> Term:
 def derived(value: Expression, type: Type | Kind, *sources: Term, unless_null: Iterable[Expression] = ()) -> Term:
     """A value that is null if any of its sources is."""
     guards = tuple(dict.fromkeys([*(guard for source in sources for guard in source.guards), *unless_null]))
+    guards = tuple(guard for guard in guards if guard != TRUE)
     return constant(None) if FALSE in guards else Term(value, Type(type) if isinstance(type, Kind) else type, guards)
 
 
@@ -152,6 +185,8 @@ class Block:
     witnesses: Sequence[str] = ()
     divides: bool = False
     depth: int = 1
+    # Whether only the model's own logic gives it some of its arguments.
+    is_helper: bool = False
 
 
 class TableParts(NamedTuple):
@@ -165,18 +200,19 @@ class TableParts(NamedTuple):
 
 
 class Body:
-    """The parameters and the `let` lines of the block that is being written."""
+    """The parameters and the `let` lines of the block that is being written. `helper_names` are the model's."""
 
-    def __init__(self, lessons: Lessons, names: Names, outer: Callable[[Body, str], Term]) -> None:
-        self.lessons = lessons
-        self.names = names
-        self.outer = outer
+    def __init__(self, title: str, lessons: Lessons, names: Names, helper_names: Names) -> None:
+        self.title, self.lessons, self.names, self.helper_names = title, lessons, names, helper_names
+        names.taken.add(NO_VALUE)
         self.parameters: dict[str, Slot] = {}
         self.locals: dict[str, Slot] = {}
         self.lets: list[Let] = []
-        self.loop_variables: list[str] = []
         self.callees: dict[Block, None] = {}
         self.divides = False
+        # How many functions have been written out in it.
+        self.expansions = 0
+        self._loop_variables: list[str] = []
 
     def parameter(self, text: str, slot: Slot) -> Term:
         self.parameters[text] = slot
@@ -184,23 +220,66 @@ class Body:
 
     def let(self, wanted: str, term: Term) -> Term:
         """Give a term a name, so that it can be guarded, and is written only once."""
-        return term if term.type.kind is Kind.NULL or term.literal else self.local(wanted, term)
+        is_plain = term.type.kind is Kind.NULL or term.literal or term.type.is_static()
+        return term if is_plain else self.local(wanted, term)
 
     def local(self, wanted: str, term: Term) -> Term:
-        if self._is_in_loop(term):
-            raise Untranslatable("what may be null inside `some` or `every` is too involved")
         local = self.names.claim(wanted)
         self.lets.append(Let(word(local), term.written, NOWHERE))
         self.locals[local] = Slot(term.type, bool(term.guards))
-        return stored(name(local), self.locals[local])
-
-    def _is_in_loop(self, term: Term) -> bool:
-        return bool(self.loop_variables) and not set(self.loop_variables).isdisjoint(names_in(term.written))
+        return attrs.evolve(stored(name(local), self.locals[local]), parts=term.parts)
 
     def shared(self, term: Term) -> Term:
         """A term that may be written several times."""
-        is_place = isinstance(term.value, nodes.Name | nodes.Member)
-        return term if is_place or self._is_in_loop(term) else self.let("part", term)
+        is_short = sum(isinstance(part, nodes.Name | nodes.Literal) for part in walk(term.value)) <= 3
+        is_place = isinstance(term.value, nodes.Name | nodes.Member | nodes.Binary | nodes.Unary | nodes.Index)
+        return term if is_place and is_short else self.let("part", term)
+
+    @contextmanager
+    def loop(self, wanted: str, slot: Slot) -> Iterator[tuple[str, Term]]:
+        """The variable of a comprehension, and what it holds. Its parts must be `enclosed` before the loop ends."""
+        variable = self.names.claim(wanted)
+        self.locals[variable] = slot
+        self._loop_variables.append(variable)
+        try:
+            yield variable, stored(name(variable), slot)
+        finally:
+            inner = self._lets_in_loop()
+            self.lets = [line for line in self.lets if line.name.text not in inner]
+            self._loop_variables.pop()
+
+    def enclosed(self, expression: Expression, result: Slot) -> Expression:
+        """A comprehension has no `let` lines, so a part that needs some becomes a formula of its own."""
+        inner = self._lets_in_loop()
+        if not (lets := [line for line in self.needed_lets(expression) if line.name.text in inner]):
+            return expression
+        used, slots = names_in((*lets, expression)), {**self.parameters, **self.locals}
+        parameters = {key: slot for key, slot in slots.items() if key in used and key not in inner}
+        title = self.helper_names.claim(f"{self.title} for {self._loop_variables[-1]}")
+        block = self.with_callees(Block(title, parameters, result, (lets, expression)), (*lets, expression))
+        self.callees[block] = None
+        return call(title, *map(name, parameters))
+
+    def reads_loop(self, expression: Expression) -> bool:
+        return not {self._loop_variables[-1], *self._lets_in_loop()}.isdisjoint(names_in(expression))
+
+    def _lets_in_loop(self) -> set[str]:
+        found = {self._loop_variables[-1]}
+        for line in self.lets:
+            if not found.isdisjoint(names_in(line.value)):
+                found.add(line.name.text)
+        return found - {self._loop_variables[-1]}
+
+    def with_callees(self, block: Block, logic: tuple[object, ...]) -> Block:
+        if NO_VALUE in names_in(logic):
+            raise Untranslatable("it chooses, compares or stores a function or a range")
+        called = {each.function.text for each in walk(logic) if isinstance(each, nodes.Call)}
+        block.callees = [each for each in self.callees if each.name in called]
+        block.divides = self.divides
+        block.depth = 1 + max((each.depth for each in block.callees), default=0)
+        if block.depth > _DEEPEST_CALL:
+            raise Untranslatable(f"the decisions that it needs are nested more than {_DEEPEST_CALL} deep")
+        return block
 
     def guarded(self, term: Term) -> Term:
         """A term whose guards let the compiler see that its value is not null."""

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from decimal import Context, Decimal, InvalidOperation, Overflow, Underflow
 from fractions import Fraction
 
-from purecore.model.logic.operators import QUOTIENT_DIGITS, EvaluationError, divisor, multiply, number, whole
+from purecore.model.logic.operators import QUOTIENT_DIGITS, EvaluationError, divisor, items_of, multiply, number, whole
 from purecore.model.values import EXACT, MOST_DIGITS, Value
 
 _POWERS = Context(QUOTIENT_DIGITS, Emax=MOST_DIGITS, Emin=-MOST_DIGITS, traps=[Overflow, Underflow, InvalidOperation])
@@ -48,3 +48,20 @@ def power(left: Value, right: Value) -> Value:
             raise OverflowError
         return multiply(int(base) ** int(exponent), 1)
     return _POWERS.power(_OPERANDS.plus(base), _OPERANDS.plus(exponent))
+
+
+def product(items: Value) -> Value:
+    total: Value = 1
+    for item in items_of(items):
+        total = multiply(total, item)
+    return total
+
+
+def exponential(value: Value) -> Value:
+    return _POWERS.exp(_OPERANDS.plus(number(value)))
+
+
+def logarithm(value: Value) -> Value:
+    if (amount := number(value)) <= 0:
+        raise EvaluationError("bad_number", "only a positive number has a logarithm")
+    return _POWERS.ln(_OPERANDS.plus(amount))

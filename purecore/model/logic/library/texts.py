@@ -8,6 +8,8 @@ from decimal import Decimal
 from purecore.model.logic.operators import LONGEST_LIST, LONGEST_TEXT, EvaluationError, items_of, string, wrong_operand
 from purecore.model.values import MOST_DIGITS, Value, value_text
 
+# The characters that one search for pieces may read.
+_MOST_EFFORT = 5_000_000
 _NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?")
 
 
@@ -43,6 +45,31 @@ def replace(text: Value, old: Value, new: Value) -> Value:
     text, old, new = string(text), string(old), string(new)
     _check_length(len(text) + text.count(old) * (len(new) - len(old)))
     return text.replace(old, new)
+
+
+def pieces(text: Value, pattern: Value) -> Value:
+    """What lies between the matches, and the matches, by turns. Each match is the longest at the first place."""
+    from purecore.model.patterns import PatternError, compile_pattern
+
+    text, effort = string(text), 0
+    try:
+        whole, opening = compile_pattern(string(pattern)).whole, compile_pattern(f"^(?:{pattern})")
+    except PatternError as error:
+        raise EvaluationError("bad_pattern", error.message) from None
+    found: list[Value] = []
+    done = start = 0
+    while start < len(text):
+        end = len(text) if opening.matches(text[start:]) else start
+        effort += len(text) - start
+        while end > start and effort <= _MOST_EFFORT and not whole.matches(text[start:end]):
+            effort, end = effort + end - start, end - 1
+        if effort > _MOST_EFFORT:
+            raise OverflowError
+        if end > start:
+            found += [text[done:start], text[start:end]]
+            done = end
+        start = max(end, start + 1)
+    return [*found, text[done:]]
 
 
 def spelt(value: Value) -> Value:
