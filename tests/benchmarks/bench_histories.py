@@ -10,10 +10,9 @@ from cachetools import LRUCache
 
 from purecore.model.logic.interpreter import Interpreter
 from purecore.model.logic.walks import Walk
-from purecore.model.values import identity
 from purecore.runtime.calls import Call
 from purecore.runtime.checks.histories import Span, linearize
-from purecore.runtime.checks.steps import Answered, Position, explain
+from purecore.runtime.checks.steps import Answered, Position, explain, likeness, position_key
 from purecore.runtime.targets.protocol import read_reply
 from purecore.runtime.transcript import Settings
 from tests.benchmarks.harness import ROOT, report
@@ -58,7 +57,9 @@ def judged(artifacts, spans, calls):
         return None if explained.finding else explained.after
 
     began = time.process_time()
-    order = linearize(spans, Position(start.state, start.names), step, lambda at: (at.state, identity(dict(at.names))))
+    order = linearize(
+        spans, Position(start.state, start.names), step, position_key, likeness=lambda call: likeness(sent[call])
+    )
     return time.process_time() - began, "undecided" if order is None else "refuted" if order.stuck else "explained"
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import NamedTuple
 
 from purecore.model.logic import expressions as e
@@ -16,7 +16,7 @@ from purecore.model.logic.replies import claims_of, is_stand_in
 from purecore.model.logic.walks import Unmet, Walk
 from purecore.model.source.suggestions import listed
 from purecore.model.types.comparing import close
-from purecore.model.values import Value, value_text
+from purecore.model.values import Value, identity, value_text
 from purecore.runtime.calls import Answer, Call, Reply
 from purecore.runtime.checks.reading import Headers, ReplyInterpreter
 from purecore.runtime.checks.replies import answer_text, crash, not_accepted, saves_text, transport_failure
@@ -41,6 +41,26 @@ class Answered(NamedTuple):
     arguments: Names
     call: Call
     reply: Reply | None
+
+
+def position_key(at: Position) -> Hashable:
+    return at.state, identity(list(at.names.values()))
+
+
+def likeness(sent: Answered) -> Hashable:
+    """Equal for two calls that no flow can tell apart."""
+    reply = sent.reply
+    if reply is not None and (reply.saves or reply.headers):
+        return id(sent)
+    answer = reply and (
+        reply.answer,
+        reply.status,
+        reply.code,
+        reply.type_error,
+        *reply.classes,
+        identity(reply.result),
+    )
+    return sent.event, identity(dict(sent.arguments)), answer
 
 
 class Explained(NamedTuple):

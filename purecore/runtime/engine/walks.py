@@ -7,6 +7,7 @@ from itertools import count
 
 import attrs
 
+from purecore.model.http.operations import Operation
 from purecore.model.logic.evaluator import Names
 from purecore.model.logic.flows import NOBODY, UNNAMED, Flow, Transition, WalkStep
 from purecore.model.logic.interpreter import Interpreter
@@ -20,6 +21,7 @@ from purecore.model.values import Path, Value, identity, same
 from purecore.model.values.paths import ABSENT, differences, get, put
 from purecore.runtime.calls import Answer, Call, ObjectUse, Reply
 from purecore.runtime.checks.replies import not_accepted
+from purecore.runtime.checks.responses import BROKEN_REPLY
 from purecore.runtime.checks.steps import Answered, Position, call_text, explain, position_text, step_text
 from purecore.runtime.checks.walks import FAILED, PASSED
 from purecore.runtime.engine.executor import Executor, Sender
@@ -42,6 +44,9 @@ class Driver:
         self.chosen: list[Choice] = []
         self.done: list[tuple[Answered, Position | None]] = []
         self.unobserved: Finding | None = None
+        # Whoever sets the first must report the second, which is the first reply that was not as declared.
+        self.goes_past_faults = False
+        self.faulty: Finding | None = None
         self._session = executor.session
         self._shown: Value = None
         shown = (_STATE,) * (flow.start != UNNAMED) + tuple(each.name for each in flow.outputs)
@@ -103,7 +108,12 @@ class Driver:
         after, steps, finding, transition = explain(self.flow, self.settings, self.at, sent)
         reply = sent.reply
         if steps and reply is not None and (finding is None or finding.verdict is Verdict.UNCHECKED):
-            finding = self._breaks_contract(sent.call, reply) or self._wrong_state(reply, after) or finding
+            broken = self._breaks_contract(sent.call, reply)
+            goes_on = self.goes_past_faults and isinstance(sent.call.artifact, Operation)
+            if broken is not None and broken.code == BROKEN_REPLY and goes_on:
+                # The walk goes on, or one faulty field would hide a write that is lost.
+                self.faulty, broken = self.faulty or broken, None
+            finding = broken or self._wrong_state(reply, after) or finding
         is_stuck = finding is not None and (not steps or finding.verdict is not Verdict.UNCHECKED)
         taken = steps or ([transition.step] if transition else [])
         for step in taken if not (finding and is_stuck and finding.verdict is Verdict.UNCHECKED) else ():
@@ -196,6 +206,7 @@ async def perform_walk(executor: Executor, step: Step, sender: Sender, *, as_pla
     flow = step.artifact
     assert isinstance(flow, Flow)
     driver = Driver(executor, step.settings, flow)
+    driver.goes_past_faults = True
     try:
         await driver.begin(step.values, list(step.verbatim) if isinstance(step.verbatim, Sequence) else ())
         for planned in step.events or ():
@@ -206,7 +217,7 @@ async def perform_walk(executor: Executor, step: Step, sender: Sender, *, as_pla
             if as_planned and taken.transition_id != planned.transition_id:
                 message = f"With the values that the target chose, step {len(driver.done)} is not `{planned.label}`."
                 driver.unobserved = driver.unobserved or unchecked(message)
-        return _at_end(driver, step) or driver.unobserved
+        return _at_end(driver, step) or driver.faulty or driver.unobserved
     finally:
         driver.release()
 

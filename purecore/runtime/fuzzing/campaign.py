@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from purecore.runtime.engine.scripts import is_data_walk
-from purecore.runtime.engine.walks import perform_walk
 import asyncio
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AsyncExitStack
 from functools import partial
 from hashlib import sha256
@@ -20,6 +18,7 @@ from hypothesis import strategies as st
 
 from purecore.analysis.seeding import Key
 from purecore.model.logic.artifacts import RESULT, Action, Artifact
+from purecore.model.logic.flows import Flow
 from purecore.model.logic.outcomes import REFUSED
 from purecore.model.plan.cases import Case, CaseKind, Origin
 from purecore.model.plan.plan import Test
@@ -33,11 +32,14 @@ from purecore.runtime.capabilities import runs_code
 from purecore.runtime.engine.context import Attempt, TestContext
 from purecore.runtime.engine.executor import Executor
 from purecore.runtime.engine.lifecycle import open_session
+from purecore.runtime.engine.scripts import is_data_walk
 from purecore.runtime.engine.session import Session
+from purecore.runtime.engine.walks import perform_walk
 from purecore.runtime.fuzzing.fuzzer import Fuzzer, leaving_nothing_behind, was_answered
 from purecore.runtime.fuzzing.secrets import own_secrets, recalling
 from purecore.runtime.fuzzing.shrinking import shrink
 from purecore.runtime.fuzzing.strategies import UNDEFINED, Cases
+from purecore.runtime.kinds.flows.shortening import without
 from purecore.runtime.kinds.sending import send
 from purecore.runtime.listeners import Listener, Summary
 from purecore.runtime.options import Options, Selection
@@ -199,8 +201,11 @@ class _Subject:
                 return False
             return fails(attrs.evolve(case, inputs=inputs) if case.expect.rejected else self._cases.expecting(inputs))
 
+        if isinstance(self._artifact, Flow) and self._artifact.holds_data:
+            while shorter := next(filter(fails, map(self._cases.replayed, _without_a_step(case))), None):
+                case = shorter
         # With other inputs, the same events may not be a walk at all.
-        if not any(step.event for step in case.steps or ()):
+        elif not any(step.event for step in case.steps or ()):
             supplied = [each.name for each in self._artifact.parameters if each.source]
             shrink(self._artifact.input_type, dict(case.inputs), still_fails, supplied)
 
@@ -237,6 +242,11 @@ class _Subject:
                 if again and again.finding and attempt.finding and again.finding.code == attempt.finding.code:
                     case, attempt = plainer, again
         return case, attempt
+
+
+def _without_a_step(case: Case) -> Iterator[Case]:
+    events = [step for step in case.steps or () if step.event is not None]
+    return (attrs.evolve(case, steps=tuple(without(events, range(at, at + 1)))) for at in range(len(events)))
 
 
 def _named(case: Case, artifact: Artifact) -> Case:

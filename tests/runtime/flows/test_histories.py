@@ -29,8 +29,8 @@ def by_brute_force(spans, calls):
     return any(respects_time(spans, order) and explains(calls, order) for order in orders)
 
 
-def search(spans, calls, **limits):
-    return linearize(spans, 0, lambda value, call: apply(value, calls[call]), lambda value: value, **limits)
+def search(spans, calls, **options):
+    return linearize(spans, 0, lambda value, call: apply(value, calls[call]), lambda value: value, **options)
 
 
 def test_the_search_agrees_with_trying_every_order():
@@ -45,7 +45,7 @@ def test_the_search_agrees_with_trying_every_order():
             spans.append(
                 Span(start, inf if optional and chance.random() < 0.5 else start + chance.randrange(5), optional)
             )
-        order = search(spans, calls)
+        order = search(spans, calls, likeness=calls.__getitem__)
         verdicts.append(not order.stuck)
         assert verdicts[-1] == by_brute_force(spans, calls), (spans, calls)
         assert respects_time(spans, order.calls) and explains(calls, order.calls)

@@ -10,7 +10,7 @@ import attrs
 from hypothesis import strategies as st
 
 from purecore.analysis.flows.concrete.scout import Scout
-from purecore.analysis.flows.concrete.stepper import with_references
+from purecore.analysis.flows.concrete.stepper import Node, with_references
 from purecore.model.logic.artifacts import Artifact
 from purecore.model.logic.flows import Flow, WalkStep
 from purecore.model.logic.interpreter import Interpreter
@@ -96,8 +96,15 @@ class Cases:
                 arguments[field.name] = draw(self.inputs.values.of(field.type))
             is_allowed = scout.arguments.are_allowed(node, event, arguments)
             node = (is_allowed and scout.stepper.send(node, event, arguments)) or child
-        end = scout.read_back(node)
-        case = self.expecting(inputs, end.sends())
+        return self._ending_at(scout.read_back(node))
+
+    def replayed(self, case: Case) -> Case:
+        """A walk of a flow that holds data, with the transitions that its events now take."""
+        end = self._scout.stepper.replay(case.inputs, case.steps or ())
+        return attrs.evolve(case, id=UNDEFINED) if end is None else self._ending_at(end)
+
+    def _ending_at(self, end: Node) -> Case:
+        case = self.expecting(dict(end.inputs), end.sends())
         return attrs.evolve(case, steps=with_references(case.steps or (), end.chosen))
 
     @cached_property

@@ -18,7 +18,7 @@ from purecore.model.values import identity
 from purecore.runtime.calls import PLAINLY, Answer, CallOptions, Reply
 from purecore.runtime.checks.evidence import words
 from purecore.runtime.checks.histories import Span, linearize
-from purecore.runtime.checks.steps import Answered, Position, explain, position_text
+from purecore.runtime.checks.steps import Answered, Position, explain, likeness, position_key, position_text
 from purecore.runtime.engine.context import TestContext
 from purecore.runtime.engine.executor import Executor, Sender
 from purecore.runtime.engine.walks import Driver
@@ -131,7 +131,13 @@ class Round:
             after, steps, finding, _ = explain(flow, settings, at, history[call][1])
             return after if steps and (finding is None or finding.verdict is Verdict.UNCHECKED) else None
 
-        order = linearize([span for span, _ in history], self.driver.at, step, _key)
+        order = linearize(
+            [span for span, _ in history],
+            self.driver.at,
+            step,
+            position_key,
+            likeness=lambda call: likeness(history[call][1]),
+        )
         if order is None:
             return unchecked("There are too many orders of these calls to search."), ()
         if not order.stuck:
@@ -160,10 +166,6 @@ class Round:
 
     def _sender(self, options: CallOptions) -> Sender:
         return lambda executor, call: send(self._context, executor, call, options)
-
-
-def _key(at: Position) -> Hashable:
-    return at.state, identity(list(at.names.values()))
 
 
 def scout_for(context: TestContext) -> Scout:

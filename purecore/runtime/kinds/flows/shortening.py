@@ -26,7 +26,7 @@ async def shortened(context: TestContext, case: str, step: Step, attempt: Attemp
     while width and tries > 0:
         before, start = len(events), 0
         while start < len(events) - 1 and tries > 0:
-            fewer = attrs.evolve(step, events=_without(events, range(start, min(start + width, len(events) - 1))))
+            fewer = attrs.evolve(step, events=without(events, range(start, min(start + width, len(events) - 1))))
             tries -= 1
             found = (await _attempt(context, case, fewer)).finding
             if found is not None and (found.verdict, found.code) == (finding.verdict, finding.code):
@@ -42,7 +42,7 @@ async def _attempt(context: TestContext, case: str, step: Step) -> Attempt:
     return await context.attempt(case, lambda executor: perform_walk(executor, step, sender, as_planned=False))
 
 
-def _without(events: Sequence[WalkStep], dropped: range) -> list[WalkStep]:
+def without(events: Sequence[WalkStep], dropped: range) -> list[WalkStep]:
     """A step goes too if it needs the reply to one that has gone."""
     places: dict[int | None, int | None] = {None: None}
     kept: list[WalkStep] = []
