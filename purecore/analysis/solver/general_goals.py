@@ -20,6 +20,7 @@ from purecore.analysis.solver.budget import (
     EDGES_AROUND,
     GOAL_WORK,
     LATEST_CASES,
+    MOST_MISSES_IN_A_CALLEE,
     MOST_NODES_ASKED_FIRST,
     MOST_REPEATS,
     RUNS_TO_A_QUESTION,
@@ -77,6 +78,7 @@ class SolvedGoals:
         self._found: dict[Part, list[Inputs]] = {}
         self._search_work = dict.fromkeys(Need, SEARCH_WORK)
         self._undecided: Counter[Part] = Counter()
+        self._misses: Counter[object] = Counter()
         self._views: dict[Parts, _View] = {}
         self._whole = _View(block, analysis)
         self._solver = Solver(block.parameters, analysis.artifacts, narrow_first=True, assumed=block.preconditions)
@@ -85,6 +87,10 @@ class SolvedGoals:
     def _starts(self) -> TableStarts:
         return TableStarts(self._block, self._whole.runs.ways, self._seeker)
 
+    @cached_property
+    def _is_long(self) -> bool:
+        return self._whole.size > MOST_NODES_ASKED_FIRST
+
     def meet(self, goal: Goal, *, nearby: bool = False) -> Reason | None:
         """See that some case meets the goal, or say why none does.
 
@@ -92,10 +98,21 @@ class SolvedGoals:
         """
         doubts: dict[Attempt, Reason] = {}
         for attempt in goal.attempts:
+            # What follows a call may hide every mistake in it, and then each search for one would run to its end.
+            if (
+                attempt.decides
+                and goal.callee
+                and self._misses[goal.callee] >= MOST_MISSES_IN_A_CALLEE
+                and self._is_long
+            ):
+                doubts[attempt] = Reason.BOUND
+                continue
             runs = self._runs(goal, attempt)
             before = runs.work
             found = self._evaluate(runs, goal, attempt, nearby) if self._search_work[goal.need] > 0 else None
             self._search_work[goal.need] -= runs.work - before
+            if attempt.decides and goal.callee:
+                self._misses[goal.callee] = self._misses[goal.callee] + 1 if found is None else 0
             if found is True:
                 return None
             if isinstance(found, tuple) and not meets_requires(self._block, found[0], self._analysis.artifacts):
@@ -148,6 +165,9 @@ class SolvedGoals:
         def candidates() -> Iterator[Inputs]:
             if (close := trial.near(start)) is not None:
                 yield close
+                # One input has few values that are on one edge.
+                if goal.need is Need.EDGE and len(runs.fields) == 1 and runs.everything is None:
+                    return
             if runs.everything is not None:
                 yield from trial.among_all()
             elif close is not None or not self._is_ruled_out(goal, attempt):
@@ -170,10 +190,13 @@ class SolvedGoals:
 
     def _is_ruled_out(self, goal: Goal, attempt: Attempt) -> bool:
         """Most attempts that the first climb misses are impossible, and of simple logic that is quickly proved."""
-        if self._is_hard or self._whole.size > MOST_NODES_ASKED_FIRST:
+        if (block_slice := self._block_slice(goal, attempt)) is OUT_OF_REACH:
+            return True
+        if self._is_hard or (view := self._view(block_slice)).size > MOST_NODES_ASKED_FIRST:
             return False
         self._solver.budget = self._hasty(goal)
-        verdict = self._solver.rules_out(self._analysis.conditions(self._whole.subject, goal, attempt))
+        region = block_slice.region if block_slice else ()
+        verdict = self._solver.rules_out([*region, *self._analysis.conditions(view.subject, goal, attempt)])
         self._is_hard = verdict is None
         return bool(verdict)
 

@@ -54,10 +54,12 @@ def linearize(
     ready = cache(partial(_ready, in_order))
     states, numbers = [first], {key(first): 0}
     moves: dict[tuple[int, int], int | None] = {}
+    choosy: set[int] = set()
 
     def onward(left: int, number: int, order: _Chain) -> Iterator[_Entry]:
         tried = set()
-        for place in ready(left):
+        # A call that is wrong in some states says much where it is right, so it is taken as soon as it can be.
+        for place in sorted(ready(left), key=lambda place: sort_of[place] not in choosy):
             span, sort, rest = in_order[place], sort_of[place], left ^ 1 << place
             # Of two that are alike, the one that ends later can always stand in for the other afterwards.
             if sort not in tried:
@@ -68,6 +70,8 @@ def linearize(
                     states.extend([after] if after is not None and moves[number, sort] == len(states) else [])
                 if (to := moves[number, sort]) is not None:
                     yield rest, to, (calls[place], order)
+                else:
+                    choosy.add(sort)
             if span.optional and span.end < inf:
                 yield rest, number, order
 
