@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import cast
 
 from purecore.analysis.domains import size_of
+from purecore.analysis.domains.base import Focus
 from purecore.analysis.domains.strings import MAX_BYTES
 from purecore.lowering.case_set import CaseSet, Draft, Entry
 from purecore.lowering.contracts.naming import digest, place_text
@@ -38,6 +39,7 @@ from purecore.model.values.paths import ABSENT, Inputs, differences, get, put
 _ACCEPTED = Expectation()
 _INVALID, _WRONG_TYPE = CaseKind.INVALID, ViolationCode.WRONG_TYPE
 _MOST_BASES_TRIED = 24
+_SHORTEST_NEW_NAME = 6
 _NO_VALUE = {
     Reason.INFEASIBLE: "No such value meets the other rules of the type.",
     Reason.BOUND: "The value would be larger than 64 KiB, or nested too deeply.",
@@ -105,7 +107,14 @@ class SignatureCases:
 
     def is_strangers(self, candidate: Candidate) -> bool:
         """Whether a case would aim a change at a record that no fixture made."""
-        return self._changes and self.is_given(candidate.site.path) and candidate.content is not ABSENT
+        site, content = candidate.site, candidate.content
+        if not self._changes or content is ABSENT:
+            return False
+        if self.is_given(site.path):
+            return candidate.code is not None
+        # Many servers answer a name that is taken with that record, or overwrite it.
+        is_short = isinstance(content, str) and 0 < len(content) < _SHORTEST_NEW_NAME and "\0" not in content
+        return site.fresh and is_short and candidate.focus is not Focus.PRESENCE
 
     def default_inputs(self) -> Inputs | Obstacle:
         inputs: Inputs = {}
@@ -189,7 +198,7 @@ class SignatureCases:
             result: Draft | Obstacle | None = no_value(candidate.content)
             if not candidate.phrase:
                 result = Obstacle(candidate.content, candidate.particulars)
-        elif candidate.code is not None and self.is_strangers(candidate):
+        elif self.is_strangers(candidate):
             result = _STRANGERS
         elif (
             candidate.code is not _WRONG_TYPE

@@ -43,7 +43,7 @@ class Endpoint:
         self.is_anonymous = security.is_anonymous(operation)
         self.inputs = Inputs(operation, translator, set() if self.is_anonymous else security.carriers)
         self.body = Body(operation, translator)
-        self.replies = replies_of(operation, translator, list(self.inputs.parameters))
+        self.replies = replies_of(operation, translator)
 
     @property
     def parameters(self) -> dict[str, Parameter]:

@@ -25,7 +25,6 @@ _USUAL_REJECTS = {400, 422}
 _NOT_ABOUT_INPUTS = {401, 402, 403, 407, 408, 429}
 _EMPTY = ("204", "205")
 _RANGES = {"2XX": range(200, 207), "3XX": (300, 301, 302, 303, 307, 308)}
-_CONDITIONS = ("if-none-match", "if-modified-since")
 
 
 class Replies(NamedTuple):
@@ -42,14 +41,14 @@ class Replies(NamedTuple):
     accepting: dict[str, Node]
 
 
-def replies_of(operation: Operation, translator: Translator, inputs: list[str]) -> Replies:
+def replies_of(operation: Operation, translator: Translator) -> Replies:
     responses = dict(_responses(operation, translator))
     statuses = sorted(int(key) for key in responses if key.isdigit())
     keys = [key for key in responses if key[0] == "2"] or [key for key in responses if key == DEFAULT_REPLY]
     rejects = {status for status in statuses if status // 100 == 4} - _NOT_ABOUT_INPUTS
     if rejects and (rejects.isdisjoint(_USUAL_REJECTS) or "4XX" in responses or DEFAULT_REPLY in responses):
         rejects |= _USUAL_REJECTS
-    ok = _ok(list(responses), keys, is_conditional=any(name.lower() in _CONDITIONS for name in inputs))
+    ok = _ok(list(responses), keys)
     results = [_result(key, responses[key], operation, translator) for key in keys]
     known = [each for each in results if each is not None]
     typed = [each for each in known if each not in (t.NULL, t.ANY)]
@@ -77,9 +76,9 @@ def _plain(node: Node) -> object:
     return members or list(map(_plain, node.items())) or node.value
 
 
-def _ok(every: list[str], successes: list[str], *, is_conditional: bool) -> list[int]:
-    """Only a conditional request can rightly get 304, unless the document lists nothing else."""
-    moved = [key for key in every if key[0] == "3" and (key != "304" or is_conditional or not successes)]
+def _ok(every: list[str], successes: list[str]) -> list[int]:
+    """No generated request is conditional, so none can rightly get 304, unless the document lists no success."""
+    moved = [key for key in every if key[0] == "3" and (key != "304" or not any(it[0] == "2" for it in successes))]
     if not moved and ("2XX" in successes or DEFAULT_REPLY in successes):
         return []
     keys = (key.replace(DEFAULT_REPLY, "2XX") for key in (*successes, *moved))

@@ -173,3 +173,11 @@ def test_a_flow_compiles_whatever_the_type_of_its_id(made):
     assert "flow PetLife" in source_of(
         ("POST /pets", made), ("GET /pets", listed), "GET /pets/{id}", "DELETE /pets/{id}"
     )
+
+
+def test_no_case_sends_a_name_so_short_that_it_may_be_taken():
+    cases = judged_cases(with_body(record("name", name=STRING | {"minLength": 2, "maxLength": 30})))
+
+    lengths = {id: len(each["body"]["name"]) for id, each in cases.items() if id.endswith(("min", "short", "max"))}
+
+    assert lengths == {"boundary.body.name.max": 30}
