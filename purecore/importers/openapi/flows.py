@@ -26,6 +26,8 @@ from purecore.model.values import Value
 _REPLY, _ITEM = "reply", "item"
 # What is written and then read back. A server keeps these as they are, where it may tidy a name.
 _CHANGES: tuple[tuple[Value, Value], ...] = (("first", "second"), (3, 4))
+_SETTINGS = (Attribute(word("refusals"), word("false")), Attribute(word("spread"), word("0")))
+_ABSENT = (403, 404, 410)
 _SORTS = {"Int": t.Shape.INT, "String": t.Shape.STRING}
 _COUNTS = ("limit", "quantity", "count", "size", "amount", "value")
 
@@ -38,7 +40,7 @@ def flow_items(wiring: Wiring, taken: list[str]) -> Iterator[Item | Comment]:
             title = word(given.claim(f"{names.capitalised(name.removeprefix('new_'))}Life"))
             yield Comment("# A write must stick, and a record that is deleted must be gone.", NOWHERE)
             yield logic.Flow(title, Signature((), None, NOWHERE), tuple(life.lines()), NOWHERE)
-            yield TestLine(word("unit"), title, (Attribute(word("refusals"), word("false")),), NOWHERE)
+            yield TestLine(word("unit"), title, _SETTINGS, NOWHERE)
 
 
 def _compare(left: Expression, operator: str, right: Expression) -> Expression:
@@ -107,6 +109,8 @@ class _Life:
         yield self._step(
             "Read", self._reader, (), self._reading(field, first) if self._fixing(self._maker, field, first) else []
         )
+        refusals = sorted({*_ABSENT, *(self._reader.replies.rejects or (400, 422))})
+        yield self._unknown(logic.Refusal(tuple(map(literal, refusals)), NOWHERE))
         if self._updater is not None and (change := self._fixing(self._updater, field, second)):
             yield self._step("Changed", self._updater, change, [])
             yield self._step("ReadAgain", self._reader, (), self._reading(field, second))
@@ -117,8 +121,15 @@ class _Life:
         yield self._step("Deleted", self._deleter, (), [])
         if lister is not None and listed is not None:
             yield self._step("Unlisted", lister, (), [logic.Expect(_compare(listed, "==", literal(0)), NOWHERE)])
-        statuses = tuple(literal(each) for each in (403, 404, 410))
+        statuses = tuple(map(literal, _ABSENT))
         yield self._step("Gone", self._reader, (), [])._replace(refusal=logic.Refusal(statuses, NOWHERE))
+
+    def _unknown(self, refusal: logic.Refusal) -> logic.Transition:
+        """A read of another key, which documents often give no 404 for."""
+        named = tuple(logic.NamedValue((word(self._reader.keys[at]),), None, NOWHERE) for at in self._keys)
+        event = logic.CallEvent(word(self._reader.name), named, None, NOWHERE)
+        made = word("Made")
+        return logic.Transition(made, made, word("unknown"), event, logic.Otherwise(NOWHERE), (), NOWHERE, refusal)
 
     def _sorts_at(self, at: int) -> list[str]:
         shapes = t.shapes(self._wiring.type_in_result(self._maker, self._keys[at]))
