@@ -102,10 +102,6 @@ class Subject:
         headings = [".".join(part.text for part in column.path) for column in node.header.columns]
         return headings, [list(map(cell_text, row.cells)) for row in node.rows]
 
-    def diagnostics_of(self, id: str) -> list[Diagnostic]:
-        written = self.written.get(id)
-        return [found for found in self.diagnostics if encloses(written.span, found.span)] if written else []
-
     def masked(self, inputs: Mapping[str, Value]) -> dict[str, Value]:
         return masked_fields(self.artifact.parameters, inputs)
 

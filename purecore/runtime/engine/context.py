@@ -228,7 +228,9 @@ class TestContext:
             details = finding.details
         if details:
             # Cut short, a command would be useless.
-            details = tuple((name, self._shown(text, whole=name == "curl")) for name, text in details)
+            details = tuple(
+                (name, self._shown(text, whole=name in ("curl", "walk", "calls"))) for name, text in details
+            )
         if self.transitions:
             tally(self.transitions, trace)
         name, kind = self.test.name, self.test.kind
