@@ -14,7 +14,7 @@ from purecore.model.logic import expressions as e
 from purecore.model.logic.artifacts import Action, Artifact
 from purecore.model.logic.flows import Flow, SaveEffect
 from purecore.model.logic.operators import number
-from purecore.model.logic.outcomes import Expectation, saves_value
+from purecore.model.logic.outcomes import Expectation, Save, saves_value
 from purecore.model.plan.program import Program
 from purecore.model.plan.stores import Store, StoreKind
 from purecore.model.types.comparing import close
@@ -63,6 +63,10 @@ async def _rows_of(entity: StoredEntity) -> Sequence[Row]:
         raise Stopped(_unreadable(entity, cause)) from None
 
 
+def _is_refused(reply: Reply) -> bool:
+    return reply.answer is Answer.REJECTED or (not reply.took_effect and 400 <= (reply.status or 0) < 500)
+
+
 def _unreadable(entity: StoredEntity, cause: Unreadable) -> Finding:
     return unchecked(f"The store of `{entity.name}` cannot be read: {cause}.")
 
@@ -90,6 +94,10 @@ class Stores:
         """Only a flow says what an accepted call saves. Any call that is refused must save nothing."""
         is_refused = expect.rejected is not None or step.forged or step.part is not None
         return Reading(self, step, expect) if expect.saves is not None or (is_refused and not step.events) else None
+
+    def event_reading(self, step: Step, saves_for: Callable[[Reply], tuple[Save, ...] | None]) -> Reading:
+        """For one event of a flow that is sent step by step."""
+        return Reading(self, step, Expectation(), saves_for)
 
     async def probe(self) -> Reply:
         entities = self.entities.values()
@@ -122,10 +130,16 @@ class Stores:
 
 
 class Reading:
-    """The reading back of one call."""
+    """The reading back of one call. Where the saves depend on the reply, `saves_for` gives them."""
 
-    def __init__(self, stores: Stores, step: Step, expect: Expectation) -> None:
-        self._stores, self._step, self._expect = stores, step, expect
+    def __init__(
+        self,
+        stores: Stores,
+        step: Step,
+        expect: Expectation,
+        saves_for: Callable[[Reply], tuple[Save, ...] | None] | None = None,
+    ) -> None:
+        self._stores, self._step, self._expect, self._saves_for = stores, step, expect, saves_for
         program = stores.program
         self._may_save = {each.entity for each in _save_effects([step.artifact], program)}
         self._may_save |= {save.entity for save in expect.saves or ()}
@@ -144,7 +158,9 @@ class Reading:
             except Stopped as stopped:
                 lack = stopped.finding
         reply = await exchange(call)
-        if reply.answer is Answer.REJECTED or (reply.took_effect and self._expect.saves is not None):
+        if self._saves_for is not None:
+            self._expect = Expectation(saves=self._saves_for(reply))
+        if _is_refused(reply) or (reply.took_effect and self._expect.saves is not None):
             findings = [*[await self._compare(entity, rows, reply) for entity, rows in before.items()], lack]
             worst = sorted(filter(None, findings), key=lambda each: each.verdict is Verdict.UNCHECKED)
             stores.findings[self._step] = worst[0] if worst else None
@@ -155,19 +171,24 @@ class Reading:
         return reply
 
     def judged(self, reply: Reply, judge: Callable[[], Finding | None]) -> Finding | None:
-        """`judge` runs the other checks. They take the saves that the stores have shown as seen."""
-        stores = self._stores
-        if self._step not in stores.findings and self._step.name not in stores.read_back:
-            return judge()
-        if (own := stores.findings.get(self._step)) is None:
-            self._show_saves(reply)
-        other = judge()
+        """`judge` runs the other checks."""
+        self.show_saves(reply)
+        return self.beside(judge())
+
+    def beside(self, other: Finding | None) -> Finding | None:
+        """Which of the other checks' finding and its own is to be reported."""
+        own = self._stores.findings.get(self._step)
         if own is None or (other and other.verdict is not Verdict.UNCHECKED and other.code != "wrong_saves"):
             return other
         return own
 
-    def _show_saves(self, reply: Reply) -> None:
-        expected, stored = self._expect.saves, self._stores.entities
+    def show_saves(self, reply: Reply) -> None:
+        """The other checks are to take the saves that the stores have shown as seen."""
+        stores, expected, stored = self._stores, self._expect.saves, self._stores.entities
+        if stores.findings.get(self._step) or not (
+            self._step in stores.findings or self._step.name in stores.read_back
+        ):
+            return
         if expected is None or (reply.saves is None and not self._may_save <= stored.keys()):
             return
         wanted, reported = ([x for x in each if x.entity not in stored] for each in (expected, reply.saves or ()))
@@ -177,7 +198,7 @@ class Reading:
     async def _compare(self, entity: StoredEntity, before: Sequence[Row], reply: Reply) -> Finding | None:
         stores, saves = self._stores, [save for save in self._expect.saves or () if save.entity == entity.name]
         headers = {name.lower(): value for name, value in (reply.headers or {}).items()}
-        is_refused, tolerance = reply.answer is Answer.REJECTED, self._step.settings.tolerance
+        is_refused, tolerance = _is_refused(reply), self._step.settings.tolerance
 
         def mismatch(after: Sequence[Row]) -> Mismatch | None:
             return entity.mismatch(before, after, saves, tolerance=tolerance, headers=headers, is_refused=is_refused)

@@ -96,7 +96,7 @@ def test_an_entity_inherits_and_its_key_is_required():
         (attribute("multiselectpicklist", OptionSetName="new_band"), "List(new_band, unique=true)"),
         (attribute("lookup"), "f?: Guid | Null"),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_a_solution_keeps_lengths_ranges_and_option_sets(column, expected):
     result = imported(solution(column, option_sets=option_set(1, 2)))
