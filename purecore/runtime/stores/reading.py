@@ -9,7 +9,6 @@ from hashlib import sha256
 from time import monotonic
 from weakref import WeakKeyDictionary
 
-from purecore.analysis.flows.symbolic.transitions import expressions_of
 from purecore.model.logic import expressions as e
 from purecore.model.logic.artifacts import Action, Artifact
 from purecore.model.logic.flows import Flow, SaveEffect
@@ -52,7 +51,7 @@ def _save_effects(roots: Iterable[Artifact | None], program: Program) -> Iterato
     for flow in pending:
         for transition in flow.transitions if isinstance(flow, Flow) else ():
             yield from (effect for effect in transition.effects if isinstance(effect, SaveEffect))
-            parts = (node for each in expressions_of(transition) for node in e.walk(each))
+            parts = (node for each in transition.expressions() for node in e.walk(each))
             pending += {program.artifacts[x.artifact] for x in parts if isinstance(x, e.ArtifactCall)} - {*pending}
 
 

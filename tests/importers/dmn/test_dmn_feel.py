@@ -177,3 +177,9 @@ def test_check_warns_only_of_gaps_that_the_inputs_can_reach(last, codes):
 def test_an_input_of_no_type_takes_that_of_its_test_values():
     result = imported(model(input_data("v"), decision("D", "string(v)")), tck(({"v": 4}, {"D": "4"})))
     assert (result.warnings, result.run("D", v=4)) == ([], "4")
+
+
+def test_a_parameter_may_be_named_as_a_path_is_written():
+    greet = function("greet", {"p.name": "string"}, feel('"Hi " + p.name'))
+    result = imported(model(*DECLARED, greet, decision("D", "for p in staff return greet(p.name)")))
+    assert result.run("D", **GIVEN) == ["Hi Ann", "Hi Bo", "Hi Cy"]

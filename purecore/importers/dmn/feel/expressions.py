@@ -176,6 +176,11 @@ class Translator:
     def _name(self, text: str, scope: Scope) -> Term:
         if text in scope:
             return scope[text]
+        if "." in text.strip(".") and not self.model.knows(text):
+            # Elsewhere in the model this is one name, as a parameter `Person.Name` is. Here it is a path.
+            start, _, last = text.rpartition(".")
+            if start.partition(".")[0] in scope or self.model.knows(start.partition(".")[0]):
+                return self.field(self._name(start, scope), last)
         if _OPEN_ITEM in scope and not self.model.knows(text):
             return self.field(scope[_OPEN_ITEM], text)
         try:
