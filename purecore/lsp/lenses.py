@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,6 +14,8 @@ from lsprotocol import types
 
 from purecore.lowering.plan import lower_suite
 from purecore.lsp.places import Places
+from purecore.model.plan.plan import Test
+from purecore.model.plan.settings import Kind
 from purecore.model.source.spans import Span
 from purecore.model.source.suggestions import counted
 from purecore.project import BadProject, Projects
@@ -32,14 +34,19 @@ def _home(suite: Path) -> tuple[Path, Path]:
     return folder, projects.setting(suite, "history") or folder / DEFAULT_PATH
 
 
-def _last_results(suite: Path) -> dict[tuple[str, str], str]:
+def _last_results(suite: Path, tests: Sequence[Test]) -> dict[tuple[str, str], str]:
     from purecore.runtime.history import History
+    from purecore.runtime.history.keys import keys_of, path_name
     from purecore.runtime.results import Unrunnable
 
+    found: dict[tuple[str, str], str] = {}
     with suppress(BadProject, Unrunnable, OSError):
-        rows = History(_home(suite)[1]).latest(suite)
-        return {(row.kind, row.test): _counts_text({str(it): n for it, n in row.counts.items()}) for row in rows}
-    return {}
+        history = History(_home(suite)[1])
+        path = path_name(suite, history.path)
+        for test, key in zip(tests, keys_of(path, tests), strict=True) if history.last_runs(path) else ():
+            for row in history.course(key)[-1:]:
+                found[test.kind, test.name] = _counts_text({str(it): n for it, n in row.counts.items()})
+    return found
 
 
 def _counts_text(counts: dict[str, int]) -> str:
@@ -49,7 +56,7 @@ def _counts_text(counts: dict[str, int]) -> str:
 def lenses(checked: Checked, uri: str, places: Places) -> Iterator[types.CodeLens]:
     if checked.suite is None or checked.document is None or not uri.startswith("file:"):
         return
-    last, source = _last_results(checked.path), checked.document.source
+    source = checked.document.source
     # Without its declarations, a suite's plan is only the names of its tests, in the order of its lines.
     tests = lower_suite(attrs.evolve(checked.suite, program=None))[0].tests
     spans = [each.span for each in checked.suite.requests for _ in getattr(each, "kinds", [None])]
@@ -60,6 +67,8 @@ def lenses(checked: Checked, uri: str, places: Places) -> Iterator[types.CodeLen
         found += ((each.span, "unit", each.artifact, each.id) for each in program.cases)
         found += ((each.span, "unit", each.name, "") for each in program.dataset_tests)
         found += ((each.span, "unit", each.name, "") for each in program.template_tests)
+    others = (Test(Kind.UNIT, name, {}) for _, _, name, case in found[len(tests) :] if not case)
+    last = _last_results(checked.path, [*tests, *others])
     for span, kind, name, case in found:
         if span is not None and span.source.path == source.path:
             result = None if case else last.get((kind, name))

@@ -45,7 +45,7 @@ def hint_of(owner: Any, name: str, annotation: Any, *, with_extras: bool = False
 
 @cache
 def _checker_imports(module: str) -> dict[str, Any]:
-    """What a module imports or names under `if TYPE_CHECKING:`. It has finished loading by now, so no circle is in the way."""
+    """What a module imports or names under `if TYPE_CHECKING:`. It has loaded, so no circle is in the way."""
     import ast
 
     home, found = sys.modules[module], dict[str, Any]()
