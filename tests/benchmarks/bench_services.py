@@ -10,6 +10,7 @@ import re
 import subprocess
 import sys
 import time
+from collections import defaultdict
 
 from tests.benchmarks.harness import PURECORE, report
 from tests.benchmarks.services import PASSWORD, USER, Gitea, Kinto, Prefect, running
@@ -27,13 +28,17 @@ def operations_in(document):
 
 
 def answered(service, operations, since):
-    """The operations that answered 2xx, and those that answered 5xx."""
-    found = {2: set(), 5: set()}
+    """The operations that answered 2xx, and each that answered 5xx with those statuses."""
+    found = {2: defaultdict(set), 5: defaultdict(set)}
     for method, path, status in service.logged()[since:]:
         matches = (pair for pair, pattern in operations.items() if pair[0] == method and pattern.fullmatch(path))
         if status // 100 in found and (pair := next(matches, None)):
-            found[status // 100].add(" ".join(pair))
-    return found[2], found[5]
+            found[status // 100][" ".join(pair)].add(status)
+    return set(found[2]), found[5]
+
+
+def with_statuses(names, statuses):
+    return ", ".join(f"{name} {sorted(statuses[name])}" for name in sorted(names))
 
 
 def prepared(service):
@@ -57,7 +62,7 @@ def ours(service):
     report(f"{service.name}, records left", service.records() - before, at_most=0, unit="")
     missed = sorted({" ".join(each) for each in operations} - reached)
     print(f"{service.name}: {len(reached)} of {len(operations)} operations answered 2xx. Not: {', '.join(missed)}")
-    print(f"{service.name}: {len(failing)} answered 5xx: {', '.join(sorted(failing))}")
+    print(f"{service.name}: {len(failing)} answered 5xx: {with_statuses(failing, failing)}")
     return len(operations), reached, failing, seconds
 
 
@@ -86,10 +91,10 @@ def main():
         if rival := os.environ.get("PURECORE_SCHEMATHESIS"):
             with running(sort, program) as service:
                 other, other_failing = theirs(service, rival, max(seconds, _LONGEST_SECONDS))
-            what, lacking = f"{sort.name}, beside Schemathesis", sorted(other_failing - failing)
+            what, lacking = f"{sort.name}, beside Schemathesis", other_failing.keys() - failing.keys()
             detail = f"{len(reached)} against {len(other)}"
             report(f"{what}, more operations", len(reached) - len(other), at_least=1, unit="", detail=detail)
-            detail = f"of its {len(other_failing)}: {', '.join(lacking)}"
+            detail = f"of its {len(other_failing)}: {with_statuses(lacking, other_failing)}"
             report(f"{what}, server errors that only it draws", len(lacking), at_most=0, unit="", detail=detail)
     if total:
         report("Operations of Gitea and Prefect that answer 2xx", 100 * reached_in_all / total, at_least=85, unit="%")
