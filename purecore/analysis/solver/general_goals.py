@@ -17,10 +17,10 @@ from purecore.analysis.solver import Solver
 from purecore.analysis.solver.boxes.callees import TableStarts
 from purecore.analysis.solver.boxes.seeking import BoxSeeker
 from purecore.analysis.solver.budget import (
+    CALLEE_WORK,
     EDGES_AROUND,
     GOAL_WORK,
     LATEST_CASES,
-    MOST_MISSES_IN_A_CALLEE,
     MOST_NODES_ASKED_FIRST,
     MOST_REPEATS,
     RUNS_TO_A_QUESTION,
@@ -78,7 +78,7 @@ class SolvedGoals:
         self._found: dict[Part, list[Inputs]] = {}
         self._search_work = dict.fromkeys(Need, SEARCH_WORK)
         self._undecided: Counter[Part] = Counter()
-        self._misses: Counter[object] = Counter()
+        self._callee_work = CALLEE_WORK
         self._views: dict[Parts, _View] = {}
         self._whole = _View(block, analysis)
         self._solver = Solver(block.parameters, analysis.artifacts, narrow_first=True, assumed=block.preconditions)
@@ -87,32 +87,27 @@ class SolvedGoals:
     def _starts(self) -> TableStarts:
         return TableStarts(self._block, self._whole.runs.ways, self._seeker)
 
-    @cached_property
-    def _is_long(self) -> bool:
-        return self._whole.size > MOST_NODES_ASKED_FIRST
-
     def meet(self, goal: Goal, *, nearby: bool = False) -> Reason | None:
-        """See that some case meets the goal, or say why none does.
+        """See that some case meets the goal, or say why none does."""
+        if goal.callee is None or goal.listed:
+            return self._meet(goal, nearby)
+        # In a chain of calls each link adds goals, and makes every run longer.
+        if self._callee_work <= 0:
+            return Reason.BOUND
+        before = self._whole.runs.work
+        try:
+            return self._meet(goal, nearby)
+        finally:
+            self._callee_work -= self._whole.runs.work - before
 
-        The solver is first asked in haste. It gets its whole budget only where the goal would be reported as left out.
-        """
+    def _meet(self, goal: Goal, nearby: bool) -> Reason | None:
+        """The solver is first asked in haste. It gets its whole budget only for a goal that would be listed."""
         doubts: dict[Attempt, Reason] = {}
         for attempt in goal.attempts:
-            # What follows a call may hide every mistake in it, and then each search for one would run to its end.
-            if (
-                attempt.decides
-                and goal.callee
-                and self._misses[goal.callee] >= MOST_MISSES_IN_A_CALLEE
-                and self._is_long
-            ):
-                doubts[attempt] = Reason.BOUND
-                continue
             runs = self._runs(goal, attempt)
             before = runs.work
             found = self._evaluate(runs, goal, attempt, nearby) if self._search_work[goal.need] > 0 else None
             self._search_work[goal.need] -= runs.work - before
-            if attempt.decides and goal.callee:
-                self._misses[goal.callee] = self._misses[goal.callee] + 1 if found is None else 0
             if found is True:
                 return None
             if isinstance(found, tuple) and not meets_requires(self._block, found[0], self._analysis.artifacts):
@@ -195,6 +190,7 @@ class SolvedGoals:
         if self._is_hard or (view := self._view(block_slice)).size > MOST_NODES_ASKED_FIRST:
             return False
         self._solver.budget = self._hasty(goal)
+        self._callee_work -= view.size * RUNS_TO_A_QUESTION if goal.callee else 0
         region = block_slice.region if block_slice else ()
         verdict = self._solver.rules_out([*region, *self._analysis.conditions(view.subject, goal, attempt)])
         self._is_hard = verdict is None
@@ -251,6 +247,7 @@ class SolvedGoals:
     def _find(self, view: _View, goal: Goal, conditions: list[e.Expression]) -> Inputs | Reason:
         if self._undecided[goal.target] >= _MOST_UNDECIDED_AT_A_PART:
             return self._solver.budget.refusal or Reason.UNDECIDED
+        self._callee_work -= view.size * RUNS_TO_A_QUESTION if goal.callee else 0
         found = self._solver.find(conditions, self._near(goal), size=view.size)
         self._undecided[goal.target] += found is Reason.UNDECIDED and self._solver.budget is self._budgets[goal.need]
         self._is_hard |= found is Reason.UNDECIDED

@@ -89,7 +89,7 @@ TABLE = [
         KEY,
         f"{KEY}\n    began = time.time()\n    time.sleep(0.02)\n    cents -= time.time() > began + 0.045",
     ),
-    Row("security Find", "marker.note.quote", BOUND, "f\"select * from notes where text = '{note}'\""),
+    Row("security Find", "marker.note.quote", BOUND, "f\"select * from notes where text = '{note}'\"", PYTHON),
     Row("security Find", "marker.note.sql", BOUND, "f\"select * from notes where text = '{note}'\"", PYTHON),
     Row("security Find", "marker.note.shell", LISTED, 'f"echo {note}", shell=True,'),
     Row("security Find", "marker.note.path", PIN, '    "/" in note and open(note)\n' + PIN, PYTHON),
