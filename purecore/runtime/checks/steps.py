@@ -10,7 +10,7 @@ from purecore.model.logic.evaluator import Names
 from purecore.model.logic.flows import HEADERS, REPLY, STATUS, ExpectEffect, Flow, Transition, WalkStep
 from purecore.model.logic.interpreter import Interpreter
 from purecore.model.logic.operators import EvaluationError
-from purecore.model.logic.outcomes import saves_value
+from purecore.model.logic.outcomes import Save, saves_value
 from purecore.model.logic.printing import expression_text
 from purecore.model.logic.replies import claims_of, is_stand_in
 from purecore.model.logic.walks import Unmet, Walk
@@ -70,6 +70,7 @@ class Explained(NamedTuple):
     steps: Sequence[WalkStep] = ()
     finding: Finding | None = None
     transition: Transition | None = None
+    saves: tuple[Save, ...] = ()
 
 
 class _JudgedWalk(Walk):
@@ -117,7 +118,7 @@ def explain(flow: Flow, settings: Settings, at: Position, sent: Answered) -> Exp
     finding = reply and _wrong_saves(walk, reply, settings)
     if walk.lacks_status:
         finding = finding or unchecked("An `expect` reads `status` or `headers`, which only an HTTP target has.")
-    return Explained(Position(walk.state, walk.names), walk.steps, finding, transition)
+    return Explained(Position(walk.state, walk.names), walk.steps, finding, transition, tuple(walk.interpreter.saves))
 
 
 def _answer(reply: Reply) -> Mapping[str, Value]:

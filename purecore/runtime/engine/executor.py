@@ -69,7 +69,7 @@ class Executor:
         self._label, self._scope = label, scope or Scope()
         self._results: NamedResults | None = None
         # It is of the next call that is sent.
-        self._reading: Reading | None = None
+        self.reading: Reading | None = None
 
     async def perform(self, script: Script, sender: Sender) -> Finding | None:
         """It goes on after a step that is unchecked, unless later steps would lack its reply."""
@@ -78,7 +78,7 @@ class Executor:
         for step in script.steps:
             try:
                 call = await self.prepare(step)
-                reading = self._reading = self._reading_of(step, call)
+                reading = self.reading = self._reading_of(step, call)
                 reply = await sender(self, call)
             except Stopped as stopped:
                 # Any result will do for a marker, even one that later steps cannot use.
@@ -143,7 +143,7 @@ class Executor:
 
     async def send(self, call: Call) -> Reply:
         self.session.check_stop()
-        reading, self._reading = self._reading, None
+        reading, self.reading = self.reading, None
         reply = await (reading.around(call, self._exchange) if reading else self._exchange(call))
         self.receive(call, reply)
         return reply

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
+from functools import partial
 from itertools import count
+from typing import TYPE_CHECKING
 
 import attrs
 
@@ -12,7 +14,7 @@ from purecore.model.logic.evaluator import Names
 from purecore.model.logic.flows import NOBODY, UNNAMED, Flow, Transition, WalkStep
 from purecore.model.logic.interpreter import Interpreter
 from purecore.model.logic.operators import EvaluationError
-from purecore.model.logic.outcomes import Expectation, result_of
+from purecore.model.logic.outcomes import Expectation, Save, result_of
 from purecore.model.logic.replies import taken_from_fixtures, taken_from_reply
 from purecore.model.logic.walks import Choice, Walk
 from purecore.model.source.casing import snake_case
@@ -29,6 +31,9 @@ from purecore.runtime.engine.supplies import is_lacking
 from purecore.runtime.results import Finding, Mark, Stopped, Verdict, error, failed, unchecked
 from purecore.runtime.secrets import secrets_in
 from purecore.runtime.transcript import Settings, Step
+
+if TYPE_CHECKING:
+    from purecore.runtime.stores.reading import Reading
 
 _OBJECT, _STATE = "flow", "state"
 # Scenarios count their scopes up from 1.
@@ -49,6 +54,7 @@ class Driver:
         self.faulty: Finding | None = None
         self._session = executor.session
         self._shown: Value = None
+        self._reading: Reading | None = None
         shown = (_STATE,) * (flow.start != UNNAMED) + tuple(each.name for each in flow.outputs)
         self._use = ObjectUse(next(_SCOPES), show=(_OBJECT,) * bool(shown), properties=shown, shared=shared)
         self._made_fresh: dict[Hashable, Value] = {}
@@ -101,11 +107,18 @@ class Driver:
             if reply.answer is Answer.UNKNOWN:
                 reply.message = f"The target has no hook `event_{snake_case(prepared.event)}`."
             return prepared._replace(reply=reply)
-        return prepared._replace(reply=await sender(self.executor, prepared.call))
+        if (stores := self._session.stores) is None or self._use.shared:
+            return prepared._replace(reply=await sender(self.executor, prepared.call))
+        step = Step(self.settings, self.flow.name, self.flow)
+        self._reading = self.executor.reading = stores.event_reading(step, partial(self._saves_for, prepared))
+        self._reading.show_saves(reply := await sender(self.executor, prepared.call))
+        return prepared._replace(reply=reply)
 
     def follow(self, sent: Answered) -> WalkStep:
         """Moves the flow on by one answer, and gives the step that it took. Raises `Stopped` if it cannot."""
-        after, steps, finding, transition = explain(self.flow, self.settings, self.at, sent)
+        after, steps, finding, transition, _ = explain(self.flow, self.settings, self.at, sent)
+        if self._reading is not None:
+            finding, self._reading = self._reading.beside(finding), None
         reply = sent.reply
         if steps and reply is not None and (finding is None or finding.verdict is Verdict.UNCHECKED):
             broken = self._breaks_contract(sent.call, reply)
@@ -152,6 +165,11 @@ class Driver:
         source = self._shown if isinstance(self._shown, dict) else self.at.names
         outputs = {each.name: source.get(each.name) for each in self.flow.outputs}
         return Reply(Answer.ACCEPTED, result_of(self.flow, outputs), outputs=outputs, state=self.at.state)
+
+    def _saves_for(self, prepared: Answered, reply: Reply) -> tuple[Save, ...] | None:
+        """A flow that never speaks of saves leaves them to the actions' own tests."""
+        found = explain(self.flow, self.settings, self.at, prepared._replace(reply=reply))
+        return found.saves if self.flow.saves and found.steps else None
 
     async def _hook(self, name: str) -> None:
         reply = await self._session.target.hook(name)

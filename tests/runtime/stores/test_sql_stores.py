@@ -199,3 +199,31 @@ def test_a_store_that_cannot_be_reached_is_unchecked(tmp_path, monkeypatch, url)
 def test_a_wrong_store_line_is_reported(line, message):
     found = purecore.compile_source(f"{header('unit')}entity note {{ body: String }}\n{line}\nunit Other\n").diagnostics
     assert [message in each.message for each in found if each.code.startswith("E")] == [True], found
+
+
+WALKED = f"""{header("unit")}
+entity payment {{ reference: String, amount: Decimal }}
+store payment in sql("payments", url = env("DATABASE_URL"), columns = {{amount: "amount_due"}})
+action Pay(reference: Enum(invoice42), amount: Int(min=0, max=2)) {{ http POST "/payments" }}
+flow Till() {{
+  var taken: Int(min=0, max=2) = 0
+  paid: on call Pay(reference, amount) when amount > 0 {{
+    save payment(reference = reference, amount = amount)
+    set taken = amount
+  }}
+  free: on call Pay(reference, amount) otherwise rejects 422
+}}
+unit Till spread=0
+"""
+WRITES_TOO = f"        database.execute(payments.insert().values(reference='x'))\n{REFUSE}"
+
+
+@only_sqlite
+@pytest.mark.parametrize(
+    ("slip", "codes"),
+    [((INSERT, INSERT), set()), ((INSERT, ""), {"missing_row"}), ((REFUSE, WRITES_TOO), {"refused_write"})],
+)
+def test_a_flow_that_calls_actions_is_read_back_after_each_step(database, tmp_path, slip, codes):
+    with serving(mutant(SERVICE, *slip)) as address:
+        ran = run_suite(tmp_path, WALKED, target=address)
+    assert set(ran.unpassed.values()) == codes, ran.text

@@ -128,7 +128,7 @@ class Round:
         flow, settings, history = self._scout.flow, self.driver.settings, self.history
 
         def step(at: Position, call: int) -> Position | None:
-            after, steps, finding, _ = explain(flow, settings, at, history[call][1])
+            after, steps, finding, *_ = explain(flow, settings, at, history[call][1])
             return after if steps and (finding is None or finding.verdict is Verdict.UNCHECKED) else None
 
         order = linearize(
