@@ -12,9 +12,8 @@ from purecore.analysis.search import Obstacle
 from purecore.model.logic import artifacts as a
 from purecore.model.logic import expressions as e
 from purecore.model.logic.evaluator import Names, Observer
-from purecore.model.logic.functions import items_of
 from purecore.model.logic.interpreter import Interpreter
-from purecore.model.logic.operators import EvaluationError
+from purecore.model.logic.operators import EvaluationError, items_of
 from purecore.model.types.comparing import close
 from purecore.model.values import Number, Value, same
 
