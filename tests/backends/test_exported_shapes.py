@@ -28,6 +28,9 @@ RESULTS = [
     ("OneOf(Int(min=0), Int(max=5))", 9, 3),
     ("Tree", {"kids": [{"kids": []}]}, {"kids": [{"kids": 1}]}),
     ("List(Int) ; all(n > 0 for n in result.v) and sum(result.v) <= max(3, 2)", [1, 2], [1, 0]),
+    ("List(Int) ; [n + 1 for n in result.v + [0] if n < 5] == [2, 1]", [1, 7], [1, 2]),
+    ('String ; result.v[1] == "b"', "😀b", "ba"),
+    ("Map(Int) ; 7 in result.v", {"7": 1}, {"8": 1}),
     ("String ; matches(result.v, '^a')", "ab", "ba"),
 ]
 
