@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support import EXAMPLES, codes_of, invoke, run_purecore
-from tests.support.running import mutant
+from tests.support.running import header, mutant
 
 HERE = EXAMPLES / "stateful"
 CACHE = mutant(mutant((HERE / "cache.pcore").read_text(), "stress Cache invariants=linearizable\n", ""), ",stress", "")
@@ -71,6 +71,12 @@ def test_fuzz_finds_and_shrinks_a_walk(tmp_path):
     assert len(failure["details"]["walk"].splitlines()) == 1 + 3
 
 
+def test_nothing_is_proved_of_what_a_reply_may_hold(tmp_path):
+    flow = "flow Last() {\n var last: Int = 0\n on take {\n set last = reply\n }\n always still: last == 0\n}\n"
+    (tmp_path / "last.pcore").write_text(header("unit") + flow + "unit Last\n")
+    assert "refuted" in invoke("prove", "last.pcore").output
+
+
 ACTIONS = "action Get(id: String) -> (n: Int)\nformula One() -> Int = 1\n"
 
 
@@ -86,6 +92,7 @@ ACTIONS = "action Get(id: String) -> (n: Int)\nformula One() -> Int = 1\n"
         "on call Get(id) {\n expect reply.m == 1\n}",
         "on call Get(id) {\n set seen[id] = id\n}",
         "on call Get(id) {\n set other[id] = 1\n}",
+        "on call Get(id) {\n set seen[id] = status\n}",
         "on call Get(id)\n always odd: 1",
     ],
 )

@@ -56,6 +56,7 @@ class FlowCode(Code):
     POSSIBLE_FAULT = "W4208"
     BROKEN_ALWAYS = "W4209"
     CHOSEN_VALUE = "W4210"
+    MADE_UP_ADDRESS = "W4211"
 
 
 def find_in_flows(flows: Iterable[Flow], program: Program) -> Iterator[Diagnostic]:
@@ -86,6 +87,11 @@ class _Inspection:
         yield from self._broken_rules()
         if self._flow.holds_data:
             yield from (*self._dead_ends(), *self._never_run(), *self._faults_run())
+            for event, name in self._scout.arguments.unaimed.items():
+                message = f"`{event}` is never sent, since a made-up `{name}` may be that of a stranger's record."
+                span = next(each.span for each in self._flow.transitions if each.event == event) or self._span
+                hint = f"Say which records are the flow's own, as in `when {name} in ids`."
+                yield Diagnostic(FlowCode.MADE_UP_ADDRESS, message, span, help=hint)
             for node in computations_on_chosen(self._flow):
                 message = "The target chooses this value, so no walk can be planned to meet this guard."
                 hint = "Compare it only for equality, or say what it must be with `expect reply... == ...`."

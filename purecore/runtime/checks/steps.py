@@ -25,6 +25,7 @@ from purecore.runtime.transcript import Settings
 
 # These say something of the caller or of the moment, and nothing of the call.
 _NO_REFUSALS = (401, 408, 429)
+_LONGEST_BODY = 120
 
 
 class Position(NamedTuple):
@@ -186,8 +187,9 @@ def _reply_text(reply: Reply | None) -> str:
     if reply is None:
         return "no reply"
     if reply.status is not None:
-        return f"{reply.status} {reply.text[:120]}".strip()
-    return value_text(reply.result) if reply.accepted else answer_text(reply)
+        # A body is not cut short, since half of a secret could not be masked.
+        return f"{reply.status} {reply.text if len(reply.text) <= _LONGEST_BODY else '...'}".strip()
+    return value_text(reply.result) if reply.accepted else answer_text(reply).replace("crashed", "raised", 1)
 
 
 def position_text(flow: Flow, at: Position) -> str:

@@ -27,7 +27,11 @@ class Hints:
         # The report of an API has a cure for each operation that needs one.
         if isinstance(call.artifact, Operation) and status != 401:
             return
-        if status in _ADVICE and finding.code in ("bad_status", "rejected"):
+        if (
+            status in _ADVICE
+            and finding.code in ("bad_status", "rejected")
+            and (status == 401 or "walk" not in dict(finding.details))
+        ):
             advice = _REFUSED_CREDENTIALS if status == 401 and call.credentials else _ADVICE[status]
             self._seen[f"The server answered {reply.status}. {advice}"] = None
 

@@ -131,7 +131,8 @@ class Driver:
         taken = steps or ([transition.step] if transition else [])
         for step in taken if not (finding and is_stuck and finding.verdict is Verdict.UNCHECKED) else ():
             what = "refusal" if transition is None else "step"
-            self.executor.transcript.trace.append(Mark(what, step.transition_id, note=FAILED if is_stuck else PASSED))
+            name = step.label if step.source == UNNAMED else step.transition_id
+            self.executor.transcript.trace.append(Mark(what, name, note=FAILED if is_stuck else PASSED))
         self.done.append((sent, None if is_stuck else after))
         if finding is not None and is_stuck:
             raise Stopped(self.narrated(finding.saying(f"Step {len(self.done)}, `{sent.event}`:")))

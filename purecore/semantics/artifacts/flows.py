@@ -14,6 +14,7 @@ from purecore.model.logic import expressions as e
 from purecore.model.logic import flows as f
 from purecore.model.logic.artifacts import Artifact
 from purecore.model.logic.expressions import Expression, Literal
+from purecore.model.logic.substitution import names_read
 from purecore.model.source.spans import Span
 from purecore.model.types.base import Shape
 from purecore.model.types.printing import fields_text
@@ -86,6 +87,11 @@ def _transition(
         answer = answer_names(t.ANY if line.refusal else event.reply)
         context = context._replace(names={**answer, **context.names})
     effects = _effects(line.effects, settable, checker, context)
+    for kept in (each for each in effects if line.event and not isinstance(each, f.ExpectEffect)):
+        read = frozenset().union(*map(names_read, f.values_of(kept).values())).difference(event.context.names)
+        for name in sorted(read & {f.STATUS, f.HEADERS}):
+            message = f"Only an `expect` can read `{name}`. Other effects can keep a part of `reply`."
+            checker.work.error(DeclarationCode.BAD_TRANSITION, message, kept.span or line.span)
     for effect in line.effects if line.event is None else ():
         if isinstance(effect, logic.Expect):
             message = "An automatic transition has no reply to expect anything of."

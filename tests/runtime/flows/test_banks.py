@@ -59,7 +59,7 @@ def test_with_nothing_to_read_back_the_invariant_is_unchecked(tmp_path, kind):
 
 def test_a_status_listed_as_busy_means_that_nothing_happened(tmp_path):
     turn_away = """        if "cents" in body and not door.acquire(blocking=False):
-            return self.reply(429, {})
+            return self.reply(503, {})
         if "cents" in body:
             time.sleep(0.002)
             door.release()
@@ -67,5 +67,20 @@ def test_a_status_listed_as_busy_means_that_nothing_happened(tmp_path):
             match"""
     code = mutant(SOUND, "        with connect() as db:\n            match", turn_away)
     code = code.replace("def connect", "door = threading.Lock()\ndef connect")
-    assert run(tmp_path, "stress", code, mutant(SUITE, "workers=4", "workers=4 busy=429")).unpassed == {}
-    assert "linearizable" in run(tmp_path, "stress", code).unpassed.values()
+    assert run(tmp_path, "stress", code, mutant(SUITE, "workers=4", "workers=4 busy=503")).unpassed == {}
+    assert "rounds" in run(tmp_path, "stress", code).unpassed
+
+
+def test_a_record_that_cannot_be_read_after_a_restart_is_not_durable(tmp_path):
+    code = mutant(SOUND, "    return 201", "    seen.add(account)\n    return 201").replace(
+        "def connect", "seen = set()\ndef connect"
+    )
+    code = mutant(code, "if cents is None else", "if cents is None else (500, {}) if cents and not seen else")
+    assert "could not be read back" in run(tmp_path, "chaos", code).text
+
+
+def test_a_step_that_no_round_comes_to_leaves_durable_unchecked(tmp_path):
+    suite = mutant(SUITE, "and balances[id] == 0", "and balances[id] == 0 and len(balances) > 40")
+    suite = suite[: suite.index("  on call Deposit")] + suite[suite.index("  on call Close") :]
+    ran = run(tmp_path, "chaos", SOUND, suite)
+    assert ran["invariant.durable"].verdict == "unchecked" and "`Close`" in ran.text

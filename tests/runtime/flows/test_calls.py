@@ -127,3 +127,43 @@ def test_a_plain_event_among_calls_is_a_hook(tmp_path):
     )
     ran = run_suite(tmp_path, TOKENS, mutant(ISSUER, "def event_next_day", "def other"))
     assert ran.unpassed and "event_next_day" in ran.text
+
+
+@pytest.mark.parametrize(("guard", "verdicts"), [(" when text(id) in names", set()), ("", {"unchecked"})])
+def test_no_made_up_id_is_deleted(tmp_path, guard, verdicts):
+    flow = f"""flow Notes() {{
+      var names: List(String) = []
+      on call Add() {{
+        set names = names + [text(reply.id)]
+      }}
+      on call Remove(id){guard} {{
+        set names = {"without(names, text(id))" if guard else "[]"}
+      }}
+    }}
+    unit Notes
+    """
+    with recorder(notes_server(None)[1]) as (url, requests):
+        ran = run_suite(tmp_path, NOTES[: NOTES.index("flow Notes")] + flow, target=url)
+    made = range(100, 100 + sum(each.method == "POST" for each in requests))
+    assert {int(each.path[7:]) for each in requests if each.method == "DELETE"} <= set(made)
+    assert {result.verdict for result in ran.results} - {"passed"} == verdicts
+
+
+def test_no_part_of_a_secret_in_a_long_reply_is_shown(tmp_path):
+    suite = (
+        header("unit")
+        + """
+    action Issue() -> (token: String(secret=true), n: Int) {
+      http POST "/tokens"
+    }
+    flow Tokens() {
+      on call Issue() {
+        expect reply.n == 1
+      }
+    }
+    unit Tokens
+    """
+    )
+    with recorder(lambda _: (200, {"token": "s3cr3t" * 40, "n": 2})) as (url, _):
+        ran = run_suite(tmp_path, suite, target=url)
+    assert "wrong_reply" in ran.unpassed.values() and "s3cr3t" not in ran.text

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -14,14 +15,14 @@ from purecore.analysis.flows.concrete.dependencies import Dependencies
 from purecore.analysis.flows.concrete.stepper import Node
 from purecore.analysis.seeding import Key
 from purecore.model import types as t
-from purecore.model.http.operations import READING_METHODS, example_of, overlaid
+from purecore.model.http.operations import READING_METHODS, example_of, links_of, overlaid
 from purecore.model.logic import expressions as e
-from purecore.model.logic.artifacts import Artifact
+from purecore.model.logic.artifacts import Artifact, Location
 from purecore.model.logic.contracts import meets_requires
 from purecore.model.logic.flows import Flow, Transition
 from purecore.model.logic.interpreter import Interpreter
 from purecore.model.logic.operators import EvaluationError
-from purecore.model.logic.replies import is_stand_in, with_part
+from purecore.model.logic.replies import is_stand_in, taken_from_reply, with_part
 from purecore.model.logic.substitution import names_read
 from purecore.model.plan.coverage import Reason
 from purecore.model.types.ranges import line_of
@@ -76,10 +77,33 @@ class Arguments:
         route = self._artifacts[call.action].http if call else None
         return any(each.sets for each in self._on[event]) if route is None else route.method not in READING_METHODS
 
+    @cached_property
+    def unaimed(self) -> dict[str, str]:
+        """Each call that would change a record at a made-up address, where the target chooses ids, and its parameter."""
+        found = {}
+        for event, call in self._flow.calls.items() if any(map(taken_from_reply, self._flow.transitions)) else ():
+            action = self._artifacts[call.action]
+            address = [each for each in action.parameters if each.location is Location.PATH]
+            own = {each.path[0] for each in self.slots(event) if each.stores or each.choosers}
+            own.update(example_of(action) or (), (each.path[0] for each in links_of(action)))
+            is_own = [
+                each.source
+                or each.is_fresh
+                or each.name in own
+                or few_values(each.type, _FEW)
+                or all(it.call and each.name in it.call.fixed for it in self._on[event])
+                for each in address
+            ]
+            if address and self.changes_target(event) and not any(is_own):
+                found[event] = address[-1].name
+        return found
+
     def candidates(
         self, node: Node, event: str, *, anywhere: bool = False, every_key: bool = False, turn: int | None = None
     ) -> list[dict[str, Value]]:
         """With `anywhere`, those for any state's transitions. Without `every_key`, only a few stored keys are tried."""
+        if event in self.unaimed:
+            return []
         state, turn = None if anywhere else node.state, node.sent % _TURNS if turn is None else turn
         found: dict[object, dict[str, Value]] = {}
         calls = [each.call for each in self._on[event] if state in (None, each.source)]
@@ -152,10 +176,16 @@ class Arguments:
             for whole in transition.expressions():
                 items = {node.variable for node in e.walk(whole) if isinstance(node, e.Aggregate)}
                 for argument, other, is_key in _comparisons(whole, is_guard=whole is transition.guard):
+                    given = self._chosen.choosers(other, whole, members=is_key) if other else frozenset()
+                    # What is worked into a chosen value, as in `text(id)`, has to be a chosen value too.
+                    for inner in filter(None, map(e.path_of, e.walk(argument) if given else ())):
+                        if (field := self._field(event, inner)) and t.Shape.RECORD not in t.shapes(field.type):
+                            limits.setdefault(inner, [])
+                            stores.setdefault(inner, set())
+                            choosers.setdefault(inner, set()).update(given)
                     path = e.path_of(argument)
                     if path is None or self._field(event, path) is None:
                         continue
-                    given = self._chosen.choosers(other, whole, members=is_key) if other else frozenset()
                     is_item = other is not None and not items.isdisjoint(names_read(other))
                     read = names_read(whole if is_item else other) if other and (is_key or is_item or given) else ()
                     limits.setdefault(path, []).extend([other] if other and not (is_key or is_item) else [])

@@ -98,6 +98,10 @@ class Counters:
             fields += (t.Field(each.name, t.or_null(t.without_bounds(each.type))) for each in flow.outputs)
             fields += flow.events[event] if event is not None else ()
             self._solvers[event] = Solver(fields, self._artifacts, Budget(steps=Z3_STEPS_IN_HASTE[0]))
+        # A reply or a fixture may be anything, so a test that reads one is left out. That only allows more.
+        known = {*self._flow.variable_types, *(it.name for it in (*self._flow.parameters, *self._flow.outputs))}
+        known.update(each.name for each in self._flow.events.get(event or "", ()))
+        tests = [each for each in tests if names_read(each) <= known]
         terms = frozenset(map(self._flow_graph.terms.of, tests))
         if (event, terms) not in self._answers:
             self._answers[event, terms] = bool(

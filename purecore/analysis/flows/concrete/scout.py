@@ -16,10 +16,11 @@ from purecore.analysis.flows.symbolic.terms import Terms
 from purecore.analysis.flows.symbolic.transitions import ControlFlowGraph
 from purecore.analysis.search import every_input, scattered_inputs
 from purecore.analysis.seeding import Key
+from purecore.model.logic import expressions as e
 from purecore.model.logic.artifacts import Artifact
-from purecore.model.logic.flows import ExpectEffect, Flow, Transition, WalkStep
+from purecore.model.logic.flows import ANSWER, ExpectEffect, Flow, Transition, WalkStep
 from purecore.model.logic.operators import EvaluationError
-from purecore.model.logic.replies import claims_of
+from purecore.model.logic.replies import taken_from_reply
 from purecore.model.logic.substitution import names_read
 from purecore.model.plan.coverage import Reason
 from purecore.model.values import Value, identity
@@ -173,9 +174,11 @@ class Scout:
     def _is_reading(self, transition: Transition) -> bool:
         """Whether its `expect` shows something that is stored."""
         effects = (each for each in transition.effects if isinstance(each, ExpectEffect))
-        claims = (claim for effect in effects for claim in claims_of(effect))
-        return any(
-            not self.dependencies.stored.isdisjoint(names_read(it.value) | names_read(it.observed)) for it in claims
+        reads = (names_read(test) for effect in effects for test in e.conjuncts(effect.condition))
+        is_showing = any(read & self.dependencies.stored and read.intersection(ANSWER) for read in reads)
+        # That a new id is unlike the stored ones shows none of them.
+        return is_showing and not (
+            taken_from_reply(transition) and self.arguments.changes_target(transition.event or "")
         )
 
     def _is_new(self, node: Node) -> bool:

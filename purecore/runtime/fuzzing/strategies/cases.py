@@ -88,7 +88,8 @@ class Cases:
             child = draw(st.sampled_from(options))
             assert child.send is not None and child.send.event is not None
             event, arguments = child.send.event, dict(child.send.arguments)
-            kept = {each.path[0] for each in scout.arguments.slots(event) if each.stores or len(each.path) > 1}
+            slots = scout.arguments.slots(event)
+            kept = {each.path[0] for each in slots if each.stores or each.choosers or len(each.path) > 1}
             kept.update(path.split(".")[0] for each in flow.transitions if each.call for path in each.call.fixed)
             free = [it for it in flow.events[event] if it.name in arguments and it.name not in kept]
             if free and draw(st.booleans()):

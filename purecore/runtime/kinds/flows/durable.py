@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import signal
 import threading
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from time import perf_counter
 from typing import TypeAlias
@@ -13,6 +13,7 @@ from purecore.analysis.flows.concrete.scout import Scout
 from purecore.analysis.flows.concrete.stepper import Node
 from purecore.analysis.seeding import Key
 from purecore.model.logic.flows import Transition
+from purecore.model.source.suggestions import listed
 from purecore.model.values.paths import differences
 from purecore.runtime.calls import CallOptions
 from purecore.runtime.capabilities import Capability
@@ -76,10 +77,7 @@ class _Crashes:
                     reached += [transition] * self._is_reached
                     if attempt.finding is not None:
                         break
-            finding = (
-                attempt.finding if attempt and reached else unchecked("No step that changes anything was reached.")
-            )
-            finding = (attempt and attempt.finding) or finding or (None if self._has_read else unchecked(NOTHING_READ))
+            finding = (attempt and attempt.finding) or _lack(list(steps.values()), reached, has_read=self._has_read)
             trace = attempt.transcript.trace if attempt else ()
             context.report(f"fault.{name}", finding, trace=trace, metrics={"injections": self._number - before})
             context.evidence.note(DURABLE, finding and finding._replace(details=()))
@@ -196,3 +194,11 @@ class _Crashes:
 def _changes(node: Node) -> int:
     assert node.parent is not None
     return len(differences(dict(node.parent.names), dict(node.names)))
+
+
+def _lack(steps: Sequence[Transition], reached: Sequence[Transition], *, has_read: bool) -> Finding | None:
+    if not steps:
+        return unchecked("No call of this flow changes anything.")
+    if missed := [each.label for each in steps if each not in reached]:
+        return unchecked(f"No round came to {listed(missed)}, so the target was not killed there.")
+    return None if has_read else unchecked(NOTHING_READ)

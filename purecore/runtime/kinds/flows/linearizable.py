@@ -85,9 +85,7 @@ class _Race:
             self.has_begun = True
         finally:
             round.driver.release()
-        failures = [
-            transport_failure(it) or crash(it) for it in replies if it.code == "timeout" or (it.status or 0) >= 500
-        ]
+        failures = [transport_failure(each) or crash(each) for each in replies if round.is_lost(each)]
         self.lost = first_failure(iter([self.lost, *failures]))
         overlaps = any(a.start < b.end and b.start < a.end for a, b in combinations(spans, 2))
         self.counts.update(calls=len(round.history), lost=len(failures), overlapping=overlaps, read=round.has_read)

@@ -42,6 +42,7 @@ class Round:
         self.driver = Driver(executor, context.settings, scout.flow, shared=shared)
         self.history: list[tuple[Span, Answered]] = []
         self.has_read = False
+        self._unread: Answered | None = None
         self._context, self._scout, self._key, self._chance = context, scout, key, key.stream()
         self._busy = words(context.test, "busy")
 
@@ -90,11 +91,15 @@ class Round:
             raise Stopped(unchecked(reply.message))
         if str(reply.status) in self._busy:
             return reply
-        if (reply.status or 0) >= 500 or (reply.answer is Answer.BROKEN and reply.code in _CUT_OFF):
+        if self.is_lost(reply):
             self.history.append((Span(start, inf, optional=True), prepared))
         else:
             self.history.append((Span(start, end), sent))
         return reply
+
+    def is_lost(self, reply: Reply) -> bool:
+        is_cut_off = reply.answer is Answer.BROKEN and reply.code in _CUT_OFF
+        return is_cut_off or ((reply.status or 0) >= 500 and str(reply.status) not in self._busy)
 
     def settle(self) -> None:
         """The target's process has gone, so a call that has not taken effect by now never will."""
@@ -111,7 +116,8 @@ class Round:
                 node = Node({}, *after.after, tuple(self.driver.chosen))
         for event in scout.readers(node.state):
             for arguments in self._distinct(event, (self.here(), node)):
-                reply = await self.send(await self.driver.prepare(event, arguments))
+                reply = await self.send(read := await self.driver.prepare(event, arguments))
+                self._unread = self._unread or (read._replace(reply=reply) if self.is_lost(reply) else None)
                 self.has_read |= reply.accepted
 
     def _distinct(self, event: str, nodes: Sequence[Node]) -> Iterator[Names]:
@@ -126,6 +132,9 @@ class Round:
     def judge(self, code: str, message: str) -> tuple[Finding | None, tuple[int, ...]]:
         """What is wrong with the history, if anything is, and the calls that took effect in the order found."""
         flow, settings, history = self._scout.flow, self.driver.settings, self.history
+        if self._unread is not None:
+            unread = failed(code, "What was stored could not be read back.", actual=self.driver.text_of(self._unread))
+            return self.driver.narrated(unread.showing(calls=self._timeline([len(history) - 1]))), ()
 
         def step(at: Position, call: int) -> Position | None:
             after, steps, finding, *_ = explain(flow, settings, at, history[call][1])

@@ -17,7 +17,6 @@ _MOST_TRIES = 120
 
 
 async def shortened(context: TestContext, case: str, step: Step, attempt: Attempt) -> tuple[Step, Attempt]:
-    """The attempt keeps the trace of the whole walk, and gets the finding of the shortest."""
     if attempt.finding is None or attempt.finding.verdict is not Verdict.FAILED:
         return step, attempt
     sent = sum(mark.what in ("step", "refusal") for mark in attempt.transcript.trace)
@@ -28,13 +27,13 @@ async def shortened(context: TestContext, case: str, step: Step, attempt: Attemp
         while start < len(events) - 1 and tries > 0:
             fewer = attrs.evolve(step, events=without(events, range(start, min(start + width, len(events) - 1))))
             tries -= 1
-            found = (await _attempt(context, case, fewer)).finding
-            if found is not None and (found.verdict, found.code) == (finding.verdict, finding.code):
-                finding, events = found, list(fewer.events or ())
+            again = await _attempt(context, case, fewer)
+            if again.finding and (again.finding.verdict, again.finding.code) == (finding.verdict, finding.code):
+                attempt, events = again, list(fewer.events or ())
             else:
                 start += width
         width = width // 2 or int(len(events) < before)
-    return attrs.evolve(step, events=events), attempt._replace(finding=finding)
+    return attrs.evolve(step, events=events), attempt
 
 
 async def _attempt(context: TestContext, case: str, step: Step) -> Attempt:
