@@ -12,6 +12,7 @@ from purecore.model.plan.coverage import Reason
 from purecore.model.plan.plan import Test
 from purecore.runtime.calls import Reply
 from purecore.runtime.capabilities import Capability, runs_code
+from purecore.runtime.checks.responses import BROKEN_REPLY
 from purecore.runtime.engine.context import Attempt, TestContext
 from purecore.runtime.engine.overlap import perform_together, workers_for
 from purecore.runtime.engine.scripts import is_data_walk
@@ -80,7 +81,8 @@ async def run_cases(
     for batch in _batches(context, artifact, sorted(chosen, key=lambda case: case.base is not None)):
         scripts = list(map(script_for, batch))
         for case, script, attempt in zip(batch, scripts, await _attempts(context, scripts), strict=True):
-            if attempt.finding is not None and is_data_walk(script.steps[0]) and (shortenings := shortenings - 1) >= 0:
+            is_astray = attempt.finding is not None and attempt.finding.code != BROKEN_REPLY
+            if is_astray and is_data_walk(script.steps[0]) and (shortenings := shortenings - 1) >= 0:
                 from purecore.runtime.kinds.flows.shortening import shortened
 
                 _, attempt = await shortened(context, case.id, script.steps[0], attempt)

@@ -25,13 +25,10 @@ def test_a_faulty_twin_fails(tmp_path, name):
 
 def test_a_failure_shows_the_shortest_walk_with_the_state_beside_each_reply(tmp_path):
     ran = run(tmp_path, *TWINS["refusal debits"])
-    for result in ran.results:
-        if result.code == "wrong_reply":
-            steps = dict(result.details)["walk"].splitlines()
-            assert len(steps) <= 5
-            assert steps[0].startswith("1. Open(") and "[balances = {" in steps[0]
-            assert "-> 409" in steps[-2] and "Balance(" in steps[-1]
-    assert "wrong_reply" in ran.unpassed.values()
+    steps = dict(next(each for each in ran.results if each.code == "wrong_reply").details)["walk"].splitlines()
+    assert len(steps) <= 4
+    assert steps[0].startswith("1. Open(") and "[balances = {" in steps[0]
+    assert "-> 409" in steps[-2] and "Balance(" in steps[-1]
 
 
 def test_a_walk_changes_only_accounts_that_it_opened(tmp_path):

@@ -79,7 +79,7 @@ class Arguments:
 
     @cached_property
     def unaimed(self) -> dict[str, str]:
-        """Each call that would change a record at a made-up address, where the target chooses ids, and its parameter."""
+        """Where the target chooses ids, each call that would change a record at a made-up one, with that parameter."""
         found = {}
         for event, call in self._flow.calls.items() if any(map(taken_from_reply, self._flow.transitions)) else ():
             action = self._artifacts[call.action]
