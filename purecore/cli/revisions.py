@@ -23,9 +23,20 @@ def _git(folder: Path, *arguments: str, given: bytes = b"") -> bytes:
     return ran.stdout
 
 
+def has_changed(revision: str, within: Path, path: Path) -> bool:
+    """Git says so, since it may keep a file with other line ends, or elsewhere."""
+    root = _root(within)
+    words = ("--literal-pathspecs", "diff", "--name-only", "--end-of-options", revision, "--", str(path))
+    return path.is_relative_to(root) and bool(_git(root, *words))
+
+
+def _root(within: Path) -> Path:
+    return Path(os.fsdecode(_git(within, "rev-parse", "--show-toplevel").removesuffix(b"\n")))
+
+
 def copy_revision(revision: str, within: Path, copy: Path) -> Path:
     """Copy the sources, configs and project files of the repository that holds a folder, and return its root."""
-    root = Path(os.fsdecode(_git(within, "rev-parse", "--show-toplevel").removesuffix(b"\n")))
+    root = _root(within)
     try:
         tree = _git(root, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{tree}}").decode().strip()
     except Unable:

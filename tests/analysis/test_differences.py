@@ -175,3 +175,53 @@ def test_a_project_is_compared_with_a_revision(tmp_path, monkeypatch):
         ("b.pcore", None, "removed"),
     ]
     assert invoke("diff", "--base", "--absent").exit_code == 2
+
+
+COUNTER = """flow Counter(most: Int(min=1, max=3)) {
+  var n: Int = 0
+  up: on up when n < most { set n = n + 1 }
+  always fits: n <= most
+}
+"""
+STORE = 'entity payment { amount: Int }\nstore payment in sql("payments", url = env("A"))\n'
+
+
+@pytest.mark.parametrize(
+    ("text", "old", "new", "wanted"),
+    [
+        (COUNTER, "n <= most", "n <= 3", ("Counter", "always `fits`", "changed")),
+        (COUNTER, "  always fits: n <= most\n", "", ("Counter", "always `fits`", "removed")),
+        ('auth bearer env("A") as bob\n', '"A"', '"B"', ("auth as bob", "", "changed")),
+        (STORE, '"payments"', '"refunds"', ("store payment", "", "changed")),
+        ("action A() -> String(secret=true)\n", "(secret=true)", "", ("A", "its result", "changed")),
+        (
+            "action A(r: { x: String(secret=true), y: String })\n",
+            "(secret=true), y: String",
+            ", y: String(secret=true)",
+            ("A", "input `r`", "changed"),
+        ),
+    ],
+)
+def test_what_has_no_say_in_a_result_still_counts(diff, text, old, new, wanted):
+    assert [(it["subject"], it["part"], it["change"]) for it in diff(text, mutant(text, old, new))] == [wanted]
+
+
+def test_blocks_are_compared_only_on_the_inputs_that_they_require(diff):
+    block = "formula F(a: Int, b: Int) -> Int {\n require ordered: a > b\n result = a + b\n}\n"
+    assert diff(block, mutant(block, "= a + b", "= max(a, b) + b")) == []
+
+
+def test_an_edited_dataset_is_a_change(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    suite = (
+        HEADER + TABLE + 'dataset rows from "rows.csv"\ntest fees on Fee over rows {\n  expect result.cents != 0\n}\n'
+    )
+    for folder in "ab":
+        write_files(tmp_path, {f"{folder}/s.pcore": suite, f"{folder}/rows.csv": "kg,fast\n1,true\n"})
+    for words in ("init -q", "add .", "-c user.name=a -c user.email=a@b.invalid commit -qma"):
+        subprocess.run(["git", *words.split()], check=True)
+    ways = ["a/s.pcore", "b/s.pcore"], ["--base", "HEAD"]
+    assert [invoke("diff", *each).exit_code for each in ways] == [0, 0]
+    (tmp_path / "b/rows.csv").write_text("kg,fast\n2,true\n")
+    for ran in (invoke("diff", *each) for each in ways):
+        assert ran.exit_code == 1 and "rows.csv has changed" in ran.stdout

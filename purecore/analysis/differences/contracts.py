@@ -31,6 +31,8 @@ def contract_changes(pair: Pair, examples: Examples) -> Iterator[Change]:
             yield pair.change(Sort.CHANGED, f"input `{name}`", each.span, note=note)
     if [name for name in old if name in new] != [name for name in new if name in old]:
         yield pair.change(Sort.CHANGED, "the order of its inputs")
+    if _marks(pair.old.result_type) != _marks(pair.new.result_type):
+        yield pair.change(Sort.CHANGED, "its result", note="Its marks have changed.")
     for sort, first, second in ((Sort.NARROWER, pair.old, pair.new), (Sort.WIDER, pair.new, pair.old)):
         yield from _inputs_lost(pair, sort, first, second, examples)
         if isinstance(first, Action) and isinstance(second, Action):
@@ -38,7 +40,24 @@ def contract_changes(pair: Pair, examples: Examples) -> Iterator[Change]:
 
 
 def _besides_values(pair: Pair, field: t.Field) -> object:
-    return pair.essence(field, ("type", "optional")), [t.mentions_mark(field.type, mark) for mark in _MARKS]
+    return pair.essence(field, ("type", "optional")), _marks(field.type)
+
+
+def _marks(type: t.Type) -> set[tuple[tuple[str, ...], str]]:
+    """Each mark, with the fields that lead to it."""
+    found: set[tuple[tuple[str, ...], str]] = set()
+
+    def visit(part: t.Type, path: tuple[str, ...], within: tuple[t.Type, ...]) -> None:
+        if part in within or not any(t.mentions_mark(part, mark) for mark in _MARKS):
+            return
+        found.update((path, mark) for mark in _MARKS if getattr(part, mark))
+        fields = part.fields if isinstance(part, t.RecordType) else ()
+        for at, inner in enumerate(t.parts(part)):
+            step = (fields[at].name,) if at < len(fields) else ()
+            visit(inner, (*path, *step), (*within, part))
+
+    visit(type, (), ())
+    return found
 
 
 def _breaking(condition: e.Expression) -> e.Expression:
@@ -118,7 +137,7 @@ def _results_lost(pair: Pair, sort: Sort, first: Action, second: Action) -> Iter
     fields, shared = pair.shared_inputs()
     fields = [*(each for each in fields if each.name != RESULT), t.Field(RESULT, first.result_type)]
     question = Question(fields, pair.artifacts, pair.name)
-    valid = [*shared, *(rule.condition for rule in (*first.requires, *second.requires, *first.ensures))]
+    valid = [*shared, *(rule.condition for rule in first.ensures)]
     if is_retyped:
         found = question.find(*valid, e.Not(e.Fits(e.Name(RESULT), second.result_type)))
         yield from _told(pair, sort, "its result", None, found)

@@ -79,7 +79,7 @@ class Pair:
             fields[each.name] = attrs.evolve(known, optional=known.optional and each.optional)
             if self.essence(known.type) != self.essence(each.type):
                 conditions.append(fitting(attrs.evolve(each, optional=fields[each.name].optional)))
-        return list(fields.values()), conditions
+        return list(fields.values()), [*conditions, *self.old.preconditions, *self.new.preconditions]
 
     def witness(self, inputs: Mapping[str, Value], events: Iterable[WalkStep] = ()) -> Change | None:
         """The change that these inputs show, if both versions take them and the interpreter sees one."""

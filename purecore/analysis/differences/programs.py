@@ -24,6 +24,7 @@ from purecore.model.source.spans import Span
 
 # Of an action, what `contract_changes` compares by meaning.
 _CONTRACT = ("name", "parameters", "outputs", "named_outputs", "requires", "ensures")
+_NO_LOGIC = ("name", "parameters", "http", "requires", "always")
 
 
 class Version(NamedTuple):
@@ -64,19 +65,28 @@ def _changes(pair: Pair, examples: Examples) -> list[Change]:
             return []
         with limited_effort():
             found += contract_changes(pair, examples)
+        found += _promises_changed(pair)
         if any(isinstance(each, Action) for each in sides):
             if pair.essence(pair.old, _CONTRACT) != pair.essence(pair.new, _CONTRACT):
                 found.append(pair.change(Sort.CHANGED, note="Its sort, its route or another of its lines has changed."))
             return found
         if pair.essence(pair.old.http) != pair.essence(pair.new.http):
             found.append(pair.change(Sort.CHANGED, "its route"))
-        if pair.essence(pair.old, ("name", "parameters", "http")) != pair.essence(
-            pair.new, ("name", "parameters", "http")
-        ):
+        if pair.essence(pair.old, _NO_LOGIC) != pair.essence(pair.new, _NO_LOGIC):
             found += (flow_changes if any(isinstance(each, Flow) for each in sides) else block_changes)(pair, examples)
     except (Overworked, RecursionError):
         found.append(pair.doubt(Reason.BOUND))
     return found
+
+
+def _promises_changed(pair: Pair) -> Iterator[Change]:
+    """A flow's `always` lines have no say in its results, so no walk would tell them apart."""
+    old, new = ({rule.name: rule for rule in getattr(each, "always", ())} for each in (pair.old, pair.new))
+    for name, rule in (old | new).items():
+        if name not in old or name not in new:
+            yield pair.change(Sort.ADDED if name in new else Sort.REMOVED, f"always `{name}`", rule.span)
+        elif pair.essence(old[name].condition) != pair.essence(rule.condition):
+            yield pair.change(Sort.CHANGED, f"always `{name}`", rule.span)
 
 
 def _helpers(version: Version) -> set[str]:
@@ -100,6 +110,8 @@ def _others(version: Version) -> Iterator[tuple[str, tuple[bytes, Span | None]]]
     named: list[tuple[str, Any]] = [(f"entity {name}", each) for name, each in program.entities.items()]
     named += ((f"fixture {name}", each) for name, each in program.fixtures.items())
     named += (("auth", each) for each in program.auth)
+    named += ((f"auth as {each.user}", each) for each in program.users)
+    named += ((f"store {each.entity}", each) for each in program.stores)
     named += ((f"case {each.id} on {each.artifact}", each) for each in program.cases)
     named += ((f"skip {each.id} on {each.artifact}", each) for each in program.skips)
     named += ((f"policy {each.name}", each) for each in program.policies)

@@ -39,7 +39,7 @@ def command(context: click.Context, paths: tuple[Path, ...], base: str | None, o
     loader = Loader()
     if base is not None:
         with TemporaryDirectory(prefix="purecore-") as copy:
-            files = [_compared(loader, *pair) for pair in _pairs_since(base, paths, real_path(copy), loader)]
+            files = [_compared(loader, *pair, base) for pair in _pairs_since(base, paths, real_path(copy), loader)]
     elif len(paths) != 2 or any(path.is_dir() for path in paths):
         raise click.UsageError("Name two files, the old and the new, or give `--base REVISION`.")
     else:
@@ -79,14 +79,36 @@ def _sources(path: Path) -> list[Path]:
     return find_suites(path) if path.is_dir() else [path] if path.exists() and path.suffix != ".json" else []
 
 
-def _compared(loader: Loader, old: Path | None, new: Path) -> Compared:
+def _compared(loader: Loader, old: Path | None, new: Path, base: str | None = None) -> Compared:
     from purecore.analysis.differences import Change, Sort, compare
     from purecore.reporting.differences import Compared
 
     if old is None or not (new.exists() or new == STDIN):
         return Compared(str(new), [Change("The file", Sort.ADDED if old is None else Sort.REMOVED)])
     before, after = _version(loader, old), _version(loader, new)
-    return Compared(str(new), list(compare(before, after)) if before and after else [])
+    if not (before and after):
+        return Compared(str(new), [])
+    names = sorted(_files_read(before) & _files_read(after))
+    edited = (name for name in names if _is_edited(name, old.parent, new.parent, base))
+    return Compared(str(new), [*compare(before, after), *(Change(f"The file {name}", Sort.CHANGED) for name in edited)])
+
+
+def _files_read(version: Version) -> set[str]:
+    """Its datasets and templates, from the suite's folder."""
+    program = version.program
+    datasets = [*(each.dataset for each in program.dataset_tests), *(each.dataset for each in program.template_tests)]
+    return {each.file for each in datasets if each} | {each.file for each in program.template_tests}
+
+
+def _is_edited(name: str, old_folder: Path, folder: Path, base: str | None) -> bool:
+    from filecmp import cmp
+
+    from purecore.cli.revisions import has_changed
+
+    old, new = old_folder / name, folder / name
+    if base is not None:
+        return has_changed(base, folder, real_path(new))
+    return not cmp(old, new, shallow=False) if old.is_file() and new.is_file() else old.is_file() != new.is_file()
 
 
 def _version(loader: Loader, path: Path) -> Version | None:
