@@ -27,6 +27,9 @@ _MOST_NAMED = 5
 _PROJECTS = pytest.StashKey["Projects"]()
 # The suites that were met, and have no target.
 UNTARGETED = pytest.StashKey[list[Path]]()
+# Those that have one, but no item.
+EMPTIED = pytest.StashKey[list[Path]]()
+_BUNDLES = pytest.StashKey[list[Path]]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -62,6 +65,7 @@ def pytest_sessionstart(session: pytest.Session) -> None:
         paths = [path.resolve() for path in project.paths()] if project and project.entries else []
     except BadProject as fault:
         raise pytest.UsageError(str(fault)) from None
+    config.stash[_BUNDLES] = [path for path in paths if path.suffix == ".json"]
     searched = [(start / each).resolve() for each in config.args]
     config.args += [
         str(path) for path in paths if not any(map(path.is_relative_to, searched)) and path.suffix != ".json"
@@ -93,10 +97,13 @@ def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, Any]:
 
 
 def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter, config: pytest.Config) -> None:
-    if paths := config.stash.get(UNTARGETED, []):
-        names = ", ".join(map(str, paths[:_MOST_NAMED]))
-        more = f" and {len(paths) - _MOST_NAMED} more" if len(paths) > _MOST_NAMED else ""
-        advice = "List them in `purecore.toml`, or give `--purecore-target`."
-        terminalreporter.line(
-            f"purecore: These suites have no target, and did not run: {names}{more}. {advice}", yellow=True
-        )
+    for key, lack, advice in (
+        (UNTARGETED, "no target", "List them in `purecore.toml`, or give `--purecore-target`."),
+        (EMPTIED, "no test for their filters and target", "See their entries in the project file."),
+        (_BUNDLES, "only a bundle", "List their sources, or use `purecore run`."),
+    ):
+        if paths := config.stash.get(key, []):
+            names = ", ".join(map(str, paths[:_MOST_NAMED]))
+            more = f" and {len(paths) - _MOST_NAMED} more" if len(paths) > _MOST_NAMED else ""
+            said = f"These suites have {lack}, and did not run: {names}{more}."
+            terminalreporter.line(f"purecore: {said} {advice}", yellow=True)

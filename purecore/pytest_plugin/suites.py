@@ -6,26 +6,31 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import attrs
 import pytest
 
+from purecore.model.logic.flows import Flow
 from purecore.model.plan.cases import Case
 from purecore.model.plan.plan import Test
+from purecore.model.plan.program import Program
 from purecore.model.plan.settings import Kind
 from purecore.model.source.diagnostics import Diagnostic
+from purecore.model.types import mentions_mark
 from purecore.project import BadProject, Entry
 from purecore.project.files import shown
 from purecore.project.options import options_of, settings_of
-from purecore.pytest_plugin import UNTARGETED, projects_of, setting
+from purecore.pytest_plugin import EMPTIED, UNTARGETED, projects_of, setting
+from purecore.pytest_plugin.logs import masking_logs
 from purecore.pytest_plugin.sessions import Running
 from purecore.reporting.places import Places
 from purecore.reporting.runs.baseline import Baseline
 from purecore.reporting.runs.printing import explanation, remarks
 from purecore.reporting.text import render_text
-from purecore.runtime.bundles import read_bundle
+from purecore.runtime.bundles import Bundle, read_bundle
 from purecore.runtime.capabilities import runs_code
 from purecore.runtime.checks.evidence import Evidence, words
 from purecore.runtime.engine.supplies import HELD
@@ -43,15 +48,25 @@ _MOST_SHOWN = 20
 _ACTIVE_MARKERS = ("skip", "skipif", "xfail", "parametrize", "usefixtures", "filterwarnings", "timeout", "asyncio")
 
 
+class _Entry(NamedTuple):
+    """The suite as one entry of the project has it, which may give it a seed and a config of its own."""
+
+    bundle: Bundle
+    places: Places
+    options: Options
+    settings: Mapping[str, Any]
+    has_secrets: bool
+
+
 class _Group(NamedTuple):
     """What the items of one test share."""
 
     test: Test
-    options: Options
-    settings: Mapping[str, Any]
+    entry: _Entry
     in_process: bool
     cases: Mapping[str, Case]
     line: int
+    logs_secrets: bool
 
 
 class Failure(Exception):
@@ -73,21 +88,33 @@ class SuiteFile(pytest.File):
             if isinstance(document := workspace.parse(path), Diagnostic) or not is_library(document):
                 self._lack_target(is_listed=any(each and each.place is not None for each in entries))
             return
-        first = chosen[0][1]
-        compiled = workspace.compile(path, config=first.get("config"), seed=first.get("seed"))
-        if compiled.has_errors:
-            raise self.CollectError(render_text(compiled.diagnostics))
-        if (content := compiled.bundle()) is None or compiled.checked.suite is None:
-            return
-        self.bundle = read_bundle(
-            content, self.path, Path(first.get("root", self.path.parent)).absolute(), compiled.plan
-        )
-        self.places, seen = Places(compiled.checked.suite), Counter[str]()
+        seen, has_items = Counter[str](), False
         for at, (options, settings) in enumerate(chosen):
-            for test in self.bundle.plan.tests if settings not in (each for _, each in chosen[:at]) else ():
+            if not options.is_target_named:
+                self._lack_target(is_listed=True)
+            if settings in (each for _, each in chosen[:at]):
+                continue
+            compiled = workspace.compile(path, config=settings.get("config"), seed=settings.get("seed"))
+            if compiled.has_errors:
+                raise self.CollectError(render_text(compiled.diagnostics))
+            if (content := compiled.bundle()) is None or compiled.checked.suite is None:
+                return
+            root = Path(settings.get("root", self.path.parent)).absolute()
+            entry = _Entry(
+                read_bundle(content, self.path, root, compiled.plan),
+                Places(compiled.checked.suite),
+                options,
+                settings,
+                _has_secrets(compiled.checked.suite.program),
+            )
+            for test in entry.bundle.plan.tests:
                 if is_runnable(test, options) and options.selection.wants_part_of(test):
                     seen[name := f"{test.kind}-{test.name}"] += 1
-                    yield from self._items(name + (f"-{seen[name]}" if seen[name] > 1 else ""), test, options, settings)
+                    for item in self._items(name + (f"-{seen[name]}" if seen[name] > 1 else ""), test, entry):
+                        has_items = True
+                        yield item
+        if not has_items:
+            self.config.stash.setdefault(EMPTIED, []).append(path)
 
     def _lack_target(self, *, is_listed: bool) -> None:
         if is_listed or self.session.isinitpath(self.path):
@@ -95,13 +122,15 @@ class SuiteFile(pytest.File):
             raise self.CollectError(f"`{shown(self.path)}` has no target. {advice}")
         self.config.stash.setdefault(UNTARGETED, []).append(shown(self.path))
 
-    def _items(self, name: str, test: Test, options: Options, settings: Mapping[str, Any]) -> Iterator[pytest.Item]:
+    def _items(self, name: str, test: Test, entry: _Entry) -> Iterator[pytest.Item]:
+        bundle, places, options, settings, _ = entry
         # What a test denies is watched by a hook that no process can be rid of again.
         may_share = test.kind is Kind.UNIT and not (settings.get("isolate") or Evidence(test, None).denials)
-        place = self.bundle.place_of(test, None) if test.scenario else self.places.of_test(test)
+        place = bundle.place_of(test, None) if test.scenario else places.of_test(test)
         cases = {case.id: case for case in runnable_cases(test, options)}
         in_process = may_share and options.target.startswith("python:")
-        group = _Group(test, options, settings, in_process, cases, place.line - 1 if place else 0)
+        line = place.line - 1 if place else 0
+        group = _Group(test, entry, in_process, cases, line, in_process and entry.has_secrets)
         ids = (
             example_ids(test.scenario) if test.kind is Kind.UNIT and test.scenario and test.scenario.examples else cases
         )
@@ -123,13 +152,13 @@ class SuiteFile(pytest.File):
 
     def running(self, group: _Group) -> Running:
         """One target at a time, since a `setup` may take a port or a file for itself."""
-        running, key = self._running, (id(group.options), group.in_process)
+        running, key = self._running, (id(group.entry.options), group.in_process)
         if running is not None and (id(running.options), running.in_process) == key:
             return running
         self.teardown()
         try:
             if key not in self._obstacles:
-                self._running = Running(self.bundle, group.options, in_process=group.in_process)
+                self._running = Running(group.entry.bundle, group.entry.options, in_process=group.in_process)
                 self._masks.append(self._running.session.secrets.mask)
                 return self._running
         except Unrunnable as reason:
@@ -145,6 +174,15 @@ class SuiteFile(pytest.File):
         for mask in self._masks:
             text = mask(text)
         return text
+
+
+def _has_secrets(program: Program | None) -> bool:
+    if program is None:
+        return False
+    artifacts = program.artifacts.values()
+    types = [type for each in artifacts for type in (each.input_type, each.result_type)]
+    types += (it.type for each in artifacts if isinstance(each, Flow) for given in each.events.values() for it in given)
+    return bool(program.auth or program.users or program.fixtures) or any(mentions_mark(it, "secret") for it in types)
 
 
 def _stand_in() -> None:
@@ -165,7 +203,8 @@ class _CaseItem(pytest.Item):
         if (case := group.cases.get(self.case)) is not None and test.kind is Kind.UNIT:
             base = group.cases.get(case.base or "")
             test = attrs.evolve(test, cases=(base, case) if base else (case,))
-        results, summary = running.run(test, Selection(patterns=(test.name + SEPARATOR + self.case,)), group.test)
+        with masking_logs(self.config, suite.mask_secrets) if group.logs_secrets else nullcontext():
+            results, summary = running.run(test, Selection(patterns=(test.name + SEPARATOR + self.case,)), group.test)
         raised, running.session.target.raised = running.session.target.raised, None
         if isinstance(raised, KeyboardInterrupt | pytest.skip.Exception | pytest.exit.Exception):
             raise raised
@@ -176,16 +215,16 @@ class _CaseItem(pytest.Item):
         unpassed = [each for each in results if each.verdict is not Verdict.PASSED and each.case not in self.others]
         if not unpassed:
             return
-        is_lenient = group.settings.get("allow_unchecked")
+        is_lenient = group.entry.settings.get("allow_unchecked")
         if all(each.code == HELD or (is_lenient and each.verdict is Verdict.UNCHECKED) for each in unpassed):
             pytest.skip(unpassed[0].message)
-        if (baseline := group.settings.get("baseline")) is not None:
-            baseline.test_began(suite.bundle, group.test)
+        if (baseline := group.entry.settings.get("baseline")) is not None:
+            baseline.test_began(group.entry.bundle, group.test)
             if all(map(baseline.accepts, unpassed)):
                 pytest.xfail("The baseline lists this failure.")
         lines = []
         for result in unpassed[:_MOST_SHOWN]:
-            first, *rest = explanation(suite.places.placed(group.test, result))
+            first, *rest = explanation(group.entry.places.placed(group.test, result))
             lines += [f"{result.case} {result.verdict}: {first}", *(f"    {line}" for line in rest)]
         summary.hints += (hint for hint in running.session.hints if "did not count" not in hint)
         notes = (remark.replace("--run-seed", "--purecore-run-seed") for remark in remarks(summary))

@@ -233,3 +233,57 @@ def test_pytest_does_not_pass_over_a_suite_with_no_target_in_silence(small):
     (small / "purecore.toml").unlink()
     assert "have no target, and did not run: a.pcore" in run_pytest().stdout
     assert run_pytest("a.pcore").returncode == pytest.ExitCode.INTERRUPTED
+
+
+def test_pytest_masks_live_logs_and_its_log_file(small):
+    suite = header("unit") + 'action Enter(pin: Enum("open-sesame", secret=true, loose=true))\nunit Enter\n'
+    code = "import logging\ndef enter(pin):\n    logging.warning('tried %s', pin)\n"
+    write_files(small, {"a.pcore": suite, "a.py": code})
+    ran = run_pytest("--log-cli-level=INFO", "--log-file=log.txt", "-k", "valid.default")
+    for text in (ran.stdout, (small / "log.txt").read_text()):
+        assert "tried ***" in text and "open-sesame" not in text
+
+
+def test_pytest_passes_over_no_entry_in_silence(small):
+    write_files(small, {"purecore.toml": ENTRY + '[[suites]]\npath = "a.pcore"\n'})
+    assert "`a.pcore` has no target" in run_pytest().stdout
+    write_files(small, {"purecore.toml": ENTRY + 'tags = "smoek"\n[[suites]]\npath = "b.json"\n', "b.json": "{}"})
+    printed = run_pytest().stdout
+    assert "filters and target, and did not run: a.pcore" in printed and "only a bundle" in printed
+
+
+def test_under_pytest_each_entry_has_its_own_seed(small):
+    suite, code = mutant(DOUBLE, "max=3", "max=99999"), "def double(n):\n    print('got', n)\n    return 2 * n\n"
+    write_files(small, {"a.pcore": suite, "a.py": code, "purecore.toml": f"{ENTRY}seed = 1\n{ENTRY}seed = 2\n"})
+    printed = run_pytest("-s", "-k", "valid.default").stdout
+    assert len({each.split()[0] for each in printed.split("got ")[1:]}) == 2
+
+
+def test_import_searches_the_projects_folders_and_names_what_it_takes_for_a_hook(small):
+    module = "import helper\ndef total(n: int): ...\ndef repair_cost(n: int): ...\n"
+    write_files(small, {"lib/helper.py": "", "b.py": module, "purecore.toml": ENTRY + 'python_path = "lib"\n'})
+    ran = python("purecore", "import", "b.py")
+    assert "unit Total" in ran.stdout and "`repair_cost` is left out" in ran.stderr, ran.stderr
+
+
+@pytest.mark.parametrize(
+    ("written", "type", "tiers"),
+    [
+        ("def fee(tier: TypeVar('T', bound=Tier))", "Tier", "[tier]"),
+        ("def fee(tier: TypeVar('T', bound='Tier'))", "Tier", "[tier]"),
+        ("def fee(tier: 'Tier | Missing')", "Tier", "[tier]"),
+        ("def fee(tier=Tier.BASIC)", "Tier", "[tier]"),
+        ("@functools.singledispatch\ndef fee(tier: Tier)", "Tier", "[tier]"),
+        ("def fee(tier: OrderedDict[str, Tier])", "Map(Tier, max=2)", "tier.values()"),
+        ("def fee(tier: DefaultDict[str, Tier])", "Map(Tier, max=2)", "tier.values()"),
+        ("def fee(tier: Generator[Tier, None, None])", "List(Tier, max=2)", "tier"),
+    ],
+)
+def test_an_enum_arrives_as_one_however_it_is_declared(small, written, type, tiers):
+    code = (
+        "import enum, functools\nfrom typing import *\nTier = enum.Enum('Tier', {'BASIC': 'basic', 'GOLD': 'gold'})\n"
+    )
+    code += f"{written}:\n    return all(isinstance(each, Tier) for each in {tiers})\n"
+    suite = header("unit") + f"type Tier = Enum(basic, gold)\nformula Fee(tier: {type}) -> Bool = true\nunit Fee\n"
+    write_files(small, {"a.pcore": suite, "a.py": code})
+    assert {each["verdict"] for each in results()} == {"passed"}

@@ -18,12 +18,14 @@ from purecore.importers.python.hints import Translator, is_record
 from purecore.model.source.casing import snake_case
 from purecore.model.source.diagnostics import Code, Diagnostic, has_errors
 from purecore.model.source.spans import Source, Span
+from purecore.project import BadProject, Projects
+from purecore.project.options import search_paths
 from purecore.runtime.host.arguments.hints import hint_of, parameters_of
 from purecore.runtime.host.failures import summary
 from purecore.runtime.host.module import NotFound, load
 
 _HOOKS = ("invariant_", "predicate_", "fault_", "recover_", "repair_", "input_")
-_NOT_OPERATIONS = ("setup", "teardown", "probe", "main")
+_NAMED_HOOKS = ("setup", "teardown", "probe")
 _CAUTION = "# A run calls each of these functions with generated arguments. Remove any that must not be called."
 
 
@@ -39,6 +41,7 @@ def translate(job: Job) -> Imported:
     module = _loaded(file.path)
     source = Source(file.path, file.content.decode("utf-8", "replace"))
     members = dict(_public(module, Path(file.path)))
+    hooks = {name: members.pop(name) for name in [*members] if name in _NAMED_HOOKS or name.startswith(_HOOKS)}
     functions = {name: each for name, each in members.items() if callable(each) and not inspect.isclass(each)}
     if not functions:
         raise Refused(f"`{file.path}` has no public function.")
@@ -57,6 +60,8 @@ def translate(job: Job) -> Imported:
         if not is_data and any(inspect.isfunction(it) and key[0] != "_" for key, it in vars(each).items()):
             message = f"The methods of `{name}` are left out. Declare each as an action, and name it under `functions`."
             warnings.append(_warning(message, each, source))
+    for name, each in hooks.items() if not job.only else ():
+        warnings.append(_warning(f"`{name}` is left out, since a run takes that name for a hook.", each, source))
     stem = Path(file.path).resolve()
     suite = line_name_text(_pascal(stem.parent.name if stem.stem == "__init__" else stem.stem) or "Module")
     header = [f"suite {suite}", "agent Caller", "intent KeepContracts", "kinds unit"] if tests else []
@@ -68,10 +73,12 @@ def translate(job: Job) -> Imported:
 
 def _loaded(path: str) -> ModuleType:
     try:
+        project = Projects().around(Path(path).parent)
+        entries = (project.defaults, *project.entries) if project else ()
         # What it prints must not end up in the suite.
         with redirect_stdout(sys.stderr):
-            return load(path, Path.cwd())
-    except NotFound as reason:
+            return load(path, Path.cwd(), [each for entry in entries for each in search_paths(entry)])
+    except (NotFound, BadProject) as reason:
         raise Refused(str(reason)) from None
     except (Exception, SystemExit) as error:
         raise Refused(f"Python cannot import `{path}`: {summary(error)}") from None
@@ -85,7 +92,7 @@ def _public(module: ModuleType, path: Path) -> Iterator[tuple[str, Any]]:
         is_own = home == module.__name__ or (path.stem == "__init__" and home.startswith(f"{module.__name__}."))
         is_public = name in listed if listed is not None else is_own and not name.startswith("_")
         is_routine = inspect.isclass(each) or inspect.isroutine(each) or hasattr(each, "__wrapped__")
-        if is_public and is_routine and name not in _NOT_OPERATIONS and not name.startswith(_HOOKS):
+        if is_public and is_routine and name != "main":
             yield name, each
 
 

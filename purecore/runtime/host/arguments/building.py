@@ -9,14 +9,15 @@ from __future__ import annotations
 import dataclasses
 import inspect
 import re
-from collections import abc, deque
+from collections import Counter, OrderedDict, abc, defaultdict, deque
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from datetime import date, datetime, time
 from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
-from functools import cache
+from functools import cache, reduce
+from operator import or_
 from pathlib import Path, PurePath
 from types import NoneType, UnionType
 from typing import Any, Literal, NamedTuple, TypeVar, Union, get_args, get_origin
@@ -30,8 +31,9 @@ from purecore.runtime.host.arguments.parts import Notes, Part, Unheld, same_if_u
 
 # What a case can hold. Anything else is an object from an earlier step.
 _SPELT = (NoneType, bool, int, Decimal, str, date, datetime, list, dict)
-_LISTS = (list, abc.Sequence, abc.MutableSequence, abc.Iterable, abc.Collection)
-_BUILT = {set: set, abc.Set: set, abc.MutableSet: set, frozenset: frozenset, deque: deque, abc.Iterator: iter}
+_LISTS = (list, abc.Sequence, abc.MutableSequence, abc.Iterable, abc.Collection, abc.Reversible)
+_BUILT: dict[Any, Any] = {set: set, abc.Set: set, abc.MutableSet: set, frozenset: frozenset, deque: deque}
+_BUILT |= {abc.Iterator: iter, abc.Generator: lambda items: (each for each in items)}
 _MAPS = (dict, abc.Mapping, abc.MutableMapping)
 _INSTANT = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d{1,6})?(Z|[+-]\d\d:\d\d)?", re.ASCII)
 
@@ -39,6 +41,9 @@ _INSTANT = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d{1,6})?(Z|[+-]\d\d
 def built(part: Part, hint: Any) -> Any:
     if type(part.value) not in _SPELT:
         return part.value
+    if isinstance(hint, TypeVar):
+        choices = hint.__constraints__ or (hint.__bound__ or Any,)
+        return built(part, reduce(or_, (hint_of(hint, "bound", each) for each in choices)))
     if isinstance(hint, type) and get_origin(hint) is None:
         # cattrs would choose by the base class, and take a `StrEnum` for a string.
         return _hook_for(hint)(part, hint)
@@ -89,6 +94,8 @@ def _hook_for(hint: Any) -> Callable[[Part, Any], Any]:
         return _collection
     if sort in _MAPS:
         return _mapping
+    if sort in (OrderedDict, Counter, defaultdict):
+        return _other_dict
     if issubclass(sort, UUID | PurePath | time) or sort.__module__ == "ipaddress":
         return _from_text
     return _scalar
@@ -192,7 +199,7 @@ def _collection(part: Part, hint: Any) -> Any:
         made = make(items)
     except TypeError as error:
         raise part.unheld(hint, error) from None
-    return part.kept_as(made, whole=make is iter or len(made) == len(items))
+    return part.kept_as(made, whole=isinstance(made, abc.Iterator) or len(made) == len(items))
 
 
 def _mapping(part: Part, hint: Any) -> Any:
@@ -205,6 +212,16 @@ def _mapping(part: Part, hint: Any) -> Any:
         is_number = keys is int and type(key) is str and re.fullmatch("0|-?[1-9][0-9]{0,99}", key)
         made[int(key) if is_number else built(part._replace(value=key), keys)] = built(part.member(key), values)
     return same_if_unchanged(part.value, made) if len(made) == len(part.value) else part.kept_as(made, whole=False)
+
+
+def _other_dict(part: Part, hint: Any) -> Any:
+    if type(made := _mapping(part, hint)) is not dict:
+        return made
+    if (sort := get_origin(hint) or hint) is not defaultdict:
+        return sort(made)
+    item = (*get_args(hint), Any, Any)[1]
+    empty = get_origin(item) or item
+    return defaultdict(empty if empty in (int, float, Decimal, str, bool, list, set, dict) else None, made)
 
 
 def _typed_dict(part: Part, hint: Any) -> Any:
@@ -248,9 +265,9 @@ def _fields(hint: Any) -> Mapping[str, _Field]:
 
 def _filled(hint: Any, variables: Mapping[Any, Any]) -> Any:
     if isinstance(hint, TypeVar):
-        return variables.get(hint, Any)
+        return variables.get(hint, hint)
     if variables and get_origin(hint) and (wanted := getattr(hint, "__parameters__", ())):
-        return hint[tuple(variables.get(each, Any) for each in wanted)]
+        return hint[tuple(variables.get(each, each) for each in wanted)]
     return hint
 
 

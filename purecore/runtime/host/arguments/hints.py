@@ -37,10 +37,21 @@ def hint_of(owner: Any, name: str, annotation: Any, *, with_extras: bool = False
         try:
             hint = get_type_hints(holder, names, inner, with_extras)[name]
         except NameError:
-            hint = get_type_hints(holder, {**_checker_imports(module), **names}, inner, with_extras)[name]
+            hint = _as_far_as_known(holder, {**_checker_imports(module), **names}, inner, with_extras)[name]
     except Exception:
         return Any
     return hint.type if type(hint).__name__ == "InitVar" else hint
+
+
+def _as_far_as_known(holder: Any, names: dict[str, Any], inner: dict[str, Any], with_extras: bool) -> dict[str, Any]:
+    """A name that is nowhere to be found must not cost the rest of its annotation, as in `Tier | Missing`."""
+    while True:
+        try:
+            return get_type_hints(holder, names, inner, with_extras)
+        except NameError as error:
+            if error.name is None or error.name in names:
+                raise
+            names[error.name] = Any
 
 
 @cache

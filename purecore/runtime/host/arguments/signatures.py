@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Container, Mapping, Sequence
+from enum import Enum
 from itertools import islice
 from types import FunctionType
 from typing import Any
@@ -24,6 +25,9 @@ class Signature:
         self._parameters = parameters = parameters_of(function)
         written = {name: each.annotation for name, each in parameters.items()}
         self._hints = {n: hint_of(function, n, it) for n, it in written.items() if all(it != each for each in _PLAIN)}
+        for name, each in parameters.items():
+            if each.annotation is each.empty and isinstance(each.default, Enum):
+                self._hints[name] = type(each.default) | Any
         self._in_order = [name for name, each in parameters.items() if each.kind <= each.POSITIONAL_OR_KEYWORD]
         self._more, self._more_named = (
             next((name for name, each in parameters.items() if each.kind is kind), "")
@@ -34,8 +38,12 @@ class Signature:
         self._takes_decimals = is_native and home in _HANDLE_DECIMALS
         # What is written in C can have no annotation to ask for a float with.
         self._takes_floats = is_native and not self._takes_decimals
-        by_position = any(each.kind is each.POSITIONAL_ONLY for each in parameters.values())
-        self._is_plain = not (self._hints or self._takes_floats or by_position)
+        self._by_position = {name for name, each in parameters.items() if each.kind is each.POSITIONAL_ONLY}
+        # `singledispatch` chooses by the first argument, and does not find it among the keywords.
+        self._by_position.update(
+            self._in_order[:1] if hasattr(function, "dispatch") and hasattr(function, "registry") else ()
+        )
+        self._is_plain = not (self._hints or self._takes_floats or self._by_position)
 
     def arguments(
         self, given: Arguments, notes: Notes, literals: Container[str | int] = (), *, insists: bool = False
@@ -57,7 +65,7 @@ class Signature:
                 name = self._keyword(key)
                 keywords[name] = value_of(key, name if name in self._parameters else self._more_named, value)
         for each in islice(self._parameters.values(), len(leading), None) if keywords else ():
-            if each.kind is not each.POSITIONAL_ONLY or (each.name not in keywords and each.default is each.empty):
+            if each.name not in self._by_position or (each.name not in keywords and each.default is each.empty):
                 break
             leading = [*leading, keywords.pop(each.name, each.default)]
         return leading, keywords
