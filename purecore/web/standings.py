@@ -24,7 +24,7 @@ from purecore.workspace.subjects import Subject
 # Two writes this close together may leave a file with one timestamp.
 _CLOCK_GRAIN_NS = 50_000_000
 # The results that a unit test has beside those of its cases.
-_NO_CASES = ("test", "cleanup", "invariant")
+_NO_CASES = ("test", "cleanup", "invariant", "fixture")
 
 
 class Standing(NamedTuple):
@@ -146,7 +146,8 @@ class Standings:
         """The history learns that a case has gone only at the next whole run. The source says so at once."""
         if test.kind is not Kind.UNIT or test.cases is None or state.rows[0].started >= suite.changed:
             return state
-        ids = {case.id for case in test.cases}
+        # A transition that no walk was found for has a result of its own.
+        ids = {*(case.id for case in test.cases), *(f"transition.{each.target}" for each in test.uncovered)}
         entries = entries_of(self.history, state)
         kept = {id: each for id, each in entries.items() if id in ids or id.partition(".")[0] in _NO_CASES}
         unpassed = {id: each for id, each in state.unpassed.items() if id in kept}

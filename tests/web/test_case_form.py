@@ -130,3 +130,26 @@ def test_a_skipped_case_can_be_restored(shop):
     assert "skip boundary.name.max on Join" in shop.source()
     shop.post(f"{address}/restore", data=shop.page(JOIN).fields)
     assert shop.source() == SHOP
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        {"conditions": "result.price > 1 # why"},
+        {"given/kilos:raw": "on", "given/kilos:literal": "2 # why"},
+        {"expect.calls": "Order, # why\nJoin"},
+    ],
+)
+def test_a_typed_comment_is_not_dropped(shop, typed):
+    refused = post(shop, POSTAGE, shop.page(f"{POSTAGE}/cases/light"), **typed)
+
+    assert "A comment cannot be saved" in refused.text
+    assert typed.items() <= refused.fields.items()
+    assert shop.source() == SHOP
+
+
+def test_a_hash_in_quotes_is_no_comment(shop):
+    condition = r'len("\" # 1") < result.price + 1'
+
+    assert is_saved(post(shop, POSTAGE, shop.page(f"{POSTAGE}/cases/light"), conditions=condition))
+    assert condition in shop.source()

@@ -278,3 +278,32 @@ def test_lines_about_one_thing_are_not_taken_for_each_other(serve, typed, old, n
     served.post(f"{artifact}/cases", data=served.page(f"{artifact}/cases/one").fields | typed)
 
     assert served.source() == SAVING.replace(old, new)
+
+
+def test_filling_in_from_a_contract_keeps_what_the_contract_does_not_say(serve, visit):
+    case = "case one on Twice {\n  given x = 1\n  expect result == 2\n}\n"
+    served = serve({"shop.pcore": (source := f"{HEADER}action Twice(x: Int) -> Int\n{case}")})
+    page = visit(served, "/suites/shop.pcore/artifacts/Twice/cases/one")
+    field(page, "result").fill("3")
+    field(page, "With the code").fill("above_max")
+    field(page, "Or rejects the input").fill("x")
+
+    page.get_by_role("button", name="Fill in from the contract").click()
+    expect(field(page, "With the code")).to_have_value("")
+    save(page)
+
+    expect(page.get_by_role("status")).to_contain_text("saved")
+    assert served.source() == source.replace("== 2", "== 3")
+
+
+@pytest.mark.parametrize("text", [r"a\rb", r"a\r\nb", r"a\u0000b"])
+def test_text_that_a_browser_alters_stays_unless_it_is_edited(shop, visit, text):
+    source = edit(shop, SHOP.replace("  # Checked", DESCRIBED.replace("Mine", text)))
+    shop.version()
+    page = visit(shop, LIGHT)
+    field(page, "kilos").fill("4")
+
+    save(page)
+
+    expect(page.get_by_role("status")).to_contain_text("saved")
+    assert shop.source() == source.replace("kilos = 1\n", "kilos = 4\n")

@@ -191,6 +191,19 @@ def test_a_walk_has_the_model_s_state_beside_each_reply(serve, visit):
     expect(page.locator("#walk .failed td:nth-child(3)")).to_have_text("2")
 
 
+def test_a_walk_of_a_flow_with_inputs_begins_with_them(serve, visit):
+    flow = COUNTER.replace("Counter()", "Counter(tag: String)")
+    case = 'case far on Counter {\n  given tag = "<b>) -> 1"\n  steps add(n = 3), read\n}\n'
+    code = (COUNTER_CODE % 2).replace("    total = 0", "    def __init__(self, tag):\n        self.total = 0")
+    served = serve({"a.pcore": HEADER + flow + case, "a.py": code}, "a.py")
+    served.run()
+
+    page = visit(served, "/runs/1/tests/1/result?case=far")
+
+    expect(page.locator("#walk td:nth-child(2)")).to_have_text(['Counter(tag = "<b>) -> 1")', "add(n = 3)", "read()"])
+    expect(page.locator("#walk td:nth-child(4)")).to_have_text(["", "total = 3", "not as the model says"])
+
+
 def test_calls_that_no_order_explains_are_drawn_on_a_timeline(serve, visit):
     suite = HEADER.replace("unit", "stress") + COUNTER + "stress Counter workers=4 invariants=linearizable\n"
     served = serve({"a.pcore": suite, "a.py": COUNTER_CODE % 3}, "a.py")

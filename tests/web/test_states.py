@@ -4,7 +4,9 @@ import json
 import re
 import shutil
 import sqlite3
+import threading
 from contextlib import closing
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from playwright.sync_api import expect
 
@@ -196,3 +198,43 @@ def test_in_an_old_history_a_test_does_not_hide_the_failure_of_another_of_its_na
     told = invoke("history", name, "--run", 2, "--history", history, "--format", "json").stdout
     assert [each["verdict"] for each in json.loads(told)["tests"]][:2] == ["failed", "passed"]
     assert invoke("history", name, "--history", history).stdout.count("on python:faulty.py") == 2
+
+
+class FaultyThings(BaseHTTPRequestHandler):
+    def do_POST(self):
+        self.send_response(200)
+        self.send_header("Content-Type", "application/json")
+        self.end_headers()
+        self.wfile.write(b'{"id": "a", "size": null}')
+
+    do_DELETE = do_POST
+
+
+def states_around_an_edit(served):
+    served.run()
+    before = served.page("/suites/a.pcore").text
+    (served.folder / "a.pcore").write_text(served.source("a.pcore") + "# A remark.\n")
+    served.version("a.pcore")
+    return before, served.page("/suites/a.pcore").text
+
+
+def test_a_fixture_s_failure_outlives_an_edit(serve):
+    suite = HEADER + (
+        'fixture thing = Make() per run\naction Make() -> { id: String, size?: Int } {\n  http POST "/things"\n}\n'
+        'action Drop(id: String from thing.id) {\n  http DELETE "/things/{id}"\n}\ncase one on Drop {\n}\n'
+    )
+    with ThreadingHTTPServer(("127.0.0.1", 0), FaultyThings) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        texts = states_around_an_edit(serve({"a.pcore": suite}, target=f"http://127.0.0.1:{server.server_port}"))
+        server.shutdown()
+
+    assert all("1 failed 1 passed" in text for text in texts), texts
+
+
+def test_a_transition_with_no_walk_stays_unchecked_after_an_edit(serve):
+    flow = "flow Far() {\n  var n: Int = 0\n  on up { set n = n + 1 }\n  far: on leave when n > 1000000\n}\nunit Far\n"
+    code = "class Far:\n    def up(self): pass\n    def leave(self): raise ValueError\n"
+
+    texts = states_around_an_edit(serve({"a.pcore": HEADER + flow, "a.py": code}, "a.py"))
+
+    assert all("1 unchecked" in text for text in texts), texts

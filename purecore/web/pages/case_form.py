@@ -14,6 +14,7 @@ from urllib.parse import quote
 
 import attrs
 
+from purecore.grammar.lexing.literals import QUOTED
 from purecore.model import types as t
 from purecore.model.logic.artifacts import Artifact, ValidationSet
 from purecore.model.logic.flows import Flow, WalkStep
@@ -38,6 +39,7 @@ _Read = TypeVar("_Read")
 # Records any deeper are written as literals, which also ends a recursive type.
 _DEEPEST = 3
 _MOST_CHOICES = 500
+_QUOTED = re.compile(rf"{QUOTED}|`[^`]+`")
 
 
 class Control(NamedTuple):
@@ -208,7 +210,7 @@ class CaseForm:
                     values[name] = self.text(key)
             elif (text := self.text(f"{key}:literal" if is_literal else key)).strip():
                 try:
-                    values[name] = read_literal(text) if is_literal else _read_own(control, text.strip())
+                    values[name] = read_literal(_uncommented(text)) if is_literal else _read_own(control, text.strip())
                 except Unreadable as reason:
                     self.errors[key] = str(reason)
             elif is_literal and any(self.text(each.key).strip() for each in _flattened([control])):
@@ -217,13 +219,20 @@ class CaseForm:
 
     def _read(self, key: str, read: Callable[[str], _Read]) -> _Read | None:
         try:
-            return read(self.text(key)) if self.text(key).strip() else None
+            return read(_uncommented(self.text(key))) if self.text(key).strip() else None
         except Unreadable as reason:
             self.errors[key] = str(reason)
             return None
 
     def _tick(self, key: str, ticked: bool) -> None:
         self.texts[key] = "on" if ticked else ""
+
+
+def _uncommented(text: str) -> str:
+    """Only the value of what is typed is written, so a comment in it would be lost."""
+    if "#" in _QUOTED.sub("", text):
+        raise Unreadable("A comment cannot be saved from here. Put it in the description, or in the file.")
+    return text
 
 
 def _read_own(control: Control, text: str) -> Value:

@@ -13,6 +13,7 @@ from itertools import count
 import attrs
 from fastapi import Response
 
+from purecore.model.logic.artifacts import Action
 from purecore.model.logic.outcomes import REFUSED
 from purecore.model.plan.cases import Case
 from purecore.model.types.base import ViolationCode
@@ -180,7 +181,12 @@ def save_case(suite: Name, artifact: Name, posted: Posted, bench: Bench) -> Resp
             return _once(bench, suite, (artifact, sent), save)
         subject, form = read()
         case = with_secrets(form.draft(), subject, form.text("original") or None).case
-        form.fill_expectation(expected_of(case, subject))
+        expect = expected_of(case, subject)
+        if isinstance(subject.artifact, Action) and expect.rejected is None:
+            # A contract says only that the call is accepted, so whatever else the author expects stands.
+            form.texts |= {"expect.parameter": "", "expect.code": ""}
+        else:
+            form.fill_expectation(expect)
         typed = typed._replace(texts=form.texts)
     except Unreadable as reason:
         typed = typed._replace(problem=RequestProblem(422, str(reason)))

@@ -35,16 +35,17 @@ class Mark(NamedTuple):
     steps: tuple[int, ...]
 
 
-def _suspects(reach: frozenset[str], result: Result) -> frozenset[str]:
-    """A flow's trace may show the step at which the target left the walk."""
-    steps = [mark for mark in result.trace if mark.what == "step"]
-    return reach.intersection(mark.name for mark in steps if mark.note in (FAILED, ATTEMPTED)) if steps else reach
+def _suspects(subject: Subject, id: str, result: Result) -> frozenset[str]:
+    """A flow's trace may show the step at which the target left the walk, which shortening may have rerouted."""
+    if not (steps := [mark for mark in result.trace if mark.what == "step"]):
+        return subject.reach.get(id, frozenset())
+    return frozenset(mark.name for mark in steps if mark.note in (FAILED, ATTEMPTED) and subject.hits[mark.name])
 
 
 def marks_of(subject: Subject, failed: Mapping[str, Result], selected: Case | None) -> dict[str, Mark]:
     """A failed case reaches sound parts too, so it blames only those of its suspects whose cases fail most often."""
     reach, hits = subject.reach, subject.hits
-    failing = [parts for id, result in failed.items() if (parts := _suspects(reach.get(id, frozenset()), result))]
+    failing = [parts for id, result in failed.items() if (parts := _suspects(subject, id, result))]
     failures = Counter(part for parts in failing for part in parts)
     blamed: set[str] = set()
     for parts in failing:
@@ -53,7 +54,9 @@ def marks_of(subject: Subject, failed: Mapping[str, Result], selected: Case | No
     places: dict[str, list[int]] = {}
     if selected is not None and selected.steps:
         for number, step in enumerate(selected.steps, 1):
-            places.setdefault(step.transition_id, []).append(number)
+            # A refusal has the id of a loop on the same event, which it does not take.
+            if isinstance(subject.artifact, Flow) and subject.artifact.takes(step):
+                places.setdefault(step.transition_id, []).append(number)
     elif selected is not None:
         places = {part: [1] for part in reach[selected.id]}
     return {

@@ -90,7 +90,13 @@ def _is_within(key: str, field: str) -> bool:
 
 def _typed(texts: Texts, base: Texts) -> dict[str, str]:
     seals = {key: text for key, text in base.items() if key.endswith(":seal")}
-    return {key: text for key, text in texts.items() if _is_field(key)} | seals
+    untouched = {key: text for key, text in base.items() if texts.get(key) == _through_browser(text)}
+    return {key: text for key, text in texts.items() if _is_field(key)} | untouched | seals
+
+
+def _through_browser(text: str) -> str:
+    """What a field that opened with this text sends back."""
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "\N{REPLACEMENT CHARACTER}")
 
 
 def _paths(key: str) -> Iterator[str]:

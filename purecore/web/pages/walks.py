@@ -9,6 +9,8 @@ from purecore.runtime.results import Result
 
 _CALL = r"""(?P<call>(?:"(?:[^"\\]|\\.)*"|[^"])*?\)(?: as [^\n]*?)?) -> """
 _STEP = re.compile(rf"(?P<number>\d+)\. {_CALL}(?P<reply>.*?)(?:  \[(?P<state>\w[^\n]*)\])?", re.DOTALL)
+# A flow with inputs begins with a line that gives them, and has no reply.
+_OPENING = re.compile(r"0\. (?P<call>[^\n]*)\n")
 _TIMED = re.compile(rf"(?P<mark>[! ]) (?P<start>[\d.]+)-(?P<end>[\d.]*) ms  {_CALL}(?P<reply>.*)", re.DOTALL)
 
 
@@ -43,7 +45,10 @@ class Story(NamedTuple):
 
 def story_of(result: Result) -> Story:
     told = dict(result.details)
-    steps = _read(told.get("walk", ""), r"\n(?=\d+\. )", _STEP)
+    walk = told.get("walk", "")
+    opening = _OPENING.match(walk)
+    steps = _read(walk[opening.end() if opening else 0 :], r"\n(?=\d+\. )", _STEP)
+    start = [Step("0", opening["call"], "", "")] if opening and steps else []
     timed = _read(told.get("calls", ""), r"\n(?=[! ] [\d.]+-)", _TIMED)
     drawn = {"walk": steps, "calls": timed}
     last = max((float(each["end"] or each["start"]) for each in timed), default=0) * 1.05 or 1
@@ -54,7 +59,7 @@ def story_of(result: Result) -> Story:
         return Bar(found["call"], found["reply"], found["mark"] == "!", start, end, start / last * 100, width)
 
     return Story(
-        [Step(each["number"], each["call"], each["reply"], each["state"] or "") for each in steps],
+        start + [Step(each["number"], each["call"], each["reply"], each["state"] or "") for each in steps],
         list(map(bar, timed)),
         [(name, text) for name, text in result.details if not drawn.get(name)],
     )
