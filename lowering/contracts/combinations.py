@@ -15,12 +15,12 @@ from purecore.lowering.contracts.inputs import SignatureCases, inputs_of
 from purecore.lowering.contracts.naming import digest
 from purecore.lowering.contracts.sites import Site
 from purecore.model import types as t
-from purecore.model.http.parameters import Obstacle
 from purecore.model.logic.artifacts import Rule
 from purecore.model.logic.contracts import overlap, read_paths
 from purecore.model.logic.interpreter import Interpreter
 from purecore.model.logic.operators import EvaluationError
 from purecore.model.plan.cases import CaseKind
+from purecore.model.plan.channels import Obstacle
 from purecore.model.plan.coverage import Reason
 from purecore.model.types.ranges import line_of
 from purecore.model.types.validation import surely_fits

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from purecore.lowering.contracts.sites import Candidate, Site
 from purecore.model import types as t
-from purecore.model.http.parameters import LONGEST_IN_A_LINE
 from purecore.model.logic.artifacts import Location
+from purecore.model.plan.channels import LONGEST_IN_A_LINE
 from purecore.model.values import Value
 
 # More than a column of the usual sizes holds, or an entry of an index.

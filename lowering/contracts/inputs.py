@@ -16,7 +16,11 @@ from purecore.lowering.contracts.sites import Candidate, Site
 from purecore.lowering.contracts.value_source import ValueSource
 from purecore.model import types as t
 from purecore.model.http.operations import Operation, links_of, only_reads
-from purecore.model.http.parameters import (
+from purecore.model.logic.artifacts import Artifact, Location
+from purecore.model.logic.contracts import overlap, read_paths
+from purecore.model.logic.outcomes import Expectation, Rejection
+from purecore.model.plan.cases import CaseKind
+from purecore.model.plan.channels import (
     ESCAPED_COOKIE,
     SLASH,
     Channel,
@@ -26,10 +30,6 @@ from purecore.model.http.parameters import (
     obstacle_to_sending,
     reads_as_valid,
 )
-from purecore.model.logic.artifacts import Artifact, Location
-from purecore.model.logic.contracts import overlap, read_paths
-from purecore.model.logic.outcomes import Expectation, Rejection
-from purecore.model.plan.cases import CaseKind
 from purecore.model.plan.coverage import Reason
 from purecore.model.types.base import ViolationCode
 from purecore.model.types.validation import Violation, fits, surely_fits, validate

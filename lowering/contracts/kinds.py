@@ -16,10 +16,10 @@ from purecore.lowering.contracts.signature import add_default, add_home, add_uni
 from purecore.lowering.contracts.sites import Candidate, Site
 from purecore.lowering.contracts.traversal import survey
 from purecore.model import types as t
-from purecore.model.http.parameters import Obstacle
 from purecore.model.logic.artifacts import Artifact
 from purecore.model.logic.contracts import validate_inputs
 from purecore.model.plan.cases import CaseKind
+from purecore.model.plan.channels import Obstacle
 from purecore.model.plan.coverage import Reason
 from purecore.model.plan.settings import Kind
 from purecore.model.types.validation import validate

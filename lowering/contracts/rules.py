@@ -11,12 +11,12 @@ from purecore.lowering.contracts.inputs import FROM_FIXTURE, SignatureCases, inp
 from purecore.lowering.contracts.naming import digest, place_word, word
 from purecore.lowering.contracts.rule_parts import RulePart, parts_of, terms_of, thresholds_of
 from purecore.model import types as t
-from purecore.model.http.parameters import Obstacle
 from purecore.model.logic import expressions as e
 from purecore.model.logic.artifacts import Action, Rule
 from purecore.model.logic.contracts import overlap, read_paths
 from purecore.model.logic.operators import EvaluationError
 from purecore.model.logic.printing import expression_text
+from purecore.model.plan.channels import Obstacle
 from purecore.model.plan.coverage import Reason
 from purecore.model.types.base import ViolationCode
 from purecore.model.values import Path, Temporal, is_number, path_text, same

@@ -13,9 +13,9 @@ from purecore.lowering.contracts.traversal import survey
 from purecore.lowering.contracts.value_source import branch_of
 from purecore.model import types as t
 from purecore.model.http.operations import example_of, overlaid
-from purecore.model.http.parameters import Obstacle
 from purecore.model.logic.artifacts import Action, Artifact
 from purecore.model.plan.cases import CaseKind
+from purecore.model.plan.channels import Obstacle
 from purecore.model.plan.coverage import Reason
 from purecore.model.types.validation import surely_fits
 from purecore.model.values import Value

@@ -12,7 +12,7 @@ from purecore.lowering.contracts.branches import Choices, UnionBranch, choices_o
 from purecore.lowering.contracts.inputs import SignatureCases, inputs_of
 from purecore.lowering.contracts.sites import Candidate, Site, Subtree, further_site
 from purecore.model import types as t
-from purecore.model.http.parameters import Obstacle
+from purecore.model.plan.channels import Obstacle
 from purecore.model.plan.coverage import Reason
 from purecore.model.types.validation import surely_fits
 from purecore.model.values.paths import ABSENT, count_parts, get

@@ -10,8 +10,8 @@ from purecore.analysis.seeding import Key
 from purecore.lowering.contracts.branches import choices_of
 from purecore.lowering.contracts.sites import Site
 from purecore.model import types as t
-from purecore.model.http.parameters import Channel, obstacle_to_sending
 from purecore.model.logic.contracts import overlap
+from purecore.model.plan.channels import Channel, obstacle_to_sending
 from purecore.model.plan.coverage import Reason
 from purecore.model.types.validation import fits
 from purecore.model.values import Path, Value

@@ -18,8 +18,8 @@ from purecore.importers.schemas.library import Library
 from purecore.importers.schemas.translator import PendingType
 from purecore.importers.schemas.writing import Direction
 from purecore.model import types as t
-from purecore.model.http.parameters import Channel, obstacle_to_sending
 from purecore.model.logic.artifacts import Location
+from purecore.model.plan.channels import Channel, obstacle_to_sending
 from purecore.model.types.validation import surely_fits, typed
 from purecore.model.values import Value, is_number
 from purecore.model.values.paths import ABSENT, Content

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from purecore.model import types as t
 from purecore.model.http.media import essence, is_json, is_json_lines
 from purecore.model.http.operations import Operation, Response, reply_in
-from purecore.model.http.parameters import reads_as_valid
 from purecore.model.logic.artifacts import RESULT, Artifact
 from purecore.model.logic.flows import Flow
+from purecore.model.plan.channels import reads_as_valid
 from purecore.model.types.base import ViolationCode
 from purecore.model.types.printing import type_text
 from purecore.model.types.validation import fits, validate

@@ -13,9 +13,9 @@ from purecore.grammar.nodes.document import Artifact, Damaged
 from purecore.grammar.nodes.expressions import ListDisplay
 from purecore.grammar.nodes.lines import Word
 from purecore.model import types as t
-from purecore.model.http.parameters import STYLE_LOCATIONS
 from purecore.model.logic import expressions as e
 from purecore.model.logic.artifacts import LISTING_POLICIES, RESULT, HitPolicy, Location, Parameter, Style
+from purecore.model.plan.channels import STYLE_LOCATIONS
 from purecore.model.source.spans import Span
 from purecore.model.types import shapes
 from purecore.model.types.base import Shape

@@ -12,10 +12,10 @@ from purecore.analysis.domains import typical_inputs
 from purecore.analysis.repair import applied, changes_for
 from purecore.analysis.seeding import Key
 from purecore.analysis.solver import Solver
-from purecore.model.http.parameters import channel_of, has_no_wrong_type, obstacle_to_sending, reads_as_valid
 from purecore.model.logic.artifacts import Artifact, Location
 from purecore.model.logic.contracts import overlap, read_paths, typed_inputs, validate_inputs
 from purecore.model.plan.cases import Case, CaseKind
+from purecore.model.plan.channels import channel_of, has_no_wrong_type, obstacle_to_sending, reads_as_valid
 from purecore.model.plan.coverage import Reason
 from purecore.model.types.base import ViolationCode
 from purecore.model.types.slots import Slot, slots_of
