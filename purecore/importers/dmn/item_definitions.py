@@ -109,6 +109,9 @@ class Types:
         self.unapplied: dict[Element, None] = {}
         self._slots: dict[Element, Slot] = {}
         self._narrowed: set[Slot] = set()
+        # Engines whose `date` has a time, such as Camunda 7, declare their types on columns and not on inputs.
+        variables = (variable for each in model.every("inputData") for variable in each.every("variable"))
+        self._dates_are_days = any(each.get("typeRef") for each in variables)
 
     def declared(self, element: Element) -> Slot:
         """Of an element's `typeRef`. It is the same each time, so it keeps what is learnt."""
@@ -143,7 +146,8 @@ class Types:
         key = name.lower().replace(" ", "")
         # Camunda's `date` is a date and time, which shows only in the cells.
         inferred = key in ("date", "context") or key not in _KINDS
-        return Type(_KINDS.get(key, Kind.UNKNOWN), whole=key in _WHOLE, inferred=inferred)
+        is_day = key == "date" and self._dates_are_days
+        return Type(_KINDS.get(key, Kind.UNKNOWN), whole=key in _WHOLE, inferred=inferred, is_day=is_day)
 
     def _fill(self, type: Type, element: Element) -> None:
         if element.flag("isCollection"):
@@ -161,6 +165,7 @@ class Types:
         base = self.named(_base_of(element))
         type.kind, type.item, type.fields, type.whole = base.kind, base.item, base.fields, base.whole
         type.members, type.bounds, type.inferred = list(base.members), dict(base.bounds), base.inferred
+        type.is_day = base.is_day
         if (constraint := _constraint_of(element)) and not restrict(type, read_allowed(constraint)):
             self.unapplied[constraint] = None
 

@@ -183,3 +183,23 @@ def test_a_parameter_may_be_named_as_a_path_is_written():
     greet = function("greet", {"p.name": "string"}, feel('"Hi " + p.name'))
     result = imported(model(*DECLARED, greet, decision("D", "for p in staff return greet(p.name)")))
     assert result.run("D", **GIVEN) == ["Hi Ann", "Hi Bo", "Hi Cy"]
+
+
+@pytest.mark.parametrize("type", ["date", "tDay"])
+@pytest.mark.parametrize(("other", "declared"), [("at > day", None), ("at - day", None), ("day", "date and time")])
+def test_a_date_stays_a_date_though_another_decision_meets_it_with_a_time(type, other, declared):
+    inputs = (definition("tDay", "date"), input_data("day", type), input_data("at", "date and time"))
+    result = imported(model(*inputs, decision("Other", other, declared), decision("D", 'day + @"PT25H"')))
+    assert result.run("D", day=date(2024, 1, 31)) == date(2024, 2, 1)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (r'[matches(s, "a\\sb"), matches(s, "A\\sB", "i"), matches(s, "^\\S+\\sc$")]', [False, False, True]),
+        (r'[matches(s, "^[\\s\\S]+$"), matches(s, "\\\\s")]', [True, False]),
+        (r'split(s, "[,\\s]+")', ["a\xa0b", "c"]),
+    ],
+)
+def test_a_no_break_space_is_no_white_space_in_a_pattern(text, expected):
+    assert imported(model(*DECLARED, decision("D", text))).run("D", s="a\xa0b c") == expected

@@ -50,7 +50,8 @@ class Type:
 
     A `transposed` context holds a list for each output of a table, where FEEL has a list of contexts. A `closed` one
     is known to have no further entries. A number has at most so many `digits`. A time or an instant `is_local` if it
-    is known to have been written with no offset, and not if it is known to have one.
+    is known to have been written with no offset, and not if it is known to have one. A date that `is_day` never learns
+    that it has a time.
     """
 
     kind: Kind
@@ -65,6 +66,7 @@ class Type:
     closed: bool = False
     digits: int = INPUT_DIGITS
     is_local: bool | None = None
+    is_day: bool = False
     # For what may be a value or a list of such values, to any depth: their type.
     leaf: Slot | None = None
 
@@ -145,7 +147,7 @@ class Lessons:
         if type.kind is Kind.UNKNOWN and type.inferred and like.kind not in _UNTEACHING:
             type.kind, type.whole, type.item, type.fields = like.kind, like.whole, like.item, dict(like.fields)
             self.count += 1
-        elif type.kind is Kind.DATE and type.inferred and like.kind is Kind.INSTANT:
+        elif type.kind is Kind.DATE and type.inferred and not type.is_day and like.kind is Kind.INSTANT:
             type.kind = Kind.INSTANT
             self.count += 1
 

@@ -21,6 +21,7 @@ _FROM = {"string": STRING, "start position": NUMBER}
 _START, _INSIDE = "(if b > 0 then floor(b) - 1 else ceil(b))", ("abs(b) >= 1", "len(a) >= floor(abs(b))")
 # A pattern that means the same in small letters: it has no escape such as `\D`, and no range such as `A-z`.
 _CASELESS = re.compile(r"(?:[a-z]-[a-z]|[A-Z]-[A-Z]|[0-9]-[0-9]|[^\\-]|\\[dsw\W])*")
+_SPACES, _ESCAPE_OR_CLASS = r" \t\n\r", re.compile(r"\\.|\[(?:\\.|[^\\\]])*\]")
 _PLAIN_PATTERN = re.compile(r"(?:[^\\.^$|?*+()\[\]{}]|\\[^\w\s])+")
 
 
@@ -37,15 +38,26 @@ def _pattern(pattern: Term, flags: Term | None) -> str:
         compile_pattern(text)
     except PatternError as error:
         raise Untranslatable(f"its pattern is not supported ({error.message.rstrip('.')})") from None
-    return text
+    return _ESCAPE_OR_CLASS.sub(_with_xml_spaces, text)
+
+
+def _with_xml_spaces(found: re.Match[str]) -> str:
+    """XPath has only four white spaces, where ECMAScript has all of Unicode's."""
+    if not (part := found[0]).startswith("["):
+        return {r"\s": f"[{_SPACES}]", r"\S": f"[^{_SPACES}]"}.get(part, part)
+    escapes = re.findall(r"\\.", part)
+    if r"\S" in escapes and r"\s" in escapes:
+        return part
+    if r"\S" in escapes or re.search(r"\\s-[^\]]|[^\[^]-\\s", part):
+        raise Untranslatable("a class of characters that has `\\S`, or a range from or to `\\s`, is not supported")
+    return re.sub(r"\\.", lambda escape: _SPACES if escape[0] == r"\s" else escape[0], part)
 
 
 def _matches(body: Body, text: Term, pattern: Term, flags: Term | None = None) -> Term:
     source = constant_text(pattern, "a pattern")
     if flags and flags.literal and flags.literal.value == "i" and source.isascii() and _CASELESS.fullmatch(source):
         return fill(body, "matches(lower(a), b)", Kind.BOOLEAN, a=text, b=t.constant(_pattern(pattern, None).lower()))
-    _pattern(pattern, flags)
-    return fill(body, "matches(a, b)", Kind.BOOLEAN, a=text, b=pattern)
+    return fill(body, "matches(a, b)", Kind.BOOLEAN, a=text, b=t.constant(_pattern(pattern, flags)))
 
 
 def _width(node: tree.Node) -> int | None:
