@@ -55,7 +55,9 @@ class StoredEntity:
         tolerance: Number | None,
         headers: Mapping[str, str],
         is_refused: bool,
+        may_save: bool,
     ) -> Mismatch | None:
+        """A flow cannot declare a deletion. So rows that go are in doubt only if it `may_save` this entity."""
         written, wanted = _not_in(before, after), self._by_row(saves, after)
         for name in dict.fromkeys(name for fields in wanted for name in fields) if after else ():
             if self.table.column(name, after[0]) is None:
@@ -88,9 +90,13 @@ class StoredEntity:
                 message = f"The call was refused, but it wrote {rows} of `{self.name}`."
             finding = failed("refused_write" if is_refused else "extra_row", message, actual=actual)
             return Mismatch(finding, any(self.table.is_named(row, headers) for row in extra) and not wanted)
-        if is_refused and (lost := len(before) - len(after)) > 0:
+        lost = len(before) - len(after)
+        if is_refused and lost > 0:
             message = f"The call was refused, but it deleted {counted(lost, 'row')} of `{self.name}`."
             return Mismatch(failed("refused_write", message), is_certain=False)
+        if may_save and lost > 0:
+            message = f"The call left {counted(lost, 'row')} fewer of `{self.name}`, which no save explains."
+            return Mismatch(unchecked(message), is_certain=False)
         if unseen:
             message = f"The `{self.name}` to be saved was there already. Mark an input `fresh=true`, or clean up."
             return Mismatch(unchecked(message), is_certain=True)

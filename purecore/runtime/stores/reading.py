@@ -200,7 +200,10 @@ class Reading:
         is_refused, tolerance = _is_refused(reply), self._step.settings.tolerance
 
         def mismatch(after: Sequence[Row]) -> Mismatch | None:
-            return entity.mismatch(before, after, saves, tolerance=tolerance, headers=headers, is_refused=is_refused)
+            may_save = entity.name in self._may_save
+            return entity.mismatch(
+                before, after, saves, tolerance=tolerance, headers=headers, is_refused=is_refused, may_save=may_save
+            )
 
         try:
             found = mismatch(after := await entity.table.rows())

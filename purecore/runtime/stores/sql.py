@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import re
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 from urllib.parse import quote
@@ -23,6 +24,9 @@ _READ_ONLY = {
 
 
 def _engine(address: str) -> sql.Engine:
+    # The rest of such a password would be taken for the host: looked up, and shown in the driver's error.
+    if re.match(r"[^:]*://[^:/]*:[^@]*@[^=]*@", address):
+        raise Unreadable("the password in its `url` has an `@`. Write that as `%40`")
     try:
         url = sql.make_url(address)
     except (SQLAlchemyError, ValueError):
@@ -31,6 +35,8 @@ def _engine(address: str) -> sql.Engine:
     if url.drivername in ("postgres", "postgresql", "postgresql+psycopg"):
         url, arguments = url.set(drivername="postgresql+psycopg"), {"connect_timeout": 10, "prepare_threshold": None}
     elif url.get_backend_name() == "sqlite":
+        if url.host or url.username:
+            raise Unreadable("its `url` needs three slashes before the file, as in `sqlite:///file.db`")
         # Otherwise a file that is missing would be made.
         path = url.database or ""
         url = url.set(drivername="sqlite", database=path if "uri" in url.query else f"file:{quote(path)}")
@@ -87,7 +93,7 @@ class SqlTable(Table):
             raise Unreadable(f"the database has no table `{self.store.name}`") from None
         except ImportError as error:
             raise Unreadable(f"its driver, `{error.name}`, is not installed") from None
-        except (SQLAlchemyError, ValueError, OSError) as error:
+        except (SQLAlchemyError, ValueError, TypeError, OSError) as error:
             cause = str(getattr(error, "orig", None) or error).strip().partition("\n")[0].rstrip(".")
             password = self._engine and self._engine.url.password
             raise Unreadable(cause.replace(password, "***") if password else cause) from None

@@ -227,3 +227,27 @@ def test_a_flow_that_calls_actions_is_read_back_after_each_step(database, tmp_pa
     with serving(mutant(SERVICE, *slip)) as address:
         ran = run_suite(tmp_path, WALKED, target=address)
     assert set(ran.unpassed.values()) == codes, ran.text
+
+
+@only_sqlite
+@pytest.mark.parametrize(("deleted", "verdict"), [("id = 1", "passed"), ("true", "unchecked")])
+def test_a_call_may_replace_a_row_but_does_not_pass_if_it_empties_the_table(database, tmp_path, deleted, verdict):
+    execute(database, "CREATE TABLE notes (id int, body text)", "INSERT INTO notes VALUES (1, 'x'), (2, 'y')")
+    result = notes(tmp_path, f"DELETE FROM notes WHERE {deleted}", "INSERT INTO notes VALUES (3, 'b')")
+    assert (result.verdict, "1 row fewer" in result.message) == (verdict, verdict == "unchecked"), result
+
+
+@pytest.mark.parametrize(
+    ("url", "cause"),
+    [
+        ("postgresql://u:hunter@tail22@/d?host=FOLDER", "%40"),
+        ("postgresql://u:hunter@/tail22@/d?host=FOLDER", "%40"),
+        ("sqlite://file.db", "three slashes"),
+        ("sqlite:///FOLDER/a.db?timeout=1&timeout=2", "cannot be read"),
+    ],
+)
+def test_a_mistyped_url_is_explained_and_shows_no_part_of_its_password(tmp_path, monkeypatch, url, cause):
+    monkeypatch.setenv("DATABASE_URL", url.replace("FOLDER", str(tmp_path)))
+    suite = NOTES.replace("FIELDS", 'body = "b"').replace("STORE", '"notes", url = env("DATABASE_URL")')
+    [result] = run_suite(tmp_path, suite, "def add(): return {'ok': True}", patterns=("transition.",)).results
+    assert result.verdict == "unchecked" and cause in result.message and "tail22" not in result.message, result
