@@ -99,7 +99,7 @@ class _Planner:
         self._explorer = self._new_explorer(most_steps=self._most_steps) if self._most_steps else self._unbounded
         self._flow_graph = self._explorer.machine.flow_graph
         scout = Scout(self._flow_graph, self._analysis.artifacts, self._most_steps) if suits(flow) else None
-        self._seeker = scout and Seeker(scout)
+        self._seeker = None if scout is None else Seeker(scout)
         self.walk_set = WalkSet(
             self._explorer, scout, cases, unread, options["max_paths"], may_repeat=self._paths != "all"
         )
@@ -188,11 +188,9 @@ class _Planner:
         for make_query in walk_goal.queries:
             if self.walk_set.meets(query := make_query()):
                 return None
-            found = Reason.BOUND if self.walk_set.is_full else self._scouted(walk_goal, query)
-            if found is None:
+            if (scouted := Reason.BOUND if self.walk_set.is_full else self._scouted(walk_goal, query)) is None:
                 return None
-            if found is Reason.UNDECIDED:
-                found = self._explorer.route(query, finish=True)
+            found = self._explorer.route(query, finish=True) if scouted is Reason.UNDECIDED else scouted
             if isinstance(found, Reason):
                 if found is Reason.INFEASIBLE and self._explorer is not self._unbounded and not self._flow.holds_data:
                     found = found if self._unbounded.reach(query, finish=True) is found else Reason.BOUND

@@ -94,7 +94,7 @@ class WalkSet:
         """The case for a walk of the scout's, once it is made whole."""
         assert self.scout is not None
         end = None if self.is_full else self.scout.ending(node)
-        return end and self.add(id, name, kind, end.inputs, end.sends())
+        return None if end is None else self.add(id, name, kind, end.inputs, end.sends())
 
     def add(
         self, id: str, name: str, kind: CaseKind, inputs: Mapping[str, Value], sends: Sequence[WalkStep]

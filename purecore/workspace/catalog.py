@@ -156,7 +156,7 @@ class CompiledSource:
     def diagnostics_of(self, artifact: str, case: str | None = None) -> list[Diagnostic]:
         """Those anywhere within one written case, or else within the artifact's declaration or any of its cases."""
         subject = self.every_subject[artifact]
-        names = [each.span for id, each in subject.written.items() if case in (None, id)]
+        names: list[Span | None] = [each.span for id, each in subject.written.items() if case in (None, id)]
         names += [subject.artifact.span] if case is None else []
         return [found for item, found in self._by_item if any(name and encloses(item, name) for name in names)]
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from purecore.analysis.mutation.goal import Attempt, Part
@@ -134,7 +134,8 @@ class Ways:
                 return (), ()
             case a.DecisionTable() | a.DecisionTree() | a.Branch():
                 if parent not in self._places:
-                    self._places[parent] = {each: place for place, each in enumerate(choices_of(parent))}
+                    choices: Sequence[Part] = choices_of(parent)
+                    self._places[parent] = {each: place for place, each in enumerate(choices)}
                 own = _tests(parent) if isinstance(parent, a.Branch) else ()
                 return (*own, First(parent, self._places[parent][child])), ()
         return (), ()

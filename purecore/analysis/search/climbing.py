@@ -151,8 +151,9 @@ class _Search:
         if not isinstance(test, e.Binary) or test.operator not in e.COMPARISONS:
             return
         operator = test.operator if blocker.wanted else e.NEGATED[test.operator]
-        sides = [(side, self._value(side, self._here)) for side in (test.left, test.right)]
-        for (side, value), (_, limit), sign in ((*sides, operator), (*sides[::-1], e.MIRRORED[operator])):
+        left, right = self._value(test.left, self._here), self._value(test.right, self._here)
+        sides = (test.left, left, right, operator), (test.right, right, left, e.MIRRORED[operator])
+        for side, value, limit, sign in sides:
             for each in self._bearing_on(side) if names_read(side) else ():
                 if each.value is not value and not (isinstance(value, str) and same(each.value, value)):
                     continue
@@ -273,7 +274,7 @@ def _gap(left: Value, right: Value) -> Fraction | None:
         with suppress(ArithmeticError):
             return Fraction(OPERATORS["-"](left, right))  # type: ignore[arg-type]
     if isinstance(left, Temporal) and type(left) is type(right):
-        return position(left) - position(right)  # type: ignore[arg-type]
+        return position(left) - position(right)
     return None
 
 

@@ -76,7 +76,7 @@ def linearize(
                 yield rest, number, order
 
     furthest: _Entry = ((1 << len(calls)) - 1, 0, None)
-    pending, seen = [iter([furthest])], set()
+    pending, seen = [iter([furthest])], set[tuple[int, int]]()
     while pending:
         if (entry := next(pending[-1], None)) is None:
             pending.pop()

@@ -51,17 +51,12 @@ def position_key(at: Position) -> Hashable:
 def likeness(sent: Answered) -> Hashable:
     """Equal for two calls that no flow can tell apart."""
     reply = sent.reply
-    if reply is not None and (reply.saves or reply.headers):
+    call = sent.event, identity(dict(sent.arguments))
+    if reply is None:
+        return call
+    if reply.saves or reply.headers:
         return id(sent)
-    answer = reply and (
-        reply.answer,
-        reply.status,
-        reply.code,
-        reply.type_error,
-        *reply.classes,
-        identity(reply.result),
-    )
-    return sent.event, identity(dict(sent.arguments)), answer
+    return call, reply.answer, reply.status, reply.code, reply.type_error, *reply.classes, identity(reply.result)
 
 
 class Explained(NamedTuple):
@@ -106,7 +101,7 @@ def explain(flow: Flow, settings: Settings, at: Position, sent: Answered) -> Exp
         transition = walk.choose(sent.event, sent.arguments)
         if reply is not None and (finding := _wrong_verdict(transition, sent.call, reply)):
             return Explained(at, (), finding, transition)
-        walk.send(sent.event, sent.arguments, reply and _answer(reply))
+        walk.send(sent.event, sent.arguments, None if reply is None else _answer(reply))
         broken = (each for each in flow.always if not walk.interpreter.holds(each.condition, walk.names))
         if (rule := next(broken, None)) is not None:
             return Explained(at, (), error("always", f"The flow breaks its own `always {rule.name}` here."), transition)
@@ -116,7 +111,7 @@ def explain(flow: Flow, settings: Settings, at: Position, sent: Answered) -> Exp
         return Explained(at, (), failed("wrong_reply", message, actual=shown), transition)
     except EvaluationError as fault:
         return Explained(at, (), error("no_result", f"The flow has no result here: {fault}."), transition)
-    finding = reply and _wrong_saves(walk, reply, settings)
+    finding = None if reply is None else _wrong_saves(walk, reply, settings)
     if walk.lacks_status:
         finding = finding or unchecked("An `expect` reads `status` or `headers`, which only an HTTP target has.")
     return Explained(Position(walk.state, walk.names), walk.steps, finding, transition, tuple(walk.interpreter.saves))

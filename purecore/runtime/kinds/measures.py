@@ -53,6 +53,8 @@ class Measures:
         """Around the calls. It tells listeners how they go, and reports what was measured if the run is stopped."""
         began, loop = perf_counter(), asyncio.get_running_loop()
 
+        timer: asyncio.TimerHandle
+
         def sample() -> None:
             nonlocal timer
             self._sample(context, elapsed := perf_counter() - began)

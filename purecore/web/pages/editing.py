@@ -50,7 +50,7 @@ def _bring_up_to_date(form: CaseForm, subject: Subject) -> RequestProblem | None
     gone = "" if theirs or not original else "skipped" if original in subject.skips else "deleted"
     is_news = gone not in ("", form.text("gone"))
     form.texts["gone"] = gone
-    must_ask = merge(form, theirs and opening_texts(theirs, subject))
+    must_ask = merge(form, None if theirs is None else opening_texts(theirs, subject))
     if is_news:
         return RequestProblem(409, _GONE[gone])
     message = "The file has changed some of what you changed. The rest is merged. Settle these, and save again."

@@ -153,8 +153,8 @@ class Arguments:
                 # An action's example is known to work. Only what the flow names varies from it.
                 own = {name: get(values, path) for name in named if _has(values, path := tuple(name.split(".")))}
                 values = {**values, **{name: overlaid(values.get(name), it) for name, it in example.items()}}
-                for name, value in own.items():
-                    values = _with(values, tuple(name.split(".")), value) if value is not ABSENT else values
+                for name, kept in own.items():
+                    values = _with(values, tuple(name.split(".")), kept) if kept is not ABSENT else values
             self._usual[event, named, turn] = values
         return self._usual[event, named, turn]
 

@@ -76,7 +76,7 @@ class Counters:
     @cached_property
     def _signs(self) -> dict[str, e.Expression]:
         """For each number that no transition makes negative, though its type allows it, the test that says so."""
-        flow_graph, found = self._flow_graph, {}
+        flow_graph, found = self._flow_graph, dict[str, e.Expression]()
         relations = [it for at in flow_graph.depths for it in flow_graph.relations(at)]
         opening = flow_graph.opening(self._flow)
         for name, declared in self._flow.variable_types.items():
@@ -135,7 +135,7 @@ class Counters:
         flow = self._flow
         opening = [SetEffect(each.name, each.initial) for each in flow.variables]
         queue = [(flow.start, each) for each in self._after(opening, {}, counters)]
-        seen: dict[object, tuple[str, Names]] = {}
+        seen: dict[object, tuple[str, dict[str, Value]]] = {}
         for state, names in queue:
             if seen.setdefault((state, identity(list(names.values()))), (state, names))[1] is not names:
                 continue

@@ -38,7 +38,8 @@ class Exhaustion:
         sends = {event: self._arguments(event) for event in flow.events}
         chooses = taken_from_fixtures(flow) or any(map(taken_from_reply, flow.transitions))
         if starts is not None and None not in sends.values() and not chooses:
-            queue, seen, last = [stepper.start(each) for each in starts], {}, stepper.steps + _MOST_STEPS
+            queue, last = [stepper.start(each) for each in starts], stepper.steps + _MOST_STEPS
+            seen: dict[object, Node] = {}
             for node in queue:
                 self.has_fault |= node is None
                 if node is not None and seen.setdefault(node.place, node) is node:

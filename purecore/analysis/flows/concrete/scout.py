@@ -86,7 +86,7 @@ class Scout:
         if self._samples > _MOST_SAMPLES or not self.flow.parameters:
             return False
         inputs = scattered_inputs(self.flow.parameters, Key(0, self.flow.name, self._samples))
-        self.explore(filter(None, [inputs is not None and self.stepper.start(inputs)]))
+        self.explore(filter(None, [None if inputs is None else self.stepper.start(inputs)]))
         return True
 
     def explore(self, nodes: Iterable[Node]) -> None:

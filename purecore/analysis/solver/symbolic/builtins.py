@@ -92,9 +92,9 @@ class Builtins:
                 return surely(negation(less) if "=" in operator else less)
             case "in":
                 return surely(relations.is_in(self._store, left, right, trail, self._depth))
-            case "+" if (options(left, Text) and options(right, Text)) or (
-                options(left, Items) and options(right, Items)
-            ):
+            case "+" if options(left, Text) and options(right, Text):
+                return self._joined(left, right)
+            case "+" if options(left, Items) and options(right, Items):
                 return self._joined(left, right)
         first, second = trail.number(left), trail.number(right)
         if operator in "+-*":

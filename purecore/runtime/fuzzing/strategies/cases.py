@@ -92,7 +92,7 @@ class Cases:
             kept = {each.path[0] for each in slots if each.stores or each.choosers or len(each.path) > 1}
             kept.update(path.split(".")[0] for each in flow.transitions if each.call for path in each.call.fixed)
             free = [it for it in flow.events[event] if it.name in arguments and it.name not in kept]
-            if free and draw(st.booleans()):
+            if len(free) > 0 and draw(st.booleans()):
                 field = draw(st.sampled_from(free))
                 arguments[field.name] = draw(self.inputs.values.of(field.type))
             is_allowed = scout.arguments.are_allowed(node, event, arguments)

@@ -22,7 +22,7 @@ def _rounding(text: str, whole: str = "") -> list[Form]:
 
     def translate(body: Body, number: Term, scale: Term) -> Term:
         places = scale.number
-        if places is not None and abs(places) > _MOST_PLACES and _LEAST_SCALE <= places <= _MOST_SCALE:
+        if places is not None and not -_MOST_PLACES <= places <= _MOST_PLACES and _LEAST_SCALE <= places <= _MOST_SCALE:
             raise Untranslatable(f"rounding is supported to at most {_MOST_PLACES:,} places")
         inside = f"p >= {_LEAST_SCALE} and p <= {_MOST_SCALE}"
         return fill(body, text.replace("PLACES", "floor(p)"), Kind.NUMBER, inside, n=number, p=scale)

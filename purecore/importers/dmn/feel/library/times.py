@@ -122,7 +122,7 @@ def _time_of_parts(body: Body, hour: Term, minute: Term, second: Term, offset: T
         return local
     body.lessons.require(offset.type, "`time`", Kind.SECONDS)
     amount = offset.number
-    if amount is not None and (amount % 60 or abs(amount) > 14 * 3600):
+    if amount is not None and (amount % 60 or not -14 * 3600 <= amount <= 14 * 3600):
         raise Untranslatable("the language has no such offset")
     # With no offset, the time is taken for UTC.
     offset = body.shared(body.guarded(offset))
