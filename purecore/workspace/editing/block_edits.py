@@ -156,7 +156,7 @@ def _split_like(new: Sequence[nodes.CaseLine], old: Sequence[nodes.CaseLine]) ->
 def _topic(line: nodes.CaseLine) -> Hashable:
     """What a line is about, whatever it says of it."""
     if not isinstance(line, nodes.Expectation):
-        return (type(line),)
+        return (type(line).__name__,)
     claim = line.claim
     subject = claim.left if isinstance(claim, syntax.Binary) else claim
     return expression_text(subject.operand if isinstance(subject, syntax.Unary) else subject)

@@ -61,6 +61,6 @@ def exec_reply(content, folder):
 
 
 def http_body(content, folder):
-    route = bundle_in(folder, _DECLARATIONS).plan.program.artifacts["A"].http
-    response = SimpleNamespace(status=200, headers={}, content_type="application/json")
-    return _run(lambda call: http._reply(route, response, content.decode("utf-8-sig", "replace")), folder)
+    action = bundle_in(folder, _DECLARATIONS).plan.program.artifacts["A"]
+    response = SimpleNamespace(status=200, headers={"Content-Type": "application/json"})
+    return _run(lambda call: http._reply(action, action.http, response, http.decoded(content, None)), folder)
