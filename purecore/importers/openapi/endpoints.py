@@ -10,7 +10,7 @@ from purecore.importers.openapi.operations import Operation
 from purecore.importers.openapi.parameters import Inputs
 from purecore.importers.openapi.replies import replies_of
 from purecore.importers.openapi.security import Security
-from purecore.importers.openapi.words import noun_of, words_of
+from purecore.importers.openapi.words import DESTRUCTIVE, noun_of, words_of
 from purecore.importers.schemas.translator import Translator
 from purecore.importers.schemas.writing import Direction, fields_sent
 from purecore.model import types as t
@@ -80,7 +80,12 @@ class Endpoint:
     def only_reads(self) -> bool:
         last = words_of(self.shape[-1]) if self.shape else ()
         is_query = self.method == "POST" and bool(last) and (last[0] in _READING_WORDS or last[-1] in _READING_WORDS)
+        is_query = is_query and DESTRUCTIVE.isdisjoint(self.words) and "update" not in last
         return self.method in READING_METHODS or (is_query and "201" not in self.replies.accepting)
+
+    @property
+    def words(self) -> set[str]:
+        return {word for segment in self.shape for word in words_of(segment)}
 
     @cached_property
     def has_cases(self) -> bool:

@@ -79,12 +79,16 @@ class Examples:
                 continue
             if words == ("id",) and field.optional and is_sent and not endpoint.ends_in_key:
                 # Many servers overwrite the record of that id.
-                _retype(endpoint, path, attrs.evolve(field.type, untested=True))
+                self.leave_out(endpoint, path, field)
             elif can_be_fresh(field.type) and (
                 words != ("email",)
                 or all(getattr(it, "format", None) for it in t.alternatives(t.without_null(field.type)))
             ):
                 _retype(endpoint, path, fresh(field.type))
+
+    def leave_out(self, endpoint: Endpoint, path: Names, field: t.Field) -> None:
+        """No case sends this optional input."""
+        _retype(endpoint, path, attrs.evolve(field.type, untested=True))
 
     def of(self, endpoint: Endpoint, keys: Container[Names], given: Container[Names]) -> dict[str, Value]:
         """`keys` are the inputs that a record is later found by, and `given` those that fixtures give."""

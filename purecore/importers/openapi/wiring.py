@@ -12,7 +12,7 @@ from purecore.importers.openapi.endpoints import BLANK, Endpoint, Names, fields_
 from purecore.importers.openapi.examples import Examples, fresh
 from purecore.importers.openapi.keys import Key, key_for, made_fields
 from purecore.importers.openapi.resources import Resources, Slot, Supply, is_within
-from purecore.importers.openapi.safety import why_held
+from purecore.importers.openapi.safety import stray_ids, why_held
 from purecore.importers.openapi.words import is_id, referred_noun, singular, words_of
 from purecore.importers.schemas import names
 from purecore.importers.schemas.library import Library
@@ -73,7 +73,10 @@ class Wiring:
         for endpoint, wires in self.of.items():
             self._wire_other_inputs(endpoint)
             makes = endpoint in self._makers or wires.surely_makes
-            wires.hold = why_held(endpoint, resources, makes_a_record=makes, linked={it[-1] for it in wires.origins})
+            wires.hold = why_held(endpoint, resources, makes_a_record=makes, linked=wires.origins.keys())
+            if not (wires.hold or makes or endpoint.only_reads):
+                for path, field in stray_ids(endpoint, wires.origins).items():
+                    examples.leave_out(endpoint, path, field)
         for endpoint, wires in self.of.items():
             if not endpoint.only_reads:
                 examples.make_names_fresh(endpoint, wires.keys, wires.origins, is_sent=not wires.hold)

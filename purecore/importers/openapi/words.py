@@ -6,6 +6,11 @@ import re
 from functools import lru_cache
 
 ID_WORDS = ("id", "ids", "uuid", "guid", "sid", "pk")
+# A path with one of these is no mere read, whatever its method or its other words.
+DESTRUCTIVE = {
+    *("reset", "purge", "flush", "clear", "wipe", "prune", "truncate", "drop", "destroy", "delete", "remove", "erase"),
+    *("logout", "signout", "shutdown", "restart", "reboot", "kill", "revoke", "seed", "cleanup"),
+}
 _PLURALS = {"ies": "y", "sses": "ss", "ches": "ch", "shes": "sh", "xes": "x", "tuses": "tus", "lves": "lf"}
 _PLURALS |= {"people": "person", "children": "child", "indices": "index", "aliases": "alias", "caches": "cache"}
 

@@ -72,6 +72,12 @@ def test_a_record_that_is_renamed_is_cleaned_up_under_its_new_name():
         "POST /pets/{id}/feed",
         "POST /user/emails",
         "POST /cache/flush",
+        "POST /pets/tidy",
+        "GET /reset-db",
+        ("POST /db/rebuild", {"status": "201"}),
+        ("POST /pets/archive", {"body": record("days", days=INTEGER)}),
+        ("POST /pets/_delete_by_query", {"body": record("text", text=STRING)}),
+        ("POST /transfer", {"status": "201", "body": record("account_id", account_id=INTEGER)}),
         ("POST /transfer", {"body": record("account_id", account_id=INTEGER)}),
     ],
 )
@@ -79,9 +85,35 @@ def test_what_may_change_a_strangers_record_is_held(operation):
     assert "hold " in source_of(operation)
 
 
-@pytest.mark.parametrize("operation", ["GET /pets/{id}", "POST /pets", "POST /user/pets/search"])
+@pytest.mark.parametrize(
+    "operation",
+    [
+        "GET /pets/{id}",
+        ("POST /pets", {"body": record(name=STRING)}),
+        "POST /user/pets/search",
+        ("GET /drop-zones", {"reply": {"type": "array", "items": STRING}}),
+    ],
+)
 def test_what_reads_or_only_adds_is_sent(operation):
     assert "hold " not in source_of(operation)
+
+
+@pytest.mark.parametrize("name", ["toy_id", "source"])
+def test_a_call_on_our_record_names_no_strangers_in_its_body(name):
+    maker = ("POST /pets", {"reply": record(id=INTEGER)})
+
+    required = source_of(maker, ("POST /pets/{id}/take", {"body": record(name, **{name: INTEGER})}))
+    optional = source_of(maker, ("POST /pets/{id}/take", {"body": record(**{name: INTEGER})}))
+
+    assert f'hold "No operation is known to make the record that `{name}` names' in required
+    assert "hold " not in optional and f"{name}?: Int(untested=true)" in optional
+
+
+@pytest.mark.parametrize(("id", "is_held"), [(INTEGER, True), (STRING, False)])
+def test_a_maker_is_held_if_it_must_be_given_an_id_that_cannot_be_fresh(id, is_held):
+    maker = ("POST /pets", {"body": record("id", id=id), "reply": record(id=id)})
+
+    assert ("hold " in source_of(maker, "DELETE /pets/{id}")) is is_held
 
 
 def test_a_maker_that_is_only_guessed_serves_a_read_but_no_change():
