@@ -62,7 +62,9 @@ def causes_of(result: Result) -> list[str]:
     code = result.code if (status := status_of(result)) is None else f"{result.code} {status}"
     if result.code == BROKEN_REPLY:
         return sorted({f"{code}: {_INDEX.sub('[]', line)}" for line in result.message.splitlines()})
-    return [f"{code}: {result.message.partition(': ')[0]}" if result.code in _NAMING_CODES else code]
+    step = found[0].removesuffix(": ") if (found := _STEP.match(result.message)) else ""
+    named = _STEP.sub("", result.message).partition(": ")[0] if result.code in _NAMING_CODES else ""
+    return [": ".join(filter(None, (code, step, named)))]
 
 
 def group(results: Iterable[Result], tests: Iterable[Test], fixtures: Iterable[Fixture] = ()) -> list[Group]:

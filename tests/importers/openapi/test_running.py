@@ -3,9 +3,11 @@
 import copy
 import json
 import xml.etree.ElementTree as ElementTree
+from types import SimpleNamespace
 
 import pytest
 
+from purecore.reporting.runs.causes import causes_of
 from tests.support import invoke
 from tests.support.library_service import document, serving
 from tests.support.openapi import imported
@@ -147,3 +149,17 @@ def test_a_resources_flow_catches_what_no_single_call_shows(tmp_path, source, fa
 
     failed = [each for each in ran.results if each.verdict == "failed"]
     assert {each.test for each in failed} == {"BookLife"} and all(f"`{step}`" in each.message for each in failed)
+
+
+@pytest.mark.parametrize(
+    ("code", "known", "new"),
+    [
+        ("wrong_reply", "Step 2, `get`: `reply.a == 1` does not hold.", "Step 2, `get`: `reply.b == 1` does not hold."),
+        ("rejected", "Step 6, `drop`: It was refused.", "Step 2, `get`: It was refused."),
+    ],
+)
+def test_a_baseline_tells_apart_the_failures_of_one_walk(code, known, new):
+    def causes(message):
+        return causes_of(SimpleNamespace(code=code, message=message, trace=()))
+
+    assert causes(known) != causes(new)
