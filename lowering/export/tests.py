@@ -11,7 +11,7 @@ from purecore.lowering.export.shapes import Shapes, Unsupported
 from purecore.lowering.export.trees import tree_of
 from purecore.model import types as t
 from purecore.model.http.media import FORM, JSON, MULTIPART, essence, is_json
-from purecore.model.http.operations import Operation
+from purecore.model.http.operations import Operation, overlaid
 from purecore.model.http.requests import path_parts
 from purecore.model.logic import expressions as e
 from purecore.model.logic.artifacts import RESULT, Action, Artifact, Location, Validation, ValidationSet
@@ -25,7 +25,7 @@ from purecore.model.plan.program import Program, fixtures_behind
 from purecore.model.plan.settings import Kind, enough_for_rate, shows_rate
 from purecore.model.source.casing import snake_case
 from purecore.model.source.suggestions import listed
-from purecore.model.values import Value, is_number, path_text
+from purecore.model.values import Path, Value, is_number, path_text
 
 _SETTINGS = {Kind.LOAD: ("repetitions", "rate", "p95_ms"), Kind.STRESS: ("workers", "duration_ms", "max_failures")}
 # A stress test's number of calls is not known beforehand.
@@ -142,6 +142,7 @@ class _Gatherer:
         *,
         anonymous: bool = False,
         calls: int = 1,
+        parts: Mapping[str, Value] | None = None,
     ) -> dict[str, Value]:
         self._route(artifact)
         anonymous = anonymous or (isinstance(artifact, Action) and artifact.anonymous)
@@ -152,6 +153,9 @@ class _Gatherer:
         }
         computed = {name: self._needed(each) for name, each in (sources | dict(arguments)).items()}
         recipes = recipes_for(artifact, self.artifacts, inputs, verbatim)
+        if parts:
+            recipes = {path: recipe for path, recipe in recipes.items() if not _gives(dict(parts), path)}
+            inputs = {name: overlaid(each, parts.get(name, each)) for name, each in inputs.items()}
         for path, recipe in recipes.items():
             if recipe.size < calls:
                 few = (
@@ -178,8 +182,13 @@ class _Gatherer:
                 case ["value", constant]:
                     constants[name] = constant
         arguments = {name: each for name, each in call.arguments.items() if name not in constants}
-        inputs = {**supplied, **generated, **dict.fromkeys(call.arguments), **constants}
-        return self._call(artifact, inputs, arguments, list(call.arguments), anonymous=anonymous)
+        # A fixture may give a record in part.
+        partial = [name for name in call.arguments if isinstance(generated.get(name), dict)]
+        if computed := [name for name in partial if name in arguments]:
+            raise Unexportable(f"A script cannot compute a part of `{computed[0]}` for `{artifact.name}`.")
+        parts = {name: constants.pop(name) for name in partial}
+        inputs = {**supplied, **generated, **dict.fromkeys(arguments), **constants}
+        return self._call(artifact, inputs, arguments, [*arguments, *constants], anonymous=anonymous, parts=parts)
 
     def _needed(self, expression: e.Expression) -> Value:
         """An expression without which nothing can be sent."""
@@ -215,6 +224,11 @@ class _Gatherer:
             raise Unexportable(f"`{artifact.name}` has no `http` route, but a fixture or a clean-up calls it.")
         if isinstance(artifact, Operation) and (artifact.hold or artifact.links or artifact.additions):
             raise Unexportable(f"`{artifact.name}` has a `hold`, `take` or `adds` line, which a script cannot follow.")
+        if isinstance(artifact, Operation) and any(
+            (line.headers or line.body is not None) and any(it[0] not in "45" for it in line.statuses)
+            for line in artifact.replies
+        ):
+            self.unchecked[f"The `reply` lines of `{artifact.name}` are not checked: they need `purecore run`."] = None
         self.routes[artifact.name] = None
         locations = {each.location for each in artifact.parameters}
         content = route.content or (FORM if Location.FORM in locations else JSON)
@@ -232,6 +246,12 @@ class _Gatherer:
             "checks": self._checks(artifact, ((f"`ensure {rule.name}`", rule.condition) for rule in rules)),
             "cleanup": self._declared_call(cleanup, {}) if cleanup else None,
         }
+
+
+def _gives(part: Value, path: Path) -> bool:
+    if not isinstance(part, dict) or not path:
+        return True
+    return isinstance(path[0], str) and path[0] in part and _gives(part[path[0]], path[1:])
 
 
 def _body_form(content: str, locations: set[Location | None]) -> Value:

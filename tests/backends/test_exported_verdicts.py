@@ -233,6 +233,51 @@ def test_names_stay_text(engine, tmp_path):
     assert [json.loads(seen.body) for seen in requests] == [{name[1:-1]: name}]
 
 
+@ENGINES
+def test_a_record_that_a_fixture_gives_in_part_is_completed(engine, tmp_path):
+    text = """fixture a = Make(body = {code: "mine"}) per case
+action Make(body: {name: String(fresh=true), code: String(fresh=true)} in body) -> (id: Int) {
+  http POST "/made"
+  example (body = {name: "sample000000"})
+}
+action Use(id: Int from a.id) { http GET "/{id}" }
+load Use repetitions=2
+"""
+
+    with recorder(lambda _: (200, {"id": 1})) as (address, requests):
+        run_suite(engine, suite_of(tmp_path, text), tmp_path, PURECORE_TARGET=address)
+
+    bodies = [json.loads(seen.body) for seen in requests if seen.path == "/made"]
+    assert [each["code"] for each in bodies] == ["mine", "mine"] and len({each["name"] for each in bodies}) == 2
+
+
+def test_a_script_does_not_pass_over_a_reply_line(tmp_path):
+    text = 'action Ping() {\n http GET "/ping"\n reply 200 headers { ETag: String }\n}\nload Ping repetitions=1\n'
+
+    with recorder() as (address, _):
+        ran = run_suite("k6", suite_of(tmp_path, text), tmp_path, PURECORE_TARGET=address)
+
+    assert ran.status != 0 and "The `reply` lines of `Ping` are not checked" in ran.output
+
+
+@ENGINES
+@pytest.mark.parametrize(
+    "text",
+    [
+        "load Wipe",
+        'fixture a = Wipe() per run\naction Use(a: Any from a) { http POST "/use" }\nload Use',
+        'action Use() {\n http GET "/use"\n cleanup Wipe()\n}\nload Use',
+    ],
+    ids=["test", "fixture", "cleanup"],
+)
+def test_what_is_held_is_not_exported(engine, text, tmp_path):
+    held = 'action Wipe() {\n http POST "/wipe"\n hold "It wipes."\n}\n'
+
+    result = invoke("export", engine, suite_of(tmp_path, f"{held}{text}\n"))
+
+    assert result.exit_code != 0 and not result.stdout and "`Wipe` has a `hold`" in result.stderr
+
+
 def test_what_a_script_cannot_do_is_said(tmp_path):
     text = 'action A(n: Int(min=1, max=1000, fresh=true)) -> Int {\n http POST "/a"\n ensure half: result == n / 2\n}\n'
 
