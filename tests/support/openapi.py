@@ -195,8 +195,9 @@ def judge(original, bundle):
     validator = _validator(original)
     tests = {}
     for test in bundle["tests"]:
-        route = bundle["artifacts"][test["name"]]["http"]
-        tests.setdefault((route["path"], route["method"].lower()), []).append(test)
+        # A resource's flow has no route of its own.
+        if route := bundle["artifacts"][test["name"]].get("http"):
+            tests.setdefault((route["path"], route["method"].lower()), []).append(test)
     operations = [(path, method) for path, item in original["paths"].items() for method in item if method in METHODS]
     without_cases, mislabelled, counts = [], [], [0, 0]
     for path, method in operations:

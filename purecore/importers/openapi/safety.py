@@ -15,7 +15,7 @@ from purecore.model.logic.artifacts import Location
 _OWN_ACCOUNT = {"user", "me", "my", "self", "account", "profile", "session", "whoami", "current"}
 _DRASTIC = {
     *DESTRUCTIVE,
-    *("reload", "stop", "pause", "suspend", "disable", "archive", "expire", "cancel", "close", "clean", "merge"),
+    *("reload", "stop", "pause", "suspend", "disable", "archive", "expire", "close", "clean", "merge", "rebuild"),
     *("rotate", "password", "update", "edit", "change", "set", "restore", "recover", "upgrade", "rename"),
     *("admin", "settings", "config", "configuration", "bulk", "batch", "all", "deactivate"),
     *("exec", "execute", "eval", "sql", "command"),
@@ -48,8 +48,9 @@ def why_held(endpoint: Endpoint, resources: Resources, *, makes_a_record: bool, 
     )
     if endpoint.method != "POST" or is_single or not _DRASTIC.isdisjoint(endpoint.words):
         return "It changes something that the run did not make."
-    if all(each.location in (Location.HEADER, Location.COOKIE) for each in endpoint.parameters.values()):
-        return "It takes no input, so it can only act on what is there already."
+    is_bare = all(each.location in (Location.HEADER, Location.COOKIE) for each in endpoint.parameters.values())
+    if is_bare and endpoint.shape[:-1] and resources.at.get(endpoint.shape[:-1]):
+        return "It takes no input, so it may act on every record of its collection."
     strange = (path for path in _inputs(endpoint) if is_id(path[-1]) and path not in linked)
     is_adding = "201" in endpoint.replies.accepting
     return next((_anybodys(path[-1]) for path in (*(() if is_adding else strange), *required)), "")

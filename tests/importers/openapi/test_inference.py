@@ -72,7 +72,6 @@ def test_a_record_that_is_renamed_is_cleaned_up_under_its_new_name():
         "POST /pets/{id}/feed",
         "POST /user/emails",
         "POST /cache/flush",
-        "POST /pets/tidy",
         "GET /reset-db",
         ("POST /db/rebuild", {"status": "201"}),
         ("POST /pets/archive", {"body": record("days", days=INTEGER)}),
@@ -89,7 +88,7 @@ def test_what_may_change_a_strangers_record_is_held(operation):
     "operation",
     [
         "GET /pets/{id}",
-        ("POST /pets", {"body": record(name=STRING)}),
+        "POST /pets",
         "POST /user/pets/search",
         ("GET /drop-zones", {"reply": {"type": "array", "items": STRING}}),
     ],
@@ -114,6 +113,10 @@ def test_a_maker_is_held_if_it_must_be_given_an_id_that_cannot_be_fresh(id, is_h
     maker = ("POST /pets", {"body": record("id", id=id), "reply": record(id=id)})
 
     assert ("hold " in source_of(maker, "DELETE /pets/{id}")) is is_held
+
+
+def test_a_post_with_no_input_on_a_collection_is_held():
+    assert "every record of its collection" in source_of("GET /pets", "POST /pets/tidy")
 
 
 def test_a_maker_that_is_only_guessed_serves_a_read_but_no_change():
