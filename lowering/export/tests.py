@@ -183,10 +183,12 @@ class _Gatherer:
                     constants[name] = constant
         arguments = {name: each for name, each in call.arguments.items() if name not in constants}
         # A fixture may give a record in part.
-        partial = [name for name in call.arguments if isinstance(generated.get(name), dict)]
-        if computed := [name for name in partial if name in arguments]:
-            raise Unexportable(f"A script cannot compute a part of `{computed[0]}` for `{artifact.name}`.")
-        parts = {name: constants.pop(name) for name in partial}
+        parts = {name: constants.pop(name) for name in list(constants) if isinstance(generated.get(name), dict)}
+        for name, each in arguments.items():
+            whole = generated.get(name)
+            if isinstance(each, e.RecordOf) and isinstance(whole, dict) and (rest := whole.keys() - set(each.fields)):
+                lacking = listed(sorted(rest), "and")
+                raise Unexportable(f"A script cannot complete `{name}` for `{artifact.name}`. Give it {lacking} too.")
         inputs = {**supplied, **generated, **dict.fromkeys(arguments), **constants}
         return self._call(artifact, inputs, arguments, [*arguments, *constants], anonymous=anonymous, parts=parts)
 

@@ -251,6 +251,16 @@ load Use repetitions=2
     assert [each["code"] for each in bodies] == ["mine", "mine"] and len({each["name"] for each in bodies}) == 2
 
 
+@pytest.mark.parametrize(("rest", "is_exported"), [("", False), (', user: "ann"', True)])
+def test_a_computed_record_is_exported_only_if_it_is_whole(rest, is_exported, tmp_path):
+    text = f'fixture a = LogIn(body = {{word: env("TEST_PASSWORD"){rest}}}) per run\nauth bearer a\n'
+    text += 'action LogIn(body: {user: String, word: String} in body) {\n http POST "/in"\n example ()\n}\n'
+
+    result = invoke("export", "k6", suite_of(tmp_path, f"{text}{PING}load Ping\n"))
+
+    assert (result.exit_code == 0, "Give it `user` too" in result.stderr) == (is_exported, not is_exported)
+
+
 def test_a_script_does_not_pass_over_a_reply_line(tmp_path):
     text = 'action Ping() {\n http GET "/ping"\n reply 200 headers { ETag: String }\n}\nload Ping repetitions=1\n'
 
