@@ -69,7 +69,7 @@ def test_nothing_is_shown_for_short_work_or_off_a_terminal(monkeypatch, stream, 
 
 
 def test_other_processes_report_their_work():
-    request, heard = batch._Request(None, None, None, False, False, False), []
+    request, heard = batch._Request(None, None, {}, None, False, False, False), []
 
     outcomes = list(batch._compiled(request, [Path("[red]a.pcore"), Path("b.pcore")], 2, heard.append))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import signal
 import threading
 from collections.abc import Awaitable, Callable, Sequence
@@ -24,17 +25,17 @@ from purecore.runtime.engine.executor import Executor
 from purecore.runtime.kinds.flows.rounds import NOTHING_READ, Round, scout_for
 from purecore.runtime.kinds.sending import spread
 from purecore.runtime.results import Finding, Mark, Stopped, Unrunnable, failed, unchecked
-from purecore.runtime.targets.children import Child
 
 # These faults are this module's own. Any other is injected as in every chaos test.
 FAULTS = ("interrupt", "restart")
 _MOST_CRASH_LINES = 24
 _MOST_CRASH_WRITES = 12
-# A kill may come late, so the first moment at which a step has taken effect is aimed at this many times.
-_AIMS = 6
+# The first moment at which a step has taken effect must be hit this often. On a busy machine many kills come late.
+_HITS, _MOST_AIMS, _PROMPT_SECONDS = 3, 40, 0.0004
 # With nothing to count, that moment is closed in on by halving the time, this many times.
 _HALVINGS = 7
 _MOST_SEARCHES = 6
+_QUIET_SECONDS = 0.01
 
 Kill: TypeAlias = Callable[[Round, Answered], Awaitable[object]]
 
@@ -63,7 +64,7 @@ class _Crashes:
         self._number = 0
         # Of the last step that was tried: whether it was reached, took effect, and how long it took.
         self._is_reached = self._has_happened = self._has_read = False
-        self._seconds, self._lines, self._writes = 0.0, 0, 0
+        self._seconds, self._seconds_late, self._lines, self._writes = 0.0, 0.0, 0, 0
 
     async def run(self) -> None:
         context, flow = self._context, self._scout.flow
@@ -98,10 +99,15 @@ class _Crashes:
             return attempt
         # A step that is made of two commits is torn between the last moment with no effect and the first with all.
         writes, aim, hits = self._writes, 1, 0
-        while attempt.finding is None and aim <= writes and hits < _AIMS:
+        for _ in range(_MOST_AIMS):
+            if attempt.finding is not None or aim > writes or hits == _HITS:
+                break
             attempt = await self._try(transition, f"Killed after write {aim}", partial(self._after_writes, aim))
-            hits += self._has_happened
-            aim = aim if self._has_happened else max(self._writes, aim + writes // _MOST_CRASH_WRITES) + 1
+            if not self._has_happened:
+                aim = max(self._writes, aim + writes // _MOST_CRASH_WRITES) + 1
+            elif self._seconds_late < _PROMPT_SECONDS:
+                # The count may have been off the last time that nothing had happened, so the aim also comes back.
+                hits, aim = hits + 1, max(aim - 1 - writes // _MOST_CRASH_WRITES, 1)
         if hits:
             return attempt
         early, late = 0.0, 1.25 * self._seconds
@@ -145,7 +151,7 @@ class _Crashes:
         return finding
 
     async def _after_reply(self, round: Round, step: Answered) -> None:
-        writes = self._child.write_counter()
+        writes = await self._write_counter()
         began = perf_counter()
         reply = await round.send(step, CallOptions(count_lines=self._context.session.can(Capability.LINES)))
         self._seconds, self._lines, self._writes = perf_counter() - began, reply.lines, writes()
@@ -155,13 +161,15 @@ class _Crashes:
         await round.send(step, CallOptions(crash_at=line))
 
     async def _after_writes(self, aim: int, round: Round, step: Answered) -> None:
-        writes, is_answered = self._child.write_counter(), threading.Event()
+        writes, is_answered = await self._write_counter(), threading.Event()
+        began = perf_counter()
 
         def watch() -> None:
+            earlier = latest = began
             while (count := writes()) < aim and not is_answered.is_set():
-                pass
+                earlier, latest = latest, perf_counter()
             self._kill()
-            self._writes = count
+            self._writes, self._seconds_late = count, perf_counter() - earlier
 
         watcher = threading.Thread(target=watch)
         watcher.start()
@@ -181,10 +189,16 @@ class _Crashes:
             timer.cancel()
             self._kill()
 
-    @property
-    def _child(self) -> Child:
-        assert self._context.target.child is not None
-        return self._context.target.child
+    async def _write_counter(self) -> Callable[[], int]:
+        """It starts once the target has fallen quiet, since a step may go on writing after its reply."""
+        child = self._context.target.child
+        assert child is not None
+        for _ in range(_MOST_SEARCHES):
+            writes = child.write_counter()
+            await asyncio.sleep(_QUIET_SECONDS)
+            if not writes():
+                break
+        return child.write_counter()
 
     def _kill(self) -> None:
         if (child := self._context.target.child) is not None:
