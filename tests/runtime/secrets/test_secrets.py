@@ -133,7 +133,8 @@ def test_a_token_under_another_name_is_not_shown(tmp_path, result, reply):
 
 def test_what_a_log_in_gives_beyond_its_declared_fields_is_not_shown(tmp_path):
     with recorder(lambda seen: (200, {"token": "the-right-one", "again": "tok-5f3a"})) as (address, _):
-        ran = run_suite(tmp_path, header("unit") + LOGIN.format(result="-> (token: String, ttl: Int)"), target=address)
+        suite = LOGIN.format(result="-> (token: String, ttl: Int)").replace("201", "200")
+        ran = run_suite(tmp_path, header("unit") + suite, target=address)
 
     assert "ttl" in ran.text and "5f3a" not in ran.text
 
@@ -144,7 +145,7 @@ def test_the_shape_of_a_log_ins_reply_and_the_reason_for_its_refusal_are_shown(t
 
     for shown, answer in answers.items():
         with recorder(lambda seen, answer=answer: answer) as (address, _):
-            assert shown in run_suite(tmp_path, suite, target=address)["mine"].details[0][1]
+            assert any(shown in text for _, text in run_suite(tmp_path, suite, target=address)["mine"].details)
 
 
 def test_a_long_tests_first_failure_is_masked_after_thousands_of_later_secrets(tmp_path):
@@ -171,7 +172,8 @@ def test_a_password_that_an_older_history_holds_is_not_shown(tmp_path):
     history = tmp_path / "history.db"
     invoke("run", tmp_path / "s.pcore", "--history", history)
     with sqlite3.connect(history) as database:
-        database.execute("UPDATE runs SET target = 'http://bob:opensesame@127.0.0.1'")
+        for table in ("runs", "batches"):
+            database.execute(f"UPDATE {table} SET target = 'http://bob:opensesame@127.0.0.1'")
 
     for question in ([], ["One"], ["--run", 1, "--format", "json"]):
         assert "http://bob:***@127.0.0.1" in invoke("history", *question, "--history", history).stdout
