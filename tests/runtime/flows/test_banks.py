@@ -17,8 +17,12 @@ def test_a_sound_bank_passes(tmp_path, kind):
 
 @pytest.mark.parametrize("name", TWINS)
 def test_a_faulty_twin_fails(tmp_path, name):
-    ran = run(tmp_path, *TWINS[name])
-    codes = {result.code for result in ran.results if result.verdict == "failed"}
+    # A kill from outside can miss the gap between two commits. `bench_banks` measures how often.
+    for attempt in range(3 if name == "transfer in two transactions" else 1):
+        (folder := tmp_path / str(attempt)).mkdir()
+        ran = run(folder, *TWINS[name])
+        if codes := {result.code for result in ran.results if result.verdict == "failed"}:
+            break
     wanted = {"stress": {"linearizable"}, "chaos": {"durable"}}.get(TWINS[name][0])
     assert codes & (wanted or {"wrong_reply", "accepted", "rejected"}), ran.text
 

@@ -23,7 +23,7 @@ from purecore.runtime.kinds.flows.rounds import NOTHING_READ, Round, scout_for
 from purecore.runtime.results import Finding, Verdict, unchecked
 
 # On a slow machine a test runs past its duration, so that it has as many chances as on a quick one.
-_FEWEST_ROUNDS = 48
+_FEWEST_ROUNDS = 96
 _MOST_WORKERS = 16
 _MOST_PAUSE = 60
 _MESSAGE = "No order of these calls explains their answers."
