@@ -5,15 +5,21 @@ import uuid
 from datetime import date
 from decimal import Decimal
 
-from purecore import Rejected
+from purecore import Rejected, current_call, record_save
 
 EMAIL = re.compile(r"[\w!#$%&'*+/=?^`{|}~-]+(\.[\w!#$%&'*+/=?^`{|}~-]+)*@([a-z0-9-]+\.)+[a-z]+", re.ASCII | re.I)
 UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I)
+
+users = {}
 
 
 def create_user(name, age):
     check_length("name", name, str, 1, 80)
     check_range("age", age, int, 18, 120)
+    # A replay has the key of the first call, and saves nothing.
+    if (key := current_call().key) not in users:
+        users[key] = {"name": name, "age": age}
+        record_save("user", **users[key])
 
 
 def open_account(cpf, email, password, plan, seats, deposit, addresses, closes_on, **optional):
