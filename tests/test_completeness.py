@@ -4,6 +4,7 @@ mypy names each `match` that a new member of a union needs. These tests cover th
 """
 
 import json
+import pickle
 import re
 from typing import get_args
 
@@ -38,6 +39,14 @@ def test_every_type_is_in_the_union_that_stages_match_on():
     assert concrete_subclasses(t.Type) == {
         each.__name__ for each in (*get_args(t.Alternative), t.UnionType, t.NamedType)
     }
+
+
+def test_every_type_survives_a_cache():
+    fields = "a: String(max=3), b: Int(min=1), c: Decimal(min=1, scale=2), d: List(Date(min=2024-01-01)), e: Enum(x, y)"
+    kept = program_of(f"action A({fields}, f: Map(DateTime | Null | Bool, max=2), g: Any)").artifacts["A"].input_type
+
+    assert {type(each) for each in t.walk(kept)} >= set(get_args(t.Alternative))
+    assert [each.type for each in pickle.loads(pickle.dumps(kept)).fields] == [each.type for each in kept.fields]
 
 
 def test_every_expression_is_in_the_union_that_stages_match_on():

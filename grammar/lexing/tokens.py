@@ -95,9 +95,9 @@ def is_plain_name(text: str) -> bool:
     return text[:1].isidentifier() and name_end(text, 0) == len(text)
 
 
-def loose_tokens(text: str, position: int) -> Iterator[Token]:
+def loose_tokens(text: str) -> Iterator[Token]:
     """The tokens from the start of a statement on, for when there is no parser to say where an id stands."""
-    starts_line = True
+    position, starts_line = 0, True
     while (token := next_token(text, position)).kind is not Kind.END:
         yield token
         position = token.end

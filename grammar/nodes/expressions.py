@@ -6,14 +6,14 @@ recurse. To that end a very long chain of `and`, `or`, `+` or `*` is regrouped, 
 
 from __future__ import annotations
 
-from datetime import date
 from decimal import Decimal
 from typing import NamedTuple, TypeAlias
 
 from purecore.grammar.nodes.lines import Word
 from purecore.model.source.spans import Span
+from purecore.model.values import Temporal
 
-Scalar: TypeAlias = bool | int | Decimal | str | date | None
+Scalar: TypeAlias = bool | int | Decimal | str | Temporal | None
 
 
 class Literal(NamedTuple):

@@ -106,7 +106,7 @@ def damaged_chunk(anchor: Anchor, keyword: str, diagnostics: Sequence[Diagnostic
     written = text[start:end]
     comments = [
         comment_at(anchor, start + token.start)
-        for token in (loose_tokens(written, 0) if "#" in written else ())
+        for token in (loose_tokens(written) if "#" in written else ())
         if token.kind is Kind.COMMENT
     ]
     item = Damaged(keyword, _declared_name(anchor, keyword), span_between(anchor, start, start + len(written.rstrip())))
@@ -144,7 +144,7 @@ def _lines(text: str, start: int) -> Iterator[_Line]:
         is_left_over = text[position] in ")}" and not opened
         stray = None
         last: Token | None = None
-        for token in loose_tokens(text[position:end], 0):
+        for token in loose_tokens(text[position:end]):
             if token.kind is Kind.COMMENT or len(opened) > _MOST_OPEN:
                 break
             last = token

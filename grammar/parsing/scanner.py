@@ -59,7 +59,7 @@ def _moved(token: Token, distance: int) -> Token:
 
 def _guessed(text: str, starters: set[str], starts_line: bool) -> Iterator[Token]:
     previous = ""
-    for token in loose_tokens(text, 0):
+    for token in loose_tokens(text):
         is_keyword = token.text in _INNER_WORDS or (starts_line and token.text in starters)
         if is_keyword and previous != "." and next_token(text, token.end).text not in (":", "=", "->", "?"):
             token = token._replace(kind=Kind.KEYWORD)

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from purecore.analysis.domains.base import Focus
 from purecore.analysis.domains.containers import domain_of
 from purecore.lowering.contracts.branches import choices_of
-from purecore.lowering.contracts.naming import member_word
 from purecore.lowering.contracts.sites import Candidate, Site
 from purecore.lowering.contracts.value_source import ValueSource, branch_of
 from purecore.model import types as t
 from purecore.model.plan.coverage import Reason
+from purecore.model.plan.naming import member_word
 from purecore.model.types.validation import surely_fits
 from purecore.model.values import Value, value_text
 from purecore.model.values.paths import ABSENT, differences, get

@@ -9,8 +9,8 @@ from itertools import combinations
 from typing import NamedTuple
 
 from purecore.analysis.domains.overlaps import have_distinct_tags, is_choosy, share_a_kind, tags_of
-from purecore.lowering.contracts.naming import digest, member_word, word
 from purecore.model import types as t
+from purecore.model.plan.naming import digest, member_word, word
 from purecore.model.types.printing import type_text
 from purecore.model.types.validation import surely_fits
 from purecore.model.values import Value, identity, is_number

@@ -12,7 +12,6 @@ from purecore.lowering.case_set import Draft
 from purecore.lowering.contracts.boundaries import edge_candidates, member_candidates
 from purecore.lowering.contracts.branches import choices_of
 from purecore.lowering.contracts.inputs import SignatureCases, inputs_of
-from purecore.lowering.contracts.naming import digest
 from purecore.lowering.contracts.sites import Site
 from purecore.model import types as t
 from purecore.model.logic.artifacts import Rule
@@ -22,6 +21,7 @@ from purecore.model.logic.operators import EvaluationError
 from purecore.model.plan.cases import CaseKind
 from purecore.model.plan.channels import Obstacle
 from purecore.model.plan.coverage import Reason
+from purecore.model.plan.naming import digest
 from purecore.model.types.ranges import line_of
 from purecore.model.types.validation import surely_fits
 from purecore.model.values import Path, path_text

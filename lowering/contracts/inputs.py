@@ -12,7 +12,6 @@ from purecore.analysis.domains import size_of
 from purecore.analysis.domains.base import Focus
 from purecore.analysis.domains.strings import MAX_BYTES
 from purecore.lowering.case_set import CaseSet, Draft, Entry
-from purecore.lowering.contracts.naming import digest, place_text
 from purecore.lowering.contracts.preconditions import Preconditions, is_one_example
 from purecore.lowering.contracts.sites import Candidate, Site
 from purecore.lowering.contracts.value_source import ValueSource
@@ -33,6 +32,7 @@ from purecore.model.plan.channels import (
     reads_as_valid,
 )
 from purecore.model.plan.coverage import Reason
+from purecore.model.plan.naming import digest, place_text
 from purecore.model.types.base import ViolationCode
 from purecore.model.types.validation import Violation, fits, surely_fits, validate
 from purecore.model.values import Path, Value, same

@@ -13,7 +13,6 @@ from purecore.analysis.domains.strings.markers import lone_quotes
 from purecore.lowering.case_set import CaseSet, Draft, Entry
 from purecore.lowering.contracts.inputs import SignatureCases
 from purecore.lowering.contracts.invalid_values import branch_faults
-from purecore.lowering.contracts.naming import member_word, word
 from purecore.lowering.contracts.signature import add_default, add_home, add_unit_cases, base_inputs
 from purecore.lowering.contracts.sites import Candidate, Site
 from purecore.lowering.contracts.traversal import survey
@@ -23,6 +22,7 @@ from purecore.model.logic.contracts import validate_inputs
 from purecore.model.plan.cases import CaseKind
 from purecore.model.plan.channels import Obstacle
 from purecore.model.plan.coverage import Reason
+from purecore.model.plan.naming import member_word, word
 from purecore.model.plan.settings import Kind
 from purecore.model.types.validation import validate
 from purecore.model.values import Value, same, value_text

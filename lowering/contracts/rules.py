@@ -8,7 +8,6 @@ from itertools import islice
 from purecore.analysis.solver import Point, Solver
 from purecore.lowering.case_set import Draft
 from purecore.lowering.contracts.inputs import FROM_FIXTURE, SignatureCases, inputs_of, no_inputs
-from purecore.lowering.contracts.naming import digest, place_word, word
 from purecore.lowering.contracts.rule_parts import RulePart, parts_of, terms_of, thresholds_of
 from purecore.model import types as t
 from purecore.model.logic import expressions as e
@@ -18,6 +17,7 @@ from purecore.model.logic.operators import EvaluationError
 from purecore.model.logic.printing import expression_text
 from purecore.model.plan.channels import Obstacle
 from purecore.model.plan.coverage import Reason
+from purecore.model.plan.naming import digest, place_word, word
 from purecore.model.types.base import ViolationCode
 from purecore.model.values import Path, Temporal, is_number, path_text, same
 from purecore.model.values.paths import Inputs, common_start, differences

@@ -8,10 +8,10 @@ import attrs
 
 from purecore.analysis.domains.base import Focus
 from purecore.lowering.case_set import Draft
-from purecore.lowering.contracts.naming import place_text, place_word
 from purecore.model import types as t
 from purecore.model.plan.cases import EXTREME
 from purecore.model.plan.channels import Channel
+from purecore.model.plan.naming import place_text, place_word
 from purecore.model.types.base import ViolationCode
 from purecore.model.types.validation import Violation
 from purecore.model.values import Path

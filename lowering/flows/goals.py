@@ -22,7 +22,6 @@ from purecore.analysis.mutation.traces import FAULT, Approach, Trace
 from purecore.analysis.mutation.ways import Ways
 from purecore.analysis.search import Obstacle
 from purecore.analysis.seeding import Key
-from purecore.lowering.contracts.naming import word
 from purecore.model.logic import expressions as e
 from purecore.model.logic.evaluator import Names
 from purecore.model.logic.flows import REPLY, Flow, Transition, values_of
@@ -30,6 +29,7 @@ from purecore.model.logic.interpreter import Interpreter
 from purecore.model.logic.operators import EvaluationError
 from purecore.model.logic.substitution import names_read, substitute
 from purecore.model.plan.cases import CaseKind
+from purecore.model.plan.naming import word
 
 
 @attrs.frozen(eq=False)

@@ -17,7 +17,6 @@ from purecore.analysis.flows.replay import notices, play
 from purecore.analysis.mutation.analysis import MutationAnalysis
 from purecore.analysis.mutation.margins import margins
 from purecore.lowering.case_set import Entry
-from purecore.lowering.contracts.naming import digest, word
 from purecore.lowering.flows.goals import transition_word
 from purecore.lowering.flows.walk_set import WalkSet
 from purecore.model.logic import expressions as e
@@ -26,6 +25,7 @@ from purecore.model.logic.flows import Flow, Transition
 from purecore.model.logic.interpreter import Interpreter
 from purecore.model.logic.operators import EvaluationError
 from purecore.model.plan.cases import CaseKind
+from purecore.model.plan.naming import digest, word
 from purecore.model.values import Number, Value
 
 # The whole search stops after this much work, counted in transitions run.

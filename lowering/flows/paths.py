@@ -8,9 +8,9 @@ from purecore.analysis.flows.explorer import Witness
 from purecore.analysis.flows.symbolic.machine import Machine, Move
 from purecore.analysis.flows.symbolic.terms import Conditions
 from purecore.analysis.solver import Point
-from purecore.lowering.contracts.naming import digest, word
 from purecore.model.logic.flows import Transition
 from purecore.model.plan.coverage import Reason
+from purecore.model.plan.naming import digest, word
 
 _LONGEST_ID = 60
 # Most of a search could otherwise be spent on ways that come to nothing.

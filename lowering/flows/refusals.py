@@ -13,13 +13,13 @@ from purecore.analysis.flows.explorer import Explorer
 from purecore.analysis.flows.queries import WalkQuery
 from purecore.analysis.flows.replay import notices, play
 from purecore.lowering.case_set import Entry
-from purecore.lowering.contracts.naming import word
 from purecore.lowering.flows.walk_set import WalkSet
 from purecore.model import types as t
 from purecore.model.logic.flows import Flow, WalkStep
 from purecore.model.logic.substitution import names_read
 from purecore.model.plan.cases import CaseKind
 from purecore.model.plan.coverage import Reason, Uncovered
+from purecore.model.plan.naming import word
 
 # How many places in other walks are tried for one that shows what a refused event did.
 _MOST_PLACES = 60

@@ -19,10 +19,10 @@ from purecore.analysis.flows.replay import play
 from purecore.analysis.flows.symbolic.machine import Move
 from purecore.analysis.solver import Point
 from purecore.lowering.case_set import CaseSet, Draft, Entry
-from purecore.lowering.contracts.naming import digest
 from purecore.model.logic.flows import UNNAMED, Transition, WalkStep
 from purecore.model.logic.outcomes import REFUSED, Expectation, Rejection
 from purecore.model.plan.cases import CaseKind
+from purecore.model.plan.naming import digest
 from purecore.model.values import Value, identity
 
 # A goal is looked for among only this many of the latest visits to its state, so that the cost stays linear.

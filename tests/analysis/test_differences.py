@@ -243,12 +243,28 @@ def test_an_edited_dataset_is_a_change(tmp_path, monkeypatch):
         assert ran.exit_code == 1 and "rows.csv has changed" in ran.stdout
 
 
-@pytest.mark.parametrize("name", ["rows.csv", "mail/foot.txt", "letter.txt"])
-def test_edited_examples_includes_and_snapshots_are_changes(tmp_path, name):
+@pytest.mark.parametrize(
+    ("template", "name"), [('{% include "foot" ~ ".txt" %}', "foot.txt"), ('<img src="art/{{ 1 }}.png">', "art/1.png")]
+)
+def test_an_edited_file_whose_name_a_template_computes_is_a_change(tmp_path, template, name):
+    suite = HEADER + 'template letter from "letter.j2" {\n  expect len(text) > 0\n}\n'
+    files = {"s.pcore": suite, "letter.j2": template, name: "old", "notes.py": "old"}
+    old, new = (write_files(tmp_path / folder, files) for folder in "ab")
+    (new / "notes.py").write_text("edited")
+    assert invoke("diff", old / "s.pcore", new / "s.pcore").exit_code == 0
+
+    (new / name).write_text("edited")
+
+    assert f"{name} has changed" in invoke("diff", old / "s.pcore", new / "s.pcore").stdout
+
+
+@pytest.mark.parametrize("name", ["rows.csv", "mail/foot.txt", "letter.txt", "css/page.css", "css/a b.png"])
+def test_edited_examples_includes_links_and_snapshots_are_changes(tmp_path, name):
     suite = HEADER + 'template letter from "mail/letter.j2" {\n  snapshot "letter.txt"\n}\n'
     suite += 'Entity: Order\nRun create(kg)\nExpect isTruth\nExamples from "rows.csv"\n'
     files = {"s.pcore": suite, "rows.csv": "kg\n1\n", "letter.txt": "Bye"}
-    files |= {"mail/letter.j2": '{% include "foot.txt" %}', "mail/foot.txt": "Bye"}
+    files |= {"mail/letter.j2": '<link href="../css/page.css">{% include "foot.txt" %}', "mail/foot.txt": "Bye"}
+    files |= {"css/page.css": "p{background: url('a%20b.png')}", "css/a b.png": "old"}
     old, new = (write_files(tmp_path / folder, files) for folder in "ab")
     assert invoke("diff", old / "s.pcore", new / "s.pcore").exit_code == 0
 

@@ -13,7 +13,7 @@ from purecore.analysis.seeding import Key
 from purecore.model import types as t
 from purecore.model.plan.coverage import Reason
 from purecore.model.types.base import ViolationCode
-from purecore.model.types.ranges import Ordered, edges_of, line_of, moved, position, times
+from purecore.model.types.ranges import Ordered, edges_of, line_of, moved, steps_within, times
 from purecore.model.values import Number, Temporal, Value, is_number, value_text
 
 _Type = TypeVar("_Type", bound=t.OrderedType, covariant=True)
@@ -98,7 +98,7 @@ class OrderedDomain(ScalarDomain[_Type]):
 
 def _steps_to_far(step: Number) -> int:
     """Ten, or as many as make a whole unit, so that a target which rounds is still past the edge."""
-    return 10 if isinstance(step, int) else max(10, _steps_to(1, 0, step)[1])
+    return 10 if isinstance(step, int) else max(10, steps_within(0, step, 1, None)[0])
 
 
 @lru_cache(maxsize=4096)
@@ -108,14 +108,14 @@ def _run_of(domain: OrderedDomain[t.OrderedType], hint: str, spread: int) -> _Ru
         return None
     origin, start, end = domain.usual([word.lower() for word in _WORD.findall(hint)])
     for step in domain.steps():
-        low = None if line.least is None else _steps_to(line.least, origin, step)[0] + 1
-        high = None if line.greatest is None else _steps_to(line.greatest, origin, step)[1] - 1
-        if low is None or high is None or high - low >= (0 if step == line.step else max(4, min(spread, 10**4))):
-            first = _steps_to(start, origin, step)[1]
-            last = max(_steps_to(end, origin, step)[0], first + max(spread, 4))
+        low, high = steps_within(origin, step, line.least, line.greatest, side=1)
+        if high >= low + (0 if step == line.step else max(4, min(spread, 10**4))):
+            first, last = steps_within(origin, step, start, end)
+            last = max(last, first + max(spread, 4))
             if isinstance(origin, Temporal):
-                low, high = _within_calendar(origin, low, high)
-            if low is None or high is None or low <= high:
+                earliest, latest = steps_within(origin, step, type(origin).min, type(origin).max)
+                low, high = max(low, earliest), min(high, latest)
+            if low <= high:
                 return _Run(origin, step, *_slid_within(first, last, low, high, keep_width=bool(spread)))
     # Nothing lies between the edges.
     edge = line.least if line.least is not None else line.greatest
@@ -123,26 +123,10 @@ def _run_of(domain: OrderedDomain[t.OrderedType], hint: str, spread: int) -> _Ru
     return _Run(edge, line.step, 0, min(line.size or 1, 2) - 1)
 
 
-def _steps_to(value: Ordered, origin: Ordered, step: Number) -> tuple[int, int]:
-    """How many steps a value lies from the origin, rounded down and up. Numbers are counted from zero."""
-    above, below = (position(value) - position(origin) if isinstance(value, Temporal) else value).as_integer_ratio()
-    length, parts = step.as_integer_ratio()
-    steps, rest = divmod(above * parts, below * length)
-    return steps, steps + bool(rest)
-
-
-def _within_calendar(origin: Temporal, low: int | None, high: int | None) -> tuple[int, int]:
-    first, last = (int(position(end) - position(origin)) for end in (type(origin).min, type(origin).max))
-    return first if low is None else max(low, first), last if high is None else min(high, last)
-
-
-def _slid_within(first: int, last: int, low: int | None, high: int | None, *, keep_width: bool) -> tuple[int, int]:
+def _slid_within(first: int, last: int, low: int, high: int, *, keep_width: bool) -> tuple[int, int]:
     """The part of a range that lies within the limits or, if that is next to nothing, the nearest stretch that does."""
-    start, end = first if low is None else max(first, low), last if high is None else min(last, high)
+    start, end = max(first, low), min(last, high)
     if keep_width or end - start < 4:
         width = last - first
-        if high is not None and last > high:
-            start, end = high - width if low is None else max(low, high - width), high
-        else:
-            end = start + width if high is None else min(high, start + width)
+        return (max(low, high - width), high) if last > high else (start, min(high, start + width))
     return start, end

@@ -41,7 +41,7 @@ class Mutation(NamedTuple):
         mutant = attrs.evolve(flow, transitions=(*flow.transitions[:place], changed, *flow.transitions[place + 1 :]))
         # A large flow has thousands of mutants, and sorting each one's transitions would cost more than running it.
         rivals = tuple(changed if each is self.original else each for each in rivals)
-        vars(mutant)["outgoing"] = {**flow.outgoing, changed.source: rivals}
+        vars(mutant).update(outgoing={**flow.outgoing, changed.source: rivals}, passing=flow.passing)
         return mutant
 
 

@@ -10,12 +10,15 @@ from math import gcd, lcm
 from typing import NamedTuple
 
 from purecore.model import types as t
+from purecore.model.intervals.arithmetic import between, is_not_negative
+from purecore.model.intervals.sets import Intervals
 from purecore.model.logic import artifacts as a
 from purecore.model.logic import expressions as e
 from purecore.model.logic.evaluator import Evaluator
 from purecore.model.logic.operators import EvaluationError
+from purecore.model.logic.ranges import range_of
 from purecore.model.types.base import Shape
-from purecore.model.types.ranges import line_of
+from purecore.model.types.ranges import line_of, numbers_of
 from purecore.model.values import Number, Value, is_number
 
 _DEEPEST_CALL = 3
@@ -115,7 +118,7 @@ def grid_of_type(declared: t.Type) -> Grid | None:
 
 
 class Measures:
-    """The grids of the expressions under some `let`s. Of their bounds, only the sign is followed through arithmetic.
+    """The grids and signs of the expressions under some `let`s.
 
     `given` has the grids of what a block's callers pass to it.
     """
@@ -124,37 +127,31 @@ class Measures:
         self._artifacts, self._given = artifacts, given or {}
         self._lets: dict[str, e.Expression] = {}
         self._grids: dict[e.Expression, Grid | None] = {}
-        self._signs: dict[e.Expression, bool] = {}
+        self._ranges: dict[e.Expression, Intervals] = {}
         self._depth = 0
 
     def let(self, name: str, value: e.Expression) -> None:
         # Each is worked out now, so that a long chain of them needs no deep recursion.
         self.grid(value)
-        self.may_be_negative(value)
+        self._range(value)
         self._lets[name] = value
 
     def may_be_negative(self, node: e.Expression) -> bool:
-        if node not in self._signs:
-            self._signs[node] = self._may_be_negative(node)
-        return self._signs[node]
+        return not is_not_negative(self._range(node))
 
-    def _may_be_negative(self, node: e.Expression) -> bool:
-        match node:
-            case e.Literal():
-                return is_number(node.value) and node.value < 0
-            case e.Name() if node.name in self._lets:
-                return self.may_be_negative(self._lets[node.name])
-            case e.Binary(operator="+" | "*" | "/") | e.Conditional():
-                return any(map(self.may_be_negative, e.children(node)[-2:]))
-            case e.Binary(operator="%"):
-                return self.may_be_negative(node.right)
-            case e.Call(function="round" | "floor" | "ceil"):
-                return self.may_be_negative(node.arguments[0])
-            case e.Call(function="abs" | "len"):
-                return False
-            case e.Name() | e.Member() if isinstance(declared := t.resolved(node.type), t.IntType | t.DecimalType):
-                return not is_number(least := line_of(declared).least) or least < 0
-        return True
+    def _range(self, node: e.Expression) -> Intervals:
+        if node not in self._ranges:
+            match node:
+                case e.Literal(value):
+                    found = between(value, value) if is_number(value) else ()
+                case e.Name() if node.name in self._lets:
+                    found = self._range(self._lets[node.name])
+                case e.Name() | e.Member() if isinstance(type := t.resolved(node.type), t.IntType | t.DecimalType):
+                    found = numbers_of(type)
+                case _:
+                    found = range_of(node, [self._range(part) for part in e.children(node)])
+            self._ranges[node] = found
+        return self._ranges[node]
 
     def is_input(self, node: e.Expression) -> bool:
         """Whether it is a name that no `let` gives, or a field of one."""

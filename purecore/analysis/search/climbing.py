@@ -200,7 +200,7 @@ class _Search:
         for stride in strides:
             if (stride > 0) not in ended:
                 second = self._read(coordinate, stride, measure)
-                if second is not None and second.amount != first.amount:
+                if second is not None and second.amount != first.amount and second.steps != first.steps:
                     return first, second
                 if second is None or second.steps != stride:
                     ended.add(stride > 0)

@@ -18,7 +18,7 @@ from purecore.model.values.paths import ABSENT, Content
 
 _MOST_MEMBERS = 16
 _MOST_ITEMS = 6
-_CENT = Decimal("0.01")
+CENT = Decimal("0.01")
 
 
 class Coordinate(NamedTuple):
@@ -55,7 +55,7 @@ def _within(declared: t.Type, value: Value, path: Path, hint: str) -> Iterator[C
         line = line_of(type)
         if line.dense and isinstance(type, t.DecimalType):
             # Few people write more than two places.
-            yield Coordinate(path, value, type, line._replace(step=_CENT))
+            yield Coordinate(path, value, type, line._replace(step=CENT))
         yield Coordinate(path, value, type, line)
     elif isinstance(type, t.StringType):
         yield Coordinate(path, value, type)

@@ -4,25 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from datetime import UTC, date, datetime
-from decimal import Decimal
-from fractions import Fraction
 from itertools import product
-from math import ceil, floor, prod
+from math import prod
 
 from purecore.analysis.domains import typical
 from purecore.analysis.domains.listing import few_values
 from purecore.analysis.domains.scalars import scalar_domain
+from purecore.analysis.search.coordinates import CENT
 from purecore.analysis.seeding import Key
 from purecore.model import types as t
 from purecore.model.plan.coverage import Reason
-from purecore.model.types.ranges import Ordered, line_of, moved, position, times
+from purecore.model.types.ranges import Ordered, line_of, moved, steps_within, times
 from purecore.model.types.validation import surely_fits, typed
 from purecore.model.values import Value
 from purecore.model.values.paths import ABSENT, Content
 
 _DEEPEST = 4
 _MOST_ITEMS = 5
-_CENT = Decimal("0.01")
 # Where a type sets no bound, samples keep to what ordinary code is written for.
 _ORDINARY: dict[type, tuple[Ordered, Ordered]] = {
     t.IntType: (-(10**6), 10**6),
@@ -108,7 +106,7 @@ class _Sampler:
 
 def _on_line(type: t.OrderedType, key: Key) -> Content:
     line = line_of(type)
-    step = _CENT if line.dense and isinstance(type, t.DecimalType) else line.step
+    step = CENT if line.dense and isinstance(type, t.DecimalType) else line.step
     low, high = _ORDINARY.get(type.__class__, (line.least, line.greatest))
     if line.is_empty or low is None or high is None:
         return ABSENT
@@ -117,12 +115,8 @@ def _on_line(type: t.OrderedType, key: Key) -> Content:
         (line.clamped(low) if line.least is None else line.least),
         (line.clamped(high) if line.greatest is None else line.greatest),
     )
-    first, last = ((position(end) - position(origin)) / Fraction(step) for end in ends)
-    return (
-        ABSENT
-        if ceil(first) > floor(last)
-        else moved(origin, times(step, _between(ceil(first), floor(last), key, origin == 0)))
-    )
+    first, last = steps_within(origin, step, *ends)
+    return ABSENT if first > last else moved(origin, times(step, _between(first, last, key, origin == 0)))
 
 
 def _between(first: int, last: int, key: Key, by_size: bool) -> int:

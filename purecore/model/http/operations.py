@@ -44,7 +44,7 @@ class Addition:
     path: tuple[str, ...] = ()
 
 
-@attrs.frozen(eq=False, kw_only=True)
+@attrs.frozen(eq=False, kw_only=True, slots=False)
 class Operation(Action):
     """With a reason in `hold`, no call is sent to a server."""
 

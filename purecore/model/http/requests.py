@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -12,7 +11,7 @@ from urllib.parse import quote
 
 from purecore.model.http.media import FORM, JSON, MULTIPART, essence, is_json
 from purecore.model.logic.artifacts import Artifact, Location, Parameter, Route, Style
-from purecore.model.values import Temporal, Value, is_number, number_text, temporal_text, value_text
+from purecore.model.values import Temporal, Value, temporal_text, value_text
 
 SEPARATORS = {Style.COMMA: ",", Style.SPACE: " ", Style.PIPE: "|"}
 
@@ -20,7 +19,6 @@ Place = tuple[Location, str]
 
 _PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 _Given = list[tuple[Parameter, Value]]
-_json_scalar = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class Request(NamedTuple):
@@ -119,9 +117,7 @@ def json_text(value: Value) -> str:
         return f"[{','.join(map(json_text, value))}]"
     if isinstance(value, dict):
         return "{" + ",".join(f"{json_text(name)}:{json_text(member)}" for name, member in value.items()) + "}"
-    if is_number(value):
-        return number_text(value)
-    return _json_scalar(temporal_text(value) if isinstance(value, Temporal) else value)
+    return value_text(temporal_text(value) if isinstance(value, Temporal) else value)
 
 
 def as_text(value: Value) -> str:

@@ -80,7 +80,8 @@ class Assignment:
     span: Span | None = attrs.field(default=None, repr=False, kw_only=True)
 
 
-@attrs.frozen(eq=False, kw_only=True)
+# With both slots and a `cached_property`, attrs adds a `__getattr__`, which slows the reading of every attribute.
+@attrs.frozen(eq=False, kw_only=True, slots=False)
 class Artifact:
     """`outputs` have the types that a caller sees. Unless they are named, there is at most one, called `result`."""
 
@@ -110,7 +111,7 @@ class Artifact:
         return self.outputs[0].type if self.outputs else ANY
 
 
-@attrs.frozen(eq=False, kw_only=True)
+@attrs.frozen(eq=False, kw_only=True, slots=False)
 class Action(Artifact):
     type: ClassVar[str] = "action"
 
@@ -119,14 +120,14 @@ class Action(Artifact):
     anonymous: bool = False
 
 
-@attrs.frozen(eq=False, kw_only=True)
+@attrs.frozen(eq=False, kw_only=True, slots=False)
 class Validation(Artifact):
     logic_type: ClassVar[str] = "Validation"
 
     condition: Expression
 
 
-@attrs.frozen(eq=False, kw_only=True)
+@attrs.frozen(eq=False, kw_only=True, slots=False)
 class ValidationSet(Artifact):
     logic_type: ClassVar[str] = "ValidationSet"
 
@@ -138,7 +139,7 @@ class ValidationSet(Artifact):
         return Shortlist([Not(rule.condition) for rule in self.rules])
 
 
-@attrs.frozen(eq=False, kw_only=True)
+@attrs.frozen(eq=False, kw_only=True, slots=False)
 class Formula(Artifact):
     """Each assignment may read the ones before it. Every output is assigned once; the other names are `let`s."""
 
@@ -165,7 +166,7 @@ class HitPolicy(StrEnum):
 LISTING_POLICIES = frozenset({HitPolicy.RULE_ORDER, HitPolicy.OUTPUT_ORDER, HitPolicy.COLLECT})
 
 
-@attrs.frozen(eq=False)
+@attrs.frozen(eq=False, slots=False)
 class Row:
     """`conditions` has a test for each input column, or None for `-`. `label` comes from them, and is unique."""
 
@@ -179,7 +180,7 @@ class Row:
         return all_of(filter(None, self.conditions))
 
 
-@attrs.frozen(eq=False, kw_only=True)
+@attrs.frozen(eq=False, kw_only=True, slots=False)
 class DecisionTable(Artifact):
     """`priorities` ranks the values of each enum output, highest first, with the leftmost column deciding first."""
 
@@ -197,7 +198,7 @@ class DecisionTable(Artifact):
         return Shortlist([row.matches for row in self.rows])
 
 
-@attrs.frozen(eq=False)
+@attrs.frozen(eq=False, slots=False)
 class Branch:
     """A `when`, or with no condition an `otherwise`. It has further `branches`, or is a leaf with `outputs`.
 
@@ -215,7 +216,7 @@ class Branch:
         return Shortlist([branch.condition for branch in self.branches])
 
 
-@attrs.frozen(eq=False, kw_only=True)
+@attrs.frozen(eq=False, kw_only=True, slots=False)
 class DecisionTree(Artifact):
     logic_type: ClassVar[str] = "DecisionTree"
 

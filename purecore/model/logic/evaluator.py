@@ -124,8 +124,7 @@ def _of_names(node: e.Expression) -> Code | None:
     """Most conditions compare a name with a constant, and most arguments are names. Neither needs further calls."""
     match node:
         case e.ArtifactCall(callee, arguments) if all(isinstance(each, e.Name) for each in arguments.values()):
-            parameters, given = tuple(arguments), [cast("e.Name", each).name for each in arguments.values()]
-            return lambda run, names: run.call_artifact(callee, dict(zip(parameters, map(names.get, given))))  # noqa: B905
+            return _passing(callee, [(name, cast("e.Name", each).name) for name, each in arguments.items()])
         case e.Binary(sign, e.Name(left), e.Name(right)):
             operate = OPERATORS[sign]
             return None if sign == "+" else lambda run, names: operate(names.get(left), names.get(right))
@@ -138,6 +137,16 @@ def _of_names(node: e.Expression) -> Code | None:
             plainly, fully = _COMPARISONS[sign], OPERATORS[sign]
             return lambda run, names: (plainly if type(value := names.get(name)) in alike else fully)(value, limit)
     return None
+
+
+def _passing(callee: str, given: Sequence[tuple[str, str]]) -> Code:
+    def call(run: Evaluator, names: Names) -> Value:
+        arguments = {}
+        for parameter, name in given:
+            arguments[parameter] = names.get(name)
+        return run.call_artifact(callee, arguments)
+
+    return call
 
 
 def _compile(expression: e.Expression, link: Callable[[e.Expression], Code]) -> Code:

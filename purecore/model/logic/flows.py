@@ -116,7 +116,7 @@ class ActionCall:
     fixed: Mapping[str, Expression] = attrs.Factory(dict)
 
 
-@attrs.frozen(eq=False)
+@attrs.frozen(eq=False, slots=False)
 class Transition:
     """With no `event` it is automatic. With no `guard` it is taken if no earlier one is.
 
@@ -215,6 +215,15 @@ class Flow(Artifact):
         for terminal in self.terminals:
             found.setdefault(terminal, [])
         return {state: tuple(transitions) for state, transitions in found.items()}
+
+    @cached_property
+    def passing(self) -> frozenset[str]:
+        """The states in which a walk neither ends nor waits."""
+        return frozenset(
+            state
+            for state, ways in self.outgoing.items()
+            if state not in self.terminal_set and (ways[0].event is None if ways else self.terminals)
+        )
 
     @cached_property
     def events(self) -> Mapping[str, tuple[Field, ...]]:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping
 from decimal import ROUND_DOWN, ROUND_HALF_EVEN, ROUND_HALF_UP, ROUND_UP
-from functools import reduce
+from functools import partial, reduce
 from typing import NamedTuple
 
+from purecore.model import types as t
 from purecore.model.logic.library import containers, numbers, texts, times
 from purecore.model.logic.operators import (
     OPERATORS,
@@ -22,7 +23,6 @@ from purecore.model.logic.operators import (
     wrong_operand,
 )
 from purecore.model.values import Value
-from purecore.model.values.datetimes import as_date, as_instant
 
 # `env("NAME")` is a call of this function. Only the runtime can evaluate it.
 ENV = "env"
@@ -44,6 +44,16 @@ class Function(NamedTuple):
     mistaken_for: tuple[str, ...] = ()
     # Whether it reads a string as a pattern or a date, so that a changed constant would be no mistake but nonsense.
     parses_text: bool = False
+
+
+def _made_from_text(type: t.TemporalType) -> Function:
+    summary = f"{type.shape.capitalize()} from text such as {type.example}."
+    return Function(partial(times.from_text, type), (f"(String) -> {type.name}",), summary, parses_text=True)
+
+
+def _read_from_text(type: t.TemporalType) -> Function:
+    signature, summary = f"(String) -> {type.name} | Null", f"{type.shape.capitalize()} that the text spells, or null."
+    return Function(lambda text: type.parse(string(text)), (signature,), summary, is_total=True, parses_text=True)
 
 
 def _length(value: Value) -> Value:
@@ -156,9 +166,7 @@ FIRST_FUNCTIONS: Mapping[str, Function] = {
         "A date from ISO 8601 text, from an instant in its own offset, or from a year, a month and a day.",
         parses_text=True,
     ),
-    "datetime": Function(
-        times.make_instant, ("(String) -> DateTime",), "An instant from ISO 8601 text with an offset.", parses_text=True
-    ),
+    "datetime": _made_from_text(t.DATETIME),
     "days_between": Function(
         lambda first, second: (times.day_of(second) - times.day_of(first)).days,
         ("(Date, Date) -> Int",),
@@ -175,6 +183,7 @@ FIRST_FUNCTIONS: Mapping[str, Function] = {
 
 FUNCTIONS: Mapping[str, Function] = {
     **FIRST_FUNCTIONS,
+    **{it.function: _made_from_text(it) for it in t.TEMPORAL.values() if it.function not in FIRST_FUNCTIONS},
     "without": Function(
         containers.without,
         ("(Map(T), String) -> Map(T)", "(List(T), T) -> List(T)"),
@@ -274,20 +283,7 @@ FUNCTIONS: Mapping[str, Function] = {
     "round_down": Function(
         numbers.rounding(ROUND_DOWN), _ROUNDINGS, "Rounded towards zero.", mistaken_for=("round", "round_up")
     ),
-    "read_date": Function(
-        lambda text: as_date(string(text)),
-        ("(String) -> Date | Null",),
-        "The date that the text spells, or null.",
-        is_total=True,
-        parses_text=True,
-    ),
-    "read_datetime": Function(
-        lambda text: as_instant(string(text)),
-        ("(String) -> DateTime | Null",),
-        "The instant that the text spells, or null.",
-        is_total=True,
-        parses_text=True,
-    ),
+    **{f"read_{each.function}": _read_from_text(each) for each in t.TEMPORAL.values()},
     "add_months": Function(
         times.add_months,
         ("(Date, Int) -> Date", "(DateTime, Int) -> DateTime"),

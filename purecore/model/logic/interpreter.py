@@ -67,23 +67,23 @@ class Interpreter(Evaluator):
         return shortlist.places(names)
 
     def _outputs(self, artifact: a.Artifact, names: dict[str, Value]) -> dict[str, Value]:
-        match artifact:
-            case a.Formula():
-                self.assign(artifact, names)
-                return {output.name: names[output.name] for output in artifact.outputs}
-            case a.DecisionTable():
-                rows = matching_rows(artifact, self.places(artifact.shortlist, names), names, self)
-                for row in rows:
-                    self.reached[artifact.name, row.label] = None
-                return table_outputs(artifact, rows, names, self)
-            case a.DecisionTree():
-                return self._leaf_outputs(artifact, names)
-            case a.Validation():
-                return {a.RESULT: self.holds(artifact.condition, names)}
-            case a.ValidationSet():
-                return {a.RESULT: not self._failed_rules(artifact, names)}
-            case Flow():
-                return Walk(artifact, names, self).outputs
+        # Every call comes here, and `match` is slower.
+        if isinstance(artifact, a.DecisionTable):
+            rows = matching_rows(artifact, self.places(artifact.shortlist, names), names, self)
+            for row in rows:
+                self.reached[artifact.name, row.label] = None
+            return table_outputs(artifact, rows, names, self)
+        if isinstance(artifact, a.DecisionTree):
+            return self._leaf_outputs(artifact, names)
+        if isinstance(artifact, a.Formula):
+            self.assign(artifact, names)
+            return {output.name: names[output.name] for output in artifact.outputs}
+        if isinstance(artifact, a.Validation):
+            return {a.RESULT: self.holds(artifact.condition, names)}
+        if isinstance(artifact, a.ValidationSet):
+            return {a.RESULT: not self._failed_rules(artifact, names)}
+        if isinstance(artifact, Flow):
+            return Walk(artifact, names, self).outputs
         # An action has no declared logic.
         return {}
 

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import date, datetime
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import accumulate
-from operator import xor
+from operator import and_, or_, xor
 from typing import Any, NamedTuple
 
 from purecore.model import bits
+from purecore.model.intervals.cuts import Cuts
+from purecore.model.intervals.sets import End
 from purecore.model.logic import expressions as e
 from purecore.model.values import Value
 
@@ -22,21 +23,22 @@ _SCANS_BEFORE_INDEXING = 12
 _SORTS: Mapping[type, type] = {int: int, Decimal: int, str: str, bool: bool, date: date, datetime: datetime}
 
 
-class _Range(NamedTuple):
-    """A test that is false outside these ends, and cannot fault on a value of the `sort`. With no sort, on any."""
+class _Test(NamedTuple):
+    """A test of one path against constants, which cannot fault on a value of the `sort`. With no sort, on any."""
 
     path: tuple[str, ...]
     sort: type | None
-    low: Any = None
-    high: Any = None
+    constants: Sequence[Value]
+    # The pieces in which it holds, of a line that is cut at its constants.
+    pieces: Callable[[Cuts], int]
 
 
 class _Column(NamedTuple):
-    """`places` has the conditions that may hold below the first end, at it, between it and the next, and so on."""
+    """For each piece, `places` has the conditions that may hold in it."""
 
     path: tuple[str, ...]
     sort: type
-    ends: Sequence[Any]
+    cuts: Cuts
     places: Sequence[int]
 
 
@@ -48,7 +50,7 @@ class Shortlist:
         self._scans = 0
 
     def places(self, names: Mapping[str, Value]) -> Iterable[int]:
-        found = self.as_bits(names)
+        found = _EVERY if self.size < _FEWEST_INDEXED else self.as_bits(names)
         return range(self.size) if found == _EVERY else bits.members(found)
 
     def as_bits(self, names: Mapping[str, Value]) -> int:
@@ -56,29 +58,28 @@ class Shortlist:
             self._scans += self.size >= _FEWEST_INDEXED
             return _EVERY
         found = _EVERY
-        for path, sort, ends, places in self._columns:
+        for path, sort, cuts, places in self._columns:
             value: Any = names.get(path[0])
             for name in path[1:]:
                 value = value.get(name) if isinstance(value, dict) else None
             if _SORTS.get(type(value)) is not sort:
                 return _EVERY
-            at = bisect_left(ends, value)
-            found &= places[2 * at + (at < len(ends) and ends[at] == value)]
+            found &= places[cuts.piece_of((value, 0))]
         return found
 
     @cached_property
     def _columns(self) -> list[_Column]:
         sorts: dict[tuple[str, ...], type] = {}
-        ranges: dict[tuple[str, ...], list[tuple[int, _Range]]] = {}
+        tests: dict[tuple[str, ...], list[tuple[int, _Test]]] = {}
         for place, condition in enumerate(self._conditions):
-            for each in map(_range_of, e.conjuncts(condition or e.TRUE)):
+            for each in map(_test_of, e.conjuncts(condition or e.TRUE)):
                 if each is None or (each.sort and sorts.setdefault(each.path, each.sort) is not each.sort):
                     break
-                ranges.setdefault(each.path, []).append((place, each))
-        if any(len(path) > 1 and path not in sorts for path in ranges):
+                tests.setdefault(each.path, []).append((place, each))
+        if any(len(path) > 1 and path not in sorts for path in tests):
             # Reading a field may fault, and only a column would see that.
             return []
-        return [_column(path, sort, ranges[path], len(self._conditions)) for path, sort in sorts.items()]
+        return [_column(path, sort, tests[path], len(self._conditions)) for path, sort in sorts.items()]
 
 
 class Amended(Shortlist):
@@ -92,52 +93,52 @@ class Amended(Shortlist):
         return self._original.as_bits(names) | self._changed
 
 
-def _column(path: tuple[str, ...], sort: type, ranges: Sequence[tuple[int, _Range]], count: int) -> _Column:
-    ends = sorted({end for _, each in ranges for end in (each.low, each.high) if end is not None})
-    pieces = {end: 2 * index + 1 for index, end in enumerate(ends)}
-    spans: dict[int, tuple[int, int]] = {}
-    for place, each in ranges:
-        first, last = spans.get(place, (0, 2 * len(ends)))
-        spans[place] = max(first, pieces.get(each.low, first)), min(last, pieces.get(each.high, last))
-    turns = [(1 << count) - 1] + [0] * (2 * len(ends) + 1)
-    for place, (first, last) in spans.items():
-        for turn in (0, first, last + 1) if first <= last else (0,):
+def _column(path: tuple[str, ...], sort: type, tests: Sequence[tuple[int, _Test]], count: int) -> _Column:
+    cuts = Cuts(End(each) for _, test in tests for each in test.constants)
+    held: dict[int, int] = {}
+    for place, test in tests:
+        held[place] = held.get(place, cuts.all) & test.pieces(cuts)
+    # Each condition starts as one that may hold, and turns wherever that changes.
+    turns = [(1 << count) - 1] + [0] * cuts.size
+    for place, pieces in held.items():
+        for turn in bits.members(pieces ^ (pieces << 1 | 1)):
             turns[turn] ^= 1 << place
-    return _Column(path, sort, ends, list(accumulate(turns, xor)))
+    return _Column(path, sort, cuts, list(accumulate(turns, xor)))
 
 
-def _range_of(test: e.Expression) -> _Range | None:
-    match test:
+def _test_of(node: e.Expression) -> _Test | None:
+    match node:
         case e.Binary(operator="in", right=e.ListOf(items=items)):
-            return _hull(_compared(test.left, "==", item) for item in items)
-        case e.Binary() if test.operator in e.COMPARISONS:
-            return _compared(test.left, test.operator, test.right)
-        case e.Not(operand=e.Binary(sign, left, right)) if sign in e.COMPARISONS:
-            return _compared(left, e.NEGATED[sign], right)
-        case e.Not():
-            return (inner := _range_of(test.operand)) and _Range(inner.path, inner.sort)
+            return _joined((_compared(node.left, "==", item) for item in items), or_)
+        case e.Binary() if node.operator in e.COMPARISONS:
+            return _compared(node.left, node.operator, node.right)
+        case e.Not() if inner := _test_of(node.operand):
+            return inner._replace(pieces=lambda cuts: cuts.all ^ inner.pieces(cuts))
         case e.And() | e.Or():
-            return _hull(map(_range_of, test.operands))
+            return _joined(map(_test_of, node.operands), and_ if isinstance(node, e.And) else or_)
     return None
 
 
-def _compared(subject: e.Expression, operator: str, limit: e.Expression) -> _Range | None:
+def _compared(subject: e.Expression, operator: str, limit: e.Expression) -> _Test | None:
     if (path := e.path_of(subject)) is None or not isinstance(limit, e.Literal):
         return None
     if limit.value is None and operator not in e.ORDERINGS:
-        return _Range(path, None)
+        return _Test(path, None, (), lambda cuts: cuts.all if operator == "!=" else 0)
     if (sort := _SORTS.get(type(limit.value))) is None or (sort is bool and operator in e.ORDERINGS):
         return None
-    low, high = (limit.value if operator in ("==", sign, f"{sign}=") else None for sign in "><")
-    return _Range(path, sort, low, high)
+    return _Test(path, sort, (limit.value,), lambda cuts: cuts.where(operator, End(limit.value)))
 
 
-def _hull(parts: Iterator[_Range | None]) -> _Range | None:
+def _joined(parts: Iterator[_Test | None], join: Callable[[int, int], int]) -> _Test | None:
     every = list(parts)
-    ranges = [each for each in every if each is not None]
-    sorts = {each.sort for each in ranges} - {None}
-    if len(ranges) < len(every) or len({each.path for each in ranges}) != 1 or len(sorts) > 1:
+    tests = [each for each in every if each is not None]
+    sorts = {each.sort for each in tests} - {None}
+    if len(tests) < len(every) or len({each.path for each in tests}) != 1 or len(sorts) > 1:
         return None
-    lows, highs = [each.low for each in ranges], [each.high for each in ranges]
-    low, high = None if None in lows else min(lows), None if None in highs else max(highs)
-    return _Range(ranges[0].path, next(iter(sorts), None), low, high)
+    constants = [constant for each in tests for constant in each.constants]
+    return _Test(
+        tests[0].path,
+        next(iter(sorts), None),
+        constants,
+        lambda cuts: reduce(join, (each.pieces(cuts) for each in tests)),
+    )

@@ -111,10 +111,7 @@ class Walk:
         return None
 
     def _settle(self) -> None:
-        while self.state not in self.flow.terminal_set:
-            choices = self.flow.outgoing[self.state]
-            if choices[0].event is not None if choices else not self.flow.terminals:
-                return
+        while self.state in self.flow.passing:
             if (transition := self.choose(None, {})) is None:
                 raise EvaluationError("stuck", f"no transition can be taken from the state `{self.state}`")
             self._take(transition, {}, None)
@@ -129,16 +126,16 @@ class Walk:
             names = {**self.names, **arguments} if arguments else self.names
             if is_assumed or answer:
                 names = {**(answer or {REPLY: self.reply}), **names}
-            match effect:
-                case SetEffect():
-                    self._set(effect.name, interpreter.evaluate(effect.value, names))
-                case SaveEffect():
-                    interpreter.saves.append(Save(effect.entity, interpreter.evaluate_each(effect.fields, names)))
-                case CallEffect():
-                    interpreter.evaluate(effect.call, names)
-                case ExpectEffect() if is_assumed:
+            if isinstance(effect, SetEffect):
+                self._set(effect.name, interpreter.evaluate(effect.value, names))
+            elif isinstance(effect, SaveEffect):
+                interpreter.saves.append(Save(effect.entity, interpreter.evaluate_each(effect.fields, names)))
+            elif isinstance(effect, CallEffect):
+                interpreter.evaluate(effect.call, names)
+            elif isinstance(effect, ExpectEffect):
+                if is_assumed:
                     self._claim(effect, names)
-                case ExpectEffect() if not self.meets(effect, names):
+                elif not self.meets(effect, names):
                     raise Unmet(effect, names)
         interpreter.reached[self.flow.name, transition.id] = None
         self.steps.append(transition.step.sent_with(arguments) if arguments else transition.step)

@@ -4,16 +4,8 @@ from __future__ import annotations
 
 import re
 
-from purecore.model.patterns.ranges import (
-    DIGIT,
-    LAST_CODE_POINT,
-    LINE_BREAK,
-    SPACE,
-    WORD,
-    Ranges,
-    complement,
-    union,
-)
+from purecore.model.intervals.sets import Intervals, union
+from purecore.model.patterns.characters import DIGIT, LAST_CODE_POINT, LINE_BREAK, SPACE, WORD, all_but
 from purecore.model.patterns.tree import Anchor, Chars, Choice, Look, Node, Repeat, Sequence, unrolled_size
 
 MAX_LENGTH = 20_000
@@ -32,7 +24,7 @@ _HEXADECIMAL = re.compile(r"\\(?:x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|u\{([0-9a-f
 _NUL = re.compile(r"\\0(?![0-9])")
 
 _REPEATS = {"*": (0, None), "+": (1, None), "?": (0, 1)}
-_SETS = {"d": DIGIT, "w": WORD, "s": SPACE, "D": complement(DIGIT), "W": complement(WORD), "S": complement(SPACE)}
+_SETS = {"d": DIGIT, "w": WORD, "s": SPACE, "D": all_but(DIGIT), "W": all_but(WORD), "S": all_but(SPACE)}
 # `\b` is a backspace only inside a class. Outside, it is read before this table is.
 _CONTROLS = {"b": 8, "t": 9, "n": 10, "v": 11, "f": 12, "r": 13}
 _ADVICE = {
@@ -90,7 +82,7 @@ def _word_boundary(negated: bool) -> Node:
     )
 
 
-def _as_ranges(member: int | Ranges) -> Ranges:
+def _as_ranges(member: int | Intervals) -> Intervals:
     return ((member, member),) if isinstance(member, int) else member
 
 
@@ -160,7 +152,7 @@ class _Parser:
         if self.peek() == "[":
             return self.character_class()
         if self.skip("."):
-            return Chars(complement(LINE_BREAK))
+            return Chars(all_but(LINE_BREAK))
         return Chars(_as_ranges(self.character()))
 
     def group(self, depth: int) -> Node:
@@ -190,9 +182,9 @@ class _Parser:
             if found := self.take(_POSIX_CLASS):
                 raise PatternError(f"`{found[0]}` is not supported. Write a range, such as `a-z`.", found.start())
             spans += self.class_member()
-        return Chars(complement(union(spans)) if negated else union(spans))
+        return Chars(all_but(union(spans)) if negated else union(spans))
 
-    def class_member(self) -> Ranges:
+    def class_member(self) -> Intervals:
         start = self.at
         low = self.character()
         if self.peek(1) in ("", "]") or not self.skip("-"):
@@ -205,18 +197,18 @@ class _Parser:
             raise PatternError(f"The range `{self.text[start : self.at]}` is out of order.", start)
         return ((low, high),)
 
-    def character(self) -> int | Ranges:
+    def character(self) -> int | Intervals:
         """One code point, or the set that an escape stands for."""
         if self.peek() == "\\":
             return self.escape()
         self.at += 1
         return ord(self.text[self.at - 1])
 
-    def escape(self) -> int | Ranges:
+    def escape(self) -> int | Intervals:
         start, letter = self.at, self.peek(1)
         if found := self.take(_PROPERTY):
             ranges = self.unicode_property(found[1], start)
-            return complement(ranges) if letter == "P" else ranges
+            return all_but(ranges) if letter == "P" else ranges
         if found := self.take(_SURROGATE_PAIR):
             return ord(bytes.fromhex(found[1] + found[2]).decode("utf-16-be"))
         if found := self.take(_HEXADECIMAL):
@@ -241,7 +233,7 @@ class _Parser:
             raise PatternError(f"`\\{letter}` has no meaning here. {advice}", start)
         return ord(letter)
 
-    def unicode_property(self, name: str, start: int) -> Ranges:
+    def unicode_property(self, name: str, start: int) -> Intervals:
         from purecore.model.patterns.properties import property_ranges
 
         ranges = property_ranges(name)

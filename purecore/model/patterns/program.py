@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple, TypeAlias
 
-from purecore.model.patterns.ranges import Ranges, contains
+from purecore.model.intervals.sets import Intervals, contains
 from purecore.model.patterns.tree import Anchor, Chars, Choice, Look, Node, Repeat, Sequence
 
 # A context is the set of conditions that hold at one position, as bits. Each lookaround takes a further bit.
@@ -17,7 +17,7 @@ MATCHED = 0
 class CharacterRun(NamedTuple):
     """Consume from `min` to `max` members of a set."""
 
-    ranges: Ranges
+    ranges: Intervals
     min: int
     max: int | None
     next: int

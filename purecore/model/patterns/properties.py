@@ -6,12 +6,12 @@ from functools import cache
 from importlib.resources import files
 from itertools import accumulate
 
-from purecore.model.patterns.ranges import Ranges
+from purecore.model.intervals.sets import Intervals
 
 _KINDS = {"": ("gc", "is", "sc"), "gc": ("gc",), "generalcategory": ("gc",), "sc": ("sc",), "script": ("sc",)}
 
 
-def property_ranges(name: str) -> Ranges | None:
+def property_ranges(name: str) -> Intervals | None:
     """The code points of `L`, `Letter`, `gc=L`, `Script=Greek` or `Alphabetic`, or None for an unknown name."""
     kind, _, value = name.replace("_", "").lower().rpartition("=")
     for prefix in _KINDS.get(kind, ()):

@@ -7,14 +7,14 @@ from typing import TypeAlias
 
 import attrs
 
-from purecore.model.patterns.ranges import Ranges
+from purecore.model.intervals.sets import Intervals
 
 
 @attrs.frozen
 class Chars:
     """One code point from a set."""
 
-    ranges: Ranges
+    ranges: Intervals
 
 
 @attrs.frozen

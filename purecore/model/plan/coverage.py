@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable
 from enum import StrEnum
 from fractions import Fraction
-from typing import TYPE_CHECKING, NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import attrs
 
+from purecore.model.plan.cases import Case, Origin
+
 if TYPE_CHECKING:
     from purecore.model.logic.artifacts import Artifact
-    from purecore.model.plan.cases import Case
     from purecore.model.plan.settings import Kind
 
 
@@ -33,7 +35,8 @@ class Uncovered:
     detail: str = ""
 
 
-class Coverage(NamedTuple):
+@attrs.frozen
+class Coverage:
     """One artifact's unit cases, and which of its `parts` (rows, leaves, transitions or outcomes) they miss."""
 
     artifact: Artifact
@@ -43,6 +46,11 @@ class Coverage(NamedTuple):
     parts: tuple[str, ...]
     missed: tuple[str, ...]
     uncovered: tuple[Uncovered, ...]
+
+    @cached_property
+    def case_counts(self) -> dict[str, int]:
+        written = sum(case.origin is Origin.WRITTEN for case in self.cases)
+        return {"generated": len(self.cases) - written, "written": written}
 
     @property
     def given_up(self) -> int:

@@ -14,6 +14,12 @@ from purecore.model.source.spans import Span
 # OData has no way to quote a name, so only its simple identifiers can be sent.
 ODATA_NAME = re.compile(r"[^\W\d]\w{0,127}")
 
+# The patterns of `Edm.TimeOfDay` and `Edm.Duration`. A service may spell such a value in its own way.
+ODATA_TIME = r"^([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9](\.[0-9]{1,12})?)?$"
+_SECONDS = r"[0-9]+(\.[0-9]+)?S"
+_CLOCK = f"T([0-9]+H([0-9]+M)?({_SECONDS})?|[0-9]+M({_SECONDS})?|{_SECONDS})"
+ODATA_DURATION = f"^-?P([0-9]+D({_CLOCK})?|{_CLOCK})$"
+
 
 class StoreKind(StrEnum):
     SQL = "sql"

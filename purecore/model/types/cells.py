@@ -35,7 +35,7 @@ class Unfilled(Misread):
 def as_text(cell: Cell) -> str:
     if isinstance(cell, str):
         notation.check_whole(cell)
-        return _composed(cell)
+        return cell if cell.isascii() else _composed(cell)
     if isinstance(cell, Padded):
         return cell.shown
     if isinstance(cell, bool):

@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
 from purecore.model import types as t
+from purecore.model.intervals.sets import INFINITY, End, Interval, Intervals, is_infinite, multiples
 from purecore.model.values import EXACT, Number, Temporal
 
 Ordered: TypeAlias = Number | Temporal
@@ -66,15 +67,54 @@ def position(value: Ordered) -> Fraction:
     return t.TEMPORAL[type(value)].position(value) if isinstance(value, Temporal) else Fraction(value)
 
 
+def steps_within(origin: Ordered, step: Number, low: Ordered | None, high: Ordered | None, side: int = 0) -> Interval:
+    """The first and last count of steps from the origin that lies between two values; with a `side` of 1, strictly."""
+
+    def end(value: Any, outwards: int) -> End:
+        if value is None:
+            return End(outwards * INFINITY)
+        # Numbers are nearly always counted from zero, and fractions are slow.
+        return End(
+            position(value) - position(origin) if origin or isinstance(value, Temporal) else value, -outwards * side
+        )
+
+    return multiples(end(low, -1), end(high, 1), step)
+
+
+def limits_of(type: t.OrderedType) -> tuple[End, End]:
+    """The tightest of a type's bounds, on no grid. A number's are as they were written, and another's are positions."""
+    low, high = (position(end) if isinstance(end, Temporal) else end for end in (type.min, type.max))
+    least, greatest = End(-INFINITY if low is None else low), End(INFINITY if high is None else high)
+    if isinstance(type, t.DecimalType):
+        least = least if type.above is None else max(least, End(type.above, 1))
+        greatest = greatest if type.below is None else min(greatest, End(type.below, -1))
+    return least, greatest
+
+
+def extent_of(type: t.OrderedType) -> tuple[End, End]:
+    """Its limits, cut to where the calendar ends."""
+    low, high = limits_of(type)
+    if isinstance(type, t.TemporalType):
+        return max(low, End(type.limits[0])), min(high, End(type.limits[1]))
+    return low, high
+
+
+def numbers_of(type: t.IntType | t.DecimalType) -> Intervals:
+    """A set of decimals that holds every value of the type."""
+    low, high = (End(Decimal(value), side) for value, side in limits_of(type))
+    return ((low, high),) if low <= high else ()
+
+
 @lru_cache(maxsize=4096)
 def line_of(type: t.OrderedType) -> Line:
-    if isinstance(type, t.IntType):
-        return _on_grid(type.step or 1, (type.min, False), (type.max, False))
-    if isinstance(type, t.DecimalType):
-        low, high = _tighter(type.min, type.above, 1), _tighter(type.max, type.below, -1)
-        grid = type.grid
-        return _without_grid(low, high) if grid is None else _on_grid(grid, low, high)
-    return _between(1, type.min, type.max, dense=isinstance(type, t.TemporalType) and type.dense)
+    if not isinstance(type, t.IntType | t.DecimalType):
+        return _between(1, type.min, type.max, dense=isinstance(type, t.TemporalType) and type.dense)
+    if (step := (type.step or 1) if isinstance(type, t.IntType) else type.grid) is None:
+        return _without_grid(*limits_of(type))
+    least, greatest = (
+        None if is_infinite(count) else times(step, count) for count in multiples(*limits_of(type), step)
+    )
+    return _between(step, least, greatest)
 
 
 def edges_of(type: t.OrderedType) -> Line:
@@ -83,15 +123,16 @@ def edges_of(type: t.OrderedType) -> Line:
     if not isinstance(type, t.DecimalType) or type.format is None or line.is_empty:
         return line
     bits = t.BINARY_FORMATS[type.format]
-    least, below = _kept_apart(line.least, line.below, _tighter(type.min, type.above, 1)[0], line.step, bits)
-    greatest, above = _kept_apart(line.greatest, line.above, _tighter(type.max, type.below, -1)[0], line.step, bits)
+    low, high = limits_of(type)
+    least, below = _kept_apart(line.least, line.below, low.value, line.step, bits)
+    greatest, above = _kept_apart(line.greatest, line.above, high.value, line.step, bits)
     if least is not None and greatest is not None and position(least) > position(greatest):
         least, greatest = line.least, line.greatest
     return line._replace(least=least, greatest=greatest, below=below, above=above)
 
 
-def _kept_apart(inside: Any, outside: Any, limit: Number | None, step: Number, bits: int) -> tuple[Any, Any]:
-    if limit is None:
+def _kept_apart(inside: Any, outside: Any, limit: Number, step: Number, bits: int) -> tuple[Any, Any]:
+    if is_infinite(limit):
         return inside, outside
     # Two numbers this far apart round to different binary ones.
     gap = max(abs(Fraction(limit)) / 2 ** (bits - 2), _LEAST_NORMAL_FLOAT)
@@ -108,16 +149,6 @@ def _kept_apart(inside: Any, outside: Any, limit: Number | None, step: Number, b
     return clear(inside), clear(outside)
 
 
-# A limit, and whether the limit itself is left out.
-_Bound: TypeAlias = tuple[Number | None, bool]
-
-
-def _tighter(closed: Number | None, open: Number | None, inwards: int) -> _Bound:
-    if open is None or (closed is not None and (closed > open if inwards > 0 else closed < open)):
-        return closed, False
-    return open, True
-
-
 def _between(step: Number, least: Any, greatest: Any, *, dense: bool = False) -> Line:
     below = None if least is None else moved(least, times(step, -1))
     above = None if greatest is None else moved(greatest, step)
@@ -125,24 +156,12 @@ def _between(step: Number, least: Any, greatest: Any, *, dense: bool = False) ->
     return Line(step, least, greatest, below, above, dense, is_empty)
 
 
-def _on_grid(step: Number, low: _Bound, high: _Bound) -> Line:
-    def innermost(bound: _Bound, inwards: int) -> Number | None:
-        limit, left_out = bound
-        if limit is None:
-            return None
-        (above, below), (length, parts) = limit.as_integer_ratio(), step.as_integer_ratio()
-        outer, rest = divmod(above * inwards * parts, below * length)
-        return times(step, (outer + bool(rest or left_out)) * inwards)
-
-    return _between(step, innermost(low, 1), innermost(high, -1))
-
-
-def _without_grid(low: _Bound, high: _Bound) -> Line:
-    (start, start_left_out), (end, end_left_out) = low, high
+def _without_grid(low: End, high: End) -> Line:
+    start, end = (None if is_infinite(each.value) else each.value for each in (low, high))
     step = t.FINEST_STEP
-    if start is not None and end is not None and start < end and (start_left_out or end_left_out):
+    if start is not None and end is not None and start < end and (low.side or high.side):
         # A range narrower than the usual step still has values.
         step = min(step, Decimal(1).scaleb(EXACT.subtract(end, start).adjusted() - 1, EXACT))
-    least = None if start is None else EXACT.add(start, step) if start_left_out else Decimal(start)
-    greatest = None if end is None else EXACT.subtract(end, step) if end_left_out else Decimal(end)
+    least = None if start is None else EXACT.add(start, step) if low.side else Decimal(start)
+    greatest = None if end is None else EXACT.subtract(end, step) if high.side else Decimal(end)
     return _between(step, least, greatest, dense=True)

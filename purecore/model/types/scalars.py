@@ -90,7 +90,8 @@ class IntType(OrderedType):
         return int(value) if isinstance(value, Decimal) and value == int(value) else value
 
 
-@attrs.frozen
+# Slots would slow every attribute, because of `grid`. The state that it would inherit has only the marks.
+@attrs.frozen(slots=False, getstate_setstate=True)
 class DecimalType(OrderedType):
     """`format` changes no verdict. It keeps the values beside an edge apart from it in a binary form."""
 

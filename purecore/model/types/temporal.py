@@ -23,7 +23,7 @@ class TemporalType(OrderedType):
     json_type = "string"
 
     value_class: ClassVar[type[Temporal]]
-    # The built-in function that reads one from text, and JSON Schema's `format` for that text.
+    # The name of the built-in function that makes one from text, and JSON Schema's `format` for that text.
     function: ClassVar[str]
     json_format: ClassVar[str]
     example: ClassVar[str]

@@ -283,9 +283,7 @@ def aggregate(checker: Checker, node: nodes.Aggregate, context: Context, hint: t
     return Typed(e.Aggregate(function, element, node.variable.text, source.expression, condition, span=node.span), type)
 
 
-def new_local(
-    checker: Checker, word: Word, type: t.Type, context: Context, sort: Sort = Sort.VARIABLE
-) -> dict[str, Local]:
+def new_local(checker: Checker, word: Word, type: t.Type, context: Context) -> dict[str, Local]:
     """Declare a name, which may hide no other."""
     if (taken := context.names.get(word.text)) is not None:
         message = f"The name `{word.text}` is already in use here."
@@ -293,5 +291,5 @@ def new_local(
             checker.work.error(DeclarationCode.REPEATED_NAME, message, word.span)
         else:
             checker.work.clash(DeclarationCode.REPEATED_NAME, message, word.span, taken.definition)
-    checker.work.define(word, sort, type)
-    return {word.text: Local(type, sort, word.span)}
+    checker.work.define(word, Sort.VARIABLE, type)
+    return {word.text: Local(type, Sort.VARIABLE, word.span)}

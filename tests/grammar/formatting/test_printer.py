@@ -29,7 +29,7 @@ NO_SIGNATURE = declarations.Signature((), None, NOWHERE)
 
 
 def built(node_class, *parts, after=None):
-    return st.builds(node_class, *parts, st.just(NOWHERE), *filter(None, [after]))
+    return st.builds(node_class, *parts, st.just(NOWHERE), *([] if after is None else [after]))
 
 
 def operations(inner):

@@ -8,7 +8,9 @@ from functools import cache
 import pytest
 
 import purecore
+from purecore.lowering.generated import unit_cases
 from tests.support import EXAMPLES, HEADER
+from tests.support.small_blocks import program_of
 
 CENT = Decimal("0.01")
 
@@ -293,3 +295,16 @@ def test_what_a_limit_cuts_off_is_named_or_counted(monkeypatch):
     assert "more" in reasons
     assert sum(id.startswith("edge.") for id in reasons) == 5
     assert sum(id.startswith("row.") for id in (*by_id(test), *reasons)) == 8
+
+
+@pytest.mark.parametrize(
+    "inputs",
+    [
+        "x: Decimal(above=1, below=1.0000001), y: Int",
+        "x: DateTime(min=2024-01-01T00:00:00.1Z, max=2024-01-01T00:00:00.2Z), y: DateTime",
+    ],
+)
+def test_a_range_that_is_narrower_than_a_step_gets_both_results(inputs):
+    artifacts = program_of(f"formula F({inputs}) -> Int = if x < y then 2 else 3").artifacts
+
+    assert {case.expect.outputs["result"] for case in unit_cases(artifacts["F"], artifacts, 0).cases} == {2, 3}

@@ -8,20 +8,25 @@ from functools import cache
 from itertools import islice
 from string import ascii_letters, digits, punctuation
 
-from purecore.model.patterns.ranges import LAST_CODE_POINT, Ranges, contains, intersection, union
+from purecore.model.intervals.sets import Intervals, contains, intersection, union
+from purecore.model.patterns.characters import LAST_CODE_POINT
 
 # Letters and symbols of two, three and four bytes that no normal form changes.
 WIDE = "é😀日𠮷ñßЖ🌍λ語"
 # The characters to choose from, the best first.
 _FAVOURITES = (ascii_letters + digits, "-_.", punctuation, " ")
 # A lone surrogate has no spelling in UTF-8.
-_SCALARS: Ranges = ((0, 0xD7FF), (0xE000, LAST_CODE_POINT))
+_SCALARS: Intervals = ((0, 0xD7FF), (0xE000, LAST_CODE_POINT))
 # All but the noncharacters, which I-JSON forbids: U+FDD0 to U+FDEF, and the last two of each plane.
-_CHARACTERS: Ranges = ((0, 0xFDCF), (0xFDF0, 0xFFFD), *((plane << 16, plane << 16 | 0xFFFD) for plane in range(1, 17)))
+_CHARACTERS: Intervals = (
+    (0, 0xFDCF),
+    (0xFDF0, 0xFFFD),
+    *((plane << 16, plane << 16 | 0xFFFD) for plane in range(1, 17)),
+)
 
 
 class Alphabet:
-    def __init__(self, sets: Iterable[Ranges]) -> None:
+    def __init__(self, sets: Iterable[Intervals]) -> None:
         distinct = sorted({_SCALARS, *sets})
         edges = sorted({edge for ranges in distinct for low, high in ranges for edge in (low, high + 1)})
         # For each stretch between two edges, a bit for each set that holds it.
@@ -73,7 +78,7 @@ class Alphabet:
 
 
 @cache
-def _readable() -> Ranges:
+def _readable() -> Intervals:
     from purecore.model.patterns.properties import property_ranges
 
     return union([(9, 10), *(span for name in "LNS" for span in property_ranges(name) or ())])

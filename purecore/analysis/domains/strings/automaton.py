@@ -10,7 +10,9 @@ from collections.abc import Iterable
 from typing import TypeAlias
 
 from purecore.analysis.domains.strings.alphabet import Alphabet
+from purecore.model.intervals.sets import contains
 from purecore.model.patterns import Pattern
+from purecore.model.patterns.characters import ANY
 from purecore.model.patterns.program import (
     AT_END,
     AT_START,
@@ -21,7 +23,6 @@ from purecore.model.patterns.program import (
     PatternProgram,
     Threads,
 )
-from purecore.model.patterns.ranges import ANY, contains
 from purecore.model.patterns.tree import Anchor, Chars, Repeat, Sequence
 
 # Work is counted in steps, not in time, so that every machine gives up at the same point.

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
 from collections.abc import Hashable, Iterable, Sequence
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from purecore.analysis.domains.listing import few_values
 from purecore.model import types as t
+from purecore.model.intervals.arithmetic import ALL
+from purecore.model.intervals.cuts import Cuts
+from purecore.model.intervals.sets import End
 from purecore.model.logic import expressions as e
-from purecore.model.types.ranges import line_of
+from purecore.model.types.ranges import line_of, numbers_of
 from purecore.model.values import Value, identity, is_number
 
 # Some cells of each input. It holds the points at which every input lies in one of its own.
@@ -24,30 +26,25 @@ class _Axis:
     """One input's cells: each listed number and each gap about them, each other listed constant, and all the rest."""
 
     def __init__(self, constants: Sequence[Value]) -> None:
-        self._listed = {each for each in constants if is_number(each)}
-        self._numbers: list[Any] = sorted(self._listed)
-        line_width = 2 * len(self._numbers) + 1
+        self._cuts = Cuts((End(each) for each in constants if is_number(each)), ALL[0])
         others = dict.fromkeys(identity(each) for each in constants if not is_number(each))
-        self._others: dict[Hashable, int] = {other: 1 << place for place, other in enumerate(others, line_width)}
-        self._line = (1 << line_width) - 1
-        self._rest = 1 << line_width + len(others)
+        self._others: dict[Hashable, int] = {other: 1 << place for place, other in enumerate(others, self._cuts.size)}
+        self._rest = 1 << self._cuts.size + len(others)
         self.whole = 2 * self._rest - 1
 
     def cell_of(self, value: Value) -> int:
-        if not is_number(value):
-            return self._others.get(identity(value), self._rest)
-        return 1 << 2 * bisect_left(self._numbers, value) + (value in self._listed)
+        return (
+            1 << self._cuts.piece_of(End(value)) if is_number(value) else self._others.get(identity(value), self._rest)
+        )
 
     def where(self, operator: str, value: Value) -> int:
         """The cells in which the comparison holds for some value."""
+        if is_number(value):
+            return self._cuts.where(operator, End(value)) | (self.whole ^ self._cuts.all if operator == "!=" else 0)
         cell = self.cell_of(value)
-        is_alone = value in self._listed if is_number(value) else cell != self._rest
-        shared = 0 if is_alone and operator in ("<", ">", "!=") else cell
-        if operator in ("==", "!="):
-            return cell if operator == "==" else self.whole ^ cell | shared
-        if not is_number(value):
-            return self.whole
-        return shared | (cell - 1 if operator[0] == "<" else self._line & -2 * cell)
+        return (
+            cell if operator == "==" else self.whole ^ cell if operator == "!=" and cell != self._rest else self.whole
+        )
 
     def valid(self, type: t.Type) -> int:
         """The cells that may hold a value of the type."""
@@ -55,14 +52,8 @@ class _Axis:
             return sum(set(map(self.cell_of, values)))
         if not isinstance(type := t.resolved(type), t.IntType | t.DecimalType) or type.loose:
             return self.whole
-        line, cells = line_of(type), self._line
-        if isinstance(type, t.IntType):
-            for number in self._numbers:
-                if isinstance(number, int) and number + 1 in self._listed:
-                    cells &= ~(2 * self.cell_of(number))
-        for operator, edge in ((">=", line.least), ("<=", line.greatest)):
-            cells &= self.whole if edge is None or line.dense else self.where(operator, edge)
-        return cells
+        line, cells = line_of(type), self._cuts.meeting(numbers_of(type))
+        return cells if line.dense else cells & self._cuts.with_multiples(line.step)
 
 
 class Cells:

@@ -9,8 +9,9 @@ from typing import Any
 from z3 import z3core as z3
 
 from purecore.analysis.solver.arithmetic.linear import Linear
-from purecore.analysis.solver.arithmetic.terms import INFINITY, Ranges, Term, Variable
+from purecore.analysis.solver.arithmetic.terms import Term, Variable
 from purecore.analysis.solver.budget import MOST_HALVINGS, Z3_STEPS
+from purecore.model.intervals.sets import INFINITY, Intervals
 
 _MOST_TAME_PRODUCTS = 6
 
@@ -48,7 +49,7 @@ class Engine:
     def add(self, formula: Term) -> None:
         z3.Z3_solver_assert(self._context, self._solver, self._ast(formula))
 
-    def confine(self, variable: Term, ranges: Ranges) -> None:
+    def confine(self, variable: Term, ranges: Intervals) -> None:
         if ranges != ((-INFINITY, INFINITY),) and not (_is_flag(variable) and ranges == ((0, 1),)):
             self._ast(variable)
             z3.Z3_solver_assert(self._context, self._solver, self._within(variable, ranges))
@@ -171,7 +172,7 @@ class Engine:
             parts.append(self._join(z3.Z3_mk_mul, [*factors, self._number(term, real)]))
         return self._join(z3.Z3_mk_add, parts)
 
-    def _within(self, subject: Term, ranges: Ranges) -> Any:
+    def _within(self, subject: Term, ranges: Intervals) -> Any:
         if _is_flag(subject):
             truths = [truth for truth in (0, 1) if any(low <= truth <= high for low, high in ranges)]
             return self._join(

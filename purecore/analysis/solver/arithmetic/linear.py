@@ -9,7 +9,6 @@ from typing import TypeAlias
 
 from purecore.analysis.solver.arithmetic.terms import (
     FALSE,
-    INFINITY,
     TRUE,
     Bound,
     Term,
@@ -21,6 +20,8 @@ from purecore.analysis.solver.arithmetic.terms import (
     term_of,
     within,
 )
+from purecore.model.intervals.arithmetic import corners
+from purecore.model.intervals.sets import INFINITY
 
 Weighted: TypeAlias = tuple[tuple[Term, int], ...]
 
@@ -241,8 +242,8 @@ def _monomial(left: Term, right: Term) -> Linear:
         if choices := finite_choices(amount(factor)):
             return choice([(guard, product(each, amount(other))) for guard, each in choices])
     term = term_of("product", (left, right))
-    corners = [a * b if a and b else 0 for a in (left.low, left.high) for b in (right.low, right.high)]
-    term.confine(max(0, min(corners)) if left is right else min(corners), max(corners))
+    ends = corners((left.low, left.high), (right.low, right.high))
+    term.confine(max(0, min(ends)) if left is right else min(ends), max(ends))
     term.real = left.real or right.real
     return amount(term)
 

@@ -26,7 +26,6 @@ from purecore.analysis.solver.arithmetic.linear import (
     spread,
 )
 from purecore.analysis.solver.arithmetic.terms import (
-    INFINITY,
     Bound,
     Store,
     Term,
@@ -36,6 +35,7 @@ from purecore.analysis.solver.arithmetic.terms import (
     implication,
     negation,
 )
+from purecore.model.intervals.sets import INFINITY
 from purecore.model.logic.operators import QUOTIENT_DIGITS, divide, number
 from purecore.model.values import EXACT
 

@@ -9,19 +9,10 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from purecore.analysis.solver.arithmetic.products import breadth, leading_factor, outer_ties, tie
-from purecore.analysis.solver.arithmetic.terms import (
-    FALSE,
-    TRUE,
-    Part,
-    Ranges,
-    Term,
-    Variable,
-    negation,
-    overlap,
-    within,
-)
+from purecore.analysis.solver.arithmetic.terms import FALSE, TRUE, Part, Term, Variable, negation, within
 from purecore.analysis.solver.budget import MOST_DOUBTS
 from purecore.model import bits
+from purecore.model.intervals.sets import Intervals, intersection
 
 if TYPE_CHECKING:
     from purecore.analysis.solver.arithmetic.engine import Engine
@@ -42,7 +33,7 @@ class Problem:
     ) -> None:
         self._make_engine = engine
         self._engine: Engine | None = None
-        self._domains: dict[Variable, Ranges] = {}
+        self._domains: dict[Variable, Intervals] = {}
         # The formulas that are not ranges of one variable, and the variables in them.
         self._entangled: list[Term] = []
         self._shared = 0
@@ -146,9 +137,9 @@ class Problem:
                 if not self._check(engine):
                     raise WrongFactor
 
-    def _nearest(self, engine: Engine, variable: Variable, domain: Ranges, target: int, hope: int) -> int:
+    def _nearest(self, engine: Engine, variable: Variable, domain: Intervals, target: int, hope: int) -> int:
         def reaches(low: int, high: int) -> bool:
-            if self._doubts >= MOST_DOUBTS or not overlap(domain, ((low, high),)):
+            if self._doubts >= MOST_DOUBTS or not intersection(domain, ((low, high),)):
                 return False
             engine.push()
             try:
@@ -208,7 +199,7 @@ class Problem:
         elif formula.operator == "not" and formula.inputs[0].operator == "any":
             pending += map(negation, formula.inputs[0].inputs)
         elif formula.operator == "within" and isinstance(variable := formula.inputs[0], Variable):
-            self._domains[variable] = overlap(self._domains[variable], formula.data)
+            self._domains[variable] = intersection(self._domains[variable], formula.data)
             self._is_contradictory |= not self._domains[variable]
         else:
             self._entangled.append(formula)

@@ -9,15 +9,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from purecore.analysis.solver.arithmetic.linear import amount, sign_test
-from purecore.analysis.solver.arithmetic.terms import (
-    INFINITY,
-    Bound,
-    Term,
-    Variable,
-    conjunction,
-    disjunction,
-    implication,
-)
+from purecore.analysis.solver.arithmetic.terms import Bound, Term, Variable, conjunction, disjunction, implication
+from purecore.model.intervals.sets import INFINITY
 
 
 def tie(product: Term, factor: Term, value: int) -> Term:

@@ -5,18 +5,15 @@ Equal terms are one object. Most guards fold to a set of ranges of one variable,
 
 from __future__ import annotations
 
-import math
 from collections.abc import Hashable, Iterable, Iterator
 from operator import attrgetter
 from typing import Any, TypeAlias
 
 from purecore.model import bits
+from purecore.model.intervals.sets import INFINITY, Intervals, complement, union
 
-INFINITY = math.inf
 # An integer, or an infinity.
 Bound: TypeAlias = Any
-# Sorted, inclusive, and neither touching nor overlapping.
-Ranges: TypeAlias = tuple[tuple[Bound, Bound], ...]
 
 # Bounds beyond this are dropped, so that repeated squaring cannot fill the memory.
 _VAST = 10**100
@@ -150,26 +147,7 @@ def constant_truth(value: bool) -> Term:
     return TRUE if value else FALSE
 
 
-def overlap(first: Ranges, second: Ranges) -> Ranges:
-    found, left, right = [], 0, 0
-    while left < len(first) and right < len(second):
-        low, high = max(first[left][0], second[right][0]), min(first[left][1], second[right][1])
-        if low <= high:
-            found.append((low, high))
-        if first[left][1] < second[right][1]:
-            left += 1
-        else:
-            right += 1
-    return tuple(found)
-
-
-def gaps(ranges: Ranges) -> Ranges:
-    lows = (-INFINITY, *(high + 1 for _, high in ranges))
-    highs = (*(low - 1 for low, _ in ranges), INFINITY)
-    return tuple((low, high) for low, high in zip(lows, highs, strict=True) if low != INFINITY and high != -INFINITY)
-
-
-def within(subject: Term, ranges: Ranges) -> Term:
+def within(subject: Term, ranges: Intervals) -> Term:
     """That an integer lies in one of the ranges."""
     least, most = subject.low, subject.high
     ranges = tuple(
@@ -185,7 +163,7 @@ def within(subject: Term, ranges: Ranges) -> Term:
 def negation(formula: Term) -> Term:
     if formula.opposite is None:
         if formula.operator == "within":
-            opposite = within(formula.inputs[0], gaps(formula.data))
+            opposite = within(formula.inputs[0], complement(formula.data))
         else:
             opposite = term_of("not", (formula,))
         formula.opposite, opposite.opposite = opposite, formula
@@ -236,11 +214,6 @@ def _junction(formulas: tuple[Term, ...], neutral: Term, decisive: Term) -> Term
     return term_of(operator, tuple(sorted(kept, key=attrgetter("serial"))))
 
 
-def _joined_ranges(tests: list[Term], *, every: bool) -> Ranges:
-    merged: list[tuple[Bound, Bound]] = []
-    for low, high in sorted(span for test in tests for span in (negation(test) if every else test).data):
-        if merged and low <= merged[-1][1] + 1:
-            merged[-1] = (merged[-1][0], max(high, merged[-1][1]))
-        else:
-            merged.append((low, high))
-    return gaps(tuple(merged)) if every else tuple(merged)
+def _joined_ranges(tests: list[Term], *, every: bool) -> Intervals:
+    merged = union(span for test in tests for span in (negation(test) if every else test).data)
+    return complement(merged) if every else merged

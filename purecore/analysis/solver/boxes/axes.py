@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from decimal import Decimal
@@ -14,10 +13,12 @@ from purecore.analysis.domains import typical
 from purecore.analysis.mutation.measures import constant_of
 from purecore.analysis.seeding import Key
 from purecore.model import types as t
+from purecore.model.intervals.cuts import Cuts
+from purecore.model.intervals.sets import INFINITY, multiples
 from purecore.model.logic import expressions as e
 from purecore.model.logic.operators import OPERATORS
 from purecore.model.plan.coverage import Reason
-from purecore.model.types.ranges import line_of, position, times
+from purecore.model.types.ranges import extent_of, line_of, position, times
 from purecore.model.types.validation import fits
 from purecore.model.values import EXACT, Number, Value, identity, is_number
 
@@ -164,18 +165,12 @@ class _Line(Axis):
         if not all(isinstance(each, date) if self._is_dates else is_number(each) for each in constants):
             raise NotPlain
         self._unit: Number = line.step
-        least, greatest = line.least, line.greatest
         if isinstance(type, t.DecimalType) and line.dense:
             # With one digit more than anything written, there is a value between any two that matter.
             written = (*constants, line.step, type.min, type.max, type.above, type.below)
             digits = min(int(Decimal(each).as_tuple().exponent) for each in written if each is not None)
             self._unit = Decimal(1).scaleb(digits - 1, EXACT)
-            fine = line_of(t.DecimalType(type.min, type.max, type.above, type.below, step=self._unit))
-            least, greatest = fine.least, fine.greatest
-        elif self._is_dates:
-            least, greatest = least or date.min, greatest or date.max
         self._scale = 1 / Fraction(self._unit)
-        self._low, self._high = (None if end is None else int(self._count(end)) for end in (least, greatest))
         step = int(self._count(line.step))
         points = {
             whole(self._count(each)) + offset
@@ -183,12 +178,10 @@ class _Line(Axis):
             for whole in (floor, ceil)
             for offset in (-step, 0, step)
         }
-        starts = {start for point in points for start in (point, point + 1)}
-        # Each cut is the first value of a piece. The first piece needs none.
-        self._cuts = sorted(cut for cut in starts if self._has(cut - 1) and self._has(cut))
-        super().__init__(column, len(self._cuts) + 1)
-        ends = map(self._ends, range(len(self._cuts) + 1))
-        self.roomy = sum(1 << piece for piece, (low, high) in enumerate(ends) if low is None or low != high)
+        self._cuts = Cuts(points, multiples(*extent_of(type), self._unit))
+        super().__init__(column, self._cuts.size)
+        ends = map(self._cuts.ends, range(self._cuts.size))
+        self.roomy = sum(1 << piece for piece, (first, last) in enumerate(ends) if first != last)
 
     @property
     def _is_dates(self) -> bool:
@@ -197,39 +190,20 @@ class _Line(Axis):
     def _count(self, value: Any) -> Fraction | int:
         return value if type(value) is int and self._unit == 1 else position(value) * self._scale
 
-    def _has(self, count: int) -> bool:
-        return (self._low is None or self._low <= count) and (self._high is None or count <= self._high)
-
-    def _ends(self, piece: int) -> tuple[int | None, int | None]:
-        low = self._cuts[piece - 1] if piece else self._low
-        high = self._cuts[piece] - 1 if piece < len(self._cuts) else self._high
-        return low, high
-
-    def _up_to(self, count: int) -> int:
-        if self._low is not None and count < self._low:
-            return 0
-        return (2 << bisect_right(self._cuts, count)) - 1
-
     def _compared(self, operator: str, constant: Value) -> int:
         count = self._count(constant)
-        below, at_most = self._up_to(ceil(count) - 1), self._up_to(floor(count))
-        return {
-            "<": below,
-            "<=": at_most,
-            "==": at_most ^ below,
-            ">": self._values ^ at_most,
-            ">=": self._values ^ below,
-        }[operator]
+        if operator == "==" and count % 1:
+            return 0
+        return self._cuts.where(operator, ceil(count) if operator in ("<", ">=") else floor(count))
 
     def _piece_of(self, value: Value) -> int:
         count = self._count(value)
         # A value finer than the unit must not be rounded onto a constant, and each of those is ten units or a multiple.
-        return bisect_right(self._cuts, ceil(count) if floor(count) % 10 == 0 else count)
+        return self._cuts.piece_of(ceil(count) if floor(count) % 10 == 0 else count)
 
     def _value_in(self, piece: int) -> Value:
-        low, high = self._ends(piece)
+        low, high = self._cuts.ends(piece)
         if self._is_dates:
-            assert low is not None and high is not None
             return date.fromordinal(high if piece == 0 else low)
         value = times(self._unit, _roundest(low, high))
         if isinstance(self._type, t.IntType):
@@ -237,11 +211,11 @@ class _Line(Axis):
         return Decimal(int(value)) if value == int(value) else EXACT.normalize(value)
 
 
-def _roundest(low: int | None, high: int | None) -> int:
+def _roundest(low: int, high: int) -> int:
     """The whole number in a range that ends in the most zeros, without straying far into an endless one."""
-    if low is None:
-        return 0 if high is None else -_roundest(-high, None)
-    if high is None:
+    if low == -INFINITY:
+        return 0 if high == INFINITY else -_roundest(-high, INFINITY)
+    if high == INFINITY:
         high = low + max(abs(low), 10)
     if low <= 0 <= high:
         return 0

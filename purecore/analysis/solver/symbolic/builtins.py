@@ -23,7 +23,6 @@ from purecore.analysis.solver.arithmetic.linear import (
 from purecore.analysis.solver.arithmetic.operations import Divider, at_most, below, between, floor, is_multiple, is_zero
 from purecore.analysis.solver.arithmetic.terms import (
     FALSE,
-    INFINITY,
     TRUE,
     Store,
     Term,
@@ -39,7 +38,7 @@ from purecore.analysis.solver.symbolic.container_functions import ContainerFunct
 from purecore.analysis.solver.symbolic.space import NoValue
 from purecore.analysis.solver.symbolic.stand_ins import likely, look_up, some_number
 from purecore.analysis.solver.symbolic.text_functions import TextFunctions, evaluated
-from purecore.analysis.solver.symbolic.text_relations import has_piece, length_of, moment_in, passes
+from purecore.analysis.solver.symbolic.text_relations import SPELT_KINDS, has_piece, length_of, moment_in, passes
 from purecore.analysis.solver.symbolic.texts import TextCondition
 from purecore.analysis.solver.symbolic.values import (
     Items,
@@ -55,9 +54,11 @@ from purecore.analysis.solver.symbolic.values import (
     surely,
     text_of,
 )
+from purecore.model.intervals.sets import INFINITY
 from purecore.model.logic.functions import FUNCTIONS
 from purecore.model.logic.operators import QUOTIENT_DIGITS
 from purecore.model.patterns import PatternError, compile_pattern
+from purecore.model.types import TEMPORAL
 from purecore.model.types.base import Shape
 from purecore.model.types.temporal import DAY_SECONDS, LAST_DAY
 
@@ -66,11 +67,14 @@ _MOST_PLACES = 40
 _HIGHEST_POWER = 8
 # The seconds in each unit, and how many of it a clock counts.
 _CLOCK = {"hour": (3600, 24), "minute": (60, 60), "second": (1, 60)}
+# What each function that makes a value from its text gives.
+_TEMPORAL = {each.function: each.shape for each in TEMPORAL.values()}
 # The functions whose result is left open where a string that they read is unknown, or a power is high. A question
 # that turns on such a result is `undecided`.
 APPROXIMATED = frozenset(
     {"upper", "lower", "trim", "split", "pieces", "join", "replace", "text", "number", "slice", "keys", "values"}
     | {"pow", "exp", "log", "product", "leaves"}
+    | {start + name for name, kind in _TEMPORAL.items() if kind not in SPELT_KINDS for start in ("", "read_")}
 )
 
 
@@ -143,10 +147,10 @@ class Builtins:
                 return surely(self._text_test(function, *arguments))
             case "date":
                 return surely(Scalar(Shape.DATE, self._date(arguments)))
-            case "datetime":
-                is_instant, instant = self._moment(first, Shape.INSTANT)
-                trail.require("bad_date", is_instant)
-                return surely(instant)
+            case _ if function in _TEMPORAL:
+                is_moment, moment = self._moment(first, _TEMPORAL[function])
+                trail.require("bad_date", is_moment)
+                return surely(moment)
             case "days_between":
                 return numeric(self._day(arguments[1]) - self._day(first))
             case "add_days":
@@ -180,9 +184,8 @@ class Builtins:
                 return numeric(self._divider.quotient(trail.number(first), ONE))
             case "exp" | "log" | "product":
                 return self._left_open(function, first)
-            case "read_date" | "read_datetime":
-                kind, texts = Shape.DATE if function == "read_date" else Shape.INSTANT, tuple(trail.only(first, Text))
-                is_moment, moment = self._moment(texts, kind)
+            case _ if kind := _TEMPORAL.get(function.removeprefix("read_")):
+                is_moment, moment = self._moment(tuple(trail.only(first, Text)), kind)
                 return merged([(is_moment, surely(moment)), (negation(is_moment), surely(None))])
             case "leaves":
                 raise NoValue

@@ -12,7 +12,6 @@ from purecore.analysis.solver.arithmetic.linear import ONE, ZERO, Linear, amount
 from purecore.analysis.solver.arithmetic.operations import at_most, below, is_zero
 from purecore.analysis.solver.arithmetic.terms import (
     FALSE,
-    INFINITY,
     TRUE,
     Term,
     Variable,
@@ -28,6 +27,7 @@ from purecore.analysis.solver.symbolic.space import Alternative, NoValue, Settli
 from purecore.analysis.solver.symbolic.text_relations import texts_equal
 from purecore.analysis.solver.symbolic.values import NULL, Items, Members, Symbolic, Tail, Text, merged, surely, text_of
 from purecore.model import types as t
+from purecore.model.intervals.sets import INFINITY
 from purecore.model.plan.coverage import Reason
 from purecore.model.values import Value, identity
 from purecore.model.values.paths import ABSENT, Content

@@ -11,7 +11,6 @@ from purecore.analysis.solver.arithmetic.linear import ONE, ZERO, Linear, amount
 from purecore.analysis.solver.arithmetic.operations import at_most, below, is_zero
 from purecore.analysis.solver.arithmetic.terms import (
     FALSE,
-    INFINITY,
     TRUE,
     Store,
     Term,
@@ -38,6 +37,7 @@ from purecore.analysis.solver.symbolic.values import (
     surely,
     text_of,
 )
+from purecore.model.intervals.sets import INFINITY
 
 # Sorting takes a term for each pair of items, and every later step reads them all.
 _MOST_SORTED, _MOST_WRITTEN = 8, 64

@@ -45,8 +45,9 @@ from purecore.analysis.solver.symbolic.values import (
     surely,
 )
 from purecore.model import types as t
+from purecore.model.intervals.sets import is_infinite
 from purecore.model.types.base import Shape
-from purecore.model.types.ranges import Ordered, position
+from purecore.model.types.ranges import limits_of, line_of
 
 
 def equal(store: Store, left: Symbolic, right: Symbolic) -> Term:
@@ -205,18 +206,13 @@ def _rules_out(store: Store, payload: Payload, type: t.Type) -> Term:
 
 
 def in_range(number: Linear, type: t.OrderedType) -> Term:
-    def limit(value: Ordered) -> Linear:
-        return exactly(position(value))
-
-    tests = [TRUE if type.min is None else at_most(limit(type.min), number)]
-    tests.append(TRUE if type.max is None else at_most(number, limit(type.max)))
-    if isinstance(type, t.IntType):
-        tests.append(is_multiple(number, Fraction(type.step or 1)))
-    elif isinstance(type, t.DecimalType):
-        tests.append(TRUE if type.above is None else below(limit(type.above), number))
-        tests.append(TRUE if type.below is None else below(number, limit(type.below)))
-        tests.append(TRUE if type.grid is None else is_multiple(number, Fraction(type.grid)))
-    return conjunction(*tests)
+    (low, is_above), (high, is_below) = limits_of(type)
+    line = line_of(type)
+    return conjunction(
+        TRUE if is_infinite(low) else (below if is_above else at_most)(exactly(Fraction(low)), number),
+        TRUE if is_infinite(high) else (below if is_below else at_most)(number, exactly(Fraction(high))),
+        TRUE if line.dense or isinstance(type, t.TemporalType) else is_multiple(number, Fraction(line.step)),
+    )
 
 
 def _fits_branch(store: Store, payload: Payload, branch: t.Alternative) -> Term:
@@ -232,8 +228,6 @@ def _fits_branch(store: Store, payload: Payload, branch: t.Alternative) -> Term:
         case t.OrderedType():
             kind = branch.shape if isinstance(branch, t.TemporalType) else Shape.DECIMAL
             if isinstance(payload, Text) and kind is not Shape.DECIMAL:
-                if kind not in (Shape.DATE, Shape.INSTANT):
-                    return store.flag("fits", payload, branch)
                 is_moment, moment = moment_in(payload, kind)
                 return conjunction(is_moment, in_range(moment.amount, branch))
             return in_range(payload.amount, branch) if isinstance(payload, Scalar) and payload.kind is kind else FALSE

@@ -12,9 +12,10 @@ from purecore.analysis.domains.strings.language import language_of
 from purecore.analysis.seeding import Key
 from purecore.analysis.solver.arithmetic.dates import MICROSECOND
 from purecore.analysis.solver.arithmetic.problem import Problem
-from purecore.analysis.solver.arithmetic.terms import FALSE, INFINITY, Ranges, Term, Variable, disjunction, within
+from purecore.analysis.solver.arithmetic.terms import FALSE, Term, Variable, disjunction, within
 from purecore.analysis.solver.symbolic.texts import TextCondition, UnknownText, all_at_once, tests_of
 from purecore.model import types as t
+from purecore.model.intervals.sets import INFINITY, Intervals
 from purecore.model.patterns import PatternError, compile_pattern
 from purecore.model.plan.coverage import Reason
 from purecore.model.types.formats import FORMATS
@@ -170,7 +171,7 @@ class _Speller:
         # A type with no strings at all says nothing of a value that is absent or of another type.
         return None if (lemma := disjunction(*ways)) is FALSE else lemma
 
-    def _possible_lengths(self, demands: list[_Demand]) -> Ranges:
+    def _possible_lengths(self, demands: list[_Demand]) -> Intervals:
         """Ranges that hold every possible length, and not the one that was picked."""
         size = self._size or 0
         start, end = max(self._least, size - 4 * _LENGTHS_AHEAD), size + _LENGTHS_AHEAD

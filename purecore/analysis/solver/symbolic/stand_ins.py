@@ -13,7 +13,6 @@ from purecore.analysis.solver.arithmetic.linear import ZERO, Linear, amount, fin
 from purecore.analysis.solver.arithmetic.operations import decimal_of, is_zero, places_of
 from purecore.analysis.solver.arithmetic.terms import (
     FALSE,
-    INFINITY,
     TRUE,
     Store,
     Term,
@@ -25,6 +24,7 @@ from purecore.analysis.solver.arithmetic.terms import (
 from purecore.analysis.solver.symbolic.text_relations import texts_equal
 from purecore.analysis.solver.symbolic.texts import UnknownText
 from purecore.analysis.solver.symbolic.values import Members, Symbolic, Text, merged, options, scalar, surely, text_of
+from purecore.model.intervals.sets import INFINITY
 from purecore.model.types import STRING
 from purecore.model.types.base import Shape
 from purecore.model.values import Number, number_text

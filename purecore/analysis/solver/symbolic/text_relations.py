@@ -5,11 +5,14 @@ What cannot be reduced is left open, so it proves nothing and a witness stands o
 
 from __future__ import annotations
 
+from typing import cast
+
 from purecore.analysis.solver.arithmetic.linear import Linear, amount, exactly, total
 from purecore.analysis.solver.arithmetic.terms import (
     FALSE,
     TRUE,
     Term,
+    Variable,
     conjunction,
     constant_truth,
     disjunction,
@@ -17,10 +20,12 @@ from purecore.analysis.solver.arithmetic.terms import (
 )
 from purecore.analysis.solver.symbolic.texts import TextCondition, UnknownText
 from purecore.analysis.solver.symbolic.values import Scalar, Text, constant, scalar, text_of
-from purecore.model.types import STRING
+from purecore.model.intervals.sets import INFINITY
+from purecore.model.types import STRING, UNBOUNDED, TemporalType
 from purecore.model.types.base import Shape
-from purecore.model.values.datetimes import as_date, as_instant
 
+# The temporal kinds for which the solver can spell an unknown string.
+SPELT_KINDS = (Shape.DATE, Shape.INSTANT)
 # A known string is shared out among unknown ones in every way only while there are about this few ways.
 _MOST_SPLITS = 2000
 
@@ -87,10 +92,14 @@ def text_below(left: Text, right: Text) -> Term:
 
 
 def moment_in(text: Text, kind: Shape) -> tuple[Term, Scalar]:
-    """Whether the text spells a date, or an instant, and which."""
+    """Whether the text spells a value of this temporal kind, and which."""
     if (known := text.known) is not None:
-        return scalar(constant(as_date(known) if kind is Shape.DATE else as_instant(known)), kind)
+        return scalar(constant(cast(TemporalType, UNBOUNDED[kind]).parse(known)), kind)
     first = _unknowns(text)[0]
+    if kind not in SPELT_KINDS:
+        # No string can be spelt for it, so both are left open.
+        value = Variable(first.store, -INFINITY, INFINITY, real=True)
+        return first.store.flag("spells", text, kind), Scalar(kind, amount(value))
     if len(text.pieces) == 1:
         return first.moment(kind)
     if text not in first.stand_ins:

@@ -13,7 +13,6 @@ from purecore.analysis.solver.arithmetic.operations import is_zero
 from purecore.analysis.solver.arithmetic.problem import Problem
 from purecore.analysis.solver.arithmetic.terms import (
     FALSE,
-    INFINITY,
     TRUE,
     Part,
     Store,
@@ -27,6 +26,7 @@ from purecore.analysis.solver.arithmetic.terms import (
     within,
 )
 from purecore.analysis.solver.symbolic.values import Scalar, Text
+from purecore.model.intervals.sets import INFINITY
 from purecore.model.patterns import compile_pattern
 from purecore.model.types.base import Shape
 from purecore.model.types.formats import FORMATS

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any, assert_never
 
@@ -13,7 +12,6 @@ from purecore.analysis.solver.arithmetic.dates import MICROSECOND, offset_of
 from purecore.analysis.solver.arithmetic.linear import amount
 from purecore.analysis.solver.arithmetic.operations import decimal_of
 from purecore.analysis.solver.arithmetic.terms import (
-    INFINITY,
     TRUE,
     Part,
     Term,
@@ -29,9 +27,10 @@ from purecore.analysis.solver.symbolic.space import Alternative, NoValue, Settli
 from purecore.analysis.solver.symbolic.texts import UnknownText
 from purecore.analysis.solver.symbolic.values import NULL, Scalar, constant, merged, surely, text_of
 from purecore.model import types as t
+from purecore.model.intervals.sets import End, multiples
 from purecore.model.plan.coverage import Reason
 from purecore.model.types.base import Shape
-from purecore.model.types.ranges import line_of, position
+from purecore.model.types.ranges import extent_of, line_of, position
 from purecore.model.types.validation import fits, typed
 from purecore.model.values import Path, Value, same
 from purecore.model.values.paths import ABSENT, Content
@@ -187,38 +186,28 @@ class Measured(Alternative):
         places = space.level.places if line.dense else None
         self._unit = Fraction(line.step)
         self._offset: Variable | None = None
-        kind = Shape.DECIMAL
-        ends: Sequence[Any] = (-INFINITY, INFINITY)
-        if isinstance(type, t.TemporalType):
-            kind, ends = type.shape, type.limits
+        kind = type.shape if isinstance(type, t.TemporalType) else Shape.DECIMAL
+        low, high = extent_of(type)
         if isinstance(type, t.DateTimeType):
             self._offset = Variable(space.store, -1439, 1439, self)
-        ends = tuple(end if edge is None else position(edge) for end, edge in zip(ends, line[1:3], strict=True))
         if not line.dense:
-            self._count = Variable(space.store, *_whole_units(ends, self._unit), self)
+            self._count = Variable(space.store, *multiples(low, high, self._unit), self)
         elif isinstance(type, t.DecimalType) and places is None:
             self._unit = Fraction(1)
-            self._count = Variable(space.store, *_open_ends(type, outwards=True), self, real=True)
+            # A variable's ends are whole, so the nearest around the type's are taken.
+            first, last = multiples(End(low.value, 1), End(high.value, -1), 1)
+            self._count = Variable(space.store, first - 1, last + 1, self, real=True)
             self._count.definition = relations.in_range(amount(self._count), type)
         else:
-            if isinstance(type, t.DecimalType):
-                ends = _open_ends(type, outwards=False)
             self._unit = Fraction(1, 10 ** (places or 0))
             if kind is Shape.INSTANT:
                 self._unit = Fraction(1) if places is not None and places < 6 else MICROSECOND
-            while (counts := self._dense_units(ends, type))[0] > counts[1]:
+            while (counts := multiples(low, high, self._unit))[0] > counts[1]:
                 self._unit /= 10
             space.is_coarse |= kind is Shape.DECIMAL or self._unit > MICROSECOND
             self._count = Variable(space.store, *counts, self)
         number = Scalar(kind, amount(self._count) * self._unit)
         self.value = surely(number if self._offset is None else number._replace(offset=amount(self._offset)))
-
-    def _dense_units(self, ends: Sequence[Any], type: t.OrderedType) -> tuple[Any, Any]:
-        low, high = _whole_units(ends, self._unit)
-        if isinstance(type, t.DecimalType):
-            low += type.above is not None and low * self._unit == Fraction(type.above)
-            high -= type.below is not None and high * self._unit == Fraction(type.below)
-        return low, high
 
     def settle(self, near: Any, settling: Settling) -> Content:
         problem = settling.problem
@@ -241,17 +230,3 @@ class Measured(Alternative):
         if isinstance(self.type, t.TemporalType):
             return self.type.value_at(picked)
         return decimal_of(picked) if isinstance(self.type, t.DecimalType) else int(picked)
-
-
-def _whole_units(ends: Sequence[Any], unit: Fraction) -> tuple[Any, Any]:
-    low, high = ends
-    return low if low == -INFINITY else math.ceil(low / unit), high if high == INFINITY else math.floor(high / unit)
-
-
-def _open_ends(type: t.DecimalType, *, outwards: bool) -> tuple[Any, Any]:
-    """The limits of a free decimal, whether or not they are values of it; `outwards`, whole numbers around them."""
-    low = max((Fraction(end) for end in (type.min, type.above) if end is not None), default=-INFINITY)
-    high = min((Fraction(end) for end in (type.max, type.below) if end is not None), default=INFINITY)
-    if not outwards:
-        return low, high
-    return low if low == -INFINITY else math.floor(low), high if high == INFINITY else math.ceil(high)

@@ -7,7 +7,8 @@ from datetime import MAXYEAR, MINYEAR, date, datetime, timedelta
 from decimal import Decimal
 
 from purecore.model.logic.operators import EvaluationError, multiply, number, whole, wrong_operand
-from purecore.model.values import EXACT, Value
+from purecore.model.types import TemporalType
+from purecore.model.values import EXACT, Temporal, Value
 from purecore.model.values.datetimes import as_date, as_instant
 
 _MICROSECOND = timedelta(microseconds=1)
@@ -43,10 +44,10 @@ def make_date(*parts: Value) -> Value:
     return day
 
 
-def make_instant(text: Value) -> datetime:
-    if (moment := as_instant(text)) is None:
-        raise EvaluationError("bad_date", f"there is no such instant as {text}")
-    return moment
+def from_text(type: TemporalType, text: Value) -> Temporal:
+    if (value := type.parse(text)) is None:
+        raise EvaluationError("bad_date", f"there is no such {type.shape.split()[-1]} as {text}")
+    return value
 
 
 def add_days(day: Value, days: Value) -> Value:

@@ -1,26 +1,32 @@
-"""Runs a block on sets of values, and notes what is known wherever it comes to."""
+"""Runs a block on sets of values, link by link through what it calls, and notes what each of its parts may be.
+
+The sets are never too small, so a goal outside them is infeasible, and the solver need not read the whole chain.
+"""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from decimal import Decimal
 from itertools import chain, takewhile
 from typing import TypeAlias
 
 from purecore.analysis.mutation.goal import Attempt, Part
 from purecore.analysis.mutation.ways import Way, condition_of, tests_of
-from purecore.analysis.solver.bounds import intervals
-from purecore.analysis.solver.bounds.intervals import ALL, NOT_NEGATIVE, Numbers
 from purecore.analysis.solver.budget import BOUNDS_WORK
 from purecore.model import types as t
+from purecore.model.intervals.arithmetic import ALL, added, between, joined
+from purecore.model.intervals.sets import End, Intervals, compared
 from purecore.model.logic import artifacts as a
 from purecore.model.logic import expressions as e
+from purecore.model.logic.ranges import range_of
+from purecore.model.types.ranges import numbers_of
 from purecore.model.values import EXACT, Number, Value, is_number
 
 # The numbers that a value may be, or those of a record's fields. Only `ALL` may also be a list or another record.
 # A value that is one of a few strings, truths or null has those instead.
-Known: TypeAlias = "Numbers | frozenset[Value] | dict[str, Known]"
+Known: TypeAlias = "Intervals | frozenset[Value] | dict[str, Known]"
 # What is known of each name, of other parts that have been compared, and of how two paths compare with each other.
 Facts: TypeAlias = Mapping[Hashable, Known]
 
@@ -119,12 +125,12 @@ class Bounds:
 
     def _sums(self, rows: Sequence[a.Row], output: str, facts: Facts) -> Known:
         """A scorecard has only a few totals, since most of its rows exclude one another."""
-        totals = [(facts, intervals.between(0, 0))]
+        totals = [(facts, between(0, 0))]
         for row in rows:
             before, totals = totals, []
             for known, total in before:
                 if (inside := self._assuming(row.matches, True, known)) is not None:
-                    totals.append((inside, intervals.added(total, _numbers(self._value(row.outputs[output], inside)))))
+                    totals.append((inside, added(total, _numbers(self._value(row.outputs[output], inside)))))
                 if (outside := self._assuming(row.matches, False, known)) is not None:
                     totals.append((outside, total))
             if len(totals) > _MOST_TOTALS:
@@ -154,7 +160,7 @@ class Bounds:
                 # What is no number at all is unequal too.
                 if operator == "!=" and (known == ALL or not isinstance(known, tuple)):
                     return facts
-                numbers = intervals.compared(_numbers(known), operator, limit)
+                numbers = compared(_numbers(known), operator, End(Decimal(limit)))
                 if numbers or operator == "!=":
                     return {**facts, _key(left): numbers}
                 return None
@@ -203,29 +209,7 @@ class Bounds:
             return self._results[key]
         if isinstance(node, e.Member):
             return parts[0].get(node.name, ALL) if isinstance(parts[0], dict) else ALL
-        return _worked_out(node, [_numbers(each) for each in parts])
-
-
-def _worked_out(node: e.Expression, parts: Sequence[Numbers]) -> Numbers:
-    match node:
-        case e.Negate():
-            return intervals.negated(parts[0])
-        # Lists are joined with `+`.
-        case e.Binary(operator="+") if ALL not in parts:
-            return intervals.added(*parts)
-        case e.Binary(operator="-"):
-            return intervals.added(parts[0], intervals.negated(parts[1]))
-        case e.Binary(operator="*"):
-            return intervals.multiplied(*parts)
-        case e.Binary(operator="/") if all(map(intervals.is_not_negative, parts)):
-            return NOT_NEGATIVE
-        case e.Call(function="round" | "floor" | "ceil") if all(map(intervals.is_not_negative, parts[1:])):
-            return intervals.to_whole(parts[0])
-        case e.Call(function="min" | "max") if len(parts) > 1:
-            return intervals.union(chain(*parts))
-        case e.Call(function="abs" | "len"):
-            return NOT_NEGATIVE
-    return ALL
+        return range_of(node, [_numbers(each) for each in parts])
 
 
 def _differences(target: Part, attempt: Attempt, way: Way) -> list[tuple[e.Expression, ...]]:
@@ -252,7 +236,7 @@ def _number(node: e.Expression) -> Number | None:
     return node.value if isinstance(node, e.Literal) and is_number(node.value) else None
 
 
-def _numbers(known: Known) -> Numbers:
+def _numbers(known: Known) -> Intervals:
     return known if isinstance(known, tuple) else ()
 
 
@@ -270,7 +254,7 @@ def _frozen(known: Known) -> Hashable:
 
 def _constant(value: Value) -> Known:
     if is_number(value):
-        return intervals.between(value, value)
+        return between(value, value)
     return frozenset([value]) if value is None or isinstance(value, bool | str) else ALL
 
 
@@ -291,7 +275,7 @@ def _either(options: Iterable[Known]) -> Known:
         return frozenset[Value]().union(*(each for each in every if isinstance(each, frozenset)))
     every = [each for each in every if each != () and not isinstance(each, frozenset)]
     if not (records := [each for each in every if isinstance(each, dict)]):
-        return intervals.union(chain.from_iterable(map(_numbers, every)))
+        return joined(chain.from_iterable(map(_numbers, every)))
     if len(records) < len(every):
         return ALL
     return {name: _either(each.get(name, ALL) for each in records) for name in records[0]}
@@ -312,7 +296,7 @@ def _common(options: Sequence[Facts]) -> Facts | None:
 def _of_type(declared: t.Type, depth: int) -> Known:
     def of(branch: t.Alternative) -> Known:
         if isinstance(branch, t.IntType | t.DecimalType):
-            return intervals.between(branch.min, branch.max)
+            return numbers_of(branch)
         if isinstance(branch, t.RecordType) and depth < _DEEPEST_RECORD:
             return {each.name: _of_type(t.read_type(each), depth + 1) for each in branch.fields}
         if isinstance(branch, t.BoolType | t.NullType):
