@@ -11,9 +11,10 @@ from math import ceil, floor
 
 from purecore.grammar.formatting.quoting import NOWHERE
 from purecore.grammar.nodes.types import RecordType, TypeExpression
-from purecore.importers.dataverse.library import Bounds, Column, EntitySource, Library, fields_of, is_whole_number
+from purecore.importers.dataverse.library import WHOLE_NUMBERS, Bounds, Column, EntitySource, Library, fields_of
 from purecore.importers.xml_nodes import enum_type, named_type, or_null
 from purecore.importers.xml_reader import Element
+from purecore.model.plan.stores import ODATA_DURATION, ODATA_TIME
 
 _NAMED = ("EntityType", "ComplexType", "EnumType", "TypeDefinition")
 _PLAIN = {
@@ -24,10 +25,7 @@ _PLAIN = {
     **dict.fromkeys(("Binary", "Stream", "Time"), "String"),
     **dict.fromkeys(("Untyped", "PrimitiveType", "ComplexType", "EntityType"), "Any"),
 }
-_PATTERNS = {
-    "TimeOfDay": r"^([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9](\.[0-9]{1,12})?)?$",
-    "Duration": r"^-?P([0-9]+D)?(T([0-9]+H)?([0-9]+M)?([0-9]+(\.[0-9]+)?S)?)?$",
-}
+_PATTERNS = {"TimeOfDay": ODATA_TIME, "Duration": ODATA_DURATION}
 _UNLIMITED = ("max", "variable", "floating")
 _MOST_DIGITS = 100
 
@@ -122,7 +120,7 @@ class _Metadata:
             return named_type("String", max=self._facet(element, "MaxLength", least=1))
         if name == "Guid":
             return library.guid()
-        if is_whole_number(name):
+        if name in WHOLE_NUMBERS:
             return library.whole_number(name, library.consistent(element, _whole(self._bounds(terms))))
         if name in ("Double", "Single"):
             return named_type("Decimal", **library.consistent(element, self._bounds(terms)))

@@ -17,7 +17,7 @@ from purecore.importers.xml_reader import Element
 from purecore.model.source.diagnostics import Code, Diagnostic
 from purecore.model.types.printing import BUILT_IN_TYPES
 
-_WHOLE_NUMBERS = {
+WHOLE_NUMBERS = {
     "Byte": (0, 2**8 - 1),
     "SByte": (-(2**7), 2**7 - 1),
     "Int16": (-(2**15), 2**15 - 1),
@@ -47,7 +47,7 @@ class EntitySource(NamedTuple):
 class Library:
     def __init__(self) -> None:
         self.tables: dict[str, EntitySource] = {}
-        self._names = Names([*BUILT_IN_TYPES, *_WHOLE_NUMBERS, "Guid"])
+        self._names = Names([*BUILT_IN_TYPES, *WHOLE_NUMBERS, "Guid"])
         self._named: dict[Hashable, str] = {}
         self._unwritten: list[tuple[str, Callable[[], TypeExpression], str]] = []
         self._warnings: dict[tuple[Element, str], Diagnostic] = {}
@@ -66,7 +66,7 @@ class Library:
         return named_type(self.declare("Guid", "Guid", lambda: named_type("String", format="uuid")))
 
     def whole_number(self, size: str, bounds: Bounds) -> TypeExpression:
-        low, high = _WHOLE_NUMBERS[size]
+        low, high = WHOLE_NUMBERS[size]
         name = self.declare(size, size, lambda: named_type("Int", min=low, max=high))
         return named_type(name, **{key: bound for key, bound in bounds.items() if low < bound < high or not bound})
 
@@ -109,7 +109,3 @@ def fields_of(columns: Iterable[tuple[str, Column]]) -> tuple[Field, ...]:
         Field(word(name), not required, type if required else or_null(type), NOWHERE)
         for name, (type, required) in columns
     )
-
-
-def is_whole_number(size: str) -> bool:
-    return size in _WHOLE_NUMBERS

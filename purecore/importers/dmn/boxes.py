@@ -28,7 +28,7 @@ class Boxes:
     def __init__(self, body: Body, node: Node, read: Callable[[Node], Term]) -> None:
         self.body, self.node, self.types = body, node, node.model.types
         self.translator = Translator(body, self)
-        self.tables: list[Block] = []
+        self.last_table: tuple[Block, Term] | None = None
         self._read = read
         self._names_inputs = False
 
@@ -57,8 +57,9 @@ class Boxes:
     def call_table(self, block: Block) -> Term:
         assert isinstance(block.logic, t.TableParts)
         block.name, block.is_helper = self.body.helper_names.claim(f"{block.name} rules"), True
-        self.tables.append(self.body.with_callees(block, (*block.logic.columns, *block.logic.rows)))
-        return self.body.result_of(block, map(t.name, block.parameters))
+        self.body.with_callees(block, (*block.logic.columns, *block.logic.rows))
+        self.last_table = block, self.body.result_of(block, map(t.name, block.parameters))
+        return self.last_table[1]
 
     @contextmanager
     def at(self, element: Element) -> Iterator[None]:
@@ -74,9 +75,8 @@ class Boxes:
             wanted = own if declared.kind is Kind.UNKNOWN and own.kind is not Kind.UNKNOWN else declared
             if box.tag == "decisionTable":
                 term = translate_table(self, box, scope, name, wanted)
-                # Its outputs have been held to the allowed values.
                 if conformance.conforms(term.type, wanted) is not False or term.type.transposed:
-                    return term
+                    return conformance.as_allowed(self.body, term, wanted)
             else:
                 term = self._other(box, scope, name, wanted)
             self.body.lessons.place = box.span
@@ -162,6 +162,8 @@ class Boxes:
         self, element: Element | None, scope: Scope, *, names_inputs: bool = False, declared: Type = _UNKNOWN
     ) -> Term:
         """With `names_inputs`, a name that the model does not declare is an input, as it is in Camunda."""
+        if element is not None and element.first("importedValues"):
+            raise Untranslatable("the text of an expression is in another file")
         if element is None or (text := element.text_of("text")) in ("", "-"):
             return t.constant(None)
         with self.at(element):
@@ -169,7 +171,7 @@ class Boxes:
             if language and not self.node.model.is_plain(text):
                 raise Untranslatable(f"an expression is in `{language}`, and only FEEL is supported")
             self._names_inputs = names_inputs
-            term = self.translator.whole(parse_expression(text, self.node.model.vocabulary), scope, declared)
+            term = self.translator.whole(parse_expression(text, self.node.vocabulary), scope, declared)
             self._names_inputs = False
             return term
 
@@ -177,4 +179,4 @@ class Boxes:
         text = entry.text_of("text")
         if text and (language := self.node.model.foreign_language(entry)):
             raise Untranslatable(f"a cell is in `{language}`, and only FEEL is supported")
-        return parse_tests(text, self.node.model.vocabulary)
+        return parse_tests(text, self.node.vocabulary)

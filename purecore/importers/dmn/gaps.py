@@ -17,15 +17,13 @@ from purecore.grammar.formatting.quoting import NOWHERE, literal, word
 from purecore.grammar.nodes import logic
 from purecore.grammar.nodes.expressions import Literal
 from purecore.grammar.nodes.walk import walk
-from purecore.importers.dmn.feel.kinds import ORDERED, Kind, Slot
+from purecore.importers.dmn.feel.kinds import BOUNDS, ORDERED, ORDERS, Kind, Slot
 from purecore.importers.dmn.feel.temporal import SECONDS_IN_A_DAY
 
 _MOST_BOXES = 400
 _MOST_ROWS = 24
 _NULL = -1
 _SIMPLE = (*ORDERED, Kind.BOOLEAN)
-_COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-_BOUNDS = {"min": ">=", "above": ">", "max": "<=", "below": "<"}
 _Box: TypeAlias = tuple[frozenset[int], ...]
 
 
@@ -87,7 +85,7 @@ class _Axis:
             is_whole = type.whole or type.kind is Kind.MONTHS
             classes = {each for each in range(2 * len(self.points) + 1) if not self._is_empty(each, is_whole)}
         for key, bound in bounds.items():
-            classes = {each for each in classes if _COMPARE[_BOUNDS[key]](each, self.place[bound])}
+            classes = {each for each in classes if ORDERS[BOUNDS[key]](each, self.place[bound])}
         self.classes = frozenset(classes | ({_NULL} if slot.nullable else set()))
 
     def _is_empty(self, number: int, is_whole: bool) -> bool:
@@ -110,7 +108,7 @@ class _Axis:
     def _holds(self, test: Any, number: int) -> bool:
         def compares(symbol: str, constant: Literal) -> bool:
             place = self.place.get(constant.value, _NULL)
-            return number != place if symbol == "!=" else number != _NULL and _COMPARE[symbol](number, place)
+            return number != place if symbol == "!=" else number != _NULL and ORDERS[symbol](number, place)
 
         if isinstance(test, logic.Range):
             low, high = ">=" if test.includes_low else ">", "<=" if test.includes_high else "<"

@@ -10,7 +10,7 @@ import attrs
 from purecore.grammar.nodes.expressions import Scalar
 from purecore.importers.dmn.codes import Untranslatable, blaming
 from purecore.importers.dmn.feel import nodes as f
-from purecore.importers.dmn.feel.kinds import Kind, Slot, Type, type_of, unknown
+from purecore.importers.dmn.feel.kinds import BOUNDS, Kind, Slot, Type, type_of, unknown
 from purecore.importers.dmn.feel.parser import Vocabulary, parse_tests
 from purecore.importers.dmn.feel.temporal import read_temporal
 from purecore.importers.xml_nodes import Names
@@ -42,10 +42,8 @@ class Allowed:
     null: bool = False
 
 
-def read_allowed(element: Element | None) -> Allowed | None:
+def read_allowed(element: Element) -> Allowed | None:
     """`None` if they are of neither form."""
-    if element is None:
-        return Allowed()
     try:
         with blaming(element.span):
             cell = parse_tests(element.text_of("text"), Vocabulary(()))
@@ -56,8 +54,7 @@ def read_allowed(element: Element | None) -> Allowed | None:
                     keys = ("min" if includes_low else "above", "max" if includes_high else "below")
                     return Allowed(bounds=tuple(zip(keys, (_constant(low), _constant(high)), strict=True)))
                 case (f.Comparison("<" | "<=" | ">" | ">=" as operator, operand),):
-                    key = {"<": "below", "<=": "max", ">": "above", ">=": "min"}[operator]
-                    return Allowed(bounds=((key, _constant(operand)),))
+                    return Allowed(bounds=tuple((key, _constant(operand)) for key in BOUNDS if BOUNDS[key] == operator))
             values = list(map(_constant, cell.tests))
     except Untranslatable:
         return None
@@ -88,13 +85,16 @@ def restrict(type: Type, allowed: Allowed | None) -> bool:
     dated = isinstance(values[0], date)
     if allowed.members and not dated:
         type.members = list(allowed.members)
-    elif (allowed.bounds and kind is Kind.NUMBER) or (
-        allowed.bounds and dated and all(key in ("min", "max") for key, _ in allowed.bounds)
+    elif allowed.bounds and (
+        kind is Kind.NUMBER or (dated and all(key in ("min", "max") for key, _ in allowed.bounds))
     ):
-        type.bounds = dict(allowed.bounds)
+        for key, bound in allowed.bounds:
+            side = {each: value for each, value in type.bounds.items() if BOUNDS[each][0] == BOUNDS[key][0]}
+            if Type(kind, bounds=side).allows(bound):
+                type.bounds = {each: type.bounds[each] for each in type.bounds if each not in side} | {key: bound}
     else:
         return False
-    type.kind = kind
+    type.kind, type.members = kind, list(filter(type.allows, type.members))
     return True
 
 
@@ -124,13 +124,15 @@ class Types:
         if values is None or slot in self._narrowed or (allowed := read_allowed(values)) == Allowed():
             return
         self._narrowed.add(slot)
-        narrowed = attrs.evolve(slot.type, name="", members=[], bounds={})
-        if allowed is None or not restrict(narrowed, allowed):
-            self.unapplied[values] = None
-            return
-        slot.nullable |= allowed.null
+        narrowed = attrs.evolve(slot.type, name="")
+        slot.nullable |= self.apply(narrowed, values) and bool(allowed and allowed.null)
         if (narrowed.members, narrowed.bounds) != (slot.type.members, slot.type.bounds):
             slot.type = narrowed
+
+    def apply(self, type: Type, values: Element) -> bool:
+        if not (is_applied := restrict(type, read_allowed(values))):
+            self.unapplied[values] = None
+        return is_applied
 
     def named(self, reference: str) -> Type:
         """The type that a `typeRef` names, less any prefix. Of one that is not known, the uses must tell."""
@@ -166,22 +168,24 @@ class Types:
         type.kind, type.item, type.fields, type.whole = base.kind, base.item, base.fields, base.whole
         type.members, type.bounds, type.inferred = list(base.members), dict(base.bounds), base.inferred
         type.is_day = base.is_day
-        if (constraint := _constraint_of(element)) and not restrict(type, read_allowed(constraint)):
-            self.unapplied[constraint] = None
+        for constraint in _constraints_of(element):
+            self.apply(type, constraint)
 
     def _slot(self, element: Element, *, of_items: bool = False) -> Slot:
         if of_items:
             element = attrs.evolve(element, attributes={})
-        allowed = read_allowed(_constraint_of(element))
-        if allowed == Allowed() and not element.flag("isCollection") and not element.every("itemComponent"):
+        allowed = [each for each in map(read_allowed, _constraints_of(element)) if each != Allowed()]
+        if not allowed and not element.flag("isCollection") and not element.every("itemComponent"):
             return Slot(self.named(_base_of(element)), given=True)
         self._fill(type := unknown(), element)
-        return Slot(type, nullable=bool(allowed and allowed.null), given=True)
+        return Slot(
+            type, nullable=any(each and each.null for each in allowed) and type.kind is not Kind.LIST, given=True
+        )
 
 
 def _base_of(element: Element) -> str:
     return element.text_of("typeRef") or element.get("typeRef") or element.text_of("typeDefinition")
 
 
-def _constraint_of(element: Element) -> Element | None:
-    return element.first("allowedValues") or (None if element.flag("isCollection") else element.first("typeConstraint"))
+def _constraints_of(element: Element) -> list[Element]:
+    return [*element.every("allowedValues"), *element.every("typeConstraint")]

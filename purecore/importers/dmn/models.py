@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
+from contextlib import suppress
+from functools import cached_property
 
 import attrs
 
 from purecore.importers.dmn.codes import Untranslatable
 from purecore.importers.dmn.feel.kinds import Kind, Slot, Type
-from purecore.importers.dmn.feel.parser import Vocabulary
+from purecore.importers.dmn.feel.nodes import names_in
+from purecore.importers.dmn.feel.parser import Vocabulary, parse_expression
 from purecore.importers.dmn.item_definitions import Types
 from purecore.importers.dmn.type_writer import RESERVED_TYPE_NAMES
 from purecore.importers.xml_nodes import Names
@@ -27,6 +30,12 @@ _DROOLS, _CAMUNDA_7 = re.compile(r"\bkie\.(?:apache\.)?org|drools\.org"), re.com
 
 def box_in(element: Element | None) -> Element | None:
     return next((each for each in element.children if each.tag in _BOXES), None) if element else None
+
+
+def _is_formula_of(text: str, names: Set[str], vocabulary: Vocabulary) -> bool:
+    with suppress(Untranslatable, RecursionError):
+        return set() < set(names_in(parse_expression(text, vocabulary))) <= names
+    return False
 
 
 @attrs.define(eq=False)
@@ -88,6 +97,19 @@ class Node:
             raise Untranslatable(f"one of its `{tag}` elements names nothing in the model")
         return [node for node in found if node is not None]
 
+    @cached_property
+    def required(self) -> list[Node]:
+        links = (link for each in self.element.every("informationRequirement") for link in each.children)
+        return [node for link in links if link.get("href") and (node := self.model.with_id(link.get("href")))]
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        """Where it requires `a` and `b`, the text `a - b` does not name a decision `a - b` that it does not require."""
+        names, whole = {node.name for node in self.required}, self.model.vocabulary
+        others = {node.name for node in self.model.own if not node.is_function} - names
+        strict, suspects = whole.without(others), (other for other in others if any(name in other for name in names))
+        return whole.without(name for name in suspects if _is_formula_of(name, names, strict))
+
     @property
     def declared(self) -> Slot:
         return self.model.types.declared(self.element.first("variable") or self.element)
@@ -109,10 +131,9 @@ class Model:
         self._imported: dict[str, Model] = {}
         # The standard gives null when no rule matches. These engines, which a model's namespaces name, do not.
         namespaces = " ".join(re.findall(r"xmlns[\w:.-]*\s*=\s*[\"']([^\"']*)", root.source.text))
-        self.collects_nothing = bool(_DROOLS.search(namespaces))
-        self.counts_nothing = self.collects_nothing or bool(_CAMUNDA_7.search(namespaces))
-        # The standard has XPath's patterns, but Camunda's engine gives them to Java.
-        self.has_java_patterns = "camunda.org/schema" in namespaces
+        self.is_drools = bool(_DROOLS.search(namespaces))
+        self.counts_nothing = self.is_drools or bool(_CAMUNDA_7.search(namespaces))
+        self.is_camunda = "camunda.org/schema" in namespaces + root.get("namespace")
 
     def with_id(self, href: str) -> Node | None:
         namespace, _, id = href.rpartition("#")
@@ -134,13 +155,12 @@ class Model:
     def find(self, name: str, user: Node, *, may_add_input: bool) -> tuple[Node, str]:
         """What a name means, and which output of it, if it means only one."""
         if name in self.nodes and self.nodes[name] is not user:
-            return self.nodes[name], ""
-        for link in user.element.every("informationRequirement", "requiredDecision"):
+            return next((x for x in user.required if x.name == name and x.model is self), self.nodes[name]), ""
+        for needed in user.required:
             # Camunda reads a required decision by its id, or by the names of its outputs.
-            if needed := self._by_id.get(link.get("href").rpartition("#")[2]):
-                outputs = [each.get("name") for each in needed.element.every("decisionTable", "output")]
-                if name in outputs or name == needed.element.get("id"):
-                    return needed, name if name in outputs and len(outputs) > 1 else ""
+            outputs = [each.get("name") for each in needed.element.every("decisionTable", "output")]
+            if name in outputs or (name == needed.element.get("id") and needed.element.tag == "decision"):
+                return needed, name if name in outputs and len(outputs) > 1 else ""
         if known := next((node for node in self.own if node.is_input and node.name == name), None):
             return known, ""
         if any(line.get("name") == name for line in self.root.every("import")):
@@ -153,7 +173,8 @@ class Model:
 
     def foreign_language(self, element: Element) -> str:
         language = element.get("expressionLanguage") or self.root.get("expressionLanguage", "FEEL")
-        return "" if "feel" in language.lower() else language
+        # B-FEEL has FEEL's syntax, but gives false, 0 or "" where FEEL gives null.
+        return "" if "feel" in language.lower().replace("b-feel", "") else language
 
     @staticmethod
     def is_plain(text: str) -> bool:

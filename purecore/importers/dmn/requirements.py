@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 def block_of(node: Node, decisions: Decisions) -> Block:
     names = Names([RESULT] if node.is_function else [RESULT, *decisions.input_names.taken])
     body = Body(node.name, decisions.lessons, names, decisions.helper_names)
-    body.has_java_patterns = node.model.has_java_patterns
+    body.is_camunda = node.model.is_camunda
     if any(slot.type.is_static() for slot in node.formals.values()):
         raise Static("it takes a function")
     scope = {name: body.parameter(names.claim(name), slot) for name, slot in node.formals.items()}
@@ -36,22 +36,20 @@ def block_of(node: Node, decisions: Decisions) -> Block:
     decisions.needs[node] = requirements.needs
     if not node.is_function:
         body.parameters = decisions.in_order(body.parameters)
-    box = box_in(node.holder)
-    if box is not None and box.tag == "decisionTable" and boxes.tables and _is_all(body, boxes.tables[-1], term):
-        block = boxes.tables[-1]
+    box, (block, call) = box_in(node.holder), boxes.last_table or (None, None)
+    if (
+        block
+        and box
+        and box.tag == "decisionTable"
+        and term is call
+        and block.parameters.keys() <= body.parameters.keys()
+    ):
+        # The table needs no formula around it.
         block.name, block.parameters, block.is_helper = node.block_name, body.parameters, node.is_function
         return block
     lets = body.needed_lets(term.written)
     block = Block(node.block_name, body.parameters, containers.slot_of(term), (lets, term.written))
     return body.with_callees(block, (*lets, term.written))
-
-
-def _is_all(body: Body, table: Block, term: Term) -> bool:
-    """Whether a table needs no formula around it."""
-    lets = body.needed_lets(term.value)
-    called = lets[0].value if len(lets) == 1 and term.value == t.name(lets[0].name.text) else term.value
-    is_call = called == t.call(table.name, *map(t.name, table.parameters))
-    return is_call and table.parameters.keys() <= body.parameters.keys()
 
 
 class _Requirements:
@@ -129,7 +127,8 @@ class _Requirements:
                     lessons.member(slot.type, value)
         # A record that is written out in a call may have no field that the parameter lacks.
         given = (self._body.shared(each) if _has_more(each.type, slot.type) else each for each, slot in pairs)
-        return self._body.result_of(block, [each.written for each in given])
+        result = self._body.result_of(block, [each.written for each in given])
+        return conformance.if_allowed(self._body, result, ((each, slot.type) for each, slot in pairs))
 
 
 def _has_more(actual: Type, wanted: Type, depth: int = 8) -> bool:

@@ -8,6 +8,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+import attrs
+
 from purecore.grammar.formatting.quoting import NOWHERE, word
 from purecore.grammar.nodes import expressions as nodes
 from purecore.grammar.nodes import logic
@@ -15,11 +17,12 @@ from purecore.importers.dmn.codes import Untranslatable, blaming
 from purecore.importers.dmn.feel import containers, operators
 from purecore.importers.dmn.feel import nodes as f
 from purecore.importers.dmn.feel import terms as t
-from purecore.importers.dmn.feel.conformance import conforms
+from purecore.importers.dmn.feel.conformance import as_allowed, conforms, is_allowed
 from purecore.importers.dmn.feel.expressions import SUBJECT, holds_values, is_condition
 from purecore.importers.dmn.feel.kinds import ORDERED, TIMES, Kind, Slot, Type, plain
 from purecore.importers.dmn.feel.terms import Block, Scope, TableParts, Term
 from purecore.importers.dmn.gaps import unmatched
+from purecore.importers.dmn.item_definitions import read_allowed
 from purecore.importers.xml_nodes import Names
 from purecore.importers.xml_reader import Element
 from purecore.model.logic.artifacts import RESULT
@@ -31,6 +34,7 @@ if TYPE_CHECKING:
 _POLICIES = ("unique", "first", "any", "priority", "rule_order", "output_order", "collect")
 _AGGREGATIONS = ("sum", "min", "max", "count")
 _LISTING = ("rule_order", "output_order", "collect")
+_RANKING = ("priority", "output_order")
 _ANY = logic.AnyCell(NOWHERE)
 
 
@@ -41,6 +45,7 @@ def translate_table(boxes: Boxes, element: Element, scope: Scope, name: str, dec
     if not outputs:
         raise Untranslatable("its table has no output")
     columns = [_column(boxes, each, scope) for each in inputs]
+    dashes = [_dash(boxes, *pair) for pair in zip(inputs, columns, strict=True)]
     names = Names()
     keys = [names.claim(each.get("name") or each.get("label")) for each in outputs] if len(outputs) > 1 else [RESULT]
     defaults = [boxes.literal(each.first("defaultOutputEntry"), scope) for each in outputs]
@@ -52,8 +57,8 @@ def translate_table(boxes: Boxes, element: Element, scope: Scope, name: str, dec
     tests, conditions, values = [], [], []
     for rule in rules:
         with blaming(rule.span):
-            cells = zip(_entries(rule, "input", len(inputs)), inputs, columns, strict=True)
-            read = [_input_cell(boxes, entry, source, column, scope) for entry, source, column in cells]
+            cells = zip(_entries(rule, "input", len(inputs)), inputs, columns, dashes, strict=True)
+            read = [_input_cell(boxes, *cell, scope) for cell in cells]
             tests.append([cell for cell, _ in read])
             conditions.append(t.connected("and", (condition for _, condition in read)))
             values.append([boxes.literal(entry, scope) for entry in _entries(rule, "output", len(outputs))])
@@ -67,15 +72,20 @@ def translate_table(boxes: Boxes, element: Element, scope: Scope, name: str, dec
 
     if hit in _LISTING and declared.item:
         declared = declared.item.type
-    slots = {}
-    for key, output, column in zip(keys, outputs, zip(*values, strict=True), strict=True):
+    slots: dict[str, Slot] = {}
+    results = [list(column) for column in zip(*values, strict=True)]
+    for key, output, column in zip(keys, outputs, results, strict=True):
         hint = declared if len(outputs) == 1 else declared.fields[key].type if key in declared.fields else None
-        with blaming(output.span):
-            slots[key] = _output_slot(boxes, output, column, None if hit in _AGGREGATIONS else hint)
-    _check_outputs(boxes, hit, slots)
+        with boxes.at(output):
+            slots[key], column[:] = _output(boxes, output, column, None if hit in _AGGREGATIONS else hint)
+    for slot in slots.values() if hit == "any" else ():
+        slot.type.refuse_hidden_times()
+    if hit in _RANKING:
+        _rank(slots, [bool(each.text_of("outputValues", "text")) for each in outputs])
+    _check_aggregation(boxes, hit, slots, results[0])
     rows = [
         logic.Row((*row, *(_choice(each.written) for each in given)), NOWHERE)
-        for row, given in zip(tests, values, strict=True)
+        for row, *given in zip(tests, *results, strict=True)
     ]
     block = _block(
         boxes,
@@ -93,7 +103,7 @@ def _of_no_rows(boxes: Boxes, hit: str, keys: list[str]) -> Term | None:
     """What the model's engine gives when no rule matches, if that is not null."""
     if hit == "count" and boxes.node.model.counts_nothing:
         return t.constant(0)
-    if hit != "collect" or not boxes.node.model.collects_nothing:
+    if hit != "collect" or not boxes.node.model.is_drools:
         return None
     return _listed(keys, [containers.list_of(boxes.body, []) for _ in keys])
 
@@ -144,6 +154,16 @@ def _column(boxes: Boxes, element: Element, scope: Scope) -> Term:
     return body.local(element.get("label") or source.text_of("text")[:40], term)
 
 
+def _dash(boxes: Boxes, element: Element, column: Term) -> f.Tests:
+    """What `-` stands for: the column's input values, if its value may be outside them. Camunda ignores those."""
+    values, type = element.first("inputValues"), Type(column.type.kind)
+    if values is None or boxes.body.is_camunda or not boxes.types.apply(type, values):
+        return f.Tests(())
+    takes_null = (allowed := read_allowed(values)) and allowed.null
+    is_inside = is_allowed(boxes.body, column, type) and (takes_null or not column.guards)
+    return f.Tests(()) if is_inside else boxes.tests(values)
+
+
 def column_path(place: nodes.Expression) -> list[str]:
     """Empty unless the expression is a name and its fields."""
     if isinstance(place, nodes.Member) and (start := column_path(place.target)):
@@ -156,13 +176,13 @@ def _choice(*tests: logic.CellTest, negated: bool = False) -> logic.Cell:
 
 
 def _input_cell(
-    boxes: Boxes, entry: Element, source: Element, column: Term, scope: Scope
+    boxes: Boxes, entry: Element, source: Element, column: Term, dash: f.Tests, scope: Scope
 ) -> tuple[logic.Cell, nodes.Expression]:
     """The cell, and a further condition for what a cell cannot say."""
     # Camunda calls the value under test `cellInput`, unless the column names it.
     inner = {**scope, SUBJECT: column, source.get("inputVariable", "cellInput"): column}
     with boxes.at(entry):
-        cell = boxes.tests(entry)
+        cell = own if (own := boxes.tests(entry)).tests else dash
         if not cell.tests:
             return _ANY, t.TRUE
         plain_tests = [_plain_test(boxes, test, column, inner) for test in cell.tests]
@@ -183,7 +203,7 @@ def _plain_test(boxes: Boxes, test: f.Node, column: Term, scope: Scope) -> logic
     def operand(node: f.Node, *, ordering: bool) -> nodes.Expression | None:
         term = boxes.translator.term(node, scope)
         is_many = term.type.kind is Kind.RANGE or holds_values(term, column)
-        if node is test and (is_many or is_condition(test, column, term, scope)):
+        if node is test and (is_many or is_condition(boxes.body, test, column, term, scope)):
             return None
         if {term.type.kind, column.type.kind} == set(TIMES):
             return None
@@ -205,32 +225,51 @@ def _reads_as_member(term: Term, type: Type) -> bool:
     return isinstance(written := term.written, nodes.Name) and written.name.text in type.members
 
 
-def _output_slot(boxes: Boxes, output: Element, cells: Sequence[Term], hint: Type | None) -> Slot:
-    lessons, slot = boxes.body.lessons, boxes.types.declared(output)
-    if hint is not None and hint.members and not slot.type.members and slot.type.kind in (hint.kind, Kind.UNKNOWN):
-        slot.type = hint
+def _output(boxes: Boxes, output: Element, cells: list[Term], hint: Type | None) -> tuple[Slot, list[Term]]:
+    """An output's type, and its cells held to the column's allowed values. The caller holds the result to `hint`'s."""
+    body, slot = boxes.body, boxes.types.declared(output)
     boxes.types.narrow(slot, output.first("outputValues"))
-    type = Type(Kind.NULL)
+    type, limits = Type(Kind.NULL), slot.type
+    is_own = bool(limits.members or limits.bounds)
+    if hint and (hint.members == limits.members != [] or (not is_own and (hint.members or hint.bounds))):
+        limits = hint if limits.kind in (hint.kind, Kind.UNKNOWN) else limits
     for cell in cells:
-        lessons.kind(cell.type, slot.type)
+        body.lessons.kind(cell.type, limits)
         # Engines differ over a rule whose output is not of its column's type.
-        if slot.type.kind not in (Kind.LIST, Kind.CONTEXT) and conforms(cell.type, slot.type) is False:
-            raise Untranslatable(f"it gives {cell.type.kind} where {slot.type.kind} is declared")
-        type = lessons.joined(type, cell.type)
-    if slot.type.members and type.kind in (slot.type.kind, Kind.NULL):
-        type = slot.type
-        with boxes.at(output):
-            for cell in cells:
-                for value in t.outcomes(cell.written):
-                    lessons.member(type, value)
-                if _reads_as_member(cell, type):
-                    raise Untranslatable("one of its output values is also the name of an input")
-    return Slot(type, any(cell.guards for cell in cells))
+        if limits.kind not in (Kind.LIST, Kind.CONTEXT) and conforms(cell.type, limits) is False:
+            raise Untranslatable(f"it gives {cell.type.kind} where {limits.kind} is declared")
+        type = body.lessons.joined(type, cell.type)
+        for value in t.outcomes(cell.written):
+            body.lessons.member(limits, value)
+        if _reads_as_member(cell, limits):
+            raise Untranslatable("one of its output values is also the name of an input")
+    if is_own or all(is_allowed(body, cell, limits) for cell in cells):
+        cells = [as_allowed(body, cell, limits) for cell in cells] if is_own else cells
+        if limits.members and type.kind in (limits.kind, Kind.NULL):
+            type = limits
+        elif limits.bounds and type.kind is limits.kind:
+            type = attrs.evolve(type, bounds=limits.bounds)
+    return Slot(type, any(cell.guards for cell in cells)), cells
 
 
-def _check_outputs(boxes: Boxes, hit: str, slots: dict[str, Slot]) -> None:
-    if hit in ("priority", "output_order") and not any(slot.type.members for slot in slots.values()):
+def _rank(slots: dict[str, Slot], listing: list[bool]) -> None:
+    """A table ranks by every enum, from the left. DMN passes over an output that does not list its values."""
+    if not any(slot.type.members for slot in slots.values()):
         raise Untranslatable("its hit policy ranks the outputs, but no output lists its values")
+    for place, (key, slot) in enumerate(slots.items()):
+        if listing[place] and not slot.type.members:
+            raise Untranslatable(f"its hit policy ranks the outputs, but the values of `{key}` cannot be ranked")
+        if not listing[place] and any(listing[place:]):
+            slot.type = plain(slot.type)
+
+
+def _check_aggregation(boxes: Boxes, hit: str, slots: dict[str, Slot], cells: Sequence[Term]) -> None:
+    if (
+        hit == "count"
+        and boxes.node.model.is_drools
+        and len({x.literal.value for x in cells if x.literal}) < len(cells)
+    ):
+        raise Untranslatable("Drools counts equal outputs once, and the standard counts each")
     if hit not in _AGGREGATIONS:
         return
     if len(slots) > 1:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from datetime import date
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -24,7 +23,7 @@ from purecore.importers.dmn.models import Model, Node
 from purecore.importers.xml_nodes import one_line
 from purecore.importers.xml_reader import Element
 from purecore.model.logic.artifacts import LISTING_POLICIES, RESULT
-from purecore.model.values import Value, is_number, same, value_text
+from purecore.model.values import Value, is_number, value_text
 
 # The TCK publishes quotients to fewer digits than FEEL keeps, and its runners compare them this closely.
 _CLOSE = Decimal("0.00000001")
@@ -39,7 +38,6 @@ _XSD_KINDS = {
     "time": TIMES,
     **dict.fromkeys(("duration", "dayTimeDuration", "yearMonthDuration"), DURATIONS),
 }
-_WITHIN = {"min": (0, 1), "above": (1,), "max": (-1, 0), "below": (-1,)}
 
 
 class Expected(NamedTuple):
@@ -189,7 +187,8 @@ def _input(element: Element | None, slot: Slot, lessons: Lessons) -> Value:
         if type.kind not in (actual.kind, Kind.UNKNOWN):
             raise Untranslatable(f"it gives {actual.kind} where the model takes {type.kind}")
         if scalar:
-            _check_allowed(value, type)
+            if not type.allows(value) or (type.whole and is_number(value) and value != int(value)):
+                raise Untranslatable(f"the model does not allow the input {value_text(value)}")
             return value
         if items:
             return [_input(item, item_of(type), lessons) for item in items.every("item")]
@@ -197,17 +196,6 @@ def _input(element: Element | None, slot: Slot, lessons: Lessons) -> Value:
         for name in given:
             lessons.field(type, name)
         return {name: _input(given.get(name), field, lessons) for name, field in type.fields.items()}
-
-
-def _check_allowed(value: Value, type: Type) -> None:
-    inside = not type.members or any(same(value, member) for member in type.members)
-    if type.whole and is_number(value):
-        inside &= value == int(value)
-    for key, bound in type.bounds.items():
-        if (is_number(value) and is_number(bound)) or (isinstance(value, date) and isinstance(bound, date)):
-            inside &= (value > bound) - (value < bound) in _WITHIN[key]  # type: ignore[operator]
-    if not inside:
-        raise Untranslatable(f"the model does not allow the input {value_text(value)}")
 
 
 def _result(element: Element, block: Block) -> Value:

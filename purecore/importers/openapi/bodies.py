@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 import attrs
 
 from purecore.importers.openapi.operations import Operation
@@ -16,15 +18,18 @@ from purecore.importers.schemas.translator import PendingType, Translator
 from purecore.importers.schemas.writing import Direction, fields_sent
 from purecore.model import types as t
 from purecore.model.http.media import FORM, JSON, MULTIPART, essence, is_json
+from purecore.model.http.operations import items_of
 from purecore.model.logic.artifacts import Location, Parameter, Style
 from purecore.semantics.artifacts.routes import MEDIA_TYPE
 
 _BYTES = "application/octet-stream"
+_CHARSET = re.compile(r'(?<=charset=)(?!"?utf-8)[^;]*', re.IGNORECASE)
 _FOR_A_RANGE = {"*/*": JSON, "application/*": JSON, "application/*+json": JSON, "text/*": "text/plain"}
 
 
 def concrete(media_type: str) -> str:
-    """The media type to send for one that may be a range."""
+    """The media type to send for one that may be a range. Every body is sent in UTF-8."""
+    media_type = _CHARSET.sub("utf-8", media_type)
     if essence(media_type) in _FOR_A_RANGE:
         return _FOR_A_RANGE[essence(media_type)]
     return media_type if MEDIA_TYPE.fullmatch(media_type) else JSON if is_json(media_type) else _BYTES
@@ -147,7 +152,5 @@ def _field_style(type: t.Type, encoding: Node, *, is_part: bool) -> Style | None
         return Style.JSON if is_json(encoding["contentType"].text) else None
     if encoding["style"] or encoding["explode"]:
         return pair_style(encoding)
-    items = [
-        inner for each in branches for inner in (t.alternatives(each.item) if isinstance(each, t.ListType) else [each])
-    ]
+    items = (item for each in branches for item in items_of(each))
     return None if all(map(_is_text, items)) and not is_json(encoding["contentType"].text) else Style.JSON

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from functools import cached_property
 
 from purecore.importers.openapi.bodies import Body
 from purecore.importers.openapi.operations import Operation
-from purecore.importers.openapi.parameters import Inputs
+from purecore.importers.openapi.parameters import PLACEHOLDER, Inputs
 from purecore.importers.openapi.replies import replies_of
 from purecore.importers.openapi.security import Security
 from purecore.importers.openapi.words import DESTRUCTIVE, noun_of, words_of
@@ -22,7 +21,6 @@ Names = tuple[str, ...]
 BLANK = "{}"
 
 _DEEPEST = 4
-_PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 _READING_WORDS = {"filter", "search", "query", "count", "list", "lookup", "find", "paginate", "validate", "preview"}
 
 
@@ -69,7 +67,7 @@ class Endpoint:
         """The parameter that names a record in each segment that has one. An enum names none."""
         found: dict[int, str] = {}
         for at, segment in enumerate(self.segments):
-            for name in _PLACEHOLDER.findall(segment):
+            for name in PLACEHOLDER.findall(segment):
                 if not all(t.named_values(each) for each in t.alternatives(self.parameters[name].type)):
                     found.setdefault(at, name)
         return found

@@ -95,7 +95,8 @@ class _Life:
         writers = (own[method] for method in ("PATCH", "PUT") if method in own and own[method] is not maker)
         self._updaters = [each for each in writers if each.has_cases and not wiring.of[each].hold]
         self.made = self._written_by(maker)
-        self.changed = {each: written for each in self._updaters if (written := self._written_by(each))}
+        prompt = (each for each in self._updaters if "202" not in each.replies.accepting)
+        self.changed = {each: written for each in prompt if (written := self._written_by(each))}
         self._variables = {at: "made" if len(keys) == 1 else f"made_{at}" for at in keys}
         self._state = "New"
 

@@ -19,7 +19,7 @@ _NUMBERING = ("index", "number", "iid", "num")
 _WRAPPERS = ("data", "result", "item", "record")
 _SHORTEST_FRESH = 6
 _REPEATS = re.compile(r"[+*]|\{(?:[0-9]+,[0-9]*[0-9]{2}|[0-9]+,[6-9]?|[6-9]|[0-9]{2,})\}")
-_POINTER = re.compile(r"\$(response|request)\.body#((?:/[^/]+)+)")
+POINTER = re.compile(r"\{?\$(response|request)\.body#((?:/[^/{}]+)+)\}?")
 
 
 class Key(NamedTuple):
@@ -144,7 +144,7 @@ def _name_within(field: t.Field, wanted: t.Field) -> str | None:
 
 
 def linked_key(maker: Endpoint, wanted: t.Field, expression: str) -> Key | None:
-    if (found := _POINTER.fullmatch(expression)) is None:
+    if (found := POINTER.fullmatch(expression)) is None:
         return None
     path = tuple(step.replace("~1", "/").replace("~0", "~") for step in found[2].split("/")[1:])
     if found[1] == "request":

@@ -31,7 +31,7 @@ _NOT_PARAMETERS = (
 _IDEMPOTENCY_KEY = re.compile(r"(x-)?idempotency-key", re.IGNORECASE)
 _ABOUT_A_VERSION = ("if-match", "if-none-match", "if-modified-since", "if-unmodified-since", "if-range")
 _SHORTEST_FRESH = 8
-_PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
+PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 _JOINED = {"form": Style.COMMA, "spaceDelimited": Style.SPACE, "pipeDelimited": Style.PIPE}
 _PATH_PREFIXES = {"simple": "", "label": ".", "matrix": ";{}="}
 
@@ -126,7 +126,7 @@ class Inputs:
 
     def _read_path(self, declared: dict[str, Node]) -> str:
         # Some documents tell two operations on one path apart by a fragment, which is never sent.
-        parts = _PLACEHOLDER.split("/" + str(self._operation.path.key).partition("#")[0].strip().lstrip("/"))
+        parts = PLACEHOLDER.split("/" + str(self._operation.path.key).partition("#")[0].strip().lstrip("/"))
         parts[::2] = [quote(part, safe="/?%:@!$&'()*+,;=", errors="replace") for part in parts[::2]]
         written = {name: self._placeholder(name, declared.pop(name, None)) for name in dict.fromkeys(parts[1::2])}
         parts[1::2] = [written[name] for name in parts[1::2]]

@@ -22,7 +22,7 @@ from purecore.semantics.artifacts.operations import MEDIA_RANGE, REPLY_STATUS
 
 _USUAL_REJECTS = {400, 422}
 # These are about the caller or the moment, so they do not show that an input was checked.
-_NOT_ABOUT_INPUTS = {401, 402, 403, 407, 408, 429}
+_NOT_ABOUT_INPUTS = {401, 402, 403, 407, 408, 421, 423, 425, 426, 428, 429}
 _EMPTY = ("204", "205")
 _RANGES = {"2XX": (*range(200, 209), 226), "3XX": (300, 301, 302, 303, 307, 308)}
 

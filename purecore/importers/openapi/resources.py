@@ -6,12 +6,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from purecore.importers.openapi.endpoints import BLANK, Endpoint, Names, record_in
-from purecore.importers.openapi.keys import Key, can_be_fresh, key_for, linked_key, made_fields
+from purecore.importers.openapi.endpoints import BLANK, Endpoint, Names, fields_in, record_in
+from purecore.importers.openapi.keys import POINTER, Key, can_be_fresh, key_for, linked_key, made_fields
 from purecore.importers.openapi.words import noun_of, referred_noun, words_of
 from purecore.importers.schemas.codes import SchemaCode
 from purecore.importers.schemas.documents import Node
 from purecore.importers.schemas.library import Library
+from purecore.importers.schemas.writing import Direction
+from purecore.model.http.operations import LOCATION
 
 # The evidence that an operation makes what a path names, the strongest first. The last is too weak to change it on.
 _LINKED, _EXACT, _SAME_NOUN, _SAME_TYPE, _GUESSED = range(5)
@@ -157,12 +159,18 @@ class Resources:
                     name: key_for(maker, slot.endpoint.parameters[name], noun, may_guess=evidence == _EXACT)
                     for name in slot.names
                 }
-                if (
-                    len(sure := {name: key for name, key in found.items() if key})
-                    == len(set(sure.values()))
-                    == len(found)
-                ):
-                    yield Supply(maker, sure, evidence)
+                sure = {name: key for name, key in found.items() if key}
+                if len(set(sure.values())) == len(found):
+                    is_in_doubt = any(self._may_name_a_job(maker, slot, key) for key in sure.values())
+                    yield Supply(maker, sure, _GUESSED if is_in_doubt else evidence)
+
+    def _may_name_a_job(self, maker: Endpoint, slot: Slot, key: Key) -> bool:
+        """The body and the `Location` of a 202 are about the pending work, unless the document shows otherwise."""
+        if key.added_from:
+            return key.added_from == (LOCATION,) and "202" in maker.replies.accepting
+        bodies = (fields_in(it.body, Direction.REPLY) for it in maker.replies.lines if "202" in it.statuses)
+        is_its_own = self._gives_its_type(maker, slot) or maker.noun in filter(None, map(referred_noun, key.path))
+        return not is_its_own and any(key.path[0] in each for each in bodies)
 
     def _gives_its_type(self, maker: Endpoint, slot: Slot) -> bool:
         read = self.at.get(slot.shape, {}).get("GET")
@@ -200,8 +208,9 @@ class Resources:
                     referred = self._library.target(link["operationRef"]) if link["operationRef"] else None
                     target = by_node.get(id(referred.value)) if referred else by_id.get(link["operationId"].text or "/")
                     given = {name.removeprefix("path."): each for name, each in link["parameters"].members().items()}
-                    if target is not None and maker in self._posts and given.keys() & set(target.keys.values()):
+                    names = {name for name, each in given.items() if POINTER.fullmatch(each.text)}
+                    if target is not None and maker in self._posts and names & set(target.keys.values()):
                         yield maker, target, given
                     elif target is not None or not self._library.job.only:
-                        message = "A link is used only from a POST to the path of an operation, so this one is not."
+                        message = "A link is used only from a POST's body or reply to a path, so this one is not."
                         self._library.warn(SchemaCode.UNTRANSLATED_REQUEST, written, message)

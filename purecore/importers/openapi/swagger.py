@@ -18,10 +18,22 @@ _STYLES = {"csv": "form", "ssv": "spaceDelimited", "pipes": "pipeDelimited", "mu
 
 def as_openapi(root: Node, library: Library) -> Node:
     paths = library.followed(root["paths"]) or root["paths"]
-    items = {path: _item(library.with_referred(entry), root, library) for path, entry in paths.members().items()}
+    entries = {path: entry for path, entry in paths.members().items() if not path.startswith("x-")}
+    items = {path: _item(library.with_referred(entry), root, library) for path, entry in entries.items()}
     schemes = {name: _scheme(each) for name, each in root["securityDefinitions"].members().items()}
+    parameters = (
+        it for item in items.values() for each in item.members().values() for it in each["parameters"].items()
+    )
+    if not schemes and (header := next(filter(_is_credential, parameters), None)):
+        schemes = {"Authorization": header.holding({"type": "apiKey", "in": "header", "name": "Authorization"})}
     components = {"schemas": root["definitions"], "securitySchemes": schemes}
     return root.holding(root.members() | {"paths": paths.holding(items), "components": components})
+
+
+def _is_credential(node: Node) -> bool:
+    """Swagger 2 has no bearer scheme, and unlike OpenAPI 3 it lets this header be a parameter."""
+    is_header = (node["in"].text, node["name"].text.lower()) == ("header", "authorization")
+    return is_header and node["required"].value is True
 
 
 def _scheme(scheme: Node) -> Node:
@@ -44,6 +56,8 @@ def _operation(node: Node, item: Node, root: Node, library: Library) -> Node:
     consumes, produces = ([it.text for it in (node[key] or root[key]).items()] for key in ("consumes", "produces"))
     members: dict[str, Any] = {key: each for key, each in node.members().items() if key not in ("consumes", "produces")}
     members["parameters"] = [_parameter(it, library) for it in parameters if it["in"].text not in ("body", "formData")]
+    if not root["securityDefinitions"].members() and any(map(_is_credential, parameters)):
+        members["security"] = [{"Authorization": []}]
     bodies, fields = ([each for each in parameters if each["in"].text == place] for place in ("body", "formData"))
     if bodies:
         media = [each for each in consumes if essence(each) not in (FORM, MULTIPART)] or consumes or [JSON]
@@ -59,17 +73,16 @@ def _operation(node: Node, item: Node, root: Node, library: Library) -> Node:
 
 def _schema(node: Node) -> Node:
     """The rules that stand in a parameter or a header itself."""
-    return node["schema"] or node.holding({k: each for k, each in node.members().items() if k not in _OF_A_PARAMETER})
+    rules = {key: each for key, each in node.members().items() if key not in _OF_A_PARAMETER}
+    return node["schema"] or node.holding({"example": node["x-example"], **rules})
 
 
 def _joining(node: Node, library: Library) -> dict[str, Any] | None:
     """None if it is a way that cannot be sent."""
-    format = node["collectionFormat"].text or "csv"
-    if node["type"].text != "array":
+    format = None if node["items"]["type"].text == "array" else node["collectionFormat"].text or "csv"
+    if node["type"].text != "array" or (format == "csv" and node["in"].text in ("path", "header")):
         return {}
-    if format == "csv" and node["in"].text in ("path", "header"):
-        return {}
-    if format in _STYLES and node["in"].text in ("query", "formData") and node["items"]["type"].text != "array":
+    if format is not None and format in _STYLES and node["in"].text in ("query", "formData"):
         return {"style": _STYLES[format], "explode": format == "multi"}
     library.warn(SchemaCode.UNTRANSLATED_REQUEST, node, "This way to join a list is not translated.", UNTESTED)
     return None
@@ -81,7 +94,7 @@ def _parameter(node: Node, library: Library) -> Node:
     own = {key: each for key, each in node.members().items() if key in _OF_A_PARAMETER}
     joining = _joining(node, library)
     schema = node.restated({c.UNKNOWN: True}) if joining is None else _schema(node)
-    return node.holding(own | (joining or {}) | {"schema": schema, "example": node["x-example"]})
+    return node.holding(own | (joining or {}) | {"schema": schema})
 
 
 def _form(fields: list[Node], consumes: list[str], library: Library) -> Node:

@@ -18,6 +18,8 @@ from uuid import UUID
 
 from purecore.grammar.formatting.quoting import key_text, scalar_text, string_text
 from purecore.model.patterns import PatternError, compile_pattern
+from purecore.model.types import TEMPORAL
+from purecore.model.types.printing import BUILT_IN_TYPES
 from purecore.runtime.host.arguments.hints import hint_of, parameters_of
 
 _SCALARS: dict[Any, tuple[str, dict[str, str]]] = {
@@ -27,8 +29,7 @@ _SCALARS: dict[Any, tuple[str, dict[str, str]]] = {
     bytes: ("String", {}),
     Decimal: ("Decimal", {}),
     float: ("Decimal", {"format": "double"}),
-    date: ("Date", {}),
-    datetime: ("DateTime", {}),
+    **{sort: (type.name, {}) for sort, type in TEMPORAL.items()},
     NoneType: ("Null", {}),
     None: ("Null", {}),
     **{sort: ("String", {"format": it}) for sort, it in ((UUID, "uuid"), (IPv4Address, "ipv4"), (IPv6Address, "ipv6"))},
@@ -50,7 +51,6 @@ _RULES = ("ge", "gt", "le", "lt", "multiple_of", "min_length", "max_length", "pa
 # These say nothing of which values are valid.
 _REMARKS = ("Strict", "Doc", "DocInfo", "AllowInfNan", "PlainSerializer", "WrapSerializer", "WithJsonSchema", "Unit")
 _HARMLESS = ("strict", "allow_inf_nan", "fail_fast", "union_mode")
-_OUR_NAMES = ("String", "Int", "Decimal", "Date", "DateTime", "Bool", "Null", "Any", "Enum", "List", "Map", "OneOf")
 _DEEPEST = 30
 
 
@@ -115,7 +115,7 @@ class Translator:
         if hasattr(hint, "__metadata__"):
             return self._type(hint.__origin__, use, [*hint.__metadata__, *rules])
         if hasattr(hint, "__supertype__") or type(hint).__name__ == "TypeAliasType":
-            return self._type(getattr(hint, "__supertype__", None) or hint.__value__, use, rules)
+            return self._type(hint.__supertype__ if hasattr(hint, "__supertype__") else hint.__value__, use, rules)
         if getattr(sort, "_name", None) in ("Required", "NotRequired", "ReadOnly", "Final") and parts:
             return self._type(parts[0], use, rules)
         if sort in (Union, UnionType) or (isinstance(hint, TypeVar) and (parts := hint.__constraints__)):
@@ -132,7 +132,7 @@ class Translator:
         strict = [it._replace(options={n: v for n, v in (it.options or {}).items() if n != "loose"}) for it in branches]
         texts = list(dict.fromkeys(each.text for each in strict))
         if not (use.is_checked or any(each.head == "Any" for each in branches)):
-            sorts = {"Int": "Decimal", "Date": "String", "DateTime": "String"}
+            sorts = {"Int": "Decimal", **{each.name: "String" for each in TEMPORAL.values()}}
             present = {sorts.get(each.head, each.head) for each in branches}
             present |= {"String", "Decimal"} if "Enum" in present else {"Map"} if present & {*self._declared} else set()
             for other in ("String", "Decimal", "Bool", "Null", "List", "Map"):
@@ -196,7 +196,7 @@ class Translator:
             "".join(each for each in sort.__name__ if each.isascii() and each.isalnum()).lstrip("0123456789")
             or "Record"
         )
-        while name in self._declared or name in _OUR_NAMES:
+        while name in self._declared or name in BUILT_IN_TYPES:
             name += "Result" if use.is_given and not name.endswith("Result") else "Value"
         self._named[key], self._declared[name] = Written(name), ""
         fields, is_testable = [], True

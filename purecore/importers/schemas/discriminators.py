@@ -48,7 +48,7 @@ class Discriminators:
 
     def tag(self, discriminator: Node, branch: c.Named, clauses: c.Clauses, *, required: bool) -> c.Clauses:
         """What gives a branch its tag, unless its own clauses do. With `required`, only that there is one."""
-        field = discriminator["propertyName"].text
+        field = discriminator.text or discriminator["propertyName"].text
         tags = self._mapping(discriminator).get(branch, [str(branch.schema.key)])
         if required:
             is_settled = any(field in names.value for names in c.values_of(clauses, "required"))

@@ -167,7 +167,7 @@ def _kinds(node: Node, library: Library, *, also_null: bool) -> Iterator[Clause]
         return
     # In YAML, a bare `null` among the names is no string.
     names = ["null" if name is None else str(name) for name in (node.value if node.items() else [node.value])]
-    if "swagger" in node.document.root:
+    if "file" in names and any("swagger" in root for root in library.given):
         names = ["string" if name == "file" else name for name in names]
     if odd := [name for name in names if name != "number" and name not in ALL_KINDS - {"fraction"}]:
         library.warn(SchemaCode.MALFORMED_PART, node, f"`{odd[0]}` is not a type of JSON Schema.", UNTESTED)

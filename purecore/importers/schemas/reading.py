@@ -140,10 +140,9 @@ class Reader:
                 yield c.Restrictions(schema, {"enum": members}, frozenset())
 
     def _choices(self, schema: Node) -> Iterator[c.Clause]:
-        discriminator = schema["discriminator"] if schema["discriminator"]["propertyName"].text else None
-        if schema["discriminator"].text:
-            message = "Swagger 2's `discriminator` is not translated, so the field is not given a schema's name."
-            self.library.warn(SchemaCode.UNTRANSLATED_KEYWORD, schema["discriminator"], message)
+        written = schema["discriminator"]
+        # In Swagger 2 it is only the field's name.
+        discriminator = written if written.text or written["propertyName"].text else None
         keywords = [schema[name] for name in ("oneOf", "anyOf") if schema[name]]
         for keyword in keywords:
             branches = tuple(map(self._as_branch, self._branches(keyword)))

@@ -157,6 +157,46 @@ def test_the_rows_that_a_table_collects_can_be_counted_and_filtered():
     assert [result.run("D", n=n) for n in (2, 0)] == [[2, 1], [None, None]]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        'distinct values([@"PT2S", n])',
+        'union(xs, [@"P1M"])',
+        'distinct values([{a: @"PT2S"}, {a: n}])',
+        '(if n > 1 then @"PT2S" else s) = n',
+        'list contains(append(xs, s, @"PT9S"), 9)',
+        '[@"PT2S", n] = [n, n]',
+        'list contains([@"P2M", 5], n)',
+        'index of([2, @"PT9S"], @"PT2S")',
+        'list contains(append(xs, s), @"PT2S")',
+        'list contains([{a: @"PT2S"}], {a: n})',
+        '(if n > 1 then @"PT2S" else [@"PT2S"]) = n',
+        'distinct values(flatten([[@"PT2S"], @"PT3S", n]))',
+        table([], [output()], [['@"PT2S"'], ["2"]], "ANY"),
+    ],
+)
+def test_a_duration_among_other_types_is_not_taken_for_its_number(text):
+    result = imported(model(*DECLARED, decision("D", text), decision("Other", "n")))
+    assert "D" not in result.artifacts and "it compares" in result.warnings[0]
+
+
+def test_a_duration_is_not_taken_for_its_number_inside_a_knowledge_model():
+    sorts = function("sorts", {"x": None}, feel("count(distinct values(x))"))
+    result = imported(model(*DECLARED, sorts, decision("D", 'sorts([@"PT2S", n])'), decision("Other", "n")))
+    assert "D" not in result.artifacts
+
+
+def test_a_duration_can_be_told_from_a_word_that_stands_for_none():
+    result = imported(model(*DECLARED, decision("D", '(if n > 5 then @"PT2S" else "none") = "none"')))
+    assert [result.run("D", n=n) for n in (2, 9)] == [True, False]
+
+
+def test_other_mixed_lists_and_lists_of_durations_have_distinct_values():
+    texts = {"Mixed": "distinct values([n, s, 2])", "Spans": 'count(distinct values([@"PT60S", @"PT1M", null]))'}
+    result = imported(model(*DECLARED, *map(decision, texts, texts.values())))
+    assert [result.run(name, **GIVEN) for name in texts] == [[2, "banana"], 2]
+
+
 def test_each_decision_that_is_left_out_names_the_construct_at_the_root():
     result = imported(model(decision("A", "B + 1"), decision("B", "C + 1"), decision("C", "now()"), decision("D", "1")))
     assert ["`now`" in each for each in result.warnings] == [True] * 3

@@ -125,7 +125,7 @@ FORMS = {
         ("({} in (< 0, 3))", "number", lambda x: any_of(strict(operator.lt)(x, 0), x == 3)),
         ("starts with({}, {})", "string string", strict(str.startswith)),
         ("(if {} then {} else {})", "boolean boolean boolean", choose),
-        ("(some n in [1, 2] satisfies n > {})", "number", lambda x: x is not None and x < 2),
+        ("(some n in [1, 2] satisfies n > {})", "number", strict(lambda x: x < 2)),
     ],
 }
 

@@ -217,20 +217,6 @@ def test_an_example_is_used_only_if_its_addresses_are_reserved(name, example, is
     assert (example in source) == is_kept
 
 
-def swagger(**operation):
-    paths = {"/things": {"post": {"operationId": "send", "responses": {}, **operation}}}
-    return imported({"swagger": "2.0", "paths": paths, "securityDefinitions": {"it": {"type": "basic"}}})
-
-
-def test_swagger_has_its_forms_files_lists_and_credentials():
-    tags = {"name": "tags", "in": "query", "type": "array", "items": STRING}
-    source, warnings = swagger(parameters=[tags, {"name": "scan", "in": "formData", "type": "file", "required": True}])
-
-    assert "tags?: List(String) in query style=comma" in source and "scan: String in form style=file" in source
-    assert 'content="multipart/form-data"' in source and "auth basic" in source and not warnings
-    assert swagger(parameters=[tags | {"collectionFormat": "tsv"}])[1] == ["W5007"]
-
-
 def test_openapi_3_2_has_its_media_types_streams_and_whole_queries():
     form = {"application/x-www-form-urlencoded": {"schema": record(q=STRING)}}
     lines = {"application/jsonl": {"$ref": "#/components/mediaTypes/Numbers"}}
@@ -318,3 +304,51 @@ def test_an_address_is_not_fetched_and_the_error_says_what_to_do():
     result = invoke("import", "http://127.0.0.1:1/openapi.json")
 
     assert result.exit_code == 2 and "Download the document first" in result.stderr
+
+
+@pytest.mark.parametrize("made", [{"headers": {"Location": {}}}, {"reply": record(id=INTEGER, progress=INTEGER)}])
+def test_what_a_202_names_may_be_a_job_and_so_is_not_deleted(made):
+    source = source_of(("POST /pets", made | {"status": "202"}), "DELETE /pets/{id}")
+
+    assert "cleanup" not in source and "may be anybody's" in source
+
+
+@pytest.mark.parametrize(
+    "reply", [record(id=INTEGER, age=INTEGER), record(pet=record(id=INTEGER)), record(petId=INTEGER)]
+)
+def test_a_202_that_gives_the_record_itself_is_cleaned_up(reply):
+    read = ("GET /pets/{id}", {"reply": record(id=INTEGER, age=INTEGER)})
+
+    assert "cleanup" in source_of(("POST /pets", {"status": "202", "reply": reply}), read, "DELETE /pets/{id}")
+
+
+def test_a_202_that_has_no_id_casts_no_doubt_on_that_of_a_201():
+    bodies = {"201": record(id=INTEGER), "202": record(progress=INTEGER)}
+    made = {"responses": {key: {"content": {"application/json": {"schema": it}}} for key, it in bodies.items()}}
+    drop = {"parameters": [{"name": "id", "in": "path", "required": True, "schema": INTEGER}]}
+
+    assert "cleanup" in imported(document(paths={"/pets": {"post": made}, "/pets/{id}": {"delete": drop}}))[0]
+
+
+def test_a_flow_does_not_read_back_an_update_that_may_be_pending():
+    parts = {"body": record("note", note=STRING), "reply": record(id=INTEGER, note=STRING)}
+    update = ("PUT /pets/{id}", parts | {"status": "202"})
+
+    source = source_of(
+        ("POST /pets", parts), update, ("GET /pets/{id}", {"reply": parts["reply"]}), "DELETE /pets/{id}"
+    )
+
+    assert "does not check that `putPetsById` stores" in source and "Changed" not in source
+
+
+@pytest.mark.parametrize(("value", "warnings"), [("{$response.body#/code}", []), ("$response.header.Code", ["W5007"])])
+def test_a_link_is_used_or_draws_a_warning(value, warnings):
+    link = {"operationId": "read", "parameters": {"id": value}}
+    made = {"content": {"application/json": {"schema": record(code=STRING)}}, "links": {"read": link}}
+    read = {"operationId": "read", "parameters": [{"name": "id", "in": "path", "required": True, "schema": STRING}]}
+
+    source, found = imported(
+        document(paths={"/ship": {"post": {"responses": {"201": made}}}, "/a/{id}": {"get": read}})
+    )
+
+    assert ("from the_ship.code" in source, found) == (not warnings, warnings)

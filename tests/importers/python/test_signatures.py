@@ -95,3 +95,9 @@ def test_check_says_which_signature_has_drifted(folder):
 def test_a_module_that_gives_nothing_is_refused(tmp_path, code, said):
     ran = run_purecore("import", write_files(tmp_path, {"odd.py": code}) / "odd.py")
     assert ran.returncode == 2 and said in ran.stderr
+
+
+def test_a_new_type_of_none_is_null(tmp_path):
+    code = "from typing import NewType\nNothing = NewType('Nothing', None)\ndef keep(x: Nothing | int): ...\n"
+    ran = run_purecore("import", write_files(tmp_path, {"odd.py": code}) / "odd.py")
+    assert ran.returncode == 0 and "x: Null |" in ran.stdout, ran.stdout + ran.stderr

@@ -5,12 +5,11 @@ from __future__ import annotations
 from purecore.importers.dmn.codes import Mismatch, Untranslatable
 from purecore.importers.dmn.feel import operators
 from purecore.importers.dmn.feel import terms as t
-from purecore.importers.dmn.feel.kinds import DURATIONS, MOST_DIGITS, Kind, Type, plain
+from purecore.importers.dmn.feel.kinds import DATED, DURATIONS, MOST_DIGITS, Kind, Type, plain
 from purecore.importers.dmn.feel.templates import fill
 from purecore.importers.dmn.feel.terms import Body, Term
 from purecore.model.values import is_number
 
-_DATED = (Kind.DATE, Kind.INSTANT)
 _SCALED = {(Kind.SECONDS, "*"): "a * b", (Kind.SECONDS, "/"): "a / b"}
 _SCALED |= {(Kind.MONTHS, "*"): "round_down(a * b)", (Kind.MONTHS, "/"): "round_down(a / b)"}
 _MOVED = {
@@ -122,7 +121,7 @@ def _difference(body: Body, left: Term, right: Term) -> Term | None:
     if first is second and first in (Kind.DATE, Kind.TIME):
         text = "a - b" if first is Kind.TIME else "days_between(b, a) * 86400"
         return fill(body, text, Kind.SECONDS, a=left, b=right)
-    if first is not second and first in _DATED and second in _DATED:
+    if first is not second and first in DATED and second in DATED:
         if left.type.is_local or right.type.is_local:
             raise Untranslatable("engines differ over a date that meets a date and time with no offset")
         left, right = (midnight_of(body, each) if each.type.kind is Kind.DATE else each for each in (left, right))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import attrs
 
@@ -12,12 +12,11 @@ from purecore.importers.dmn.codes import Mismatch, Untranslatable
 from purecore.importers.dmn.feel import containers, operators
 from purecore.importers.dmn.feel import terms as t
 from purecore.importers.dmn.feel.arithmetic import midnight_of
-from purecore.importers.dmn.feel.kinds import TIMES, Kind, Slot, Type, item_of
+from purecore.importers.dmn.feel.kinds import BOUNDS, TIMES, Kind, Slot, Type, item_of
 from purecore.importers.dmn.feel.templates import fill
 from purecore.importers.dmn.feel.terms import Body, Term
-from purecore.model.values import same
+from purecore.model.values import value_text
 
-_BOUNDS = {"min": ">=", "above": ">", "max": "<=", "below": "<"}
 _Pairs = frozenset[tuple[Type, Type]]
 
 
@@ -85,28 +84,45 @@ def only_item(body: Body, whole: Term) -> Term:
 
 def as_declared(body: Body, term: Term, declared: Type) -> Term:
     try:
-        term = converted(body, term, declared)
+        return as_allowed(body, converted(body, term, declared), declared)
     except Mismatch as problem:
         return operators.or_null(body, problem)
-    if term.type.is_static() or not any(_limits(body, term, declared, frozenset())):
+
+
+def is_allowed(body: Body, term: Term, declared: Type) -> bool:
+    """Whether a value of the right sort is certainly null or among the allowed ones."""
+    return term.type.is_static() or not any(_limits(body, term, declared))
+
+
+def as_allowed(body: Body, term: Term, declared: Type) -> Term:
+    """Null where the value is not among the allowed ones."""
+    whole = containers.as_list(body, term, "a list") if term.type.transposed and declared.item else term
+    if is_allowed(body, whole, declared):
         return term
-    term = body.shared(body.guarded(term))
-    present = attrs.evolve(term, guards=())
-    return t.derived(term.value, term.type, term, unless_null=_limits(body, present, declared, frozenset()))
+    if term.literal:
+        return operators.or_null(body, Mismatch(f"{value_text(term.literal.value)} is not among the allowed values"))
+    term = body.shared(body.guarded(whole))
+    return t.derived(term.value, term.type, term, unless_null=_limits(body, attrs.evolve(term, guards=()), declared))
 
 
-def _limits(body: Body, term: Term, declared: Type, seen: frozenset[Type]) -> Iterator[nodes.Expression]:
+def if_allowed(body: Body, result: Term, arguments: Iterable[tuple[Term, Type]]) -> Term:
+    """A call gives null if an argument is not among the allowed values of its parameter."""
+    unsure = [(body.shared(body.guarded(term)), type) for term, type in arguments if not is_allowed(body, term, type)]
+    holds = t.connected("and", (each for term, type in unsure for each in _limits(body, term, type)))
+    return operators.choose(body, Term(holds, Type(Kind.BOOLEAN)), result, t.constant(None))
+
+
+def _limits(body: Body, term: Term, declared: Type, seen: frozenset[Type] = frozenset()) -> Iterator[nodes.Expression]:
     """What must hold for a value of the right sort to be among the allowed ones."""
     type, found = term.type, list[nodes.Expression]()
     if type is declared or type.kind is not declared.kind or declared in seen or type.transposed:
         return
     outcomes = type.members or (t.outcomes(term.written) if _is_constant(term.written) else None)
-    if declared.members and not (
-        outcomes and all(x is None or any(same(x, y) for y in declared.members) for x in outcomes)
-    ):
-        found.append(t.binary(term.value, "in", nodes.ListDisplay(tuple(map(literal, declared.members)), NOWHERE)))
-    if declared.bounds != type.bounds:
-        found += (t.binary(term.value, _BOUNDS[key], literal(bound)) for key, bound in declared.bounds.items())
+    if not (outcomes and all(each is None or declared.allows(each) for each in outcomes)):
+        if declared.members:
+            found.append(t.binary(term.value, "in", nodes.ListDisplay(tuple(map(literal, declared.members)), NOWHERE)))
+        lacking = (pair for pair in declared.bounds.items() if pair not in type.bounds.items())
+        found += (t.binary(term.value, BOUNDS[key], literal(bound)) for key, bound in lacking)
     for key, slot in declared.fields.items():
         if key in type.fields:
             part = term.parts[key] if term.parts else t.stored(t.member(term.value, key), type.fields[key])

@@ -83,12 +83,18 @@ def _is_mixed(whole: Term) -> bool:
 
 
 def searched(body: Body, function: str, whole: Term, variable: str, test: Callable[[Term], Term]) -> Term:
-    """`any` or `all`. An item for which the test is null does not pass it."""
+    """`any` or `all`, which join their items' tests as `or` and `and` do."""
     if whole.type.kind is Kind.NULL:
         return whole
     with body.loop(variable, item_of(whole.type)) as (name, item):
-        holds = body.enclosed(test(item).is_true, Slot(Type(Kind.BOOLEAN)))
-        return t.derived(t.aggregate(function, holds, name, whole.value), Kind.BOOLEAN, whole)
+        found, truth = test(item), Slot(Type(Kind.BOOLEAN))
+        holds = t.aggregate(function, body.enclosed(found.is_true, truth), name, whole.value)
+        if not found.guards:
+            return t.derived(holds, Kind.BOOLEAN, whole)
+        fails = t.aggregate(
+            "any" if function == "all" else "all", body.enclosed(found.is_false, truth), name, whole.value
+        )
+    return operators.verdict(*(t.connected("and", (*whole.guards, each)) for each in (holds, fails)))
 
 
 def selected(body: Body, whole: Term, selector: Callable[[Term], Term]) -> Term:
@@ -162,6 +168,11 @@ def may_hold(body: Body, whole: Term, element: Term) -> bool:
             verdicts.append(False)
         else:
             verdicts.append(bool(operators.comparable(body, element, item, ordering=False)))
+            if item.type.holds_times or element.type.holds_times:
+                operators.refuse_unlike_parts(item.type, element.type)
+    if any(verdicts):
+        # The search goes through the items of other types too.
+        item_of(whole.type).type.refuse_hidden_times(element.type)
     return any(verdicts)
 
 

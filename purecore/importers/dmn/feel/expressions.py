@@ -44,7 +44,8 @@ def closure(body: Body, formals: Mapping[str, Type], translate: Callable[[Scope]
         body.expansions += 1
         if body.expansions > _MOST_EXPANSIONS:
             raise Untranslatable("its functions call one another too often, or without end")
-        return translate({key: body.shared(each) for key, each in zip(formals, arguments, strict=True)})
+        given = dict(zip(formals, map(body.shared, arguments), strict=True))
+        return conformance.if_allowed(body, translate(given), zip(given.values(), formals.values(), strict=True))
 
     return t.function(apply)
 
@@ -250,7 +251,7 @@ class Translator:
         other = self.term(test, scope)
         if other.type.kind is Kind.RANGE and other.parts:
             return self._within(subject, other.parts)
-        if is_condition(test, subject, other, scope):
+        if is_condition(body, test, subject, other, scope):
             return other
         if holds_values(other, subject):
             return containers.list_contains(body, body.guarded(other), subject)
@@ -261,6 +262,8 @@ class Translator:
             operators.compare(self.body, sign + "=" * (ends[f"{end} included"].value == t.TRUE), subject, ends[end])
             for sign, end in ((">", "start"), ("<", "end"))
         )
+        if ends["start"].guards or ends["end"].guards:
+            return operators.connect(self.body, "and", [low, high])
         return t.derived(t.connected("and", (low.value, high.value)), Kind.BOOLEAN, low, high)
 
 
@@ -276,14 +279,15 @@ def holds_values(test: Term, subject: Term) -> bool:
     return False
 
 
-def is_condition(test: f.Node, subject: Term, translated: Term, scope: Scope) -> bool:
+def is_condition(body: Body, test: f.Node, subject: Term, translated: Term, scope: Scope) -> bool:
     """Whether a test is a condition in its own right, rather than a value that the subject must equal."""
     if translated.type.kind is not Kind.BOOLEAN:
         return False
     aliases = {name for name, term in scope.items() if term is scope.get(SUBJECT)}
     if any(name in aliases for name in f.names_in(test)):
         return True
-    return bool(aliases) and subject.type.kind not in (Kind.BOOLEAN, Kind.UNKNOWN) and not translated.literal
+    is_open = body.is_camunda and bool(aliases) and not translated.literal
+    return is_open and subject.type.kind not in (Kind.BOOLEAN, Kind.UNKNOWN)
 
 
 def _chain(node: f.Operation) -> list[f.Node]:

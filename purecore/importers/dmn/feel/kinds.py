@@ -6,15 +6,18 @@ translated again until nothing more is learnt.
 
 from __future__ import annotations
 
+import operator
+from collections.abc import Callable
 from datetime import date, datetime
 from enum import StrEnum
+from typing import Any
 
 import attrs
 
 from purecore.grammar.nodes.expressions import Scalar
 from purecore.importers.dmn.codes import Mismatch, Untranslatable
 from purecore.model.source.spans import Span
-from purecore.model.values import same, value_text
+from purecore.model.values import Value, is_number, same, value_text
 
 
 class Kind(StrEnum):
@@ -37,10 +40,18 @@ class Kind(StrEnum):
 
 
 DURATIONS = (Kind.SECONDS, Kind.MONTHS)
-ORDERED = (Kind.NUMBER, Kind.STRING, Kind.DATE, Kind.INSTANT, Kind.TIME, Kind.CLOCK, *DURATIONS)
+DATED = (Kind.DATE, Kind.INSTANT)
 TIMES = (Kind.TIME, Kind.CLOCK)
+ORDERED = (Kind.NUMBER, Kind.STRING, *DATED, *TIMES, *DURATIONS)
 # FEEL rounds every result to so many digits, and an input is taken to have no more than a float holds.
 MOST_DIGITS, INPUT_DIGITS = 34, 15
+BOUNDS = {"min": ">=", "above": ">", "max": "<=", "below": "<"}
+ORDERS: dict[str, Callable[[Any, Any], bool]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
 _DEEPEST_LIST = 20
 
 
@@ -69,11 +80,42 @@ class Type:
     is_day: bool = False
     # For what may be a value or a list of such values, to any depth: their type.
     leaf: Slot | None = None
+    # For a mix of types: whether a time or a duration is among them, which the language cannot tell from the others.
+    hides_times: bool = False
+
+    def holds(self, test: Callable[[Type], bool], depth: int = 8) -> bool:
+        """Whether it passes the test, or has an item or an entry that does."""
+        inner = (*self.fields.values(), *filter(None, [self.item])) if depth else ()
+        return test(self) or any(each.type.holds(test, depth - 1) for each in inner)
+
+    @property
+    def holds_times(self) -> bool:
+        return self.holds(lambda each: each.hides_times or each.kind in (*TIMES, *DURATIONS))
+
+    def refuse_hidden_times(self, other: Type | None = None) -> None:
+        """For values that are compared with each other, or with those of the `other` type."""
+        if other is not None and other.kind in (Kind.NULL, Kind.STRING, Kind.BOOLEAN):
+            return
+        is_mix = other is not None and other.holds_times and self.holds(lambda each: each.is_mix)
+        if is_mix or self.holds(lambda each: each.hides_times):
+            raise Untranslatable("it compares values of mixed types, of which one is a time or a duration")
 
     def is_static(self, seen: frozenset[Type] = frozenset()) -> bool:
         """Whether it is or holds a function or a range, which the language has no value for."""
         inner = () if self in seen else (*self.fields.values(), *filter(None, [self.item]))
         return self.kind in (Kind.FUNCTION, Kind.RANGE) or any(each.type.is_static(seen | {self}) for each in inner)
+
+    def allows(self, value: Value) -> bool:
+        """Whether a value keeps to the members and the bounds."""
+        return (not self.members or any(same(value, member) for member in self.members)) and all(
+            ORDERS[BOUNDS[key]](value, bound)
+            for key, bound in self.bounds.items()
+            if type(value) is type(bound) or (is_number(value) and is_number(bound))
+        )
+
+    @property
+    def is_mix(self) -> bool:
+        return self.kind is Kind.UNKNOWN and not self.inferred
 
     @property
     def is_sure(self) -> bool:
@@ -191,6 +233,9 @@ class Lessons:
         if wanted.kind is Kind.NUMBER and actual.digits > wanted.digits:
             wanted.digits = actual.digits
             self.count += 1
+        if actual.holds_times and wanted.kind is Kind.UNKNOWN and not wanted.hides_times:
+            wanted.hides_times = True
+            self.count += 1
         if wanted.whole and not actual.whole:
             wanted.whole = False
             self.count += 1
@@ -217,11 +262,15 @@ class Lessons:
         ):
             one, other = leaf_of(Slot(first)), leaf_of(Slot(second))
             is_nested = one.type.kind is other.type.kind and one.type.kind in (*ORDERED, Kind.BOOLEAN)
-            return Type(Kind.UNKNOWN, leaf=self._joined_slot(one, other) if is_nested else None)
+            hides_times = first.holds_times or second.holds_times
+            leaf = self._joined_slot(one, other) if is_nested else None
+            return Type(Kind.UNKNOWN, leaf=leaf, hides_times=hides_times)
         fields = {name: self._joined_slot(slot, second.fields[name]) for name, slot in first.fields.items()}
         item = self._joined_slot(first.item, second.item) if first.item and second.item else first.item or second.item
         closed, digits = first.closed and second.closed, max(first.digits, second.digits)
-        return Type(first.kind, item=item, fields=fields, transposed=first.transposed, closed=closed, digits=digits)
+        both = Type(first.kind, item=item, fields=fields, transposed=first.transposed, closed=closed, digits=digits)
+        both.hides_times = first.hides_times or second.hides_times
+        return both
 
     def _joined_slot(self, first: Slot, second: Slot) -> Slot:
         return Slot(self.joined(first.type, second.type), first.nullable or second.nullable)

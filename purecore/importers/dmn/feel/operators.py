@@ -8,13 +8,13 @@ from purecore.grammar.formatting.quoting import NOWHERE, literal, word
 from purecore.grammar.nodes import expressions as nodes
 from purecore.importers.dmn.codes import Mismatch, Untranslatable
 from purecore.importers.dmn.feel import terms as t
-from purecore.importers.dmn.feel.kinds import DURATIONS, ORDERED, TIMES, Kind, Type, plain
+from purecore.importers.dmn.feel.kinds import DATED, DURATIONS, ORDERED, TIMES, Kind, Type, plain
 from purecore.importers.dmn.feel.temporal import FIRST_MIDNIGHT
 from purecore.importers.dmn.feel.terms import Body, Term
 from purecore.model.values import is_number
 
 # Some engines convert between these, and others do not.
-CONVERTIBLE = ({Kind.DATE, Kind.INSTANT}, set(TIMES), set(DURATIONS))
+CONVERTIBLE = (set(DATED), set(TIMES), set(DURATIONS))
 
 
 def or_null(body: Body, problem: Mismatch) -> Term:
@@ -59,7 +59,11 @@ def connect(body: Body, connective: str, parts: list[Term]) -> Term:
     else:
         return Term(t.connected(connective, (each.value for each in conditions)), Type(Kind.BOOLEAN))
     holds = t.connected(connective, (each.is_true for each in conditions))
-    fails = t.connected("or" if connective == "and" else "and", (each.is_false for each in conditions))
+    return verdict(holds, t.connected("or" if connective == "and" else "and", (each.is_false for each in conditions)))
+
+
+def verdict(holds: nodes.Expression, fails: nodes.Expression) -> Term:
+    """A condition that is null where it neither holds nor fails."""
     whole = t.conditional(holds, t.TRUE, t.conditional(fails, t.FALSE, t.NULL))
     return Term(holds, Type(Kind.BOOLEAN), (t.connected("or", (holds, fails)),), whole, truth=(holds, fails))
 
@@ -93,6 +97,7 @@ def comparable(body: Body, subject: Term, other: Term, *, ordering: bool) -> Ter
     """Learn what a comparison shows of its two sides. Gives the second, as it is to be written."""
     lessons = body.lessons
     for one, two in ((subject, other), (other, subject)):
+        one.type.refuse_hidden_times(two.type)
         lessons.kind(one.type, two.type)
         if ordering:
             lessons.require(one.type, "an order", *ORDERED)
@@ -119,12 +124,26 @@ def compare(body: Body, operator: str, left: Term, right: Term) -> Term:
     if operator not in ("=", "!="):
         left, right = body.guarded(left), body.guarded(right)
         return t.derived(t.binary(left.value, operator, right.value), Kind.BOOLEAN, left, right)
+    refuse_unlike_parts(left.type, right.type)
     if any(map(_has_fraction, (left, right))):
         raise Untranslatable("engines differ over whether a fraction of a second tells two times apart")
     if left.type.kind is Kind.NULL:
         left, right = right, left
     equal = t.binary(left.written, "==", right.written)
     return Term(equal if operator == "=" else t.negation(equal), Type(Kind.BOOLEAN))
+
+
+def refuse_unlike_parts(one: Type, other: Type) -> None:
+    if _differ_within(one, other):
+        raise Untranslatable("it compares lists or contexts whose parts are of different types")
+
+
+def _differ_within(one: Type, other: Type, depth: int = 8) -> bool:
+    """FEEL gives null for these, where the language could take a duration for its number of seconds."""
+    pairs = [(one.item, other.item), *((slot, other.fields.get(key)) for key, slot in one.fields.items())]
+    return len({one.kind, other.kind} - {Kind.NULL, Kind.UNKNOWN}) > 1 or any(
+        _differ_within(a.type, b.type, depth - 1) for a, b in pairs if a and b and depth
+    )
 
 
 def _has_fraction(term: Term) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable
+from copy import copy
 from decimal import Context
 from typing import TypeVar
 
@@ -35,14 +36,20 @@ class Vocabulary:
 
     def __init__(self, names: Iterable[str]) -> None:
         self._by_start: dict[str, list[tuple[str, re.Pattern[str]]]] = {}
+        self._hidden: frozenset[str] = frozenset()
         for name in sorted({*names, *_NAMES_WITH_KEYWORDS}, key=lambda name: (-len(name), name)):
             if (start := _WORD.match(name)) and start.end() < len(name):
                 spelling = r"\s+".join(map(re.escape, name.split())) + r"(?!(?<=\w)\w)"
                 self._by_start.setdefault(start[0], []).append((name, re.compile(spelling)))
 
+    def without(self, names: Iterable[str]) -> Vocabulary:
+        narrower = copy(self)
+        narrower._hidden = frozenset(names)
+        return narrower
+
     def longest(self, first_word: str, text: str, start: int) -> tuple[str, int] | None:
         for name, spelling in self._by_start.get(first_word, ()):
-            if found := spelling.match(text, start):
+            if name not in self._hidden and (found := spelling.match(text, start)):
                 return name, found.end()
         return None
 

@@ -210,7 +210,7 @@ class Body:
         self.lets: list[Let] = []
         self.callees: dict[Block, None] = {}
         self.divides = False
-        self.has_java_patterns = False
+        self.is_camunda = False
         # How many functions have been written out in it.
         self.expansions = 0
         self._loop_variables: list[str] = []

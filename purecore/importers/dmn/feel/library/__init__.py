@@ -23,10 +23,8 @@ FUNCTIONS: Mapping[str, Sequence[Form]] = {
 
 
 def call_built_in(body: Body, function: str, positional: Sequence[Term], named: Mapping[str, Term]) -> Term:
-    if (forms := FUNCTIONS.get(function)) is None:
-        raise Untranslatable(f"the function `{function}` is not supported")
     try:
-        form, given = _form_for(body, function, forms, positional, named)
+        form, given = _form_for(body, function, positional, named)
         arguments = [_argument(body, function, term, kinds) for term, kinds in given]
         if any(kinds and term.type.kind is Kind.NULL for term, (_, kinds) in zip(arguments, given, strict=True)):
             return t.constant(None)
@@ -36,17 +34,22 @@ def call_built_in(body: Body, function: str, positional: Sequence[Term], named: 
 
 
 def _form_for(
-    body: Body, function: str, forms: Sequence[Form], positional: Sequence[Term], named: Mapping[str, Term]
+    body: Body, function: str, positional: Sequence[Term], named: Mapping[str, Term]
 ) -> tuple[Form, list[tuple[Term, tuple[Kind, ...]]]]:
     if function in lists.OF_ITEMS and len(positional) > 1:
         positional = [containers.list_of(body, positional)]
-    for form in forms:
+    for form in FUNCTIONS[function]:
         given = {**dict(zip(form.parameters, positional, strict=False)), **named}
         further = positional[len(form.parameters) :] if form.repeats else ()
-        if given.keys() == form.parameters.keys() and len(given) + len(further) == len(positional) + len(named):
-            pairs = [(given[name], kinds) for name, kinds in form.parameters.items()]
+        # In a call by name, an argument that is not given is null.
+        needed = {name for name, kinds in form.parameters.items() if kinds or not named}
+        if needed <= given.keys() <= form.parameters.keys() and len(given) + len(further) == len(positional) + len(
+            named
+        ):
+            pairs = [(given.get(name, t.constant(None)), kinds) for name, kinds in form.parameters.items()]
             return form, pairs + [(term, pairs[-1][1]) for term in further]
-    raise Mismatch(f"`{function}` does not take these arguments")
+    # Camunda gives several of the standard's functions further parameters.
+    raise (Untranslatable if body.is_camunda else Mismatch)(f"`{function}` does not take these arguments")
 
 
 def _argument(body: Body, function: str, term: Term, kinds: tuple[Kind, ...]) -> Term:

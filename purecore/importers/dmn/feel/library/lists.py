@@ -18,7 +18,6 @@ _ONE, _AT = {"list": LIST}, {"list": LIST, "position": NUMBER}
 _FILLED = "len(a) > 0"
 # The index of the position `b` in the list `a`, and when there is one.
 _INDEX, _INSIDE = "(if b > 0 then floor(b) - 1 else len(a) + ceil(b))", ("abs(b) >= 1", "len(a) >= floor(abs(b))")
-_DISTINCT = "list(a[i] for i in range(len(a)) if a[i] not in slice(a, 0, i))"
 
 
 def _checked(body: Body, whole: Term, function: str, *kinds: Kind) -> Term:
@@ -136,6 +135,11 @@ def _reordered(text: str, *conditions: str) -> Callable[..., Term]:
     return translate
 
 
+def _distinct(body: Body, whole: Term) -> Term:
+    whole.type.refuse_hidden_times()
+    return _reordered("list(a[i] for i in range(len(a)) if a[i] not in slice(a, 0, i))")(body, whole)
+
+
 def _spliced(skipped: int) -> Callable[..., Term]:
     def translate(body: Body, whole: Term, position: Term, item: Term) -> Term:
         added = list_of(body, [item])
@@ -245,8 +249,8 @@ FUNCTIONS: Mapping[str, Sequence[Form]] = {
     ],
     "reverse": [Form(_ONE, _reordered("list(a[len(a) - 1 - i] for i in range(len(a)))"))],
     "index of": [Form({"list": LIST, "match": ANY}, _index_of)],
-    "distinct values": [Form(_ONE, _reordered(_DISTINCT))],
-    "union": [Form(_ONE, lambda body, *lists: _reordered(_DISTINCT)(body, _concatenated(body, *lists)), repeats=True)],
+    "distinct values": [Form(_ONE, _distinct)],
+    "union": [Form(_ONE, lambda body, *lists: _distinct(body, _concatenated(body, *lists)), repeats=True)],
     "flatten": [Form(_ONE, _flatten)],
     "sort": [Form(_ONE, _sort), Form({"list": LIST, "precedes": (Kind.FUNCTION,)}, _sort)],
 }

@@ -8,7 +8,7 @@ from purecore.importers.dmn.codes import Untranslatable
 from purecore.importers.dmn.feel import operators
 from purecore.importers.dmn.feel import terms as t
 from purecore.importers.dmn.feel.arithmetic import long_number
-from purecore.importers.dmn.feel.kinds import DURATIONS, Kind
+from purecore.importers.dmn.feel.kinds import DURATIONS, INPUT_DIGITS, Kind, Type, plain
 from purecore.importers.dmn.feel.library.forms import NUMBER, Form, written
 from purecore.importers.dmn.feel.templates import fill
 from purecore.importers.dmn.feel.terms import Body, Term
@@ -25,7 +25,10 @@ def _rounding(text: str, whole: str = "") -> list[Form]:
         if places is not None and not -_MOST_PLACES <= places <= _MOST_PLACES and _LEAST_SCALE <= places <= _MOST_SCALE:
             raise Untranslatable(f"rounding is supported to at most {_MOST_PLACES:,} places")
         inside = f"p >= {_LEAST_SCALE} and p <= {_MOST_SCALE}"
-        return fill(body, text.replace("PLACES", "floor(p)"), Kind.NUMBER, inside, n=number, p=scale)
+        type = Type(Kind.NUMBER) if places is not None and places <= INPUT_DIGITS else plain(number.type)
+        return fill(
+            body, text.replace("PLACES", "(if p < 0 then ceil(p) else floor(p))"), type, inside, n=number, p=scale
+        )
 
     def to_whole(body: Body, number: Term) -> Term:
         return fill(body, whole, Kind.NUMBER, n=number) if whole else translate(body, number, t.constant(0))

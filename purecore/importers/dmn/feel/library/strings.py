@@ -41,7 +41,8 @@ def _pattern(body: Body, pattern: Term, flags: Term | None) -> str:
     except PatternError as error:
         raise Untranslatable(f"its pattern is not supported ({error.message.rstrip('.')})") from None
     text = _ESCAPE_OR_CLASS.sub(_with_xml_spaces, text)
-    return text if body.has_java_patterns else _ESCAPE_OR_CLASS.sub(_with_xpath_classes, text)
+    # Camunda's engine gives its patterns to Java.
+    return text if body.is_camunda else _ESCAPE_OR_CLASS.sub(_with_xpath_classes, text)
 
 
 def _with_xpath_classes(found: re.Match[str]) -> str:
@@ -158,6 +159,8 @@ def _string(body: Body, source: Term) -> Term:
 
 
 def _number(body: Body, source: Term, *separators: Term) -> Term:
+    if source.type.kind is Kind.NUMBER:
+        return source
     for each in separators:
         body.lessons.require(each.type, "`number`", Kind.STRING)
     given = [None if each.type.kind is Kind.NULL else constant_text(each, "a separator") for each in separators]
@@ -200,7 +203,7 @@ FUNCTIONS: Mapping[str, Sequence[Form]] = {
     "string join": [Form({"list": LIST}, _join), Form({"list": LIST, "delimiter": ANY}, _join)],
     "string": [Form({"from": ANY}, _string)],
     "number": [
-        Form({"from": STRING}, _number),
+        Form({"from": (*STRING, *NUMBER)}, _number),
         Form({"from": STRING, "grouping separator": ANY, "decimal separator": ANY}, _number),
     ],
 }

@@ -9,18 +9,17 @@ from purecore.importers.dmn.codes import Untranslatable
 from purecore.importers.dmn.feel import operators
 from purecore.importers.dmn.feel import terms as t
 from purecore.importers.dmn.feel.arithmetic import midnight_of, time_of
-from purecore.importers.dmn.feel.kinds import DURATIONS, TIMES, Kind, Type
+from purecore.importers.dmn.feel.kinds import DATED, DURATIONS, TIMES, Kind, Type
 from purecore.importers.dmn.feel.library.forms import ANY, NUMBER, STRING, Form
 from purecore.importers.dmn.feel.templates import fill
 from purecore.importers.dmn.feel.temporal import read_temporal
 from purecore.importers.dmn.feel.terms import Body, Term
 
-_DATED = (Kind.DATE, Kind.INSTANT)
 _DAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"
 _MONTHS = "January February March April May June July August September October November December"
 _SIGN = "(if a < 0 then -1 else 1)"
 _PROPERTIES: Mapping[tuple[Kind, str], str] = {
-    **{(kind, name): f"{name}(a)" for kind in _DATED for name in ("year", "month", "day", "weekday")},
+    **{(kind, name): f"{name}(a)" for kind in DATED for name in ("year", "month", "day", "weekday")},
     **{(kind, name): f"{name}(a)" for kind in (Kind.INSTANT, Kind.CLOCK) for name in ("hour", "minute")},
     **{(kind, "second"): "seconds_between(1970-01-01T00:00:00Z, a) % 60" for kind in (Kind.INSTANT, Kind.CLOCK)},
     (Kind.TIME, "hour"): "div(a, 3600)",
@@ -98,7 +97,9 @@ def _instant(body: Body, source: Term) -> Term:
     return _read(body, source, Kind.INSTANT, "a", 'a + "Z"', 'a + "T00:00:00Z"')
 
 
-def _instant_of_parts(body: Body, day: Term, time: Term) -> Term:
+def _instant_of_parts(body: Body, day: Term, time: Term, *zone: Term) -> Term:
+    if zone:
+        raise Untranslatable("`date and time` is not supported with a time zone")
     type, text = Type(Kind.INSTANT, is_local=time.type.is_local), "add_seconds(b, days_between(1970-01-01, a) * 86400)"
     return fill(body, text, type, a=_date(body, day), b=operators.as_clock(time))
 
@@ -160,7 +161,7 @@ def _months_between(body: Body, start: Term, end: Term) -> Term:
 
 
 def _of_a_day(result: Kind, text: str) -> list[Form]:
-    return [Form({"date": _DATED}, lambda body, day: fill(body, text, result, a=_date(body, day)))]
+    return [Form({"date": DATED}, lambda body, day: fill(body, text, result, a=_date(body, day)))]
 
 
 def _week(body: Body, day: Term) -> Term:
@@ -176,22 +177,23 @@ def _names(words: str) -> str:
 _CLOCK = {"hour": NUMBER, "minute": NUMBER, "second": NUMBER}
 FUNCTIONS: Mapping[str, Sequence[Form]] = {
     "date": [
-        Form({"from": (*STRING, *_DATED)}, _date),
+        Form({"from": (*STRING, *DATED)}, _date),
         Form({"year": NUMBER, "month": NUMBER, "day": NUMBER}, _date_of_parts),
     ],
     "date and time": [
-        Form({"from": (*STRING, *_DATED)}, _instant),
-        Form({"date": _DATED, "time": TIMES}, _instant_of_parts),
+        Form({"from": (*STRING, *DATED)}, _instant),
+        Form({"date": DATED, "time": TIMES}, _instant_of_parts),
+        Form({"date": DATED, "time": TIMES, "timezone": STRING}, _instant_of_parts),
     ],
     "time": [
-        Form({"from": (*STRING, *TIMES, *_DATED)}, _time),
+        Form({"from": (*STRING, *TIMES, *DATED)}, _time),
         Form(_CLOCK, _time_of_parts),
         Form({**_CLOCK, "offset": ANY}, _time_of_parts),
     ],
     "duration": [Form({"from": (*STRING, *DURATIONS)}, _duration)],
-    "years and months duration": [Form({"from": _DATED, "to": _DATED}, _months_between)],
+    "years and months duration": [Form({"from": DATED, "to": DATED}, _months_between)],
     "day of year": _of_a_day(Kind.NUMBER, "days_between(date(year(a), 1, 1), a) + 1"),
     "day of week": _of_a_day(Kind.STRING, f"{_names(_DAYS)}[weekday(a) - 1]"),
     "month of year": _of_a_day(Kind.STRING, f"{_names(_MONTHS)}[month(a) - 1]"),
-    "week of year": [Form({"date": _DATED}, _week)],
+    "week of year": [Form({"date": DATED}, _week)],
 }
