@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 import attrs
 
 from purecore.analysis.repair import Change, Refusal
+from purecore.extras import needs_extra
 from purecore.model.logic.artifacts import Artifact
 from purecore.model.logic.contracts import typed_inputs
 from purecore.model.logic.interpreter import Interpreter
@@ -148,7 +149,7 @@ class Contract:
         from purecore.lowering.generated import unit_cases
 
         if find_spec("hypothesis") is None:
-            raise ImportError('Strategies need the `fuzz` extra. In PureCore\'s folder, run `pip install ".[fuzz]"`.')
+            raise ImportError(needs_extra("A strategy", "fuzz"))
         from purecore.runtime.fuzzing.strategies import Cases
 
         known = unit_cases(self._artifact, self._artifacts, self._seed).cases

@@ -48,30 +48,43 @@ class Outputs:
         self._force = force
         self._inputs: set[Hashable] = set()
         self._owners: dict[Hashable, list[str]] = {}
+        # The disk is asked about these at the next claim, since a rebuild that changes nothing makes none.
+        self._new_inputs: set[Path] = set()
+        self._new_owners: list[tuple[Path, str]] = []
 
     def protect(self, inputs: Iterable[Path]) -> None:
-        for path in inputs:
-            # No file has a NUL in its name.
-            with suppress(ValueError):
-                self._inputs |= {os.path.realpath(path), identity(path)}
+        self._new_inputs.update(inputs)
 
     def reserve(self, path: Path, owner: str) -> None:
         """Keep a file for one purpose. Names that differ only in case are one file on many disks."""
-        for key in (_folded(path), identity(path)):
-            self._owners.setdefault(key, []).append(owner)
+        self._new_owners.append((path, owner))
 
     def claim(self, path: Path, owner: str, sort: Sort | None = None) -> None:
         """Raises `Occupied` unless the file is absent, empty or of this sort, and has no other use."""
         if self._force or is_stream(path):
             return
+        self._identify()
         if identity(path) in self._inputs:
             raise Occupied(path, f"It is an input, and {owner} would replace it")
-        self.reserve(path, owner)
+        self._note_owner(path, owner)
         for other in (*self._owners[_folded(path)], *self._owners[identity(path)]):
             if other != owner:
                 raise Occupied(path, f"Both {other} and {owner} would use this file")
         if holds_another_sort(path, sort):
             raise Occupied(path, "It already exists" if sort is None else f"It exists and is not {sort.name}")
+
+    def _identify(self) -> None:
+        for path in self._new_inputs:
+            # No file has a NUL in its name.
+            with suppress(ValueError):
+                self._inputs |= {real := os.path.realpath(path), _inode(real) or real}
+        for path, owner in self._new_owners:
+            self._note_owner(path, owner)
+        self._new_inputs, self._new_owners = set(), []
+
+    def _note_owner(self, path: Path, owner: str) -> None:
+        for key in (_folded(path), identity(path)):
+            self._owners.setdefault(key, []).append(owner)
 
 
 def data_files(plan: Plan | None, root: Path) -> Iterator[Path]:
@@ -93,11 +106,15 @@ def holds_another_sort(path: Path, sort: Sort | None) -> bool:
 def identity(path: Path) -> Hashable:
     """Equal for all the names of one file, through symbolic and hard links."""
     real = os.path.realpath(path)
+    return _inode(real) or real
+
+
+def _inode(real: str) -> tuple[int, int] | None:
     try:
         status = Path(real).stat()
     except OSError:
-        return real
-    return (status.st_dev, status.st_ino) if status.st_ino else real
+        return None
+    return (status.st_dev, status.st_ino) if status.st_ino else None
 
 
 def _folded(path: Path) -> str:

@@ -17,7 +17,7 @@ import click
 from purecore import __version__
 from purecore.cli import commands
 from purecore.cli.status import Status, Unable, describe_os_error
-from purecore.project import BadProject
+from purecore.errors import JobError
 
 
 class Commands(click.Group):
@@ -66,7 +66,7 @@ def _shared_failures(context: click.Context) -> Iterator[None]:
         context.exit(Status.INTERRUPTED)
     except BrokenPipeError:
         context.exit(Status.PIPE_CLOSED)
-    except BadProject as error:
+    except JobError as error:
         raise Unable(str(error)) from None
     except OSError as error:
         raise Unable(describe_os_error(error)) from error

@@ -10,9 +10,9 @@ import click
 from click.core import ParameterSource
 
 from purecore.cli.loader import Loader
-from purecore.cli.status import Unable
 from purecore.cli.targets import load_bundles
 from purecore.project import Entry
+from purecore.workspace.files import find_suites
 from purecore.workspace.functions import check_functions
 
 if TYPE_CHECKING:
@@ -32,16 +32,6 @@ def given_flags(context: click.Context) -> dict[str, Any]:
     return {name: value for name, value in context.params.items() if is_given[name] and name != "paths"}
 
 
-def options_for_entry(entry: Entry | None, flags: Mapping[str, Any]) -> Options:
-    from purecore.project.options import options_of
-    from purecore.runtime.results import Unrunnable
-
-    try:
-        return options_of(entry, flags)
-    except Unrunnable as reason:
-        raise Unable(str(reason)) from None
-
-
 def shared_settings(paths: Iterable[Path], loader: Loader, names: Sequence[str], flags: Mapping[str, Any]) -> Any:
     """Those of which a run can have only one, such as its report. Entries must not disagree on them."""
     entries = [entry for path in paths for entry in _entries_under(path, loader)]
@@ -54,24 +44,17 @@ def shared_settings(paths: Iterable[Path], loader: Loader, names: Sequence[str],
 
 
 def _entries_under(path: Path, loader: Loader) -> list[Entry]:
-    from purecore.workspace.files import find_suites
-
     files = find_suites(path, strict=False) if path.is_dir() else []
     return [entry for file in files or [path] for entry in loader.projects.entries_for(file)]
 
 
 def jobs_for(paths: Iterable[Path], loader: Loader, flags: Mapping[str, Any]) -> list[Job]:
-    """A suite that two entries name runs twice, unless they come to the same."""
-    from purecore.project.options import settings_of
+    from purecore.project.options import distinct_runs, options_of
 
     jobs = []
     for bundle in load_bundles(paths, loader):
-        seen = []
-        entries: Sequence[Entry | None] = loader.projects.entries_for(bundle.path)
-        for entry in entries or [None]:
-            if (settings := settings_of(entry, flags)) not in seen:
-                seen.append(settings)
-                check_functions(entry, bundle.plan)
-                rooted = bundle._replace(root=settings.get("root", bundle.root))
-                jobs.append(Job(rooted, options_for_entry(entry, flags), settings))
+        for entry, settings in distinct_runs(loader.projects.entries_for(bundle.path), flags):
+            check_functions(entry, bundle.plan)
+            rooted = bundle._replace(root=settings.get("root", bundle.root))
+            jobs.append(Job(rooted, options_of(entry, flags), settings))
     return jobs

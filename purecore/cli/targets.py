@@ -4,29 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import click
 
 from purecore.cli.loader import STDIN, Loader
 from purecore.cli.status import Unable, describe_os_error
-from purecore.project.keys import HEADER, LONGEST_TIMEOUT
+from purecore.project.keys import LONGEST_TIMEOUT, BadValue, header_pairs
+from purecore.runtime.results import Unrunnable
 from purecore.workspace.files import find_suites
 
 if TYPE_CHECKING:
     from purecore.model.plan.plan import Plan
     from purecore.runtime.bundles import Bundle
-    from purecore.runtime.options import Options
 
 _Command = TypeVar("_Command", bound=Callable[..., object])
 
 
 def _headers(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> tuple[tuple[str, str], ...]:
-    matches = [HEADER.fullmatch(each) for each in given]
-    if not all(matches):
-        # The text is not quoted, since it may well be a secret.
-        raise click.BadParameter("A header is `Name: value`, on one line.")
-    return tuple((match[1], match[2].strip()) for match in matches if match)
+    try:
+        return header_pairs(given)
+    except BadValue as fault:
+        raise click.BadParameter(str(fault)) from None
 
 
 def _one_target(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> str:
@@ -42,8 +41,8 @@ def seconds(context: click.Context, parameter: click.Parameter, given: float | N
 
 
 def target_options(command: _Command) -> _Command:
-    """They are passed as `target`, `headers`, `serve`, `hooks` and `timeout`, which `options_for` takes."""
-    what = "What to test: model, python:FILE.py, python:pkg.module, http://... or exec:COMMAND.  [default: model]"
+    """They are passed as `target`, `headers`, `serve`, `hooks` and `timeout`."""
+    what = "What to test: python:FILE.py, python:pkg.module, http://..., exec:COMMAND, or model for the suite's logic."
     for option in (
         click.option(
             "--timeout",
@@ -70,23 +69,9 @@ def target_options(command: _Command) -> _Command:
     return command
 
 
-def options_for(**given: Any) -> Options:
-    from purecore.runtime.options import Options
-    from purecore.runtime.results import Unrunnable
-    from purecore.runtime.targets import check_target
-
-    options = Options(**{name: value for name, value in given.items() if value is not None})
-    try:
-        check_target(options)
-    except Unrunnable as reason:
-        raise Unable(str(reason)) from None
-    return options
-
-
 def load_bundles(paths: Iterable[Path], loader: Loader) -> list[Bundle]:
     """Sources are compiled, and `.json` files are read. A folder gives its sources, or else its bundles."""
     from purecore.runtime.bundles import read_bundle
-    from purecore.runtime.results import Unrunnable
 
     bundles = []
     for path in dict.fromkeys(paths):

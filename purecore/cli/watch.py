@@ -11,13 +11,13 @@ import click
 
 from purecore.cli.status import Unable, print_error
 from purecore.project import BadProject
-from purecore.workspace.files import find_suites, real_path
+from purecore.workspace.files import find_suites, real_path, stamps_of
 
 _LEAST_PAUSE_SECONDS = 0.1
 # In a large folder, the pauses grow so that looking takes no more than this share of the time.
 _SHARE_OF_TIME = 0.05
 
-_Stamps = dict[Path, tuple[int, int, int] | None]
+_Stamps = dict[Path, tuple[int, ...]]
 
 
 def watch(paths: Sequence[Path], job: Callable[[], Iterable[Path]]) -> NoReturn:
@@ -35,7 +35,7 @@ def watch(paths: Sequence[Path], job: Callable[[], Iterable[Path]]) -> NoReturn:
             print_error(str(problem))
         # A file saved while the job ran keeps its older stamp, or has none, and so counts as changed.
         stamps = {
-            path: before.get(path, None if stamp and stamp[0] > began else stamp)
+            path: before.get(path, () if stamp and stamp[0] > began else stamp)
             for path, stamp in _stamps(paths, depends_on).items()
         }
         click.echo(f"[{time.strftime('%H:%M:%S')}] Watching for changes. Press Ctrl-C to stop.", err=True)
@@ -61,12 +61,4 @@ def _stamps(paths: Sequence[Path], depends_on: set[Path]) -> _Stamps:
         except OSError:
             # The job reports it, and runs again when the folder can be read.
             continue
-    return {file: _stamp(file) for file in files}
-
-
-def _stamp(file: Path) -> tuple[int, int, int] | None:
-    try:
-        status = file.stat()
-    except OSError:
-        return None
-    return status.st_mtime_ns, status.st_size, status.st_ino
+    return stamps_of(files)

@@ -8,18 +8,19 @@ from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from purecore.errors import JobError
 from purecore.model.plan.settings import LARGEST_SEED, Kind
 from purecore.model.source.suggestions import listed, nearest_word
 
 if TYPE_CHECKING:
     from purecore.runtime.host.settings import Binding
 
-HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+):[ \t]*([^\0-\x08\n-\x1f\x7f]*)", re.ASCII)
+_HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+):[ \t]*([^\0-\x08\n-\x1f\x7f]*)", re.ASCII)
 LONGEST_TIMEOUT = 7 * 24 * 3600
 FORMATS = ("text", "json", "github")
 
 
-class BadProject(Exception):
+class BadProject(JobError):
     """The message names the file, and the line if there is one."""
 
 
@@ -84,8 +85,13 @@ def _kinds(value: Any) -> frozenset[Kind]:
 
 def _headers(value: Any) -> tuple[tuple[str, str], ...]:
     lines = [f"{name}: {text(each)}" for name, each in value.items()] if isinstance(value, dict) else texts(value)
-    matches = [HEADER.fullmatch(each) for each in lines]
+    return header_pairs(lines)
+
+
+def header_pairs(lines: Iterable[str]) -> tuple[tuple[str, str], ...]:
+    matches = [_HEADER.fullmatch(each) for each in lines]
     if not all(matches):
+        # The text is not quoted, since it may well be a secret.
         raise BadValue("A header is `Name: value`, on one line.")
     return tuple((match[1], match[2].strip()) for match in matches if match)
 

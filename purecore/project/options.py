@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,13 @@ _OF_SELECTION = ("kinds", "patterns", "tags", "without_tags", "variant")
 def settings_of(entry: Entry | None, flags: Mapping[str, Any]) -> dict[str, Any]:
     """`flags` are only those that were given, by the names of `run`'s parameters. They win over the file."""
     return overridden(entry.settings if entry else {}, flags)
+
+
+def distinct_runs(entries: Sequence[Entry], flags: Mapping[str, Any]) -> list[tuple[Entry | None, dict[str, Any]]]:
+    """A suite runs once for each entry that names it, unless two come to the same. With no entry, it runs once."""
+    every: Sequence[Entry | None] = entries or [None]
+    settings = [settings_of(entry, flags) for entry in every]
+    return [(entry, settings[at]) for at, entry in enumerate(every) if settings[at] not in settings[:at]]
 
 
 def options_of(entry: Entry | None, flags: Mapping[str, Any]) -> Options:

@@ -20,7 +20,7 @@ from purecore.runtime.engine.session import Session
 from purecore.runtime.kinds.examples import scenario_scripts
 from purecore.runtime.kinds.sending import sender_for
 from purecore.runtime.kinds.unit import attempts_in_one_go, run_wanted, runnable_cases
-from purecore.runtime.listeners import Listener, Summary
+from purecore.runtime.listeners import Collected, Listener, Summary
 from purecore.runtime.options import SEPARATOR, Options, Selection
 from purecore.runtime.results import Interrupted, Result, Stopped, Unrunnable
 from purecore.runtime.runner import run_test, stopping_on_signals
@@ -75,14 +75,6 @@ def _without_loop(coroutine: Coroutine[Any, Any, None]) -> None:
             assert awaited is None, "Only a loop can wait for a future."
 
 
-class _Collected(Listener):
-    def __init__(self) -> None:
-        self.results: list[Result] = []
-
-    def result(self, result: Result) -> None:
-        self.results.append(result)
-
-
 class _Parts:
     """The cases or example rows of a unit test, which are looked up once and then run one at a time."""
 
@@ -126,7 +118,7 @@ class Running:
 
     def __init__(self, bundle: Bundle, options: Options, *, in_process: bool) -> None:
         self.options, self.in_process, self._loop, self._stack = options, in_process, _Loop(), AsyncExitStack()
-        self._collected, self._parts = _Collected(), dict[int, _Parts]()
+        self._collected, self._parts = Collected(), dict[int, _Parts]()
         if in_process:
             options = attrs.evolve(options, python=options.python._replace(in_process=self._loop.do))
         try:

@@ -31,7 +31,7 @@ from purecore.pytest_plugin.sessions import Running
 from purecore.reporting.runs.baseline import Baseline
 from purecore.reporting.runs.printing import explanation, remarks
 from purecore.runtime.bundles import Bundle
-from purecore.runtime.capabilities import runs_code
+from purecore.runtime.capabilities import Capability, capabilities_of, runs_code
 from purecore.runtime.checks.evidence import Evidence, words
 from purecore.runtime.engine.supplies import HELD
 from purecore.runtime.kinds.examples import example_ids
@@ -137,7 +137,7 @@ class SuiteFile(pytest.Module):
         options = entry.options
         # What a test denies is watched by a hook that no process can be rid of again.
         may_share = test.kind is Kind.UNIT and not (entry.settings.get("isolate") or Evidence(test, None).denials)
-        in_process = may_share and options.target.startswith("python:")
+        in_process = may_share and Capability.IN_PROCESS in capabilities_of(options)
         group = _Group(test, entry, in_process, line, in_process and entry.has_secrets)
         named: list[tuple[str, str, frozenset[str]]] = [(name, "", frozenset())]
         if ids := _part_ids(test, entry):

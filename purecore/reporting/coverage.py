@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 
 import orjson
 
-from purecore.model.plan.cases import Origin
 from purecore.model.plan.coverage import Coverage, percent_covered
 from purecore.model.source.spans import display_width
 from purecore.model.source.suggestions import counted
@@ -20,10 +19,6 @@ _NUMERIC = (2, 3)
 def rounded_percent(reports: Sequence[Coverage]) -> float:
     """Rounded down, so that 100 means all."""
     return math.floor(percent_covered(reports) * 10) / 10
-
-
-def _count(report: Coverage, origin: Origin) -> int:
-    return sum(case.origin is origin for case in report.cases)
 
 
 def _path(report: Coverage) -> str:
@@ -62,8 +57,7 @@ def _row(report: Coverage) -> tuple[str, ...]:
     return (
         printable(artifact.name),
         artifact.logic_type or artifact.type,
-        f"{_count(report, Origin.GENERATED):,}",
-        f"{_count(report, Origin.WRITTEN):,}",
+        *(f"{count:,}" for count in report.case_counts.values()),
         f"{report.covered}/{len(report.parts)} {report.part_noun}" if report.parts else "-",
         ", ".join(report.kinds) or "no test",
     )
@@ -88,8 +82,7 @@ def coverage_json(reports: Sequence[Coverage]) -> bytes:
             "type": report.artifact.type,
             "logic_type": report.artifact.logic_type,
             "kinds": report.kinds,
-            "generated": _count(report, Origin.GENERATED),
-            "written": _count(report, Origin.WRITTEN),
+            **report.case_counts,
             "covered": report.covered,
             "total": report.total,
             "missed": report.missed,

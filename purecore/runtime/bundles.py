@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 from zlib import crc32
@@ -22,18 +22,16 @@ from purecore.runtime.results import Unrunnable
 class Bundle(NamedTuple):
     """`path` is the file that the user named. The files that tests name are found under `root`.
 
-    `compiled` is the plan that was written as these bytes, which still knows its places in the source.
+    `compiled` is the plan that was written as `content`, which still knows its places in the source.
     """
 
     plan: Plan
-    digest: str
+    content: bytes
     path: Path
     root: Path
     compiled: Plan | None = None
     # Those that a project gives this suite, in place of the run's own.
     options: Options | None = None
-    # For each test, those of its unit cases.
-    checksums: Sequence[Mapping[str, int]] = ()
 
     def place_of(self, test: Test, anchor: Anchor | None) -> Place | None:
         pairs = zip(self.plan.tests, self.compiled.tests, strict=True) if self.compiled else ()
@@ -42,7 +40,7 @@ class Bundle(NamedTuple):
 
 def read_bundle(content: bytes, path: Path, root: Path | None = None, compiled: Plan | None = None) -> Bundle:
     try:
-        document = orjson.loads(content.removeprefix(b"\xef\xbb\xbf"))
+        document = orjson.loads(content := content.removeprefix(b"\xef\xbb\xbf"))
     except orjson.JSONDecodeError as error:
         raise Unrunnable(f"`{path}:{error.lineno}:{error.colno}` is not JSON in UTF-8: {error.msg}.") from None
     if not isinstance(document, dict) or "schema" not in document:
@@ -58,20 +56,17 @@ def read_bundle(content: bytes, path: Path, root: Path | None = None, compiled: 
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
         raise Unrunnable(f"`{path}` is damaged: {cause}. Compile it again.") from None
     _check(plan, path)
-    # Indenting a bundle does not make it another one.
+    return Bundle(plan, content, path, path.parent if root is None else root, compiled)
+
+
+def fingerprints_of(content: bytes) -> tuple[str, list[dict[str, int]]]:
+    """A bundle's digest, which indenting does not change, and for each test a checksum of each of its unit cases."""
+    document = orjson.loads(content)
     digest = hashlib.sha256(orjson.dumps(document, option=orjson.OPT_SORT_KEYS)).hexdigest()
-    return Bundle(
-        plan,
-        digest,
-        path,
-        path.parent if root is None else root,
-        compiled,
-        None,
-        [*map(checksums_of, document["tests"])],
-    )
+    return digest, list(map(_checksums_of, document["tests"]))
 
 
-def checksums_of(test: Mapping[str, Any]) -> dict[str, int]:
+def _checksums_of(test: Mapping[str, Any]) -> dict[str, int]:
     """Of what each unit case sends and expects. The test is as a bundle spells it."""
     return {
         case["id"]: crc32(

@@ -20,6 +20,8 @@ NO_RESULT = "no_result"
 UNBOUND = "unbound"
 EXECUTION = {"test": True, "ephemeral": True, "persist_payload": False, "persist_events": False}
 LARGEST_REPLY = 16 * 2**20
+# The statuses which say that a record does not exist.
+GONE = (404, 410)
 
 
 class Credential(NamedTuple):

@@ -21,10 +21,19 @@ class Capability(StrEnum):
     COMMANDS = "commands"
     # `call_each` is quicker than a call at a time.
     BATCHES = "batches"
+    # It can run in the caller's own process, as under pytest.
+    IN_PROCESS = "in_process"
 
 
 _BY_SCHEME = {
-    "python": (Capability.CODE, Capability.LINES, Capability.RACES, Capability.COMMANDS, Capability.BATCHES),
+    "python": (
+        Capability.CODE,
+        Capability.LINES,
+        Capability.RACES,
+        Capability.COMMANDS,
+        Capability.BATCHES,
+        Capability.IN_PROCESS,
+    ),
     "http": (Capability.CODE, Capability.STATUS),
     "https": (Capability.CODE, Capability.STATUS),
     MODEL: (),

@@ -12,11 +12,10 @@ from purecore.runtime.options import Options
 
 def target_files(options: Options) -> Iterator[Path]:
     """The target's and the hooks' modules, and each existing file that a command names."""
-    scheme, _, rest = options.target.partition(":")
     folder = options.folder or Path()
-    for module in filter(None, (rest if scheme == "python" else None, options.hooks)):
+    for module in filter(None, (options.module, options.hooks)):
         package = module.replace(".", "/")
         yield from (folder / name for name in (module, f"{package}.py", f"{package}/__init__.py"))
-    for command in filter(None, (rest if scheme == "exec" else None, options.serve)):
+    for command in options.commands:
         with suppress(ValueError, OSError):
             yield from (folder / word for word in shlex.split(command) if (folder / word).is_file())

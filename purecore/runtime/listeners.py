@@ -80,3 +80,11 @@ class Listener:
 
     def run_ended(self, summary: Summary) -> None:
         return
+
+
+class Collected(Listener):
+    def __init__(self) -> None:
+        self.results: list[Result] = []
+
+    def result(self, result: Result) -> None:
+        self.results.append(result)

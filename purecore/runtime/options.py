@@ -97,3 +97,14 @@ class Options:
     rendered: Path | None = None
     # Whether an output may replace an input, or a file of another sort.
     force: bool = False
+
+    @property
+    def module(self) -> str:
+        """The file or the dotted name of a Python target. Empty for any other."""
+        return self.target.removeprefix("python:") if self.target.startswith("python:") else ""
+
+    @property
+    def commands(self) -> list[str]:
+        """The shell commands that start the target."""
+        own = self.target.removeprefix("exec:") if self.target.startswith("exec:") else None
+        return [each for each in (self.serve, own) if each]

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from enum import StrEnum
 from typing import NamedTuple
 
+from purecore.errors import JobError
 from purecore.model.plan.places import Anchor, Place
 from purecore.model.plan.settings import Kind
 
@@ -17,8 +18,8 @@ class Verdict(StrEnum):
     UNCHECKED = "unchecked"
 
 
-class Unrunnable(Exception):
-    """The run cannot start or go on. The message is a sentence for the user."""
+class Unrunnable(JobError):
+    """The run cannot start or go on."""
 
 
 class Interrupted(Exception):

@@ -14,8 +14,8 @@ import attrs
 
 from purecore.model.plan.plan import Test
 from purecore.outputs import Outputs, data_files, identity, write_atomically
-from purecore.project import BadProject, Entry, Projects
-from purecore.project.options import options_of, settings_of
+from purecore.project import BadProject, Projects
+from purecore.project.options import distinct_runs, options_of
 from purecore.reporting.places import placing
 from purecore.runtime.bundles import Bundle, read_bundle
 from purecore.runtime.history import Recorder, TestRow
@@ -158,10 +158,10 @@ class Runs:
         """Write snapshots, under the guards that `--update-snapshots` has."""
         self._refuse_second()
         options, outputs = Options(selection=selection, update_snapshots=True), Outputs()
-        bundles = [each._replace(options=None) for each in self._bundles(suites, options)]
-        outputs.protect(_inputs(suites, self._bundles(suites, options)))
+        bundles = self._bundles(suites, options)
+        outputs.protect(_inputs(suites, bundles))
         try:
-            claim_template_files(outputs, bundles, options)
+            claim_template_files(outputs, [each._replace(options=None) for each in bundles], options)
             for each in offers:
                 if (each.path.read_bytes() if each.path.exists() else None) not in (each.stored, each.new):
                     raise RequestProblem(412, f"`{each.name}` has changed since this run compared it.")
@@ -175,13 +175,9 @@ class Runs:
         """One for each time that `run` would run this suite. Raises `Unrunnable` or `BadProject`."""
         asked = attrs.asdict(selection, recurse=False) if selection else {}
         flags = {**self._flags, **{name: value for name, value in asked.items() if value}}
-        entries: Sequence[Entry | None] = self._projects().entries_for(path)
-        settings = [settings_of(entry, flags) for entry in entries or [None]]
-        distinct = (entry for at, entry in enumerate(entries or [None]) if settings[at] not in settings[:at])
+        every = (options_of(entry, flags) for entry, _ in distinct_runs(self._projects().entries_for(path), flags))
         # A page never writes a snapshot or a rendering unasked.
-        return [
-            attrs.evolve(options_of(it, flags), update_snapshots=False, rendered=None, force=False) for it in distinct
-        ]
+        return [attrs.evolve(each, update_snapshots=False, rendered=None, force=False) for each in every]
 
     def targets_of(self, path: Path) -> list[str]:
         """The ids of a suite's targets. A run will say why if there are none."""

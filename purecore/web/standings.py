@@ -11,12 +11,11 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import attrs
-import orjson
 
 from purecore.backends.bundle import bundle_bytes
 from purecore.model.plan.plan import Test
 from purecore.model.plan.settings import Kind
-from purecore.runtime.bundles import checksums_of
+from purecore.runtime.bundles import fingerprints_of
 from purecore.runtime.history import History, Obstacle, TestRow
 from purecore.runtime.history.keys import TestKey, keys_of, path_name
 from purecore.runtime.history.queries import WORST_FIRST, worst
@@ -162,7 +161,7 @@ class Standings:
             return entries
         assert suite.compiled.plan is not None
         alone = attrs.evolve(suite.compiled.plan, tests=(test,), program=None)
-        now = checksums_of(orjson.loads(bundle_bytes(alone))["tests"][0])
+        _, (now,) = fingerprints_of(bundle_bytes(alone))
         rows = {each.row.batch: each.row for each in entries.values()}
         then = {batch: self.history.checksums(row) for batch, row in rows.items()}
         # A transition that no walk was found for has a result of its own.

@@ -24,10 +24,11 @@ from purecore.web.problems import RequestProblem, not_found
 from purecore.web.runs import Runs
 from purecore.web.standings import Standings
 from purecore.web.unsaved import Receipt, Recent, Typed
-from purecore.workspace.catalog import Catalog, CompiledSource, stamps_of
+from purecore.workspace.catalog import Catalog, CompiledSource
 from purecore.workspace.editing import case_edits
 from purecore.workspace.editing.drafts import CaseDraft, Unreadable, as_written, block_of, shown
 from purecore.workspace.editing.pinning import counterexample_block
+from purecore.workspace.files import stamps_of
 from purecore.workspace.listing import Listed
 from purecore.workspace.subjects import Subject
 

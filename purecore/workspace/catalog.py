@@ -25,26 +25,14 @@ from purecore.model.source.diagnostics import Diagnostic, Severity
 from purecore.model.source.spans import Span
 from purecore.project import BadProject, Projects
 from purecore.project.files import FILE_NAME, PYPROJECT
-from purecore.workspace.files import SUITE_SUFFIXES, find_suites, real_path
+from purecore.workspace.files import SUITE_SUFFIXES, find_suites, real_path, stamps_of
 from purecore.workspace.results import Checked, Compiled, in_reading_order
 from purecore.workspace.subjects import Subject, encloses
 from purecore.workspace.workspace import Workspace
 
-_Stamps = dict[Path, tuple[int, ...]]
 # A source that takes longer than this is left to itself, and the next one is begun beside it.
 _HEAD_START_SECONDS = 0.3
 _MOST_AT_ONCE = 8
-
-
-def stamps_of(paths: Iterable[Path]) -> _Stamps:
-    def stamp(path: Path) -> tuple[int, ...]:
-        try:
-            found = path.stat()
-        except OSError:
-            return ()
-        return found.st_mtime_ns, found.st_ctime_ns, found.st_size, found.st_ino
-
-    return {path: stamp(path) for path in paths}
 
 
 def _name_within(root: Path, path: str) -> str:
@@ -242,7 +230,7 @@ class Catalog:
 
     def compiling(self) -> list[str]:
         with self._changed:
-            return sorted(_name_within(self.root, str(path)) for path in self._pending)
+            return sorted(self.name_of(str(path)) for path in self._pending)
 
     def suites(self, *, wait: bool = True) -> tuple[CompiledSource, ...]:
         suites = self._compiled(paths := self.look(), wait=wait)
@@ -273,7 +261,7 @@ class Catalog:
         return list(filter(needs, find_suites(self.root, strict=False)))
 
     def file_of(self, span: Span) -> str:
-        return _name_within(self.root, span.source.path)
+        return self.name_of(span.source.path)
 
     def name_of(self, path: str) -> str:
         return _name_within(self.root, path)

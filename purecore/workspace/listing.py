@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 
-from purecore.model.plan.cases import Origin
 from purecore.model.plan.coverage import Coverage
 from purecore.workspace.catalog import CompiledSource
 from purecore.workspace.coverage import Gathered, gather
@@ -29,10 +28,6 @@ class Listed:
     @cached_property
     def coverage(self) -> Coverage:
         return self._gathered.coverage() if self.subjects[1:] else self.first.coverage
-
-    @cached_property
-    def written_count(self) -> int:
-        return sum(case.origin is Origin.WRITTEN for case in self.coverage.cases)
 
     @cached_property
     def gap_count(self) -> int:

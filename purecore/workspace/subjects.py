@@ -53,10 +53,6 @@ class Subject:
         return {case.id: case for case in sorted(filter(None, cases), key=lambda c: c.origin is Origin.GENERATED)}
 
     @cached_property
-    def written_count(self) -> int:
-        return sum(case.origin is Origin.WRITTEN for case in self.coverage.cases)
-
-    @cached_property
     def kind_counts(self) -> Counter[CaseKind]:
         return Counter(case.kind for case in self.coverage.cases)
 

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import glob
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
+from urllib.parse import unquote
 
 import click
 
@@ -19,13 +21,18 @@ from purecore.cli.status import Status, Unable
 from purecore.model.plan.suite import ScenarioRequest
 from purecore.model.source.diagnostics import has_errors
 from purecore.project.files import shown
-from purecore.workspace.files import find_suites, real_path
+from purecore.workspace.files import find_files, find_suites, real_path
 
 if TYPE_CHECKING:
     from purecore.analysis.differences import Version
     from purecore.model.logic.artifacts import Artifact
     from purecore.model.plan.cases import Case
     from purecore.reporting.differences import Compared
+
+# A relative address in HTML or CSS.
+_LINK = re.compile(r"""(?:\b(?:href|src) *= *|\burl\( *|@import +(?=["']))["']?([^/"'()<>?#\n][^"'()<>?#\n]*)""")
+_LINKED = (".css", ".svg", ".png", ".jpg", ".jpeg", ".gif", ".webp", ".woff", ".woff2", ".ttf", ".otf")
+_INCLUDED = (".j2", ".jinja", ".jinja2", ".html", ".htm", ".txt", ".md", ".xml", *_LINKED)
 
 
 @click.command("diff")
@@ -115,16 +122,25 @@ def _files_read(version: Version, *folders: Path) -> set[str]:
 
 
 def _with_included(template: str, folder: Path) -> set[str]:
+    """And with the style sheets, images and fonts that it links. A computed name may be that of any such file."""
     from jinja2 import Environment, TemplateError, meta
 
     found, parser = [template], Environment(autoescape=True)
+    suffixes: set[str] = set()
     for name in found:
+        named: list[str] = []
         with suppress(OSError, ValueError, RecursionError, TemplateError):
             text = (folder / name).read_text(encoding="utf-8-sig") if (folder / name).is_file() else ""
-            for included in filter(None, meta.find_referenced_templates(parser.parse(text))):
-                places = (os.path.normpath(home / included) for home in (Path(template).parent, Path()))
-                found += {each for each in places if (folder / each).is_file()}.difference(found)
-    return set(found)
+            named += map(unquote, _LINK.findall(text))
+            suffixes.update(_LINKED if any("{" in each for each in named) else ())
+            included = list(meta.find_referenced_templates(parser.parse(text)))
+            named += filter(None, included)
+            suffixes.update(_INCLUDED if None in included else ())
+        homes = (Path(name).parent, Path(template).parent, Path())
+        places = {os.path.normpath(home / each) for home, each in product(homes, named)}
+        found += {each for each in places if os.path.isfile(folder / each)}.difference(found)  # noqa: PTH113
+    possible = find_files(folder, tuple(suffixes), strict=False) if suffixes else ()
+    return {*found, *(os.path.relpath(each, folder) for each in possible)}
 
 
 def _is_edited(name: str, old_folder: Path, folder: Path, base: str | None) -> bool:

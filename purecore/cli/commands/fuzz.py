@@ -14,8 +14,9 @@ from purecore.cli.declared import add_blocks
 from purecore.cli.loader import Loader
 from purecore.cli.options import config_option, format_option, paths_argument, profile_option
 from purecore.cli.status import Status, Unable, wants_colour
-from purecore.cli.suites import given_flags, jobs_for, options_for_entry
+from purecore.cli.suites import given_flags, jobs_for
 from purecore.cli.targets import seconds, target_options
+from purecore.extras import needs_extra
 from purecore.model.plan.settings import LARGEST_SEED
 from purecore.model.source.suggestions import counted
 from purecore.reporting.text import printable
@@ -58,17 +59,17 @@ def command(
     A failure is shrunk before it is shown. Exits with 1 if there is any.
     """
     if not find_spec("hypothesis"):
-        raise Unable('Fuzzing needs the `fuzz` extra. In PureCore\'s folder, run `pip install ".[fuzz]"`.')
+        raise Unable(needs_extra("Fuzzing", "fuzz"))
+    from purecore.project.options import options_of
     from purecore.reporting.runs.fuzzing import fuzzed_text, fuzzing_json
-    from purecore.reporting.runs.printing import counts_text, remarks
+    from purecore.reporting.runs.printing import NAME_A_TARGET, counts_text, remarks
     from purecore.runtime.fuzzing import Budget, fuzz_bundles
-    from purecore.runtime.results import Unrunnable
 
     # Here `--seed` is that of the search.
     flags = {"run_seed" if name == "seed" else name: value for name, value in given_flags(context).items()}
-    options, loader = options_for_entry(None, flags), Loader(config=config)
+    options, loader = options_of(None, flags), Loader(config=config)
     jobs = jobs_for(paths, loader, flags)
-    bundles = [job.bundle for job in jobs]
+    bundles = [job.bundle._replace(options=job.options) for job in jobs]
     if jobs:
         first, *others = (attrs.evolve(job.options, selection=options.selection, seed=options.seed) for job in jobs)
         if any(each != first for each in others):
@@ -88,15 +89,15 @@ def command(
         if output_format == "text":
             click.echo(fuzzed_text(fuzzed), color=wants_colour())
 
-    try:
-        summary = fuzz_bundles(bundles, options, Budget(examples, time), tell)
-    except Unrunnable as reason:
-        raise Unable(str(reason)) from None
+    summary = fuzz_bundles(bundles, options, Budget(examples, time), tell)
     if output_format == "json":
         click.echo(fuzzing_json(found, summary))
     else:
         ending = " Interrupted." if summary.interrupted else ""
         click.echo(f"\n{counts_text(summary.counts)} in {summary.seconds:.1f} s.{ending}", color=wants_colour())
+    if not options.is_target_named:
+        click.echo(f"error: None of your code was fuzzed. {NAME_A_TARGET}", err=True)
+        loader.note(Status.FOUND)
     for remark in (*remarks(summary), f"note: `--seed {summary.seed}` repeats this search."):
         click.echo(remark, err=True)
     for bundle in bundles if pin else ():

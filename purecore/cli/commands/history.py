@@ -38,21 +38,17 @@ def command(name: str | None, run: int | None, kind: str | None, limit: int, out
     """
     from purecore.runtime.history import History
     from purecore.runtime.history.database import is_foreign
-    from purecore.runtime.results import Unrunnable
 
     history = history_in_project(history)
     if is_foreign(history):
         raise Unable(f"`{history}` is not a history, but another program's database or some other file.")
     view = _View(History(history), as_json=output_format == "json", kind=Kind(kind) if kind else None)
-    try:
-        if run is not None:
-            view.one_run(run, name)
-        elif name is not None:
-            view.one_test(name, limit)
-        else:
-            view.runs(limit)
-    except Unrunnable as reason:
-        raise Unable(str(reason)) from None
+    if run is not None:
+        view.one_run(run, name)
+    elif name is not None:
+        view.one_test(name, limit)
+    else:
+        view.runs(limit)
 
 
 def history_in_project(given: Path) -> Path:

@@ -14,8 +14,7 @@ from purecore.cli.declared import chosen
 from purecore.cli.loader import Loader, print_diagnostics
 from purecore.cli.options import SOURCE_PATH, config_option, force_option, format_option, path_argument
 from purecore.cli.status import Status, Unable
-from purecore.cli.suites import options_for_entry
-from purecore.cli.targets import load_bundles, options_for, target_options
+from purecore.cli.targets import load_bundles, target_options
 from purecore.model.plan.program import Program
 from purecore.outputs import Sort, data_files, identity, is_stream, write_atomically
 from purecore.runtime.capabilities import runs_code
@@ -57,20 +56,20 @@ def command(
     FILE is a JSON object of the artifact's inputs, or - for standard input. It is never changed. With --target, each
     candidate is sent to the target, until one is accepted. Exits with 1 if the payload stays invalid.
     """
+    from purecore.project.options import options_of
     from purecore.reporting.repairs import payload_json, repair_json, repair_lines
     from purecore.runtime.inputs import target_files
     from purecore.runtime.payloads import LARGEST_PAYLOAD, BadPayload, read_payload
     from purecore.runtime.repairing import Judged, repair_by_contract, repair_on_target
-    from purecore.runtime.results import Unrunnable
 
     if str(path) == str(file) == "-":
         raise click.UsageError("Only one of PATH and FILE can be standard input.")
     if output is not None and not is_stream(output) and identity(output) in (identity(file), identity(path)):
         raise Unable(f"`{output}` is an input, and is never changed, even with `--force`. Name another file.")
-    options, loader = options_for(**target), Loader(config=config)
+    options, loader = options_of(None, target), Loader(config=config)
     # Nothing is sent unless `--target` says so, but the project still says how the code is called.
     for entry in loader.projects.entries_for(path)[:1] if runs_code(options) else ():
-        options = attrs.evolve(options, python=options_for_entry(entry, {"target": options.target}).python)
+        options = attrs.evolve(options, python=options_of(entry, {"target": options.target}).python)
     try:
         with sys.stdin.buffer if str(file) == "-" else file.open("rb") as stream:
             inputs = read_payload(stream.read(LARGEST_PAYLOAD + 1), "<stdin>" if str(file) == "-" else str(file))
@@ -87,7 +86,7 @@ def command(
             judged = Judged(repair_by_contract(subject, inputs, program.artifacts))
         else:
             judged = repair_on_target(bundle, subject, inputs, options)
-    except (BadPayload, Unrunnable) as reason:
+    except BadPayload as reason:
         raise Unable(str(reason)) from None
 
     outcome = judged.outcome

@@ -21,7 +21,7 @@ from purecore.cli.options import (
     seed_option,
 )
 from purecore.cli.status import Status, Unable, wants_colour
-from purecore.cli.suites import given_flags, jobs_for, options_for_entry, shared_settings
+from purecore.cli.suites import given_flags, jobs_for, shared_settings
 from purecore.cli.targets import target_options
 from purecore.model.plan.settings import LARGEST_SEED, Kind
 from purecore.outputs import data_files
@@ -121,6 +121,7 @@ def command(context: click.Context, /, paths: tuple[Path, ...], pdb: bool, **cho
     Exits with 1 if anything failed, had an error or could not be checked.
     """
     from purecore.cli.watchers import StopAtFailures, Strictness
+    from purecore.project.options import options_of
     from purecore.reporting.github import render_github
     from purecore.reporting.places import placing
     from purecore.reporting.runs.baseline import Baseline
@@ -150,7 +151,7 @@ def command(context: click.Context, /, paths: tuple[Path, ...], pdb: bool, **cho
         raise click.UsageError("`--update-baseline` needs `--baseline FILE`, the file to write.")
     # Without a target of their own, flags such as `--header` go with each suite's.
     has_own = "target" in flags or not loader.projects.files
-    options = options_for_entry(None, {n: v for n, v in (flags | shared).items() if has_own or n not in _OF_TARGET})
+    options = options_of(None, {n: v for n, v in (flags | shared).items() if has_own or n not in _OF_TARGET})
     progress = Progress()
     debugging = Debugging(lambda: progress.run_ended(Summary(options.seed)), at_failures=pdb)
     jobs = jobs_for(paths, loader, flags | shared | {"run_seed": options.seed})
@@ -162,10 +163,7 @@ def command(context: click.Context, /, paths: tuple[Path, ...], pdb: bool, **cho
         options = attrs.evolve(options, target=targets.pop())
     lenient = [bundle for bundle, job in zip(bundles, jobs, strict=True) if job.settings.get("allow_unchecked")]
     _claim_files(loader, bundles, options, junit, history if bundles else None, baseline_path, update_baseline)
-    try:
-        baseline = Baseline(baseline_path, update=update_baseline)
-    except Unrunnable as reason:
-        raise Unable(str(reason)) from None
+    baseline = Baseline(baseline_path, update=update_baseline)
     rerun, report = Rerun(_rerun_flags(flags, loader), flags.get("headers", ())), None
     if junit is not None:
         from purecore.reporting.runs.junit import JunitReport
@@ -207,7 +205,7 @@ def command(context: click.Context, /, paths: tuple[Path, ...], pdb: bool, **cho
     except Unrunnable as reason:
         if report is not None:
             report.run_ended(Summary(options.seed, obstacle=str(reason)))
-        raise Unable(str(reason)) from None
+        raise
 
     for remark in (*remarks(summary), *baseline.remarks()):
         click.echo(remark, err=True)

@@ -19,8 +19,9 @@ import click
 from purecore.cli.commands.history import history_in_project
 from purecore.cli.options import SOURCE_PATH, force_option, given_profile, history_option, profile_option
 from purecore.cli.status import Unable
-from purecore.cli.suites import given_flags, options_for_entry
+from purecore.cli.suites import given_flags
 from purecore.cli.targets import target_options
+from purecore.extras import needs_extra
 from purecore.outputs import Outputs
 from purecore.project import Projects
 from purecore.workspace.files import SUITE_SUFFIXES, real_path
@@ -42,7 +43,7 @@ def command(context: click.Context, /, path: Path | None, port: int, history: Pa
     Prints the link to open, and serves this machine alone until Ctrl-C.
     """
     if not (find_spec("fastapi") and find_spec("uvicorn")):
-        raise Unable('The workbench needs the `web` extra. In PureCore\'s folder, run `pip install ".[web]"`.')
+        raise Unable(needs_extra("The workbench", "web"))
     projects, is_whole_project = partial(Projects, given_profile()), path is None
     if path is None:
         if (project := projects().around(Path())) is None:
@@ -54,27 +55,20 @@ def command(context: click.Context, /, path: Path | None, port: int, history: Pa
     if path == Path("-") or (path.is_file() and path.suffix.lower() not in SUITE_SUFFIXES):
         raise Unable(f"The workbench edits sources, so it needs a `.pcore` file or a folder, and not `{path}`.")
 
+    from purecore.project.options import options_of
     from purecore.runtime.history.database import claim_history, make_way
     from purecore.runtime.inputs import target_files
-    from purecore.runtime.results import Unrunnable
     from purecore.web.runs import Runs
     from purecore.web.server import create_server, link_to, listen
     from purecore.web.state import WorkbenchState
     from purecore.workspace.catalog import Catalog
 
     catalog, token = Catalog(path, projects=projects, only_listed=is_whole_project), secrets.token_urlsafe()
-    flags, history = (
-        {name: value for name, value in given_flags(context).items() if name in target},
-        history_in_project(history),
-    )
-    known = projects()
+    flags = {name: value for name, value in given_flags(context).items() if name in target}
+    history, known = history_in_project(history), projects()
     if not (entries := [entry for each in catalog.paths() for entry in known.entries_for(each)]):
         flags.setdefault("target", "model")
-    every = (
-        [options_for_entry(each, flags) for each in entries]
-        if "target" not in flags
-        else [options_for_entry(None, flags)]
-    )
+    every = [options_of(None, flags)] if "target" in flags else [options_of(each, flags) for each in entries]
     try:
         listener = listen(port)
     except OSError as error:
@@ -96,10 +90,7 @@ def command(context: click.Context, /, path: Path | None, port: int, history: Pa
         if force:
             make_way(history)
         bench = WorkbenchState(catalog, runs)
-        try:
-            bench.past.runs(limit=1)
-        except Unrunnable as reason:
-            raise Unable(str(reason)) from None
+        bench.past.runs(limit=1)
         server = create_server(bench, token)
         # A page gives way to the compiler at each file that it looks at, and would wait 5 ms every time.
         sys.setswitchinterval(0.0002)

@@ -8,7 +8,7 @@ import click
 import orjson
 
 from purecore.model.source.suggestions import counted
-from purecore.reporting.runs.printing import COLOURS, explanation, result_json
+from purecore.reporting.runs.printing import COLOURS, counts_json, explanation, result_json
 from purecore.reporting.text import printable
 from purecore.runtime.engine.supplies import HELD
 from purecore.runtime.fuzzing import Fuzzed
@@ -40,6 +40,7 @@ def fuzzing_json(found: Sequence[Fuzzed], summary: Summary) -> bytes:
         }
         for each in found
     ]
-    counts = {verdict.value: summary.counts[verdict] for verdict in Verdict}
+    counts = counts_json(summary.counts)
     report = {"seed": summary.seed, "results": results, "interrupted": summary.interrupted, "summary": counts}
+    report["hints"] = summary.hints
     return orjson.dumps(report, option=orjson.OPT_INDENT_2)

@@ -10,6 +10,7 @@ import click
 from purecore.model.values.json_values import Json
 from purecore.reporting.runs.printing import (
     COLOURS,
+    counts_json,
     counts_text,
     explanation,
     metrics_text,
@@ -19,9 +20,9 @@ from purecore.reporting.runs.printing import (
 )
 from purecore.reporting.text import printable
 from purecore.runtime.history import History, RunRow, TestRow
-from purecore.runtime.results import Result, Verdict
+from purecore.runtime.results import Result
 
-_DIGEST_SHOWN = 12
+DIGEST_SHOWN = 12
 
 
 def run_line(run: RunRow) -> str:
@@ -38,7 +39,7 @@ def run_json(run: RunRow) -> dict[str, Json]:
         "status": run.status,
         "target": run.target,
     }
-    return {**about, "run_seed": run.seed, "suites": list(run.suites), "summary": _counts_json(run)}
+    return {**about, "run_seed": run.seed, "suites": list(run.suites), "summary": counts_json(run.counts)}
 
 
 def test_json(row: TestRow) -> dict[str, Json]:
@@ -46,7 +47,7 @@ def test_json(row: TestRow) -> dict[str, Json]:
         **{name: getattr(row, name) for name in ("run", "batch", "started", "target", "suite", "bundle", "test")},
         "kind": row.kind.value,
         "verdict": row.verdict.value,
-        "summary": _counts_json(row),
+        "summary": counts_json(row.counts),
         "files": dict(row.files),
         "transitions": dict(row.transitions),
     }
@@ -61,10 +62,10 @@ def traced_json(row: TestRow, result: Result) -> dict[str, Json]:
 
 def results_of(history: History, row: TestRow, case: str | None, *, with_passed: bool) -> Iterator[str]:
     parts = [counts_text(row.counts), *([transitions_text(row.transitions)] if row.transitions else [])]
-    pins = f"batch {row.batch}, bundle {row.bundle[:_DIGEST_SHOWN]}"
+    pins = f"batch {row.batch}, bundle {row.bundle[:DIGEST_SHOWN]}"
     yield f"  {row.kind:<8} {printable(row.test)}: {'; '.join(parts)}  ({pins})"
     for name, digest in row.files.items():
-        yield printable(f"    read {name} ({digest[:_DIGEST_SHOWN]})")
+        yield printable(f"    read {name} ({digest[:DIGEST_SHOWN]})")
     for result in history.results(row, case=case, unpassed=not with_passed):
         figures = metrics_text(result.metrics) if result.metrics else ""
         yield f"    {printable(result.case)}: {_verdict_text(result)}, {figures or f'{result.seconds * 1000:.3g} ms'}"
@@ -73,10 +74,6 @@ def results_of(history: History, row: TestRow, case: str | None, *, with_passed:
 
 def _verdict_text(result: Result) -> str:
     return click.style(result.verdict, fg=COLOURS[result.verdict]) + (f" ({result.code})" if result.code else "")
-
-
-def _counts_json(row: RunRow | TestRow) -> Json:
-    return {verdict.value: row.counts[verdict] for verdict in Verdict}
 
 
 def local_time(instant: str) -> str:

@@ -9,11 +9,11 @@ from purecore.model.plan.plan import Test
 from purecore.model.values.json_values import Json
 from purecore.reporting.runs.baseline import Baseline
 from purecore.reporting.runs.causes import status_of
-from purecore.reporting.runs.printing import result_json
+from purecore.reporting.runs.printing import counts_json, result_json
 from purecore.runtime.bundles import Bundle
 from purecore.runtime.engine.supplies import HELD
 from purecore.runtime.listeners import Listener, Summary
-from purecore.runtime.results import Result, Verdict
+from purecore.runtime.results import Result
 
 _MOST_BUFFERED = 1000
 
@@ -59,7 +59,7 @@ class JsonReport(Listener):
             "hints": summary.hints,
             "interrupted": summary.interrupted,
             "aborted": summary.obstacle,
-            "summary": {verdict.value: summary.counts[verdict] for verdict in Verdict},
+            "summary": counts_json(summary.counts),
         }
         if self._held:
             rest["held"] = self._held

@@ -53,8 +53,8 @@ def _spool() -> IO[str]:
 class JunitReport(Listener):
     """An element's counts come before its content, so the content waits in a spool."""
 
-    def __init__(self, path: Path, rerun: Rerun, *, allow_unchecked: bool, baseline: Baseline | None = None) -> None:
-        self._path, self._rerun, self._baseline = path, rerun, baseline or Baseline()
+    def __init__(self, path: Path, rerun: Rerun, *, allow_unchecked: bool, baseline: Baseline) -> None:
+        self._path, self._rerun, self._baseline = path, rerun, baseline
         self._names = Counter[str]()
         # What fails the run must fail the build that reads this file.
         unchecked = "skipped" if allow_unchecked else "error"

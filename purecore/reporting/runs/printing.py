@@ -36,6 +36,10 @@ def counts_text(counts: Mapping[Verdict, int]) -> str:
     return ", ".join(part(verdict) for verdict in Verdict if counts[verdict]) or "no results"
 
 
+def counts_json(counts: Mapping[Verdict, int]) -> Json:
+    return {verdict.value: counts[verdict] for verdict in Verdict}
+
+
 def metrics_text(metrics: Mapping[str, float]) -> str:
     if "injections" in metrics:
         return counted(int(metrics["injections"]), "injection")

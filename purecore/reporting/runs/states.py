@@ -7,15 +7,13 @@ from collections.abc import Iterator, Sequence
 import click
 
 from purecore.model.values.json_values import Json
-from purecore.reporting.runs.history import local_time, test_json, traced_json
+from purecore.reporting.runs.history import DIGEST_SHOWN, local_time, test_json, traced_json
 from purecore.reporting.runs.printing import COLOURS, counts_text
 from purecore.reporting.text import printable
 from purecore.runtime.history import History, Obstacle, TestRow
 from purecore.runtime.history.states import failing_since, obstacles_of, over_time, state_after
 from purecore.runtime.options import SEPARATOR
 from purecore.runtime.results import Verdict
-
-_DIGEST_SHOWN = 12
 
 
 def courses_text(history: History, rows: Sequence[TestRow], case: str | None) -> Iterator[str]:
@@ -29,7 +27,7 @@ def courses_text(history: History, rows: Sequence[TestRow], case: str | None) ->
         for row in course:
             if row.batch in listed:
                 outcome = _outcome(history, row, case)
-                yield f"  run {row.run:<4} {local_time(row.started)}  bundle {row.bundle[:_DIGEST_SHOWN]}  {outcome}"
+                yield f"  run {row.run:<4} {local_time(row.started)}  bundle {row.bundle[:DIGEST_SHOWN]}  {outcome}"
         if case is None:
             yield f"  Now: {counts_text(state.counts)}{'; no run is known to be whole' if state.is_partial else ''}."
         if (since := state.failing_since(case)) is not None:

@@ -74,12 +74,10 @@ class Progress(Listener):
 
 
 class TextReport(Listener):
-    def __init__(
-        self, progress: Progress, rerun: Rerun, *, verbose: bool, colour: bool, baseline: Baseline | None = None
-    ) -> None:
+    def __init__(self, progress: Progress, rerun: Rerun, *, verbose: bool, colour: bool, baseline: Baseline) -> None:
         self._progress, self._rerun, self._verbose, self._colour = progress, rerun, verbose, colour
         self._bundle: Bundle | None = None
-        self._baseline = baseline or Baseline()
+        self._baseline = baseline
         self._grouped: GroupedReport | None = None
 
     def run_began(self, summary: Summary) -> None:
@@ -119,14 +117,8 @@ class TextReport(Listener):
         if self._verbose or self._unpassed <= _MOST_SHOWN:
             assert self._bundle is not None
             rerun = self._rerun.details(self._bundle, result, self._summary)
-            self._print(
-                "\n".join(
-                    [
-                        self._heading(result, label="KNOWN" * is_known),
-                        *(f"    {line}" for line in explanation(result, rerun)),
-                    ]
-                )
-            )
+            heading = self._heading(result, label="KNOWN" * is_known)
+            self._print("\n    ".join([heading, *explanation(result, rerun)]))
 
     def test_ended(self, transitions: Mapping[str, str]) -> None:
         if self._is_grouped or not (self._counts or self._known):

@@ -11,7 +11,7 @@ from purecore.model.source.casing import snake_case
 from purecore.model.types.base import ViolationCode
 from purecore.model.types.validation import Violation, validate
 from purecore.model.values import path_text
-from purecore.runtime.calls import UNBOUND, Answer, Call, Reply
+from purecore.runtime.calls import GONE, UNBOUND, Answer, Call, Reply
 from purecore.runtime.checks.claims import status_conditions
 from purecore.runtime.checks.predicates import allows_refusal, is_refusal
 from purecore.runtime.checks.replies import (
@@ -28,8 +28,8 @@ from purecore.runtime.transcript import Role, Transcript
 # What an extreme case expects, and what a variation on an example does. Each is known by its identity.
 ANY_ANSWER, UNLESS_STATE_FORBIDS = Expectation(), Expectation()
 _ABOUT_STATE = (404, 409, 412)
-_GONE = (404, 410)
-_NOT_ABOUT_INPUTS = (401, 408, 429)
+# These say something of the caller or of the moment, and nothing of the call.
+NOT_ABOUT_INPUTS = (401, 408, 429)
 
 
 def delivered(transcript: Transcript) -> Finding | None:
@@ -50,12 +50,12 @@ def accepted(transcript: Transcript) -> Finding | None:
     step, reply = transcript.step, transcript.reply
     if reply.answer is Answer.ACCEPTED or status_conditions(step):
         return None
-    if step.expect is ANY_ANSWER and is_refusal(reply) and reply.status not in _NOT_ABOUT_INPUTS:
+    if step.expect is ANY_ANSWER and is_refusal(reply) and reply.status not in NOT_ABOUT_INPUTS:
         return None
     if step.expect is UNLESS_STATE_FORBIDS and reply.answer is Answer.REJECTED and reply.status in _ABOUT_STATE:
         message = f"The status is {reply.status}, so a made-up value may name what is not there, or is taken."
         return unchecked(f"{message} Give it with `take`, `from` or `example`.").showing(**rejection_details(reply))
-    if allows_refusal(step, reply) or (step.role is Role.CLEANUP and reply.status in _GONE):
+    if allows_refusal(step, reply) or (step.role is Role.CLEANUP and reply.status in GONE):
         return None
     finding = not_accepted(reply)
     if (

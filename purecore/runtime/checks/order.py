@@ -120,6 +120,6 @@ def judge(transcript: Transcript, step: Step, call: Call, reply: Reply) -> Findi
             if is_gate or finding.verdict is not Verdict.UNCHECKED:
                 return finding
             unobserved = unobserved or finding
-        elif function is answers.delivered and answers.refused_a_marker(transcript):
+        elif step.marker and function is answers.delivered and answers.refused_a_marker(transcript):
             break
     return unobserved

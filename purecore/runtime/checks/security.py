@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 
+from purecore.model.http.media import essence
 from purecore.model.logic.artifacts import RESULT
 from purecore.model.types.masking import masked
 from purecore.model.values import value_text
@@ -72,6 +73,6 @@ def inert_marker(transcript: Transcript) -> Finding | None:
         return failed(
             "marker", "The marker broke an SQL statement.", sent=transcript.call.marker or "", actual=broke[0]
         )
-    if shape == "markup" and marker in reply.text and "html" in (reply.headers or {}).get("Content-Type", ""):
+    if shape == "markup" and marker in reply.text and "html" in essence((reply.headers or {}).get("Content-Type", "")):
         return failed("marker", "The marker came back unescaped in a page.", actual=reply.text)
     return None

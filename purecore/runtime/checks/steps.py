@@ -18,13 +18,12 @@ from purecore.model.source.suggestions import listed
 from purecore.model.types.comparing import close
 from purecore.model.values import Value, identity, value_text
 from purecore.runtime.calls import Answer, Call, Reply
+from purecore.runtime.checks.answers import NOT_ABOUT_INPUTS
 from purecore.runtime.checks.reading import Headers, ReplyInterpreter
 from purecore.runtime.checks.replies import answer_text, crash, not_accepted, saves_text, transport_failure
 from purecore.runtime.results import Finding, error, failed, unchecked
 from purecore.runtime.transcript import Settings
 
-# These say something of the caller or of the moment, and nothing of the call.
-_NO_REFUSALS = (401, 408, 429)
 _LONGEST_BODY = 120
 
 
@@ -147,7 +146,7 @@ def _is_refused(codes: Sequence[int | str], call: Call, reply: Reply) -> bool:
         is_named = not reply.accepted and not words.isdisjoint(codes)
         return is_named or (reply.answer is Answer.REJECTED and not reply.type_error and bool(statuses or not codes))
     route = call.artifact and call.artifact.http
-    usual = reply.status in route.rejects if route and route.rejects else reply.status not in _NO_REFUSALS
+    usual = reply.status in route.rejects if route and route.rejects else reply.status not in NOT_ABOUT_INPUTS
     is_usual = usual and 400 <= reply.status < 500
     return reply.status in statuses or (is_usual and not (codes and words.isdisjoint(codes)))
 

@@ -33,12 +33,11 @@ class _Incomplete(dict[str, Value]):
             raise Stopped(self.lacking[name])
         return super().get(name, default)
 
-
-def _read_in_comprehensions(expression: e.Expression, names: Names) -> None:
-    """A comprehension works on a plain copy of the names, where a lacking one would pass for null."""
-    for node in e.walk(expression) if isinstance(names, _Incomplete) else ():
-        for name in e.free_names(node) if isinstance(node, e.Aggregate) else ():
-            names.get(name)
+    def read_comprehensions_of(self, expression: e.Expression) -> None:
+        """A comprehension works on a plain copy of the names, where a lacking one would pass for null."""
+        for node in e.walk(expression):
+            for name in e.free_names(node) if isinstance(node, e.Aggregate) else ():
+                self.get(name)
 
 
 class Claims:
@@ -49,14 +48,18 @@ class Claims:
         self.names_read = read
         self._artifact, self._interpreter = artifact, interpreter_for(context.settings, artifact)
         self._all_were_tried = context.is_whole
+        # Most claims read nothing that a target may fail to show.
+        self._may_be_unseen = bool(unseen_names(context.settings, artifact, {}, read))
 
     def judge(self, names: dict[str, Value], gaps: Mapping[str, Finding] | None) -> Finding | None:
         """Each claim is tried even after one fails, so that its `when` counts as met."""
-        lacking = unseen_names(self._context.settings, self._artifact, names, self.names_read)
-        lacking.update(gaps or ())
-        if lacking:
-            names = _Incomplete(names, lacking)
-        findings = [finding for claim in self._claims if (finding := self._judged(claim, names))]
+        if self._may_be_unseen or gaps:
+            lacking = {**unseen_names(self._context.settings, self._artifact, names, self.names_read), **(gaps or {})}
+            names = _Incomplete(names, lacking) if lacking else names
+        findings = []
+        for claim in self._claims:
+            if finding := self._judged(claim, names):
+                findings.append(finding)
         return first_failure(iter(findings)) if findings else None
 
     def pass_over(self) -> None:
@@ -73,7 +76,8 @@ class Claims:
         interpreter.steps_left = MOST_STEPS
         try:
             if condition is not None:
-                _read_in_comprehensions(condition, names)
+                if type(names) is _Incomplete:
+                    names.read_comprehensions_of(condition)
                 try:
                     if not interpreter.holds(condition, names):
                         return None
@@ -81,7 +85,8 @@ class Claims:
                     self._unmet.pop(condition, None)
                     return unless_it_holds(condition, names, interpreter)
                 self._unmet.pop(condition, None)
-            _read_in_comprehensions(claim.expected, names)
+            if type(names) is _Incomplete:
+                names.read_comprehensions_of(claim.expected)
             finding = unless_it_holds(claim.expected, names, interpreter)
         except Stopped as stopped:
             self.pass_over()

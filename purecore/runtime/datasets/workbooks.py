@@ -13,6 +13,7 @@ from math import isfinite
 from pathlib import Path
 from typing import Any
 
+from purecore.extras import needs_extra
 from purecore.model.plan.claims import Dataset
 from purecore.model.source.similarity import folded, near_miss
 from purecore.model.source.suggestions import listed
@@ -103,10 +104,7 @@ def _workbook(path: Path, dataset: Dataset, *, values: bool = True) -> Iterator[
     try:
         import openpyxl
     except ImportError:
-        message = (
-            f'Reading `{dataset.file}` needs the `xlsx` extra. In PureCore\'s folder, run `pip install ".[xlsx]"`.'
-        )
-        raise Unreadable("missing_extra", message) from None
+        raise Unreadable("missing_extra", needs_extra(f"Reading `{dataset.file}`", "xlsx")) from None
     # It warns of each feature that saving would drop, and nothing is saved.
     warnings.filterwarnings("ignore", module="openpyxl")
     with path.open("rb") as file:

@@ -185,15 +185,13 @@ class TestContext:
         for listener in self._listeners:
             listener.sampled(figures)
 
-    def report_exchange(self, case: str, finding: Finding | None, exchange: Exchange, title: str = "") -> None:
+    def report_exchange(self, case: str, finding: Finding | None, exchange: Exchange) -> None:
         call, reply, _ = exchange
         finding = finding and self._with_output(finding, [] if reply is None else [(call, reply)])
         if reply is None:
-            self.report(case, finding, title=title)
+            self.report(case, finding)
         else:
-            self.report(
-                case, finding, title=title, trace=marks_of("send", call, reply), seconds=reply.seconds, call=call
-            )
+            self.report(case, finding, trace=marks_of("send", call, reply), seconds=reply.seconds, call=call)
 
     def report_attempt(
         self, case: str, attempt: Attempt, title: str = "", metrics: Mapping[str, float] | None = None

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from purecore.model.http.operations import Operation, example_of
 from purecore.model.logic.flows import Flow
 from purecore.model.values import is_number
+from purecore.runtime.calls import GONE
 from purecore.runtime.capabilities import Capability
 from purecore.runtime.checks.responses import BROKEN_REPLY
 from purecore.runtime.engine.context import Attempt, TestContext
@@ -20,7 +21,7 @@ from purecore.runtime.transcript import Script
 _USUAL_WORKERS = 4
 _SLOW_SECONDS, _ENOUGH_TO_TELL = 0.015, 10
 _CUT_OFF = ("timeout", "disconnected", "fixture")
-_REFUSED, _GONE = (400, 422), (404, 410)
+_REFUSED = (400, 422)
 # These are about one operation's records. Any other hindrance is about the whole server.
 _CONFLICTS = (409, 423)
 
@@ -104,7 +105,7 @@ class _Spares:
             else:
                 await executor.close()
         # The earlier call may have changed the record after all, and this refusal would then show nothing.
-        return await context.perform(script, self._sender) if is_reused and {*statuses} & {*_GONE} else attempt
+        return await context.perform(script, self._sender) if is_reused and {*statuses} & {*GONE} else attempt
 
     async def close(self) -> None:
         await asyncio.gather(*(Executor(self._context.session, (), each).close() for each in self._scopes))

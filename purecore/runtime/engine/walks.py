@@ -65,7 +65,7 @@ class Driver:
         call = await self.executor.prepare(Step(self.settings, flow.name, flow, values=values, verbatim=verbatim))
         names = dict(call.inputs)
         if session.runs_code:
-            await self._hook("before_walk")
+            await self._before_walk()
             for name in dict.fromkeys(path[0] for path, _ in taken_from_fixtures(flow)):
                 names[name] = await self.executor.fixture(name)
             self.chosen += (Choice(value_at(names, path), None, None, path) for path, _ in taken_from_fixtures(flow))
@@ -173,10 +173,10 @@ class Driver:
         found = explain(self.flow, self.settings, self.at, prepared._replace(reply=reply))
         return found.saves if self.flow.saves and found.steps else None
 
-    async def _hook(self, name: str) -> None:
-        reply = await self._session.target.hook(name)
+    async def _before_walk(self) -> None:
+        reply = await self._session.target.hook("before_walk")
         if reply.answer is not Answer.UNKNOWN and (finding := not_accepted(reply)):
-            raise Stopped(finding.saying(f"The hook `{name}` failed.")._replace(verdict=Verdict.ERROR))
+            raise Stopped(finding.saying("The hook `before_walk` failed.")._replace(verdict=Verdict.ERROR))
 
     async def _make_object(self, call: Call) -> None:
         target = self._session.target

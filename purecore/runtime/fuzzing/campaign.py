@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import shlex
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AsyncExitStack
@@ -37,11 +38,12 @@ from purecore.runtime.engine.session import Session
 from purecore.runtime.fuzzing.fuzzer import Fuzzer, leaving_nothing_behind, was_answered
 from purecore.runtime.fuzzing.secrets import own_secrets, recalling
 from purecore.runtime.fuzzing.shrinking import shrink
+from purecore.runtime.fuzzing.skips import Skips
 from purecore.runtime.fuzzing.strategies import UNDEFINED, Cases
 from purecore.runtime.kinds.flows.shortening import without
 from purecore.runtime.kinds.sending import send
-from purecore.runtime.listeners import Listener, Summary
-from purecore.runtime.options import Options, Selection
+from purecore.runtime.listeners import Collected, Summary
+from purecore.runtime.options import SEPARATOR, Options, Selection
 from purecore.runtime.results import Finding, Interrupted, Result, Unrunnable, failed, unchecked
 from purecore.runtime.runner import stopping_on_signals
 from purecore.runtime.secrets import Secrets
@@ -50,6 +52,7 @@ from purecore.runtime.transcript import Transcript
 USUAL_EXAMPLES = 200
 _ENDLESS = 10**12
 _EXAMPLES_TO_A_TANGLE = 4
+_CLEAN_UP = Test(Kind.UNIT, "(clean-up)", {})
 
 
 class Budget(NamedTuple):
@@ -69,19 +72,14 @@ class Fuzzed(NamedTuple):
     case: Case | None = None
 
 
-class _Results(Listener, list[Result]):
-    def result(self, result: Result) -> None:
-        self.append(result)
-
-
 def fuzz_bundles(
     bundles: Sequence[Bundle], options: Options, budget: Budget, tell: Callable[[Fuzzed], None]
 ) -> Summary:
     """`options.seed` decides the examples. Raises `Unrunnable` if there is nothing to fuzz, or no target."""
-    chosen = [(bundle, tests) for bundle in bundles if (tests := _tests_of(bundle, options))]
-    if not chosen:
-        raise Unrunnable(_why_nothing(options))
     summary, stop, began = Summary(options.seed), threading.Event(), monotonic()
+    chosen = [(bundle, tests) for bundle in bundles if (tests := list(_unskipped(bundle, options, summary)))]
+    if not chosen:
+        raise Unrunnable("\n".join(summary.hints) or _why_nothing(options))
     for alone in options.selection.one_by_one():
         if not any(_tests_of(bundle, attrs.evolve(options, selection=alone)) for bundle in bundles):
             summary.unmatched += alone.patterns
@@ -102,11 +100,9 @@ def fuzz_bundles(
                 finally:
                     runner.run(closing.aclose())
                     summary.hints += [hint for hint in session.hints if hint not in summary.hints]
-                    results = _Results()
-                    TestContext(
-                        session, Test(Kind.UNIT, "(clean-up)", {}), Selection(), [results], summary
-                    ).report_failed_cleanup()
-                    for result in results:
+                    collected = Collected()
+                    TestContext(session, _CLEAN_UP, Selection(), [collected], summary).report_failed_cleanup()
+                    for result in collected.results:
                         tell(Fuzzed(bundle, result))
         except Interrupted:
             summary.interrupted = True
@@ -117,12 +113,32 @@ def fuzz_bundles(
 def _tests_of(bundle: Bundle, options: Options) -> list[Test]:
     """One for each artifact, with the settings of its first unit test and the cases of them all."""
     tests: dict[str, Test] = {}
+    # What a project's patterns keep from being run is not fuzzed either.
+    selection = Selection(patterns=options.selection.patterns or (bundle.options or options).selection.patterns)
     for test in bundle.plan.tests:
-        if test.kind is Kind.UNIT and test.cases is not None and options.selection.wants_whole(test):
+        if test.kind is Kind.UNIT and test.cases is not None and selection.wants_whole(test):
             first = tests.get(test.name)
-            tests[test.name] = attrs.evolve(first, cases=(*(first.cases or ()), *test.cases)) if first else test
+            tests[test.name] = (
+                test
+                if first is None
+                else attrs.evolve(
+                    first, cases=(*(first.cases or ()), *test.cases), uncovered=(*first.uncovered, *test.uncovered)
+                )
+            )
     artifacts = bundle.plan.program.artifacts if bundle.plan.program else {}
     return [test for test in tests.values() if runs_code(options) or not isinstance(artifacts[test.name], Action)]
+
+
+def _unskipped(bundle: Bundle, options: Options, summary: Summary) -> Iterator[Test]:
+    """A case may be skipped because it is harmful to send, so a part of a name is not enough to override that."""
+    named = {each.removesuffix(SEPARATOR).casefold() for each in options.selection.patterns}
+    artifacts = bundle.plan.program.artifacts if bundle.plan.program else {}
+    for test in _tests_of(bundle, options):
+        if runs_code(options) and test.name.casefold() not in named and (ids := Skips(test, artifacts).unavoidable):
+            cause = f"`{test.name}` was not fuzzed, since its case `{ids[0]}` is skipped and might be repeated."
+            summary.hints.append(f"{cause} To fuzz it anyway, give `-k {shlex.quote(test.name)}`.")
+        else:
+            yield test
 
 
 def _why_nothing(options: Options) -> str:
@@ -133,10 +149,11 @@ def _why_nothing(options: Options) -> str:
 
 class _Subject:
     def __init__(self, runner: asyncio.Runner, session: Session, test: Test, summary: Summary) -> None:
-        self._runner, self._session, self._results = runner, session, _Results()
-        self._context = TestContext(session, test, Selection(), [self._results], summary)
+        self._runner, self._session, self._collected = runner, session, Collected()
+        self._context = TestContext(session, test, Selection(), [self._collected], summary)
         self._artifact, self._known = session.artifacts[test.name], test.cases or ()
         self._cases = Cases(self._artifact, session.artifacts, self._known)
+        self._skips = Skips(test, session.artifacts)
         self._secrets: WeakKeyDictionary[Transcript, Secrets] = WeakKeyDictionary()
         # A block or a flow need only reject what its unit test asks it to.
         codes = {it.code for case in self._known if case.origin is Origin.GENERATED and (it := case.expect.rejected)}
@@ -169,8 +186,8 @@ class _Subject:
             self._report("fuzz", fuzzer.unchecked[1])
         else:
             context.report("fuzz", None if fuzzer.examples else unchecked("No input was found that has a result."))
-        is_kept = kept is not None and self._session.runs_code
-        return Fuzzed(context.bundle, self._results[0], fuzzer.examples, fuzzer.shrinks, kept if is_kept else None)
+        kept = kept if self._session.runs_code else None
+        return Fuzzed(context.bundle, self._collected.results[0], fuzzer.examples, fuzzer.shrinks, kept)
 
     def _strategy(self) -> st.SearchStrategy[Case]:
         valid = self._cases.valid(refusals=self._must_refuse)
@@ -178,7 +195,7 @@ class _Subject:
 
     def _attempt(self, case: Case) -> Attempt | None:
         self._session.check_stop()
-        if case.id == UNDEFINED and self._session.runs_code:
+        if self._session.runs_code and (case.id == UNDEFINED or self._skips.rule_out(case)):
             return None
         attempts = []
 

@@ -65,10 +65,9 @@ def target_id(options: Options, history: Path) -> str:
     """A file is one target however its path is spelt, and one program is several if it is given different files."""
     folder = history.resolve().parent
     project = folder.parent if folder.name == DEFAULT_PATH.parent.name else folder
-    scheme, _, rest = options.target.partition(":")
-    if scheme == "python" and rest.endswith(".py"):
-        return f"python:{_relative((options.folder or Path()) / rest, project)}"
-    files = [_relative(file, project) for file in target_files(options)] if scheme == "exec" else []
+    if options.module.endswith(".py"):
+        return f"python:{_relative((options.folder or Path()) / options.module, project)}"
+    files = [_relative(file, project) for file in target_files(options)] if options.target.startswith("exec:") else []
     return " ".join([storable(target_name(options.target)).rstrip("/"), *files])
 
 

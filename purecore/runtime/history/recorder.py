@@ -17,7 +17,7 @@ import psutil
 from purecore import __version__
 from purecore.model.plan.plan import Test
 from purecore.model.values import is_number
-from purecore.runtime.bundles import Bundle
+from purecore.runtime.bundles import Bundle, fingerprints_of
 from purecore.runtime.history.database import connect, explained, ignore_file, writing
 from purecore.runtime.history.keys import TestKey, keys_of, path_name, storable, target_id, target_name
 from purecore.runtime.listeners import Listener, Summary
@@ -95,7 +95,8 @@ class Recorder(Listener):
         options = bundle.options or self._options
         if bundle is not self._bundle:
             self._keys = keys_by_id(bundle, self._path)
-            self._checksums = dict(zip(map(id, bundle.plan.tests), bundle.checksums, strict=False))
+            self._digest, checksums = fingerprints_of(bundle.content)
+            self._checksums = dict(zip(map(id, bundle.plan.tests), checksums, strict=False))
             self._target = _name(options), target_id(options, self._path)
         if test is TEARDOWN:
             self._obstacles.append((bundle.path, options, f"The teardown of `{bundle.path.name}` did not pass."))
@@ -107,9 +108,9 @@ class Recorder(Listener):
         self._may_be_whole = test is not TEARDOWN and options.selection.wants_whole(test)
         self._files: dict[str, str] = {}
         settings = json.dumps({name: float(value) for name, value in test.settings.items() if is_number(value)})
-        pins = bundle.plan.suite, bundle.digest, *self._target
+        pins = bundle.plan.suite, self._digest, *self._target
         self._about = (_now(), *pins, settings, *self._keys[id(test)])
-        self._cases = bundle.digest, test.name, self._keys[id(test)].variant, self._checksums.get(id(test))
+        self._cases = self._digest, test.name, self._keys[id(test)].variant, self._checksums.get(id(test))
 
     def file_read(self, name: str, digest: str) -> None:
         self._files[name] = digest

@@ -13,7 +13,9 @@ from inspect import isroutine
 from math import inf, isfinite
 from typing import Any
 
-_TAGS: Mapping[str, Any] = {"$decimal": Decimal, "$date": date.fromisoformat, "$datetime": datetime.fromisoformat}
+# How each class that JSON lacks is read from its text, which comes under a tag such as `$date`.
+TAGGED: Mapping[type, Any] = {Decimal: Decimal, date: date.fromisoformat, datetime: datetime.fromisoformat}
+_TAGS = {f"${sort.__name__.lower()}": read for sort, read in TAGGED.items()}
 _ATOMS = (str, int, bool)
 _MOST_OBJECTS = 20_000
 _DEEPEST_ATTRIBUTES = 4

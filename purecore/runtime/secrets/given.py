@@ -52,7 +52,7 @@ def is_secret_name(name: str) -> bool:
 def secrets_given(options: Options) -> Iterator[str]:
     for name, text in options.headers:
         yield from header_secrets(name, text)
-    for command in commands_of(options):
+    for command in options.commands:
         for name, _, value in private_settings(command):
             # Masking a plain word, as in `MODE=staging`, wherever it stands would spoil the reports.
             is_distinct = is_secret_name(name) or _looks_like_token(value)
@@ -68,11 +68,6 @@ def inherited_secrets() -> Iterator[str]:
         if is_secret_name(name) and len(value) >= DISTINCTIVE and not (is_word or _is_path(value)):
             yield value
         yield from (match[2] for match in ADDRESS_PASSWORD.finditer(value) if len(match[2]) >= DISTINCTIVE)
-
-
-def commands_of(options: Options) -> list[str]:
-    scheme, _, command = options.target.partition(":")
-    return [each for each in (options.serve, command if scheme == "exec" else None) if each]
 
 
 def header_secrets(name: str, text: str) -> list[str]:

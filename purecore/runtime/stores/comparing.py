@@ -64,7 +64,7 @@ class StoredEntity:
         """
         written, wanted = _not_in(before, after), self._by_row(saves, after)
         for name in dict.fromkeys(name for fields in wanted for name in fields) if after else ():
-            if self.table.column(name, after[0]) is None:
+            if all(self.table.column(name, row) is None for row in after):
                 raise Unreadable(f"it has no column for the field `{name}`. Name one in `columns`")
 
         def wrong(fields: Fields, row: Row) -> list[str]:

@@ -20,11 +20,13 @@ from yarl import URL
 
 from purecore.model.plan.stores import ODATA_NAME, Store
 from purecore.model.values import value_text
-from purecore.model.values.datetimes import as_instant
 from purecore.runtime.stores.tables import MOST_ROWS, TIMEOUT_SECONDS, Row, Table, Unreadable, too_many_rows
 
-GUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
-
+_NEXT_LINKS = ("@odata.nextLink", "@nextLink", "odata.nextLink", "__next")
+# A GUID, a date or an instant.
+_UNQUOTED = re.compile(
+    r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d{4}-\d\d-\d\d(T[\d:.]+(Z|[+-]\d\d:\d\d))?", re.I | re.A
+)
 _HEADERS = {"Accept": "application/json", "OData-MaxVersion": "4.0", "Prefer": "odata.maxpagesize=5000"}
 # Dataverse asks for these on every request.
 _DATAVERSE_HEADERS = {"OData-Version": "4.0", "If-None-Match": "null"}
@@ -59,10 +61,40 @@ def _name(text: str) -> str:
     return text
 
 
+def _quoted(text: str) -> str:
+    return "'{}'".format(text.replace("'", "''"))
+
+
 def _literal(value: Any) -> str:
     if not isinstance(value, str):
         return value_text(value)
-    return value if GUID.fullmatch(value) or as_instant(value) else "'{}'".format(value.replace("'", "''"))
+    return value if _UNQUOTED.fullmatch(value) else _quoted(value)
+
+
+def _data(value: Any, *, is_row: bool = False) -> Any:
+    """Without its annotations, which may stand at any depth. Below a row, `@` may also be part of a map's key."""
+    if not isinstance(value, dict):
+        return list(map(_data, value)) if isinstance(value, list) else value
+    data = {}
+    for name, each in value.items():
+        subject, mark, term = name.partition("@")
+        if each and term in ("odata.nextLink", "nextLink"):
+            raise Unreadable(f"the service gives only a part of `{subject[:60]}` in a row")
+        is_annotation = mark and (is_row or not subject or subject in value or term.startswith("odata."))
+        if not is_annotation and name != "__metadata":
+            data[name] = _data(each)
+    return data
+
+
+def _next_page(url: URL, page: Row) -> URL | None:
+    """A link is relative to the page's context. One that is only a query cannot mean that of the metadata."""
+    if not (link := next(filter(None, map(page.get, _NEXT_LINKS)), None)):
+        return None
+    context = None if str(link).startswith("?") else page.get("@odata.context") or page.get("@context")
+    for reference in filter(None, (context, link)):
+        # The address is the service's own, and must be sent as it came.
+        url = url.join(URL(quote(str(reference), safe="%/:?#&=$@'(),;+*![]"), encoded=True))
+    return url
 
 
 def _wait_for(retry_after: str) -> float:
@@ -87,10 +119,12 @@ class EntitySet(Table):
         return super().column(field, row) or next((each for each in lookups if each in row), None)
 
     def is_named(self, row: Row, headers: Mapping[str, str]) -> bool:
-        found = re.search(
-            rf"/{re.escape(self.store.name)}\('?([^()]*?)'?\)$", unquote(headers.get("odata-entityid", ""))
-        )
-        return found is not None and len(self.key) == 1 and str(row.get(self.key[0])).lower() == found[1].lower()
+        address = unquote(headers.get("odata-entityid") or headers.get("location", ""))
+        found = re.search(rf"(?:^|/){re.escape(self.store.name)}\((?:\w+=)?('.*'|[^()]*)\)$", address)
+        if found is None or len(self.key) != 1:
+            return False
+        key = str(row.get(self.key[0]))
+        return found[1] == _quoted(key) or found[1].lower() == key.lower()
 
     async def close(self) -> None:
         if self._session is not None:
@@ -103,27 +137,19 @@ class EntitySet(Table):
         return rows[0].get(changed) if rows else None
 
     async def _rows(self, since: Any) -> Sequence[Row]:
-        first = self._url(self._filter([] if since is None else [(self.store.changed, "ge", since)]))
+        url = self._url(self._filter([] if since is None else [(self.store.changed, "ge", since)]))
         rows: list[Row] = []
-        url = first
         for _ in range(_MOST_PAGES):
             page, link = await self._page(url)
             if len(rows := rows + page) > MOST_ROWS:
                 raise too_many_rows()
-            if not link:
+            if link is None:
                 usual = (f"{self.store.entity}id", "id", "ID", "Id")
                 self.key = self.key or tuple(name for name in usual if rows and name in rows[0])[:1]
                 return rows
-            try:
-                # The link is the service's own, and must be sent as it came.
-                url, last = url.join(URL(quote(link, safe="%/:?&=$@'(),;+*![]"), encoded=True)), url
-                is_elsewhere = (url.scheme, url.host, url.port) != (first.scheme, first.host, first.port)
-            except ValueError:
-                raise Unreadable("the link to its next page is no address") from None
-            if is_elsewhere:
-                raise Unreadable("its next page is on another host, which is not given the credentials")
-            if url == last:
+            if link == url:
                 break
+            url = link
         raise Unreadable("its pages do not end")
 
     def _filter(self, further: Sequence[tuple[str, str, Any]]) -> dict[str, str]:
@@ -144,10 +170,8 @@ class EntitySet(Table):
         options = [*filter(None, [root.raw_query_string]), *(f"{k}={quote(v, safe='')}" for k, v in query.items())]
         return URL(f"{root / _name(self.store.name)}{'?' if options else ''}{'&'.join(options)}", encoded=True)
 
-    async def _page(self, url: URL) -> tuple[list[Row], str]:
+    async def _page(self, url: URL) -> tuple[list[Row], URL | None]:
         status, body = await self._get(url)
-        if status == 204:
-            return [], ""
         if status != 200:
             detail = body.get("error") if isinstance(body, dict) else None
             cause = detail.get("message") if isinstance(detail, dict) else None
@@ -157,10 +181,16 @@ class EntitySet(Table):
         rows = page.get("value", page.get("results")) if isinstance(page, dict) else None
         if not isinstance(page, dict) or not isinstance(rows, list) or not all(isinstance(x, dict) for x in rows):
             raise Unreadable("the service's answer is not an OData collection in JSON")
-        link = next(
-            (page[name] for name in ("@odata.nextLink", "@nextLink", "odata.nextLink", "__next") if name in page), ""
-        )
-        return [{name: x for name, x in row.items() if "@" not in name} for row in rows], str(link or "")
+        try:
+            link = _next_page(url, page)
+            if link is not None and (link.scheme, link.host, link.port) != (url.scheme, url.host, url.port):
+                raise Unreadable("its next page is on another host, which is not given the credentials")
+            link = link and link.with_user(url.user).with_password(url.password)
+            return [_data(row, is_row=True) for row in rows], link
+        except ValueError:
+            raise Unreadable("the link to its next page is no address") from None
+        except RecursionError:
+            raise Unreadable("its rows nest too deeply") from None
 
     async def _get(self, url: URL) -> tuple[int, Any]:
         was_renewed = False

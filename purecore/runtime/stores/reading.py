@@ -9,6 +9,7 @@ from hashlib import sha256
 from time import monotonic
 from weakref import WeakKeyDictionary
 
+from purecore.extras import needs_extra
 from purecore.model.logic import expressions as e
 from purecore.model.logic.artifacts import Action, Artifact
 from purecore.model.logic.flows import Flow, SaveEffect
@@ -40,8 +41,7 @@ def _table_of(store: Store) -> Table:
     try:
         from purecore.runtime.stores.sql import SqlTable
     except ImportError:
-        message = f"`{store.entity}` is stored in SQL. Reading it needs the `sql` extra."
-        raise Unrunnable(f'{message} In PureCore\'s folder, run `pip install ".[sql]"`.') from None
+        raise Unrunnable(needs_extra(f"`{store.entity}` is stored in SQL. Reading it", "sql")) from None
     return SqlTable(store)
 
 

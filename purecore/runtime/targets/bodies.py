@@ -7,7 +7,7 @@ import re
 from contextlib import suppress
 
 from purecore.model import types as t
-from purecore.model.http.media import is_json, is_json_lines
+from purecore.model.http.media import essence, is_json, is_json_lines
 from purecore.model.http.operations import Operation, reply_in
 from purecore.model.logic.artifacts import Artifact
 from purecore.model.source.spans import BYTE_ORDER_MARK
@@ -17,12 +17,15 @@ from purecore.runtime.targets.protocol import MALFORMED, parse_json
 _CHARSET = re.compile(r';\s*charset\s*=\s*"?([^";\s]+)', re.IGNORECASE)
 
 
-def decoded(body: bytes | bytearray, content_type: str) -> str:
+def decoded(body: bytes | bytearray, content_type: str) -> tuple[str, str]:
+    """The text, and why it cannot be the JSON that its media type says."""
     if named := _CHARSET.search(content_type):
         with suppress(LookupError, ValueError):
             if codecs.lookup(named[1]).name != "utf-8":
-                return body.decode(named[1], "replace")
-    return body.decode("utf-8", "replace").removeprefix(BYTE_ORDER_MARK)
+                return body.decode(named[1], "replace"), ""
+    text = body.decode("utf-8", "replace")
+    is_damaged = "\ufffd" in text and "json" in essence(content_type) and text.encode() != body
+    return text.removeprefix(BYTE_ORDER_MARK), "The body is not JSON, since it is not UTF-8." if is_damaged else ""
 
 
 def read_body(text: str, media_type: str, artifact: Artifact, status: int) -> tuple[Value, str]:

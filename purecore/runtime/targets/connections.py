@@ -38,6 +38,10 @@ class Connections:
     async def exchange(self, request: Outgoing) -> Incoming:
         """Raises `aiohttp.ClientError` or `OSError` if no whole response comes."""
         connection = await self._pool.connect(request.described, [], _NO_TIMEOUT)
+        while connection.protocol is not None and len(connection.protocol):
+            # A response came while it was idle, and would be taken for this request's.
+            connection.close()
+            connection = await self._pool.connect(request.described, [], _NO_TIMEOUT)
         protocol, transport = connection.protocol, connection.transport
         is_reusable = False
         try:
@@ -60,7 +64,8 @@ class Connections:
                     return Incoming(head.code, head.headers, None)
             # After a 5xx many servers close the connection unannounced, which must not cost the next call its answer.
             # One that has answered early may never read the rest of the request.
-            is_reusable = head.code < 500 and not (transport.is_closing() or transport.get_write_buffer_size())
+            is_last = head.code >= 500 or "close" in request.described.headers.get("Connection", "").lower()
+            is_reusable = not (is_last or transport.is_closing() or transport.get_write_buffer_size())
             return Incoming(head.code, head.headers, body)
         except HttpProcessingError as error:
             cause = error.message.partition("\n")[0].rstrip(":.")

@@ -143,7 +143,7 @@ def _reply(artifact: Artifact, route: Route, response: Incoming) -> Reply:
     if body is None:
         return broken("garbage", f"The response is longer than {LARGEST_REPLY >> 20} MiB.")
     content_type = headers.get("Content-Type", "")
-    text = decoded(body, content_type)
+    text, damage = decoded(body, content_type)
     reply = Reply(Answer.ACCEPTED, status=status, headers=headers, text=text)
     # An operation's success under a status that it does not list is a fault of the reply, and told with the others.
     takes_any = not route.ok or (isinstance(artifact, Operation) and status not in route.rejects)
@@ -151,6 +151,6 @@ def _reply(artifact: Artifact, route: Route, response: Incoming) -> Reply:
         reply.answer = Answer.REJECTED if status in (route.rejects or _REJECTS) else Answer.CRASHED
         reply.message = f"The status is {status}"
     reply.result, fault = read_body(text, essence(content_type), artifact, status)
-    if fault and reply.accepted:
-        reply.answer, reply.code, reply.message = Answer.BROKEN, "garbage", fault
+    if (damage or fault) and reply.accepted:
+        reply.answer, reply.code, reply.message = Answer.BROKEN, "garbage", damage or fault
     return reply

@@ -74,6 +74,8 @@ def _head(request: ClientRequest) -> bytes:
 
 def _within_length(request: ClientRequest, body: bytes) -> bytes:
     """A case may state a `Content-Length` of its own, and the server would take any more for another request."""
+    if "Transfer-Encoding" in request.headers:
+        raise ValueError("A body is sent whole, so `Transfer-Encoding` cannot be set.")
     stated = request.headers.get("Content-Length", "")
     if body and not (stated.isascii() and stated.isdigit()):
         raise ValueError("`Content-Length` is no number of bytes.")

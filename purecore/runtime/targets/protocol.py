@@ -61,7 +61,7 @@ def tagged(value: Value) -> Json:
     if isinstance(value, Decimal):
         return {"$decimal": format(value, "f")}
     if isinstance(value, Temporal):
-        return {f"${t.TEMPORAL[type(value)].function}": temporal_text(value)}
+        return {f"${type(value).__name__}": temporal_text(value)}
     return value
 
 

@@ -10,9 +10,10 @@ from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import DataHandler, Request, url2pathname
 
+from purecore.extras import needs_extra
 from purecore.runtime.templates.folders import Folder, Unrenderable
 
-NEEDS_EXTRA = 'Pages and PDF files need the `pdf` extra. In PureCore\'s folder, run `pip install ".[pdf]"`.'
+NEEDS_EXTRA = needs_extra("Making pages and PDF files", "pdf")
 
 
 def _weasyprint() -> Any:

@@ -19,6 +19,7 @@ from purecore.workspace.subjects import Subject
 
 # A larger flow is shown as its list of transitions, which is then the easier to read.
 MOST_DRAWN = 300
+_LONGEST_NAME = 30
 # The drawing's text is monospaced, so that it can be measured here.
 _LABEL_CELL, _STATE_CELL, _LINE_HEIGHT = 6.7, 7.9, 15
 
@@ -100,8 +101,8 @@ def _flattened(branches: Iterable[a.Branch], depth: int) -> Iterator[tuple[int, 
         yield from _flattened(branch.branches, depth + 1)
 
 
-def _clipped(text: str, longest: int = 30) -> str:
-    return text if len(text) <= longest else f"{text[: longest - 1]}…"
+def _clipped(text: str) -> str:
+    return text if len(text) <= _LONGEST_NAME else f"{text[: _LONGEST_NAME - 1]}…"
 
 
 def _label(transition: Transition) -> list[str]:

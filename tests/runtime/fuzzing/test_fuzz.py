@@ -10,12 +10,18 @@ from hypothesis import HealthCheck, Phase, assume, given, note, seed, settings
 from hypothesis import strategies as st
 
 import purecore
+from purecore.lowering.generated import unit_cases
 from purecore.model import types as t
+from purecore.model.plan import plan
+from purecore.model.plan.coverage import Reason, Uncovered
+from purecore.model.plan.settings import Kind
 from purecore.runtime.fuzzing.shrinking import shrink
+from purecore.runtime.fuzzing.skips import Skips
 from tests.support import EXAMPLES, invoke, run_purecore, write_files
 from tests.support.contracts import KEYWORDS, contracts, fault_readings
 from tests.support.payloads import SIGNALLING, as_json, contract_of
 from tests.support.running import header, mutant
+from tests.support.small_blocks import program_of
 
 SCALE = int(os.environ.get("PURECORE_EXAMPLES_SCALE", "1"))
 SUITE = header("unit") + "action Join(name: String(min=1, max=80), age: Int(min=18, max=120))\nunit Join\n"
@@ -289,3 +295,85 @@ def test_a_report_masks_its_own_secrets_and_not_those_of_every_example_before_it
 
     assert found["details"]["inputs"] == 'key = "***", pin = "***", tip = 0'
     assert "*** *** 0" in found["message"]
+
+
+SPAN = """action Span(
+  start: Int(min=0, max=9, loose=true),
+  end: Int(min=0, max=9, loose=true),
+  notes: Map({size: Int(max=5, loose=true)}(loose=true), loose=true),
+) {
+  require ordered: start <= end
+}
+unit Span
+"""
+SPAN_CHECKS = {
+    "invalid.start.ordered.invariant_failed": "start <= end",
+    "invalid.end.above_max": "end <= 9",
+    "invalid.notes.alpha.size.above_max": "all(each.get('size', 0) <= 5 for each in notes.values())",
+}
+
+
+@pytest.mark.parametrize("skipped", SPAN_CHECKS)
+def test_the_rule_of_a_skipped_invalid_case_is_not_broken_and_the_others_still_are(tmp_path, skipped):
+    def write_without(unchecked):
+        checks = ["0 <= start <= 9", "0 <= end", "all('size' in each for each in notes.values())"]
+        checks += (check for id, check in SPAN_CHECKS.items() if id != unchecked)
+        code = f"def span(start, end, notes):\n    if not ({' and '.join(checks)}):\n        raise ValueError\n"
+        write_files(tmp_path, {"span.py": code, "span.pcore": f'{header("unit")}{SPAN}skip {skipped} on Span "no"\n'})
+
+    write_without(skipped)
+    assert [each["verdict"] for each in fuzz("span.pcore", "--target", "python:span.py")] == ["passed"]
+
+    write_without(next(id for id in SPAN_CHECKS if id != skipped))
+    assert [each["code"] for each in fuzz("span.pcore", "--target", "python:span.py")] == ["accepted"]
+
+
+def test_an_artifact_with_a_skipped_valid_case_is_called_only_if_it_is_named_in_full(tmp_path):
+    erase = 'action Erase(mode: Enum(soft, hard))\nunit Erase\nskip boundary.mode.hard on Erase "It is final."\n'
+    code = SOUND + "def erase(mode):\n    open('called', 'w').close()\n"
+    write_files(tmp_path, {"shop.pcore": SUITE + erase, "shop.py": code})
+    words = ["fuzz", "shop.pcore", "--target", "python:shop.py", "--examples", "20", "--seed", "1"]
+
+    everything, by_part = run_purecore(*words), run_purecore(*words, "-k", "ras")
+
+    assert (everything.returncode, by_part.returncode) == (0, 2)
+    for finished in (everything, by_part):
+        assert "`Erase` was not fuzzed, since its case `boundary.mode.hard` is skipped" in finished.stderr
+    assert not (tmp_path / "called").exists()
+    run_purecore(*words, "-k", "erase")
+    assert (tmp_path / "called").exists()
+
+
+def test_what_a_projects_patterns_leave_out_is_fuzzed_only_on_request(tmp_path):
+    project = '[[suites]]\npath = "shop.pcore"\ntarget = "python:shop.py"\npatterns = ["Join"]\n'
+    suite = SUITE + "action Erase(id: Int(loose=true))\nunit Erase\n"
+    write_files(tmp_path, {"purecore.toml": project, "shop.pcore": suite, "shop.py": SOUND + "def erase(id): ...\n"})
+
+    assert [each["test"] for each in fuzz("--examples", "5")] == ["Join"]
+    assert [each["test"] for each in fuzz("--examples", "5", "-k", "Erase")] == ["Erase"]
+
+
+def test_a_search_with_no_target_passes_only_if_the_model_is_named(tmp_path):
+    write_files(tmp_path, {"s.pcore": header("unit") + "formula Twice(n: Int) -> Int = n * 2\nunit Twice\n"})
+    words = ["fuzz", "s.pcore", "--examples", "3"]
+
+    unnamed, named = run_purecore(*words), run_purecore(*words, "--target", "model")
+
+    assert (unnamed.returncode, named.returncode) == (1, 0)
+    assert "None of your code was fuzzed" in unnamed.stderr
+
+
+def test_each_invalid_case_is_ruled_out_by_its_own_id():
+    fields = "n: Int(max=9), `x y`: Int(max=4), `a.b`: {`c d`: Int(max=4)}, m: Map(Int(max=5)), u: Int(max=3) | Bool"
+    fields += ", _n: Int(max=3), `$n`: Int(max=2), `n-1`: Int(max=2), r: {n: Int(max=1), s: {n: Int(max=2)}}"
+    fields += ", l: List({k: Int(max=2)}, max=2), p: {sort: Enum(card), card: {k: Int(max=2)}} | {sort: Enum(cash)}"
+    artifacts = program_of(f"action A({fields}) {{ require `two words`: n != 4 }}").artifacts
+    invalid = [each for each in unit_cases(artifacts["A"], artifacts, 0).cases if each.expect.rejected]
+
+    def ruled_out(by):
+        test = plan.Test(Kind.UNIT, "A", {}, uncovered=(Uncovered(by, Reason.SKIPPED, ""),))
+        return [each.id for each in invalid if Skips(test, artifacts).rule_out(each)]
+
+    assert [each.id for each in invalid if each.id not in ruled_out(each.id)] == []
+    for place in ("x_y", "n", "_n", "$n", "n-1", "r.n", "r.s.n"):
+        assert ruled_out(f"invalid.{place}.above_max") == [f"invalid.{place}{far}.above_max" for far in ("", ".far")]

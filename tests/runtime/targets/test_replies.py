@@ -5,6 +5,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from purecore.analysis.domains.strings import security_markers
 from tests.support import codes_of
 from tests.support.running import header, run_suite
 
@@ -146,3 +147,12 @@ def test_a_404_fails_the_example_but_leaves_a_made_up_value_unchecked(answered):
     ran = answered(header("unit") + action, 404, {}, b"")
 
     assert [ran[id].verdict for id in ("valid.minimal", "boundary.owner.present")] == ["failed", "unchecked"]
+
+
+@pytest.mark.parametrize(("media", "codes"), [("Text/HTML", {"marker"}), ("text/plain; was=html", set())])
+def test_a_page_is_known_by_its_media_type_in_any_letter_case(answered, media, codes):
+    suite = header("security") + 'action Find(q: String in query) {\n  http GET "/"\n}\nsecurity Find\n'
+
+    ran = answered(suite, 200, {"Content-Type": media}, security_markers()["markup"].encode())
+
+    assert {each.code for each in ran.results if each.verdict == "failed"} == codes

@@ -6,9 +6,8 @@ import re
 from collections.abc import Callable, Sequence
 from datetime import date, datetime, timedelta, timezone
 from decimal import Decimal
-from fractions import Fraction
 from functools import partial
-from math import ceil, floor
+from math import ceil
 from string import punctuation
 from typing import Any, TypeAlias
 
@@ -20,7 +19,7 @@ from purecore.analysis.domains.strings import MAX_BYTES, Preference, Wanted, fin
 from purecore.analysis.seeding import Key
 from purecore.model import types as t
 from purecore.model.plan.coverage import Reason
-from purecore.model.types.ranges import Line, Ordered, edges_of, moved, position, times
+from purecore.model.types.ranges import Line, Ordered, edges_of, moved, position, steps_within, times
 from purecore.model.types.validation import fits, typed
 from purecore.model.values import Number, Temporal, Value, is_number
 
@@ -88,8 +87,7 @@ def _range(type: t.KnownOrdered, line: Line) -> tuple[Any, Any]:
 
 
 def _multiples(origin: Ordered, step: Number, least: Ordered, greatest: Ordered) -> Values:
-    first = ceil((position(least) - position(origin)) / Fraction(step))
-    last = floor((position(greatest) - position(origin)) / Fraction(step))
+    first, last = steps_within(origin, step, least, greatest)
     return st.integers(first, last).map(lambda n: moved(origin, times(step, n))) if first <= last else st.nothing()
 
 

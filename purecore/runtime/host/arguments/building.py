@@ -28,9 +28,10 @@ from cattrs import BaseConverter
 from purecore.model.source.casing import snake_case
 from purecore.runtime.host.arguments.hints import Unresolved, hint_of, parameters_of
 from purecore.runtime.host.arguments.parts import Notes, Part, Unheld, UnknownType, same_if_unchanged
+from purecore.runtime.host.values import TAGGED
 
 # What a case can hold. Anything else is an object from an earlier step.
-_SPELT = (NoneType, bool, int, Decimal, str, date, datetime, list, dict)
+_SPELT = (NoneType, bool, int, str, list, dict, *TAGGED)
 _LISTS = (list, abc.Sequence, abc.MutableSequence, abc.Iterable, abc.Collection, abc.Reversible)
 _BUILT: dict[Any, Any] = {set: set, abc.Set: set, abc.MutableSet: set, frozenset: frozenset, deque: deque}
 _BUILT |= {abc.Iterator: iter, abc.Generator: lambda items: (each for each in items)}
