@@ -49,7 +49,7 @@ def _least_version(plan: Plan) -> int:
     stated = [part for test in plan.tests for part in (test.scenario, test.dataset_test, test.template_test) if part]
     if plan.program is None and not stated:
         return 1
-    from purecore.model.logic.versions import uses_later_expressions
+    from purecore.model.plan.versions import uses_later_expressions
 
     if plan.program is not None and plan.program.stores:
         return 2

@@ -7,7 +7,7 @@ from importlib.resources import files
 from purecore.backends.data_text import JAVASCRIPT, data_text
 from purecore.model.values import Value
 
-_PARTS = ("values", "shapes", "fresh", "requests", "calls", "scenarios")
+_PARTS = ("values", "shapes", "fresh", "requests", "calls", "encryption", "scenarios")
 
 
 def k6_script(tests: Value) -> str:

@@ -21,6 +21,13 @@ function resultOf(route, value) {
   return isOutputs ? Object.fromEntries(names.map((name, i) => [name, values[i]])) : value;
 }
 
+function bodyValue(route, text, media) {
+  if (/(ndjson|jsonl|jsonlines|json-seq)$/.test(media)) {
+    return text.split(text[0] === "\x1e" ? "\x1e" : "\n").filter((line) => line.trim()).map(parseJson);
+  }
+  return route.is_text && media && !/[/+]json$/.test(media) ? text : text ? parseJson(text) : null;
+}
+
 function exchange(name, inputs, passes) {
   const route = PLAN.routes[name];
   const { path, headers, body } = requestFor(route, inputs, passes);
@@ -37,12 +44,12 @@ function exchange(name, inputs, passes) {
   const accepted = route.ok.length ? route.ok.includes(status) : status >= 200 && status < 300;
   const text = (response.body || "").replace(/^\ufeff/, "");
   const reply = { status, fault: accepted ? null : `the status is ${status}`, result: text || null };
-  try {
-    reply.result = text ? parseJson(text) : null;
-  } catch (error) {
-    if (accepted && /json/.test(response.headers["Content-Type"] || "")) reply.fault = "the body is not JSON";
-  }
   const media = (response.headers["Content-Type"] || "").split(";")[0].trim().toLowerCase();
+  try {
+    reply.result = bodyValue(route, text, media);
+  } catch (error) {
+    if (accepted && /json/.test(media)) reply.fault = "the body is not JSON";
+  }
   const allowed = route.media[status] || route.media[`${Math.floor(status / 100)}XX`] || route.media.default;
   if (!reply.fault && allowed && (text || media) && status !== 204 && status !== 205 && !matches(allowed, media)) {
     reply.fault = `the media type is not one that a ${status} reply has`;

@@ -1,6 +1,6 @@
 // Load and stress tests, written by `purecore export k6`. Change the suite, not this file.
 //
-//   PURECORE_TARGET=ADDRESS k6 run SCRIPT
+//   PURECORE_TARGET=ADDRESS k6 run --address= SCRIPT
 //
 // Also set the variables that PLAN lists under "environment". What it lists under "caveats" differs from `purecore run`.
 
@@ -9,7 +9,7 @@ import hashes from "k6/crypto";
 import encoding from "k6/encoding";
 import execution from "k6/execution";
 import http from "k6/http";
-import { Counter, Trend } from "k6/metrics";
+import { Counter, Rate, Trend } from "k6/metrics";
 
 const TIMEOUT_SECONDS = 10;
 

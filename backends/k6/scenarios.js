@@ -13,6 +13,8 @@ const failures = new Counter("purecore_failures");
 const failedCleanups = new Counter("purecore_failed_cleanups");
 const unchecked = new Counter("purecore_unchecked");
 const latency = new Trend("purecore_latency", true);
+// k6's own percentiles lie between two samples, so they can be below the limit when too many calls are above it.
+const tooSlow = new Rate("purecore_over_p95_ms");
 const lag = new Trend("purecore_last_reply_lag", true);
 
 const float = (number) => Number(asText(number));
@@ -31,11 +33,11 @@ function executorOf(test) {
 function thresholdsOf(test) {
   const limits = {
     purecore_calls: [test.kind === "load" ? `count>=${test.repetitions}` : "count>0"],
-    // k6 passes a percentile of no samples.
+    // k6 passes a rate of no samples.
     purecore_answers: ["count>0"],
     purecore_failures: [`count<=${test.max_failures || 0}`],
   };
-  if (test.p95_ms) limits.purecore_latency = [`p(95)<=${float(test.p95_ms)}`];
+  if (test.p95_ms) limits.purecore_over_p95_ms = ["rate<=0.05"];
   if (test.rate) limits.purecore_last_reply_lag = [`max<=${Math.ceil(plannedMs(test) / 9 + float(test.p95_ms || 1000))}`];
   return Object.entries(limits).map(([metric, rules]) => [`${metric}{scenario:${test.name}}`, rules]);
 }
@@ -59,6 +61,9 @@ export const options = {
   scenarios: schedule(),
   // On a connection that it has used before, k6 sends a dropped request again and reports only the second.
   noConnectionReuse: true,
+  // Each call has its own limit. k6's minute for all of them could end the fixtures with no clean-up.
+  setupTimeout: "24h",
+  teardownTimeout: "24h",
   thresholds: {
     ...Object.fromEntries(PLAN.tests.flatMap(thresholdsOf)),
     purecore_failed_cleanups: ["count==0"],
@@ -81,6 +86,9 @@ export function setup() {
   if (PLAN.tests.some(({ name }) => !has(execution.test.options.scenarios, name))) {
     execution.test.abort("The suite sets the load. Leave out k6's vus, duration, iterations and stages.");
   }
+  for (const caveat of __ENV.PURECORE_ALLOW_UNCHECKED === "1" ? [] : PLAN.unchecked) {
+    report(unchecked, `Unchecked: ${caveat} Set PURECORE_ALLOW_UNCHECKED=1 to pass without it.`);
+  }
   const seed = __ENV.PURECORE_SEED || hashes.hexEncode(hashes.randomBytes(8));
   console.log(`Fresh values come from PURECORE_SEED=${seed}`);
   const scope = new Scope(seed, 0, {});
@@ -90,10 +98,15 @@ export function setup() {
     execution.test.abort([error.message, ...scope.close()].join("; "));
   }
   const lasting = Object.entries(scope.fixtures).filter(([name]) => PLAN.fixtures[name].per === "run");
-  return { seed, lasting: Object.fromEntries(lasting), cleanups: scope.cleanups };
+  return encrypted({ seed, lasting: Object.fromEntries(lasting), cleanups: scope.cleanups });
 }
 
-export default function ({ seed, lasting }) {
+// Each virtual user decrypts it once.
+let shared = null;
+
+export default function (data) {
+  shared = shared || decrypted(data);
+  const { seed, lasting } = shared;
   const { name, startTime, iterationInTest: turn } = execution.scenario;
   const test = PLAN.tests.find((each) => each.name === name);
   const elapsed = Date.now() - startTime;
@@ -111,6 +124,7 @@ export default function ({ seed, lasting }) {
     const reply = scope.send(call, inputs);
     scope.undone = reply.fault ? null : [call.route, inputs];
     latency.add(late + reply.milliseconds);
+    if (test.p95_ms) tooSlow.add(late + reply.milliseconds > float(test.p95_ms));
     if (reply.status !== null) answers.add(1);
     if (test.rate && turn === test.repetitions - 1) lag.add(late + reply.milliseconds);
     judge(call, inputs, reply, test.tolerance);
@@ -121,9 +135,12 @@ export default function ({ seed, lasting }) {
   calls.add(1);
 }
 
-export function teardown({ seed, lasting, cleanups }) {
-  for (const caveat of __ENV.PURECORE_ALLOW_UNCHECKED === "1" ? [] : PLAN.unchecked) {
-    report(unchecked, `Unchecked: ${caveat} Set PURECORE_ALLOW_UNCHECKED=1 to pass without it.`);
-  }
+export function teardown(data) {
+  const { seed, lasting, cleanups } = decrypted(data);
   new Scope(seed, 0, lasting, cleanups).close().forEach((reason) => report(failedCleanups, reason));
+}
+
+// k6 would write the encrypted fixtures to the file of --summary-export, from which a weak password could be guessed.
+export function handleSummary(data) {
+  delete data.setup_data;
 }

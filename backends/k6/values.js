@@ -55,10 +55,16 @@ function arithmetic(operator, left, right) {
 
 const INSTANT = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/;
 
+// Date.parse keeps only milliseconds.
+function microseconds(instant) {
+  const fraction = INSTANT.exec(instant)[1] || "";
+  return BigInt(Date.parse(instant.replace(fraction, ""))) * 1000n + wholeNumber(fraction.slice(1, 7).padEnd(6, "0"));
+}
+
 // Below, at or above zero. Two texts that are both instants are compared as such.
 function order(left, right) {
   let [a, b] = typeof left === "string" && typeof right === "string" ? [left, right] : aligned(left, right);
-  if (typeof a === "string" && INSTANT.test(a) && INSTANT.test(b)) [a, b] = [Date.parse(a), Date.parse(b)];
+  if (typeof a === "string" && INSTANT.test(a) && INSTANT.test(b)) [a, b] = [a, b].map(microseconds);
   return a < b ? -1 : a > b ? 1 : 0;
 }
 

@@ -20,6 +20,7 @@ fixture shelf = Shelve(label = "a" + env("USER_NAME")) per case
 auth header Authorization = login.accessToken prefix="Bearer "
 auth query key = env("USER_NAME")
 auth cookie session = login.accessToken
+auth header X-User = env("USER_NAME")
 
 action LogIn(user: String in form) -> (accessToken: String) {{ http POST "/login" }}
 action LogOut(token: String in query) {{ http DELETE "/login" }}

@@ -35,7 +35,7 @@ def suite_of(folder, text, header=HEADER):
         (
             {"SERVICE_DELAY_MS": "150"},
             "load CreateUser repetitions=4 rate=20 p95_ms=100",
-            ("✗ 'p(95)<=100'", "longer than p95_ms=100"),
+            ("✗ 'rate<=0.05'", "longer than p95_ms=100"),
         ),
         ({"SERVICE_FAULTY": "1"}, "load CreateUser repetitions=4", ("the status is 500",)),
     ],

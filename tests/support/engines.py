@@ -57,7 +57,8 @@ def started(engine, script, variables):
     """`engine` is `k6`, `locust` in one process, or `swarm`: a Locust master with two workers."""
     if engine == "k6":
         skip_unless(shutil.which("k6"), "k6 is not installed")
-        commands = [["k6", "run", "--no-usage-report", "--address=", "--quiet", "--no-color", script]]
+        address = f"--address={variables.get('K6_ADDRESS', '')}"
+        commands = [["k6", "run", "--no-usage-report", address, "--quiet", "--no-color", script]]
     else:
         skip_unless(find_spec("locust"), "Locust is not installed")
         commands = [[*LOCUST, "-f", script, "--headless", "--only-summary"]]
@@ -96,7 +97,7 @@ def example_service(folder, **variables):
 
 @contextmanager
 def recorder(answer=lambda seen: (200, {})):
-    """Gives its address and the requests so far. `answer` gives a status and a body, or None to hang up."""
+    """Gives its address and the requests so far. `answer` gives a status, a body and any headers, or None."""
     requests = []
 
     class Handler(BaseHTTPRequestHandler):
@@ -110,11 +111,11 @@ def recorder(answer=lambda seen: (200, {})):
             if (answered := answer(seen)) is None:
                 self.close_connection = True
                 return
-            status, value = answered
+            status, value, *headers = answered
             content = value if isinstance(value, bytes) else json.dumps(value).encode()
             self.send_response(status)
             fixed = {"Content-Type": "application/json", "Set-Cookie": "kept=1", "Location": "/elsewhere"}
-            for name, text in {**fixed, "Content-Length": len(content)}.items():
+            for name, text in {**fixed, **dict(*headers), "Content-Length": len(content)}.items():
                 self.send_header(name, text)
             self.end_headers()
             self.wfile.write(content)

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from http.cookiejar import DefaultCookiePolicy
 from typing import Any
 
+from geventhttpclient import header
 from geventhttpclient.url import URL
 from locust.contrib.fasthttp import FastHttpSession
 
@@ -52,18 +53,25 @@ def result_of(route: dict[str, Any], value: Any) -> Any:
     return dict(zip(names, values, strict=True)) if is_outputs else value
 
 
+def body_value(route: dict[str, Any], text: str, media: str) -> Any:
+    if media.endswith(("ndjson", "jsonl", "jsonlines", "json-seq")):
+        return [parse_json(line) for line in text.split("\x1e" if text[:1] == "\x1e" else "\n") if line.strip()]
+    is_text = route["is_text"] and media and not media.endswith(("/json", "+json"))
+    return text if is_text else parse_json(text) if text else None
+
+
 def reply_of(route: dict[str, Any], response: Any) -> Reply:
     if not (status := response.status_code) or response.content is None:
         return Reply(None, "the request failed or timed out")
     accepted = status in route["ok"] if route["ok"] else 200 <= status < 300
     text = response.content.decode("utf-8-sig", "replace")
     reply = Reply(status, "" if accepted else f"the status is {status}", text or None, accepted or status < 300)
+    media = "".join(response.headers.getlist("Content-Type")[:1]).partition(";")[0].strip().lower()
     try:
-        reply.result = parse_json(text) if text else None
+        reply.result = body_value(route, text, media)
     except (ValueError, RecursionError):
-        if accepted and "json" in response.headers.get("Content-Type", ""):
+        if accepted and "json" in media:
             reply.fault = "the body is not JSON"
-    media = response.headers.get("Content-Type", "").partition(";")[0].strip().lower()
     allowed = next(filter(None, map(route["media"].get, (str(status), f"{status // 100}XX", "default"))), None)
     if not reply.fault and allowed and (text or media) and status not in (204, 205) and not re.match(allowed, media):
         reply.fault = f"the media type is not one that a {status} reply has"
@@ -83,6 +91,11 @@ def judge(call: dict[str, Any], inputs: dict[str, Any], reply: Reply, tolerance:
             holds = evaluate(tree, names.get, tolerance)
         if holds is not True:
             raise Failure(f"{title} does not hold")
+
+
+def header_value(text: str) -> str | bytes:
+    """The client's later versions send text as Latin-1, and only they take bytes."""
+    return text.encode("utf-8", "surrogateescape") if hasattr(header, "format_header_value") else text
 
 
 def new_session(environment: Any, target: str) -> FastHttpSession:
@@ -147,11 +160,16 @@ class Scope:
         route = PLAN["routes"][call["route"]]
         path, headers, body = request_for(route, inputs, [] if call["anonymous"] else list(self.passes()))
         options: dict[str, Any] = {"name": name or call["route"], "catch_response": True, "allow_redirects": False}
-        options |= {"data": body, "headers": headers}
+        options |= {"data": body, "headers": {key: header_value(text) for key, text in headers.items()}}
         failure = None
-        with self.session.request(route["method"], path, **options) as response:
-            response.request_meta["response_time"] += late
+        try:
+            response: Any = self.session.request(route["method"], path, **options)
             reply = reply_of(route, response)
+        except Exception as error:
+            # Locust lets some of its client's errors through, and their texts may quote a credential.
+            raise Failure(f"the request failed with {type(error).__name__}") from None
+        with response:
+            response.request_meta["response_time"] += late
             reply.milliseconds = response.request_meta["response_time"]
             response.success()
             try:

@@ -153,7 +153,9 @@ class UntilDone(LoadTestShape):
 @events.init.add_listener  # type: ignore[untyped-decorator]
 def prepare(environment: Any, **_: Any) -> None:
     runner, is_worker = environment.runner, isinstance(environment.runner, WorkerRunner)
-    environment.host = environment.host or os.environ.get("PURECORE_TARGET")
+    # Locust also takes a host from its config files, which may be meant for another script.
+    if not any(word.startswith(("-H", "--host")) for word in sys.argv):
+        environment.host = os.environ.get("PURECORE_TARGET") or environment.host
     unset = [name for name in PLAN["environment"] if not os.environ.get(name)]
     if unset := unset if is_worker or environment.host else ["PURECORE_TARGET", *unset]:
         LOG.error("Set %s in the environment. There is no default.", ", ".join(unset))
