@@ -39,7 +39,10 @@ def workspace_edit(edits: Iterable[Edit], places: Places) -> types.WorkspaceEdit
     changes: dict[str, list[types.TextEdit]] = {}
     for span, replacement in edits:
         changes.setdefault(places.uri(span.source.path), []).append(types.TextEdit(places.range(span), replacement))
-    return types.WorkspaceEdit(changes=changes)
+    if not places.takes_versions:
+        return types.WorkspaceEdit(changes=changes)
+    documents = (types.OptionalVersionedTextDocumentIdentifier(uri, places.versions.get(uri)) for uri in changes)
+    return types.WorkspaceEdit(document_changes=[types.TextDocumentEdit(it, changes[it.uri]) for it in documents])
 
 
 def quick_fixes(diagnostics: Sequence[Diagnostic], wanted: types.Range, places: Places) -> Iterator[types.CodeAction]:

@@ -26,6 +26,9 @@ class Places:
     def __init__(self, encoding: str) -> None:
         self._codec, self._unit = _CODECS[encoding]
         self.open_uris: dict[Path, str] = {}
+        self.versions: dict[str, int] = {}
+        # Whether the editor takes an edit with the version that it is for, and so can refuse a stale one.
+        self.takes_versions = False
 
     def uri(self, path: Path | str) -> str:
         return self.open_uris.get(real_path(path)) or Path(path).absolute().as_uri()

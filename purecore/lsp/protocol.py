@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from enum import EnumType
+from inspect import isawaitable
 from typing import Any
 
 from lsprotocol import types
@@ -11,6 +13,12 @@ from pygls.protocol import LanguageServerProtocol, lsp_method
 
 class Protocol(LanguageServerProtocol):
     """Every request gets an answer, even one that is malformed or comes at the wrong time."""
+
+    def __init__(self, server: Any, converter: Any) -> None:
+        # A later protocol may add a value to an enumeration, and that must not make a message invalid.
+        for enum in (each for each in vars(types).values() if isinstance(each, EnumType)):
+            converter.register_structure_hook(enum, lambda value, known: next((x for x in known if x == value), value))
+        super().__init__(server, converter)
 
     @property
     def was_shut_down(self) -> bool:
@@ -28,6 +36,10 @@ class Protocol(LanguageServerProtocol):
             return None
 
     def handle_message(self, message: Any) -> None:
+        if isinstance(message, dict | list | str | int | float):
+            request = message.get("id") if isinstance(message, dict) else None
+            self.refuse(request, types.ErrorCodes.InvalidRequest, "This is not one message of JSON-RPC 2.0.")
+            return
         method = getattr(message, "method", None)
         if method in (None, types.EXIT):
             refusal = None
@@ -52,3 +64,10 @@ class Protocol(LanguageServerProtocol):
     def lsp_text_document__did_change(self, params: types.DidChangeTextDocumentParams) -> None:
         """pygls would keep a future for each edit, and a copy of the text whose lines also break at U+2028."""
         self.fm.features[types.TEXT_DOCUMENT_DID_CHANGE](params)
+
+    @lsp_method(types.WORKSPACE_EXECUTE_COMMAND)
+    async def lsp_workspace__execute_command(self, params: types.ExecuteCommandParams) -> Any:  # type: ignore[override]
+        """pygls would run the command as a task of its own, which goes on when the request is cancelled."""
+        handler, arguments, named = next(super().lsp_workspace__execute_command(params))
+        result = handler(*arguments, **named or {})
+        return await result if isawaitable(result) else result

@@ -133,7 +133,7 @@ class Server(LanguageServer):
         uris = [uri for uri in now | self._published if uri not in edited and now.get(uri) != self._published.get(uri)]
         for uri in [*uris, *edited]:
             self.text_document_publish_diagnostics(
-                types.PublishDiagnosticsParams(uri, now.get(uri, []), session.versions.get(uri))
+                types.PublishDiagnosticsParams(uri, now.get(uri, []), session.places.versions.get(uri))
             )
         self._published, self._edited = now, {}
 
@@ -165,6 +165,13 @@ def _handles(method: str, options: Any = None) -> Callable[[_Handler], _Handler]
         return handler
 
     return register
+
+
+@_handles(types.INITIALIZE)
+def _initialize(ls: Server, params: types.InitializeParams) -> None:
+    ls.session.places.takes_versions = bool(ls.client_has("workspace.workspace_edit.document_changes"))
+    if not ls.client_has("text_document.code_action.code_action_literal_support"):
+        del ls.protocol.fm.feature_options[types.TEXT_DOCUMENT_CODE_ACTION]
 
 
 @_handles(types.INITIALIZED)
@@ -269,10 +276,11 @@ def _prepare_rename(ls: Server, params: types.PrepareRenameParams) -> types.Rang
 
 
 @_handles(types.TEXT_DOCUMENT_RENAME)
-def _rename(ls: Server, params: types.RenameParams) -> types.WorkspaceEdit | None:
-    target = ls.reference(params)
+def _rename(ls: Server, params: types.RenameParams) -> types.WorkspaceEdit:
     try:
-        return navigation.rename(ls.session, target, params.new_name, ls.folders) if target else None
+        if (target := ls.reference(params)) is None:
+            raise navigation.CannotRename("There is no name here that can be renamed.")
+        return navigation.rename(ls.session, target, params.new_name, ls.folders)
     except navigation.CannotRename as reason:
         raise JsonRpcException(str(reason), types.LSPErrorCodes.RequestFailed) from None
 

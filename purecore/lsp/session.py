@@ -49,7 +49,6 @@ class Session:
         self.workspace = Workspace(in_place=True)
         self.places = Places(encoding)
         self.buffers: dict[Path, Source] = {}
-        self.versions: dict[str, int] = {}
         self.roots: dict[Path, Checked] = {}
         # Each root's diagnostics from every stage, once the slow ones have run on its present text.
         self.finished: dict[Path, tuple[Diagnostic, ...]] = {}
@@ -66,7 +65,7 @@ class Session:
     def open(self, uri: str, text: str, version: int) -> None:
         """Like the other changes, it shows in the results after the next refresh."""
         path = path_of(uri)
-        self.buffers[path], self.versions[uri] = Source(str(path), text), version
+        self.buffers[path], self.places.versions[uri] = Source(str(path), text), version
         self.places.open_uris[real_path(path)] = uri
         self.workspace.set_overlay(path, text)
         self.touched.add(real_path(path))
@@ -87,7 +86,7 @@ class Session:
     def close(self, uri: str) -> None:
         path = path_of(uri)
         self.buffers.pop(path, None)
-        self.versions.pop(uri, None)
+        self.places.versions.pop(uri, None)
         self.places.open_uris.pop(real_path(path), None)
         self.workspace.drop_overlay(path)
         self.touched.add(real_path(path))

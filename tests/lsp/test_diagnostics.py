@@ -219,5 +219,5 @@ async def actions(editor, only=None):
 
 async def apply_action(editor, title):
     [action] = [each for each in await actions(editor) if title in each.title]
-    [(uri, edits)] = action.edit.changes.items()
+    [(uri, edits)] = editor.changes(action.edit).items()
     return uri, editor.edited(uri, edits)

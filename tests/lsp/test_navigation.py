@@ -20,7 +20,7 @@ async def hovered(editor):
 
 async def renamed(editor, name):
     edit = await editor.client.text_document_rename_async(types.RenameParams(**editor.cursor, new_name=name))
-    return {uri.rpartition("/")[2]: editor.edited(uri, edits) for uri, edits in edit.changes.items()}
+    return {uri.rpartition("/")[2]: editor.edited(uri, edits) for uri, edits in editor.changes(edit).items()}
 
 
 @pytest.mark.parametrize(

@@ -2,13 +2,16 @@
 
 import asyncio
 import shutil
+import subprocess
+import time
 
+import psutil
 import pytest
 
 from purecore.lsp.lenses import run_test
 from purecore.lsp.session import Session
-from tests.lsp.test_protocol import EXIT, INITIALIZE, SHUTDOWN, asking, converse, opening
-from tests.support import EXAMPLES, write_files
+from tests.lsp.test_protocol import EXIT, INITIALIZE, SHUTDOWN, asking, converse, framed, opening
+from tests.support import COMMAND, EXAMPLES, write_files
 from tests.support.running import header
 
 
@@ -25,6 +28,14 @@ def answers_about(suite, *questions):
     asked = [asking(at, method, suite.as_uri(), *places[at]) for at, (method, _) in enumerate(questions)]
     answers = converse(INITIALIZE, opening(suite.as_uri(), text), *asked, SHUTDOWN, EXIT)[1]
     return [answers[at]["result"] for at in range(len(questions))]
+
+
+def eventually(condition):
+    for _ in range(1200):
+        if found := condition():
+            return found
+        time.sleep(0.05)
+    raise AssertionError("It did not come about.")
 
 
 def test_go_to_implementation_opens_the_function_and_runs_no_code(parcels):
@@ -58,6 +69,27 @@ def test_the_server_does_not_run_a_buffer_that_is_not_saved(parcels):
     click = {"id": "click", "method": "workspace/executeCommand", "params": command}
     answers = converse(INITIALIZE, opening(uri, "# edited"), click, asking("wait", "hover", uri), SHUTDOWN, EXIT)[1]
     assert answers["click"]["result"] == "Save the file first."
+
+
+@pytest.mark.parametrize("is_cancelled", [True, False])
+def test_a_lens_run_stops_when_it_is_cancelled_or_the_server_is_terminated(tmp_path, is_cancelled):
+    suite = header("load") + "action Ping()\nload Ping repetitions=100000\n"
+    code = "import os, time\ndef ping():\n    open('pid', 'w').write(f'{os.getpid()} ')\n    time.sleep(0.1)\n"
+    entry = '[[suites]]\npath = "a.pcore"\ntarget = "python:a.py"\n'
+    uri = (write_files(tmp_path, {"a.pcore": suite, "a.py": code, "purecore.toml": entry}) / "a.pcore").as_uri()
+    command = {"command": "purecore.runTest", "arguments": [uri, "load", "Ping", "", ""]}
+    click = {"id": "click", "method": "workspace/executeCommand", "params": command}
+
+    with subprocess.Popen([*COMMAND, "lsp"], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, bufsize=0) as server:
+        server.stdin.write(framed(INITIALIZE, opening(uri, suite), click))
+        [pid] = eventually(lambda: (tmp_path / "pid").exists() and (tmp_path / "pid").read_text().split())
+        if is_cancelled:
+            server.stdin.write(framed({"method": "$/cancelRequest", "params": {"id": "click"}}))
+        else:
+            server.terminate()
+
+        assert eventually(lambda: not psutil.pid_exists(int(pid)))
+        assert (server.poll() is None) == is_cancelled
 
 
 def test_a_lens_runs_only_its_own_of_two_tests_of_one_name(tmp_path):

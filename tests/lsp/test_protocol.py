@@ -11,11 +11,14 @@ INITIALIZE = {"id": "start", "method": "initialize", "params": {"processId": Non
 SHUTDOWN, EXIT = {"id": "stop", "method": "shutdown"}, {"method": "exit"}
 
 
+def framed(*messages):
+    bodies = [each if isinstance(each, bytes) else json.dumps({"jsonrpc": "2.0", **each}).encode() for each in messages]
+    return b"".join(b"Content-Length: %d\r\n\r\n%b" % (len(body), body) for body in bodies)
+
+
 def converse(*messages):
     """The exit status, the answers by id, and the notifications."""
-    bodies = [each if isinstance(each, bytes) else json.dumps({"jsonrpc": "2.0", **each}).encode() for each in messages]
-    sent = b"".join(b"Content-Length: %d\r\n\r\n%b" % (len(body), body) for body in bodies)
-    finished = subprocess.run([*COMMAND, "lsp"], input=sent, capture_output=True, timeout=120)
+    finished = subprocess.run([*COMMAND, "lsp"], input=framed(*messages), capture_output=True, timeout=120)
     assert finished.stderr == b""
     received, rest = [], finished.stdout
     while rest:
@@ -55,6 +58,8 @@ def test_every_request_is_answered_whenever_and_however_it_comes():
         asking("unopened", "hover", uri),
         opening(uri, "type A = Int"),
         asking("refused", "rename", uri, 0, 5, newName="Int"),
+        asking("nameless", "rename", uri, 0, 1, newName="B"),
+        b'{"id": "unversioned", "method": "shutdown"}',
         SHUTDOWN,
         asking("late", "hover", uri),
         EXIT,
@@ -68,6 +73,8 @@ def test_every_request_is_answered_whenever_and_however_it_comes():
         "malformed": -32602,
         "unknown": -32601,
         "refused": -32803,
+        "nameless": -32803,
+        "unversioned": -32600,
         "late": -32600,
     }
     assert answers["unopened"]["result"] is None
@@ -160,6 +167,7 @@ def test_an_older_editor_gets_only_the_kinds_notes_and_actions_that_it_knows():
     offers = answers["offers"]["result"]["items"]
     assert any("red" in each["label"] for each in offers)
     assert max(each["kind"] for each in [*answers["symbols"]["result"], *offers]) <= 18
+    assert answers["start"]["result"]["capabilities"]["codeActionProvider"] is True
     assert "relatedInformation" not in json.dumps(published)
     (command,) = answers["actions"]["result"]
     assert command["command"] in answers["start"]["result"]["capabilities"]["executeCommandProvider"]["commands"]
@@ -168,6 +176,36 @@ def test_an_older_editor_gets_only_the_kinds_notes_and_actions_that_it_knows():
 
     assert request["method"] == "workspace/applyEdit"
     assert [each["newText"] for each in request["params"]["edit"]["changes"][uri]] == ["String"]
+
+
+def test_values_from_a_later_protocol_are_ignored():
+    uri = "untitled:1"
+    later = {"hover": {"contentFormat": ["asciidoc", "markdown"]}, "documentSymbol": {"symbolKind": {"valueSet": [99]}}}
+
+    _, answers, _ = converse(
+        claiming({"textDocument": later}),
+        opening(uri, "type A = Int"),
+        asking(1, "hover", uri, 0, 5),
+        asking(2, "completion", uri, 0, 9, context={"triggerKind": 9}),
+    )
+
+    assert answers[1]["result"]["contents"]["kind"] == "markdown" and answers[2]["result"]["items"]
+
+
+def test_an_edit_names_the_version_of_each_open_buffer(tmp_path):
+    write_files(tmp_path, {"lib.pcore": "type A = Int\n"})
+    uri = (tmp_path / "a.pcore").as_uri()
+
+    _, answers, _ = converse(
+        claiming({"workspace": {"workspaceEdit": {"documentChanges": True}}}),
+        opening(uri, 'use "lib.pcore"\ntype B = A\n'),
+        asking(1, "rename", uri, 1, 9, newName="C"),
+    )
+
+    assert [each["textDocument"] for each in answers[1]["result"]["documentChanges"]] == [
+        {"uri": uri, "version": 1},
+        {"uri": (tmp_path / "lib.pcore").as_uri(), "version": None},
+    ]
 
 
 def test_fixing_all_takes_in_neighbouring_lines():

@@ -48,6 +48,9 @@ class Editor:
         text = self.text(uri)
         return text[self.offset(text, where.start) : self.offset(text, where.end)]
 
+    def changes(self, edit):
+        return edit.changes or {each.text_document.uri: each.edits for each in edit.document_changes}
+
     def edited(self, uri, edits):
         original = text = self.text(uri)
         for edit in sorted(edits, key=lambda each: each.range.start, reverse=True):

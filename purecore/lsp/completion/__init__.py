@@ -26,7 +26,7 @@ def complete(checked: Checked, source: Source, offset: int, places: Places) -> l
     line, column = source.position(offset)
     text = source.line_text(line)
     before, after = text[: column - 1], text[column - 1 :]
-    last = [token for token in loose_tokens(before, 0) if token.kind is not Kind.END][-1:]
+    last = [token for token in loose_tokens(before) if token.kind is not Kind.END][-1:]
     if checked.document is None or (last and last[0].kind is Kind.COMMENT):
         return []
     # An offer replaces the word being typed, or the whole of a string.

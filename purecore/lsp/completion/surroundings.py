@@ -36,7 +36,7 @@ class Surroundings:
     def __init__(self, checked: Checked, item: Item, cursor: int) -> None:
         self.checked = checked
         text = item.span.source.text[item.span.start : max(item.span.end, cursor)]
-        tokens = [each for each in loose_tokens(text, 0) if each.kind not in (Kind.COMMENT, Kind.END)]
+        tokens = [each for each in loose_tokens(text) if each.kind not in (Kind.COMMENT, Kind.END)]
         self.all_words = [_word(token) for token in tokens]
         self.words = [_word(token) for token in tokens if token.end <= cursor - item.span.start]
         self.keyword = item.keyword if isinstance(item, Damaged) else self.all_words[0]
