@@ -1,12 +1,15 @@
 """The README, the guides and the list of examples do what they say, when a reader follows them in an empty folder."""
 
+import os
 import re
 import shutil
+import subprocess
 
 import pytest
 
 from tests.support import EXAMPLES, ROOT, skip_unless, write_files
 from tests.support.pages import GUIDES, Reader, fences, lines_not_printed
+from tests.support.workbench import serving
 
 README, API_GUIDE, CI_GUIDE = (ROOT / name for name in ("README.md", "docs/testing-apis.md", "docs/pipelines.md"))
 SESSIONS = [fence.text for fence in fences((EXAMPLES / "README.md").read_text(encoding="utf-8"))]
@@ -66,3 +69,15 @@ def test_shown_output_must_be_printed_whole_and_in_order():
     assert lines_not_printed(["expected  490", "actual ... 790"], output) == []
     assert lines_not_printed(["expected  49"], output) == ["expected  49"]
     assert lines_not_printed(["actual    790", "expected  490"], output) == ["expected  490"]
+
+
+def test_the_workbench_pages_script_adds_a_case(tmp_path):
+    skip_unless(shutil.which("curl"), "curl is not installed")
+    script = next(each.text for each in fences((ROOT / "docs/workbench.md").read_text("utf-8")) if "curl" in each.text)
+    suite = shutil.copytree(EXAMPLES, tmp_path / "examples") / "lending.pcore"
+
+    with serving(suite, tmp_path / "history.db") as served:
+        script = script.replace("http://127.0.0.1:8710", served.origin)
+        subprocess.run(["sh", "-c", script], env={"PATH": os.environ["PATH"], "TOKEN": served.token}, check=True)
+
+    assert "case small on WithinLimit {" in suite.read_text(encoding="utf-8")
