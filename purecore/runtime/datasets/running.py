@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from purecore.model.plan.claims import DatasetTest
 from purecore.model.types import mentions_mark
 from purecore.model.values import Value
+from purecore.runtime.capabilities import Capability
 from purecore.runtime.checks.claims import claim_names
 from purecore.runtime.datasets.claims import Claims
 from purecore.runtime.datasets.records import Record
@@ -18,19 +19,21 @@ from purecore.runtime.secrets import secrets_in
 if TYPE_CHECKING:
     from purecore.runtime.engine.context import Exchange, TestContext
 
-_BATCH = 200
+# A large batch saves round trips to a target that takes calls in batches. A small one stays in the processor's cache.
+_LARGE_BATCH, _SMALL_BATCH = 200, 40
 
 
 async def run_dataset_test(context: TestContext) -> None:
     test = context.test.dataset_test
     assert test is not None
     run = _Run(context, test)
+    size = _LARGE_BATCH if context.session.can(Capability.BATCHES) else _SMALL_BATCH
     batch: list[Record] = []
     try:
         with closing(wanted_records(context, test.dataset, test.columns, run.artifact)) as records:
             for record in records:
                 batch.append(record)
-                if len(batch) == _BATCH:
+                if len(batch) == size:
                     full, batch = batch, []
                     await run.judge(full)
     except Stopped:

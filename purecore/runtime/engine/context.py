@@ -152,7 +152,7 @@ class TestContext:
                     await Executor(self.session, ()).fixture(name)
 
     async def call_each(self, artifact: Artifact, records: Sequence[Names]) -> list[Exchange]:
-        """Send valid, typed inputs as they are, with credentials and clean-up. Give a few hundred at a time."""
+        """Send valid, typed inputs as they are, with credentials and clean-up. Give at most a few hundred."""
         await asyncio.sleep(0)
         session = self.session
         session.check_stop()
