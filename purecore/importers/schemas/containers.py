@@ -12,6 +12,7 @@ from purecore.importers.schemas.codes import SchemaCode
 from purecore.importers.schemas.documents import Node
 from purecore.importers.schemas.keywords import UNTESTED, pattern_problem
 from purecore.importers.schemas.names import capitalised
+from purecore.importers.schemas.reading import Reader
 from purecore.importers.schemas.scalars import NEVER, excepting, tightest, unless_empty
 from purecore.model import types as t
 from purecore.model.patterns import compile_pattern
@@ -56,7 +57,7 @@ def list_type(clauses: c.Clauses, hint: str, translator: Translator) -> t.Type:
 
 
 def object_type(clauses: c.Clauses, hint: str, translator: Translator) -> t.Type:
-    parts = [_Part(rules, translator) for rules in c.every(clauses, c.Restrictions) if "object" in rules.about]
+    parts = [_Part(rules, clauses, translator) for rules in c.every(clauses, c.Restrictions) if "object" in rules.about]
     required = [str(name.value) for names in c.values_of(clauses, "required") for name in names.items()]
     fields: list[t.Field] = []
     for name in dict.fromkeys([*(name for part in parts for name in part.properties), *required]):
@@ -99,10 +100,24 @@ def _further_fields(parts: list[_Part], hint: str, translator: Translator) -> t.
     return translator.type_of(own, f"{hint}Value") if c.substance(own) else None
 
 
-class _Part:
-    """What one schema says of an object's fields."""
+def _applied(schema: Node, met: c.Clauses, reader: Reader) -> c.Clauses:
+    """A schema's own clauses, and those of the branches within it that were taken."""
+    own = reader.clauses(schema)
+    taken = set(met)
+    return (*own, *(each for each in reader.with_branches(schema, _branches) if each in taken and each not in own))
 
-    def __init__(self, rules: c.Restrictions, translator: Translator) -> None:
+
+def _branches(clause: c.Clause) -> tuple[Node, ...]:
+    if isinstance(clause, c.Condition):
+        return clause.test, clause.then, clause.otherwise
+    # The fields of an `enum` or a `const` are compared, and not evaluated.
+    return clause.branches if isinstance(clause, c.Choice) and clause.keyword.key in ("anyOf", "oneOf") else ()
+
+
+class _Part:
+    """What one schema says of an object's fields. `met` are all the clauses that the object meets."""
+
+    def __init__(self, rules: c.Restrictions, met: c.Clauses, translator: Translator) -> None:
         self._library = translator.library
         absent = rules.schema.restated(None)
         self.properties = rules.keywords.get("properties", absent).members()
@@ -119,8 +134,9 @@ class _Part:
             self._doubt(names, "`propertyNames` is not translated.")
         self._unevaluated: Node = rules.keywords.get("unevaluatedProperties", absent)
         self._evaluated: set[str] = set()
-        if self._unevaluated:
-            self._find_evaluated(rules, translator.reader.clauses(rules.schema))
+        self._evaluating: list[str] = []
+        if c.substance(translator.reader.clauses(self._unevaluated)):
+            self._find_evaluated(rules, _applied(rules.schema, met, translator.reader))
 
     def _doubt(self, keyword: Node, message: str) -> None:
         self._library.warn(SchemaCode.UNTRANSLATED_KEYWORD, keyword, message, _FURTHER_FIELDS)
@@ -133,9 +149,11 @@ class _Part:
             self._unevaluated = self._unevaluated.restated(None)
         elif is_conditional or c.values_of(inside, "patternProperties"):
             self._doubt(self._unevaluated, "`unevaluatedProperties` is translated only over `allOf` and `$ref`.")
-            self._unevaluated = self._unevaluated.restated(None)
-        else:
-            self._evaluated = {name for each in c.values_of(inside, "properties") for name in each.members()}
+            # It may still rule on a field that is named only outside it, or only by `required`.
+            self._unevaluated = self._unevaluated.restated({c.UNKNOWN: True})
+        self._evaluated = {name for each in c.values_of(inside, "properties") for name in each.members()}
+        patterns = (text for each in c.values_of(inside, "patternProperties") for text in each.members())
+        self._evaluating = [text for text in patterns if not pattern_problem(text)]
 
     def doubts_fields(self, has_fields: bool) -> bool:
         return has_fields and (self._limits_names or self._has_odd_pattern)
@@ -144,7 +162,7 @@ class _Part:
         own = [schema for text, schema in self._patterns.items() if compile_pattern(text).matches(name)]
         own += [self.properties[name]] if name in self.properties else []
         yield from own or ([] if self._has_odd_pattern else [self._additional])
-        if name not in self._evaluated:
+        if name not in self._evaluated and not any(compile_pattern(text).matches(name) for text in self._evaluating):
             yield self._unevaluated
 
     def schemas_for_others(self) -> list[Node]:

@@ -40,6 +40,9 @@ _SAFE_WITHIN: dict[str, dict[str, Any]] = {
     **{name: {OWN_FORMAT: name} for name in ("byte", "cpf", "cnpj", "iban", "credit-card", "phone")},
     **{name: {"pattern": "^[1-9][0-9]{0,3}$"} for name in ("int32", "int64", "uint32", "uint64", "decimal")},
     "base64": {OWN_FORMAT: "byte"},
+    "base64url": {"pattern": "^([A-Za-z0-9_-]{4})*$"},
+    "base32": {"pattern": "^([A-Z2-7]{8})*$"},
+    "base16": {"pattern": "^([0-9A-F]{2})*$"},
     "datetime": {"format": "date-time"},
     "idn-email": {"format": "email"},
     "idn-hostname": {"format": "hostname"},
@@ -93,7 +96,9 @@ SIMPLE_KEYWORDS: dict[str, tuple[frozenset[str], _Shape]] = {
 
 def simple_clauses(schema: Node, library: Library, *, also_null: bool) -> Iterator[Clause]:
     """What a schema's `type`, and its keywords about one sort of value, say."""
-    yield from _kinds(schema["type"], library, also_null=also_null)
+    # In YAML, `type: null` lacks its quotes. Beside other keywords it may as well stand for no type.
+    type = schema["type"].holding("null") if schema.value == {"type": None} else schema["type"]
+    yield from _kinds(type, library, also_null=also_null)
     keywords: dict[Any, Any] = {}
     about: frozenset[str] = frozenset({"null"} if NULL_OR_OTHER in schema else ())
     for name, node in _in_newest_spelling(schema).items():
@@ -121,7 +126,7 @@ def simple_clauses(schema: Node, library: Library, *, also_null: bool) -> Iterat
     if format in ENFORCED_FORMATS or OWN_FORMAT in schema:
         keywords["format"] = format or schema[OWN_FORMAT].text
         about |= STRINGS
-    elif format in NUMBER_FORMATS and schema["type"].value != "string":
+    elif format in NUMBER_FORMATS and type.value not in ("string", ["string", "null"], ["null", "string"]):
         keywords["width"] = format
     elif (
         format == "binary"
@@ -129,6 +134,9 @@ def simple_clauses(schema: Node, library: Library, *, also_null: bool) -> Iterat
         or ("contentMediaType" in schema and "contentEncoding" not in schema)
     ):
         keywords["binary"] = True
+        if "maxLength" in schema and (format == "binary" or not type):
+            # The length of raw data is in bytes, which only ASCII has one of for each character.
+            yield Preference(schema["maxLength"].restated({"pattern": "^[ -~]*$"}))
     elif format == "password":
         keywords["secret"] = True
     elif safe := _safe_within(schema, format):
@@ -148,6 +156,8 @@ def _says_nothing(name: str, value: Any) -> bool:
 def _safe_within(schema: Node, format: str) -> dict[str, Any] | None:
     if format in _SMALL_INTEGERS:
         return None if "maximum" in schema or "enum" in schema else dict(_SMALL_INTEGERS[format])
+    if format not in _SAFE_WITHIN:
+        format = schema["contentEncoding"].text.lower()
     is_free = not any(name in schema for name in ("pattern", "enum", "const"))
     return dict(_SAFE_WITHIN[format]) if is_free and format in _SAFE_WITHIN else None
 

@@ -67,7 +67,15 @@ class Library:
             self.warn(code, node, message)
 
     def dialect(self, node: Node) -> Dialect:
-        return self._dialects[node.document]
+        """From OpenAPI 3.1 on, a document or a schema within it may name an older draft."""
+        usual = self._dialects[node.document]
+        around: Node | None = node if usual is Dialect.OPENAPI_31 else None
+        while around is not None:
+            key = "jsonSchemaDialect" if around.parent is None else "$schema"
+            if key in around and (declared := around[key].text):
+                return Dialect.OLD_DRAFT if _OLD_DRAFT.search(declared) else usual
+            around = around.parent
+        return usual
 
     def target(self, reference: Node) -> Node | None:
         """What the text of a `$ref` leads to. If that is nothing, it has been reported."""
@@ -97,11 +105,19 @@ class Library:
         """A map with the members of what its reference leads to, as a path's item has. Its own come first."""
         if "$ref" not in node:
             return node
-        own = {key: each for key, each in node.members().items() if key != "$ref"}
-        inherited = target.members() if (target := self.followed(node)) is not None else {}
-        for key in own.keys() & inherited.keys() - {"summary", "description"}:
-            self.warn(SchemaCode.MALFORMED_PART, own[key], f"`{key}` is also behind `$ref`, and only this one is read.")
-        return node.holding(inherited | own)
+        chain = [node]
+        # Following it to the end first rules out a circle.
+        if self.followed(node) is not None:
+            while "$ref" in chain[-1] and (target := self.target(chain[-1]["$ref"])) is not None:
+                chain.append(target)
+        members: dict[str, Node] = {}
+        for link in reversed(chain):
+            own = {key: each for key, each in link.members().items() if key != "$ref"}
+            for key in own.keys() & members.keys() - {"summary", "description"}:
+                message = f"`{key}` is also behind `$ref`, and only this one is read."
+                self.warn(SchemaCode.MALFORMED_PART, own[key], message)
+            members |= own
+        return node.holding(members)
 
     def _add(self, file: InputFile, inherited: Dialect) -> Node:
         document = Document(file)
@@ -130,7 +146,7 @@ class Library:
             pending += (each for each in (*inner, *node.items()) if isinstance(each.value, dict | list))
 
     def _id_text(self, node: Node) -> str:
-        dialect = self.dialect(node)
+        dialect = self._dialects[node.document]
         if node.parent is None and "openapi" in node:
             return node["$self"].text or node["$id"].text
         if dialect is Dialect.OLD_DRAFT:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from purecore.importers.schemas import clauses as c
 from purecore.importers.schemas.codes import SchemaCode
 from purecore.importers.schemas.documents import Node
-from purecore.importers.schemas.keywords import ARRAYS, OBJECTS, UNTESTED, is_literal_number, simple_clauses
+from purecore.importers.schemas.keywords import ARRAYS, OBJECTS, STRINGS, UNTESTED, is_literal_number, simple_clauses
 from purecore.importers.schemas.library import Dialect, Library
 from purecore.model.values import is_number
 
@@ -33,6 +33,16 @@ class Reader:
 
     def clauses(self, *schemas: Node) -> c.Clauses:
         return tuple(dict.fromkeys(clause for schema in schemas for clause in self._closure(schema)))
+
+    def with_branches(self, schema: Node, branches: Callable[[c.Clause], Iterable[Node]]) -> c.Clauses:
+        """The clauses of a schema, and of the branches of each of those, at any depth."""
+        found: dict[c.Clause, None] = {}
+        pending = [schema]
+        while pending:
+            new = [each for each in self.clauses(pending.pop()) if each not in found]
+            found |= dict.fromkeys(new)
+            pending += (branch for each in new for branch in branches(each))
+        return tuple(found)
 
     def named(self, schema: Node) -> c.Named:
         key = id(schema.value) if isinstance(schema.value, dict) else (schema.document, schema.key, str(schema.value))
@@ -82,7 +92,7 @@ class Reader:
         yield from simple_clauses(schema, self.library, also_null=bool(is_nullable))
         yield from self._members(schema)
         yield from self._choices(schema)
-        yield from _restatements(schema)
+        yield from _restatements(schema, dialect)
         yield from self._gaps(schema)
         is_plain = dialect in (Dialect.OLD_DRAFT, Dialect.NEW_DRAFT)
         if is_plain and "format" in schema and "type" not in schema and not schema.is_restated:
@@ -170,6 +180,8 @@ class Reader:
             gaps.pop("maxContains", None)
         elif schema["minContains"].value not in (None, 0, 1):
             gaps["minContains"] = ARRAYS
+        if "contentSchema" in schema and "contentMediaType" in schema:
+            gaps["contentSchema"] = STRINGS
         for name, kinds in gaps.items():
             self.library.warn(SchemaCode.UNTRANSLATED_KEYWORD, schema[name], f"`{name}` is not translated.", UNTESTED)
             yield c.Gap(kinds)
@@ -179,14 +191,17 @@ class Reader:
                 yield c.Gap(OBJECTS)
 
 
-def _restatements(schema: Node) -> Iterator[c.Clause]:
+def _restatements(schema: Node, dialect: Dialect) -> Iterator[c.Clause]:
     """The keywords that can be said with `not`."""
     if schema["contains"] and schema["minContains"].value != 0:
         yield c.Negation(schema["contains"].restated({"type": "array", "items": {"not": schema["contains"]}}))
     for keyword in ("dependentRequired", "dependentSchemas", "dependencies"):
         for name, needed in schema[keyword].members().items():
             consequence = {"required": needed} if isinstance(needed.value, list) else needed
-            yield c.Negation(needed.restated({"type": "object", "required": [name], "not": consequence}))
+            breach = needed.restated({"type": "object", "required": [name], "not": consequence})
+            # The dialect of OpenAPI 3.1 has dropped this keyword, though some validators keep it.
+            is_dropped = keyword == "dependencies" and dialect is Dialect.OPENAPI_31
+            yield c.Preference(needed.restated({"not": breach})) if is_dropped else c.Negation(breach)
 
 
 def _exactly(value: Any) -> dict[str, Any]:

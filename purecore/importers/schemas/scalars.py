@@ -113,7 +113,7 @@ def enum_type(members: Iterable[Value], others: list[t.Type]) -> t.Type:
     kept = tuple(member for member in members if any(fits(type, member) for type in others))
     present = [member for member in kept if member is not None]
     if not present:
-        return t.NULL if kept else NEVER
+        return next(type for type in others if fits(type, None)) if kept else NEVER
     enum = t.EnumType(kept, untested=any(type.untested for type in others))
     for type in others:
         if all(isinstance(member, str) for member in present):

@@ -76,10 +76,12 @@ class Translator:
         return self._drafted(key, PendingType(hint[:_LONGEST_HINT], clauses=clauses))
 
     def kinds_named(self, schema: Node) -> set[str]:
-        """The sorts of value that a schema or its nearest branches speak of."""
-        clauses = self.reader.clauses(schema)
-        clauses += self.reader.clauses(*(branch for each in c.every(clauses, c.Choice) for branch in each.branches))
+        """The sorts of value that a schema or its branches speak of."""
+        clauses = self.reader.with_branches(schema, lambda each: each.branches if isinstance(each, c.Choice) else ())
         declared = {kind for each in c.every(clauses, c.Kinds) for kind in each.kinds}
+        members = [member for each in c.values_of(clauses, "enum") for member in each]
+        if not declared and members and all(isinstance(each, str) for each in members):
+            return {"string"}
         return declared or {kind for each in c.every(clauses, c.Restrictions) for kind in each.about}
 
     def finish(self) -> list[PendingType]:
