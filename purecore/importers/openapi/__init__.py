@@ -40,6 +40,7 @@ def translate(given: list[Node], library: Library) -> Imported:
     for endpoint in endpoints:
         endpoint.body.add_to(endpoint.inputs)
         endpoint.inputs.refresh_keys()
+        endpoint.inputs.allow_empty()
     wiring = Wiring(endpoints, library)
     actions = [ActionWriter(each, wiring) for each in endpoints]
     writer = Writer([*roots, *(root for action in actions for root in action.roots())], library)

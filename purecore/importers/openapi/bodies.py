@@ -12,19 +12,20 @@ from purecore.importers.schemas import clauses as c
 from purecore.importers.schemas.codes import SchemaCode
 from purecore.importers.schemas.documents import Node
 from purecore.importers.schemas.keywords import UNTESTED
-from purecore.importers.schemas.library import Library
+from purecore.importers.schemas.library import Dialect, Library
 from purecore.importers.schemas.names import Names
 from purecore.importers.schemas.translator import PendingType, Translator
 from purecore.importers.schemas.writing import Direction, fields_sent
 from purecore.model import types as t
-from purecore.model.http.media import FORM, JSON, MULTIPART, essence, is_json
+from purecore.model.http.media import FORM, JSON, MULTIPART, closeness, essence, is_json
 from purecore.model.http.operations import items_of
 from purecore.model.logic.artifacts import Location, Parameter, Style
 from purecore.semantics.artifacts.routes import MEDIA_TYPE
 
 _BYTES = "application/octet-stream"
+_TEXT = "text/plain"
 _CHARSET = re.compile(r'(?<=charset=)(?!"?utf-8)[^;]*', re.IGNORECASE)
-_FOR_A_RANGE = {"*/*": JSON, "application/*": JSON, "application/*+json": JSON, "text/*": "text/plain"}
+_FOR_A_RANGE = {"*/*": JSON, "application/*": JSON, "application/*+json": JSON, "text/*": _TEXT}
 
 
 def concrete(media_type: str) -> str:
@@ -116,15 +117,44 @@ class Body:
         if self._optional and len(required := [each.name for each in fields if not each.optional]) == 1:
             self.lone_field = required[0]
         for field in fields:
-            style = _field_style(field.type, media["encoding"][field.name], is_part=sort == MULTIPART)
-            if style is Style.FILE:
-                self._check_file_type(media["encoding"][field.name]["contentType"])
-            inputs.add(Parameter(field.name, field.type, field.optional, Location.FORM, style=style), media)
+            inputs.add(self._form_field(field, media, is_part=sort == MULTIPART), media)
 
-    def _check_file_type(self, listed: Node) -> None:
-        if listed.text and {_BYTES, "application/*", "*/*"}.isdisjoint(map(essence, listed.text.split(","))):
-            message = f"A file's `contentType` is not translated. It is sent as `{_BYTES}`, which a server may refuse."
-            self._translator.library.warn(SchemaCode.UNTRANSLATED_REQUEST, listed, message)
+    def _form_field(self, field: t.Field, media: Node, *, is_part: bool) -> Parameter:
+        library, encoding, type = self._translator.library, media["encoding"][field.name], field.type
+        # Any of these takes the place of `contentType`.
+        is_styled = any(encoding[key] for key in ("style", "explode", "allowReserved"))
+        listed = [] if is_styled else [essence(each) for each in encoding["contentType"].text.split(",") if each]
+        is_new_part = is_part and library.dialect(media) is not Dialect.OPENAPI_30
+        branches = [each for each in t.alternatives(t.without_null(type)) if not each.untested]
+        items = [item for each in branches for item in items_of(each)]
+        as_json = any(map(is_json, listed))
+        # From 3.1 on, a part with no type is raw data.
+        is_raw = is_new_part and items == [t.ANY] and not (is_styled or as_json or _TEXT in listed)
+        style: Style | None = None
+        if is_raw or (is_part and _is_file(type)):
+            style = Style.FILE
+            self._check_part_type(encoding, listed, "file", _BYTES)
+        elif is_styled:
+            style = None if all(map(_is_text, branches)) else pair_style(encoding)
+        elif all(map(_is_text, items)):
+            style = Style.JSON if as_json else None
+            self._check_part_type(encoding, listed if is_part and not as_json else [], "part", _TEXT)
+        elif listed and not any(is_json(concrete(each)) for each in listed):
+            message = f"Only text can be sent as `{listed[0]}`."
+            library.warn(SchemaCode.UNTRANSLATED_REQUEST, encoding["contentType"], message, UNTESTED)
+            type = attrs.evolve(type, untested=True)
+        elif not (is_new_part and _is_list_of_records(branches)):
+            style = Style.JSON
+        for name, header in encoding["headers"].members().items() if is_part else ():
+            if name.lower() != "content-type" and (library.followed(header) or header)["required"].value is True:
+                message = "A part's headers are not translated. It is sent without this one, which a server may refuse."
+                library.warn(SchemaCode.UNTRANSLATED_REQUEST, header, message)
+        return Parameter(field.name, type, field.optional, Location.FORM, style=style)
+
+    def _check_part_type(self, encoding: Node, listed: list[str], what: str, sent: str) -> None:
+        if listed and not any(closeness(each, sent) for each in listed):
+            message = f"A {what}'s `contentType` is not translated. It is sent as `{sent}`, which a server may refuse."
+            self._translator.library.warn(SchemaCode.UNTRANSLATED_REQUEST, encoding["contentType"], message)
 
 
 def _is_text(type: t.Type) -> bool:
@@ -144,13 +174,8 @@ def _is_file(type: t.Type, *, in_list: bool = False) -> bool:
     return isinstance(type, t.UnionType) and any(_is_file(each, in_list=in_list) for each in type.branches)
 
 
-def _field_style(type: t.Type, encoding: Node, *, is_part: bool) -> Style | None:
-    if is_part and _is_file(type):
-        return Style.FILE
-    branches = [each for each in t.alternatives(type) if not each.untested]
-    if all(map(_is_text, branches)):
-        return Style.JSON if is_json(encoding["contentType"].text) else None
-    if encoding["style"] or encoding["explode"]:
-        return pair_style(encoding)
-    items = (item for each in branches for item in items_of(each))
-    return None if all(map(_is_text, items)) and not is_json(encoding["contentType"].text) else Style.JSON
+def _is_list_of_records(branches: list[t.Alternative]) -> bool:
+    """Each item of such a list is a part of its own."""
+    items = (item for each in branches for item in items_of(each) if not isinstance(item, t.NullType))
+    is_list = all(isinstance(each, t.ListType) for each in branches)
+    return is_list and all(isinstance(item, t.RecordType | t.MapType) for item in items)

@@ -13,11 +13,13 @@ from purecore.importers.schemas import clauses as c
 from purecore.importers.schemas.codes import SchemaCode
 from purecore.importers.schemas.documents import Node
 from purecore.importers.schemas.keywords import UNTESTED
+from purecore.importers.schemas.library import Library
 from purecore.importers.schemas.names import Names, capitalised
 from purecore.importers.schemas.translator import Translator
 from purecore.model import types as t
 from purecore.model.http.media import FORM, essence, is_json
 from purecore.model.logic.artifacts import Location, Parameter, Style
+from purecore.model.types.validation import fits
 from purecore.semantics.artifacts.routes import HEADER_NAME
 
 NO_CASES = "The operation needs it, so it gets no cases."
@@ -31,6 +33,7 @@ _NOT_PARAMETERS = (
 _IDEMPOTENCY_KEY = re.compile(r"(x-)?idempotency-key", re.IGNORECASE)
 _ABOUT_A_VERSION = ("if-match", "if-none-match", "if-modified-since", "if-unmodified-since", "if-range")
 _SHORTEST_FRESH = 8
+_EMPTY_TEXT = t.StringType(max=0, untested=True)
 PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 _JOINED = {"form": Style.COMMA, "spaceDelimited": Style.SPACE, "pipeDelimited": Style.PIPE}
 _PATH_PREFIXES = {"simple": "", "label": ".", "matrix": ";{}="}
@@ -79,6 +82,13 @@ class Inputs:
             elif each.location is Location.HEADER and each.optional and name.lower() in _ABOUT_A_VERSION:
                 # A made-up tag matches no version, so the server is right to refuse the call.
                 self.parameters[name] = attrs.evolve(each, type=attrs.evolve(each.type, untested=True))
+
+    def allow_empty(self) -> None:
+        """With `allowEmptyValue`, empty text stands for no value. This waits until the types are finished."""
+        for name, each in self.parameters.items():
+            is_allowed = each.optional and name in self.places and self.places[name]["allowEmptyValue"].value is True
+            if is_allowed and t.Shape.STRING in t.shapes(each.type) and not fits(each.type, ""):
+                self.parameters[name] = attrs.evolve(each, type=t.either([each.type, _EMPTY_TEXT]))
 
     def _rename(self, old: str, new: str) -> None:
         """The name of a path's parameter is never sent, so it is the one to give way."""
@@ -144,8 +154,10 @@ class Inputs:
         style = node["style"].text if node["style"].text in _PATH_PREFIXES else "simple"
         type, kinds = self._type(node)
         explodes = node["explode"].value is True and ("object" in kinds or (style != "simple" and "array" in kinds))
-        if explodes or (_json_media(node) and kinds):
+        if explodes or (_media_of(node) and kinds):
             type = self._unsendable(node, type, "This way to put a list or an object in a path")
+        elif _json_media(node) and "string" in self._translator.kinds_named(schema_of(node, self._library)):
+            type = self._unsendable(node, type, "A JSON string in a path")
         self.parameters[own], self.places[own] = Parameter(own, type, False, Location.PATH), node
         return _PATH_PREFIXES[style].format(quote(name, safe="", errors="replace")) + f"{{{own}}}"
 
@@ -154,6 +166,8 @@ class Inputs:
         style = None
         if _json_media(node):
             style = Style.JSON
+        elif kinds and _media_of(node) and node["in"].text != "querystring":
+            type = self._unsendable(node, type, f"A list or an object as `{essence(_media_of(node))}`")
         elif kinds and location is Location.QUERY:
             style = pair_style(node)
         elif kinds and location is Location.COOKIE and node["explode"].value is not False:
@@ -165,8 +179,7 @@ class Inputs:
 
     def _type(self, node: Node) -> tuple[t.Type, set[str]]:
         """A parameter's type, and which of `array` and `object` it offers."""
-        entries = (self._library.followed(each) or each for each in node["content"].members().values())
-        schema = node["schema"] or next((each["schema"] for each in entries), node["schema"])
+        schema = schema_of(node, self._library)
         if not schema and "type" in node:
             message = "A parameter's `type` belongs in its `schema`. Generated values keep it all the same."
             self._library.warn(SchemaCode.MALFORMED_PART, node["type"], message)
@@ -178,6 +191,16 @@ class Inputs:
     def _unsendable(self, node: Node, type: t.Type, what: str) -> t.Type:
         self._library.warn(SchemaCode.UNTRANSLATED_REQUEST, node, f"{what} is not translated.", UNTESTED)
         return attrs.evolve(type, untested=True)
+
+
+def schema_of(parameter: Node, library: Library) -> Node:
+    """That of a parameter or of a reply's header, which may stand under `content`."""
+    entries = (library.followed(each) or each for each in parameter["content"].members().values())
+    return parameter["schema"] or next((each["schema"] for each in entries), parameter["schema"])
+
+
+def _media_of(parameter: Node) -> str:
+    return "" if parameter["schema"] else next(iter(parameter["content"].members()), "")
 
 
 def _json_media(parameter: Node) -> bool:

@@ -11,6 +11,7 @@ import attrs
 from purecore.grammar.formatting.quoting import can_be_name
 from purecore.importers.openapi.bodies import best_media, media_in
 from purecore.importers.openapi.operations import Operation
+from purecore.importers.openapi.parameters import schema_of
 from purecore.importers.schemas.codes import SchemaCode
 from purecore.importers.schemas.documents import Node
 from purecore.importers.schemas.names import capitalised
@@ -23,6 +24,7 @@ from purecore.semantics.artifacts.operations import MEDIA_RANGE, REPLY_STATUS
 _USUAL_REJECTS = {400, 422}
 # These are about the caller or the moment, so they do not show that an input was checked.
 _NOT_ABOUT_INPUTS = {401, 402, 403, 407, 408, 421, 423, 425, 426, 428, 429}
+_HEADER_RULE = re.compile("enum|const|pattern|format|multipleOf|(m|exclusiveM)(in|ax).*|(all|any|one)Of|not|[$]ref")
 _EMPTY = ("204", "205")
 _RANGES = {"2XX": (*range(200, 209), 226), "3XX": (300, 301, 302, 303, 307, 308)}
 
@@ -89,8 +91,12 @@ def _result(status: str, response: Node, operation: Operation, translator: Trans
     """None if the body is not JSON, or is not described."""
     if status in _EMPTY:
         return t.NULL
-    media = best_media(media_in(response["content"], translator.library))
-    return _body(media, f"{operation.hint}Result", translator) if media is not None and _is_json(media) else None
+    offered = media_in(response["content"], translator.library)
+    if (media := best_media(offered)) is None or not _is_json(media):
+        return None
+    alike = (each for name, each in offered.items() if essence(name) == essence(str(media.key)))
+    bodies = dict.fromkeys(_body(each, f"{operation.hint}Result", translator) for each in alike)
+    return None if None in bodies else t.either(each for each in bodies if each is not None)
 
 
 def _is_json(media: Node) -> bool:
@@ -120,14 +126,18 @@ def _body(media: Node, hint: str, translator: Translator) -> t.Type | None:
 def _lines(key: str, response: Node, operation: Operation, translator: Translator, is_success: bool) -> list[Response]:
     hint = operation.hint + ("Result" if is_success else f"Reply{capitalised(key)}")
     headers = tuple(_headers(response, hint, translator))
-    by_body: dict[t.Type | None, dict[str, None]] = {}
+    by_media: dict[str, list[t.Type]] = {}
     for name, media in media_in(response["content"], translator.library).items():
         if not MEDIA_RANGE.fullmatch(essence(name)):
             message = "This is no media type, so a reply may have any."
             translator.library.warn(SchemaCode.MALFORMED_PART, media, message)
             name = "*/*"
         body = None if key in _EMPTY else _body(media, hint, translator)
-        by_body.setdefault(None if body == t.ANY else body, {})[essence(name)] = None
+        by_media.setdefault(essence(name), []).append(t.ANY if body is None else body)
+    by_body: dict[t.Type | None, list[str]] = {}
+    # A `reply` line cannot tell media types apart by their parameters, so it takes the body of any of them.
+    for name, bodies in by_media.items():
+        by_body.setdefault(None if t.ANY in bodies else t.either(dict.fromkeys(bodies)), []).append(name)
     found = [Response((key,), tuple(media), headers, body) for body, media in by_body.items()]
     return [
         attrs.evolve(it, media=()) if it.media == ("*/*",) else it for it in found or [Response((key,), (), headers)]
@@ -140,9 +150,11 @@ def _headers(response: Node, hint: str, translator: Translator) -> Iterator[t.Fi
         if header is None or name.lower() == "content-type" or not can_be_name(name):
             continue
         # Any text is a string, and a list or a record in a header has too many spellings to be read.
-        schema, is_required = header["schema"], header["required"].value is True
+        is_plain = all(essence(each) == "text/plain" for each in header["content"].members())
+        schema = schema_of(header, translator.library) if is_plain else header["schema"]
+        is_required = header["required"].value is True
         is_read = translator.kinds_named(schema).isdisjoint(("array", "object")) and any(
-            re.fullmatch("enum|pattern|format|m(in|ax).*|[$]ref", str(key)) or (key == "type" and each.text != "string")
+            _HEADER_RULE.fullmatch(str(key)) or (key == "type" and each.text != "string")
             for key, each in schema.members().items()
         )
         if is_read or is_required:

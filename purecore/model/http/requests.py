@@ -181,12 +181,13 @@ def _multipart(given: _Given) -> tuple[str, str]:
     """The media type with its boundary, and the body."""
     parts = []
     for parameter, value in given:
+        has_records = isinstance(value, list) and any(isinstance(item, dict) for item in value)
         for name, texts in _pairs(parameter, value):
             quoted = name.replace('"', "%22").replace("\r", "%0D").replace("\n", "%0A")
             head = f'Content-Disposition: form-data; name="{quoted}"'
             if parameter.style is Style.FILE:
                 head += f'; filename="{quoted}"\r\nContent-Type: application/octet-stream'
-            elif parameter.style is Style.JSON:
+            elif parameter.style is Style.JSON or (parameter.style is None and has_records):
                 head += f"\r\nContent-Type: {JSON}"
             parts.append(f"{head}\r\n\r\n{_separator(parameter).join(texts)}\r\n")
     # No part can hold a digest of itself.
