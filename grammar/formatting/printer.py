@@ -146,6 +146,8 @@ def _line(line: object) -> str:
             return f"example ({bindings_text(bindings)})"
         case declarations.Take(path, origin):
             return f"take {'.'.join(map(_name, path))} from {'.'.join(map(_name, origin))}"
+        case declarations.Needs(name):
+            return f"needs {_name(name)}"
         case declarations.Adds(name, origin):
             return f"adds {_name(name)} from {'.'.join(map(_name, origin))}"
         case declarations.Hold(reason):

@@ -63,6 +63,7 @@ BODY_LINES = {
         "reply": 'reply 404 "application/json" -> TYPE',
         "example": "example (parameter = VALUE)",
         "take": "take body.field from fixture.field",
+        "needs": "needs fixture",
         "adds": "adds name from location",
         "hold": 'hold "reason"',
     },

@@ -131,6 +131,13 @@ class Take(NamedTuple):
     span: Span
 
 
+class Needs(NamedTuple):
+    """`needs the_pet`."""
+
+    name: Word
+    span: Span
+
+
 class Adds(NamedTuple):
     """`adds id from location`."""
 
@@ -144,7 +151,7 @@ class Hold(NamedTuple):
     span: Span
 
 
-OperationLine: TypeAlias = Reply | Example | Take | Adds | Hold
+OperationLine: TypeAlias = Reply | Example | Take | Needs | Adds | Hold
 ActionLine: TypeAlias = Require | Ensure | Http | NoAuth | Cleanup | OperationLine
 
 

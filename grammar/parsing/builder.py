@@ -251,6 +251,7 @@ _FROM_VALUES: dict[str, Callable[..., Any]] = {
     "reply_line": lambda status, media, headers, *rest: declarations.Reply(status, media or (), headers or (), *rest),
     "example": declarations.Example,
     "take": declarations.Take,
+    "needs": declarations.Needs,
     "adds": declarations.Adds,
     "hold": declarations.Hold,
     "http": _http,

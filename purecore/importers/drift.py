@@ -32,7 +32,7 @@ KEYWORDS: dict[type, str] = {
 _AUTHORS_MARKS = ("secret", "fresh", "untested")
 _AUTHORS_OWN = (
     *(declarations.Require, declarations.Ensure, declarations.Cleanup, declarations.NoAuth),
-    *(declarations.Example, declarations.Take, declarations.Adds, declarations.Hold),
+    *(declarations.Example, declarations.Take, declarations.Needs, declarations.Adds, declarations.Hold),
 )
 
 

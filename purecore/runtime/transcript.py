@@ -77,6 +77,8 @@ class Step:
     # The target's hook that gives an undeclared test its one argument.
     input_hook: str = ""
     events: Sequence[WalkStep] | None = None
+    # The fixtures to make first, beside those that its inputs come from.
+    needs: Sequence[str] = ()
     anonymous: bool = False
     content: str | None = None
     user: str | None = None

@@ -48,6 +48,7 @@ async def offered(editor):
         ("action A(a: List(Int) in query ‸", "style", "Int"),
         ("action A(a: List(Int) in query style=‸", "comma pipe", "Int"),
         ("action A(a: Int from user.‸", "id", "email"),
+        ("action A() {\n  needs ‸", "user", "SignUp"),
         ("type T = { a: Int\n b: ‸", "Tier", "min"),
         ("action A(n: Int) {\n ‸\n}", "require ensure http", "unit"),
         ("action A(n: Int) -> (id: Int) {\n ensure a: result.‸", "id", "n"),

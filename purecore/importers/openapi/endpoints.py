@@ -102,6 +102,13 @@ class Endpoint:
         return not any(all(it.untested for it in t.alternatives(each.type)) for each in required)
 
     @property
+    def listed(self) -> list[t.Type]:
+        """The item type of each list that its result is, or has as a field."""
+        made = self.replies.made or t.ANY
+        types = (made, *(each.type for each in fields_in(made, Direction.REPLY).values()))
+        return [each.item for type in types for each in t.alternatives(type) if isinstance(each, t.ListType)]
+
+    @property
     def whole_body(self) -> Parameter | None:
         return next((each for each in self.parameters.values() if each.location is Location.BODY), None)
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import attrs
 
 from purecore.grammar.formatting.quoting import can_be_name
-from purecore.importers.openapi.endpoints import BLANK, Endpoint, Names, every_field, fields_in
+from purecore.importers.openapi.endpoints import BLANK, Endpoint, Names, every_field, fields_in, record_in
 from purecore.importers.openapi.examples import Examples, fresh
 from purecore.importers.openapi.keys import Key, can_be_fresh, key_for, made_fields
 from purecore.importers.openapi.resources import Resources, Slot, Supply, is_within
@@ -50,6 +51,8 @@ class Wires:
     """`origins` are by their paths among the inputs. `keys` are the inputs by which what it makes is found again."""
 
     origins: dict[Names, Origin] = attrs.Factory(dict)
+    # What gives its list an item.
+    needs: Fixture | None = None
     additions: dict[str, Names] = attrs.Factory(dict)
     keys: set[Names] = attrs.Factory(set)
     cleanup: Undoing | None = None
@@ -90,6 +93,9 @@ class Wiring:
                 self._wire_renaming(endpoint)
         for endpoint, wires in self.of.items():
             wires.example = examples.of(endpoint, wires.keys, wires.origins)
+        for endpoint, wires in self.of.items():
+            if endpoint.only_reads and endpoint.has_cases and not (endpoint.ends_in_key or wires.hold):
+                wires.needs = self._item_for(endpoint)
         self.fixtures = self._named_fixtures()
 
     def filling(self, fixture: Fixture) -> Iterator[Names]:
@@ -221,20 +227,57 @@ class Wiring:
             parents = [self.of[maker].origins.get((name,)) for name in maker.keys.values()]
             is_near = maker in above or all(each and each.fixture in above.values() for each in parents)
             key = key_for(maker, attrs.evolve(wanted, name="id"), may_guess=not made_fields(maker))
-            if is_near and key and self.resources.can_make(maker) and not self._needs(maker, endpoint):
+            if is_near and key and self.resources.can_make(maker) and endpoint not in self._with_makers(maker):
                 return Origin(above.get(maker, Fixture(maker, shared=True)), self._found_by(maker, key))
         return None
 
-    def _needs(self, maker: Endpoint, other: Endpoint) -> bool:
-        found = [maker]
+    def _with_makers(self, endpoint: Endpoint) -> list[Endpoint]:
+        """It, and the makers of all that it needs."""
+        found = [endpoint]
         for each in found:
             found += {it.fixture.maker for it in self.of[each].origins.values()} - {*found}
-        return other in found
+        return found
+
+    def _item_for(self, lister: Endpoint) -> Fixture | None:
+        """An empty list fits any type, so it would hide every fault in the items."""
+        parents = {self.of[lister].origins.get((name,)) for name in lister.keys.values()}
+        for maker in self._makers_listed_by(lister) if None not in parents else ():
+            makers = self._with_makers(maker)
+            above = {it.fixture for each in makers for it in self.of[each].origins.values()}
+            if (
+                self.resources.can_make(maker)
+                and not any(self.of[each].hold for each in makers)
+                and all(each.shared for each in above)
+                and above >= {each.fixture for each in parents if each}
+            ):
+                # A further record that lasts could be in the way of the maker's own cases.
+                is_shared = Fixture(maker, shared=True) in self._fixtures_read or self.of[maker].cleanup is None
+                return Fixture(maker, is_shared)
+        return None
+
+    def _makers_listed_by(self, lister: Endpoint) -> Iterator[Endpoint]:
+        """Those of its own collection, and then those that return what it lists."""
+        records = list(filter(None, map(record_in, lister.listed)))
+        if lister.listed or not fields_in(lister.replies.made, Direction.REPLY):
+            for shape, method in ((lister.shape, "POST"), ((*lister.shape, BLANK), "PUT")):
+                maker = self.resources.at.get(shape, {}).get(method)
+                if maker and (maker in self._creators or (lister.listed and method == "POST" and not maker.only_reads)):
+                    yield maker
+        yield from (each for each in self._creators if records and record_in(each.replies.made) in records)
+
+    @cached_property
+    def _creators(self) -> dict[Endpoint, None]:
+        posts = (each for each in self.of if each.method == "POST" and "201" in each.replies.accepting)
+        return dict.fromkeys((*self._makers, *(each for each in self.of if self.of[each].surely_makes), *posts))
+
+    @cached_property
+    def _fixtures_read(self) -> dict[Fixture, None]:
+        return dict.fromkeys(it.fixture for wires in self.of.values() for it in wires.origins.values())
 
     def _named_fixtures(self) -> dict[Fixture, str]:
         # An input of the same name would hide a fixture from a clean-up.
         given = names.Names(name for each in self.of for name in each.parameters)
-        used = dict.fromkeys(it.fixture for wires in self.of.values() for it in wires.origins.values())
+        used = self._fixtures_read | dict.fromkeys(each.needs for each in self.of.values() if each.needs)
         nouns = [maker.noun for maker in {each.maker for each in used}]
         found = {}
         for fixture in used:

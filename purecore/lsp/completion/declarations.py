@@ -141,7 +141,7 @@ def _after_keyword(around: Surroundings) -> Iterator[Offer] | None:
         return offers.words(StoreKind)
     if line in ("save", "saves") or statement == ["store"]:
         return offers.declared(checked, Sort.ENTITY)
-    if statement[0] == "take" and previous == "from":
+    if line == "needs" or (statement[0] == "take" and previous == "from"):
         return offers.declared(checked, Sort.FIXTURE)
     if around.signature and (line == "take" or (statement[0] == "adds" and previous == "from")):
         return offers.fields(around.signature.parameters, Icon.Variable)

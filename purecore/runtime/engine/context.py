@@ -258,7 +258,7 @@ class TestContext:
             listener.result(result)
 
     def report_failed_cleanup(self) -> None:
-        """And the fixtures that served in spite of a faulty reply, since no case has told of either."""
+        """And the faulty fixtures that stopped no case, since no case has told of either."""
         for name, faulty in self.session.faulty_fixtures.items():
             if faulty is not None:
                 self.session.faulty_fixtures[name] = None

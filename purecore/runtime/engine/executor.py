@@ -127,6 +127,8 @@ class Executor:
             call.inputs = step.constant_inputs or await self._completed(artifact, values, verbatim, purpose)
             if parts:
                 call.inputs = {name: overlaid(it, parts.get(name, it)) for name, it in call.inputs.items()}
+        for name in step.needs if session.runs_code else ():
+            await self._make_needed(name)
         call.content = step.content
         call.anonymous = step.anonymous or (isinstance(artifact, Action) and artifact.anonymous)
         if (session.program.auth or step.user) and not call.anonymous:
@@ -250,6 +252,14 @@ class Executor:
                     self.transcript.names[name] = await self.fixture(name)
                 else:
                     self.transcript.unseen.add(name)
+
+    async def _make_needed(self, name: str) -> None:
+        """The call can be sent without it, and may show faults of its own. So a failure is a result by itself."""
+        try:
+            await self.fixture(name)
+        except Stopped as stopped:
+            if stopped.finding.code != HELD:
+                self.session.faulty_fixtures.setdefault(name, stopped.finding)
 
     async def _argument(self, expression: e.Expression) -> Value:
         names, read = self.transcript.names, e.free_names(expression)

@@ -79,7 +79,7 @@ class Session:
         self.bases: dict[int, dict[str, bool]] = {}
         # The first clean-up that failed since they were last reported, and how many did.
         self.failed_cleanup: tuple[Finding, int] | None = None
-        # The fixtures whose replies were faulty but served, and that have yet to be reported or have been (None).
+        # The faults of fixtures that no case was stopped by. One that has been reported is None.
         self.faulty_fixtures: dict[str, Finding | None] = {}
         # The secrets that the target's output was clean of when a test ended, and any that it printed later.
         self.unprinted: set[str] = set()

@@ -1,4 +1,4 @@
-"""Checks an action's `reply`, `example`, `take`, `adds` and `hold` lines."""
+"""Checks an action's `reply`, `example`, `take`, `needs`, `adds` and `hold` lines."""
 
 from __future__ import annotations
 
@@ -40,6 +40,7 @@ def as_operation(action: Action, node: nodes.Action, checker: Checker) -> Action
         replies=tuple(_reply(line, work) for line in node.lines(nodes.Reply)),
         example=None if example is None else _example(example, action, work),
         links=tuple(filter(None, (_link(line, action, checker) for line in node.lines(nodes.Take)))),
+        needs=tuple(line.name.text for line in node.lines(nodes.Needs) if work.find(Sort.FIXTURE, line.name)),
         additions=tuple(_addition(line, action, work) for line in node.lines(nodes.Adds)),
         hold="" if hold is None else hold.reason.text or "It has a `hold` line.",
     )

@@ -113,6 +113,7 @@ def test_a_clean_up_takes_its_id_from_the_location_or_is_not_sent(answered, loca
         ("take body.sise from it.id", "E3021"),
         ("adds id from body.name", "E3021"),
         ("take body.size from it.id", "E3005"),
+        ("needs its", "E3002"),
     ],
 )
 def test_a_wrong_line_is_an_error(line, code):

@@ -1,0 +1,118 @@
+"""An empty list fits any type, so an operation that lists records is given one to list."""
+
+import json
+from itertools import count
+
+import pytest
+
+from tests.importers.openapi.test_inference import INTEGER, STRING, record, source_of
+from tests.support.engines import recorder
+from tests.support.engines import run_suite as run_script
+from tests.support.running import header, run_suite
+
+PET = record("id", id=INTEGER, name=STRING)
+PETS = {"reply": {"type": "array", "items": PET}}
+ADD = {"body": record(name=STRING), "reply": PET, "status": "201"}
+DELETE = "DELETE /pets/{id}"
+
+
+@pytest.mark.parametrize(
+    ("operations", "fixture"),
+    [
+        ([("GET /pets", PETS), ("POST /pets", ADD), DELETE], "new_pet = postPets() per case"),
+        ([("GET /pets", PETS), ("POST /pets", ADD), DELETE, "GET /pets/{id}"], "the_pet = postPets() per run"),
+        ([("GET /pets", PETS), ("POST /pets", ADD)], "the_pet = postPets() per run"),
+        (["GET /pets", ("POST /pets", ADD)], "the_pet = postPets() per run"),
+        ([("POST /pets/search", {"reply": record(hits=PETS["reply"])}), ("POST /pets", ADD)], "the_pet = postPets()"),
+        ([("GET /pets", PETS), "PUT /pets/{name}", "DELETE /pets/{name}"], "new_pet = putPetsByName() per case"),
+        (
+            [
+                ("POST /homes", {"reply": record(id=STRING)}),
+                ("GET /homes/{id}/pets", PETS),
+                ("POST /homes/{id}/pets", ADD),
+            ],
+            "the_pet = postHomesByIdPets() per run",
+        ),
+    ],
+)
+def test_a_list_needs_a_record_of_its_collection(operations, fixture):
+    source = source_of(*operations)
+
+    assert f"fixture {fixture}" in source
+    assert source.count("needs ") == source.count(f"needs {fixture.split()[0]} ") == 1
+
+
+@pytest.mark.parametrize(
+    "operations",
+    [
+        [("GET /user/emails", PETS), ("POST /user/emails", {"body": record(name=STRING)})],
+        [("GET /pets/{id}/friends", PETS), ("POST /pets", ADD)],
+        [("GET /pets", {"reply": record(count=INTEGER)}), ("POST /pets", ADD)],
+        [("GET /homes/{id}/pets", PETS), ("POST /homes/{id}/pets", ADD)],
+    ],
+    ids=["the maker is held", "it lists under another record", "it is no list", "nothing makes its parent"],
+)
+def test_no_record_is_made_that_would_be_unsafe_or_not_listed(operations):
+    assert "needs " not in source_of(*operations)
+
+
+SUITE = header("unit") + (
+    'fixture pet = Add()\naction Add() -> { id: Int } {\n  http POST "/pets"\n  cleanup Drop(id = result.id)\n}\n'
+    'action Drop(id: Int) {\n  http DELETE "/pets/{id}"\n}\n'
+    'action All() -> List({ id: Int }) {\n  http GET "/pets"\n  needs pet\n}\nunit All\n'
+)
+
+
+class Pets:
+    def __init__(self, key="id", status=200):
+        self.key, self.status, self.stored, self.ids = key, status, set(), count(1)
+
+    def __call__(self, seen):
+        if seen.method == "POST":
+            self.stored |= {id := next(self.ids)} if self.status == 200 else set()
+            return self.status, {"id": id}
+        if seen.method == "DELETE":
+            self.stored.remove(json.loads(seen.path.rpartition("/")[2]))
+        return 200, [{self.key: each} for each in self.stored.copy()]
+
+
+@pytest.mark.parametrize(("key", "unpassed"), [("id", {}), ("ID", {"valid.default": "result_type"})])
+def test_a_fault_in_the_items_is_found_on_an_empty_server(tmp_path, key, unpassed):
+    with recorder(pets := Pets(key)) as (url, requests):
+        ran = run_suite(tmp_path, SUITE, target=url)
+
+    assert ran.unpassed == unpassed
+    assert ([each.method for each in requests], pets.stored) == (["POST", "GET", "DELETE"], set())
+
+
+def test_a_fixture_that_fails_is_reported_and_the_list_is_still_tested(tmp_path):
+    with recorder(Pets(status=500)) as (url, _):
+        ran = run_suite(tmp_path, SUITE, target=url)
+
+    assert (ran["valid.default"].verdict, ran.unpassed) == ("passed", {"fixture.pet": "fixture"})
+
+
+def test_a_fixture_that_is_held_is_not_made(tmp_path):
+    suite = SUITE.replace("  cleanup", '  hold "No."\n  cleanup')
+    with recorder(Pets()) as (url, requests):
+        ran = run_suite(tmp_path, suite, target=url)
+
+    assert (ran.unpassed, [each.method for each in requests]) == ({}, ["GET"])
+
+
+def test_a_scenario_sees_only_what_it_made_itself(tmp_path):
+    with recorder(Pets()) as (url, requests):
+        suite = SUITE + "Entity: Pet\n  Run All()\n  Expect result == []\n"
+        ran = run_suite(tmp_path, suite, target=url, patterns=("Pet.",))
+
+    assert ran.summary.is_success() and {each.method for each in requests} == {"GET"}
+
+
+@pytest.mark.parametrize("engine", ["k6", "locust"])
+@pytest.mark.parametrize("key", ["id", "ID"])
+def test_an_exported_script_makes_the_fixture_too(tmp_path, engine, key):
+    (tmp_path / "pets.pcore").write_text(SUITE.replace("unit", "load").replace("load All", "load All repetitions=3"))
+    with recorder(pets := Pets(key)) as (url, _):
+        ran = run_script(engine, tmp_path / "pets.pcore", tmp_path, PURECORE_TARGET=url)
+
+    assert (ran.status == 0, pets.stored) == (key == "id", set()), ran.output
