@@ -115,7 +115,7 @@ def _body(media: Node, hint: str, translator: Translator) -> t.Type | None:
         if item is not None:
             return t.ListType(translator.type_for(item, f"{hint}Item"))
         return translator.type_for(schema, hint) if kinds == {"array"} else None
-    if schema and (_is_json(media) or (kinds == {"string"} and name.startswith("text/"))):
+    if schema and (_is_json(media) or (kinds - {"null"} == {"string"} and name.startswith("text/"))):
         return translator.type_for(schema, hint)
     if media["itemSchema"] or not kinds.isdisjoint(("object", "array")):
         message = f"A reply in `{essence(name)}` is not read, so only its media type is checked."

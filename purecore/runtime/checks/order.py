@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from purecore.model.http.operations import Operation
 from purecore.model.logic.flows import Flow
 from purecore.runtime.calls import Answer, Call, Reply
 from purecore.runtime.capabilities import Capability
@@ -40,6 +41,12 @@ def _holds_to_contract(step: Step) -> bool:
     """The logic is no evidence for its own contract. Any result of a clean-up or a marked scenario will do."""
     is_exempt = step.role is Role.CLEANUP or step.artifact is None or (step.marker and step.positional is not None)
     return Capability.CODE in step.settings.capabilities and not is_exempt
+
+
+def _offers_several_forms(step: Step) -> bool:
+    if not isinstance(artifact := step.artifact, Operation) or not artifact.outputs or not _holds_to_contract(step):
+        return False
+    return len({media for each in artifact.replies for media in each.media}) > 1
 
 
 _RESULT = Need(claims.shows_result, claims.missing_result)
@@ -89,6 +96,7 @@ CHECKS = (
     Check(outcomes.saves, lambda step: step.expect.saves is not None, _SAVES),
     Check(outcomes.calls, lambda step: step.expect.called_artifacts is not None, _CALLS),
     Check(responses.as_declared, _holds_to_contract),
+    Check(responses.in_a_typed_form, _offers_several_forms, of_accepted=True, is_gate=True),
     Check(
         claims.ensure_lines,
         lambda step: _holds_to_contract(step) and getattr(step.artifact, "ensures", ()),

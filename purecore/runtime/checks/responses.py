@@ -18,7 +18,7 @@ from purecore.model.types.validation import fits, validate
 from purecore.model.values import Path, Value, value_text
 from purecore.runtime.calls import Reply
 from purecore.runtime.checks.reading import Headers
-from purecore.runtime.results import Finding, failed
+from purecore.runtime.results import Finding, failed, unchecked
 from purecore.runtime.transcript import Step, Transcript
 
 BROKEN_REPLY = "result_type"
@@ -47,22 +47,46 @@ def as_declared(transcript: Transcript) -> Finding | None:
     return failed(BROKEN_REPLY, "\n".join(each.message for each in told), **shown)
 
 
+def in_a_typed_form(transcript: Transcript) -> Finding | None:
+    artifact, reply = transcript.step.artifact, transcript.reply
+    assert isinstance(artifact, Operation)
+    line = _other_form(artifact.replies_for(reply.status or 0), reply)
+    if line is None or (line.body is not None and _is_read(line, _media_of(reply))):
+        return None
+    # Many servers send the same JSON, or the same text, under several media types.
+    if not any(_in_result(transcript.step, artifact, reply)):
+        return None
+    return unchecked(f"The reply came as `{_media_of(reply)}`, so the type of its JSON form could not be checked.")
+
+
 def faults_of(step: Step, reply: Reply) -> Iterator[Fault]:
     if (artifact := step.artifact) is None:
         return
+    replies: Sequence[Response] = ()
     if isinstance(artifact, Operation) and reply.status is not None:
         if reply.accepted and artifact.http and artifact.http.ok and reply.status not in artifact.http.ok:
             wanted = " or ".join(map(str, artifact.http.ok))
             yield Fault(f"The status is {reply.status}, which the route does not list.", wanted, str(reply.status))
         if replies := artifact.replies_for(reply.status):
             yield from _unlike(replies, reply, has_body=artifact.http is None or artifact.http.method != "HEAD")
-    if reply.took_effect and step.expect.rejected is None:
+    if reply.took_effect and step.expect.rejected is None and _other_form(replies, reply) is None:
         yield from _in_result(step, artifact, reply)
 
 
+def _media_of(reply: Reply) -> str:
+    return essence(str(Headers(reply.headers.items() if reply.headers else ()).get("Content-Type", "")))
+
+
+def _other_form(replies: Sequence[Response], reply: Reply) -> Response | None:
+    """The line of the reply's media type, if the result's type describes a JSON form and the reply has another."""
+    own = [essence(media) for each in replies if each.body is None for media in each.media if is_json(media)]
+    if not own or sum(len(each.media) for each in replies) == len(own) or (media := _media_of(reply)) in own:
+        return None
+    return next((each for each in replies if media in map(essence, each.media)), None)
+
+
 def _unlike(replies: Sequence[Response], reply: Reply, *, has_body: bool) -> Iterator[Fault]:
-    headers = Headers(reply.headers.items() if reply.headers else ())
-    media = essence(str(headers.get("Content-Type", "")))
+    headers, media = Headers(reply.headers.items() if reply.headers else ()), _media_of(reply)
     chosen = reply_in(list(replies), media)
     has_body = has_body and reply.status not in (204, 205, 304)
     # Text that is empty needs no media type.
@@ -76,14 +100,18 @@ def _unlike(replies: Sequence[Response], reply: Reply, *, has_body: bool) -> Ite
                 yield Fault(f"The header `{header.name}` is missing.", "present", "absent")
         elif not reads_as_valid(header.type, text):
             yield Fault(f"The header `{header.name}` does not fit its type.", type_text(header.type), "other text")
-    # Only JSON and plain text can be read as a value.
-    is_read = is_json(media) or is_json_lines(media) or not (chosen and chosen.media)
-    if chosen and chosen.body and has_body and (is_read or t.shapes(chosen.body) == {t.Shape.STRING}):
+    if chosen and chosen.body and has_body and _is_read(chosen, media):
         body = reply.result if reply.outputs is None else reply.outputs.get(RESULT, reply.result)
         if is_json(media) and not reply.text.strip():
             yield Fault("The body is empty.", type_text(chosen.body), "no body", ())
         else:
             yield from _misfits(chosen.body, body, (), is_exact=True)
+
+
+def _is_read(line: Response, media: str) -> bool:
+    """Only JSON and plain text can be read as a value."""
+    is_text = line.body is not None and t.shapes(line.body) - {t.Shape.NULL} == {t.Shape.STRING}
+    return is_json(media) or is_json_lines(media) or not line.media or is_text
 
 
 def _in_result(step: Step, artifact: Artifact, reply: Reply) -> Iterator[Fault]:

@@ -71,6 +71,31 @@ def test_every_fault_of_a_reply_is_told(answered, status, headers, body, faults)
     assert len(lines) == len(faults) and all(map(str.__contains__, lines, faults))
 
 
+FORMS = header("unit") + (
+    'action Report() -> { id: Int } {\n  http GET "/report"\n  reply 200 "application/json"\n  reply 200 "text/csv"\n'
+    '  reply 200 "application/hal+json" -> { self: String }\n'
+    '  reply 200 "text/plain" -> Enum(yes) | Null\n}\nunit Report\n'
+)
+
+
+@pytest.mark.parametrize(
+    ("media", "body", "verdict"),
+    [
+        ("application/json", b'{"id": 1}', "passed"),
+        ("application/json", b'{"self": "a"}', "failed"),
+        ("application/hal+json", b'{"self": "a"}', "passed"),
+        ("application/hal+json", b'{"id": 1}', "failed"),
+        ("text/csv", b"id\n1\n", "unchecked"),
+        ("text/csv", b'{"id": 1}', "passed"),
+        ("text/html", b"<p>", "failed"),
+        ("text/plain", b"yes", "passed"),
+        ("text/plain", b"no", "failed"),
+    ],
+)
+def test_each_form_that_a_status_offers_is_judged_by_its_own_type(answered, media, body, verdict):
+    assert answered(FORMS, 200, {"Content-Type": media}, body)["valid.default"].verdict == verdict
+
+
 THING = header("unit") + (
     'fixture thing = Make() per run\naction Make() -> { id: String, size?: Int } {\n  http POST "/things"\n}\n'
     'action Drop(id: String from thing.id) {\n  http DELETE "/things/{id}"\n}\ncase one on Drop {\n}\n'
