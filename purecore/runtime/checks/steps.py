@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from purecore.model.logic import expressions as e
 from purecore.model.logic.evaluator import Names
-from purecore.model.logic.flows import HEADERS, REPLY, STATUS, ExpectEffect, Flow, Transition, WalkStep
+from purecore.model.logic.flows import HEADERS, REPLY, STATUS, UNNAMED, ExpectEffect, Flow, Transition, WalkStep
 from purecore.model.logic.interpreter import Interpreter
 from purecore.model.logic.operators import EvaluationError
 from purecore.model.logic.outcomes import Save, saves_value
@@ -114,6 +114,13 @@ def explain(flow: Flow, settings: Settings, at: Position, sent: Answered) -> Exp
     if walk.lacks_status:
         finding = finding or unchecked("An `expect` reads `status` or `headers`, which only an HTTP target has.")
     return Explained(Position(walk.state, walk.names), walk.steps, finding, transition, tuple(walk.interpreter.saves))
+
+
+def wrong_state(flow: Flow, after: Position, shown: Value) -> Finding | None:
+    """An object may have a `state` that means something else, so only the name of one of the flow's counts."""
+    if after.state != UNNAMED and isinstance(shown, str) and shown in flow.outgoing and shown != after.state:
+        return failed("wrong_state", "The state is wrong.", expected=after.state, actual=shown)
+    return None
 
 
 def _answer(reply: Reply) -> Mapping[str, Value]:

@@ -20,16 +20,16 @@ from purecore.model.logic.replies import taken_from_fixtures, taken_from_reply
 from purecore.model.logic.walks import Choice, Walk
 from purecore.model.source.casing import snake_case
 from purecore.model.types.masking import masked_fields
-from purecore.model.values import Path, Value, identity, same
+from purecore.model.values import Path, Value, identity
 from purecore.model.values.paths import ABSENT, differences, get, put
 from purecore.runtime.calls import Answer, Call, ObjectUse, Reply
 from purecore.runtime.checks.replies import not_accepted
 from purecore.runtime.checks.responses import BROKEN_REPLY
-from purecore.runtime.checks.steps import Answered, Position, call_text, explain, position_text, step_text
+from purecore.runtime.checks.steps import Answered, Position, call_text, explain, position_text, step_text, wrong_state
 from purecore.runtime.checks.walks import FAILED, PASSED
 from purecore.runtime.engine.executor import Executor, Sender
 from purecore.runtime.engine.supplies import is_lacking
-from purecore.runtime.results import Finding, Mark, Stopped, Verdict, error, failed, unchecked
+from purecore.runtime.results import Finding, Mark, Stopped, Verdict, error, unchecked
 from purecore.runtime.secrets import secrets_in
 from purecore.runtime.transcript import Settings, Step
 
@@ -127,7 +127,9 @@ class Driver:
             if broken is not None and broken.code == BROKEN_REPLY and goes_on:
                 # The walk goes on, or one faulty field would hide a write that is lost.
                 self.faulty, broken = self.faulty or broken, None
-            finding = broken or self._wrong_state(reply, after) or finding
+            self._shown = (reply.shown or {}).get(_OBJECT, self._shown)
+            state = self._shown.get(_STATE) if isinstance(self._shown, dict) else None
+            finding = broken or wrong_state(self.flow, after, state) or finding
         is_stuck = finding is not None and (not steps or finding.verdict is not Verdict.UNCHECKED)
         taken = steps or ([transition.step] if transition else [])
         for step in taken if not (finding and is_stuck and finding.verdict is Verdict.UNCHECKED) else ():
@@ -211,14 +213,6 @@ class Driver:
         if call.artifact is None or not reply.accepted:
             return None
         return self.executor.judge(Step(self.settings, call.name, call.artifact), call, reply)
-
-    def _wrong_state(self, reply: Reply, after: Position) -> Finding | None:
-        self._shown = (reply.shown or {}).get(_OBJECT, self._shown)
-        actual = self._shown.get(_STATE) if isinstance(self._shown, dict) and after.state != UNNAMED else None
-        # An object may have a `state` that means something else.
-        if isinstance(actual, str) and actual in self.flow.outgoing and not same(actual, after.state):
-            return failed("wrong_state", "The state is wrong.", expected=after.state, actual=actual)
-        return None
 
 
 async def perform_walk(executor: Executor, step: Step, sender: Sender, *, as_planned: bool = True) -> Finding | None:
