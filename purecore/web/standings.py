@@ -65,6 +65,11 @@ class Standing(NamedTuple):
 class _Known(NamedTuple):
     stamp: Hashable
     states: Sequence[State]
+    # On the target where it fares worst, whatever hinders its suite.
+    standing: Standing
+
+
+_NEVER_RUN = _Known(None, (), Standing())
 
 
 class Standings:
@@ -106,16 +111,19 @@ class Standings:
 
     def states(self, suite: CompiledSource, test: Test) -> Sequence[State]:
         """One for each target, the worst first. Among equals, real code comes before the model, and then the latest."""
+        return self._known_of(suite, test).states
+
+    def _known_of(self, suite: CompiledSource, test: Test) -> _Known:
         key = self.key_of(suite, test)
         stamps = [self._stamps.get((key.path, key.kind, name)) for name in (key.identity, key.name)]
         if not any(stamps):
-            return ()
+            return _NEVER_RUN
         stamp = (*stamps, suite.version)
         if (known := self._known.get(key)) is None or known.stamp != stamp:
             states = [self._less_outdated(state, suite, test) for state in states_of(self.history, key)]
             states.sort(key=lambda state: (_rank(worst(state.counts)), state.last.target == MODEL, -state.last.run))
-            known = self._known[key] = _Known(stamp, states)
-        return known.states
+            known = self._known[key] = _Known(stamp, states, _standing(states[0], test) if states else Standing())
+        return known
 
     def of_suite(self, suite: CompiledSource) -> Standing:
         return self.of_tests(suite, suite.tests)._replace(obstacle=max(self.obstacles(suite), default=None))
@@ -129,13 +137,8 @@ class Standings:
 
     def of_test(self, suite: CompiledSource, test: Test) -> Standing:
         """On the target where it fares worst."""
-        obstacle = max(self.obstacles(suite), default=None)
-        if not (states := self.states(suite, test)):
-            return Standing(obstacle=obstacle)
-        state = states[0]
-        has_new_cases = test.kind is Kind.UNIT and sum(state.counts.values()) < len(test.cases or ())
-        is_partial = state.is_partial or has_new_cases
-        return Standing(state.counts, state.last.started, state.failing_since(), obstacle, is_partial)
+        standing, obstacles = self._known_of(suite, test).standing, self.obstacles(suite)
+        return standing._replace(obstacle=max(obstacles)) if obstacles else standing
 
     def entries(self, suite: CompiledSource, tests: Iterable[Test]) -> dict[str, Entry]:
         """Each case's standing result in these unit tests, on the target where it fares worst."""
@@ -173,6 +176,11 @@ class Standings:
             return id in unwalked or id.partition(".")[0] in _NO_CASES
 
         return {id: entry for id, entry in entries.items() if is_current(id, entry)}
+
+
+def _standing(state: State, test: Test) -> Standing:
+    has_new_cases = test.kind is Kind.UNIT and sum(state.counts.values()) < len(test.cases or ())
+    return Standing(state.counts, state.last.started, state.failing_since(), None, state.is_partial or has_new_cases)
 
 
 def _may_be_outdated(state: State, suite: CompiledSource, test: Test) -> bool:

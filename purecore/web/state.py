@@ -126,7 +126,7 @@ class WorkbenchState:
             text = f"{artifact.name} {artifact.type} {artifact.logic_type} {suites}".casefold()
             return all(word in text for word in wanted) and all(holds(listed) for holds in chosen)
 
-        return list(filter(matches, listing))
+        return list(filter(matches, listing) if wanted or chosen else listing)
 
     def case(self, subject: Subject, id: str) -> Case:
         if id not in subject.cases:
