@@ -15,6 +15,7 @@ from purecore.project.keys import BadProject, BadValue, read_settings, table, te
 
 FILE_NAME, PYPROJECT = "purecore.toml", "pyproject.toml"
 PROFILE_VARIABLE = "PURECORE_PROFILE"
+_HERE = Path()
 _LARGEST = 1 << 20
 # Finding a key's line parses the file once for each line, so it gives up after this many characters.
 _MOST_REPARSED = 10_000_000
@@ -177,24 +178,26 @@ class Projects:
 
     def __init__(self, profile: str | None = None) -> None:
         self._profile = profile or os.environ.get(PROFILE_VARIABLE) or None
-        self._found: dict[Path, Project | None] = {}
+        self._found: dict[str, Project | None] = {}
 
     def around(self, folder: Path) -> Project | None:
         """The nearest one, in this folder or above it."""
-        folder = Path(os.path.normpath(folder.absolute()))
-        if folder not in self._found:
+        # Each suite of a large build asks, and making a `Path` takes most of the time.
+        if (key := os.path.abspath(folder)) not in self._found:  # noqa: PTH100
+            folder = Path(key)
             found = [project for name in (FILE_NAME, PYPROJECT) if (project := self._read(folder / name))]
             if len(found) > 1:
                 raise BadProject(f"Both `{shown(found[0].path)}` and `{shown(found[1].path)}` have settings. Keep one.")
-            self._found[folder] = found[0] if found else None if folder == folder.parent else self.around(folder.parent)
-        return self._found[folder]
+            self._found[key] = found[0] if found else None if folder == folder.parent else self.around(folder.parent)
+        return self._found[key]
 
     def entries_for(self, suite: Path) -> list[Entry]:
         """A project may list a suite that lies outside its folder."""
-        projects = dict.fromkeys(filter(None, (self.around(suite.parent), self.around(Path()))))
+        own = self.around(suite.parent)
+        projects = dict.fromkeys(filter(None, (own, self.around(_HERE))))
         found = [project.entries_for(suite) for project in projects]
         listed = next((entries for entries in found if entries[0].place is not None), None)
-        return listed or (found[0] if self.around(suite.parent) else [])
+        return listed or (found[0] if own else [])
 
     def setting(self, suite: Path, name: str) -> Any:
         return next((each.settings[name] for each in self.entries_for(suite) if name in each.settings), None)

@@ -19,6 +19,7 @@ from purecore.workspace.files import read_limited, real_path
 from purecore.workspace.store import is_broken_link
 
 _PACKAGE = Path(__file__).parents[1]
+_ABSENT = "absent"
 _DAY_SECONDS = 24 * 3600
 _KEPT_SECONDS = 30 * _DAY_SECONDS
 _PARTS_OF_THE_COMPILER = (".py", ".lark", ".txt")
@@ -36,7 +37,7 @@ class Build(NamedTuple):
 def state_of(path: Path, content: bytes | None) -> str:
     """A link that now leads elsewhere is a change, even to a file with the same bytes."""
     if content is None:
-        return "broken link" if is_broken_link(path) else "absent"
+        return "broken link" if is_broken_link(path) else _ABSENT
     return sha256(b"%b\0%b" % (os.fsencode(real_path(path)), content)).hexdigest()
 
 
@@ -112,12 +113,16 @@ class Builds:
 
     def _state(self, name: str) -> str:
         if name not in self._states:
-            content = None
-            if (path := Path(name)).is_file():
-                with path.open("rb") as file:
-                    content = read_limited(file)
-            self._states[name] = state_of(path, content)
+            # Most are the names that a suite's config might have had.
+            self._states[name] = _state_now(Path(name)) if os.path.lexists(name) else _ABSENT
         return self._states[name]
+
+
+def _state_now(path: Path) -> str:
+    if not path.is_file():
+        return state_of(path, None)
+    with path.open("rb") as file:
+        return state_of(path, read_limited(file))
 
 
 def _seal(content: bytes) -> bytes:
