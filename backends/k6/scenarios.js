@@ -121,7 +121,6 @@ export default function (data) {
   const scope = new Scope(`${seed} ${name}`, turn, lasting);
   try {
     const inputs = scope.inputsOf(call, "");
-    call.needs.forEach((tree) => scope.value(tree));
     const reply = scope.send(call, inputs);
     scope.undone = reply.fault ? null : [call.route, inputs];
     latency.add(late + reply.milliseconds);

@@ -11,7 +11,7 @@ from purecore.lowering.export.shapes import Shapes, Unsupported
 from purecore.lowering.export.trees import tree_of
 from purecore.model import types as t
 from purecore.model.http.media import FORM, JSON, MULTIPART, essence, is_json
-from purecore.model.http.operations import Operation, needs_of, overlaid
+from purecore.model.http.operations import Operation, overlaid
 from purecore.model.http.requests import path_parts
 from purecore.model.logic import expressions as e
 from purecore.model.logic.artifacts import RESULT, Action, Artifact, Location, Validation, ValidationSet
@@ -119,8 +119,7 @@ class _Gatherer:
         checks = self._checks(artifact, conditions)
         # A case that says which status it expects need not be accepted.
         accepted = not on_status or len(checks) < len(conditions)
-        needs: list[Value] = [self._needed(e.Name(name)) for name in needs_of(artifact)]
-        return {"id": case.id, **call, "needs": needs, "accepted": accepted, "checks": checks}
+        return {"id": case.id, **call, "accepted": accepted, "checks": checks}
 
     def _checks(self, artifact: Artifact, conditions: Iterable[tuple[str, e.Expression]]) -> list[Value]:
         seen = {RESULT, STATUS, *(each.name for each in artifact.parameters)}

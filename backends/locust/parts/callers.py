@@ -84,8 +84,6 @@ class Share:
         scope = Scope(session, f"{self.order['seed']} {test['name']}", turn, dict(self.lasting))
         try:
             inputs = scope.inputs_of(call, "", {})
-            for tree in call["needs"]:
-                scope.value(tree, {})
             with scope.sent(call, inputs, test["name"], late) as reply:
                 scope.owe(call, inputs, reply)
                 scope.undone = None if reply.fault else [call["route"], inputs]

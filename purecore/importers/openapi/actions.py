@@ -102,8 +102,7 @@ class ActionWriter:
             yield nodes.Example(_bindings(wires.example), NOWHERE)
         for path, origin in wires.origins.items():
             yield from [nodes.Take(tuple(map(word, path)), self._origin(origin), NOWHERE)] if path[1:] else ()
-        if wires.needs is not None:
-            yield nodes.Needs(word(self._wiring.fixtures[wires.needs]), NOWHERE)
+        yield from (nodes.Needs(word(self._wiring.fixtures[each]), NOWHERE) for each in wires.needs)
         yield from (nodes.Adds(word(name), tuple(map(word, path)), NOWHERE) for name, path in wires.additions.items())
         for line in self._replies:
             headers = tuple(

@@ -101,12 +101,16 @@ class Endpoint:
         required = (each for each in self.parameters.values() if not each.optional)
         return not any(all(it.untested for it in t.alternatives(each.type)) for each in required)
 
-    @property
+    @cached_property
     def listed(self) -> list[t.Type]:
-        """The item type of each list that its result is, or has as a field."""
-        made = self.replies.made or t.ANY
-        types = (made, *(each.type for each in fields_in(made, Direction.REPLY).values()))
-        return [each.item for type in types for each in t.alternatives(type) if isinstance(each, t.ListType)]
+        """The item type of each list in its result, the outermost first."""
+        found: list[t.Type] = []
+        level = [self.replies.made or t.ANY]
+        for _ in range(_DEEPEST):
+            items = [it.item for type in level for it in t.alternatives(type) if isinstance(it, t.ListType)]
+            fields = (each for type in level for each in fields_in(type, Direction.REPLY).values())
+            found, level = found + items, list(dict.fromkeys((*items, *(each.type for each in fields))))
+        return found
 
     @property
     def whole_body(self) -> Parameter | None:

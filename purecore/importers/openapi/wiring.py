@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
@@ -51,8 +52,8 @@ class Wires:
     """`origins` are by their paths among the inputs. `keys` are the inputs by which what it makes is found again."""
 
     origins: dict[Names, Origin] = attrs.Factory(dict)
-    # What gives its list an item.
-    needs: Fixture | None = None
+    # What gives each of its lists an item.
+    needs: tuple[Fixture, ...] = ()
     additions: dict[str, Names] = attrs.Factory(dict)
     keys: set[Names] = attrs.Factory(set)
     cleanup: Undoing | None = None
@@ -94,8 +95,8 @@ class Wiring:
         for endpoint, wires in self.of.items():
             wires.example = examples.of(endpoint, wires.keys, wires.origins)
         for endpoint, wires in self.of.items():
-            if endpoint.only_reads and endpoint.has_cases and not (endpoint.ends_in_key or wires.hold):
-                wires.needs = self._item_for(endpoint)
+            if endpoint.only_reads and endpoint.has_cases and not wires.hold:
+                wires.needs = tuple(dict.fromkeys(self._items_for(endpoint)))
         self.fixtures = self._named_fixtures()
 
     def filling(self, fixture: Fixture) -> Iterator[Names]:
@@ -238,32 +239,43 @@ class Wiring:
             found += {it.fixture.maker for it in self.of[each].origins.values()} - {*found}
         return found
 
-    def _item_for(self, lister: Endpoint) -> Fixture | None:
+    def _items_for(self, lister: Endpoint) -> Iterator[Fixture]:
         """An empty list fits any type, so it would hide every fault in the items."""
-        parents = {self.of[lister].origins.get((name,)) for name in lister.keys.values()}
-        for maker in self._makers_listed_by(lister) if None not in parents else ():
-            makers = self._with_makers(maker)
-            above = {it.fixture for each in makers for it in self.of[each].origins.values()}
-            if (
-                self.resources.can_make(maker)
-                and not any(self.of[each].hold for each in makers)
-                and all(each.shared for each in above)
-                and above >= {each.fixture for each in parents if each}
-            ):
+        origins = [self.of[lister].origins.get((name,)) for name in lister.keys.values()]
+        parents = {each.fixture for each in origins if each}
+        for rivals in self._makers_listed_by(lister) if None not in origins else ():
+            if maker := next((each for each in rivals if self._makes_within(each, parents)), None):
                 # A further record that lasts could be in the way of the maker's own cases.
                 is_shared = Fixture(maker, shared=True) in self._fixtures_read or self.of[maker].cleanup is None
-                return Fixture(maker, is_shared)
-        return None
+                yield Fixture(maker, is_shared)
 
-    def _makers_listed_by(self, lister: Endpoint) -> Iterator[Endpoint]:
-        """Those of its own collection, and then those that return what it lists."""
-        records = list(filter(None, map(record_in, lister.listed)))
-        if lister.listed or not fields_in(lister.replies.made, Direction.REPLY):
-            for shape, method in ((lister.shape, "POST"), ((*lister.shape, BLANK), "PUT")):
-                maker = self.resources.at.get(shape, {}).get(method)
-                if maker and (maker in self._creators or (lister.listed and method == "POST" and not maker.only_reads)):
-                    yield maker
-        yield from (each for each in self._creators if records and record_in(each.replies.made) in records)
+    def _makes_within(self, maker: Endpoint, parents: set[Fixture]) -> bool:
+        makers = self._with_makers(maker)
+        above = {it.fixture for each in makers for it in self.of[each].origins.values()}
+        is_safe = self.resources.can_make(maker) and not any(self.of[each].hold for each in makers)
+        return is_safe and above >= parents and all(each.shared for each in above)
+
+    def _makers_listed_by(self, lister: Endpoint) -> Iterator[list[Endpoint]]:
+        """For each sort of item, those that may make one. The makers of its own collection come first."""
+        records = dict.fromkeys(filter(None, map(record_in, lister.listed)))
+        first, *others = [self._creators_of.get(each, []) for each in records] or [[]]
+        own: list[Endpoint] = []
+        if not lister.ends_in_key and (lister.listed or not fields_in(lister.replies.made, Direction.REPLY)):
+            at = self.resources.at
+            post, put = at[lister.shape].get("POST"), at.get((*lister.shape, BLANK), {}).get("PUT")
+            own += [post] if post and (post in self._creators or (lister.listed and not post.only_reads)) else []
+            own += [put] if put in self._creators and put else []
+            # `/pets/recent` may list a summary of each pet.
+            above = at.get(lister.shape[:-1], {}).get("POST") if records and not first else None
+            own += [above] if above and above in self._creators else []
+        yield from (own + first, *others)
+
+    @cached_property
+    def _creators_of(self) -> dict[t.RecordType | None, list[Endpoint]]:
+        found = defaultdict(list)
+        for each in self._creators:
+            found[record_in(each.replies.made)].append(each)
+        return found
 
     @cached_property
     def _creators(self) -> dict[Endpoint, None]:
@@ -277,7 +289,7 @@ class Wiring:
     def _named_fixtures(self) -> dict[Fixture, str]:
         # An input of the same name would hide a fixture from a clean-up.
         given = names.Names(name for each in self.of for name in each.parameters)
-        used = self._fixtures_read | dict.fromkeys(each.needs for each in self.of.values() if each.needs)
+        used = self._fixtures_read | dict.fromkeys(it for wires in self.of.values() for it in wires.needs)
         nouns = [maker.noun for maker in {each.maker for each in used}]
         found = {}
         for fixture in used:

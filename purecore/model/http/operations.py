@@ -9,7 +9,7 @@ import attrs
 from purecore.model import types as t
 from purecore.model.http.media import closeness
 from purecore.model.logic.artifacts import Action, Artifact
-from purecore.model.logic.expressions import Expression, Name
+from purecore.model.logic.expressions import Expression
 from purecore.model.values import Path, Value
 
 DEFAULT_REPLY = "default"
@@ -51,7 +51,7 @@ class Operation(Action):
     replies: tuple[Response, ...] = ()
     example: Mapping[str, Value] | None = None
     links: tuple[Link, ...] = ()
-    # The fixtures that are made before each of its own cases, though no input comes from them.
+    # The fixtures that are made before its unit and security cases, though no input comes from them.
     needs: tuple[str, ...] = ()
     additions: tuple[Addition, ...] = ()
     hold: str = ""
@@ -93,9 +93,8 @@ def only_reads(artifact: Artifact) -> bool:
 
 
 def sources_of(artifact: Artifact) -> list[Expression]:
-    """All that its cases may need of fixtures."""
-    whole = (each.source for each in artifact.parameters if each.source)
-    return [*whole, *(each.source for each in links_of(artifact)), *map(Name, needs_of(artifact))]
+    """All that its inputs may take from fixtures."""
+    return [*(each.source for each in artifact.parameters if each.source), *(it.source for it in links_of(artifact))]
 
 
 def usual_sources(artifact: Artifact) -> Iterator[Expression]:

@@ -8,7 +8,7 @@ from itertools import groupby
 
 import click
 
-from purecore.model.http.operations import Operation, hold_on
+from purecore.model.http.operations import Operation, hold_on, needs_of, sources_of
 from purecore.model.logic.artifacts import Action
 from purecore.model.plan.plan import Plan, Test
 from purecore.model.plan.settings import Kind
@@ -104,13 +104,18 @@ class GroupedReport:
             shown.append(("cure", _CURES.get(status_of(result) or 0, _USUAL_CURE)))
         shown += [("curl", details["curl"])] if "curl" in details else []
         # The records that a command names have been cleaned up, and only a rerun makes them again.
-        needs_rerun = "curl" not in details or found.section is Section.SERVER_ERRORS
+        had_records = found.section is Section.BROKEN_REPLIES and self._uses_fixtures(result)
+        needs_rerun = "curl" not in details or found.section is Section.SERVER_ERRORS or had_records
         message = result.message if is_told and result.message.rstrip(".") != found.cause else ""
         place = result.place if found.section is Section.BASE_REFUSED else None
         yield from explanation(
             result._replace(message=message, details=tuple(shown), trace=(), place=place),
             self._rerun(result) if needs_rerun else (),
         )
+
+    def _uses_fixtures(self, result: Result) -> bool:
+        artifact = self._plan.program.artifacts.get(result.test) if self._plan.program else None
+        return artifact is not None and bool(sources_of(artifact) or needs_of(artifact))
 
 
 def _spread(found: Group) -> str:

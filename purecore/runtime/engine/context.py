@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from purecore.model.http.operations import Operation, example_of, sources_of
+from purecore.model.http.operations import Operation, example_of, needs_of, only_reads, sources_of
 from purecore.model.logic.artifacts import Action, Artifact
 from purecore.model.logic.evaluator import Names
 from purecore.model.logic.flows import Flow
@@ -15,6 +15,7 @@ from purecore.model.plan.cases import Case, CaseKind, Origin
 from purecore.model.plan.plan import Test
 from purecore.model.plan.program import fixtures_behind
 from purecore.model.plan.services import Lifetime
+from purecore.model.plan.settings import Kind
 from purecore.model.types.masking import masked_fields
 from purecore.model.values import is_number, value_text
 from purecore.runtime.calls import Answer, Call, Reply
@@ -91,6 +92,8 @@ class TestContext:
         # It is cleared once its cases, sent at once, have got in each other's way.
         self.may_overlap = True
         self._selection, self._listeners = selection, listeners
+        lister = self.artifact if test.kind is Kind.UNIT and isinstance(self.artifact, Operation) else None
+        self._lists_records = bool(lister and lister.outputs and (lister.needs or only_reads(lister)))
 
     def wants(self, case: str) -> bool:
         return self.is_whole or self._selection.wants(self.test, case)
@@ -122,6 +125,9 @@ class TestContext:
     def script_for(self, case: Case) -> Script:
         assert self.artifact is not None
         script = case_script(self.settings, self.session.program, self.artifact, case)
+        # A test that repeats a read must not turn into one of writes.
+        if self.test.kind in (Kind.UNIT, Kind.SECURITY):
+            script.steps[0].needs = needs_of(self.artifact)
         if example_of(self.artifact) is not None and self._is_variation(case):
             script.steps[0].expect = UNLESS_STATE_FORBIDS
         return script
@@ -200,6 +206,8 @@ class TestContext:
         finding = finding and self._with_output(finding, transcript.exchanges)
         seconds = sum([reply.seconds for _, reply in transcript.exchanges])
         call = transcript.exchanges[-1][0] if transcript.exchanges else None
+        if self._lists_records and transcript.exchanges and (reply := transcript.exchanges[-1][1]).accepted:
+            self.session.hints.observe_lists(self.test.name, reply.result)
         is_data_flow = isinstance(self.artifact, Flow) and self.artifact.holds_data
         if (
             finding is not None
@@ -208,7 +216,7 @@ class TestContext:
             and "walk" not in dict(finding.details)
         ):
             # A walk goes on past a faulty reply, so the call to show may not be its last.
-            faulty = (it for it, reply in transcript.exchanges if reply.accepted and self._has_faults(it, reply))
+            faulty = (it for it, reply in transcript.exchanges if self._has_faults(it, reply))
             call = next(faulty, call)
         if finding is not None and finding.code in ("no_field", "fixture") and finding.anchor:
             # The step that failed made no call.

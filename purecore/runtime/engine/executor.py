@@ -258,6 +258,9 @@ class Executor:
         try:
             await self.fixture(name)
         except Stopped as stopped:
+            if self.session.is_overlapping and self.session.program.fixtures[name].per is Lifetime.CASE:
+                # Another case's may be in its way, so this case is to be tried again alone.
+                raise
             if stopped.finding.code != HELD:
                 self.session.faulty_fixtures.setdefault(name, stopped.finding)
 

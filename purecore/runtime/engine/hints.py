@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from purecore.model.http.operations import Operation
-from purecore.model.source.suggestions import counted
+from purecore.model.source.suggestions import counted, listed
+from purecore.model.values import Value
 from purecore.runtime.calls import Call, Reply
 from purecore.runtime.results import Finding
 
@@ -21,6 +22,8 @@ class Hints:
     def __init__(self) -> None:
         self._seen: dict[str, None] = {}
         self._unheld = 0
+        # For each reading operation that has answered with a list, whether any had an item.
+        self._listed: dict[str, bool] = {}
 
     def observe(self, call: Call, reply: Reply, finding: Finding) -> None:
         status = 401 if reply.status == 403 else reply.status
@@ -49,11 +52,26 @@ class Hints:
         cause = f"New values of `{name}` changed which rules hold, so the same one was sent twice."
         self._seen[f"{cause} If a `require` bounds it, state the bound in its type."] = None
 
+    def observe_lists(self, name: str, result: Value) -> None:
+        if not self._listed.get(name) and (lists := list(_lists_in(result))):
+            self._listed[name] = any(lists)
+
     def observe_unheld(self) -> None:
         self._unheld += 1
 
     def __iter__(self) -> Iterator[str]:
         yield from self._seen
+        if empty := [name for name, has_item in self._listed.items() if not has_item]:
+            cure = "Give each a `needs` line, or an `example` that finds a record."
+            yield f"Every list from {listed(empty, 'and')} was empty, so no item was checked. {cure}"
         if self._unheld:
             cause = "the Python types of the parameters cannot hold such values"
             yield f"{counted(self._unheld, 'invalid case')} did not count, since {cause}."
+
+
+def _lists_in(value: Value) -> Iterator[list[Value]]:
+    if isinstance(value, list):
+        yield value
+    elif isinstance(value, dict):
+        for member in value.values():
+            yield from _lists_in(member)

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 
 import attrs
 
-from purecore.model.http.operations import needs_of
 from purecore.model.logic import expressions as e
 from purecore.model.logic.artifacts import Action, Artifact
 from purecore.model.logic.evaluator import Names
@@ -24,7 +23,6 @@ from purecore.runtime.transcript import Role, Script, Settings, Step
 def case_script(settings: Settings, program: Program, artifact: Artifact, case: Case) -> Script:
     step = Step(settings, artifact.name, artifact, values=case.inputs, verbatim=case.verbatim, anonymous=case.anonymous)
     step.expect, step.walk = _typed_expectation(case.expect, program.entities), case.steps
-    step.needs = needs_of(artifact)
     if case.is_extreme:
         step.expect, step.content = ANY_ANSWER, case.content
     has_outcome = case.kind is not CaseKind.INVALID or case.expect.outputs is not None

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from purecore.analysis.seeding import Key
 from purecore.model import types as t
-from purecore.model.http.operations import Operation, hold_on, sources_of
+from purecore.model.http.operations import Operation, hold_on, needs_of, sources_of
 from purecore.model.logic import expressions as e
 from purecore.model.logic.artifacts import Action, Artifact
 from purecore.model.logic.evaluator import Names
@@ -177,7 +177,7 @@ class Session:
         has_cleanup = isinstance(artifact, Action) and artifact.cleanup is not None
         if isinstance(artifact, Flow) and artifact.holds_data:
             return False
-        return not (self.stores or self.program.auth or has_cleanup or sources_of(artifact))
+        return not (self.stores or self.program.auth or has_cleanup or sources_of(artifact) or needs_of(artifact))
 
     def repeats_inputs(self, artifact: Artifact | None) -> bool:
         """Whether a case sends the same values every time."""

@@ -1,17 +1,25 @@
 """An empty list fits any type, so an operation that lists records is given one to list."""
 
 import json
+import re
+import threading
+import time
 from itertools import count
 
 import pytest
 
 from tests.importers.openapi.test_inference import INTEGER, STRING, record, source_of
 from tests.support.engines import recorder
-from tests.support.engines import run_suite as run_script
 from tests.support.running import header, run_suite
 
+
+def list_of(item):
+    return {"type": "array", "items": item}
+
+
+HOME = ("POST /homes", {"reply": record(id=STRING)})
 PET = record("id", id=INTEGER, name=STRING)
-PETS = {"reply": {"type": "array", "items": PET}}
+PETS = {"reply": list_of(PET)}
 ADD = {"body": record(name=STRING), "reply": PET, "status": "201"}
 DELETE = "DELETE /pets/{id}"
 
@@ -22,12 +30,16 @@ DELETE = "DELETE /pets/{id}"
         ([("GET /pets", PETS), ("POST /pets", ADD), DELETE], "new_pet = postPets() per case"),
         ([("GET /pets", PETS), ("POST /pets", ADD), DELETE, "GET /pets/{id}"], "the_pet = postPets() per run"),
         ([("GET /pets", PETS), ("POST /pets", ADD)], "the_pet = postPets() per run"),
+        ([("GET /pets", {"reply": record(data=record(items=list_of(PET)))}), ("POST /pets", ADD)], "the_pet"),
+        ([("GET /board", {"reply": list_of(record(pets=list_of(PET)))}), ("POST /pets", ADD)], "the_pet"),
+        ([("GET /pets/recent", {"reply": list_of(record(name=STRING))}), ("POST /pets", ADD)], "the_pet"),
+        ([HOME, ("GET /homes/{id}", {"reply": record(pets=list_of(PET))}), ("POST /homes/{id}/pets", ADD)], "the_pet"),
         (["GET /pets", ("POST /pets", ADD)], "the_pet = postPets() per run"),
-        ([("POST /pets/search", {"reply": record(hits=PETS["reply"])}), ("POST /pets", ADD)], "the_pet = postPets()"),
+        ([("POST /pets/search", {"reply": record(hits=list_of(PET))}), ("POST /pets", ADD)], "the_pet = postPets()"),
         ([("GET /pets", PETS), "PUT /pets/{name}", "DELETE /pets/{name}"], "new_pet = putPetsByName() per case"),
         (
             [
-                ("POST /homes", {"reply": record(id=STRING)}),
+                HOME,
                 ("GET /homes/{id}/pets", PETS),
                 ("POST /homes/{id}/pets", ADD),
             ],
@@ -98,6 +110,7 @@ def test_a_fixture_that_is_held_is_not_made(tmp_path):
         ran = run_suite(tmp_path, suite, target=url)
 
     assert (ran.unpassed, [each.method for each in requests]) == ({}, ["GET"])
+    assert "Every list from `All` was empty" in ran.summary.hints[0]
 
 
 def test_a_scenario_sees_only_what_it_made_itself(tmp_path):
@@ -108,11 +121,29 @@ def test_a_scenario_sees_only_what_it_made_itself(tmp_path):
     assert ran.summary.is_success() and {each.method for each in requests} == {"GET"}
 
 
-@pytest.mark.parametrize("engine", ["k6", "locust"])
-@pytest.mark.parametrize("key", ["id", "ID"])
-def test_an_exported_script_makes_the_fixture_too(tmp_path, engine, key):
-    (tmp_path / "pets.pcore").write_text(SUITE.replace("unit", "load").replace("load All", "load All repetitions=3"))
-    with recorder(pets := Pets(key)) as (url, _):
-        ran = run_script(engine, tmp_path / "pets.pcore", tmp_path, PURECORE_TARGET=url)
+def test_a_load_test_of_a_list_only_reads(tmp_path):
+    with recorder(Pets()) as (url, requests):
+        run_suite(tmp_path, SUITE.replace("unit", "load").replace("load All", "load All repetitions=3"), target=url)
 
-    assert (ran.status == 0, pets.stored) == (key == "id", set()), ran.output
+    assert [each.method for each in requests] == ["GET"] * 3
+
+
+def test_cases_whose_fixtures_clash_are_tried_again_alone(tmp_path):
+    pets, lock = Pets(), threading.Lock()
+
+    def one_at_a_time(seen):
+        time.sleep(0.02)
+        with lock:
+            return (409, {}) if seen.method == "POST" and pets.stored else pets(seen)
+
+    suite = SUITE.replace("All()", "All(all: Bool in query, new: Bool in query)").replace(
+        "unit All", "unit All at_once=4"
+    )
+    with recorder(lambda seen: (400, {}) if _is_invalid(seen) else one_at_a_time(seen)) as (url, _):
+        ran = run_suite(tmp_path, suite, target=url)
+
+    assert ran.unpassed == {} and any("tried again alone" in each for each in ran.summary.hints)
+
+
+def _is_invalid(seen):
+    return seen.method == "GET" and len(re.findall("(all|new)=(true|false)(&|$)", seen.path)) < 2
