@@ -111,12 +111,14 @@ class Library:
 
     def _book(self, method, shelf, id, body):
         if (book := shelf["books"].get(id)) is None:
-            return 404, {"message": "no book"}
+            return 404, {} if "curt" in self.faults else {"message": "no book"}
         if method == "DELETE":
             if "undying" not in self.faults:
                 del shelf["books"][id]
             return 204, None
-        if method == "PATCH" and "forgetful" not in self.faults:
+        if method == "PATCH" and "forgets_once" in self.faults:
+            self.faults = ()
+        elif method == "PATCH" and "forgetful" not in self.faults:
             book |= body
         return 200, book | (body or {})
 

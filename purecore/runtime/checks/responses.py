@@ -36,10 +36,14 @@ class Fault(NamedTuple):
 
 
 def as_declared(transcript: Transcript) -> Finding | None:
+    return unlike_declaration(transcript.step, transcript.reply)
+
+
+def unlike_declaration(step: Step, reply: Reply) -> Finding | None:
     """The message has a line for each fault, and so have `expected` and `actual`."""
     # One fault of each item of a list is told once.
     distinct: dict[str, Fault] = {}
-    for fault in faults_of(transcript.step, transcript.reply):
+    for fault in faults_of(step, reply):
         distinct.setdefault(_INDEX.sub("[]", fault.message), fault)
     if not (told := list(distinct.values())[:_MOST_TOLD]):
         return None
@@ -82,7 +86,8 @@ def _other_form(replies: Sequence[Response], reply: Reply) -> Response | None:
     own = [essence(media) for each in replies if each.body is None for media in each.media if is_json(media)]
     if not own or sum(len(each.media) for each in replies) == len(own) or (media := _media_of(reply)) in own:
         return None
-    return next((each for each in replies if media in map(essence, each.media)), None)
+    line = reply_in(list(replies), media)
+    return line if line and line.media else None
 
 
 def _unlike(replies: Sequence[Response], reply: Reply, *, has_body: bool) -> Iterator[Fault]:

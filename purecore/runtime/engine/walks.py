@@ -24,7 +24,7 @@ from purecore.model.values import Path, Value, identity
 from purecore.model.values.paths import ABSENT, differences, get, put
 from purecore.runtime.calls import Answer, Call, ObjectUse, Reply
 from purecore.runtime.checks.replies import not_accepted
-from purecore.runtime.checks.responses import BROKEN_REPLY
+from purecore.runtime.checks.responses import BROKEN_REPLY, unlike_declaration
 from purecore.runtime.checks.steps import Answered, Position, call_text, explain, position_text, step_text, wrong_state
 from purecore.runtime.checks.walks import FAILED, PASSED
 from purecore.runtime.engine.executor import Executor, Sender
@@ -210,9 +210,11 @@ class Driver:
         return drawn
 
     def _breaks_contract(self, call: Call, reply: Reply) -> Finding | None:
-        if call.artifact is None or not reply.accepted:
+        if call.artifact is None:
             return None
-        return self.executor.judge(Step(self.settings, call.name, call.artifact), call, reply)
+        step = Step(self.settings, call.name, call.artifact)
+        # The flow has judged a refusal, but for what the action declares of its form.
+        return self.executor.judge(step, call, reply) if reply.accepted else unlike_declaration(step, reply)
 
 
 async def perform_walk(executor: Executor, step: Step, sender: Sender, *, as_planned: bool = True) -> Finding | None:

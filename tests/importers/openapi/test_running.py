@@ -237,6 +237,21 @@ def test_a_slow_server_gets_the_same_verdicts_on_its_flows(tmp_path, source, fau
     assert ran_with(0) == ran_with(99) and "BookLife" in together
 
 
+def test_a_write_that_is_lost_among_other_walks_is_not_excused_by_a_second_try(tmp_path, source):
+    suite = source.replace("unit BookLife", "unit BookLife at_once=4")
+    with serving("forgets_once") as library:
+        ran = run_suite(tmp_path, suite, target=library.url, patterns=("BookLife",))
+
+    assert list(ran.unpassed.values()) == ["wrong_reply"] and len(ran.results) > 1
+
+
+def test_a_refusal_in_a_walk_is_held_to_its_reply_line(tmp_path, source):
+    with serving("curt") as library:
+        ran = run_suite(tmp_path, source, target=library.url, patterns=("BookLife",))
+
+    assert set(ran.unpassed.values()) == {"result_type"} and "`result.message`" in ran.text
+
+
 def test_a_walk_that_went_past_a_faulty_reply_shows_that_call(tmp_path, source):
     with serving("null_pages") as library:
         ran = run_suite(tmp_path, source, target=library.url, patterns=("BookLife::valid.default",))

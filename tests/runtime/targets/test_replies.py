@@ -72,7 +72,8 @@ def test_every_fault_of_a_reply_is_told(answered, status, headers, body, faults)
 
 
 FORMS = header("unit") + (
-    'action Report() -> { id: Int } {\n  http GET "/report"\n  reply 200 "application/json"\n  reply 200 "text/csv"\n'
+    'action Report() -> { id: Int } {\n  http GET "/report"\n  reply 200 "application/json"\n'
+    '  reply 200 "text/csv", "image/*"\n'
     '  reply 200 "application/hal+json" -> { self: String }\n'
     '  reply 200 "text/plain" -> Enum(yes) | Null\n}\nunit Report\n'
 )
@@ -87,6 +88,7 @@ FORMS = header("unit") + (
         ("application/hal+json", b'{"id": 1}', "failed"),
         ("text/csv", b"id\n1\n", "unchecked"),
         ("text/csv", b'{"id": 1}', "passed"),
+        ("image/png", b"PNG", "unchecked"),
         ("text/html", b"<p>", "failed"),
         ("text/plain", b"yes", "passed"),
         ("text/plain", b"no", "failed"),
