@@ -13,6 +13,7 @@ from purecore.runtime.calls import CONCURRENTLY
 from purecore.runtime.checks.evidence import whole
 from purecore.runtime.engine.context import TestContext
 from purecore.runtime.kinds.measures import Measures
+from purecore.runtime.kinds.saves import counting_saves
 from purecore.runtime.kinds.sending import replay_alone, sender_for, valid_scripts
 from purecore.runtime.results import Finding, Interrupted, failed, unchecked
 from purecore.runtime.transcript import Script
@@ -27,9 +28,15 @@ _MOST_SILENCES = 3
 
 
 async def run(context: TestContext) -> None:
-    scripts, measures = valid_scripts(context), Measures()
-    repetitions, rate = whole(context.test, "repetitions"), context.test.settings.get("rate")
+    scripts = valid_scripts(context)
     await context.make_lasting_fixtures()
+    async with counting_saves(context):
+        await _measure(context, scripts)
+
+
+async def _measure(context: TestContext, scripts: Sequence[Script]) -> None:
+    measures = Measures()
+    repetitions, rate = whole(context.test, "repetitions"), context.test.settings.get("rate")
     if is_number(rate):
         await replay_alone(context, scripts)
     began = perf_counter()

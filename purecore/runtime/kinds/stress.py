@@ -14,6 +14,7 @@ from purecore.runtime.checks.evidence import BOUNDED_MEMORY, FAIR_SCHEDULING, LI
 from purecore.runtime.engine.context import TestContext
 from purecore.runtime.kinds.measures import Measures
 from purecore.runtime.kinds.memory import MemoryWatch
+from purecore.runtime.kinds.saves import counting_saves
 from purecore.runtime.kinds.sending import replay_alone, sender_for, valid_scripts
 from purecore.runtime.kinds.updates import Tally
 from purecore.runtime.results import Finding, Interrupted, failed, unchecked
@@ -25,15 +26,20 @@ _ENOUGH_FAILURES = 100
 
 
 async def run(context: TestContext) -> None:
-    test, evidence = context.test, context.evidence
-    if evidence.holds_data and LINEARIZABLE in evidence.invariants:
+    if context.evidence.holds_data and LINEARIZABLE in context.evidence.invariants:
         from purecore.runtime.kinds.flows import linearizable
 
         await linearizable.run(context)
         return
-    scripts, measures = valid_scripts(context), Measures()
-    duration, budget = whole(test, "duration_ms") / 1000, whole(test, "max_failures")
+    scripts = valid_scripts(context)
     await context.make_lasting_fixtures()
+    async with counting_saves(context):
+        await _measure(context, scripts)
+
+
+async def _measure(context: TestContext, scripts: Sequence[Script]) -> None:
+    test, evidence, measures = context.test, context.evidence, Measures()
+    duration, budget = whole(test, "duration_ms") / 1000, whole(test, "max_failures")
     await replay_alone(context, scripts)
     tally = await Tally.open(context, scripts) if NO_LOST_UPDATES in evidence.invariants else None
     memory = MemoryWatch(context.target, measures, counts_objects=BOUNDED_MEMORY in evidence.invariants)

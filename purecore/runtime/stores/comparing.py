@@ -110,6 +110,16 @@ class StoredEntity:
             return Mismatch(unchecked(message), is_certain=True)
         return None
 
+    def shortfall(self, before: Sequence[Row], after: Sequence[Row], saves: Sequence[Save]) -> Finding | None:
+        """Whether many saves added too few rows. One under a key that was there already adds none."""
+        names = [each.name for each in self._type.fields]
+        known = {self._key_in(self.fields(row, names), before) for row in before} - {None}
+        due = sum(self._key_in(fields, after or before) not in known for fields in self._by_row(saves, after or before))
+        if (added := len(after) - len(before)) >= due:
+            return None
+        message = f"The calls added fewer rows of `{self.name}` than they should save."
+        return failed("missing_row", message, expected=counted(due, "row"), actual=counted(added, "row"))
+
     def _took_an_older_row(self, wanted: Sequence[Fields], gone: Sequence[Row], older: Sequence[Row]) -> bool:
         """A save with no key may be meant to add a row, and a target that overwrites one instead loses data."""
         keys = {self._key_in(fields, gone) for fields in wanted}

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import asyncio
 import os
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from hashlib import sha256
 from time import monotonic
 from weakref import WeakKeyDictionary
@@ -30,6 +31,8 @@ from purecore.runtime.transcript import Step
 # have stood, the target is plainly at fault, and the watch is short.
 _LONG_WATCH_SECONDS, _SHORT_WATCH_SECONDS, _LONG_WATCHES = 2.0, 0.2, 2
 _POLL_SECONDS = 0.2
+# No more rows than this are fetched, either.
+_MOST_COUNTED = 100_000
 _SHARED = "Something else writes to the store of `{}`, so {}. Give the tests their own, or narrow it with `where`."
 
 
@@ -84,6 +87,8 @@ class Stores:
         self.read_back: set[str] = set()
         self.mismatches = 0
         self._was_watched = False
+        # While they are being counted, the saves of the accepted calls.
+        self._saves: list[Save] | None = None
 
     def secrets(self) -> list[str]:
         names = (name for store in self.program.stores for name in store.variables.values())
@@ -109,6 +114,40 @@ class Stores:
         if shared := next((entity for entity in entities if entity.is_shared), None):
             raise Stopped(unchecked(_SHARED.format(shared.name, "it cannot serve as a probe")))
         return Reply(Answer.ACCEPTED, {entity.name: self._probed(entity, rows) for entity, rows in found.items()})
+
+    async def start_counting(self) -> dict[str, Sequence[Row]]:
+        """The rows of each store that can be read. A call that needs any other says why it cannot be."""
+        found: dict[str, Sequence[Row]] = {}
+        for name, entity in self.entities.items():
+            with suppress(Unreadable):
+                found[name] = await entity.table.rows()
+        self._saves = []
+        return found
+
+    def count(self, saves: Iterable[Save]) -> None:
+        if self._saves is not None and len(self._saves) < _MOST_COUNTED:
+            self._saves += (each for each in saves if each.entity in self.entities)
+
+    def stop_counting(self) -> list[Save]:
+        saves, self._saves = self._saves, None
+        return saves or []
+
+    async def missing_rows(self, before: Mapping[str, Sequence[Row]], saves: Sequence[Save]) -> Finding | None:
+        for name in dict.fromkeys(each.entity for each in saves):
+            entity, own = self.entities[name], [each for each in saves if each.entity == name]
+            if name not in before:
+                return unchecked(f"The store of `{name}` could not be read before the calls.")
+            deadline = monotonic() + _LONG_WATCH_SECONDS
+            try:
+                while (found := entity.shortfall(before[name], await entity.table.rows(), own)) is not None:
+                    if monotonic() > deadline:
+                        return (
+                            unchecked(_SHARED.format(name, "its rows cannot be counted")) if entity.is_shared else found
+                        )
+                    await asyncio.sleep(_POLL_SECONDS)
+            except Unreadable as cause:
+                return _unreadable(entity, cause)
+        return None
 
     async def close(self) -> None:
         for entity in self.entities.values():
@@ -150,6 +189,14 @@ class Reading:
         self, call: Call, exchange: Callable[[Call], Awaitable[Reply]], older: dict[str, Sequence[Row]]
     ) -> Reply:
         """`older` keeps each entity's rows from before the case's first call."""
+        reply = await self._around(call, exchange, older)
+        if reply.took_effect and self._saves_for is None:
+            self._stores.count(self._expect.saves or ())
+        return reply
+
+    async def _around(
+        self, call: Call, exchange: Callable[[Call], Awaitable[Reply]], older: dict[str, Sequence[Row]]
+    ) -> Reply:
         stores, options = self._stores, call.options
         if self._step in stores.findings or options.concurrent or options.doomed or options.crash_at is not None:
             return await exchange(call)

@@ -67,6 +67,17 @@ def test_rows_that_are_lost_among_concurrent_calls_show_in_the_probe(database, t
 
 
 @only_sqlite
+@pytest.mark.parametrize("line", ["load Pay repetitions=120", "stress Pay workers=2 duration_ms=700"])
+@pytest.mark.parametrize(("stored", "unpassed"), [("10**9", {}), ("40", {"saves": "missing_row"})])
+def test_rows_that_are_lost_after_the_first_calls_are_missed_at_the_end(database, tmp_path, line, stored, unpassed):
+    suite = unit_only().replace("kinds unit", f"kinds {line.split()[0]}").partition("case nothing")[0] + line + "\n"
+    tiring = f"    if next(calls) < {stored}:\n    {INSERT}"
+    with serving("import itertools\ncalls = itertools.count()\n" + mutant(SERVICE, INSERT, tiring)) as address:
+        ran = run_suite(tmp_path, suite, target=address)
+    assert (ran.unpassed, "saves" in ran) == (unpassed, True), ran.text
+
+
+@only_sqlite
 def test_another_writer_makes_results_unchecked_and_never_failed(database, tmp_path):
     stop = threading.Event()
 
