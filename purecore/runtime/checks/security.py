@@ -8,22 +8,34 @@ from purecore.model.http.media import essence
 from purecore.model.logic.artifacts import RESULT
 from purecore.model.types.masking import masked
 from purecore.model.values import value_text
+from purecore.runtime.checks.replies import first_failure
 from purecore.runtime.host.injections import SQL_SYNTAX_ERROR
-from purecore.runtime.results import Finding, failed
+from purecore.runtime.results import Finding, Verdict, failed, unchecked
 from purecore.runtime.secrets import leaks, secrets_in
 from purecore.runtime.transcript import Transcript
 
 SECRETS_LOG = "secrets.log"
+_SHORTEST_TOLD = 4
 
 # What a marker turns into where it is interpreted.
 _SIGNS = {"sql": "purecore-sql", "shell": "purecore-102947", "template": "purecore-134419"}
 
 
 def printed_secret(lines: Iterable[str], secrets: Collection[str]) -> Finding | None:
+    doubt = None
     for line in lines if secrets else ():
-        if any(leaks(line, secret) for secret in secrets):
-            return failed("leak", "The target printed a secret.", actual=line).hiding(secrets)
-    return None
+        if leaked := [secret for secret in secrets if leaks(line, secret)]:
+            finding = _leak("The target printed a secret.", leaked, line).hiding(secrets)
+            if finding.verdict is Verdict.FAILED:
+                return finding
+            doubt = doubt or finding
+    return doubt
+
+
+def _leak(message: str, leaked: Iterable[str], text: str) -> Finding:
+    if max(map(len, leaked)) >= _SHORTEST_TOLD:
+        return failed("leak", message, actual=text)
+    return unchecked(f"{message} Or so it seems: one this short may turn up by chance.").showing(actual=text)
 
 
 def printed_sign(lines: Iterable[str]) -> Finding | None:
@@ -52,12 +64,13 @@ def no_leak(transcript: Transcript) -> Finding | None:
     candidates = [
         (place, text, [*secrets, *(each.secret for each in call.credentials)]) for place, text in places.items()
     ]
+    findings = []
     for place, text, watched in (*candidates, ("a header", headers, secrets)):
         if leaked := [secret for secret in watched if leaks(text, secret)]:
             # The other headers may hold secrets that the suite does not know, such as a new session's cookie.
             lines = [line for line in text.splitlines() if leaks(line, leaked[0])] if text is headers else []
-            return failed("leak", f"A secret came back in {place}.", actual=lines[0] if lines else text.strip())
-    return None
+            findings.append(_leak(f"A secret came back in {place}.", leaked, lines[0] if lines else text.strip()))
+    return first_failure(iter(findings))
 
 
 def inert_marker(transcript: Transcript) -> Finding | None:

@@ -15,6 +15,10 @@ from purecore.model.values import Value, value_text
 DISTINCTIVE = 6
 # A long test makes a fresh password for each call. Only recent ones can still be on their way back.
 _MOST_RECENT = 4096
+_TOKEN = re.compile(r"[A-Za-z0-9][\w+/=.-]{19,4095}", re.ASCII).fullmatch
+_DIGIT = re.compile("[0-9]").search
+# This many characters of a token do not turn up by chance.
+_TELLING = 10
 _PLAIN_RUN = re.compile(r"[A-Za-z0-9]+")
 _ESCAPE_LETTERS = {"\b": "b", "\f": "f", "\n": "n", "\r": "r", "\t": "t"}
 # The password of any address, known or not. It may itself hold an `@` or a `/` that nobody encoded.
@@ -40,7 +44,10 @@ class Secrets:
     def mask(self, text: str) -> str:
         if not text:
             return text
-        text = hidden(text, dict.fromkeys(_with_lines((*self._lasting, *self._recent)), MASK))
+        secrets = (*self._lasting, *self._recent)
+        text = hidden(text, dict.fromkeys(_with_lines(secrets), MASK))
+        for token in filter(_TOKEN, secrets):
+            text = _without_ends(text, token)
         return ADDRESS_PASSWORD.sub(rf"\1{MASK}", text)
 
 
@@ -54,6 +61,17 @@ def _with_lines(secrets: Iterable[str]) -> Iterator[str]:
                 yield compact
 
 
+def _without_ends(text: str, token: str) -> str:
+    """An error message may cut a token short or leave out its middle, and a log may change its letter case."""
+    for spelling in dict.fromkeys((token, token.lower(), token.upper())):
+        if spelling[:_TELLING] in text or spelling[-_TELLING:] in text:
+            for size in range(len(spelling), _TELLING - 1, -1):
+                # An end with no digit may be ordinary words, as in the name of a host.
+                for end in filter(_DIGIT, (spelling[:size], spelling[-size:])):
+                    text = text.replace(end, MASK)
+    return text
+
+
 def hidden(text: str, stand_ins: Mapping[str, str]) -> str:
     """The text with each secret replaced, in any of the spellings that a log, a page or a request gives it."""
     # The longest go first, since one secret may hold another.
@@ -65,7 +83,7 @@ def hidden(text: str, stand_ins: Mapping[str, str]) -> str:
 
 
 def leaks(text: str, secret: str) -> bool:
-    return len(secret) > 3 and hidden(text, {secret: ""}) != text
+    return hidden(text, {secret: ""}) != text
 
 
 @lru_cache(256)
@@ -75,7 +93,7 @@ def _spellings(secret: str) -> re.Pattern[str]:
     if len(secret) >= DISTINCTIVE:
         return re.compile(pattern)
     # A secret of 0 is no part of `0.5` or `127.0.0.1`, but one of 12 may be shown as `12.00`.
-    return re.compile(rf"(?<!\w)(?<!\d\.){pattern}(?!\w|\.0*(?:[1-9]|\.\d))")
+    return re.compile(rf"(?<![^\W_])(?<!\d\.){pattern}(?![^\W_]|\.0*(?:[1-9]|\.\d))")
 
 
 def _character_spellings(character: str) -> str:

@@ -116,3 +116,16 @@ def test_a_marker_may_be_refused(tmp_path):
 def test_a_denial_that_cannot_be_watched_is_unchecked(tmp_path):
     ran = run_suite(tmp_path, SUITE.replace("denials=", "denials=card_export,"), TARGET)
     assert ran.unpassed == {"denial.card_export": "unobservable"}
+
+
+@pytest.mark.parametrize(
+    ("line", "case"),
+    [("print('got', code)", "secrets.log"), ("return {'code': code}", "valid.default"), ("pass", None)],
+)
+def test_a_secret_of_three_digits_that_comes_back_does_not_pass(tmp_path, line, case):
+    suite = header("security") + "action Pay(code: String(pattern='^[0-9]{3}$', secret=true))\nsecurity Pay\n"
+    code = f"def pay(code):\n    if not (len(code) == 3 and code.isdigit()):\n        raise ValueError\n    {line}\n"
+
+    ran = run_suite(tmp_path, suite, code)
+
+    assert ran[case].verdict == "unchecked" if case else ran.unpassed == {}

@@ -42,6 +42,22 @@ def test_a_secret_is_masked_however_it_is_escaped(middle, encode):
     assert shown.startswith("got ") and shown.endswith(" here")
 
 
+TOKEN = "demoQ7hZ2kLm9XwB4rTy8NcV1pJd6GsF3aEu5"
+
+
+@pytest.mark.parametrize(
+    ("secret", "text", "shown"),
+    [
+        (TOKEN, f"'{TOKEN[:12]}...{TOKEN[-13:]}'", "'***...***'"),
+        (TOKEN, f"no key {TOKEN.lower()}", "no key ***"),
+        ("48213", "pin_48213", "pin_***"),
+        ("api-staging-01.example.com", "mail ana@shop.example.com", "mail ana@shop.example.com"),
+    ],
+)
+def test_what_a_message_makes_of_a_secret_is_masked_and_ordinary_words_are_not(secret, text, shown):
+    assert Secrets([secret]).mask(text) == shown
+
+
 def test_each_line_of_a_key_is_masked_when_the_lines_are_shown_apart():
     assert Secrets(["first-line\nsecond-line\n"]).mask("  first-line\n  second-line") == "  ***\n  ***"
 
