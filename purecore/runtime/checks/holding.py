@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from purecore.model.types.base import ViolationCode
 from purecore.runtime.results import Finding, Verdict, failed
 from purecore.runtime.transcript import Transcript
 
@@ -9,6 +10,8 @@ from purecore.runtime.transcript import Transcript
 UNHELD = "unheld"
 # The code of an accepted call whose inputs changed on the way. Its message has a line with the path of each.
 ALTERED = "altered"
+# What Python itself answers with a `TypeError`.
+OF_SHAPE = (ViolationCode.WRONG_TYPE, ViolationCode.MISSING, ViolationCode.UNKNOWN_FIELD)
 
 
 def held_as_sent(transcript: Transcript) -> Finding | None:
@@ -23,6 +26,9 @@ def held_as_sent(transcript: Transcript) -> Finding | None:
     elif expected is None and step.marker is None:
         message = "The function's own types cannot hold these inputs, which the suite allows."
         return failed("type_refused", message, actual=reply.message)
+    elif reply.type_error and expected is not None and expected.code not in OF_SHAPE:
+        message = "A `TypeError` is no way to refuse a value of the right type."
+        return failed("crashed", message, actual=reply.message)
     return Finding(Verdict.UNCHECKED, UNHELD, "The function's own types cannot hold these inputs.")
 
 

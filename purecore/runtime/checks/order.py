@@ -62,7 +62,7 @@ _STATE = Need(
     lambda it: it.reply.state is not None,
     _saying("The target does not say in which state the flow ended, and nothing else shows it."),
     # A written `expect terminal == ...` asks for the state itself. The logic's whole outcome has other signs of it.
-    waived=lambda it: it.step.expect.saves is not None and (it.step.expect.outputs or it.reply.saves or it.reply.calls),
+    waived=lambda it: it.step.expect.saves is not None and outcomes.shows_terminal(it),
 )
 _SAVES = Need(
     lambda it: it.reply.saves is not None,

@@ -6,8 +6,9 @@ from collections.abc import Iterable
 
 from purecore.model.logic import expressions as e
 from purecore.model.logic.artifacts import RESULT, Action
-from purecore.model.logic.flows import Flow, SaveEffect
+from purecore.model.logic.flows import Flow, SaveEffect, Transition, values_of
 from purecore.model.logic.outcomes import saves_value
+from purecore.model.logic.printing import expression_text
 from purecore.model.source.suggestions import listed
 from purecore.model.types.comparing import close
 from purecore.model.values import Value, value_text
@@ -45,6 +46,25 @@ def terminal(transcript: Transcript) -> Finding | None:
     return _unequal(
         transcript, "wrong_terminal", "The terminal state", transcript.step.expect.terminal, transcript.reply.state
     )
+
+
+def shows_terminal(transcript: Transcript) -> bool:
+    """Whether other signs tell where a flow ended. They do not if the last choice had a rival with the same effects."""
+    step, reply, flow = transcript.step, transcript.reply, transcript.step.artifact
+    if not (step.expect.outputs or reply.saves or reply.calls):
+        return False
+    if not (isinstance(flow, Flow) and step.walk):
+        return True
+    last = step.walk[-1]
+    ends = [each for each in flow.outgoing[last.source] if each.event == last.event and each.target in flow.terminals]
+    own = [_effects(each) for each in ends if each.label == last.label]
+    return not any(each.target != last.target and _effects(each) in own for each in ends)
+
+
+def _effects(transition: Transition) -> list[object]:
+    saved = [each.entity for each in transition.effects if isinstance(each, SaveEffect)]
+    values = (pair for each in transition.effects for pair in values_of(each).items())
+    return [*saved, *((name, expression_text(value)) for name, value in values)]
 
 
 def outputs(transcript: Transcript) -> Finding | None:

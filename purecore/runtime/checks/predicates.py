@@ -15,10 +15,12 @@ from purecore.model.logic.operators import OPERATORS, EvaluationError, truth
 from purecore.model.logic.outcomes import STATUS
 from purecore.model.plan.scenarios import ERROR, HEADERS, IS_REJECTED, PREDICATES, Expect
 from purecore.model.types.comparing import close
+from purecore.model.types.validation import validate
 from purecore.model.values import Number, Value, is_number, same, value_text
 from purecore.runtime.calls import Answer, Reply
 from purecore.runtime.capabilities import Capability
 from purecore.runtime.checks.claims import has_result, no_result
+from purecore.runtime.checks.holding import OF_SHAPE
 from purecore.runtime.checks.reading import Headers, ReplyInterpreter, aligned, has
 from purecore.runtime.checks.replies import answer_text, crash, first_failure, transport_failure
 from purecore.runtime.results import Finding, failed, unchecked
@@ -157,6 +159,12 @@ def _unseen(line: Expect, transcript: Transcript) -> Finding | None:
     return no_result(step.name) if is_about_result and not has_result(step.settings, step.artifact) else None
 
 
+def _has_right_types(transcript: Transcript) -> bool:
+    if (artifact := transcript.step.artifact) is None:
+        return False
+    return not any(each.code in OF_SHAPE for each in validate(artifact.input_type, dict(transcript.call.inputs)))
+
+
 def _judged(line: Expect, transcript: Transcript, names: Names) -> Finding | None:
     if finding := _unseen(line, transcript):
         return finding
@@ -169,6 +177,8 @@ def _judged(line: Expect, transcript: Transcript, names: Names) -> Finding | Non
         elif line.name == IS_REJECTED:
             if values and is_number(values[0]) and reply.status is None and not reply.code and is_refusal(reply):
                 return unchecked("The step was refused, but only an HTTP target has a status.")
+            if not values and reply.type_error and _has_right_types(transcript):
+                return crash(reply).saying("The arguments are of the declared types, so a `TypeError` is no refusal.")
             holds = _is_refused_as(values[0], reply) if values else not reply.accepted
         elif _is_built_in(line):
             holds = _holds(line.name, reply.result, values, step.settings.tolerance)

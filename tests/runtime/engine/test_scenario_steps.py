@@ -323,3 +323,17 @@ def test_history_follows_a_scenario_that_has_moved(tmp_path):
     assert course("Order.create.3") == [(1, "failed", 1), (2, "failed", 1)]
     with closing(sqlite3.connect(tmp_path / ".purecore" / "history.db")) as database:
         assert database.execute("SELECT count(DISTINCT identity) FROM batches").fetchone() == (3,)
+
+
+@pytest.mark.parametrize(
+    ("amount", "expected", "verdict"),
+    [("500", "isRejected", "failed"), ("500", "isRejected(TypeError)", "passed"), ("None", "isRejected", "passed")],
+)
+def test_a_type_error_refuses_only_arguments_of_another_type_than_is_declared(tmp_path, amount, expected, verdict):
+    suite = (
+        "kinds unit\naction Withdraw(amount: Int)\naction Amount() -> Any\n"
+        f"Entity: Account\nRun Amount() as amount\nRun Withdraw(amount)\nExpect {expected}\n"
+    )
+    code = f"def amount():\n    return {amount}\ndef withdraw(amount):\n    raise ValueError('' + amount)"
+
+    assert [each.verdict for each in run_suite(tmp_path, suite, code).results] == [verdict]

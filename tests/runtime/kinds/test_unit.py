@@ -324,3 +324,20 @@ def test_an_enum_is_as_near_as_any_other_branch(tmp_path, named, code):
     target = f"import purecore\n\ndef size(s):\n    if s == 'abc':\n        raise purecore.Rejected('s', '{named}')"
 
     assert run_suite(tmp_path, header("unit") + suite + written, target).unpassed.get("short") == code
+
+
+@pytest.mark.parametrize(
+    ("fee", "state", "verdicts"), [(5, "", {"unchecked"}), (5, "state", {"passed"}), (7, "", {"passed"})]
+)
+def test_outputs_show_where_a_flow_ended_only_if_its_endings_differ_in_them(tmp_path, fee, state, verdicts):
+    suite = header("unit") + (
+        "flow Review(amount: Int(min=1, max=99)) -> (fee: Int) {\n  start New\n  terminal Small, Large\n"
+        "  New -> Small: small when amount < 50 {\n    set fee = 5\n  }\n"
+        f"  New -> Large: large otherwise {{\n    set fee = {fee}\n  }}\n}}\nunit Review\n"
+    )
+    code = (
+        "def review(amount):\n    fee, state = (5, 'Small') if amount < 50 "
+        f"else ({fee}, 'Large')\n    return {{'fee': fee, {state or 'note'!r}: state}}"
+    )
+
+    assert {each.verdict for each in run_suite(tmp_path, suite, code).results} == verdicts

@@ -207,6 +207,40 @@ def test_what_a_model_refuses_or_mends_is_neither_a_pass_nor_a_failure(tmp_path)
     assert lax.unpassed == {"invalid.order.count.below_min": "accepted"}
 
 
+CHECKED = """
+import dataclasses
+@dataclasses.dataclass
+class Order:
+    count: int
+    def __post_init__(self):
+        if type(self.count) is not int:
+            raise TypeError("no number")
+        if not 1 <= self.count <= 9:
+            raise ValueError("out of range")
+
+def place(order: Order):
+    pass
+"""
+
+
+@pytest.mark.parametrize(
+    ("line", "codes"),
+    [
+        ('raise ValueError("no")', set()),
+        ("self.count = max(1, min(9, self.count))", {"accepted"}),
+        ('raise ValueError("not " + self.count)', {"crashed"}),
+        ("{}[self.count]", {"crashed"}),
+    ],
+)
+def test_a_class_that_clamps_a_value_or_crashes_on_it_has_not_refused_it(tmp_path, line, codes):
+    suite = header("unit") + "action Place(order: { count: Int(min=1, max=9) })\nunit Place\n"
+
+    ran = run_suite(tmp_path, suite, mutant(CHECKED, 'raise ValueError("out of range")', line))
+
+    assert set(ran.unpassed.values()) == codes
+    assert all(case.endswith(("below_min", "above_max")) for case in ran.unpassed)
+
+
 def test_building_arguments_is_nothing_that_a_security_test_denies(tmp_path):
     write_files(tmp_path, {"tiers.py": TIERS})
     suite = header("security") + FEES.replace("unit Fee", "security Fee denials=arbitrary_code")

@@ -302,11 +302,11 @@ def _record(part: Part, hint: Any) -> Any:
     try:
         made = sort(**given)
     except Exception as error:
-        raise part.unheld(hint, _cause(error)) from None
+        raise part.unheld(hint, _cause(error)) from error
     for path, field in places.items():
         value = given.get(field.keyword, inspect.Parameter.empty)
         is_stray = field.keyword not in fields and not hasattr(made, field.attribute)
-        if is_stray or _is_changed(value, getattr(made, field.attribute, value)):
+        if is_stray or _is_coerced(value, getattr(made, field.attribute, value)):
             part.notes.altered.append(path)
     return made
 
@@ -328,12 +328,17 @@ def _cause(error: Exception) -> str:
     return f"{type(error).__name__}: {error}"
 
 
-def _is_changed(given: Any, held: Any) -> bool:
-    """Whether a class has coerced or corrected what it was given. Wrapping it, as in a `SecretStr`, is neither."""
+def _is_coerced(given: Any, held: Any) -> bool:
+    """Whether a class holds a value as one of another sort. Wrapping it, as in a `SecretStr`, does not count.
+
+    Nor does correcting it, as by clamping a number: that is the team's code accepting the value.
+    """
     if held is given:
         return False
     if type(given) is dict and isinstance(held, Mapping):
-        return len(given) != len(held) or any(map(_is_changed, given.values(), held.values()))
+        return len(given) != len(held) or any(map(_is_coerced, given.values(), held.values()))
     if type(given) in (list, tuple) and isinstance(held, list | tuple):
-        return len(given) != len(held) or any(map(_is_changed, given, held))
+        return len(given) == len(held) and any(map(_is_coerced, given, held))
+    if type(held) is type(given) or (type(held) in (int, Decimal) and type(given) in (int, Decimal, float)):
+        return False
     return type(held) in (*_SPELT, float, set, frozenset) and not _is_same(given, held)

@@ -69,7 +69,7 @@ class Baseline:
             outcomes = (each for outcomes in self._outcomes.values() for each in outcomes)
             self._context.evidence.is_probed = any(each.has_effect for each in outcomes)
             self.compared = "replies and the probe"
-        elif any(reply.saves is not None for _, reply in last.attempt.transcript.exchanges):
+        elif any(reply.saves for _, reply in last.attempt.transcript.exchanges):
             self.compared = "replies and saves"
         if ran_dry:
             message = "These inputs have an effect only once, so a fault would hit nothing. Mark an id `fresh=true`."
