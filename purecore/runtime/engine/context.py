@@ -92,6 +92,9 @@ class TestContext:
         # It is cleared once its cases, sent at once, have got in each other's way.
         self.may_overlap = True
         self._selection, self._listeners = selection, listeners
+        # A test that repeats a read must not turn into one of writes.
+        needs = needs_of(self.artifact) if test.kind in (Kind.UNIT, Kind.SECURITY) else ()
+        self._needs = list(filter(session.is_harmless, needs))
         lister = self.artifact if test.kind is Kind.UNIT and isinstance(self.artifact, Operation) else None
         self._lists_records = bool(lister and lister.outputs and (lister.needs or only_reads(lister)))
 
@@ -125,9 +128,7 @@ class TestContext:
     def script_for(self, case: Case) -> Script:
         assert self.artifact is not None
         script = case_script(self.settings, self.session.program, self.artifact, case)
-        # A test that repeats a read must not turn into one of writes.
-        if self.test.kind in (Kind.UNIT, Kind.SECURITY):
-            script.steps[0].needs = needs_of(self.artifact)
+        script.steps[0].needs = self._needs
         if example_of(self.artifact) is not None and self._is_variation(case):
             script.steps[0].expect = UNLESS_STATE_FORBIDS
         return script

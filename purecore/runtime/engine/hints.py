@@ -62,7 +62,7 @@ class Hints:
     def __iter__(self) -> Iterator[str]:
         yield from self._seen
         if empty := [name for name, has_item in self._listed.items() if not has_item]:
-            cure = "Give each a `needs` line, or an `example` that finds a record."
+            cure = "A `needs` line can make a record, and an `example` can give a filter that finds it."
             yield f"Every list from {listed(empty, 'and')} was empty, so no item was checked. {cure}"
         if self._unheld:
             cause = "the Python types of the parameters cannot hold such values"

@@ -14,7 +14,7 @@ from purecore.analysis.seeding import Key
 from purecore.model import types as t
 from purecore.model.http.operations import Operation, hold_on, needs_of, sources_of
 from purecore.model.logic import expressions as e
-from purecore.model.logic.artifacts import Action, Artifact
+from purecore.model.logic.artifacts import Action, Artifact, Location
 from purecore.model.logic.evaluator import Names
 from purecore.model.logic.flows import Flow
 from purecore.model.plan.program import Program, fixtures_behind
@@ -233,9 +233,23 @@ class Session:
 
     def note_faulty_fixture(self, fixture: Fixture, finding: Finding) -> None:
         """It is a result of its own, unless a unit test of that action is to tell the same."""
-        tests = (each for each in self.bundle.plan.tests if each.name == fixture.call.artifact and each.cases)
-        if not any(each.kind is Kind.UNIT and self.options.selection.wants_whole(each) for each in tests):
+        if not self._is_tested(fixture):
             self.faulty_fixtures.setdefault(fixture.name, finding)
+
+    def is_harmless(self, name: str) -> bool:
+        """Whether all that a fixture makes is cleaned up, lies in another's record, or is made by a test anyway."""
+        for fixture in map(self.program.fixtures.__getitem__, fixtures_behind(self.program, [e.Name(name)])):
+            maker = self.artifacts[fixture.call.artifact]
+            is_inner = any(each.source and each.location is Location.PATH for each in maker.parameters)
+            if isinstance(maker, Action) and not (
+                fixture.cleanup or maker.cleanup or is_inner or self._is_tested(fixture)
+            ):
+                return False
+        return True
+
+    def _is_tested(self, fixture: Fixture) -> bool:
+        tests = (each for each in self.bundle.plan.tests if each.name == fixture.call.artifact and each.cases)
+        return any(each.kind is Kind.UNIT and self.options.selection.wants_whole(each) for each in tests)
 
     def note_failed_cleanup(self, finding: Finding) -> None:
         finding = finding._replace(verdict=Verdict.ERROR, code="cleanup")

@@ -147,3 +147,12 @@ def test_cases_whose_fixtures_clash_are_tried_again_alone(tmp_path):
 
 def _is_invalid(seen):
     return seen.method == "GET" and len(re.findall("(all|new)=(true|false)(&|$)", seen.path)) < 2
+
+
+@pytest.mark.parametrize(("patterns", "first"), [(("All",), "GET"), ((), "POST")])
+def test_a_record_that_would_stay_is_made_only_if_its_maker_is_tested_anyway(tmp_path, patterns, first):
+    suite = SUITE.replace("  cleanup Drop(id = result.id)\n", "") + "unit Add\n"
+    with recorder(Pets()) as (url, requests):
+        run_suite(tmp_path, suite, target=url, patterns=patterns)
+
+    assert requests[0].method == first
