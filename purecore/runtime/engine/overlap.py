@@ -10,7 +10,7 @@ from purecore.model.http.requests import path_parts
 from purecore.model.logic.artifacts import Artifact
 from purecore.model.logic.flows import Flow
 from purecore.model.values import is_number
-from purecore.runtime.calls import GONE
+from purecore.runtime.calls import GONE, Call
 from purecore.runtime.capabilities import Capability
 from purecore.runtime.checks.responses import BROKEN_REPLY
 from purecore.runtime.engine.context import Attempt, TestContext
@@ -18,7 +18,7 @@ from purecore.runtime.engine.executor import Executor, Sender
 from purecore.runtime.engine.scope import Scope
 from purecore.runtime.engine.supplies import BUSY
 from purecore.runtime.results import Finding
-from purecore.runtime.transcript import Script, Transcript
+from purecore.runtime.transcript import Script
 
 _USUAL_WORKERS = 4
 _SLOW_SECONDS, _ENOUGH_TO_TELL = 0.015, 10
@@ -68,15 +68,15 @@ async def perform_together(context: TestContext, scripts: Sequence[Script], send
     finally:
         session.is_overlapping = False
         await spares.close()
-    attempts = []
+    attempts, batch = [], [each for each in outcomes if isinstance(each, Attempt)]
     for script, outcome in zip(scripts, outcomes, strict=True):
         if isinstance(outcome, BaseException):
             raise outcome
-        if _may_be_hindered(context, outcome):
+        if _may_be_hindered(outcome) and not _lost_its_own(context, outcome, batch):
             is_local = any(reply.status in _CONFLICTS for _, reply in outcome.transcript.exchanges)
             is_local |= isinstance(context.artifact, Flow)
             outcome = await context.perform(script, sender)
-            if not _may_be_hindered(context, outcome):
+            if not _may_be_hindered(outcome):
                 context.may_overlap, session.may_overlap = False, session.may_overlap and is_local
                 session.hints.observe_hindrance(context.test.name)
         attempts.append(outcome)
@@ -113,25 +113,35 @@ class _Spares:
         await asyncio.gather(*(Executor(self._context.session, (), each).close() for each in self._scopes))
 
 
-def _may_be_hindered(context: TestContext, attempt: Attempt) -> bool:
+def _may_be_hindered(attempt: Attempt) -> bool:
     finding, transcript = attempt
     if any(reply.status in BUSY for _, reply in transcript.exchanges):
         return True
-    return finding is not None and (finding.code in _CUT_OFF or _is_astray(context, finding, transcript))
+    return finding is not None and (finding.code in _CUT_OFF or _is_astray(finding))
 
 
-def _is_astray(context: TestContext, finding: Finding, transcript: Transcript) -> bool:
-    """A walk may have met another's record. But no other walk explains why its own is changed or gone."""
-    if finding.code == BROKEN_REPLY or "walk" not in dict(finding.details):
+def _is_astray(finding: Finding) -> bool:
+    """A walk may have met another's record."""
+    return finding.code != BROKEN_REPLY and "walk" in dict(finding.details)
+
+
+def _lost_its_own(context: TestContext, attempt: Attempt, batch: Sequence[Attempt]) -> bool:
+    """Whether a walk found its record changed or gone, though no other walk named it, as where ids are used again."""
+    finding, transcript = attempt
+    if finding is None or not _is_astray(finding) or not transcript.exchanges:
         return False
-    if not transcript.exchanges:
-        return True
     (made, _), (call, reply) = transcript.exchanges[0], transcript.exchanges[-1]
     cleanup = made.artifact.cleanup if isinstance(made.artifact, Operation) else None
-    is_its_own = cleanup is not None and _address(context.artifacts[cleanup.artifact]) == _address(call.artifact)
-    return not (is_its_own and (finding.code == "wrong_reply" or (finding.code == "rejected" and reply.status in GONE)))
+    if cleanup is None or _route(context.artifacts[cleanup.artifact])[::2] != _route(call.artifact)[::2]:
+        return False
+    others = (it for each in batch if each is not attempt for it, _ in each.transcript.exchanges)
+    is_lost = finding.code == "wrong_reply" or (finding.code == "rejected" and reply.status in GONE)
+    return is_lost and _address(call) not in map(_address, others)
 
 
-def _address(artifact: Artifact | None) -> Sequence[str]:
-    """Its route, whatever the parameters are called."""
-    return path_parts(artifact.http.path)[::2] if artifact and artifact.http else ()
+def _route(artifact: Artifact | None) -> list[str]:
+    return path_parts(artifact.http.path) if artifact and artifact.http else []
+
+
+def _address(call: Call) -> list[str]:
+    return [str(call.inputs.get(part)) if at % 2 else part for at, part in enumerate(_route(call.artifact))]
