@@ -11,8 +11,8 @@ from purecore.model.plan.settings import Kind
 from purecore.model.values import Value, value_text
 from purecore.runtime.calls import Call, Reply
 from purecore.runtime.checks.replies import first_failure
+from purecore.runtime.checks.security import watched_secrets
 from purecore.runtime.results import Finding, failed
-from purecore.runtime.secrets import secrets_in
 
 IDEMPOTENT, REPLAY_STABLE = "idempotent", "replay-stable"
 RESTART_SAFE, RESUME_SAFE = "restart-safe", "resume-safe"
@@ -81,8 +81,8 @@ class Evidence:
         self.answers["replayed" if again else reply.answer.value] += 1
         for save in reply.saves or ():
             self.saves[save.entity] += 1
-        if self._notes_secrets and call.artifact is not None:
-            self.secrets_sent.update(secrets_in(call.artifact.parameters, call.inputs))
+        if self._notes_secrets:
+            self.secrets_sent.update(watched_secrets(call, reply))
         if TERMINAL in self.denials:
             ended = (name for name in reply.events if name.rpartition(".")[2].lower() in _TERMINAL_WORDS)
             reply.denied = [*reply.denied, *((TERMINAL, f"it published the terminal event `{name}`") for name in ended)]

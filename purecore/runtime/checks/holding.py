@@ -7,6 +7,7 @@ from purecore.runtime.results import Finding, Verdict, failed
 from purecore.runtime.transcript import Transcript
 
 # The code of a call that was never made, and of the finding that a case therefore has no verdict.
+# The reply has a traceback if the class of an argument crashed.
 UNHELD = "unheld"
 # The code of an accepted call whose inputs changed on the way. Its message has a line with the path of each.
 ALTERED = "altered"
@@ -26,9 +27,9 @@ def held_as_sent(transcript: Transcript) -> Finding | None:
     elif expected is None and step.marker is None:
         message = "The function's own types cannot hold these inputs, which the suite allows."
         return failed("type_refused", message, actual=reply.message)
-    elif reply.type_error and expected is not None and expected.code not in OF_SHAPE:
-        message = "A `TypeError` is no way to refuse a value of the right type."
-        return failed("crashed", message, actual=reply.message)
+    elif reply.traceback and expected is not None and expected.code not in OF_SHAPE:
+        message = "The argument's class crashed on a value of the right type, where it should refuse it."
+        return failed("crashed", message, actual=reply.message, traceback=reply.traceback)
     return Finding(Verdict.UNCHECKED, UNHELD, "The function's own types cannot hold these inputs.")
 
 

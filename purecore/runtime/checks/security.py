@@ -8,6 +8,7 @@ from purecore.model.http.media import essence
 from purecore.model.logic.artifacts import RESULT
 from purecore.model.types.masking import masked
 from purecore.model.values import value_text
+from purecore.runtime.calls import Call, Reply
 from purecore.runtime.checks.replies import first_failure
 from purecore.runtime.host.injections import SQL_SYNTAX_ERROR
 from purecore.runtime.results import Finding, Verdict, failed, unchecked
@@ -15,7 +16,7 @@ from purecore.runtime.secrets import leaks, secrets_in
 from purecore.runtime.transcript import Transcript
 
 SECRETS_LOG = "secrets.log"
-_SHORTEST_TOLD = 4
+_LONGEST_IGNORED, _SHORTEST_TOLD = 2, 4
 
 # What a marker turns into where it is interpreted.
 _SIGNS = {"sql": "purecore-sql", "shell": "purecore-102947", "template": "purecore-134419"}
@@ -46,11 +47,17 @@ def printed_sign(lines: Iterable[str]) -> Finding | None:
     return None
 
 
+def watched_secrets(call: Call, reply: Reply) -> list[str]:
+    """A tiny value that is refused, such as a PIN of 0, was only made to break a bound, and any message may hold it."""
+    secrets = secrets_in(call.artifact.parameters, call.inputs) if call.artifact else []
+    return [each for each in secrets if reply.accepted or len(each) > _LONGEST_IGNORED]
+
+
 def no_leak(transcript: Transcript) -> Finding | None:
     """An output that is itself declared secret may hold one."""
     call, reply = transcript.call, transcript.reply
     assert call.artifact is not None
-    secrets = secrets_in(call.artifact.parameters, call.inputs)
+    secrets = watched_secrets(call, reply)
     result = masked(call.artifact.result_type, reply.result) if reply.accepted else reply.result
     is_body = reply.status is not None
     places = {

@@ -325,13 +325,10 @@ class Host:
         except UnknownType as reason:
             return {"error": str(reason)}
         except Unheld as reason:
-            # A class that was given the value may have crashed, and not refused it.
-            raised = reason.__cause__
-            if raised is not None and not isinstance(raised, (TypeError, *self._refusals)):
-                self.raised = raised if self._keeps_failures else None
-                return crashed(raised)
-            is_type_error = isinstance(raised, TypeError) and not isinstance(raised, self._refusals)
-            return {"rejected": {"message": str(reason), "code": "unheld", "type_error": is_type_error}}
+            refused: Message = {"rejected": {"message": str(reason), "code": "unheld"}}
+            if reason.__cause__ is None or isinstance(reason.__cause__, (AssertionError, *self._refusals)):
+                return refused
+            return refused | {"traceback": traceback_text(reason.__cause__)}
         except BaseException as error:
             cause = error.__cause__ if isinstance(error, _Unbuilt) and error.__cause__ else error
             self.raised = cause if self._keeps_failures else None

@@ -93,7 +93,9 @@ def _spellings(secret: str) -> re.Pattern[str]:
     if len(secret) >= DISTINCTIVE:
         return re.compile(pattern)
     # A secret of 0 is no part of `0.5` or `127.0.0.1`, but one of 12 may be shown as `12.00`.
-    return re.compile(rf"(?<![^\W_])(?<!\d\.){pattern}(?![^\W_]|\.0*(?:[1-9]|\.\d))")
+    # An underscore sets off a number, as in `pin_4821`, but `test` is no secret in `test_runs`.
+    letter = r"[^\W_]" if _DIGIT(secret) else r"\w"
+    return re.compile(rf"(?<!{letter})(?<!\d\.){pattern}(?!{letter}|\.0*(?:[1-9]|\.\d))")
 
 
 def _character_spellings(character: str) -> str:

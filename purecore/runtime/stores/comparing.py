@@ -117,7 +117,8 @@ class StoredEntity:
         due = sum(self._key_in(fields, after or before) not in known for fields in self._by_row(saves, after or before))
         if (added := len(after) - len(before)) >= due:
             return None
-        message = f"The calls added fewer rows of `{self.name}` than they should save."
+        cure = "If a save is meant to replace a row, name the columns that identify it in `key`."
+        message = f"The calls added fewer rows of `{self.name}` than they should save. {cure}"
         return failed("missing_row", message, expected=counted(due, "row"), actual=counted(added, "row"))
 
     def _took_an_older_row(self, wanted: Sequence[Fields], gone: Sequence[Row], older: Sequence[Row]) -> bool:

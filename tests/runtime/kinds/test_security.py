@@ -129,3 +129,10 @@ def test_a_secret_of_three_digits_that_comes_back_does_not_pass(tmp_path, line, 
     ran = run_suite(tmp_path, suite, code)
 
     assert ran[case].verdict == "unchecked" if case else ran.unpassed == {}
+
+
+def test_a_message_that_states_a_bound_does_not_leak_the_value_that_broke_it(tmp_path):
+    suite = header("security") + "action Open(pin: Int(min=1, max=999999, secret=true))\nsecurity Open\n"
+    code = "def open(pin):\n    if not 0 < pin < 10**6:\n        print('over 0')\n        raise ValueError('over 0')"
+
+    assert run_suite(tmp_path, suite, code).unpassed == {}

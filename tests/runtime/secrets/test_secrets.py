@@ -51,6 +51,7 @@ TOKEN = "demoQ7hZ2kLm9XwB4rTy8NcV1pJd6GsF3aEu5"
         (TOKEN, f"'{TOKEN[:12]}...{TOKEN[-13:]}'", "'***...***'"),
         (TOKEN, f"no key {TOKEN.lower()}", "no key ***"),
         ("48213", "pin_48213", "pin_***"),
+        ("test", "/test_runs", "/test_runs"),
         ("api-staging-01.example.com", "mail ana@shop.example.com", "mail ana@shop.example.com"),
     ],
 )

@@ -227,6 +227,7 @@ def place(order: Order):
     ("line", "codes"),
     [
         ('raise ValueError("no")', set()),
+        ("assert False", set()),
         ("self.count = max(1, min(9, self.count))", {"accepted"}),
         ('raise ValueError("not " + self.count)', {"crashed"}),
         ("{}[self.count]", {"crashed"}),
@@ -239,6 +240,32 @@ def test_a_class_that_clamps_a_value_or_crashes_on_it_has_not_refused_it(tmp_pat
 
     assert set(ran.unpassed.values()) == codes
     assert all(case.endswith(("below_min", "above_max")) for case in ran.unpassed)
+
+
+def test_a_class_that_trims_text_or_shares_a_union_has_neither_accepted_nor_crashed(tmp_path):
+    suite = header("unit") + "action Pay(by: { card: Int } | { iban: String(pattern='^[a-z]{4}$') })\nunit Pay\n"
+    code = """
+    import dataclasses, re
+    @dataclasses.dataclass
+    class Card:
+        card: int
+        def __post_init__(self):
+            if type(self.card) is not int:
+                raise ValueError
+    @dataclasses.dataclass
+    class Bank:
+        iban: str
+        def __post_init__(self):
+            self.iban = self.iban.strip().lower()
+            if not re.fullmatch("[a-z]{4}", self.iban):
+                raise ValueError
+    def pay(by: Card | Bank):
+        pass
+    """
+
+    ran = run_suite(tmp_path, suite, code)
+
+    assert ran.unpassed == {} and "did not count" in ran.summary.hints[0]
 
 
 def test_building_arguments_is_nothing_that_a_security_test_denies(tmp_path):

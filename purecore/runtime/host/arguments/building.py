@@ -188,7 +188,8 @@ def _union(part: Part, hint: Any) -> Any:
     if unknown and all(notes.misfits for _, _, notes in tried):
         raise unknown
     if not tried:
-        raise refusals[0]
+        # That one of several classes crashed says nothing, since the value may be meant for another.
+        raise refusals[0] from None if refusals[1:] else refusals[0].__cause__
     _, made, notes = min(tried, key=lambda each: each[0])
     part.notes.misfits += notes.misfits
     part.notes.altered += notes.altered
@@ -329,9 +330,9 @@ def _cause(error: Exception) -> str:
 
 
 def _is_coerced(given: Any, held: Any) -> bool:
-    """Whether a class holds a value as one of another sort. Wrapping it, as in a `SecretStr`, does not count.
+    """Whether a class holds a value in another form: converted, trimmed or in another letter case.
 
-    Nor does correcting it, as by clamping a number: that is the team's code accepting the value.
+    Wrapping it, as in a `SecretStr`, does not count. Nor does clamping it, which is the team's code accepting it.
     """
     if held is given:
         return False
@@ -339,6 +340,6 @@ def _is_coerced(given: Any, held: Any) -> bool:
         return len(given) != len(held) or any(map(_is_coerced, given.values(), held.values()))
     if type(given) in (list, tuple) and isinstance(held, list | tuple):
         return len(given) == len(held) and any(map(_is_coerced, given, held))
-    if type(held) is type(given) or (type(held) in (int, Decimal) and type(given) in (int, Decimal, float)):
-        return False
+    if type(held) is type(given):
+        return type(given) is str and given != held and given.strip().casefold() == held.strip().casefold()
     return type(held) in (*_SPELT, float, set, frozenset) and not _is_same(given, held)
