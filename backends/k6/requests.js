@@ -50,7 +50,8 @@ function multipart(given) {
     pairsOf(each).map(([name, texts]) => {
       const quoted = name.replace(/["\r\n]/g, escaped);
       const file = `; filename="${quoted}"\r\nContent-Type: application/octet-stream`;
-      const rest = each.style === "file" ? file : each.style === "json" ? "\r\nContent-Type: application/json" : "";
+      const hasRecords = !each.style && Array.isArray(each.value) && each.value.some((item) => sortOf(item) === "record");
+      const rest = each.style === "file" ? file : each.style === "json" || hasRecords ? "\r\nContent-Type: application/json" : "";
       return `Content-Disposition: form-data; name="${quoted}"${rest}\r\n\r\n${texts.join(SEPARATORS[each.style] || ",")}\r\n`;
     }),
   );

@@ -52,7 +52,12 @@ action Text(body: String in body) {{
   http POST "/text" content="text/plain"
   auth none
 }}
-action Upload(file: String in form style=file, about: Pair in form style=json, tags: List(String) in form) {{
+action Upload(
+  file: String in form style=file,
+  about: Pair in form style=json,
+  tags: List(String) in form,
+  more: List(Pair, min=1, max=2) in form,
+) {{
   http POST "/upload" content="multipart/form-data"
 }}
 

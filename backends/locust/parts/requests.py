@@ -77,10 +77,12 @@ def url_encoded(given: list[Given]) -> str:
 def multipart(given: list[Given]) -> tuple[str, str]:
     parts = []
     for each in given:
+        has_records = isinstance(each.value, list) and any(isinstance(item, dict) for item in each.value)
+        style = each.style or ("json" if has_records else "")
         for name, texts in pairs_of(*each):
             quoted = re.sub('["\r\n]', lambda found: escaped(found[0]), name)
             file = f'; filename="{quoted}"\r\nContent-Type: application/octet-stream'
-            rest = {"file": file, "json": "\r\nContent-Type: application/json"}.get(each.style, "")
+            rest = {"file": file, "json": "\r\nContent-Type: application/json"}.get(style, "")
             text = SEPARATORS.get(each.style, ",").join(texts)
             parts.append(f'Content-Disposition: form-data; name="{quoted}"{rest}\r\n\r\n{text}\r\n')
     # No part can hold a digest of itself.
