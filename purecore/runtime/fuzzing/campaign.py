@@ -89,7 +89,8 @@ def fuzz_bundles(
         try:
             for bundle, tests in chosen:
                 closing = AsyncExitStack()
-                session = runner.run(closing.enter_async_context(open_session(bundle, options, stop)))
+                own = attrs.evolve(options, selection=Selection(patterns=tuple(it.name + SEPARATOR for it in tests)))
+                session = runner.run(closing.enter_async_context(open_session(bundle, own, stop)))
                 try:
                     for test in tests:
                         now = monotonic()

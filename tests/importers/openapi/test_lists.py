@@ -9,6 +9,7 @@ from itertools import count
 import pytest
 
 from tests.importers.openapi.test_inference import INTEGER, STRING, record, source_of
+from tests.support import invoke
 from tests.support.engines import recorder
 from tests.support.running import header, run_suite
 
@@ -156,3 +157,14 @@ def test_a_record_that_would_stay_is_made_only_if_its_maker_is_tested_anyway(tmp
         run_suite(tmp_path, suite, target=url, patterns=patterns)
 
     assert requests[0].method == first
+
+
+def test_fuzzing_makes_no_lasting_record_whose_maker_the_project_leaves_out(tmp_path):
+    (tmp_path / "pets.pcore").write_text(SUITE.replace("  cleanup Drop(id = result.id)\n", "") + "unit Add\n")
+    with recorder(Pets()) as (url, requests):
+        (tmp_path / "purecore.toml").write_text(
+            f'[[suites]]\npath = "pets.pcore"\ntarget = "{url}"\npatterns = ["All"]'
+        )
+        result = invoke("fuzz", tmp_path / "pets.pcore", "--examples", "3")
+
+    assert (result.exit_code, {each.method for each in requests}) == (0, {"GET"})
