@@ -242,6 +242,14 @@ def test_a_class_that_clamps_a_value_or_crashes_on_it_has_not_refused_it(tmp_pat
     assert all(case.endswith(("below_min", "above_max")) for case in ran.unpassed)
 
 
+def test_a_fraction_that_is_clamped_to_a_whole_number_was_accepted(tmp_path):
+    suite = header("unit") + "action Place(order: { count: Decimal(min=1, max=9, scale=1) })\nunit Place\n"
+    code = mutant(CHECKED, 'raise ValueError("out of range")', "self.count = max(1, min(9, self.count))")
+    code = code.replace("count: int", "count: float").replace("is not int", "not in (int, float)")
+
+    assert run_suite(tmp_path, suite, code)["invalid.order.count.above_max"].code == "accepted"
+
+
 def test_a_class_that_trims_text_or_shares_a_union_has_neither_accepted_nor_crashed(tmp_path):
     suite = header("unit") + "action Pay(by: { card: Int } | { iban: String(pattern='^[a-z]{4}$') })\nunit Pay\n"
     code = """

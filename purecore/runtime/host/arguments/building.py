@@ -307,7 +307,10 @@ def _record(part: Part, hint: Any) -> Any:
     for path, field in places.items():
         value = given.get(field.keyword, inspect.Parameter.empty)
         is_stray = field.keyword not in fields and not hasattr(made, field.attribute)
-        if is_stray or _is_coerced(value, getattr(made, field.attribute, value)):
+        held = getattr(made, field.attribute, value)
+        # As `min(1, share)` gives.
+        is_clamped = field.hint in (float, Decimal) and type(value) in (float, Decimal) and type(held) is int
+        if is_stray or (not is_clamped and _is_coerced(value, held)):
             part.notes.altered.append(path)
     return made
 
