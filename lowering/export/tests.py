@@ -243,7 +243,7 @@ class _Gatherer:
             "body": _body_form(content, locations),
             "ok": list(route.ok),
             "media": _media_patterns(artifact),
-            "is_text": t.shapes(artifact.result_type) - {t.Shape.NULL} == {t.Shape.STRING},
+            "is_text": t.is_text(artifact.result_type),
             "unwrap": _wrappers(artifact),
             "outputs": {each.name: snake_case(each.name) for each in artifact.outputs if artifact.named_outputs},
             "shape": self.shapes.of_result(artifact),

@@ -44,7 +44,7 @@ def request_for(artifact: Artifact, inputs: Mapping[str, Value], route: Route | 
         elif value is not None or parameter.location is Location.BODY or parameter.style is Style.JSON:
             given[parameter.location].append((parameter, value))
 
-    path = _path(route.path, inputs)
+    path = filled_path(route.path, inputs)
     if query := _encoded(given[Location.QUERY]):
         path += ("&" if "?" in path else "?") + query
     headers = {each.name: ",".join(_texts(each, value)) for each, value in given[Location.HEADER]}
@@ -102,7 +102,7 @@ def path_parts(template: str) -> list[str]:
     return parts
 
 
-def _path(template: str, inputs: Mapping[str, Value]) -> str:
+def filled_path(template: str, inputs: Mapping[str, Value]) -> str:
     parts = path_parts(template)
     for index in range(1, len(parts), 2):
         text = ",".join(map(escaped, _items(inputs.get(parts[index], ""))))

@@ -172,6 +172,11 @@ def shapes(type: Type) -> frozenset[Shape]:
     return frozenset(found)
 
 
+def is_text(type: Type) -> bool:
+    """Whether it has strings, and nothing else but perhaps null."""
+    return shapes(type) - {Shape.NULL} == {Shape.STRING}
+
+
 def without_bounds(type: Type) -> Type:
     """A type that has every value which an expression of this type can give."""
     return either(map(_same_sort, alternatives(type)))

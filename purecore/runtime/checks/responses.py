@@ -55,12 +55,15 @@ def in_a_typed_form(transcript: Transcript) -> Finding | None:
     artifact, reply = transcript.step.artifact, transcript.reply
     assert isinstance(artifact, Operation)
     line = _other_form(artifact.replies_for(reply.status or 0), reply)
-    if line is None or (line.body is not None and _is_read(line, _media_of(reply))):
+    if line is None:
+        return None
+    media = _media_in(_headers_of(reply))
+    if line.body is not None and _is_read(line, media):
         return None
     # Many servers send the same JSON, or the same text, under several media types.
     if not any(_in_result(transcript.step, artifact, reply)):
         return None
-    return unchecked(f"The reply came as `{_media_of(reply)}`, so the type of its JSON form could not be checked.")
+    return unchecked(f"The reply came as `{media}`, so the type of its JSON form could not be checked.")
 
 
 def faults_of(step: Step, reply: Reply) -> Iterator[Fault]:
@@ -77,21 +80,27 @@ def faults_of(step: Step, reply: Reply) -> Iterator[Fault]:
         yield from _in_result(step, artifact, reply)
 
 
-def _media_of(reply: Reply) -> str:
-    return essence(str(Headers(reply.headers.items() if reply.headers else ()).get("Content-Type", "")))
+def _headers_of(reply: Reply) -> Headers:
+    return Headers(reply.headers.items() if reply.headers else ())
+
+
+def _media_in(headers: Headers) -> str:
+    return essence(str(headers.get("Content-Type", "")))
 
 
 def _other_form(replies: Sequence[Response], reply: Reply) -> Response | None:
     """The line of the reply's media type, if the result's type describes a JSON form and the reply has another."""
     own = [essence(media) for each in replies if each.body is None for media in each.media if is_json(media)]
-    if not own or sum(len(each.media) for each in replies) == len(own) or (media := _media_of(reply)) in own:
+    if not own or sum(len(each.media) for each in replies) == len(own):
+        return None
+    if (media := _media_in(_headers_of(reply))) in own:
         return None
     line = reply_in(list(replies), media)
     return line if line and line.media else None
 
 
 def _unlike(replies: Sequence[Response], reply: Reply, *, has_body: bool) -> Iterator[Fault]:
-    headers, media = Headers(reply.headers.items() if reply.headers else ()), _media_of(reply)
+    media = _media_in(headers := _headers_of(reply))
     chosen = reply_in(list(replies), media)
     has_body = has_body and reply.status not in (204, 205, 304)
     # Text that is empty needs no media type.
@@ -115,7 +124,7 @@ def _unlike(replies: Sequence[Response], reply: Reply, *, has_body: bool) -> Ite
 
 def _is_read(line: Response, media: str) -> bool:
     """Only JSON and plain text can be read as a value."""
-    is_text = line.body is not None and t.shapes(line.body) - {t.Shape.NULL} == {t.Shape.STRING}
+    is_text = line.body is not None and t.is_text(line.body)
     return is_json(media) or is_json_lines(media) or not line.media or is_text
 
 

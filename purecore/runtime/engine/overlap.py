@@ -6,7 +6,7 @@ import asyncio
 from collections.abc import Sequence
 
 from purecore.model.http.operations import Operation, example_of
-from purecore.model.http.requests import path_parts
+from purecore.model.http.requests import filled_path, path_parts
 from purecore.model.logic.artifacts import Artifact
 from purecore.model.logic.flows import Flow
 from purecore.model.values import is_number
@@ -132,7 +132,7 @@ def _lost_its_own(context: TestContext, attempt: Attempt, batch: Sequence[Attemp
         return False
     (made, _), (call, reply) = transcript.exchanges[0], transcript.exchanges[-1]
     cleanup = made.artifact.cleanup if isinstance(made.artifact, Operation) else None
-    if cleanup is None or _route(context.artifacts[cleanup.artifact])[::2] != _route(call.artifact)[::2]:
+    if cleanup is None or _route(context.artifacts[cleanup.artifact]) != _route(call.artifact):
         return False
     others = (it for each in batch if each is not attempt for it, _ in each.transcript.exchanges)
     is_lost = finding.code == "wrong_reply" or (finding.code == "rejected" and reply.status in GONE)
@@ -140,8 +140,9 @@ def _lost_its_own(context: TestContext, attempt: Attempt, batch: Sequence[Attemp
 
 
 def _route(artifact: Artifact | None) -> list[str]:
-    return path_parts(artifact.http.path) if artifact and artifact.http else []
+    """Whatever its parameters are called."""
+    return path_parts(artifact.http.path)[::2] if artifact and artifact.http else []
 
 
-def _address(call: Call) -> list[str]:
-    return [str(call.inputs.get(part)) if at % 2 else part for at, part in enumerate(_route(call.artifact))]
+def _address(call: Call) -> str:
+    return filled_path(call.artifact.http.path, call.inputs) if call.artifact and call.artifact.http else ""

@@ -24,15 +24,13 @@ from purecore.model.values import EXACT, Value, is_number, value_text
 from purecore.runtime.calls import Answer, Call, Reply
 from purecore.runtime.results import Finding, Stopped, Unrunnable, Verdict, unchecked
 from purecore.runtime.stores.comparing import Mismatch, StoredEntity, contents
-from purecore.runtime.stores.tables import Row, Table, Unreadable
+from purecore.runtime.stores.tables import MOST_ROWS, Row, Table, Unreadable
 from purecore.runtime.transcript import Step
 
 # A mismatch stands once the store has been watched this long, for a late write or for another writer. After a few
 # have stood, the target is plainly at fault, and the watch is short.
 _LONG_WATCH_SECONDS, _SHORT_WATCH_SECONDS, _LONG_WATCHES = 2.0, 0.2, 2
 _POLL_SECONDS = 0.2
-# No more rows than this are fetched, either.
-_MOST_COUNTED = 100_000
 _SHARED = "Something else writes to the store of `{}`, so {}. Give the tests their own, or narrow it with `where`."
 
 
@@ -125,7 +123,7 @@ class Stores:
         return found
 
     def count(self, saves: Iterable[Save]) -> None:
-        if self._saves is not None and len(self._saves) < _MOST_COUNTED:
+        if self._saves is not None and len(self._saves) < MOST_ROWS:
             self._saves += (each for each in saves if each.entity in self.entities)
 
     def stop_counting(self) -> list[Save]:

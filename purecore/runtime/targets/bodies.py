@@ -46,5 +46,4 @@ def _is_text(artifact: Artifact, status: int, media_type: str) -> bool:
     if isinstance(artifact, Operation) and (replies := artifact.replies_for(status)):
         reply = reply_in(replies, media_type)
         declared = reply.body if reply is not None and reply.body is not None else declared
-    shapes = t.shapes(declared) - {t.Shape.NULL}
-    return bool(shapes) and shapes <= {t.Shape.STRING}
+    return t.is_text(declared)

@@ -189,7 +189,7 @@ def _union(part: Part, hint: Any) -> Any:
         raise unknown
     if not tried:
         # That one of several classes crashed says nothing, since the value may be meant for another.
-        raise refusals[0] from None if refusals[1:] else refusals[0].__cause__
+        raise refusals[0] from (None if refusals[1:] else refusals[0].__cause__)
     _, made, notes = min(tried, key=lambda each: each[0])
     part.notes.misfits += notes.misfits
     part.notes.altered += notes.altered
